@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+)
+
+// The exit codes.
+const (
+	exitOK           = 0
+	exitFailed       = 1
+	exitUsage        = 2
+	exitInconclusive = 3
+	exitBroken       = 4
+	exitInterrupted  = 130
+)
+
+// An exitError chooses the exit code; any other error is bad usage or input.
+// With a nil err, nothing more is printed.
+type exitError struct {
+	code int
+	err  error
+}
+
+func (e exitError) Error() string {
+	if e.err == nil {
+		return ""
+	}
+	return e.err.Error()
+}
+
+func (e exitError) Unwrap() error { return e.err }
+
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:           "podstall",
+		Short:         "Reproduce slow and stuck pod starts on real kubelets",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(
+		newRunCommand(args), newReportCommand(), newCompareCommand(), newDiagnoseCommand(),
+		newCaptureCommand(), newBisectCommand(), newShrinkCommand(),
+		newValidateCommand(), newListCommand(), newShowCommand(), newSchemaCommand(),
+		newVersionsCommand(), newDoctorCommand(), newCleanCommand(), newOperatorCommand(),
+	)
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return exitOK
+	}
+	if text := err.Error(); text != "" {
+		root.PrintErrln("podstall:", text)
+	}
+	if ctx.Err() != nil {
+		return exitInterrupted
+	}
+	if exit, ok := errors.AsType[exitError](err); ok {
+		return exit.code
+	}
+	return exitUsage
+}

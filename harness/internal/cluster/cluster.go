@@ -1,0 +1,144 @@
+// Package cluster is what the harness asks of the places where trials run.
+package cluster
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// A Provider makes clusters.
+type Provider interface {
+	// Check refuses a scenario that cannot run, before anything is fetched or
+	// started. It changes nothing and needs no privilege.
+	Check(ctx context.Context, s *scenarios.Scenario) (Outlook, error)
+	// Prepare fetches and builds all that the scenario's clusters need, so that
+	// none of it happens during a trial.
+	Prepare(ctx context.Context, s *scenarios.Scenario) (*Blueprint, error)
+}
+
+// An Outlook is what a provider foresees for a scenario.
+type Outlook struct {
+	// Fetch names what is not cached yet.
+	Fetch    []string
+	Warnings []string
+}
+
+// A Blueprint makes any number of alike clusters, side by side if need be.
+type Blueprint struct {
+	Binaries []results.Binary
+	// Versions and KubeletConfig are what a cluster must report, or its trial
+	// is invalid. What the provider does not set is empty.
+	Versions      results.Versions
+	KubeletConfig scenarios.Patch
+	// Start returns once every node can run pods. If it fails, it keeps the
+	// logs and leaves nothing behind.
+	Start func(ctx context.Context, r Request) (Cluster, error)
+}
+
+// A Request holds what differs between the clusters of one Blueprint.
+type Request struct {
+	// Stagger delays each node's kubelet, where the provider can.
+	Stagger []time.Duration
+	// Logs receives the components' logs, under results.LogName, when the
+	// cluster ends.
+	Logs Sink
+}
+
+// A Sink keeps evidence. A *results.Draft is one.
+type Sink interface {
+	Copy(name string, r io.Reader) error
+}
+
+// A Cluster runs one trial. It may also be a KubeletRestarter, an ImageLoader,
+// a Meter or a Keeper.
+type Cluster interface {
+	Access() Access
+	// Broken yields an error when a component dies. It is nil if the provider cannot tell.
+	Broken() <-chan error
+	// Close hands the logs to the request's sink and removes the cluster.
+	Close(ctx context.Context) error
+}
+
+// Access says how to reach and use a cluster.
+type Access struct {
+	// Config has the request rate that suits the cluster; copy it to change it.
+	Config *rest.Config
+	// Kubeconfig is a file with the same credentials, for other programs.
+	Kubeconfig string
+	// Image runs until it is told to stop, with no arguments.
+	Image string
+	// Nodes are the nodes that may run the workload.
+	Nodes []Node
+	// NodeSelector keeps pods on those nodes.
+	NodeSelector map[string]string
+	// Shared marks a cluster that outlives the trial and is not ours. The trial
+	// then needs new names, stays inside labelled namespaces of its own, and
+	// takes claims from StorageClass (empty is the default one). Otherwise
+	// claims bind to static hostPath volumes below VolumeRoot.
+	Shared       bool
+	StorageClass string
+	// Labels go on every namespace that the trial makes. On a shared cluster,
+	// Close removes the namespaces that carry them.
+	Labels map[string]string
+}
+
+// VolumeRoot is private to each node of a cluster that is not shared.
+const VolumeRoot = "/var/lib/podstall-volumes"
+
+// A Node is a node that may run the workload.
+type Node struct {
+	Name string
+	// KubeletStarted is zero if the provider cannot tell.
+	KubeletStarted time.Time
+}
+
+// A KubeletRestarter can restart a node's kubelet.
+type KubeletRestarter interface {
+	RestartKubelet(ctx context.Context, node string) error
+}
+
+// An ImageLoader can load an image archive on every node.
+type ImageLoader interface {
+	LoadImage(ctx context.Context, archive string) error
+}
+
+// A Meter can see the cluster's processes.
+type Meter interface {
+	// Usage is cheap enough to call every few seconds.
+	Usage(ctx context.Context) ([]Usage, error)
+	// Mounts counts a node's mounts. That is slow when there are thousands.
+	Mounts(ctx context.Context, node string) (int, error)
+}
+
+// Usage is what one component has used since it started.
+type Usage struct {
+	Machine, Component string
+	// CPU includes the children that it has waited for, such as mount(8).
+	CPU         time.Duration
+	MemoryBytes int64
+}
+
+// A Keeper can leave its cluster running after podstall exits.
+type Keeper interface {
+	// Keep is called in place of Close, and hands over the logs so far. Access
+	// stays good until `podstall clean --kept`.
+	Keep(ctx context.Context) error
+}
+
+// A Refusal is an error that the user can mend by asking for something else,
+// as opposed to a failure of the harness or its cluster.
+type Refusal struct{ Err error }
+
+func (r Refusal) Error() string { return r.Err.Error() }
+func (r Refusal) Unwrap() error { return r.Err }
+
+// A Check is one line of `podstall doctor`. Fix is empty when all is well.
+type Check struct {
+	Name, Found, Fix string
+}

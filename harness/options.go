@@ -1,0 +1,88 @@
+// Package harness makes results: it builds clusters, runs a plan's trials on
+// them and stores what it saw.
+package harness
+
+import (
+	"time"
+
+	"github.com/podstall/podstall/harness/results"
+)
+
+// A Provider names a place to run clusters.
+type Provider string
+
+// The providers. Auto is Local where that can run, and Kind elsewhere.
+const (
+	Auto     Provider = "auto"
+	Local    Provider = "local"
+	Kind     Provider = "kind"
+	Existing Provider = "existing"
+)
+
+// Options say where and how a plan is run. Only Out is required.
+type Options struct {
+	// Out is the run folder. It must be new or empty, unless Resume is set.
+	Out string
+	// Resume finishes the run in Out, or starts one if there is none.
+	Resume   bool
+	Provider Provider
+	// Seed decides the order of trials and their jitter. Zero picks one.
+	Seed  uint64
+	Shard results.Shard
+	// Parallel is how many trials may run side by side.
+	Parallel int
+	// Keep leaves the last trial's cluster running.
+	Keep bool
+	// AllowHostAccess permits the parts of a scenario that can reach the host.
+	AllowHostAccess bool
+	// StopEarly ends each trial as soon as its symptom is settled.
+	StopEarly bool
+	// NoEvidence leaves out metrics and profiles. Logs are always kept.
+	NoEvidence bool
+	// Image is the node image for Kind, and the pods' image for Existing.
+	Image   string
+	Cluster ClusterOptions
+
+	// Command is recorded as the arguments that repeat the run.
+	Command []string
+	// Extend is asked each time that the planned rounds are done, and returns
+	// the number of rounds that the run should have in all.
+	Extend func(*results.Run) int
+	// Observer hears of the run as it goes. It may be nil.
+	Observer Observer
+}
+
+// ClusterOptions concern the Existing provider.
+type ClusterOptions struct {
+	Kubeconfig, Context string
+	StorageClass        string
+	// NodeSelector applies to variants that have none. Without one, AnyNode
+	// must be set, as the load can stall other people's pods.
+	NodeSelector map[string]string
+	AnyNode      bool
+	// QPS limits podstall's own requests. Zero is the default.
+	QPS float32
+	// Confirm is shown what will be created where, and must agree to it.
+	Confirm func(summary string) bool
+}
+
+// An Observer follows a run. Its methods are called from several goroutines.
+type Observer interface {
+	// Note says what is being done, or warns.
+	Note(text string)
+	Progress(Progress)
+	// Finished is called once a trial is stored.
+	Finished(*results.Trial)
+}
+
+// Progress is a trial's state at one moment.
+type Progress struct {
+	Variant       string
+	Round, Rounds int
+	// Activity is what the trial is doing, until its pods are launched.
+	Activity             string
+	Pods, Started, Ready int
+	Elapsed, Left        time.Duration
+	// Warning is the commonest warning among the pods' events.
+	Warning string
+}

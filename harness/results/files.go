@@ -1,0 +1,110 @@
+package results
+
+import (
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// Evidence is kept compressed, under names such as logs/node-1/kubelet.log.
+const (
+	evidenceDir    = "evidence"
+	evidenceSuffix = ".gz"
+)
+
+// LogName is the evidence name of a component's log. The machine is a node's
+// name, "control-plane", or "host" for the operator.
+func LogName(machine, component string) string {
+	return path.Join("logs", machine, component+".log")
+}
+
+// Create adds an evidence file. It may be called from several goroutines.
+func (d *Draft) Create(name string) (io.WriteCloser, error) {
+	file, err := evidencePath(d.dir, name)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return nil, err
+	}
+	f, err := os.Create(file)
+	if err != nil {
+		return nil, err
+	}
+	return &compressor{gzip.NewWriter(f), f}, nil
+}
+
+// Copy adds an evidence file with the contents of r.
+func (d *Draft) Copy(name string, r io.Reader) error {
+	w, err := d.Create(name)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(w, r)
+	return errors.Join(err, w.Close())
+}
+
+// Files lists the names of the trial's evidence, sorted.
+func (t *Trial) Files() ([]string, error) {
+	if t.dir == "" {
+		return nil, nil
+	}
+	var names []string
+	err := fs.WalkDir(os.DirFS(filepath.Join(t.dir, evidenceDir)), ".", func(p string, e fs.DirEntry, err error) error {
+		if name, ok := strings.CutSuffix(p, evidenceSuffix); ok && err == nil && e.Type().IsRegular() {
+			names = append(names, name)
+		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return names, err
+}
+
+// Open reads an evidence file. One that was not collected is fs.ErrNotExist.
+func (t *Trial) Open(name string) (io.ReadCloser, error) {
+	if t.dir == "" {
+		return nil, fmt.Errorf("evidence %s: %w", name, fs.ErrNotExist)
+	}
+	file, err := evidencePath(t.dir, name)
+	if err != nil {
+		return nil, err
+	}
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	r, err := gzip.NewReader(f)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", file, err), f.Close())
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{r, f}, nil
+}
+
+// evidencePath refuses names that leave the folder: they hold node names,
+// which come from the cluster.
+func evidencePath(dir, name string) (string, error) {
+	if !filepath.IsLocal(name) {
+		return "", fmt.Errorf("evidence name %q leaves the trial's folder", name)
+	}
+	return filepath.Join(dir, evidenceDir, name+evidenceSuffix), nil
+}
+
+type compressor struct {
+	*gzip.Writer
+	file *os.File
+}
+
+func (c *compressor) Close() error {
+	return errors.Join(c.Writer.Close(), c.file.Sync(), c.file.Close())
+}

@@ -1,0 +1,154 @@
+package results
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// ErrDifferentRuns means that folders are not shards of one run.
+var ErrDifferentRuns = errors.New("the folders are not shards of one run")
+
+// Load reads a run folder, or merges the shards of one run.
+func Load(dir string, shards ...string) (*Run, error) {
+	run, err := loadOne(dir)
+	if err != nil {
+		return nil, err
+	}
+	seen := map[int]string{run.Shard.Index: dir}
+	for _, next := range shards {
+		shard, err := loadOne(next)
+		if err != nil {
+			return nil, err
+		}
+		if why := run.notShardOf(shard.Manifest); why != "" {
+			return nil, fmt.Errorf("%w: %s and %s %s", ErrDifferentRuns, dir, next, why)
+		}
+		if other, ok := seen[shard.Shard.Index]; ok {
+			return nil, fmt.Errorf("%s and %s are both shard %d/%d; give each shard once", other, next, shard.Shard.Index, shard.Shard.Count)
+		}
+		seen[shard.Shard.Index] = next
+		run.Dirs = append(run.Dirs, next)
+		run.Trials = append(run.Trials, shard.Trials...)
+	}
+	if len(shards) > 0 {
+		for i := 1; i <= run.Shard.Count; i++ {
+			if _, ok := seen[i]; !ok {
+				run.Notes = append(run.Notes, fmt.Sprintf("shard %d/%d is missing", i, run.Shard.Count))
+			}
+		}
+		run.Shard = Shard{}
+	}
+	names := run.variantNames()
+	slices.SortFunc(run.Trials, func(a, b Trial) int {
+		return cmp.Or(a.Round-b.Round, slices.Index(names, a.Variant)-slices.Index(names, b.Variant))
+	})
+	return run, nil
+}
+
+func (m Manifest) notShardOf(other Manifest) string {
+	switch {
+	case m.Shard.Count == 0 || m.Shard.Count != other.Shard.Count:
+		return "were not made with the same --shard count"
+	case m.Seed != other.Seed:
+		return "have different seeds"
+	case m.Provider != other.Provider:
+		return "used different providers"
+	case !reflect.DeepEqual(m.Variants, other.Variants):
+		return "differ in their scenario or binaries"
+	}
+	return ""
+}
+
+func (m Manifest) variantNames() []string {
+	names := make([]string, len(m.Variants))
+	for i, v := range m.Variants {
+		names[i] = v.Name
+	}
+	return names
+}
+
+func loadOne(dir string) (*Run, error) {
+	m, err := readManifest(dir)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(filepath.Join(dir, trialsDir))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() })
+	run := &Run{Manifest: m, Dirs: []string{dir}, Trials: make([]Trial, len(entries))}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, e := range entries {
+		t := &run.Trials[i]
+		t.dir = filepath.Join(dir, trialsDir, e.Name())
+		group.Go(func() error { return readJSON(filepath.Join(t.dir, trialFile), t) })
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return run, run.checkTrials()
+}
+
+// checkTrials catches a copied or misplaced trial, which would count twice or not at all.
+func (r *Run) checkTrials() error {
+	type slot struct {
+		variant string
+		round   int
+	}
+	names, seen := r.variantNames(), map[slot]string{}
+	for _, t := range r.Trials {
+		if !slices.Contains(names, t.Variant) {
+			return fmt.Errorf("%s is a trial of %q, which this run does not have; move it out", t.dir, t.Variant)
+		}
+		s := slot{t.Variant, t.Round}
+		if other, ok := seen[s]; ok {
+			return fmt.Errorf("%s and %s are the same trial; remove one", other, t.dir)
+		}
+		seen[s] = t.dir
+	}
+	return nil
+}
+
+func readManifest(dir string) (Manifest, error) {
+	file := filepath.Join(dir, manifestFile)
+	// The version is read alone first: a newer manifest may not decode at all.
+	var header struct {
+		FormatVersion int `json:"formatVersion"`
+	}
+	switch err := readJSON(file, &header); {
+	case errors.Is(err, fs.ErrNotExist):
+		return Manifest{}, fmt.Errorf("%s is not a run folder; name one that `podstall run` wrote: %w", dir, err)
+	case err != nil:
+		return Manifest{}, err
+	case header.FormatVersion < 1:
+		return Manifest{}, fmt.Errorf("%s has no formatVersion; name a folder that `podstall run` wrote", file)
+	case header.FormatVersion > FormatVersion:
+		return Manifest{}, fmt.Errorf("%s has format %d and this podstall reads up to %d; upgrade podstall", dir, header.FormatVersion, FormatVersion)
+	}
+	var m Manifest
+	err := readJSON(file, &m)
+	return m, err
+}
+
+func readJSON[T any](file string, into *T) error {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("%s is damaged; restore it from the original run: %w", file, err)
+	}
+	return nil
+}

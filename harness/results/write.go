@@ -1,0 +1,160 @@
+package results
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	manifestFile = "run.json"
+	trialsDir    = "trials"
+	trialFile    = "trial.json"
+	draftsDir    = ".drafts"
+)
+
+// ErrInUse means that a folder holds other files, or that another run has it.
+var ErrInUse = errors.New("the folder is in use")
+
+// A Writer adds trials to a run folder, which it holds locked.
+type Writer struct {
+	dir      string
+	variants []string
+	lock     *flock.Flock
+}
+
+// Create starts a run in a folder that is new or empty.
+func Create(dir string, m Manifest) (*Writer, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	w, err := newWriter(dir, m)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.writeManifest(m); err != nil {
+		return nil, errors.Join(err, w.lock.Close())
+	}
+	return w, nil
+}
+
+// Resume reopens a run folder and drops its unfinished trials.
+func Resume(dir string) (*Writer, error) {
+	m, err := readManifest(dir)
+	if err != nil {
+		return nil, err
+	}
+	w, err := newWriter(dir, m)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.RemoveAll(filepath.Join(dir, draftsDir)); err != nil {
+		return nil, errors.Join(err, w.lock.Close())
+	}
+	return w, nil
+}
+
+func newWriter(dir string, m Manifest) (*Writer, error) {
+	// The lock is on the folder itself, so that none is left in the results.
+	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	if ok, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !ok {
+		return nil, fmt.Errorf("%w: another run is writing to %s", ErrInUse, dir)
+	}
+	return &Writer{dir: dir, variants: m.variantNames(), lock: lock}, nil
+}
+
+func (w *Writer) writeManifest(m Manifest) error {
+	entries, err := os.ReadDir(w.dir)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != draftsDir }) {
+		return fmt.Errorf("%w: %s is not empty; name another with --out, or finish its run with --resume", ErrInUse, w.dir)
+	}
+	m.FormatVersion = FormatVersion
+	data, err := json.MarshalIndent(m, "", "  ")
+	if err != nil {
+		return err
+	}
+	draft, err := w.Begin()
+	if err != nil {
+		return err
+	}
+	file := filepath.Join(draft.dir, manifestFile)
+	if err := writeSynced(file, data); err != nil {
+		return err
+	}
+	return os.Rename(file, filepath.Join(w.dir, manifestFile))
+}
+
+// Close drops unfinished trials and unlocks the folder.
+func (w *Writer) Close() error {
+	return errors.Join(os.RemoveAll(filepath.Join(w.dir, draftsDir)), w.lock.Close())
+}
+
+// A Draft is a trial that is being written. Readers see none of it until Commit.
+type Draft struct {
+	dir string
+	run *Writer
+}
+
+// Begin starts a trial.
+func (w *Writer) Begin() (*Draft, error) {
+	drafts := filepath.Join(w.dir, draftsDir)
+	if err := os.MkdirAll(drafts, 0o755); err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(drafts, "")
+	if err != nil {
+		return nil, err
+	}
+	return &Draft{dir: dir, run: w}, os.Chmod(dir, 0o755)
+}
+
+// Attach lets t read the evidence that has been written so far.
+func (d *Draft) Attach(t *Trial) { t.dir = d.dir }
+
+// Commit stores t and its evidence in one step.
+func (d *Draft) Commit(t *Trial) error {
+	// Folders are numbered, as a variant's name must never steer a path.
+	index := slices.Index(d.run.variants, t.Variant)
+	if index < 0 {
+		return fmt.Errorf("the run has no variant %q", t.Variant)
+	}
+	if t.Pods == nil {
+		t.Pods = []Pod{}
+	}
+	data, err := json.Marshal(t)
+	if err != nil {
+		return err
+	}
+	if err := writeSynced(filepath.Join(d.dir, trialFile), data); err != nil {
+		return err
+	}
+	dir := filepath.Join(d.run.dir, trialsDir, fmt.Sprintf("round-%03d-variant-%d", t.Round, index+1))
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return err
+	}
+	if err := os.Rename(d.dir, dir); err != nil {
+		return err
+	}
+	t.dir = dir
+	return nil
+}
+
+func writeSynced(name string, data []byte) error {
+	f, err := os.Create(name)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(append(data, '\n'))
+	return errors.Join(err, f.Sync(), f.Close())
+}
