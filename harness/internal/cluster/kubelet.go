@@ -1,0 +1,84 @@
+package cluster
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	kubeletv1beta1 "k8s.io/kubelet/config/v1beta1"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+// Merge applies a JSON merge patch, which may be empty.
+func Merge(base, patch scenarios.Patch) (scenarios.Patch, error) {
+	if len(patch) == 0 {
+		return base, nil
+	}
+	return jsonpatch.MergePatch(base, patch)
+}
+
+// KubeletSettings returns the KubeletConfiguration fields that a scenario sets,
+// its feature gates included.
+func KubeletSettings(c scenarios.Cluster) (scenarios.Patch, error) {
+	gates, err := json.Marshal(struct {
+		FeatureGates map[string]bool `json:"featureGates,omitempty"`
+	}{c.FeatureGates})
+	if err != nil {
+		return nil, err
+	}
+	return Merge(gates, c.KubeletConfig)
+}
+
+// UnmetSettings describes each of the wanted KubeletConfiguration fields that
+// is not in force. A kubelet ignores fields that it does not know, so nothing
+// else would tell.
+func UnmetSettings(want, inForce scenarios.Patch) ([]string, error) {
+	patched, err := Merge(inForce, want)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := canonicalFields(patched)
+	if err != nil {
+		return nil, err
+	}
+	got, err := canonicalFields(inForce)
+	if err != nil {
+		return nil, err
+	}
+	names := maps.Clone(got)
+	maps.Copy(names, wanted)
+	var unmet []string
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		if !bytes.Equal(wanted[name], got[name]) {
+			unmet = append(unmet, fmt.Sprintf("%s is %s, not %s", name, orUnset(got[name]), orUnset(wanted[name])))
+		}
+	}
+	return unmet, nil
+}
+
+// canonicalFields goes through the Go type so that 60s and 1m0s compare equal.
+func canonicalFields(config scenarios.Patch) (map[string]json.RawMessage, error) {
+	var typed kubeletv1beta1.KubeletConfiguration
+	if err := json.Unmarshal(config, &typed); err != nil {
+		return nil, err
+	}
+	typed.APIVersion, typed.Kind = "", ""
+	data, err := json.Marshal(&typed)
+	if err != nil {
+		return nil, err
+	}
+	var fields map[string]json.RawMessage
+	err = json.Unmarshal(data, &fields)
+	return fields, err
+}
+
+func orUnset(value json.RawMessage) string {
+	if value == nil {
+		return "unset"
+	}
+	return string(value)
+}
