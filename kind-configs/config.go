@@ -1,0 +1,122 @@
+// Package kindconfigs holds kind cluster files, which plain kind accepts too,
+// and applies a scenario's settings to them.
+package kindconfigs
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+//go:embed *.yaml
+var builtIn embed.FS
+
+const (
+	defaultName = "one-node"
+	maxFileSize = 1 << 20
+)
+
+// Config returns the kind cluster that c describes: its kindConfig with the
+// other settings applied. A kindConfig that is not built in is a file, read
+// through open.
+func Config(c scenarios.Cluster, open func(path string) (fs.File, error)) (*v1alpha4.Cluster, error) {
+	config, err := load(c.KindConfig, open)
+	if err == nil {
+		err = addWorkers(config, c.Nodes)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cluster.kindConfig %s: %w", c.KindConfig, err)
+	}
+	if config.FeatureGates == nil && len(c.FeatureGates) > 0 {
+		config.FeatureGates = map[string]bool{}
+	}
+	maps.Copy(config.FeatureGates, c.FeatureGates)
+	return config, addPatches(config, c)
+}
+
+func isBuiltIn(name string) bool {
+	_, err := fs.Stat(builtIn, name+".yaml")
+	return name == "" || err == nil
+}
+
+func load(name string, open func(string) (fs.File, error)) (*v1alpha4.Cluster, error) {
+	if name == "" {
+		name = defaultName
+	}
+	if isBuiltIn(name) {
+		name, open = name+".yaml", builtIn.Open
+	}
+	file, err := open(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		files, _ := fs.Glob(builtIn, "*.yaml") // fails only on a bad pattern
+		return nil, fmt.Errorf("no such file, and not one of %s", strings.ReplaceAll(strings.Join(files, ", "), ".yaml", ""))
+	} else if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if err := errors.Join(err, file.Close()); err != nil {
+		return nil, err
+	}
+	if len(data) > maxFileSize {
+		return nil, errors.New("larger than 1 MiB; is it a kind cluster file?")
+	}
+	return parse(data)
+}
+
+// parse is as strict as kind's own decoder, which is internal to kind.
+func parse(data []byte) (*v1alpha4.Cluster, error) {
+	const want = "kind: Cluster and apiVersion: kind.x-k8s.io/v1alpha4"
+	var config v1alpha4.Cluster
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&config); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if config.Kind != "Cluster" || config.APIVersion != "kind.x-k8s.io/v1alpha4" {
+		return nil, errors.New("a kind cluster file has " + want)
+	}
+	if len(config.Nodes) == 0 {
+		config.Nodes = []v1alpha4.Node{{}}
+	}
+	controlPlanes := 0
+	for i := range config.Nodes {
+		switch node := &config.Nodes[i]; node.Role {
+		case "", v1alpha4.ControlPlaneRole:
+			node.Role = v1alpha4.ControlPlaneRole
+			controlPlanes++
+		case v1alpha4.WorkerRole:
+		default:
+			return nil, fmt.Errorf("node %d has the role %q; use control-plane or worker", i+1, node.Role)
+		}
+	}
+	if controlPlanes != 1 {
+		return nil, fmt.Errorf("has %d control-plane nodes; give it exactly one", controlPlanes)
+	}
+	return &config, nil
+}
+
+// addWorkers makes that many nodes run pods. Beyond one they are all workers,
+// so that no kubelet under test has the control plane's pods to look after too.
+func addWorkers(config *v1alpha4.Cluster, nodes int) error {
+	workers := len(config.Nodes) - 1
+	switch {
+	case nodes <= 1 || nodes == workers:
+	case workers > 0:
+		return fmt.Errorf("has %d workers, but cluster.nodes is %d; leave one of the two out", workers, nodes)
+	default:
+		for range nodes {
+			config.Nodes = append(config.Nodes, v1alpha4.Node{Role: v1alpha4.WorkerRole})
+		}
+	}
+	return nil
+}

@@ -1,0 +1,8 @@
+# Three nodes that run pods, and a control plane that does not.
+kind: Cluster
+apiVersion: kind.x-k8s.io/v1alpha4
+nodes:
+  - role: control-plane
+  - role: worker
+  - role: worker
+  - role: worker
