@@ -1,12 +1,17 @@
 package scenarios
 
-import "k8s.io/apimachinery/pkg/util/validation/field"
+import (
+	"cmp"
+	"slices"
+)
 
 // A Batch is a group of alike pods that are launched together.
 type Batch struct {
 	Name string `json:"name"`
-	Kind Kind   `json:"kind,omitempty"`
-	Pods int    `json:"pods,omitempty"`
+	// Kind says what creates the pods.
+	Kind Kind `json:"kind,omitempty"`
+	// Pods is how many pods the batch has at a time.
+	Pods int `json:"pods,omitempty"`
 	// After is the launch time, from the trial's start or from AfterReady.
 	After Duration `json:"after,omitempty"`
 	// AfterReady names an earlier batch whose pods must be ready first.
@@ -23,10 +28,11 @@ type Batch struct {
 	PVCs        References `json:"pvcs,omitzero"`
 	// ReadinessGates adds gates, which podstall opens once a pod has started.
 	ReadinessGates int `json:"readinessGates,omitempty"`
-	// PodTemplate is a strategic merge patch over the generated pod template.
+	// PodTemplate is a strategic merge patch over the generated pod template,
+	// whose one container is named main.
 	PodTemplate Patch `json:"podTemplate,omitempty"`
 
-	// Schedule is a CronJob's schedule.
+	// Schedule is a CronJob's schedule, in UTC.
 	Schedule string `json:"schedule,omitempty"`
 	Churn    *Churn `json:"churn,omitempty"`
 	// Selector is a label selector. The batch then creates nothing, and times
@@ -95,6 +101,90 @@ type Churn struct {
 	Lifetime Duration `json:"lifetime,omitempty"`
 }
 
-func (s *Scenario) setBatchDefaults() {}
+const defaultObjectSize = 256
 
-func (s *Scenario) validateBatches() field.ErrorList { return nil }
+// Split divides Count into each pod's own objects and the shared ones.
+func (r References) Split() (own, shared int) {
+	if r.Sharing == SharingBatch {
+		return 0, r.Count
+	}
+	// Shared may exceed Count, so that a matrix can vary Count alone.
+	shared = min(r.Shared, r.Count)
+	return r.Count - shared, shared
+}
+
+// Groups returns o and its further groups, without the empty ones.
+func (o Objects) Groups() []Objects {
+	first := o
+	first.Also = nil
+	return slices.DeleteFunc(append([]Objects{first}, o.Also...), func(g Objects) bool { return g.Count == 0 })
+}
+
+// UsedNamespaces is the number of namespaces that get a pod.
+func (b *Batch) UsedNamespaces() int { return max(1, min(b.Namespaces, b.Pods)) }
+
+// Separate reports whether each pod is launched as an object of its own. A
+// controller has one template and one pace, so pods that differ from each other
+// in their objects or their timing need a controller each.
+func (b *Batch) Separate() bool {
+	if b.Kind == KindPod || b.Rate > 0 || b.Churn != nil {
+		return true
+	}
+	return slices.ContainsFunc(b.uses(), func(u objectUse) bool {
+		own, _ := u.Split()
+		// A StatefulSet can give each pod claims of its own.
+		return own > 0 && (u.kind != claimObjects || b.Kind != KindStatefulSet)
+	})
+}
+
+func (s *Scenario) batchIsManaged(b *Batch) bool {
+	return s.Operator != nil && slices.Contains(s.Operator.Manages, b.Name)
+}
+
+func (s *Scenario) setBatchDefaults() {
+	for i := range s.Batches {
+		b := &s.Batches[i]
+		b.Pods = cmp.Or(b.Pods, 1)
+		if b.Selector != "" {
+			continue
+		}
+		kind, sharing := KindPod, SharingPod
+		if s.batchIsManaged(b) {
+			kind, sharing = KindStatefulSet, SharingBatch
+		} else if b.Schedule != "" {
+			kind = KindCronJob
+		}
+		b.Kind = cmp.Or(b.Kind, kind)
+		b.Namespaces = cmp.Or(b.Namespaces, 1)
+		if b.Kind == KindCronJob {
+			b.Schedule = cmp.Or(b.Schedule, "* * * * *")
+		}
+		b.Secrets.setDefaults(sharing)
+		b.ConfigMaps.setDefaults(sharing)
+		b.PullSecrets.setDefaults(sharing)
+		b.PVCs.setDefaults(SharingPod)
+	}
+}
+
+func (r *References) setDefaults(sharing Sharing) {
+	switch {
+	case r.Count == 0 || r.Sharing != "":
+	case r.Shared > 0:
+		r.Sharing = SharingPod
+	case r.Pool != "":
+		r.Sharing = SharingBatch
+	default:
+		r.Sharing = sharing
+	}
+}
+
+func (o *Objects) setDefaults(sharing Sharing) {
+	o.References.setDefaults(sharing)
+	if o.Count != 0 {
+		o.Mount = cmp.Or(o.Mount, MountVolume)
+		o.Size = cmp.Or(o.Size, defaultObjectSize)
+	}
+	for i := range o.Also {
+		o.Also[i].setDefaults(sharing)
+	}
+}

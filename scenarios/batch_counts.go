@@ -1,0 +1,159 @@
+package scenarios
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// Counts says how much one trial of a scenario creates. It leaves out what is
+// in the scenario's manifests.
+type Counts struct {
+	// Pods counts those that exist at one time, a selector's too.
+	Pods       int `json:"pods"`
+	Namespaces int `json:"namespaces"`
+	// Secrets includes pull secrets.
+	Secrets    int `json:"secrets"`
+	ConfigMaps int `json:"configMaps"`
+	Claims     int `json:"claims"`
+	// Mounts is how many entries the pods' volumes add to the nodes' mount
+	// tables: a tmpfs for each secret or projected volume, a bind for each subPath.
+	Mounts int `json:"mounts"`
+	// Bytes is the payload of all secrets and ConfigMaps.
+	Bytes int64 `json:"bytes"`
+}
+
+// String lists the objects, as in "2 pods, 600 secrets, 1 namespace".
+func (c Counts) String() string {
+	var parts []string
+	add := func(n int, noun string) {
+		if n == 1 {
+			parts = append(parts, "1 "+noun)
+		} else if n > 1 {
+			parts = append(parts, fmt.Sprintf("%d %ss", n, noun))
+		}
+	}
+	add(c.Pods, "pod")
+	add(c.Secrets, "secret")
+	add(c.ConfigMaps, "ConfigMap")
+	add(c.Claims, "claim")
+	add(c.Namespaces, "namespace")
+	return strings.Join(parts, ", ")
+}
+
+// Counts returns what a trial of s creates. Its defaults must have been set.
+func (s *Scenario) Counts() Counts {
+	c := Counts{Namespaces: 1}
+	// pooled holds each pool's size in each namespace.
+	pooled := map[objectPool][]int{}
+	for i := range s.Batches {
+		b := &s.Batches[i]
+		c.Pods += b.Pods
+		c.Namespaces = max(c.Namespaces, b.UsedNamespaces())
+		for _, u := range b.uses() {
+			own, shared := u.Split()
+			objects := own * b.Pods
+			if u.Pool == "" {
+				objects += shared * b.UsedNamespaces()
+			} else {
+				var added int
+				pooled[u.pool()], added = growPool(pooled[u.pool()], b.UsedNamespaces(), shared)
+				objects += added
+			}
+			c.add(u, objects)
+			c.Mounts += u.mounts() * b.Pods
+		}
+	}
+	return c
+}
+
+// growPool brings a pool up to size in the first namespaces, and counts the
+// objects that this adds.
+func growPool(sizes []int, namespaces, size int) (grown []int, added int) {
+	for i := range namespaces {
+		if i == len(sizes) {
+			sizes = append(sizes, 0)
+		}
+		added += max(0, size-sizes[i])
+		sizes[i] = max(sizes[i], size)
+	}
+	return sizes, added
+}
+
+func (c *Counts) add(u objectUse, objects int) {
+	c.Bytes += int64(objects) * int64(u.Size)
+	switch u.kind {
+	case secretObjects, pullSecretObjects:
+		c.Secrets += objects
+	case configMapObjects:
+		c.ConfigMaps += objects
+	case claimObjects:
+		c.Claims += objects
+	}
+}
+
+// An objectKind is the name of a batch's field.
+type objectKind string
+
+const (
+	secretObjects     objectKind = "secrets"
+	configMapObjects  objectKind = "configMaps"
+	pullSecretObjects objectKind = "pullSecrets"
+	claimObjects      objectKind = "pvcs"
+)
+
+type objectPool struct {
+	kind objectKind
+	name string
+}
+
+// An objectUse is one group of objects that a batch's pods refer to.
+type objectUse struct {
+	Objects
+	kind objectKind
+	// group is 0 for the field itself, and counts from 1 in its Also.
+	group int
+}
+
+func (b *Batch) uses() []objectUse {
+	var uses []objectUse
+	add := func(kind objectKind, o Objects) {
+		uses = append(uses, objectUse{o, kind, 0})
+		for i, also := range o.Also {
+			uses = append(uses, objectUse{also, kind, i + 1})
+		}
+	}
+	add(secretObjects, b.Secrets)
+	add(configMapObjects, b.ConfigMaps)
+	add(pullSecretObjects, Objects{References: b.PullSecrets})
+	add(claimObjects, Objects{References: b.PVCs})
+	return uses
+}
+
+func (u objectUse) pool() objectPool { return objectPool{u.kind, u.Pool} }
+
+func (u objectUse) path(batch *field.Path) *field.Path {
+	if u.group == 0 {
+		return batch.Child(string(u.kind))
+	}
+	return batch.Child(string(u.kind), "also").Index(u.group - 1)
+}
+
+// mounts counts one pod's. ConfigMap and hostPath volumes are plain folders.
+func (u objectUse) mounts() int {
+	tmpfs := 0
+	if u.kind == secretObjects {
+		tmpfs = u.Count
+	}
+	switch u.Mount {
+	case MountVolume:
+		return tmpfs
+	case MountSubPath:
+		return tmpfs + u.Count
+	case MountProjected:
+		return min(u.Count, 1)
+	default:
+		return 0
+	}
+}

@@ -1,0 +1,279 @@
+package scenarios
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/robfig/cron/v3"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// The limits of one trial.
+const (
+	maxBatches = 1000
+	// maxBatchName leaves room for an ordinal in a CronJob's 52 characters.
+	maxBatchName      = 40
+	maxTrialPods      = 100_000
+	maxNamespaces     = 10_000
+	maxObjectsPerPod  = 5000
+	maxObjectGroups   = 200
+	maxTrialObjects   = 1_000_000
+	maxObjectSize     = 1 << 20
+	maxTrialBytes     = 8 << 30
+	maxReadinessGates = 100
+	minLaunchRate     = 0.0001
+	maxBatchWait      = Duration(7 * 24 * time.Hour)
+)
+
+func (s *Scenario) validateBatches() field.ErrorList {
+	path := field.NewPath("batches")
+	if len(s.Batches) == 0 {
+		return field.ErrorList{field.Required(path, "a scenario needs at least one batch of pods")}
+	}
+	if len(s.Batches) > maxBatches {
+		return field.ErrorList{field.TooMany(path, len(s.Batches), maxBatches)}
+	}
+	var errs field.ErrorList
+	pools := map[objectPool]objectUse{}
+	for i := range s.Batches {
+		b, path := &s.Batches[i], path.Index(i)
+		errs = append(errs, b.validate(path)...)
+		errs = append(errs, s.validateBatchNames(i, path)...)
+		errs = append(errs, b.validatePools(pools, path)...)
+		if s.batchIsManaged(b) {
+			errs = append(errs, b.validateManaged(path)...)
+		}
+	}
+	if len(errs) > 0 {
+		// Totals of counts that are out of range would mean nothing.
+		return errs
+	}
+	return s.validateBatchTotals(path)
+}
+
+func (b *Batch) validate(path *field.Path) field.ErrorList {
+	errs := slices.Concat(
+		validateObjectName(path.Child("name"), b.Name),
+		validateCount(path.Child("pods"), b.Pods, 1, maxTrialPods),
+		validateBatchWait(path.Child("after"), b.After),
+	)
+	if b.Selector != "" {
+		return append(errs, b.validateSelector(path)...)
+	}
+	errs = slices.Concat(errs,
+		validateChoice(path.Child("kind"), b.Kind, KindPod, KindJob, KindCronJob, KindDeployment, KindStatefulSet),
+		validateCount(path.Child("namespaces"), b.Namespaces, 1, maxNamespaces),
+		validateCount(path.Child("readinessGates"), b.ReadinessGates, 0, maxReadinessGates),
+		b.validateObjects(path),
+	)
+	if b.Rate != 0 && !(b.Rate >= minLaunchRate) { // NaN is refused too
+		errs = append(errs, field.Invalid(path.Child("rate"), b.Rate, "must be at least 0.0001 pods a second, or 0 for all at once"))
+	}
+	if b.Kind == KindCronJob {
+		if _, err := b.NextRun(time.Now()); err != nil {
+			errs = append(errs, field.Invalid(path.Child("schedule"), b.Schedule, err.Error()))
+		}
+	} else if b.Schedule != "" {
+		errs = append(errs, field.Forbidden(path.Child("schedule"), "needs kind: CronJob"))
+	}
+	if b.Churn != nil {
+		errs = append(errs, validateCount(path.Child("churn", "cycles"), b.Churn.Cycles, 1, maxTrialPods)...)
+		errs = append(errs, validateBatchWait(path.Child("churn", "lifetime"), b.Churn.Lifetime)...)
+	}
+	if err := b.checkTemplate(); err != nil {
+		errs = append(errs, field.Invalid(path.Child("podTemplate"), field.OmitValueType{}, err.Error()))
+	}
+	return errs
+}
+
+// NextRun returns the first time after t at which a CronJob batch is due.
+func (b *Batch) NextRun(t time.Time) (time.Time, error) {
+	// The parser would look a zone up in the host's files.
+	if strings.Contains(b.Schedule, "TZ=") {
+		return time.Time{}, errors.New("a schedule is in UTC and takes no time zone")
+	}
+	schedule, err := cron.ParseStandard(b.Schedule)
+	if err != nil {
+		return time.Time{}, fmt.Errorf(`must be a cron schedule such as "*/5 * * * *": %w`, err)
+	}
+	next := schedule.Next(t.UTC())
+	if next.IsZero() {
+		return time.Time{}, errors.New("the schedule names a day that never comes")
+	}
+	// Adding to t keeps its monotonic reading.
+	return t.Add(next.Sub(t)), nil
+}
+
+func (b *Batch) validateSelector(path *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	if selector, err := labels.Parse(b.Selector); err != nil || selector.Empty() {
+		errs = append(errs, field.Invalid(path.Child("selector"), b.Selector, "must be a label selector such as app=web,tier!=cache"))
+	}
+	// The defaults of a batch that creates its pods do no harm here.
+	rest := *b
+	rest.Name, rest.Selector, rest.Pods, rest.After, rest.AfterReady = "", "", 0, 0, ""
+	if rest.Kind == KindPod {
+		rest.Kind = ""
+	}
+	if rest.Namespaces == 1 {
+		rest.Namespaces = 0
+	}
+	if !reflect.ValueOf(rest).IsZero() {
+		errs = append(errs, field.Forbidden(path.Child("selector"),
+			"a batch with a selector creates nothing, so it takes only name, pods, after and afterReady"))
+	}
+	return errs
+}
+
+func (b *Batch) validateObjects(path *field.Path) field.ErrorList {
+	uses := b.uses()
+	if len(uses) > maxObjectGroups {
+		return field.ErrorList{field.Forbidden(path, fmt.Sprintf("a batch may have at most %d groups of objects", maxObjectGroups))}
+	}
+	var errs field.ErrorList
+	total := 0
+	for _, u := range uses {
+		errs = append(errs, u.validate(u.path(path))...)
+		total += u.Count
+	}
+	if len(errs) == 0 && total > maxObjectsPerPod {
+		errs = append(errs, field.Forbidden(path, fmt.Sprintf("each pod refers to %d objects, and the limit is %d", total, maxObjectsPerPod)))
+	}
+	return errs
+}
+
+func (u objectUse) validate(path *field.Path) field.ErrorList {
+	errs := slices.Concat(
+		validateCount(path.Child("count"), u.Count, 0, maxObjectsPerPod),
+		validateCount(path.Child("shared"), u.Shared, 0, maxObjectsPerPod),
+		validateCount(path.Child("size"), u.Size, 0, maxObjectSize),
+	)
+	if u.Sharing != "" {
+		errs = append(errs, validateChoice(path.Child("sharing"), u.Sharing, SharingPod, SharingBatch)...)
+	}
+	if u.Mount != "" {
+		errs = append(errs, validateChoice(path.Child("mount"), u.Mount, MountVolume, MountProjected, MountEnv, MountSubPath)...)
+	}
+	if u.Pool != "" {
+		errs = append(errs, validateObjectName(path.Child("pool"), u.Pool)...)
+	}
+	if u.group > 0 && len(u.Also) > 0 {
+		errs = append(errs, field.Forbidden(path.Child("also"), "groups do not nest: list them all in the outer also"))
+	}
+	return errs
+}
+
+// validatePools checks that all users of a pool describe its objects alike.
+func (b *Batch) validatePools(pools map[objectPool]objectUse, path *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	for _, u := range b.uses() {
+		if _, shared := u.Split(); u.Pool == "" || shared <= 0 {
+			continue
+		}
+		if first, ok := pools[u.pool()]; !ok {
+			pools[u.pool()] = u
+		} else if first.Size != u.Size || first.Immutable != u.Immutable {
+			errs = append(errs, field.Invalid(u.path(path).Child("pool"), u.Pool,
+				fmt.Sprintf("its objects already have size: %d and immutable: %t; give the same here", first.Size, first.Immutable)))
+		}
+	}
+	return errs
+}
+
+// validateBatchNames checks batch i against the others.
+func (s *Scenario) validateBatchNames(i int, path *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	b := &s.Batches[i]
+	earlier := func(name string) bool {
+		return slices.ContainsFunc(s.Batches[:i], func(e Batch) bool { return e.Name == name })
+	}
+	if b.Name != "" && earlier(b.Name) {
+		errs = append(errs, field.Duplicate(path.Child("name"), b.Name))
+	}
+	if b.AfterReady != "" && !earlier(b.AfterReady) {
+		errs = append(errs, field.Invalid(path.Child("afterReady"), b.AfterReady, "must name an earlier batch"))
+	}
+	for _, other := range s.Batches {
+		suffix, found := strings.CutPrefix(b.Name, other.Name+"-")
+		if n, err := strconv.Atoi(suffix); found && err == nil && n >= 0 && n < other.Pods && other.Kind != KindPod && other.Separate() {
+			errs = append(errs, field.Invalid(path.Child("name"), b.Name,
+				fmt.Sprintf("batch %s gives this name to one of its %ss; choose another", other.Name, other.Kind)))
+		}
+	}
+	return errs
+}
+
+func (b *Batch) validateManaged(path *field.Path) field.ErrorList {
+	switch {
+	case b.Selector != "":
+		return nil
+	case b.Kind != KindStatefulSet:
+		return field.ErrorList{field.Invalid(path.Child("kind"), b.Kind, "the operator manages this batch, so it must be a StatefulSet")}
+	case b.Separate():
+		return field.ErrorList{field.Forbidden(path,
+			"the operator manages this batch as one StatefulSet, so it takes no rate or churn, and its secrets and ConfigMaps need sharing: batch")}
+	}
+	return nil
+}
+
+func (s *Scenario) validateBatchTotals(path *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	limit := func(total, most int64, what string) {
+		if total > most {
+			errs = append(errs, field.Forbidden(path, fmt.Sprintf("a trial would have %d %s, and the limit is %d", total, what, most)))
+		}
+	}
+	var pods int64
+	for _, b := range s.Batches {
+		pods += int64(b.Pods)
+		if b.Churn != nil {
+			pods += int64(b.Pods) * int64(b.Churn.Cycles)
+		}
+	}
+	if limit(pods, maxTrialPods, "pods"); len(errs) > 0 {
+		return errs
+	}
+	c := s.Counts()
+	limit(int64(c.Secrets+c.ConfigMaps+c.Claims), maxTrialObjects, "secrets, ConfigMaps and claims")
+	limit(c.Bytes, maxTrialBytes, "bytes in its secrets and ConfigMaps")
+	return errs
+}
+
+func validateObjectName(path *field.Path, name string) field.ErrorList {
+	if name == "" {
+		return field.ErrorList{field.Required(path, "a batch needs a name, such as drivers")}
+	}
+	if len(name) > maxBatchName || len(validation.IsDNS1123Label(name)) > 0 {
+		return field.ErrorList{field.Invalid(path, name,
+			fmt.Sprintf("must be at most %d lower-case letters, digits and inner dashes", maxBatchName))}
+	}
+	return nil
+}
+
+func validateCount(path *field.Path, n, least, most int) field.ErrorList {
+	if n < least || n > most {
+		return field.ErrorList{field.Invalid(path, n, fmt.Sprintf("must be from %d to %d", least, most))}
+	}
+	return nil
+}
+
+func validateBatchWait(path *field.Path, d Duration) field.ErrorList {
+	if d < 0 || d > maxBatchWait {
+		return field.ErrorList{field.Invalid(path, d.String(), "must be from 0s to "+maxBatchWait.String())}
+	}
+	return nil
+}
+
+func validateChoice[T ~string](path *field.Path, value T, choices ...T) field.ErrorList {
+	if !slices.Contains(choices, value) {
+		return field.ErrorList{field.NotSupported(path, value, choices)}
+	}
+	return nil
+}
