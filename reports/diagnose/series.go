@@ -1,0 +1,77 @@
+package diagnose
+
+import "github.com/podstall/podstall/harness/results"
+
+// A Series is one measure over the course of a trial, for a chart.
+type Series struct {
+	// Name is the chart's title, the same for every node.
+	Name string `json:"name"`
+	// Unit is "s" for a time, and empty for a count.
+	Unit string `json:"unit,omitempty"`
+	// Node is empty for a measure of the whole cluster.
+	Node string `json:"node,omitempty"`
+	// Points are in seconds from the launch.
+	Points []results.Reading `json:"points"`
+}
+
+// Charts returns the limiter's wait, the LISTs and the mounts of a trial, in
+// that order. A measure that was not collected is left out.
+func Charts(t *results.Trial) ([]Series, error) {
+	e, err := t.Evidence()
+	if err != nil {
+		return nil, err
+	}
+	var all []Series
+	add := func(s Series) {
+		if len(s.Points) > 0 {
+			all = append(all, s)
+		}
+	}
+	for _, k := range e.Kubelets {
+		add(waitSeries(k))
+	}
+	add(listSeries(e.APIServer))
+	for _, k := range e.Kubelets {
+		add(mountSeries(k))
+	}
+	return all, nil
+}
+
+// waitSeries gives the mean wait of the requests that ended between samples.
+func waitSeries(k results.Kubelet) Series {
+	s := Series{Name: "Wait in the kubelet's limiter", Unit: "s", Node: k.Node}
+	for i := 1; i < len(k.Samples); i++ {
+		step := kubeletChange(k.Samples[i-1 : i+1])
+		wait := step.Limiter
+		if wait == nil {
+			s.Name, wait = "Kubelet's request time, limiter included", step.Requests
+		}
+		if wait != nil && wait.Count > 0 {
+			s.Points = append(s.Points, results.Reading{At: k.Samples[i].At, Value: mean(*wait)})
+		}
+	}
+	return s
+}
+
+func listSeries(samples []results.APIServerSample) Series {
+	s := Series{Name: "LISTs of secrets and ConfigMaps"}
+	if len(samples) < 2 {
+		return s
+	}
+	s.Points = append(s.Points, results.Reading{At: max(samples[0].At, 0)})
+	for i := 1; i < len(samples); i++ {
+		total := s.Points[i-1].Value + serverChange(samples[i-1:i+1]).Lists.Count
+		s.Points = append(s.Points, results.Reading{At: samples[i].At, Value: total})
+	}
+	return s
+}
+
+func mountSeries(k results.Kubelet) Series {
+	s := Series{Name: "Volumes mounted", Node: k.Node}
+	for _, sample := range k.Samples {
+		if sample.Mounted != nil {
+			s.Points = append(s.Points, results.Reading{At: max(sample.At, 0), Value: *sample.Mounted})
+		}
+	}
+	return s
+}
