@@ -1,0 +1,134 @@
+package binaries
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/podstall/podstall/harness/internal/command"
+)
+
+// An account is the person who asked for the binaries. Under sudo that is not
+// who podstall runs as, yet it is their cache and their package clients that
+// must be used, and what is fetched must stay theirs.
+type account struct {
+	home string
+	// credential is nil unless podstall runs as root on another's behalf.
+	credential *syscall.Credential
+}
+
+func callingAccount() account {
+	if os.Geteuid() == 0 {
+		if u, err := user.LookupId(os.Getenv("SUDO_UID")); err == nil && u.Uid != "0" {
+			uid, uidErr := strconv.ParseUint(u.Uid, 10, 32)
+			gid, gidErr := strconv.ParseUint(u.Gid, 10, 32)
+			if uidErr == nil && gidErr == nil {
+				return account{home: u.HomeDir, credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}
+			}
+		}
+	}
+	return account{home: os.Getenv("HOME")}
+}
+
+// CacheDir returns the folder of podstall's cache, which may not exist yet. It
+// is the same with and without sudo.
+func CacheDir() (string, error) { return callingAccount().cacheDir() }
+
+func (a account) cacheDir() (string, error) {
+	if dir := os.Getenv("PODSTALL_CACHE"); dir != "" {
+		return filepath.Abs(dir)
+	}
+	// XDG_CACHE_HOME is not followed: sudo drops it, which would split the cache.
+	if a.home == "" {
+		return "", errors.New("there is no home folder for the cache: set HOME or PODSTALL_CACHE")
+	}
+	return filepath.Join(a.home, ".cache", "podstall"), nil
+}
+
+// mayOwn reports whether dir, or the place where it would be made, is the
+// account's to write in. A cache that is root's own stays so.
+func (a account) mayOwn(dir string) bool {
+	info, err := os.Stat(dir)
+	if errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) {
+		return a.mayOwn(filepath.Dir(dir))
+	}
+	return err == nil && (info.Mode().Perm()&0o002 != 0 || info.Sys().(*syscall.Stat_t).Uid == a.credential.Uid)
+}
+
+// own gives a file that podstall made to the account.
+func (a account) own(path string) error {
+	if a.credential == nil {
+		return nil
+	}
+	return os.Lchown(path, int(a.credential.Uid), int(a.credential.Gid))
+}
+
+// mkdir makes dir and its missing parents, for the account.
+func (a account) mkdir(dir string) error {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := a.mkdir(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return a.own(dir)
+}
+
+// writeFile replaces a file in one step, for the account.
+func (a account) writeFile(path string, data []byte) error {
+	f, err := os.CreateTemp(filepath.Dir(path), ".write-")
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Chmod(0o644), f.Close(), a.own(f.Name())); err != nil {
+		return errors.Join(err, os.Remove(f.Name()))
+	}
+	return os.Rename(f.Name(), path)
+}
+
+// homeBins are where the clients' installers put them, below the home folder.
+var homeBins = []string{".local/bin", "bin", "micromamba/bin", "miniforge3/bin", "mambaforge/bin", "miniconda3/bin", "anaconda3/bin", ".pixi/bin", "go/bin", ".local/go/bin"}
+
+// find returns the path of the first of the named programs that is installed.
+func (a account) find(names ...string) (string, error) {
+	dirs := []string{""}
+	// sudo replaces PATH, so look where the user's own would have led.
+	if a.credential != nil {
+		for _, dir := range homeBins {
+			dirs = append(dirs, filepath.Join(a.home, dir))
+		}
+		dirs = append(dirs, "/usr/local/bin", "/usr/local/go/bin", "/opt/conda/bin", "/snap/bin")
+	}
+	for _, name := range names {
+		for _, dir := range dirs {
+			if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+				return path, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("%s is not on PATH", strings.Join(names, " or "))
+}
+
+// run runs a command as the account.
+func (a account) run(ctx context.Context, c command.Command) ([]byte, error) {
+	if c.User = a.credential; c.User != nil {
+		c.Env = append(c.Env, "HOME="+a.home)
+	}
+	// The working folder may be closed to the account, or hold a go.mod.
+	if c.Dir == "" {
+		c.Dir = "/"
+	}
+	return c.Run(ctx)
+}

@@ -1,0 +1,175 @@
+package binaries
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/podstall/podstall/harness/internal/command"
+)
+
+// apt fetches the packages of several Debian suites from the mirror that the
+// host already uses. It has a source list and state of its own, so nothing is
+// installed and root is not needed; apt checks signatures as it always does.
+type apt struct {
+	account account
+	arch    string
+	state   string
+}
+
+var (
+	aptSuites   = []string{"bullseye", "bookworm", "trixie"}
+	aptPackages = map[Component]struct{ name, dir string }{
+		Containerd: {"containerd", "usr/bin"},
+		Etcd:       {"etcd-server", "usr/bin"},
+		Runc:       {"runc", "usr/sbin"},
+		CNI:        {"containernetworking-plugins", "usr/lib/cni"},
+	}
+)
+
+const debianKeyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+func (apt) name() string { return "apt" }
+
+func (apt) carries(c Component) bool { return aptPackages[c].name != "" }
+
+func (s apt) usable(ctx context.Context) error {
+	_, err := s.mirror(ctx)
+	return err
+}
+
+// mirror returns the address of the Debian archive in the host's own sources.
+func (s apt) mirror(ctx context.Context) (string, error) {
+	if _, err := s.account.find("apt-get"); err != nil {
+		return "", fmt.Errorf("%w; this source serves Debian only", err)
+	}
+	out, err := command.Run(ctx, "apt-get", "indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Label: Debian")
+	if err != nil {
+		return "", err
+	}
+	mirrors := strings.Fields(string(out))
+	if len(mirrors) == 0 {
+		return "", errors.New("apt knows no Debian mirror; this source serves Debian only, after `apt-get update`")
+	}
+	return mirrors[0], nil
+}
+
+func (s apt) run(ctx context.Context, dir, program string, args ...string) ([]byte, error) {
+	var options []string
+	for _, option := range []string{
+		"Dir::Etc::SourceList=" + filepath.Join(s.state, "sources.list"),
+		"Dir::State::Lists=" + filepath.Join(s.state, "lists"),
+		"Dir::Cache=" + s.state,
+		"Dir::Cache::pkgcache=pkgcache.bin",
+		"Dir::Etc::SourceParts=-",
+		"Dir::Etc::Preferences=-",
+		"Dir::Etc::PreferencesParts=-",
+		"Dir::State::status=/dev/null",
+		"APT::Architecture=" + s.arch,
+		"APT::Architectures=" + s.arch,
+		"Acquire::GzipIndexes=false",
+	} {
+		options = append(options, "-o", option)
+	}
+	return s.account.run(ctx, command.Command{
+		Name: program, Args: append(options, args...), Dir: dir, Env: []string{"LC_ALL=C"},
+	})
+}
+
+// update refreshes the private package lists, unless that was just done.
+func (s apt) update(ctx context.Context) error {
+	stamp := filepath.Join(s.state, "updated")
+	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()) < time.Hour {
+		return nil
+	}
+	mirror, err := s.mirror(ctx)
+	if err != nil {
+		return err
+	}
+	var list strings.Builder
+	for _, suite := range aptSuites {
+		fmt.Fprintf(&list, "deb [signed-by=%s target=Packages] %s %s main\n", debianKeyring, mirror, suite)
+	}
+	// The host's update hooks are about the host's lists, and write outside the cache.
+	const noHooks = "#clear APT::Update::Pre-Invoke;\n#clear APT::Update::Post-Invoke;\n#clear APT::Update::Post-Invoke-Success;\n"
+	config := filepath.Join(s.state, "apt.conf")
+	if err := errors.Join(
+		s.account.mkdir(filepath.Join(s.state, "lists", "partial")),
+		s.account.writeFile(filepath.Join(s.state, "sources.list"), []byte(list.String())),
+		s.account.writeFile(config, []byte(noHooks)),
+	); err != nil {
+		return err
+	}
+	_, err = s.run(ctx, "", "apt-get", "--config-file", config, "--error-on=any", "--quiet", "update")
+	if err == nil {
+		return s.account.writeFile(stamp, nil)
+	}
+	// Old suites leave the mirrors in time, and must not take the others along.
+	if lists, _ := filepath.Glob(filepath.Join(s.state, "lists", "*_Packages*")); len(lists) > 0 && ctx.Err() == nil && strings.Contains(err.Error(), "does not have a Release file") {
+		return nil
+	}
+	return err
+}
+
+// packages maps each release of a component to its Debian version.
+func (s apt) packages(ctx context.Context, c Component) (map[string]string, error) {
+	unlock, err := s.account.lock(ctx, s.state+".lock")
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if err := s.update(ctx); err != nil {
+		return nil, err
+	}
+	out, err := s.run(ctx, "", "apt-cache", "madison", aptPackages[c].name)
+	return parseMadison(string(out)), err
+}
+
+// parseMadison reads lines such as "runc | 1.1.5+ds1-1 | ...", newest first.
+func parseMadison(out string) map[string]string {
+	versions := map[string]string{}
+	for line := range strings.Lines(out) {
+		fields := strings.Split(line, "|")
+		if len(fields) != 3 || strings.Contains(fields[1], "~rc") {
+			continue
+		}
+		if release := ReleaseIn(fields[1]); release != "" && versions[release] == "" {
+			versions[release] = strings.TrimSpace(fields[1])
+		}
+	}
+	return versions
+}
+
+func (s apt) list(ctx context.Context, c Component) ([]string, error) {
+	versions, err := s.packages(ctx, c)
+	var releases []string
+	for release := range versions {
+		releases = append(releases, release)
+	}
+	return releases, err
+}
+
+func (s apt) fetch(ctx context.Context, c Component, release, work string) (dir, origin string, err error) {
+	versions, err := s.packages(ctx, c)
+	if err != nil {
+		return "", "", err
+	}
+	pkg := aptPackages[c]
+	if versions[release] == "" {
+		return "", "", fmt.Errorf("the mirror no longer has %s %s", pkg.name, release)
+	}
+	spec := pkg.name + "=" + versions[release]
+	if _, err := s.run(ctx, work, "apt-get", "--quiet", "download", spec); err != nil {
+		return "", "", err
+	}
+	debs, err := os.ReadDir(work)
+	if err != nil || len(debs) != 1 {
+		return "", "", errors.Join(fmt.Errorf("apt-get download %s left %d files", spec, len(debs)), err)
+	}
+	_, err = s.account.run(ctx, command.Command{Name: "dpkg-deb", Args: []string{"--extract", debs[0].Name(), "root"}, Dir: work})
+	return filepath.Join(work, "root", pkg.dir), "Debian " + spec, err
+}

@@ -1,0 +1,111 @@
+package binaries
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/podstall/podstall/harness/internal/command"
+)
+
+// conda fetches conda-forge's packages through the user's own client, which
+// checks them against the channel's checksums.
+type conda struct {
+	account account
+	arch    string
+}
+
+// condaPackages hold each component's programs. The first decides which
+// versions there are.
+var condaPackages = map[Component][]string{
+	Kubernetes: {"kubernetes-server", "kubernetes-node"},
+	Kubectl:    {"kubernetes-client"},
+	Etcd:       {"etcd"},
+	Runc:       {"runc"},
+	CNI:        {"cni-plugins"},
+}
+
+func (conda) name() string { return "conda" }
+
+func (conda) carries(c Component) bool { return condaPackages[c] != nil }
+
+func (s conda) usable(context.Context) error {
+	_, err := s.client()
+	return err
+}
+
+func (s conda) client() (string, error) {
+	path, err := s.account.find("micromamba", "mamba", "conda")
+	if err != nil {
+		return "", fmt.Errorf("%w; install micromamba", err)
+	}
+	return path, nil
+}
+
+func (s conda) run(ctx context.Context, verb string, args ...string) ([]byte, error) {
+	client, err := s.client()
+	if err != nil {
+		return nil, err
+	}
+	platform := map[string]string{"amd64": "linux-64", "arm64": "linux-aarch64"}[s.arch]
+	return s.account.run(ctx, command.Command{
+		Name: client,
+		Args: append([]string{verb, "--override-channels", "--channel", "conda-forge"}, args...),
+		// The solver wants a Linux C library even on a Mac, where there is none.
+		Env: []string{"CONDA_SUBDIR=" + platform, "CONDA_OVERRIDE_GLIBC=2.36", "CONDA_OVERRIDE_LINUX=5.10", "CONDA_REGISTER_ENVS=false"},
+	})
+}
+
+func (s conda) list(ctx context.Context, c Component) ([]string, error) {
+	out, err := s.run(ctx, "search", "--json", condaPackages[c][0])
+	if err != nil {
+		return nil, err
+	}
+	return parseCondaSearch(out, condaPackages[c][0])
+}
+
+// parseCondaSearch reads both forms of `search --json`: mamba's
+// {"result": {"pkgs": [...]}} and conda's {"NAME": [...]}.
+func parseCondaSearch(out []byte, name string) ([]string, error) {
+	var answer map[string]json.RawMessage
+	var found struct {
+		Pkgs []struct{ Name, Version string }
+	}
+	err := json.Unmarshal(out, &answer)
+	switch {
+	case err != nil:
+	case answer[name] != nil:
+		err = json.Unmarshal(answer[name], &found.Pkgs)
+	default:
+		err = json.Unmarshal(answer["result"], &found)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the search for %s: %w", name, err)
+	}
+	var versions []string
+	for _, p := range found.Pkgs {
+		if p.Name == name {
+			versions = append(versions, p.Version)
+		}
+	}
+	return versions, nil
+}
+
+func (s conda) fetch(ctx context.Context, c Component, release, work string) (dir, origin string, err error) {
+	prefix := filepath.Join(work, "env")
+	// The programs need no library but the host's, and dependencies would be thrown away.
+	args := []string{"--yes", "--quiet", "--no-deps", "--prefix", prefix}
+	for _, name := range condaPackages[c] {
+		args = append(args, name+"=="+release)
+	}
+	if _, err := s.run(ctx, "create", args...); err != nil {
+		return "", "", err
+	}
+	origin = "conda-forge " + condaPackages[c][0]
+	if records, _ := filepath.Glob(filepath.Join(prefix, "conda-meta", condaPackages[c][0]+"-*.json")); len(records) == 1 {
+		origin = "conda-forge " + strings.TrimSuffix(filepath.Base(records[0]), ".json")
+	}
+	return filepath.Join(prefix, "bin"), origin, nil
+}

@@ -1,0 +1,154 @@
+package binaries
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// Resolve returns the release that Get would, without fetching it. A release
+// that is cached needs no network. A minor version such as 1.21 has the
+// sources asked once a day, and settles for the cache if they do not answer.
+func (s *Store) Resolve(ctx context.Context, c Component, v scenarios.Version) (release string, cached bool, err error) {
+	if _, path, ok := v.Folder(); ok {
+		f, err := s.openFolder(c, path)
+		if err != nil {
+			return "", false, err
+		}
+		release, err = s.folderVersion(ctx, c, f, f.dir)
+		return release, true, err
+	}
+	want := strings.TrimPrefix(cmp.Or(string(v), recipes[c].preferred), "v")
+	switch {
+	case v == "" && recipes[c].oldestStandIn != "":
+		release, err = s.resolveDefault(ctx, c)
+	case releasePattern.MatchString(want):
+		release, err = s.resolveRelease(ctx, c, want)
+	case minorPattern.MatchString(want):
+		release, err = s.resolveMinor(ctx, c, want)
+	default:
+		err = refuse("%q is not a version of %s; write a release (1.21.2), a minor version (1.21) or NAME=./folder", v, c)
+	}
+	return release, slices.Contains(s.cached(c), release), err
+}
+
+func (s *Store) resolveRelease(ctx context.Context, c Component, want string) (string, error) {
+	if slices.Contains(s.cached(c), want) {
+		return want, nil
+	}
+	for _, src := range s.sourcesOf(c) {
+		// If no source has it, missing reports the ones that failed.
+		if has, _ := s.offers(ctx, src, c, want); has {
+			return want, nil
+		}
+	}
+	return "", s.missing(ctx, c, want, s.Available(ctx, c))
+}
+
+func (s *Store) resolveMinor(ctx context.Context, c Component, want string) (string, error) {
+	catalog := s.Available(ctx, c)
+	release := newestPatch(catalog.Versions(), want)
+	if release == "" || ctx.Err() != nil {
+		return "", s.missing(ctx, c, want, catalog)
+	}
+	if catalog.failed() {
+		s.note(fmt.Sprintf("taking %s %s for %s; a source that did not answer may have a newer patch", c, release, want))
+	}
+	return release, nil
+}
+
+func (s *Store) resolveDefault(ctx context.Context, c Component) (string, error) {
+	r := recipes[c]
+	release, err := s.resolveRelease(ctx, c, r.preferred)
+	if err == nil || ctx.Err() != nil {
+		return release, err
+	}
+	for _, releases := range [][]string{s.cached(c), s.Available(ctx, c).Versions()} {
+		if i, _ := slices.BinarySearchFunc(releases, r.oldestStandIn, compare); i < len(releases) {
+			return releases[len(releases)-1], nil
+		}
+	}
+	return "", err
+}
+
+// missing explains that a version was not found. That is the user's to mend
+// only if every source that could have answered did.
+func (s *Store) missing(ctx context.Context, c Component, want string, catalog Catalog) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	text := fmt.Sprintf("%s %s is not to be had for linux/%s", c, want, s.arch)
+	if near := nearest(catalog.Versions(), want); len(near) > 0 {
+		text += "; the nearest are " + strings.Join(near, ", ")
+	}
+	for _, err := range catalog.Unasked {
+		text += "\n  " + err.Error()
+	}
+	if !slices.ContainsFunc(s.sources, func(src source) bool { return src.name() == "upstream" }) {
+		text += "\n  add upstream to PODSTALL_SOURCES for the projects' own downloads, which have every release"
+	}
+	if catalog.failed() {
+		return errors.New(text)
+	}
+	return cluster.Refusal{Err: errors.New(text)}
+}
+
+// A Catalog lists the releases of a component that are to be had.
+type Catalog struct {
+	// Releases are in order, oldest first.
+	Releases []Release
+	// Unasked says why each source that is missing from the list is so.
+	Unasked []error
+}
+
+// A Release is one entry of a Catalog.
+type Release struct {
+	Version string
+	// Sources have the release, and are in the order in which they are tried.
+	Sources []string
+	Cached  bool
+}
+
+// Versions returns the releases' numbers.
+func (c Catalog) Versions() []string {
+	versions := make([]string, len(c.Releases))
+	for i, r := range c.Releases {
+		versions[i] = r.Version
+	}
+	return versions
+}
+
+// failed reports whether a source that this machine can use gave no answer.
+func (c Catalog) failed() bool {
+	return slices.ContainsFunc(c.Unasked, func(err error) bool {
+		_, unusable := errors.AsType[unusableError](err)
+		return !unusable
+	})
+}
+
+// Available lists what the cache and the sources have of a component.
+func (s *Store) Available(ctx context.Context, c Component) Catalog {
+	var catalog Catalog
+	sources := map[string][]string{}
+	for _, src := range s.sourcesOf(c) {
+		releases, err := s.listing(ctx, src, c, listingLife)
+		if err != nil {
+			catalog.Unasked = append(catalog.Unasked, err)
+		}
+		for _, release := range releases {
+			sources[release] = append(sources[release], src.name())
+		}
+	}
+	cached := s.cached(c)
+	for _, v := range sorted(slices.AppendSeq(slices.Clone(cached), maps.Keys(sources))) {
+		catalog.Releases = append(catalog.Releases, Release{Version: v, Sources: sources[v], Cached: slices.Contains(cached, v)})
+	}
+	return catalog
+}

@@ -1,0 +1,87 @@
+package binaries
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A source is a place that releases come from.
+type source interface {
+	name() string
+	// carries reports whether the source has any release of the component.
+	carries(c Component) bool
+	// usable says, without the network, what this machine lacks to use the source.
+	usable(ctx context.Context) error
+	list(ctx context.Context, c Component) ([]string, error)
+	// fetch may use the empty folder work as it likes. It returns the folder
+	// within that holds the programs, and says exactly where they came from.
+	fetch(ctx context.Context, c Component, release, work string) (dir, origin string, err error)
+}
+
+// chooseSources picks the sources that a PODSTALL_SOURCES setting names, in its order.
+func chooseSources(setting string, all []source) ([]source, error) {
+	names := strings.FieldsFunc(strings.ToLower(setting), func(r rune) bool { return r == ',' || r == ' ' })
+	if len(names) == 0 {
+		return all, nil
+	}
+	var chosen []source
+	for _, name := range names {
+		named := func(s source) bool { return s.name() == name }
+		i := slices.IndexFunc(all, named)
+		if i < 0 {
+			return nil, fmt.Errorf("PODSTALL_SOURCES names %q; the sources are conda, apt, go and upstream", name)
+		}
+		if !slices.ContainsFunc(chosen, named) {
+			chosen = append(chosen, all[i])
+		}
+	}
+	return chosen, nil
+}
+
+// An unusableError says that a source cannot serve this machine at all, as
+// opposed to having failed this once.
+type unusableError struct{ error }
+
+// listingLife is how long a source's list of releases is believed.
+const listingLife = 24 * time.Hour
+
+// listing returns the releases that a source has. It asks the source only if
+// the answer on disk is older than maxAge.
+func (s *Store) listing(ctx context.Context, src source, c Component, maxAge time.Duration) ([]string, error) {
+	if err := src.usable(ctx); err != nil {
+		return nil, fmt.Errorf("%s: %w", src.name(), unusableError{err})
+	}
+	path := filepath.Join(s.dir, "listings", fmt.Sprintf("%s-%s.json", src.name(), c))
+	if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) < maxAge {
+		var releases []string
+		if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &releases) == nil {
+			return sorted(releases), nil
+		}
+	}
+
+	releases, err := src.list(ctx, c)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", src.name(), err)
+	}
+	releases = sorted(releases)
+	data, err := json.Marshal(releases)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(s.account.mkdir(filepath.Dir(path)), s.account.writeFile(path, data)); err != nil {
+		s.note(fmt.Sprintf("the list of %s releases could not be cached: %v", c, err))
+	}
+	return releases, nil
+}
+
+// sourcesOf returns the chosen sources that carry a component, in order.
+func (s *Store) sourcesOf(c Component) []source {
+	return slices.DeleteFunc(slices.Clone(s.sources), func(src source) bool { return !src.carries(c) })
+}

@@ -1,0 +1,131 @@
+// Package binaries finds, fetches, checks and caches the Linux programs that
+// clusters are made of.
+package binaries
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// Options configure a Store.
+type Options struct {
+	// Arch is amd64 or arm64. Empty is this machine's.
+	Arch string
+	// Note hears of slow steps and of what was worked around. It may be nil.
+	Note func(string)
+}
+
+// A Store is the cache with the sources behind it. Any number of goroutines
+// and processes may use one cache at once.
+type Store struct {
+	dir     string
+	arch    string
+	account account
+	sources []source
+	note    func(string)
+}
+
+// Open returns the store that PODSTALL_CACHE and PODSTALL_SOURCES describe. It
+// touches neither the cache nor the network.
+func Open(o Options) (*Store, error) {
+	s := &Store{arch: cmp.Or(o.Arch, runtime.GOARCH), account: callingAccount(), note: o.Note}
+	if s.note == nil {
+		s.note = func(string) {}
+	}
+	if _, ok := machines[s.arch]; !ok {
+		return nil, refuse("there are no binaries for %q, only for amd64 and arm64", s.arch)
+	}
+	cache, err := s.account.cacheDir()
+	if err != nil {
+		return nil, cluster.Refusal{Err: err}
+	}
+	if s.account.credential != nil && !s.account.mayOwn(cache) {
+		s.account = account{home: os.Getenv("HOME")}
+	}
+	s.dir = filepath.Join(cache, "binaries", "linux-"+s.arch)
+	s.sources, err = chooseSources(os.Getenv("PODSTALL_SOURCES"), []source{
+		conda{s.account, s.arch},
+		apt{s.account, s.arch, filepath.Join(s.dir, "apt")},
+		goModule{s.account, s.arch},
+	})
+	if err != nil {
+		return nil, cluster.Refusal{Err: err}
+	}
+	return s, nil
+}
+
+// Get returns a version of a component, fetching it if it is not cached. The
+// empty version is the component's default. A version that is not to be had is
+// a cluster.Refusal.
+func (s *Store) Get(ctx context.Context, c Component, v scenarios.Version) (Set, error) {
+	if _, path, ok := v.Folder(); ok {
+		return s.getFolder(ctx, c, path)
+	}
+	release, _, err := s.Resolve(ctx, c, v)
+	if err != nil {
+		return Set{}, err
+	}
+	return s.fill(ctx, s.setDir(c, release), func(work string) (Set, error) {
+		var failures []error
+		for i, src := range s.sourcesOf(c) {
+			has, err := s.offers(ctx, src, c, release)
+			if has {
+				var set Set
+				if set, err = s.fetch(ctx, src, c, release, filepath.Join(work, strconv.Itoa(i))); err == nil {
+					return set, nil
+				}
+				err = fmt.Errorf("%s: %w", src.name(), err)
+			}
+			if ctx.Err() != nil {
+				return Set{}, context.Cause(ctx)
+			}
+			failures = append(failures, err)
+		}
+		return Set{}, fmt.Errorf("%s %s could not be fetched:\n%w", c, release, cmp.Or(errors.Join(failures...), errors.New("no source has it any more")))
+	})
+}
+
+// offers reports whether a source has a release.
+func (s *Store) offers(ctx context.Context, src source, c Component, release string) (bool, error) {
+	releases, err := s.listing(ctx, src, c, listingLife)
+	return slices.Contains(releases, release), err
+}
+
+// fetch gets a release from one source, and checks that it is what it claims to be.
+func (s *Store) fetch(ctx context.Context, src source, c Component, release, work string) (Set, error) {
+	s.note(fmt.Sprintf("fetching %s %s (%s)", c, release, src.name()))
+	if err := s.account.mkdir(work); err != nil {
+		return Set{}, err
+	}
+	dir, origin, err := src.fetch(ctx, c, release, work)
+	if err != nil {
+		return Set{}, err
+	}
+	set, err := s.collect(dir, work+".set", c.Programs())
+	if err != nil {
+		return Set{}, err
+	}
+	set.Version, set.Source = release, origin
+	if !s.native() || recipes[c].versionArgs == nil {
+		return set, nil
+	}
+	reported, err := s.askVersion(ctx, c, set.Path(recipes[c].programs[0]))
+	if err == nil && reported != release {
+		err = fmt.Errorf("%s says that it is version %s", origin, reported)
+	}
+	return set, err
+}
+
+func refuse(format string, args ...any) error {
+	return cluster.Refusal{Err: fmt.Errorf(format, args...)}
+}

@@ -1,0 +1,54 @@
+package binaries
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
+)
+
+// Versions become paths and arguments, so only these two shapes get that far.
+var (
+	releasePattern = regexp.MustCompile(`^(0|[1-9]\d{0,3})\.(0|[1-9]\d{0,3})\.(0|[1-9]\d{0,3})$`)
+	minorPattern   = regexp.MustCompile(`^(0|[1-9]\d{0,3})\.(0|[1-9]\d{0,3})$`)
+	numberPattern  = regexp.MustCompile(`\d+\.\d+\.\d+`)
+)
+
+// ReleaseIn returns the first release number in text, or "". It turns what
+// programs say of themselves (v1.21.2-dirty, containerd://1.6.20~ds1) into the
+// form that a Set's Version has.
+func ReleaseIn(text string) string {
+	if found := numberPattern.FindString(text); releasePattern.MatchString(found) {
+		return found
+	}
+	return ""
+}
+
+// compare orders two releases or minor versions.
+func compare(a, b string) int {
+	return slices.Compare(version.MustParseGeneric(a).Components(), version.MustParseGeneric(b).Components())
+}
+
+// sorted returns the releases among versions, oldest first and once each.
+func sorted(versions []string) []string {
+	releases := slices.DeleteFunc(slices.Clone(versions), func(v string) bool { return !releasePattern.MatchString(v) })
+	slices.SortFunc(releases, compare)
+	return slices.Compact(releases)
+}
+
+// newestPatch returns the last of the sorted releases that belongs to minor, or "".
+func newestPatch(releases []string, minor string) string {
+	for _, r := range slices.Backward(releases) {
+		if strings.HasPrefix(r, minor+".") {
+			return r
+		}
+	}
+	return ""
+}
+
+// nearest returns up to two of the sorted releases on each side of want.
+func nearest(releases []string, want string) []string {
+	i, _ := slices.BinarySearchFunc(releases, want, compare)
+	return releases[max(0, i-2):min(len(releases), i+2)]
+}

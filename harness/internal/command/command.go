@@ -1,0 +1,94 @@
+// Package command is the one way to run a program to its end. Its errors keep
+// the arguments and the output, so that a failure can be repeated by hand.
+package command
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A Command is a program with its arguments. No shell reads them.
+type Command struct {
+	Name string
+	Args []string
+	// Env is added to this process's environment.
+	Env   []string
+	Dir   string
+	Stdin io.Reader
+	// Stdout, if set, takes the standard output in place of Run's result.
+	Stdout io.Writer
+	// User, if set, is who runs the program.
+	User *syscall.Credential
+}
+
+// Run runs a program and returns its standard output.
+func Run(ctx context.Context, name string, args ...string) ([]byte, error) {
+	return Command{Name: name, Args: args}.Run(ctx)
+}
+
+// Run runs the command and returns its standard output. When ctx ends, so do
+// the program and its children. The error is an *Error.
+func (c Command) Run(ctx context.Context) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, c.Name, c.Args...)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, c.Stdin, &stdout, &stderr
+	if c.Stdout != nil {
+		cmd.Stdout = c.Stdout
+	}
+	cmd.Env = append(os.Environ(), c.Env...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: c.User}
+	dieWithParent(cmd.SysProcAttr)
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	// A child that left the group could otherwise hold the pipes for ever.
+	cmd.WaitDelay = 5 * time.Second
+
+	if err := cmd.Run(); err != nil {
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		output := strings.TrimSpace(stdout.String() + "\n" + stderr.String())
+		return stdout.Bytes(), &Error{Args: cmd.Args, Output: output, Err: err}
+	}
+	return stdout.Bytes(), nil
+}
+
+// An Error is a program's failure.
+type Error struct {
+	// Args begin with the program's name.
+	Args []string
+	// Output is the standard output followed by the standard error.
+	Output string
+	Err    error
+}
+
+// shownLines is how much of the output's end an Error prints.
+const shownLines = 12
+
+func (e *Error) Error() string {
+	words := make([]string, len(e.Args))
+	for i, arg := range e.Args {
+		if arg == "" || strings.ContainsAny(arg, " \t\n\"'") {
+			arg = strconv.Quote(arg)
+		}
+		words[i] = arg
+	}
+	text := fmt.Sprintf("%s: %v", strings.Join(words, " "), e.Err)
+	if e.Output == "" {
+		return text
+	}
+	lines := strings.Split(e.Output, "\n")
+	if len(lines) > shownLines {
+		lines = append([]string{"..."}, lines[len(lines)-shownLines:]...)
+	}
+	return text + "\n    " + strings.Join(lines, "\n    ")
+}
+
+func (e *Error) Unwrap() error { return e.Err }
