@@ -1,11 +1,31 @@
 package scenarios
 
-import "k8s.io/apimachinery/pkg/util/validation/field"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
 
 // The readiness gates of a pod that the operator manages.
 const (
 	GateConfigured = "mysql.oracle.com/configured"
 	GateReady      = "mysql.oracle.com/ready"
+)
+
+// LabelDatabase is the label that names a managed pod's database cluster.
+const LabelDatabase = "mysql.oracle.com/cluster"
+
+const (
+	// defaultWorkers is the size of Python's default pool on two CPUs.
+	defaultWorkers    = 6
+	maxWorkers        = 1024
+	defaultRetryDelay = Duration(10 * time.Second)
+	// minRetryDelay is kopf's batching window, which no retry can outrun.
+	minRetryDelay = Duration(100 * time.Millisecond)
+	maxRetryDelay = Duration(time.Hour)
 )
 
 // An Operator runs beside the workload: the mock, or the user's own.
@@ -15,48 +35,166 @@ type Operator struct {
 	// Workers is the size of the handlers' thread pool.
 	Workers int `json:"workers,omitempty"`
 	// RetryDelay is how long a handler that lost the lock waits to try again.
+	// The handlers' other delays keep their real ratio to it, so a shorter one
+	// speeds up the whole mock.
 	RetryDelay Duration `json:"retryDelay,omitempty"`
-	// HoldLock is how long a healthy handler holds the lock.
+	// HoldLock is how long a healthy handler holds the lock: by default a fifth
+	// of RetryDelay.
 	HoldLock Duration `json:"holdLock,omitempty"`
-	Fault    Fault    `json:"fault,omitzero"`
+	// Fault is what goes wrong.
+	Fault Fault `json:"fault,omitzero"`
 	// CallTimeout puts a deadline on calls; 0 is none.
 	CallTimeout Duration `json:"callTimeout,omitempty"`
 	// LockExpiry lets a waiter take a lock this old; 0 is never.
 	LockExpiry Duration `json:"lockExpiry,omitempty"`
+	// WatchTimeout reopens the operator's watch this often; 0 is never.
+	WatchTimeout Duration `json:"watchTimeout,omitempty"`
 	// Command runs in place of the mock, with KUBECONFIG set.
 	Command []string `json:"command,omitempty"`
 }
 
 // A Fault is injected into the mock operator.
 type Fault struct {
+	// Kind is none, hung-holder, nested-retries, leaked-lock, mute-watch or
+	// failing-delete.
 	Kind FaultKind `json:"kind,omitempty"`
+	// Batches limits the fault to some of the managed batches.
+	Batches []string `json:"batches,omitempty"`
 	// Pod is the ordinal of the pod whose handler meets the fault.
 	Pod int `json:"pod,omitempty"`
 	// After arms the fault this long into the trial.
 	After Duration `json:"after,omitempty"`
+	// Recreated spares the pod until it has been a member and been replaced.
+	Recreated bool `json:"recreated,omitempty"`
+	// First lets the pod win the race for the lock: the sidecars of other new
+	// pods wait until it has had its turn.
+	First bool `json:"first,omitempty"`
 }
 
 // A FaultKind names a fault.
 type FaultKind string
 
-// A Step is a timed action during a trial.
-type Step struct {
-	// At is the time from the trial's start, or from AfterReady.
-	At Duration `json:"at,omitempty"`
-	// AfterReady names a batch whose pods must be ready first.
-	AfterReady string `json:"afterReady,omitempty"`
-	Do         Action `json:"do"`
-	Batch      string `json:"batch,omitempty"`
-	// Pods are ordinals within the batch; none means all.
-	Pods []int  `json:"pods,omitempty"`
-	Node string `json:"node,omitempty"`
+// The faults.
+const (
+	FaultNone FaultKind = "none"
+	// FaultHungHolder is one call, made under the lock, that never returns.
+	FaultHungHolder FaultKind = "hung-holder"
+	// FaultNestedRetries is a server that refuses every connection, so that
+	// its handler stays in a retry loop within a retry loop.
+	FaultNestedRetries FaultKind = "nested-retries"
+	// FaultLeakedLock is one handler that fails and does not release the lock.
+	FaultLeakedLock FaultKind = "leaked-lock"
+	// FaultMuteWatch is one watch that stays open and delivers nothing more.
+	FaultMuteWatch FaultKind = "mute-watch"
+	// FaultFailingDelete is an exception in every try of the delete handler.
+	FaultFailingDelete FaultKind = "failing-delete"
+)
+
+// Manages reports whether the scenario's operator manages a batch.
+func (s *Scenario) Manages(batch string) bool {
+	return s.Operator != nil && slices.Contains(s.Operator.Manages, batch)
 }
 
-// An Action is what a step does.
-type Action string
+// SetDefaults fills in what was left out.
+func (o *Operator) SetDefaults() {
+	o.Workers = cmp.Or(o.Workers, defaultWorkers)
+	o.RetryDelay = cmp.Or(o.RetryDelay, defaultRetryDelay)
+	o.HoldLock = cmp.Or(o.HoldLock, o.RetryDelay/5)
+	o.Fault.Kind = cmp.Or(o.Fault.Kind, FaultNone)
+}
 
-func (s *Scenario) setOperatorDefaults() {}
+// Validate checks the settings of an operator that runs without a scenario.
+func (o *Operator) Validate() error { return o.validate(field.NewPath("operator")).ToAggregate() }
 
-func (s *Scenario) validateOperator() field.ErrorList { return nil }
+func (s *Scenario) setOperatorDefaults() {
+	if s.Operator != nil {
+		s.Operator.SetDefaults()
+	}
+}
 
-func (s *Scenario) validateSteps() field.ErrorList { return nil }
+func (o *Operator) validate(path *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	if o.Workers < 1 || o.Workers > maxWorkers {
+		errs = append(errs, field.Invalid(path.Child("workers"), o.Workers, fmt.Sprintf("must be from 1 to %d", maxWorkers)))
+	}
+	if o.RetryDelay < minRetryDelay || o.RetryDelay > maxRetryDelay {
+		errs = append(errs, field.Invalid(path.Child("retryDelay"), o.RetryDelay.String(),
+			fmt.Sprintf("must be from %s, kopf's batching window, to 1h", minRetryDelay)))
+	}
+	for _, d := range []struct {
+		path  *field.Path
+		value Duration
+	}{
+		{path.Child("holdLock"), o.HoldLock},
+		{path.Child("callTimeout"), o.CallTimeout},
+		{path.Child("lockExpiry"), o.LockExpiry},
+		{path.Child("watchTimeout"), o.WatchTimeout},
+		{path.Child("fault", "after"), o.Fault.After},
+	} {
+		if d.value < 0 {
+			errs = append(errs, field.Invalid(d.path, d.value.String(), "must not be negative"))
+		}
+	}
+	kinds := []FaultKind{FaultNone, FaultHungHolder, FaultNestedRetries, FaultLeakedLock, FaultMuteWatch, FaultFailingDelete}
+	if !slices.Contains(kinds, o.Fault.Kind) {
+		errs = append(errs, field.NotSupported(path.Child("fault", "kind"), string(o.Fault.Kind), kinds))
+	}
+	if o.Fault.Pod < 0 {
+		errs = append(errs, field.Invalid(path.Child("fault", "pod"), o.Fault.Pod, "must not be negative"))
+	}
+	if len(o.Command) > 0 && o.Command[0] == "" {
+		errs = append(errs, field.Required(path.Child("command").Index(0), "name the program to run"))
+	}
+	return errs
+}
+
+func (s *Scenario) validateOperator() field.ErrorList {
+	o, path := s.Operator, field.NewPath("operator")
+	if o == nil {
+		return nil
+	}
+	errs := o.validate(path)
+	if len(o.Manages) == 0 && len(o.Command) == 0 {
+		errs = append(errs, field.Required(path.Child("manages"), "name the batches that the mock manages, or set operator.command"))
+	}
+	for i, name := range o.Manages {
+		at := path.Child("manages").Index(i)
+		switch b, err := s.referredBatch(at, name); {
+		case err != nil:
+			errs = append(errs, err)
+		case slices.Index(o.Manages, name) < i:
+			errs = append(errs, field.Duplicate(at, name))
+		case b.Selector != "":
+			errs = append(errs, field.Invalid(at, name, "a batch with a selector creates no pods to manage"))
+		case b.Kind != KindStatefulSet:
+			errs = append(errs, field.Invalid(at, name, fmt.Sprintf("a managed batch is a StatefulSet, not a %s: remove its kind", b.Kind)))
+		case b.Namespaces > 1:
+			errs = append(errs, field.Invalid(at, name, "a managed batch is one database cluster, in one namespace: remove its namespaces"))
+		case o.Fault.Kind != FaultNone && o.Fault.Covers(name) && o.Fault.Pod >= b.Pods:
+			errs = append(errs, field.Invalid(path.Child("fault", "pod"), o.Fault.Pod,
+				fmt.Sprintf("the pods of %s are numbered 0 to %d", name, b.Pods-1)))
+		}
+	}
+	for i, name := range o.Fault.Batches {
+		if !s.Manages(name) {
+			errs = append(errs, field.NotSupported(path.Child("fault", "batches").Index(i), name, o.Manages))
+		}
+	}
+	return errs
+}
+
+// Covers reports whether the fault applies to a managed batch.
+func (f Fault) Covers(batch string) bool {
+	return len(f.Batches) == 0 || slices.Contains(f.Batches, batch)
+}
+
+// referredBatch finds the batch that the field at path names.
+func (s *Scenario) referredBatch(path *field.Path, name string) (*Batch, *field.Error) {
+	names := make([]string, len(s.Batches))
+	for i := range s.Batches {
+		if names[i] = s.Batches[i].Name; names[i] == name {
+			return &s.Batches[i], nil
+		}
+	}
+	return nil, field.NotSupported(path, name, names)
+}
