@@ -66,6 +66,8 @@ type References struct {
 type Objects struct {
 	References
 	Mount Mount `json:"mount,omitempty"`
+	// SubPaths is how many times mount: subPath mounts each object; 0 is once.
+	SubPaths int `json:"subPaths,omitempty"`
 	// Size is each object's payload in bytes.
 	Size      int  `json:"size,omitempty"`
 	Immutable bool `json:"immutable,omitempty"`

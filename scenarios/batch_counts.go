@@ -150,7 +150,7 @@ func (u objectUse) mounts() int {
 	case MountVolume:
 		return tmpfs
 	case MountSubPath:
-		return tmpfs + u.Count
+		return tmpfs + u.Count*max(1, u.SubPaths)
 	case MountProjected:
 		return min(u.Count, 1)
 	default:

@@ -141,10 +141,10 @@ func (b *Batch) validateObjects(path *field.Path) field.ErrorList {
 	total := 0
 	for _, u := range uses {
 		errs = append(errs, u.validate(u.path(path))...)
-		total += u.Count
+		total += u.Count * max(1, u.SubPaths)
 	}
 	if len(errs) == 0 && total > maxObjectsPerPod {
-		errs = append(errs, field.Forbidden(path, fmt.Sprintf("each pod refers to %d objects, and the limit is %d", total, maxObjectsPerPod)))
+		errs = append(errs, field.Forbidden(path, fmt.Sprintf("each pod would have %d references to objects, and the limit is %d", total, maxObjectsPerPod)))
 	}
 	return errs
 }
@@ -153,6 +153,7 @@ func (u objectUse) validate(path *field.Path) field.ErrorList {
 	errs := slices.Concat(
 		validateCount(path.Child("count"), u.Count, 0, maxObjectsPerPod),
 		validateCount(path.Child("shared"), u.Shared, 0, maxObjectsPerPod),
+		validateCount(path.Child("subPaths"), u.SubPaths, 0, maxObjectsPerPod),
 		validateCount(path.Child("size"), u.Size, 0, maxObjectSize),
 	)
 	if u.Sharing != "" {

@@ -1,0 +1,102 @@
+// Package manifests turns a scenario's batches into Kubernetes objects. It is
+// pure, so that what a report exports is what the harness created.
+package manifests
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+// The labels of every generated pod.
+const (
+	// BatchLabel holds the name of the pod's batch.
+	BatchLabel = "podstall/batch"
+	// UnitLabel holds the name of the object that was launched to get the pod.
+	UnitLabel = "podstall/unit"
+)
+
+// An Object is a typed Kubernetes object, with its kind filled in.
+type Object interface {
+	metav1.Object
+	runtime.Object
+}
+
+// A Site is what the objects must know of their cluster. Only Image is required.
+type Site struct {
+	// Image runs until it is told to stop.
+	Image string
+	// Namespace names the first namespace; the others add -1, -2 and so on.
+	Namespace string
+	// Labels go on the namespaces.
+	Labels       map[string]string
+	NodeSelector map[string]string
+	// Nodes, if there are several, each get an even share of the pods.
+	Nodes []string
+	// Provisioned takes claims from StorageClass (empty is the default one),
+	// in place of hostPath volumes below VolumeRoot.
+	Provisioned  bool
+	StorageClass string
+	VolumeRoot   string
+}
+
+// A Builder makes the objects of one trial. It makes them on demand, as there
+// may be a million, and may be used from several goroutines.
+type Builder struct {
+	scenario *scenarios.Scenario
+	site     Site
+}
+
+// New returns the builder for a scenario that is defaulted and valid.
+func New(s *scenarios.Scenario, site Site) *Builder {
+	site.Namespace = cmp.Or(site.Namespace, "podstall")
+	site.VolumeRoot = cmp.Or(site.VolumeRoot, "/var/lib/podstall-volumes")
+	return &Builder{s, site}
+}
+
+// Namespace returns the name of namespace i. A batch with n namespaces uses the
+// first n, so that batches can share objects.
+func (b *Builder) Namespace(i int) string {
+	if i == 0 {
+		return b.site.Namespace
+	}
+	return fmt.Sprintf("%s-%d", b.site.Namespace, i)
+}
+
+// Namespaces yields the trial's namespaces.
+func (b *Builder) Namespaces() iter.Seq[*corev1.Namespace] {
+	return func(yield func(*corev1.Namespace) bool) {
+		for i := range b.scenario.Counts().Namespaces {
+			if !yield(&corev1.Namespace{
+				TypeMeta:   coreKind("Namespace"),
+				ObjectMeta: metav1.ObjectMeta{Name: b.Namespace(i), Labels: maps.Clone(b.site.Labels)},
+			}) {
+				return
+			}
+		}
+	}
+}
+
+// Accounts yields each namespace's default service account. A controller would
+// add it soon, but pods are refused until it has.
+func (b *Builder) Accounts() iter.Seq[*corev1.ServiceAccount] {
+	return func(yield func(*corev1.ServiceAccount) bool) {
+		for namespace := range b.Namespaces() {
+			meta := metav1.ObjectMeta{Namespace: namespace.Name, Name: "default"}
+			if !yield(&corev1.ServiceAccount{TypeMeta: coreKind("ServiceAccount"), ObjectMeta: meta}) {
+				return
+			}
+		}
+	}
+}
+
+func coreKind(kind string) metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: "v1", Kind: kind}
+}

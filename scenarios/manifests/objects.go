@@ -1,0 +1,136 @@
+package manifests
+
+import (
+	"iter"
+	"path"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// dataKey is the one key of every secret and ConfigMap.
+const dataKey = "data"
+
+// Secrets yields the secrets that pods refer to, pull secrets last.
+func (b *Builder) Secrets() iter.Seq[*corev1.Secret] {
+	return func(yield func(*corev1.Secret) bool) {
+		for r := range b.referents(secretNoun) {
+			if !yield(&corev1.Secret{
+				TypeMeta:   coreKind("Secret"),
+				ObjectMeta: r.meta(),
+				Immutable:  r.immutable(),
+				Data:       map[string][]byte{dataKey: []byte(r.payload())},
+			}) {
+				return
+			}
+		}
+		for r := range b.referents(pullSecretNoun) {
+			if !yield(&corev1.Secret{
+				TypeMeta:   coreKind("Secret"),
+				ObjectMeta: r.meta(),
+				Type:       corev1.SecretTypeDockerConfigJson,
+				Data:       map[string][]byte{corev1.DockerConfigJsonKey: []byte(`{"auths":{}}`)},
+			}) {
+				return
+			}
+		}
+	}
+}
+
+// ConfigMaps yields the ConfigMaps that pods refer to.
+func (b *Builder) ConfigMaps() iter.Seq[*corev1.ConfigMap] {
+	return build(b.referents(configMapNoun), func(r referent) *corev1.ConfigMap {
+		return &corev1.ConfigMap{
+			TypeMeta:   coreKind("ConfigMap"),
+			ObjectMeta: r.meta(),
+			Immutable:  r.immutable(),
+			Data:       map[string]string{dataKey: r.payload()},
+		}
+	})
+}
+
+// Claims yields the claims that pods refer to.
+func (b *Builder) Claims() iter.Seq[*corev1.PersistentVolumeClaim] {
+	return build(b.referents(claimNoun), func(r referent) *corev1.PersistentVolumeClaim {
+		spec := b.claimSpec(r.shared)
+		if !b.site.Provisioned {
+			spec.VolumeName = r.volumeName()
+		}
+		return &corev1.PersistentVolumeClaim{TypeMeta: coreKind("PersistentVolumeClaim"), ObjectMeta: r.meta(), Spec: spec}
+	})
+}
+
+// Volumes yields a volume reserved for each claim, unless they are provisioned.
+func (b *Builder) Volumes() iter.Seq[*corev1.PersistentVolume] {
+	if b.site.Provisioned {
+		return func(func(*corev1.PersistentVolume) bool) {}
+	}
+	return build(b.referents(claimNoun), func(r referent) *corev1.PersistentVolume {
+		claim := b.claimSpec(r.shared)
+		return &corev1.PersistentVolume{
+			TypeMeta:   coreKind("PersistentVolume"),
+			ObjectMeta: metav1.ObjectMeta{Name: r.volumeName()},
+			Spec: corev1.PersistentVolumeSpec{
+				Capacity:    claim.Resources.Requests,
+				AccessModes: claim.AccessModes,
+				ClaimRef:    &corev1.ObjectReference{Namespace: r.namespace, Name: r.name},
+				PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{
+					Path: path.Join(b.site.VolumeRoot, r.volumeName()),
+					Type: new(corev1.HostPathDirectoryOrCreate),
+				}},
+			},
+		}
+	})
+}
+
+func (b *Builder) claimSpec(shared bool) corev1.PersistentVolumeClaimSpec {
+	mode := corev1.ReadWriteOnce
+	// Few storage classes offer ReadWriteMany, so ask only where it is needed.
+	if shared && len(b.site.Nodes) > 1 {
+		mode = corev1.ReadWriteMany
+	}
+	spec := corev1.PersistentVolumeClaimSpec{
+		AccessModes: []corev1.PersistentVolumeAccessMode{mode},
+		Resources: corev1.VolumeResourceRequirements{
+			Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")},
+		},
+	}
+	// An empty class opts out of provisioning; none at all takes the default.
+	if !b.site.Provisioned {
+		spec.StorageClassName = new("")
+	} else if b.site.StorageClass != "" {
+		spec.StorageClassName = new(b.site.StorageClass)
+	}
+	return spec
+}
+
+func (r referent) meta() metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: r.namespace, Name: r.name}
+}
+
+func (r referent) volumeName() string { return r.namespace + "." + r.name }
+
+func (r referent) immutable() *bool {
+	if !r.group.Immutable {
+		return nil
+	}
+	return new(true)
+}
+
+// payload repeats the object's name, so that a file shows where it came from.
+func (r referent) payload() string {
+	word := r.name + " "
+	return strings.Repeat(word, r.group.Size/len(word)+1)[:r.group.Size]
+}
+
+func build[T Object](referents iter.Seq[referent], object func(referent) T) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for r := range referents {
+			if !yield(object(r)) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,196 @@
+package manifests
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+const (
+	mountRoot = "/podstall"
+	// clusterLabel tells the operator which database cluster a pod belongs to.
+	clusterLabel = "mysql.oracle.com/cluster"
+)
+
+// Gates returns the readiness gates that the batch's readinessGates asks for.
+func Gates(batch *scenarios.Batch) []corev1.PodConditionType {
+	gates := make([]corev1.PodConditionType, batch.ReadinessGates)
+	for i := range gates {
+		gates[i] = corev1.PodConditionType(fmt.Sprintf("podstall/gate-%d", i))
+	}
+	return gates
+}
+
+func (u Unit) template() (corev1.PodTemplateSpec, error) {
+	site := u.builder.site
+	spec := corev1.PodSpec{
+		Containers:   []corev1.Container{{Name: scenarios.MainContainer}},
+		NodeSelector: maps.Clone(site.NodeSelector),
+		// A token is one more secret or projected volume than the scenario says.
+		AutomountServiceAccountToken: new(false),
+		EnableServiceLinks:           new(false),
+	}
+	if u.batch.Kind == scenarios.KindJob || u.batch.Kind == scenarios.KindCronJob {
+		spec.RestartPolicy = corev1.RestartPolicyNever
+	}
+	u.addReferences(&spec)
+	u.spread(&spec)
+
+	t, err := u.batch.PatchTemplate(corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: u.labels()}, Spec: spec})
+	if err != nil {
+		return t, fmt.Errorf("batch %s: podTemplate: %w", u.batch.Name, err)
+	}
+	// What follows is set after the patch, as the trial depends on it.
+	t.Labels = merged(t.Labels, u.labels())
+	t.Spec.NodeSelector = merged(t.Spec.NodeSelector, site.NodeSelector)
+	gates := Gates(u.batch)
+	if u.managed() {
+		gates = append(gates, scenarios.GateConfigured, scenarios.GateReady)
+	}
+	for _, gate := range gates {
+		t.Spec.ReadinessGates = append(t.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: gate})
+	}
+	for _, containers := range [][]corev1.Container{t.Spec.InitContainers, t.Spec.Containers} {
+		for i := range containers {
+			c := &containers[i]
+			c.Image = cmp.Or(c.Image, site.Image)
+			c.ImagePullPolicy = cmp.Or(c.ImagePullPolicy, corev1.PullIfNotPresent)
+		}
+	}
+	return t, nil
+}
+
+func merged(base, over map[string]string) map[string]string {
+	if base == nil {
+		return maps.Clone(over)
+	}
+	maps.Copy(base, over)
+	return base
+}
+
+func (u Unit) addReferences(spec *corev1.PodSpec) {
+	for _, g := range append(groupsOf(u.batch, secretNoun), groupsOf(u.batch, configMapNoun)...) {
+		switch g.Mount {
+		case scenarios.MountEnv:
+			g.addEnv(spec, u.pod)
+		case scenarios.MountProjected:
+			g.addProjected(spec, u.pod)
+		default:
+			g.addVolumes(spec, u.pod)
+		}
+	}
+	for _, g := range groupsOf(u.batch, claimNoun) {
+		g.addVolumes(spec, u.pod)
+	}
+	for _, g := range groupsOf(u.batch, pullSecretNoun) {
+		for j := range g.Count {
+			spec.ImagePullSecrets = append(spec.ImagePullSecrets, g.reference(u.pod, j))
+		}
+	}
+}
+
+func (g group) reference(pod, j int) corev1.LocalObjectReference {
+	return corev1.LocalObjectReference{Name: g.object(pod, j)}
+}
+
+func (g group) addVolumes(spec *corev1.PodSpec, pod int) {
+	for j := range g.Count {
+		volume := corev1.Volume{Name: g.slot(j)}
+		switch g.noun {
+		case secretNoun:
+			volume.Secret = &corev1.SecretVolumeSource{SecretName: g.object(pod, j)}
+		case configMapNoun:
+			volume.ConfigMap = &corev1.ConfigMapVolumeSource{LocalObjectReference: g.reference(pod, j)}
+		default:
+			volume.PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: g.object(pod, j)}
+		}
+		if !g.fromTemplate(j) {
+			spec.Volumes = append(spec.Volumes, volume)
+		}
+		if g.Mount != scenarios.MountSubPath {
+			mount(spec, volume.Name, volume.Name, "")
+			continue
+		}
+		mount(spec, volume.Name, volume.Name, dataKey)
+		for n := 1; n < g.SubPaths; n++ {
+			mount(spec, volume.Name, fmt.Sprintf("%s.%d", volume.Name, n), dataKey)
+		}
+	}
+}
+
+func (g group) addProjected(spec *corev1.PodSpec, pod int) {
+	sources := make([]corev1.VolumeProjection, g.Count)
+	for j := range sources {
+		items := []corev1.KeyToPath{{Key: dataKey, Path: g.slot(j)}}
+		if g.noun == secretNoun {
+			sources[j].Secret = &corev1.SecretProjection{LocalObjectReference: g.reference(pod, j), Items: items}
+		} else {
+			sources[j].ConfigMap = &corev1.ConfigMapProjection{LocalObjectReference: g.reference(pod, j), Items: items}
+		}
+	}
+	name := "projected-" + g.slot(0)
+	spec.Volumes = append(spec.Volumes, corev1.Volume{
+		Name:         name,
+		VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: sources}},
+	})
+	mount(spec, name, name, "")
+}
+
+func (g group) addEnv(spec *corev1.PodSpec, pod int) {
+	main := &spec.Containers[0]
+	for j := range g.Count {
+		var source corev1.EnvVarSource
+		if g.noun == secretNoun {
+			source.SecretKeyRef = &corev1.SecretKeySelector{LocalObjectReference: g.reference(pod, j), Key: dataKey}
+		} else {
+			source.ConfigMapKeyRef = &corev1.ConfigMapKeySelector{LocalObjectReference: g.reference(pod, j), Key: dataKey}
+		}
+		name := strings.ToUpper(strings.ReplaceAll(g.slot(j), "-", "_"))
+		main.Env = append(main.Env, corev1.EnvVar{Name: name, ValueFrom: &source})
+	}
+}
+
+func mount(spec *corev1.PodSpec, volume, at, subPath string) {
+	main := &spec.Containers[0]
+	main.VolumeMounts = append(main.VolumeMounts, corev1.VolumeMount{Name: volume, MountPath: path.Join(mountRoot, at), SubPath: subPath})
+}
+
+// spread shares the batch evenly among the nodes, as a node's load decides how
+// slow it is. The real scheduler still places each pod.
+func (u Unit) spread(spec *corev1.PodSpec) {
+	nodes := u.builder.site.Nodes
+	if len(nodes) < 2 {
+		return
+	}
+	spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
+		MaxSkew:           1,
+		TopologyKey:       corev1.LabelHostname,
+		WhenUnsatisfiable: corev1.DoNotSchedule,
+		LabelSelector:     &metav1.LabelSelector{MatchLabels: map[string]string{BatchLabel: u.batch.Name}},
+	}}
+	// Without this, a tainted control plane would count as an empty node, and
+	// no other could take a second pod.
+	affinity := &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+		NodeSelectorTerms: []corev1.NodeSelectorTerm{onNodes(nodes...)},
+	}}
+	// The constraint counts within a namespace only.
+	if u.batch.UsedNamespaces() > 1 {
+		affinity.PreferredDuringSchedulingIgnoredDuringExecution = []corev1.PreferredSchedulingTerm{
+			{Weight: 100, Preference: onNodes(nodes[u.pod%len(nodes)])},
+		}
+	}
+	spec.Affinity = &corev1.Affinity{NodeAffinity: affinity}
+}
+
+func onNodes(names ...string) corev1.NodeSelectorTerm {
+	return corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{
+		{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: names},
+	}}
+}

@@ -1,0 +1,73 @@
+package manifests
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+// Write writes all of a trial's objects as YAML for `kubectl create -f`: first
+// what WriteSetup does, then what WriteLaunch does.
+func Write(w io.Writer, s *scenarios.Scenario, site Site) error {
+	b := New(s, site)
+	if err := b.WriteSetup(w); err != nil {
+		return err
+	}
+	return b.WriteLaunch(w)
+}
+
+// WriteSetup writes what exists before the clock starts.
+func (b *Builder) WriteSetup(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	return errors.Join(
+		writeAll(out, b.Namespaces()),
+		writeAll(out, b.Accounts()),
+		writeAll(out, b.Volumes()),
+		writeAll(out, b.Secrets()),
+		writeAll(out, b.ConfigMaps()),
+		writeAll(out, b.Claims()),
+		out.Flush(),
+	)
+}
+
+// WriteLaunch writes the pods and controllers. A manifest cannot hold their
+// timing, churn or the opening of their readiness gates.
+func (b *Builder) WriteLaunch(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	for i := range b.scenario.Batches {
+		for _, unit := range b.Units(&b.scenario.Batches[i]) {
+			object, err := unit.Object()
+			if err != nil {
+				return err
+			}
+			if err := writeObject(out, object); err != nil {
+				return err
+			}
+		}
+	}
+	return out.Flush()
+}
+
+func writeAll[T Object](w *bufio.Writer, objects iter.Seq[T]) error {
+	for object := range objects {
+		if err := writeObject(w, object); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeObject leaves write errors to the buffer, which keeps them for Flush.
+func writeObject(w *bufio.Writer, object Object) error {
+	data, err := yaml.Marshal(object)
+	if err == nil {
+		fmt.Fprintf(w, "---\n%s", data)
+	}
+	return err
+}
