@@ -43,13 +43,19 @@ func (s *Store) resolveRelease(ctx context.Context, c Component, want string) (s
 	if slices.Contains(s.cached(c), want) {
 		return want, nil
 	}
+	var unasked []error
 	for _, src := range s.sourcesOf(c) {
-		// If no source has it, missing reports the ones that failed.
-		if has, _ := s.offers(ctx, src, c, want); has {
+		has, err := s.offers(ctx, src, c, want)
+		if has {
 			return want, nil
 		}
+		if err != nil {
+			unasked = append(unasked, err)
+		}
 	}
-	return "", s.missing(ctx, c, want, s.Available(ctx, c))
+	// A listing may name a release that has no download.
+	others := slices.DeleteFunc(s.Available(ctx, c).Releases, func(r Release) bool { return r.Version == want })
+	return "", s.missing(ctx, c, want, Catalog{Releases: others, Unasked: unasked})
 }
 
 func (s *Store) resolveMinor(ctx context.Context, c Component, want string) (string, error) {
@@ -85,6 +91,9 @@ func (s *Store) missing(ctx context.Context, c Component, want string, catalog C
 		return context.Cause(ctx)
 	}
 	text := fmt.Sprintf("%s %s is not to be had for linux/%s", c, want, s.arch)
+	if catalog.failed() {
+		text = fmt.Sprintf("%s %s is not cached, and a source that may have it did not answer", c, want)
+	}
 	if near := nearest(catalog.Versions(), want); len(near) > 0 {
 		text += "; the nearest are " + strings.Join(near, ", ")
 	}
@@ -138,7 +147,7 @@ func (s *Store) Available(ctx context.Context, c Component) Catalog {
 	var catalog Catalog
 	sources := map[string][]string{}
 	for _, src := range s.sourcesOf(c) {
-		releases, err := s.listing(ctx, src, c, listingLife)
+		releases, err := s.listing(ctx, src, c)
 		if err != nil {
 			catalog.Unasked = append(catalog.Unasked, err)
 		}

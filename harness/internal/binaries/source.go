@@ -25,6 +25,24 @@ type source interface {
 	fetch(ctx context.Context, c Component, release, work string) (dir, origin string, err error)
 }
 
+// A prober is a source that can be asked about one release without listing all.
+type prober interface {
+	has(ctx context.Context, c Component, release string) (bool, error)
+}
+
+// offers reports whether a source has a release.
+func (s *Store) offers(ctx context.Context, src source, c Component, release string) (bool, error) {
+	if p, ok := src.(prober); ok {
+		has, err := p.has(ctx, c, release)
+		if err != nil {
+			err = fmt.Errorf("%s: %w", src.name(), err)
+		}
+		return has, err
+	}
+	releases, err := s.listing(ctx, src, c)
+	return slices.Contains(releases, release), err
+}
+
 // chooseSources picks the sources that a PODSTALL_SOURCES setting names, in its order.
 func chooseSources(setting string, all []source) ([]source, error) {
 	names := strings.FieldsFunc(strings.ToLower(setting), func(r rune) bool { return r == ',' || r == ' ' })
@@ -53,13 +71,13 @@ type unusableError struct{ error }
 const listingLife = 24 * time.Hour
 
 // listing returns the releases that a source has. It asks the source only if
-// the answer on disk is older than maxAge.
-func (s *Store) listing(ctx context.Context, src source, c Component, maxAge time.Duration) ([]string, error) {
+// the answer on disk is older than listingLife.
+func (s *Store) listing(ctx context.Context, src source, c Component) ([]string, error) {
 	if err := src.usable(ctx); err != nil {
 		return nil, fmt.Errorf("%s: %w", src.name(), unusableError{err})
 	}
 	path := filepath.Join(s.dir, "listings", fmt.Sprintf("%s-%s.json", src.name(), c))
-	if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) < maxAge {
+	if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) < listingLife {
 		var releases []string
 		if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &releases) == nil {
 			return sorted(releases), nil

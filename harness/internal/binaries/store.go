@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strconv"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
@@ -35,8 +34,8 @@ type Store struct {
 	note    func(string)
 }
 
-// Open returns the store that PODSTALL_CACHE and PODSTALL_SOURCES describe. It
-// touches neither the cache nor the network.
+// Open returns the store that PODSTALL_CACHE, PODSTALL_SOURCES and
+// PODSTALL_MIRROR describe. It touches neither the cache nor the network.
 func Open(o Options) (*Store, error) {
 	s := &Store{arch: cmp.Or(o.Arch, runtime.GOARCH), account: callingAccount(), note: o.Note}
 	if s.note == nil {
@@ -53,10 +52,15 @@ func Open(o Options) (*Store, error) {
 		s.account = account{home: os.Getenv("HOME")}
 	}
 	s.dir = filepath.Join(cache, "binaries", "linux-"+s.arch)
+	web, err := newWeb(os.Getenv("PODSTALL_MIRROR"))
+	if err != nil {
+		return nil, cluster.Refusal{Err: err}
+	}
 	s.sources, err = chooseSources(os.Getenv("PODSTALL_SOURCES"), []source{
 		conda{s.account, s.arch},
 		apt{s.account, s.arch, filepath.Join(s.dir, "apt")},
 		goModule{s.account, s.arch},
+		upstream{web, s.arch},
 	})
 	if err != nil {
 		return nil, cluster.Refusal{Err: err}
@@ -77,7 +81,8 @@ func (s *Store) Get(ctx context.Context, c Component, v scenarios.Version) (Set,
 	}
 	return s.fill(ctx, s.setDir(c, release), func(work string) (Set, error) {
 		var failures []error
-		for i, src := range s.sourcesOf(c) {
+		sources := s.sourcesOf(c)
+		for i, src := range sources {
 			has, err := s.offers(ctx, src, c, release)
 			if has {
 				var set Set
@@ -89,16 +94,13 @@ func (s *Store) Get(ctx context.Context, c Component, v scenarios.Version) (Set,
 			if ctx.Err() != nil {
 				return Set{}, context.Cause(ctx)
 			}
+			if has && i+1 < len(sources) {
+				s.note(fmt.Sprintf("trying the next source of %s %s, after %v", c, release, err))
+			}
 			failures = append(failures, err)
 		}
 		return Set{}, fmt.Errorf("%s %s could not be fetched:\n%w", c, release, cmp.Or(errors.Join(failures...), errors.New("no source has it any more")))
 	})
-}
-
-// offers reports whether a source has a release.
-func (s *Store) offers(ctx context.Context, src source, c Component, release string) (bool, error) {
-	releases, err := s.listing(ctx, src, c, listingLife)
-	return slices.Contains(releases, release), err
 }
 
 // fetch gets a release from one source, and checks that it is what it claims to be.

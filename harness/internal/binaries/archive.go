@@ -1,0 +1,65 @@
+package binaries
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+func unpackFile(archive, dir string, programs []string) error {
+	f, err := os.Open(archive)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(unpack(f, dir, programs), f.Close()); err != nil {
+		return fmt.Errorf("unpacking %s: %w", filepath.Base(archive), err)
+	}
+	return nil
+}
+
+// unpack takes the named programs from a gzipped tar, at whatever depth. The
+// archive has no say in where anything is written: its paths are only compared
+// with the names, and it can make no link, folder or device.
+func unpack(archive io.Reader, dir string, programs []string) error {
+	unzipped, err := gzip.NewReader(archive)
+	if err != nil {
+		return err
+	}
+	wanted := slices.Clone(programs)
+	for entries := tar.NewReader(unzipped); len(wanted) > 0; {
+		entry, err := entries.Next()
+		if errors.Is(err, io.EOF) {
+			return fmt.Errorf("it has no %s", strings.Join(wanted, " or "))
+		}
+		if err != nil {
+			return err
+		}
+		if !filepath.IsLocal(entry.Name) {
+			return fmt.Errorf("its entry %q points outside it", entry.Name)
+		}
+		i := slices.Index(wanted, path.Base(entry.Name))
+		if i < 0 || entry.Typeflag != tar.TypeReg {
+			continue
+		}
+		if entry.Size > maxFileBytes {
+			return fmt.Errorf("its %s is larger than %d MiB", wanted[i], maxFileBytes>>20)
+		}
+		f, err := os.OpenFile(filepath.Join(dir, wanted[i]), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(f, entries)
+		if err := errors.Join(err, f.Close()); err != nil {
+			return err
+		}
+		wanted = slices.Delete(wanted, i, i+1)
+	}
+	return nil
+}

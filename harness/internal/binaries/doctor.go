@@ -1,0 +1,65 @@
+package binaries
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+)
+
+// roomNeeded holds the quickstart's two versions, and the copies made on the way.
+const roomNeeded = 3 << 30
+
+// Doctor checks the cache and the sources, without the network.
+func (s *Store) Doctor(ctx context.Context) []cluster.Check {
+	checks := []cluster.Check{s.checkCache()}
+	for _, c := range []Component{Kubernetes, Containerd, Etcd, Runc, CNI} {
+		checks = append(checks, s.checkSources(ctx, c))
+	}
+	return checks
+}
+
+func (s *Store) checkCache() cluster.Check {
+	check := cluster.Check{Name: "cache", Found: s.dir}
+	existing := s.dir
+	for _, err := os.Stat(existing); err != nil && existing != filepath.Dir(existing); _, err = os.Stat(existing) {
+		existing = filepath.Dir(existing)
+	}
+	var disk unix.Statfs_t
+	if info, err := os.Stat(existing); err != nil || !info.IsDir() || unix.Access(existing, unix.W_OK) != nil {
+		check.Found += " cannot be written"
+		check.Fix = "set PODSTALL_CACHE to a folder that you can write in"
+	} else if unix.Statfs(existing, &disk) == nil {
+		free := disk.Bavail * uint64(disk.Bsize)
+		check.Found += fmt.Sprintf(", %.1f GiB free", float64(free)/(1<<30))
+		if free < roomNeeded {
+			check.Fix = fmt.Sprintf("free %d GiB, or set PODSTALL_CACHE to a folder on another disk", roomNeeded>>30)
+		}
+	}
+	return check
+}
+
+func (s *Store) checkSources(ctx context.Context, c Component) cluster.Check {
+	var usable, remedies []string
+	for _, src := range s.sourcesOf(c) {
+		if err := src.usable(ctx); err != nil {
+			remedies = append(remedies, fmt.Sprintf("%s: %v", src.name(), err))
+		} else {
+			usable = append(usable, src.name())
+		}
+	}
+	cached := len(s.cached(c))
+	if len(usable) > 0 {
+		return cluster.Check{Name: string(c), Found: fmt.Sprintf("from %s; %d cached", strings.Join(usable, ", "), cached)}
+	}
+	check := cluster.Check{Name: string(c), Found: fmt.Sprintf("no source; %d cached", cached)}
+	if cached == 0 {
+		check.Fix = strings.Join(append(remedies, "add upstream to PODSTALL_SOURCES"), ". Or ")
+	}
+	return check
+}

@@ -1,0 +1,166 @@
+package binaries
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/version"
+)
+
+// upstream fetches the projects' own release downloads, and checks them
+// against the checksums that are published beside them.
+type upstream struct {
+	web  web
+	arch string
+}
+
+const kubernetesReleases = "dl.k8s.io/release"
+
+// repositories are where on GitHub the other components are released.
+var repositories = map[Component]string{
+	Containerd: "containerd/containerd",
+	Etcd:       "etcd-io/etcd",
+	Runc:       "opencontainers/runc",
+	CNI:        "containernetworking/plugins",
+}
+
+// An asset is one download: a program, or else a gzipped tar of several.
+type asset struct {
+	address, checksums string
+	program            string
+}
+
+func (s upstream) assets(c Component, release string) []asset {
+	base := fmt.Sprintf("github.com/%s/releases/download/v%s/", repositories[c], release)
+	switch c {
+	case Containerd:
+		file := fmt.Sprintf("%scontainerd-%s-linux-%s.tar.gz", base, release, s.arch)
+		return []asset{{address: file, checksums: file + ".sha256sum"}}
+	case Etcd:
+		file := fmt.Sprintf("%setcd-v%s-linux-%s.tar.gz", base, release, s.arch)
+		return []asset{{address: file, checksums: base + "SHA256SUMS"}}
+	case Runc:
+		return []asset{{address: base + "runc." + s.arch, checksums: base + "runc.sha256sum", program: "runc"}}
+	case CNI:
+		file := fmt.Sprintf("%scni-plugins-linux-%s-v%s.tgz", base, s.arch, release)
+		return []asset{{address: file, checksums: file + ".sha256"}}
+	}
+	var assets []asset
+	for _, program := range c.Programs() {
+		file := fmt.Sprintf("%s/v%s/bin/linux/%s/%s", kubernetesReleases, release, s.arch, program)
+		assets = append(assets, asset{address: file, checksums: file + ".sha256", program: program})
+	}
+	return assets
+}
+
+func (upstream) name() string { return "upstream" }
+
+func (upstream) carries(Component) bool { return true }
+
+func (upstream) usable(context.Context) error { return nil }
+
+// has asks for one release's checksum. Unlike a listing, that needs no API
+// with a rate limit, and works on a mirror that holds only a few files.
+func (s upstream) has(ctx context.Context, c Component, release string) (bool, error) {
+	_, err := s.web.read(ctx, s.assets(c, release)[0].checksums)
+	if errors.Is(err, errNotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (s upstream) list(ctx context.Context, c Component) (releases []string, err error) {
+	if repository, ok := repositories[c]; ok {
+		releases, err = s.listTags(ctx, repository)
+	} else {
+		releases, err = s.listKubernetes(ctx)
+	}
+	// A mirror need not hold the listings.
+	if errors.Is(err, errNotFound) {
+		err = unusableError{fmt.Errorf("%w, so only exact releases can be fetched from there", err)}
+	}
+	return releases, err
+}
+
+func (s upstream) listTags(ctx context.Context, repository string) ([]string, error) {
+	data, err := s.web.read(ctx, "api.github.com/repos/"+repository+"/git/matching-refs/tags/v")
+	if err != nil {
+		return nil, err
+	}
+	var tags []struct{ Ref string }
+	if err := json.Unmarshal(data, &tags); err != nil {
+		return nil, fmt.Errorf("reading the tags of %s: %w", repository, err)
+	}
+	releases := make([]string, len(tags))
+	for i, tag := range tags {
+		releases[i] = strings.TrimPrefix(tag.Ref, "refs/tags/v")
+	}
+	return releases, nil
+}
+
+// oldestListedMinor bounds the walk over Kubernetes' minor versions.
+const oldestListedMinor = 18
+
+// listKubernetes counts up to the newest patch of each minor version.
+func (s upstream) listKubernetes(ctx context.Context) ([]string, error) {
+	newest, err := s.marker(ctx, "stable.txt")
+	if err != nil {
+		return nil, err
+	}
+	var releases []string
+	for minor := uint(oldestListedMinor); minor <= newest.Minor(); minor++ {
+		last, err := s.marker(ctx, fmt.Sprintf("stable-1.%d.txt", minor))
+		if errors.Is(err, errNotFound) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		for patch := range last.Patch() + 1 {
+			releases = append(releases, fmt.Sprintf("1.%d.%d", minor, patch))
+		}
+	}
+	return releases, nil
+}
+
+// marker reads one of the files that name Kubernetes' newest releases.
+func (s upstream) marker(ctx context.Context, name string) (*version.Version, error) {
+	data, err := s.web.read(ctx, kubernetesReleases+"/"+name)
+	if err != nil {
+		return nil, err
+	}
+	release := strings.TrimPrefix(strings.TrimSpace(string(data)), "v")
+	if !releasePattern.MatchString(release) {
+		return nil, fmt.Errorf("%s holds %.40q, not a release", name, data)
+	}
+	return version.ParseGeneric(release)
+}
+
+func (s upstream) fetch(ctx context.Context, c Component, release, work string) (dir, origin string, err error) {
+	dir = filepath.Join(work, "bin")
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return "", "", err
+	}
+	assets := s.assets(c, release)
+	group, ctx := errgroup.WithContext(ctx)
+	for _, a := range assets {
+		group.Go(func() error {
+			if a.program != "" {
+				return s.web.download(ctx, a, filepath.Join(dir, a.program))
+			}
+			archive := filepath.Join(work, path.Base(a.address))
+			if err := s.web.download(ctx, a, archive); err != nil {
+				return err
+			}
+			return unpackFile(archive, dir, c.Programs())
+		})
+	}
+	return dir, s.web.shown(path.Dir(assets[0].address)), group.Wait()
+}
