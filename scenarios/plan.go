@@ -1,6 +1,11 @@
 package scenarios
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+)
 
 // A Matrix lists values for paths, in the order written.
 type Matrix []Axis
@@ -20,7 +25,9 @@ type Variant struct {
 
 // A Plan is a scenario with its matrix and variants expanded.
 type Plan struct {
-	// Scenario has its overrides and defaults applied, and keeps its matrix.
+	// Scenario has its overrides applied, and keeps its matrix. What holds for
+	// the whole run (trials, timeout, gate) is defaulted. The cluster, batches
+	// and operator stay as written, since a variant can change their defaults.
 	Scenario Scenario `json:"scenario"`
 	// Cases are the variants to run. The first is the baseline.
 	Cases []Case `json:"cases"`
@@ -31,4 +38,37 @@ type Plan struct {
 type Case struct {
 	Name     string   `json:"name"`
 	Scenario Scenario `json:"scenario"`
+}
+
+// Plan expands s, with overrides, as Load does a file. It leaves s unchanged.
+func (s *Scenario) Plan(overrides ...Override) (*Plan, error) {
+	return expand(s, newDecoder("", ""), overrides)
+}
+
+var caseNamePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+,=-]{0,199}$`)
+
+// Validate checks a plan that was built or changed by hand.
+func (p *Plan) Validate() error {
+	if p == nil || len(p.Cases) == 0 {
+		return errors.New("the plan has no cases; make it with Load, Parse or Scenario.Plan")
+	}
+	var found problems
+	for _, err := range p.Scenario.validateRun() {
+		found = append(found, problem{field: err.Field, message: describe(err)})
+	}
+	seen := map[string]bool{}
+	for _, c := range p.Cases {
+		at := position{source: fmt.Sprintf("case %q", c.Name)}
+		if !caseNamePattern.MatchString(c.Name) || seen[c.Name] {
+			found = append(found, problem{at, "name", "must be unique, start with a letter or digit, and hold only those and ._+,=-"})
+		}
+		seen[c.Name] = true
+		if len(c.Scenario.Matrix)+len(c.Scenario.Variants) > 0 {
+			found = append(found, problem{at, "", "has a matrix or variants of its own; expand it with Scenario.Plan"})
+		}
+		for _, err := range c.Scenario.validate() {
+			found = append(found, problem{at, err.Field, describe(err)})
+		}
+	}
+	return found.err()
 }

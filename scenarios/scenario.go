@@ -43,6 +43,10 @@ type Scenario struct {
 	// Expect turns the symptom into the exit code.
 	Expect Expectation `json:"expect,omitempty"`
 	Gate   *Gate       `json:"gate,omitempty"`
+
+	// OwnFolders are the folders of binaries that came from an Override. The
+	// caller chose them, so they are not host access. No file can set this.
+	OwnFolders []Version `json:"-"`
 }
 
 // A Cluster describes the cluster that each trial gets.

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+// scenarioFlags are the flags that change a scenario from the command line.
+type scenarioFlags struct {
+	kubernetes, kubelet, containerd []string
+	set                             []string
+	trials, timeout                 string
+}
+
+// register adds the flags to a command whose argument is a scenario.
+func (f *scenarioFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.kubernetes, "kubernetes", nil, "Kubernetes `versions`, each a variant: 1.21.2,1.34 or NAME=./folder")
+	flags.StringArrayVar(&f.kubelet, "kubelet", nil, "kubelet `versions`, if not the control plane's")
+	flags.StringArrayVar(&f.containerd, "containerd", nil, "containerd `versions`")
+	flags.StringArrayVar(&f.set, "set", nil, "change a field, as `PATH=VALUE`: batches.drivers.secrets.count=100 (repeatable)")
+	flags.StringVar(&f.trials, "trials", "", "`number` of rounds, each one trial of every variant")
+	flags.StringVar(&f.timeout, "timeout", "", "`duration` to wait for pods after the last launch or step")
+	cmd.ValidArgsFunction = completeScenario
+}
+
+// overrides puts --set first, so that it can clear the way for a version flag.
+func (f *scenarioFlags) overrides() ([]scenarios.Override, error) {
+	var overrides []scenarios.Override
+	for _, text := range f.set {
+		override, err := scenarios.ParseOverride(text)
+		if err != nil {
+			return nil, err
+		}
+		overrides = append(overrides, override)
+	}
+	versions := func(path string, lists []string) {
+		if len(lists) > 0 {
+			overrides = append(overrides, scenarios.Set(path, strings.Split(strings.Join(lists, ","), ",")...))
+		}
+	}
+	versions("cluster.kubernetes", f.kubernetes)
+	versions("cluster.kubelet", f.kubelet)
+	versions("cluster.containerd", f.containerd)
+	if f.trials != "" {
+		overrides = append(overrides, scenarios.Set("trials", f.trials))
+	}
+	if f.timeout != "" {
+		overrides = append(overrides, scenarios.Set("timeout", f.timeout))
+	}
+	return overrides, nil
+}
+
+// load expands a file or a built-in scenario with the flags applied.
+func (f *scenarioFlags) load(fileOrName string) (*scenarios.Plan, error) {
+	overrides, err := f.overrides()
+	if err != nil {
+		return nil, err
+	}
+	return scenarios.Load(fileOrName, overrides...)
+}
+
+// completeScenario offers the built-in names; the shell falls back to files.
+func completeScenario(_ *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	var names []string
+	for _, name := range scenarios.Builtins() {
+		if strings.HasPrefix(name, prefix) {
+			names = append(names, name)
+		}
+	}
+	return names, cobra.ShellCompDirectiveDefault
+}

@@ -1,0 +1,77 @@
+package scenarios
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	maxLabelLength    = 40
+	maxCaseNameLength = 190
+)
+
+var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._+-]+`)
+
+// label names the i-th value of an axis: 1.21.2 if it is the only axis of
+// versions, and otherwise like kubeAPIQPS=50.
+func (m Matrix) label(p fieldPath, value json.RawMessage, i int) string {
+	text := string(value)
+	var unquoted string
+	switch {
+	case isNull(value):
+		text = "default"
+	case json.Unmarshal(value, &unquoted) == nil:
+		text = unquoted
+	}
+	if is[Version](p.leaf) {
+		text = Version(text).label()
+		if m.versionAxes() == 1 {
+			return text
+		}
+	} else if text == "" || len(text) > maxLabelLength || unsafeInName.MatchString(text) {
+		text = "value" + strconv.Itoa(i+1)
+	}
+	return unsafeInName.ReplaceAllString(m.shortPath(p), "") + "=" + text
+}
+
+func (m Matrix) versionAxes() int {
+	count := 0
+	for _, axis := range m {
+		if p, err := parsePath(axis.Path); err == nil && is[Version](p.leaf) && len(axis.Values) > 1 {
+			count++
+		}
+	}
+	return count
+}
+
+// shortPath is as little of the end of p as tells it from the other axes.
+func (m Matrix) shortPath(p fieldPath) string {
+	full := p.String()
+	for i := len(p.segments) - 1; i > 0; i-- {
+		short := fieldPath{segments: p.segments[i:]}.String()
+		vague := slices.Contains([]string{"count", "kind", "size", "mount", "sharing", "shared", "after", "at"}, short)
+		if !vague && !slices.ContainsFunc(m, func(a Axis) bool { return a.Path != full && strings.HasSuffix(a.Path, "."+short) }) {
+			return short
+		}
+	}
+	return full
+}
+
+// caseName joins the labels. A repeat is numbered, so that a version can be
+// measured against itself.
+func caseName(labels []string, s *Scenario, earlier []Case) string {
+	base := strings.TrimLeft(strings.Join(labels, ","), "._+,=-")
+	if base == "" {
+		base = s.Cluster.KubeletVersion().label()
+	}
+	base = base[:min(len(base), maxCaseNameLength)]
+	name := base
+	for n := 2; slices.ContainsFunc(earlier, func(c Case) bool { return c.Name == name }); n++ {
+		name = fmt.Sprintf("%s_%d", base, n)
+	}
+	return name
+}

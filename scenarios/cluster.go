@@ -1,0 +1,103 @@
+package scenarios
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	kubeletconfig "k8s.io/kubelet/config/v1beta1"
+)
+
+var (
+	flagPattern        = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
+	featureGatePattern = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
+)
+
+func (c Cluster) validate(at *field.Path) field.ErrorList {
+	errs := slices.Concat(
+		c.Kubernetes.validate(at.Child("kubernetes")),
+		validateBetween(c.Nodes, 1, maxNodes, at.Child("nodes")),
+		validateKubeletConfig(c.KubeletConfig, at.Child("kubeletConfig")),
+		c.KubeletFlags.validate(at.Child("kubeletFlags")),
+		c.APIServerFlags.validate(at.Child("apiServerFlags")),
+		metavalidation.ValidateLabels(c.NodeSelector, at.Child("nodeSelector")),
+	)
+	if c.Kubelet != "" {
+		errs = append(errs, c.Kubelet.validate(at.Child("kubelet"))...)
+	}
+	if c.Containerd != "" {
+		errs = append(errs, c.Containerd.validate(at.Child("containerd"))...)
+	}
+	if _, ok := members(c.ContainerdConfig); !ok {
+		errs = append(errs, field.Forbidden(at.Child("containerdConfig"), "must be a mapping, written as YAML rather than TOML"))
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.FeatureGates)) {
+		if !featureGatePattern.MatchString(name) {
+			errs = append(errs, field.Forbidden(at.Child("featureGates").Key(name), "must be a feature gate's name, such as WatchList"))
+		}
+	}
+	switch at := at.Child("kindConfig"); {
+	case namesFile(c.KindConfig):
+		errs = append(errs, validateFiles([]string{c.KindConfig}, at)...)
+	case c.KindConfig != "":
+		errs = append(errs, validateName(c.KindConfig, at)...)
+	}
+	return errs
+}
+
+func (v Version) validate(at *field.Path) field.ErrorList {
+	if !v.valid() {
+		return field.ErrorList{field.Invalid(at, v, versionForms)}
+	}
+	return nil
+}
+
+func (f Flags) validate(at *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		if !flagPattern.MatchString(name) {
+			errs = append(errs, field.Forbidden(at.Key(name), "must be a flag's name, such as kube-api-qps"))
+		}
+		if !isOneLine(f[name]) {
+			errs = append(errs, field.Forbidden(at.Key(name), "must be one line, without control characters"))
+		}
+	}
+	return errs
+}
+
+// validateKubeletConfig catches what the kubelet would not: it only warns of a
+// field that it does not know, and then runs with the default.
+func validateKubeletConfig(config Patch, at *field.Path) field.ErrorList {
+	settings, ok := members(config)
+	if !ok {
+		return field.ErrorList{field.Forbidden(at, "must be a mapping of KubeletConfiguration fields")}
+	}
+	var errs field.ErrorList
+	known := reflect.TypeFor[kubeletconfig.KubeletConfiguration]()
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		f, ok := fieldNamed(known, name)
+		if !ok || f.name != name {
+			// A name that is like no other may belong to another release.
+			if meant, ok := nearest(name, fieldNames(known)); ok {
+				errs = append(errs, field.Forbidden(at.Child(name), "unknown field; "+didYouMean(name, []string{meant})))
+			}
+			continue
+		}
+		if err := json.Unmarshal(settings[name], reflect.New(f.Type).Interface()); err != nil {
+			errs = append(errs, field.Forbidden(at.Child(name), "the kubelet cannot read this: "+strings.TrimPrefix(err.Error(), "json: ")))
+		}
+	}
+	return errs
+}
+
+// members splits a patch into its fields, if it is a mapping or is absent.
+func members(patch Patch) (map[string]json.RawMessage, bool) {
+	var fields map[string]json.RawMessage
+	ok := len(patch) == 0 || json.Unmarshal(patch, &fields) == nil
+	return fields, ok
+}

@@ -1,0 +1,37 @@
+package scenarios
+
+import (
+	"cmp"
+	"time"
+)
+
+// The defaults.
+const (
+	defaultKubernetes Version = "1.34.3"
+	defaultTrials             = 6
+	defaultTimeout            = Duration(10 * time.Minute)
+	defaultMaxRatio           = 1.2
+)
+
+func (s *Scenario) setDefaults() {
+	s.setRunDefaults()
+	s.Cluster.Kubernetes = cmp.Or(s.Cluster.Kubernetes, defaultKubernetes)
+	s.Cluster.Nodes = cmp.Or(s.Cluster.Nodes, 1)
+	if y := s.Symptom; y != nil && (y.NotReadyAfter != 0 || y.NotDeletedAfter != 0) {
+		y.Pods = cmp.Or(y.Pods, 1)
+	}
+	// The operator goes first, as it chooses the kind of the batches it manages.
+	s.setOperatorDefaults()
+	s.setBatchDefaults()
+}
+
+// setRunDefaults sets the defaults that depend on no other field.
+func (s *Scenario) setRunDefaults() {
+	s.Trials = cmp.Or(s.Trials, defaultTrials)
+	s.Timeout = cmp.Or(s.Timeout, defaultTimeout)
+	if g := s.Gate; g != nil {
+		g.Metric = cmp.Or(g.Metric, MetricReady)
+		g.Stat = cmp.Or(g.Stat, StatP95)
+		g.MaxRatio = cmp.Or(g.MaxRatio, defaultMaxRatio)
+	}
+}

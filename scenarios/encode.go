@@ -1,0 +1,139 @@
+package scenarios
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// MarshalJSON writes the matrix as a file has it: an object, in order.
+func (m Matrix) MarshalJSON() ([]byte, error) {
+	members := make([][]byte, len(m))
+	for i, axis := range m {
+		member, err := json.Marshal(map[string][]json.RawMessage{axis.Path: axis.Values})
+		if err != nil {
+			return nil, err
+		}
+		members[i] = member[1 : len(member)-1]
+	}
+	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}")), nil
+}
+
+// UnmarshalJSON keeps the order of the axes, which a map would lose.
+func (m *Matrix) UnmarshalJSON(data []byte) error {
+	*m = nil
+	if isNull(data) {
+		return nil
+	}
+	tokens := json.NewDecoder(bytes.NewReader(data))
+	if open, err := tokens.Token(); err != nil || open != json.Delim('{') {
+		return errors.New("a matrix must be an object")
+	}
+	for tokens.More() {
+		key, err := tokens.Token()
+		if err != nil {
+			return err
+		}
+		axis := Axis{Path: fmt.Sprint(key)}
+		if err := tokens.Decode(&axis.Values); err != nil {
+			return err
+		}
+		*m = append(*m, axis)
+	}
+	return nil
+}
+
+// UnmarshalJSON keeps a document's indentation out of the patches, so that a
+// scenario equals itself once it has been stored and read back.
+func (s *Scenario) UnmarshalJSON(data []byte) error {
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, data); err != nil {
+		return err
+	}
+	type plain Scenario
+	return json.Unmarshal(compact.Bytes(), (*plain)(s))
+}
+
+// Clone returns a copy that shares nothing with s. It fails only if a patch is
+// not JSON or a number is not finite.
+func (s *Scenario) Clone() (*Scenario, error) {
+	data, err := json.Marshal(s)
+	if err != nil {
+		return nil, err
+	}
+	clone := &Scenario{OwnFolders: slices.Clone(s.OwnFolders)}
+	return clone, json.Unmarshal(data, clone)
+}
+
+// YAML returns s as a file that Parse reads back to the same scenario.
+func (s *Scenario) YAML() ([]byte, error) {
+	data, err := json.Marshal(s)
+	if err != nil {
+		return nil, err
+	}
+	tokens := json.NewDecoder(bytes.NewReader(data))
+	tokens.UseNumber()
+	root, err := readNode(tokens)
+	if err != nil {
+		return nil, err
+	}
+	root.Style = 0
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := errors.Join(encoder.Encode(root), encoder.Close()); err != nil {
+		return nil, err
+	}
+	return out.Bytes(), nil
+}
+
+// readNode turns JSON into YAML token by token, which keeps the fields' order.
+func readNode(tokens *json.Decoder) (*yaml.Node, error) {
+	token, err := tokens.Token()
+	if err != nil {
+		return nil, err
+	}
+	switch token := token.(type) {
+	case json.Delim:
+		return readCollection(tokens, token)
+	case nil:
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}, nil
+	case string:
+		node := &yaml.Node{Kind: yaml.ScalarNode, Tag: tagString, Value: token}
+		if !isOneLine(token) || token == "<<" {
+			node.Style = yaml.DoubleQuotedStyle
+		}
+		return node, nil
+	default:
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(token)}, nil
+	}
+}
+
+// maxFlowWidth is the most text that a list or mapping may have on one line.
+const maxFlowWidth = 72
+
+func readCollection(tokens *json.Decoder, open json.Delim) (*yaml.Node, error) {
+	node := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
+	if open == '{' {
+		node.Kind = yaml.MappingNode
+	}
+	width := 0
+	for tokens.More() {
+		child, err := readNode(tokens)
+		if err != nil {
+			return nil, err
+		}
+		node.Content = append(node.Content, child)
+		width += len(child.Value) + len(", ")
+		if child.Kind != yaml.ScalarNode || width > maxFlowWidth || strings.Contains(child.Value, "?") {
+			node.Style = 0
+		}
+	}
+	_, err := tokens.Token()
+	return node, err
+}

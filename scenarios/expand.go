@@ -1,0 +1,245 @@
+package scenarios
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// maxCases limits the product of the matrix and the variants.
+const maxCases = 256
+
+// An expansion turns a scenario into a plan, and traces each mistake back to
+// the place where the value was written.
+type expansion struct {
+	*decoder
+	scenario *Scenario
+}
+
+// A change is one value of an axis, or one setting of a variant.
+type change struct {
+	path  fieldPath
+	value json.RawMessage
+	// origin is the field of the matrix or the variants that holds it.
+	origin string
+}
+
+// A choice is a value of an axis, a variant, or a combination of those.
+type choice struct {
+	labels  []string
+	changes []change
+}
+
+func expand(s *Scenario, d *decoder, overrides []Override) (*Plan, error) {
+	s, err := s.Clone()
+	if err != nil {
+		return nil, fmt.Errorf("copying the scenario: %w", err)
+	}
+	x := &expansion{decoder: d, scenario: s}
+	for _, o := range overrides {
+		if err := x.override(o); err != nil {
+			x.problems = append(x.problems, problem{at: position{source: o.String()}, message: err.Error()})
+		}
+	}
+	// A second copy drops the empty lists that overrides leave behind.
+	if x.scenario, err = x.scenario.Clone(); err != nil {
+		return nil, fmt.Errorf("copying the scenario: %w", err)
+	}
+	cases := x.cases(x.combinations())
+	if err := x.problems.err(); err != nil {
+		return nil, err
+	}
+	x.scenario.setRunDefaults()
+	return &Plan{Scenario: *x.scenario, Cases: cases}, nil
+}
+
+// combinations crosses the axes and the variants; the last varies fastest.
+func (x *expansion) combinations() []choice {
+	combinations := []choice{{}}
+	for _, dimension := range append(x.axes(), x.variants()) {
+		if len(dimension) == 0 {
+			continue
+		}
+		if len(combinations)*len(dimension) > maxCases {
+			x.report("matrix", fmt.Sprintf("with any variants, it has more than the limit of %d combinations", maxCases))
+			return nil
+		}
+		var crossed []choice
+		for _, a := range combinations {
+			for _, b := range dimension {
+				crossed = append(crossed, choice{slices.Concat(a.labels, b.labels), slices.Concat(a.changes, b.changes)})
+			}
+		}
+		combinations = crossed
+	}
+	return combinations
+}
+
+func (x *expansion) axes() [][]choice {
+	var axes [][]choice
+	for _, axis := range x.scenario.Matrix {
+		at := field.NewPath("matrix").Key(axis.Path)
+		p, ok := x.variablePath(axis.Path, at)
+		if !ok {
+			continue
+		}
+		if len(axis.Values) == 0 {
+			x.report(at.String(), "needs at least one value")
+		}
+		var choices []choice
+		for i, value := range axis.Values {
+			c := choice{changes: []change{{p, value, at.Index(i).String()}}}
+			if len(axis.Values) > 1 {
+				c.labels = []string{x.scenario.Matrix.label(p, value, i)}
+			}
+			choices = append(choices, c)
+		}
+		axes = append(axes, choices)
+	}
+	return axes
+}
+
+func (x *expansion) variants() []choice {
+	var choices []choice
+	seen := map[string]bool{}
+	for i, variant := range x.scenario.Variants {
+		at := field.NewPath("variants").Index(i)
+		for _, err := range validateName(variant.Name, at.Child("name")) {
+			x.report(err.Field, describe(err))
+		}
+		if seen[variant.Name] {
+			x.report(at.Child("name").String(), fmt.Sprintf("another variant is also named %q", variant.Name))
+		}
+		seen[variant.Name] = true
+
+		c := choice{labels: []string{variant.Name}}
+		// Sorted, a field comes before the fields inside it.
+		for _, path := range slices.Sorted(maps.Keys(variant.Set)) {
+			at := at.Child("set").Key(path)
+			if slices.ContainsFunc(x.scenario.Matrix, func(a Axis) bool { return within(a.Path, path) }) {
+				x.report(at.String(), "the matrix varies this too; keep one of the two")
+			}
+			if p, ok := x.variablePath(path, at); ok {
+				c.changes = append(c.changes, change{p, variant.Set[path], at.String()})
+			}
+		}
+		choices = append(choices, c)
+	}
+	return choices
+}
+
+// variablePath parses a path that is to differ between variants.
+func (x *expansion) variablePath(path string, at *field.Path) (fieldPath, bool) {
+	p, err := parsePath(path)
+	if err != nil {
+		x.report(at.String(), err.Error())
+		return p, false
+	}
+	switch top := p.segments[0].name; top {
+	case "apiVersion", "name", "matrix", "variants", "trials", "maxTrials", "gate":
+		x.report(at.String(), top+" holds for the whole run, and cannot differ between variants")
+		return p, false
+	}
+	return p, true
+}
+
+func (x *expansion) cases(combinations []choice) []Case {
+	base := *x.scenario
+	base.Matrix, base.Variants = nil, nil
+
+	var cases []Case
+	var order []problem
+	affected := map[problem][]string{}
+	for _, c := range combinations {
+		s, found := x.resolve(&base, c.changes)
+		name := caseName(c.labels, s, cases)
+		cases = append(cases, Case{Name: name, Scenario: *s})
+		for _, p := range found {
+			if affected[p] == nil {
+				order = append(order, p)
+			}
+			affected[p] = append(affected[p], name)
+		}
+	}
+	for _, p := range order {
+		if names := affected[p]; len(names) < len(cases) {
+			p.message += " (in variant " + names[0] + ")"
+		}
+		x.problems = append(x.problems, p)
+	}
+	return cases
+}
+
+// resolve makes one case's changes, then defaults and validates the outcome.
+func (x *expansion) resolve(base *Scenario, changes []change) (*Scenario, problems) {
+	s, err := base.Clone()
+	if err != nil {
+		return base, problems{{message: err.Error()}}
+	}
+	var found problems
+	origins := map[string]string{}
+	for _, c := range changes {
+		if x.isSpoiled(c.origin) {
+			continue
+		}
+		changed, name, err := s.with(c.path, c.value)
+		if err != nil {
+			found = append(found, problem{x.locate(c.origin), c.origin, err.Error()})
+			continue
+		}
+		s, origins[name] = changed, c.origin
+	}
+	s.setDefaults()
+	for _, err := range s.validate() {
+		if x.isSpoiled(err.Field) {
+			continue
+		}
+		origin, ok := closest(origins, err.Field)
+		if !ok {
+			origin = err.Field
+		}
+		found = append(found, problem{x.locate(origin), err.Field, describe(err)})
+	}
+	return s, found
+}
+
+func (x *expansion) report(name, message string) {
+	if !x.isSpoiled(name) {
+		x.problems = append(x.problems, problem{x.locate(name), name, message})
+	}
+}
+
+// isSpoiled reports whether a field's mistake is on record already.
+func (x *expansion) isSpoiled(name string) bool {
+	return slices.ContainsFunc(x.spoiled, func(spoiled string) bool { return within(name, spoiled) })
+}
+
+// locate finds where a field was written or, if it was not, what encloses it.
+func (x *expansion) locate(name string) position {
+	if at, ok := closest(x.positions, name); ok {
+		return at
+	}
+	return position{source: x.source}
+}
+
+// relocate records that a field, with all inside it, now comes from elsewhere.
+func (x *expansion) relocate(name string, to position) {
+	maps.DeleteFunc(x.positions, func(inner string, _ position) bool { return within(inner, name) })
+	x.positions[name] = to
+}
+
+// closest looks up a field, or else the innermost field around it.
+func closest[T any](byField map[string]T, name string) (T, bool) {
+	for {
+		value, ok := byField[name]
+		cut := strings.LastIndexAny(name, ".[")
+		if ok || cut < 0 {
+			return value, ok
+		}
+		name = name[:cut]
+	}
+}

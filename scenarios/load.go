@@ -1,0 +1,109 @@
+package scenarios
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/podstall/podstall/scenarios/internal/text"
+)
+
+//go:embed *.yaml
+var builtins embed.FS
+
+const builtinSuffix = ".yaml"
+
+// Builtins returns the names of the built-in scenarios, sorted.
+func Builtins() []string {
+	files, _ := fs.Glob(builtins, "*"+builtinSuffix) // Only a malformed pattern fails.
+	for i, file := range files {
+		files[i] = strings.TrimSuffix(file, builtinSuffix)
+	}
+	slices.Sort(files)
+	return files
+}
+
+// Read returns the text of a built-in scenario or of a file. A built-in's name
+// always means the built-in; write ./quickstart for a file of that name.
+func Read(fileOrName string) ([]byte, error) {
+	if slices.Contains(Builtins(), fileOrName) {
+		return builtins.ReadFile(fileOrName + builtinSuffix)
+	}
+	file, err := os.Open(fileOrName)
+	if errors.Is(err, fs.ErrNotExist) {
+		if name, ok := matchFold(fileOrName, Builtins()); ok {
+			return Read(name)
+		}
+		hint := "`podstall list` shows the built-in ones"
+		if meant, ok := nearest(strings.TrimSuffix(filepath.Base(fileOrName), builtinSuffix), Builtins()); ok {
+			hint = fmt.Sprintf("did you mean %q?", meant)
+		}
+		return nil, fmt.Errorf("%q is neither a file nor a built-in scenario; %s", fileOrName, hint)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := text.Read(file, maxFileSize)
+	if err != nil {
+		return nil, fmt.Errorf("reading the scenario %s: %w", fileOrName, err)
+	}
+	return data, nil
+}
+
+// Load reads a scenario file or a built-in scenario, and expands it.
+func Load(fileOrName string, overrides ...Override) (*Plan, error) {
+	data, err := Read(fileOrName)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(fileOrName, data, overrides...)
+}
+
+// Parse reads a scenario in YAML or JSON, and expands it. Its error lists every
+// mistake with its line and column. Paths in the scenario are taken to be
+// relative to the file called name, and are made absolute.
+func Parse(name string, data []byte, overrides ...Override) (*Plan, error) {
+	root, err := parseYAML(name, data)
+	if err != nil {
+		return nil, err
+	}
+	if why := notAScenario(root); why != "" {
+		return nil, problems{{at: position{source: name}, message: why}}
+	}
+	dir, err := filepath.Abs(filepath.Dir(name))
+	if err != nil {
+		return nil, err
+	}
+	var s Scenario
+	d := newDecoder(name, dir)
+	d.decode(root, reflect.ValueOf(&s).Elem(), nil, "")
+	return expand(&s, d, overrides)
+}
+
+// notAScenario spares the wrong kind of file an error for each of its lines.
+func notAScenario(root *yaml.Node) string {
+	const example = "; `podstall show quickstart` prints one to start from"
+	switch {
+	case root == nil:
+		return "it holds no scenario" + example
+	case root.Kind != yaml.MappingNode:
+		return "it holds " + shape(root) + ", not a scenario" + example
+	}
+	keys := map[string]string{}
+	for _, e := range entries(root) {
+		keys[e.key.Value] = e.value.Value
+	}
+	if keys["kind"] != "" && !strings.HasPrefix(keys["apiVersion"], "podstall/") {
+		return fmt.Sprintf("it is a Kubernetes %.40s, not a scenario; `podstall capture` makes a scenario from manifests", keys["kind"])
+	}
+	return ""
+}

@@ -1,0 +1,122 @@
+package scenarios
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// An Override changes a scenario from outside, as command-line flags do. It
+// replaces the scenario's own matrix entry for its path.
+type Override struct {
+	// Path names a field, and a batch by its name: batches.drivers.pods.
+	Path string
+	// Values are YAML. One sets the field; several give a variant each.
+	Values []string
+}
+
+// Set returns the override that gives path these values.
+func Set(path string, values ...string) Override { return Override{Path: path, Values: values} }
+
+// ParseOverride reads PATH=VALUE.
+func ParseOverride(text string) (Override, error) {
+	path, value, ok := strings.Cut(text, "=")
+	if !ok || path == "" {
+		return Override{}, fmt.Errorf("%q is not PATH=VALUE; write it like batches.drivers.secrets.count=100", text)
+	}
+	return Set(path, value), nil
+}
+
+func (o Override) String() string { return o.Path + "=" + strings.Join(o.Values, ",") }
+
+// override applies o to the scenario that x is about to expand.
+func (x *expansion) override(o Override) error {
+	p, err := parsePath(o.Path)
+	if err != nil {
+		return err
+	}
+	values, err := o.decode(p)
+	if err != nil {
+		return err
+	}
+	s, origin := x.scenario, position{source: o.String()}
+	if is[Version](p.leaf) {
+		// A variant that kept its own version would run under the wrong label.
+		if i := slices.IndexFunc(s.Variants, func(v Variant) bool { return v.Set[p.String()] != nil }); i >= 0 {
+			return fmt.Errorf("variant %q chooses this version itself; drop the variants first with --set variants=null", s.Variants[i].Name)
+		}
+		for _, value := range values {
+			var v Version
+			if json.Unmarshal(value, &v) == nil && v.label() != string(v) {
+				s.OwnFolders = append(s.OwnFolders, v)
+			}
+		}
+	}
+
+	// The new axis takes the old one's place, since the order sets the baseline.
+	replaced := func(a Axis) bool { return within(a.Path, p.String()) }
+	place := slices.IndexFunc(s.Matrix, replaced)
+	if place < 0 {
+		place = len(s.Matrix)
+	}
+	s.Matrix = slices.DeleteFunc(s.Matrix, replaced)
+	if len(values) > 1 {
+		s.Matrix = slices.Insert(s.Matrix, place, Axis{Path: p.String(), Values: values})
+		x.relocate(field.NewPath("matrix").Key(p.String()).String(), origin)
+		return nil
+	}
+
+	s, changed, err := s.with(p, values[0])
+	if err != nil {
+		return err
+	}
+	if p.role == "trials" && s.MaxTrials < s.Trials {
+		s.MaxTrials = 0
+	}
+	x.scenario = s
+	x.relocate(changed, origin)
+	return nil
+}
+
+func (o Override) decode(p fieldPath) ([]json.RawMessage, error) {
+	if len(o.Values) == 0 {
+		return nil, errors.New("it has no value")
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	d := newDecoder("", dir)
+	var values []json.RawMessage
+	for _, written := range o.Values {
+		if strings.TrimSpace(written) == "" {
+			return nil, errors.New("a value is empty; write null to go back to the default")
+		}
+		// Text needs no YAML quoting on top of the shell's.
+		node := &yaml.Node{Kind: yaml.ScalarNode, Value: written}
+		if p.leaf.Kind() != reflect.String || strings.ContainsAny(written[:1], `"'`) {
+			if node, err = parseYAML("", []byte(written)); err != nil {
+				return nil, err
+			}
+		}
+		if node == nil {
+			node = &yaml.Node{Kind: yaml.ScalarNode, Tag: tagNull}
+		}
+		values = append(values, d.value(node, p, field.NewPath(p.String())))
+	}
+	if len(d.problems) > 0 {
+		var messages []string
+		for _, p := range d.problems {
+			messages = append(messages, p.message)
+		}
+		return nil, errors.New(strings.Join(messages, "; "))
+	}
+	return values, nil
+}

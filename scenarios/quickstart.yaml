@@ -1,0 +1,16 @@
+apiVersion: podstall/v1
+name: quickstart
+description: Three pods with 20 secrets each, on an old kubelet and a current one.
+
+batches:
+  - name: web
+    pods: 3
+    secrets: {count: 20}
+
+# The kubelet fetches secrets through its own rate limiter: 5 a second up to
+# 1.26, and 50 from 1.27.
+matrix:
+  cluster.kubernetes: [1.21.2, 1.34.3]
+
+trials: 6
+timeout: 2m
