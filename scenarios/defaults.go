@@ -20,9 +20,8 @@ func (s *Scenario) setDefaults() {
 	if y := s.Symptom; y != nil && (y.NotReadyAfter != 0 || y.NotDeletedAfter != 0) {
 		y.Pods = cmp.Or(y.Pods, 1)
 	}
-	// The operator goes first, as it chooses the kind of the batches it manages.
-	s.setOperatorDefaults()
 	s.setBatchDefaults()
+	s.setOperatorDefaults()
 }
 
 // setRunDefaults sets the defaults that depend on no other field.

@@ -13,7 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/podstall/podstall/scenarios/internal/text"
+	"github.com/podstall/podstall/internal/textfile"
 )
 
 //go:embed *.yaml
@@ -52,7 +52,7 @@ func Read(fileOrName string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := text.Read(file, maxFileSize)
+	data, err := textfile.Read(file, maxFileSize)
 	if err != nil {
 		return nil, fmt.Errorf("reading the scenario %s: %w", fileOrName, err)
 	}

@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/podstall/podstall/scenarios/internal/text"
+	"github.com/podstall/podstall/internal/textfile"
 )
 
 // The limits on a scenario's text.
@@ -36,7 +36,7 @@ func parseYAML(source string, data []byte) (*yaml.Node, error) {
 	if len(data) > maxFileSize {
 		return nil, refuse(fmt.Errorf("it is larger than the limit of %d MiB", maxFileSize>>20))
 	}
-	data, err := text.Normalize(data)
+	data, err := textfile.Decode(data)
 	if err != nil {
 		return nil, refuse(err)
 	}

@@ -1,5 +1,5 @@
-// Package text reads files as editors and shells really save them.
-package text
+// Package textfile reads files as editors and shells really save them.
+package textfile
 
 import (
 	"bytes"
@@ -20,8 +20,8 @@ func Read(r io.Reader, limit int) ([]byte, error) {
 	return data, err
 }
 
-// Normalize returns data as UTF-8 with Unix line ends and no byte-order mark.
-func Normalize(data []byte) ([]byte, error) {
+// Decode returns data as UTF-8 with Unix line ends and no byte-order mark.
+func Decode(data []byte) ([]byte, error) {
 	if order, ok := utf16Order(data); ok {
 		if len(data)%2 != 0 {
 			return nil, errors.New("it looks like UTF-16 that was cut short; save it again as UTF-8")
