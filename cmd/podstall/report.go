@@ -1,5 +1,96 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 
-func newReportCommand() *cobra.Command { return &cobra.Command{Use: "report"} }
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/reports"
+)
+
+func newReportCommand() *cobra.Command {
+	var redact bool
+	cmd := &cobra.Command{
+		Use:   "report DIR...",
+		Short: "Report on a stored run",
+		Long: `Report on a stored run, to standard output. Several folders, or one folder that holds them,
+are merged as the shards of one run.`,
+		Example: `  podstall report results/run
+  podstall report results/run --format html > report.html
+  podstall report shard-1 shard-2 --format markdown --redact
+  podstall report results/run --format benchstat | benchstat -col /variant -`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	format := addReportFormatFlag(cmd)
+	cmd.Flags().BoolVar(&redact, "redact", false, "replace names, for posting in public")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		run, err := loadRun(args...)
+		if err != nil {
+			return err
+		}
+		return reports.Write(cmd.OutOrStdout(), run, format.Format, reports.Options{Color: wantsColor(cmd), Redact: redact})
+	}
+	return cmd
+}
+
+// printReport writes the text report to standard output.
+func printReport(cmd *cobra.Command, run *results.Run) error {
+	return reports.Write(cmd.OutOrStdout(), run, reports.Text, reports.Options{Color: wantsColor(cmd)})
+}
+
+func wantsColor(cmd *cobra.Command) bool {
+	out, ok := cmd.OutOrStdout().(*os.File)
+	return ok && term.IsTerminal(int(out.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+// loadRun reads a run folder, its shards, or a folder that holds its shards.
+func loadRun(dirs ...string) (*results.Run, error) {
+	run, err := results.Load(dirs[0], dirs[1:]...)
+	if len(dirs) > 1 || !errors.Is(err, fs.ErrNotExist) {
+		return run, err
+	}
+	entries, _ := os.ReadDir(dirs[0])
+	var shards []string
+	for _, e := range entries {
+		if e.IsDir() {
+			shards = append(shards, filepath.Join(dirs[0], e.Name()))
+		}
+	}
+	if len(shards) == 0 {
+		return nil, err
+	}
+	merged, mergeErr := results.Load(shards[0], shards[1:]...)
+	if errors.Is(mergeErr, fs.ErrNotExist) {
+		return nil, err
+	}
+	return merged, mergeErr
+}
+
+// A reportFormat is a flag that is checked before any work is done.
+type reportFormat struct{ reports.Format }
+
+func addReportFormatFlag(cmd *cobra.Command) *reportFormat {
+	f := &reportFormat{reports.Text}
+	cmd.Flags().Var(f, "format", "text, markdown, html, json, csv, junit, benchstat or svg")
+	var names []string
+	for _, name := range reports.Formats() {
+		names = append(names, string(name))
+	}
+	// It fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
+	return f
+}
+
+func (f *reportFormat) String() string { return string(f.Format) }
+
+func (f *reportFormat) Type() string { return "format" }
+
+func (f *reportFormat) Set(name string) (err error) {
+	f.Format, err = reports.ParseFormat(name)
+	return err
+}

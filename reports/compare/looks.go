@@ -1,0 +1,86 @@
+package compare
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// A look is a number of rounds at which the gate is tried, with the error rate
+// that each comparison may spend there. Trying after every round at the full
+// rate would sooner or later give a false verdict.
+type look struct {
+	rounds int
+	alpha  float64
+}
+
+// planLooks doubles the rounds from trials up to maxTrials.
+func planLooks(trials, maxTrials, variants int) []look {
+	var looks []look
+	remaining := errorRate / float64(max(1, variants-1))
+	for n := max(1, trials); n < maxTrials; n *= 2 {
+		share := remaining / (1 + math.Ceil(math.Log2(float64(maxTrials)/float64(n))))
+		// Few rounds can only spend the chance that all of them agree. A look
+		// gets that much if enough is left for the others, and is else skipped.
+		if least := math.Pow(2, float64(1-n)); least > share {
+			if share = least; share > remaining*2/3 {
+				continue
+			}
+		}
+		looks = append(looks, look{n, share})
+		remaining -= share
+	}
+	return append(looks, look{max(trials, maxTrials), remaining})
+}
+
+func looksOf(run *results.Run) []look {
+	s := run.Scenario
+	// A shard cannot see the verdict, so a sharded run never grows.
+	if s.Gate == nil || run.Shard.Count > 1 || len(run.Dirs) > 1 {
+		return planLooks(s.Trials, 0, len(run.Variants))
+	}
+	return planLooks(s.Trials, s.MaxTrials, len(run.Variants))
+}
+
+// currentLook is the look that the run has reached or is working towards.
+func currentLook(run *results.Run) look {
+	looks, last := looksOf(run), lastRound(run)
+	if i := slices.IndexFunc(looks, func(l look) bool { return l.rounds >= last }); i >= 0 {
+		return looks[i]
+	}
+	return looks[len(looks)-1]
+}
+
+// Rounds says how many rounds the run should have in all: its scenario's trials,
+// and more, up to maxTrials, for as long as the gate is inconclusive.
+func Rounds(run *results.Run) int {
+	looks, now := looksOf(run), currentLook(run)
+	next := slices.Index(looks, now) + 1
+	if next == len(looks) || len(run.Trials) < now.rounds*len(run.Variants) {
+		return now.rounds
+	}
+	if result, err := Run(run, GateOf(run)); err != nil || result.Verdict != Inconclusive {
+		return now.rounds
+	}
+	return looks[next].rounds
+}
+
+// PlanWarnings says, before any time is spent, why a plan's gate could not pass.
+func PlanWarnings(plan scenarios.Plan) []string {
+	s := plan.Scenario
+	if s.Gate == nil {
+		return nil
+	}
+	if len(plan.Cases) < 2 && s.Gate.Max == 0 {
+		return []string{"the gate has one variant and nothing to compare it with; add a second variant, or set gate.max"}
+	}
+	looks := planLooks(s.Trials, s.MaxTrials, len(plan.Cases))
+	last := looks[len(looks)-1]
+	if needed := fewestTrials(true, last.alpha); last.rounds < needed {
+		return []string{fmt.Sprintf("the gate cannot reach a verdict with %s; use --trials %d or more", count(last.rounds, "trial"), needed)}
+	}
+	return nil
+}

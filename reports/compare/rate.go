@@ -1,0 +1,95 @@
+package compare
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/podstall/podstall/harness/results"
+)
+
+// A Rate is how often trials showed the symptom, with its exact (Clopper-Pearson)
+// 95% interval. With no hit the interval is one-sided.
+type Rate struct {
+	Hits   int     `json:"hits"`
+	Trials int     `json:"trials"`
+	Low    float64 `json:"low"`
+	High   float64 `json:"high"`
+}
+
+// RateOf counts the valid trials that could tell whether the symptom showed.
+func RateOf(trials []results.Trial) Rate {
+	hits, n := 0, 0
+	for _, t := range trials {
+		if t.Valid && t.Reproduced != nil {
+			n++
+			if *t.Reproduced {
+				hits++
+			}
+		}
+	}
+	return newRate(hits, n)
+}
+
+func newRate(hits, n int) Rate {
+	r := Rate{Hits: hits, Trials: n, High: 1}
+	switch {
+	case n == 0:
+	case hits == 0:
+		r.High = 1 - math.Pow(errorRate, 1/float64(n))
+	default:
+		r.Low = lowestRate(hits, n)
+		if hits < n {
+			r.High = 1 - lowestRate(n-hits, n)
+		}
+	}
+	return r
+}
+
+// lowestRate is the rate at which this many hits or more would just be a surprise.
+func lowestRate(hits, n int) float64 {
+	low, high := 0.0, 1.0
+	for range 50 {
+		p, tail := (low+high)/2, 0.0
+		for k := hits; k <= n; k++ {
+			tail += binomial(k, n, p)
+		}
+		if tail < errorRate/2 {
+			low = p
+		} else {
+			high = p
+		}
+	}
+	return low
+}
+
+func (r Rate) String() string {
+	switch {
+	case r.Trials == 0:
+		return "no trial could tell"
+	case r.Hits == 0:
+		return fmt.Sprintf("0 of %s (a rate of up to %.0f%% is still possible)", count(r.Trials, "trial"), 100*r.High)
+	}
+	return fmt.Sprintf("%d of %s (95%% interval %.0f%% to %.0f%%)", r.Hits, count(r.Trials, "trial"), 100*r.Low, 100*r.High)
+}
+
+// fisher is Fisher's exact test: the chance that the second group would hold
+// this many of the hits or more, if groups did not matter.
+func fisher(hitsA, sizeA, hitsB, sizeB int) float64 {
+	hits, p := hitsA+hitsB, 0.0
+	for k := hitsB; k <= min(hits, sizeB); k++ {
+		p += math.Exp(logChoose(sizeB, k) + logChoose(sizeA, hits-k) - logChoose(sizeA+sizeB, hits))
+	}
+	return min(p, 1)
+}
+
+func binomial(k, n int, p float64) float64 {
+	return math.Exp(logChoose(n, k) + float64(k)*math.Log(p) + float64(n-k)*math.Log1p(-p))
+}
+
+func logChoose(n, k int) float64 {
+	logFactorial := func(n int) float64 {
+		v, _ := math.Lgamma(float64(n + 1))
+		return v
+	}
+	return logFactorial(n) - logFactorial(k) - logFactorial(n-k)
+}

@@ -1,0 +1,80 @@
+// Package escape keeps names and messages from users and clusters as text,
+// whatever they are written into.
+package escape
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Terminal returns one line, with anything that could steer a terminal or
+// reorder text written out as a Go escape.
+func Terminal(s string) string {
+	s = strings.ToValidUTF8(s, "\uFFFD")
+	if !strings.ContainsFunc(s, steers) {
+		return s
+	}
+	var out strings.Builder
+	for _, r := range s {
+		switch {
+		case r == '\n' || r == '\t':
+			out.WriteByte(' ')
+		case steers(r):
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		default:
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func steers(r rune) bool {
+	if r < unicode.MaxASCII {
+		return r < ' '
+	}
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp, unicode.Noncharacter_Code_Point)
+}
+
+// GitHub finds mentions, issue numbers, links and emoji in the rendered text,
+// where a backslash is no help, so those are parted by a word joiner.
+var markdown = strings.NewReplacer(
+	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "~", `\~`, "[", `\[`, "]", `\]`, "|", `\|`, "$", `\$`,
+	"<", "&lt;", ">", "&gt;", "&", "&amp;",
+	"@", "@&#8288;", "#", `\#&#8288;`, "://", ":&#8288;//", "www.", "www&#8288;.",
+)
+
+// Markdown returns text that stays text in a paragraph, a list or a table cell.
+func Markdown(s string) string {
+	s = markdown.Replace(strings.TrimSpace(Terminal(s)))
+	// These open a list or a rule, or underline a heading, at the start of a line.
+	if s != "" && strings.ContainsRune("-+=", rune(s[0])) {
+		return `\` + s
+	}
+	if rest := strings.TrimLeft(s, "0123456789"); rest != s && (rest == "." || rest == ")" || strings.HasPrefix(rest, ". ") || strings.HasPrefix(rest, ") ")) {
+		return s[:len(s)-len(rest)] + `\` + rest
+	}
+	return s
+}
+
+// Fence returns a Markdown code block that nothing in text can close.
+func Fence(language, text string) string {
+	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = Terminal(line)
+	}
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence + language + "\n" + strings.Join(lines, "\n") + "\n" + fence + "\n"
+}
+
+// Cell returns text that no spreadsheet takes for a formula.
+func Cell(s string) string {
+	s = Terminal(s)
+	if rest := strings.TrimSpace(s); rest != "" && strings.ContainsRune("=+-@", rune(rest[0])) {
+		return "'" + s
+	}
+	return s
+}

@@ -1,0 +1,206 @@
+package reports
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// A table holds plain text, which each format escapes in its own way.
+type table struct {
+	Head []string
+	Rows [][]string
+}
+
+func (t *table) add(cells ...string) { t.Rows = append(t.Rows, cells) }
+
+// none fills a cell that has no data.
+const none = "-"
+
+func measure(gate scenarios.Gate) string { return fmt.Sprintf("%s %s time", gate.Stat, gate.Metric) }
+
+func roundOf(t results.Trial) int { return t.Round }
+
+func stat(d compare.Distribution, s scenarios.Stat) string {
+	if d.Len() == 0 {
+		return none
+	}
+	return d.Stat(s).Seconds()
+}
+
+func fraction(part, whole int) string { return fmt.Sprintf("%d/%d", part, whole) }
+
+// timesTable has a row for each variant, in order.
+func (v *view) timesTable() table {
+	t := table{Head: []string{"Variant", "Valid trials", "Pods ready", "Started p95", "Ready p50", "p95", "max"}}
+	for _, vr := range v.variants {
+		t.add(vr.Name, fraction(len(vr.valid), len(vr.trials)), fraction(len(vr.ready.Finished()), vr.ready.Len()),
+			stat(vr.started, scenarios.StatP95),
+			stat(vr.ready, scenarios.StatP50), stat(vr.ready, scenarios.StatP95), stat(vr.ready, scenarios.StatMax))
+	}
+	return t
+}
+
+func (v *view) versionsTable() table {
+	t := table{Head: []string{"Variant", "API server", "Kubelet", "containerd"}}
+	for _, vr := range v.variants {
+		read := vr.versions()
+		t.add(vr.Name, orNone(read.Kubernetes), orNone(read.Kubelet), orNone(read.Containerd))
+	}
+	return t
+}
+
+func orNone(s string) string {
+	if s == "" {
+		return none
+	}
+	return s
+}
+
+func (v *view) ratesTable() table {
+	t := table{Head: []string{"Variant", "Symptom reproduced in"}}
+	for _, vr := range v.variants {
+		if vr.Scenario.Symptom != nil || vr.rate.Trials > 0 {
+			t.add(vr.Name, vr.rate.String())
+		}
+	}
+	return t
+}
+
+// ratiosTable is the run's comparison, with verdicts only if it has a gate.
+func (v *view) ratiosTable() table {
+	if v.comparison == nil {
+		return table{}
+	}
+	t := comparisonTable(v.comparison)
+	if !v.gated() {
+		t.Head = t.Head[:len(t.Head)-1]
+		t.Rows = mapped(t.Rows, func(row []string) []string { return row[:len(t.Head)] })
+	}
+	return t
+}
+
+func comparisonTable(result *compare.Result) table {
+	t := table{Head: []string{"Variant", "Trials", "Stalled", fmt.Sprintf("Typical %s", result.Gate.Stat), "Ratio", "Interval", "Verdict"}}
+	row := func(s compare.Side, rest ...string) []string {
+		typical := none
+		if s.Trials > 0 {
+			typical = s.Typical.Seconds()
+		}
+		return append([]string{s.Name, fmt.Sprint(s.Trials), fmt.Sprint(s.Stalled), typical}, rest...)
+	}
+	baseline := ""
+	for _, c := range result.Comparisons {
+		if c.Baseline == nil {
+			t.add(row(c.Candidate, none, none, string(c.Verdict))...)
+			continue
+		}
+		if c.Baseline.Name != baseline {
+			baseline = c.Baseline.Name
+			t.add(row(*c.Baseline, "baseline", "", "")...)
+		}
+		t.add(row(c.Candidate, c.RatioText(), c.IntervalText(), string(c.Verdict))...)
+	}
+	return t
+}
+
+// sides lists each variant of a comparison once.
+func sides(result *compare.Result) []compare.Side {
+	var all []compare.Side
+	for _, c := range result.Comparisons {
+		if c.Baseline != nil && !slices.ContainsFunc(all, func(s compare.Side) bool { return s.Name == c.Baseline.Name }) {
+			all = append(all, *c.Baseline)
+		}
+		all = append(all, c.Candidate)
+	}
+	return all
+}
+
+// otherReasons explains the comparisons that did not pass and are not the headline.
+func otherReasons(result *compare.Result) []string {
+	var reasons []string
+	for _, c := range result.Comparisons {
+		if c.Verdict != compare.Pass && c.Check != result.Check {
+			reasons = append(reasons, c.String())
+		}
+	}
+	return reasons
+}
+
+// limits restates a gate.
+func limits(result *compare.Result) string {
+	gate := result.Gate
+	var parts []string
+	if result.Comparisons[0].Baseline != nil {
+		parts = append(parts, fmt.Sprintf("at most %g× the baseline's", gate.MaxRatio))
+		if gate.MinDelta > 0 {
+			parts[0] += fmt.Sprintf(" (gaps up to %s are ignored)", gate.MinDelta)
+		}
+	}
+	if gate.Max > 0 {
+		parts = append(parts, fmt.Sprintf("at most %s", gate.Max))
+	}
+	return fmt.Sprintf("Limit: a trial's %s may be %s.", measure(gate), list(parts))
+}
+
+// gatesTable says when each readiness gate turned true.
+func (v *view) gatesTable() table {
+	t := table{Head: []string{"Variant", "Readiness gate", "Opened", "p50", "max"}}
+	for _, vr := range v.variants {
+		var types []string
+		times := map[string][]compare.Range{}
+		for _, tr := range vr.valid {
+			for i := range tr.Pods {
+				for _, g := range tr.Pods[i].Gates {
+					if times[g.Type] == nil {
+						types = append(types, g.Type)
+					}
+					times[g.Type] = append(times[g.Type], elapsed(0, g.Opened, tr.Pods[i].ObservedFor))
+				}
+			}
+		}
+		for _, name := range types {
+			d := compare.NewDistribution(times[name])
+			t.add(vr.Name, name, fraction(len(d.Finished()), d.Len()), stat(d, scenarios.StatP50), stat(d, scenarios.StatMax))
+		}
+	}
+	return t
+}
+
+// locksTable sums up the operator's locks over the valid trials.
+func (v *view) locksTable() table {
+	t := table{Head: []string{"Variant", "Lock holds", "Longest hold", "Lock waits", "Longest wait", "Retries", "Overlaps"}}
+	for _, vr := range v.variants {
+		var holds, waits []compare.Range
+		retries, overlaps, recorded := 0, 0, false
+		for _, tr := range vr.valid {
+			if tr.Operator == nil {
+				continue
+			}
+			recorded, overlaps = true, overlaps+tr.Operator.Overlaps
+			for _, h := range tr.Operator.Holds {
+				holds = append(holds, elapsed(h.From, h.To, tr.Seconds))
+			}
+			for _, w := range tr.Operator.Waits {
+				waits, retries = append(waits, elapsed(w.From, w.To, tr.Seconds)), retries+w.Retries
+			}
+		}
+		if recorded {
+			t.add(vr.Name, fmt.Sprint(len(holds)), stat(compare.NewDistribution(holds), scenarios.StatMax),
+				fmt.Sprint(len(waits)), stat(compare.NewDistribution(waits), scenarios.StatMax), fmt.Sprint(retries), fmt.Sprint(overlaps))
+		}
+	}
+	return t
+}
+
+// elapsed is the length of something that may not have ended when the watch did.
+func elapsed(from float64, to *float64, watched float64) compare.Range {
+	if to == nil {
+		return compare.Range{Low: max(0, watched-from), High: math.Inf(1)}
+	}
+	return compare.Range{Low: *to - from, High: *to - from}
+}
