@@ -1,0 +1,99 @@
+package cgroups
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+)
+
+const mountRoot = "/sys/fs/cgroup"
+
+// A Hierarchy is a mounted cgroup tree.
+type Hierarchy struct {
+	MountPoint string
+	// Controllers is empty for the unified hierarchy.
+	Controllers []string
+}
+
+func (h Hierarchy) unified() bool { return len(h.Controllers) == 0 }
+
+// A Group is one control group, by its folder in every hierarchy.
+type Group []Folder
+
+// A Folder is a group's place in one hierarchy.
+type Folder struct {
+	Hierarchy
+	Path string
+}
+
+// Unified reports whether the machine uses cgroup v2 alone. A hybrid machine
+// counts as v1, as it does for the kubelet.
+func Unified() bool {
+	var fs unix.Statfs_t
+	return unix.Statfs(mountRoot, &fs) == nil && fs.Type == unix.CGROUP2_SUPER_MAGIC
+}
+
+// Own returns the group that this process is in.
+func Own() (Group, error) {
+	self, err := procfs.Self()
+	if err != nil {
+		return nil, err
+	}
+	memberships, err := self.Cgroups()
+	if err != nil {
+		return nil, err
+	}
+	mounts, err := self.MountInfo()
+	if err != nil {
+		return nil, err
+	}
+	var group Group
+	unified := Unified()
+	for _, membership := range memberships {
+		h := Hierarchy{Controllers: membership.Controllers}
+		if h.unified() != unified {
+			continue
+		}
+		i := slices.IndexFunc(mounts, h.mountedBy)
+		if i < 0 {
+			continue
+		}
+		h.MountPoint = mounts[i].MountPoint
+		below, err := filepath.Rel(mounts[i].Root, membership.Path)
+		if err != nil || !filepath.IsLocal(below) {
+			return nil, fmt.Errorf("this process's cgroup %s is not below %s", membership.Path, h.MountPoint)
+		}
+		group = append(group, Folder{h, filepath.Join(h.MountPoint, below)})
+	}
+	if len(group) == 0 {
+		return nil, errors.New("no cgroup hierarchy is mounted at " + mountRoot)
+	}
+	return group, nil
+}
+
+func (h Hierarchy) mountedBy(m *procfs.MountInfo) bool {
+	if h.unified() {
+		return m.FSType == "cgroup2" && m.MountPoint == mountRoot
+	}
+	if m.FSType != "cgroup" || filepath.Dir(m.MountPoint) != mountRoot {
+		return false
+	}
+	// A named hierarchy is listed as name=systemd.
+	option, name, _ := strings.Cut(h.Controllers[0], "=")
+	value, ok := m.SuperOptions[option]
+	return ok && value == name
+}
+
+// Hierarchies returns the trees that the group is in.
+func (g Group) Hierarchies() []Hierarchy {
+	hierarchies := make([]Hierarchy, len(g))
+	for i, f := range g {
+		hierarchies[i] = f.Hierarchy
+	}
+	return hierarchies
+}

@@ -1,0 +1,42 @@
+package cgroups
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Mount mounts the hierarchies afresh. Inside a cgroup namespace each then
+// shows that namespace's group as its root, and nothing above it.
+func Mount(hierarchies []Hierarchy) error {
+	const flags = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
+	if hierarchies[0].unified() {
+		if err := unix.Mount("cgroup2", mountRoot, "cgroup2", flags, ""); err != nil {
+			return fmt.Errorf("mounting cgroup2: %w", err)
+		}
+		return stepAside(mountRoot)
+	}
+	if err := unix.Mount("tmpfs", mountRoot, "tmpfs", flags, "mode=755"); err != nil {
+		return fmt.Errorf("mounting %s: %w", mountRoot, err)
+	}
+	for _, h := range hierarchies {
+		if err := os.Mkdir(h.MountPoint, 0o755); err != nil {
+			return err
+		}
+		if err := unix.Mount("cgroup", h.MountPoint, "cgroup", flags, strings.Join(h.Controllers, ",")); err != nil {
+			return fmt.Errorf("mounting %s: %w", h.MountPoint, err)
+		}
+		// Runtimes look for cpu,cpuacct under each of its names.
+		for _, controller := range h.Controllers {
+			if link := filepath.Join(mountRoot, controller); link != h.MountPoint && !strings.Contains(controller, "=") {
+				if err := os.Symlink(filepath.Base(h.MountPoint), link); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}

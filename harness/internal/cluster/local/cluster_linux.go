@@ -1,0 +1,140 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
+)
+
+// running is a cluster that is up, or on its way.
+type running struct {
+	design  *design
+	scratch *scratch
+	logs    cluster.Sink
+	access  cluster.Access
+	control *host
+	nodes   []*host
+	broken  chan error
+}
+
+func (c *running) Access() cluster.Access { return c.access }
+
+func (c *running) Broken() <-chan error { return c.broken }
+
+// report keeps the first failure; the rest follow from it.
+func (c *running) report(err error) {
+	select {
+	case c.broken <- err:
+	default:
+	}
+}
+
+// supervise starts programs that should outlast the trial. None is restarted: a
+// trial in which one died has measured something else.
+func (c *running) supervise(ctx context.Context, h *host, programs ...machine.Process) error {
+	for _, p := range programs {
+		if err := h.Start(ctx, p); err != nil {
+			return err
+		}
+		go func() {
+			switch exit, err := h.Wait(context.WithoutCancel(ctx), p.Name); {
+			case err != nil:
+				c.report(fmt.Errorf("%s is gone: %w", h.name, err))
+			case !exit.Asked:
+				c.report(h.exitError(p.Name, exit))
+			}
+		}()
+	}
+	return nil
+}
+
+// hosts leaves out those that a failed start never made.
+func (c *running) hosts() []*host {
+	return slices.DeleteFunc(append([]*host{c.control}, c.nodes...), func(h *host) bool { return h == nil })
+}
+
+func (c *running) nodeIndex(name string) (int, error) {
+	if i := slices.IndexFunc(c.nodes, func(h *host) bool { return h.name == name }); i >= 0 {
+		return i, nil
+	}
+	return 0, fmt.Errorf("the cluster has no node %q; its nodes are node-1 to node-%d", name, len(c.nodes))
+}
+
+func (c *running) RestartKubelet(ctx context.Context, node string) error {
+	i, err := c.nodeIndex(node)
+	if err != nil {
+		return err
+	}
+	if err := c.nodes[i].Terminate(ctx, kubeletName); err != nil {
+		return err
+	}
+	return c.supervise(ctx, c.nodes[i], kubelet(c.design.spec, c.design.kubeletTraits, i))
+}
+
+func (c *running) LoadImage(ctx context.Context, archive string) error {
+	for _, node := range c.nodes {
+		if err := withFile(archive, func(r io.Reader) error { return node.loadImage(ctx, r) }); err != nil {
+			return fmt.Errorf("loading %s: %w", archive, err)
+		}
+	}
+	return nil
+}
+
+func (c *running) Usage(ctx context.Context) ([]cluster.Usage, error) {
+	var all []cluster.Usage
+	for _, h := range c.hosts() {
+		processes, err := h.Usage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range processes {
+			all = append(all, cluster.Usage{Machine: h.name, Component: p.Name, CPU: p.CPU, MemoryBytes: p.MemoryBytes})
+		}
+	}
+	return all, nil
+}
+
+func (c *running) Mounts(ctx context.Context, node string) (int, error) {
+	i, err := c.nodeIndex(node)
+	if err != nil {
+		return 0, err
+	}
+	return c.nodes[i].Mounts(ctx)
+}
+
+func (c *running) Keep(ctx context.Context) error {
+	errs := []error{c.saveLogs()}
+	for _, h := range c.hosts() {
+		errs = append(errs, h.Detach(ctx))
+	}
+	return errors.Join(append(errs, c.scratch.keep())...)
+}
+
+func (c *running) Close(context.Context) error {
+	// Nodes go first, or their logs would end in complaints about the API server.
+	var nodes sync.WaitGroup
+	for _, h := range c.hosts() {
+		if h != c.control {
+			nodes.Go(h.Stop)
+		}
+	}
+	nodes.Wait()
+	if c.control != nil {
+		c.control.Stop()
+	}
+	return errors.Join(c.saveLogs(), c.scratch.remove())
+}
+
+func (c *running) saveLogs() error {
+	errs := []error{c.scratch.checkRoom()}
+	for _, h := range c.hosts() {
+		errs = append(errs, h.saveLogs(c.logs))
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,73 @@
+package local
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// kubeletConfig is written as JSON and not from the Go type, which would add
+// fields that old kubelets reject. Rate limits, caches and periods keep each
+// release's defaults: they are what is measured.
+//
+// A client certificate is required, and is enough. Asking the API server about
+// each request would put podstall's own scrapes in the kubelet's limiter.
+func kubeletConfig(t cluster.Traits, settings scenarios.Patch) ([]byte, error) {
+	config := fmt.Appendf(nil, `{
+		"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration",
+		"authentication": {"anonymous": {"enabled": false}, "webhook": {"enabled": false}, "x509": {"clientCAFile": %q}},
+		"authorization": {"mode": "AlwaysAllow"},
+		"tlsCertFile": %q, "tlsPrivateKeyFile": %q,
+		"cgroupDriver": "cgroupfs", "failSwapOn": false, "oomScoreAdj": 0,
+		"makeIPTablesUtilChains": false,
+		"clusterDNS": ["10.96.0.10"], "clusterDomain": "cluster.local", "resolvConf": %q,
+		"evictionHard": {"memory.available": "100Mi"}, "imageGCHighThresholdPercent": 100
+	}`, caFile, certFile, keyFile, resolvConfFile)
+	if t.RefusesCgroupV1 {
+		var err error
+		if config, err = cluster.Merge(config, scenarios.Patch(`{"failCgroupV1": false}`)); err != nil {
+			return nil, err
+		}
+	}
+	return cluster.Merge(config, settings)
+}
+
+// containerdConfig turns off what would need more of the host than a machine has.
+func containerdConfig(snapshotter string, patch scenarios.Patch) ([]byte, error) {
+	config, err := cluster.Merge(fmt.Appendf(nil, `{
+		"version": 2,
+		"disabled_plugins": ["io.containerd.internal.v1.opt", "io.containerd.snapshotter.v1.aufs"],
+		"plugins": {"io.containerd.grpc.v1.cri": {
+			"sandbox_image": %q,
+			"restrict_oom_score_adj": true, "disable_apparmor": true, "disable_hugetlb_controller": true,
+			"containerd": {"snapshotter": %q},
+			"cni": {"bin_dir": %q, "conf_dir": %q}
+		}}
+	}`, sleeper.Image, snapshotter, cniBin, cniConfigDir), patch)
+	if err != nil {
+		return nil, err
+	}
+	// Plugins define their own settings, so the document has no one type.
+	var document map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(config))
+	decoder.UseNumber()
+	if err := decoder.Decode(&document); err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	err = toml.NewEncoder(&out).SetMarshalJSONNumbers(true).Encode(document)
+	return out.Bytes(), err
+}
+
+func cniConfig(index int) []byte {
+	return fmt.Appendf(nil, `{"cniVersion": "0.3.1", "name": "pods", "plugins": [{
+		"type": "bridge", "bridge": "cni0", "isDefaultGateway": true,
+		"ipam": {"type": "host-local", "subnet": %q}
+	}]}`, podSubnet(index))
+}

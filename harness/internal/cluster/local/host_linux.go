@@ -1,0 +1,99 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
+	"github.com/podstall/podstall/harness/results"
+)
+
+// A host is the control plane or a node.
+type host struct {
+	*machine.Machine
+	name, scratch string
+}
+
+// run runs a program to its end.
+func (h *host) run(ctx context.Context, p machine.Process) error {
+	if err := h.Start(ctx, p); err != nil {
+		return err
+	}
+	exit, err := h.Wait(ctx, p.Name)
+	if err != nil || exit.Status == 0 {
+		return err
+	}
+	return h.exitError(p.Name, exit)
+}
+
+// exitError quotes the end of the log, where a program that gives up says why.
+func (h *host) exitError(name string, exit machine.Exit) error {
+	err := fmt.Errorf("%s on %s ended (%s)", name, h.name, exit)
+	if exit.Status.Signaled() {
+		return err
+	}
+	log, readErr := os.ReadFile(machine.LogFile(h.scratch, name))
+	if readErr != nil {
+		return errors.Join(err, readErr)
+	}
+	return fmt.Errorf("%w: %s", err, lastWords(string(log)))
+}
+
+// lastWords prefers a line that reports an error, as usage text or a stack dump
+// often follows it.
+func lastWords(log string) string {
+	lines := strings.Split(strings.TrimSpace(log), "\n")
+	words := lines[len(lines)-1]
+	for _, line := range slices.Backward(lines) {
+		if fatalLine.MatchString(line) {
+			words = line
+			break
+		}
+	}
+	return strings.ToValidUTF8(words[:min(len(words), 500)], "")
+}
+
+var fatalLine = regexp.MustCompile(`^([EF]\d{4} |[Ee]rror: |panic: |fatal error: |ctr: |containerd: )`)
+
+func (h *host) saveLogs(sink cluster.Sink) error {
+	entries, err := os.ReadDir(filepath.Dir(machine.LogFile(h.scratch, "")))
+	errs := []error{err}
+	for _, e := range entries {
+		if name, ok := strings.CutSuffix(e.Name(), ".log"); ok && e.Type().IsRegular() {
+			errs = append(errs, withFile(machine.LogFile(h.scratch, name), func(log io.Reader) error {
+				return sink.Copy(results.LogName(h.name, name), log)
+			}))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// loadImage goes through scratch, as the archive may lie where a machine cannot see.
+func (h *host) loadImage(ctx context.Context, archive io.Reader) error {
+	const name = "podstall-image.tar"
+	copied, err := os.Create(filepath.Join(h.scratch, "lib", name))
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(copied, archive)
+	if err = errors.Join(err, copied.Close()); err == nil {
+		err = h.run(ctx, importImage("/var/lib/"+name))
+	}
+	return errors.Join(err, os.Remove(copied.Name()))
+}
+
+func withFile(path string, use func(io.Reader) error) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(f), f.Close())
+}

@@ -1,0 +1,225 @@
+package machine
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+)
+
+// none stands for no argument or reply, which net/rpc has no way to say.
+type none = bool
+
+// LogFile is where a process's output goes, given its machine's scratch folder.
+// Inside the machine, that folder is /var.
+func LogFile(scratch, name string) string {
+	return filepath.Join(scratch, "log", name+".log")
+}
+
+// An Exit says how a process ended.
+type Exit struct {
+	Status syscall.WaitStatus
+	// Asked is set when Terminate ended it.
+	Asked bool
+}
+
+func (e Exit) String() string {
+	if e.Status.Signaled() {
+		return "signal: " + e.Status.Signal().String()
+	}
+	return fmt.Sprintf("exit status %d", e.Status.ExitStatus())
+}
+
+// An Agent is a machine's PID 1. Its methods are the other end of Machine's.
+type Agent struct {
+	lingers atomic.Bool
+
+	mu       sync.Mutex
+	children map[string]*child
+}
+
+type child struct {
+	pid   int
+	exit  Exit
+	ended chan struct{}
+}
+
+func (c *child) running() bool {
+	select {
+	case <-c.ended:
+		return false
+	default:
+		return true
+	}
+}
+
+func newAgent() *Agent {
+	a := &Agent{children: map[string]*child{}}
+	deaths := make(chan os.Signal, 1)
+	signal.Notify(deaths, unix.SIGCHLD)
+	go func() {
+		for range deaths {
+			a.reap()
+		}
+	}()
+	return a
+}
+
+// reap collects our own children and the orphans that fall to PID 1.
+func (a *Agent) reap() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
+		if err != nil || pid == 0 {
+			return
+		}
+		for _, c := range a.children {
+			if c.pid == pid && c.running() {
+				c.exit.Status = status
+				close(c.ended)
+			}
+		}
+	}
+}
+
+// Setup builds the machine's file system.
+func (a *Agent) Setup(config Config, _ *none) error {
+	if err := unix.Sethostname([]byte(config.Hostname)); err != nil {
+		return err
+	}
+	if err := buildFileSystem(config); err != nil {
+		return err
+	}
+	for path, data := range config.Files {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600)); err != nil {
+			return err
+		}
+	}
+	if config.Forward != "" {
+		return forward(os.NewFile(listenerFD, "listener"), config.Forward)
+	}
+	return nil
+}
+
+// Start serves Machine.Start.
+func (a *Agent) Start(p Process, _ *none) error {
+	log, err := os.OpenFile(LogFile("/var", p.Name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	pid, err := syscall.ForkExec(p.Args[0], p.Args, &syscall.ProcAttr{Env: p.Env, Files: []uintptr{0, log.Fd(), log.Fd()}})
+	if err != nil {
+		return errors.Join(fmt.Errorf("starting %s: %w", p.Name, err), log.Close())
+	}
+	a.children[p.Name] = &child{pid: pid, ended: make(chan struct{})}
+	return log.Close()
+}
+
+func (a *Agent) child(name string) (*child, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if c, ok := a.children[name]; ok {
+		return c, nil
+	}
+	return nil, fmt.Errorf("%s was never started", name)
+}
+
+// Wait serves Machine.Wait.
+func (a *Agent) Wait(name string, exit *Exit) error {
+	c, err := a.child(name)
+	if err != nil {
+		return err
+	}
+	<-c.ended
+	*exit = c.exit
+	return nil
+}
+
+// Terminate serves Machine.Terminate.
+func (a *Agent) Terminate(name string, _ *none) error {
+	c, err := a.child(name)
+	if err != nil {
+		return err
+	}
+	for _, sig := range []unix.Signal{unix.SIGTERM, unix.SIGKILL} {
+		if err := a.signal(c, sig); err != nil {
+			return err
+		}
+		select {
+		case <-c.ended:
+			return nil
+		case <-time.After(10 * time.Second):
+		}
+	}
+	return fmt.Errorf("%s outlived SIGKILL", name)
+}
+
+func (a *Agent) signal(c *child, sig unix.Signal) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !c.running() {
+		return nil
+	}
+	c.exit.Asked = true
+	return unix.Kill(c.pid, sig)
+}
+
+// Exists serves Machine.Exists.
+func (a *Agent) Exists(path string, exists *bool) error {
+	_, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	*exists = true
+	return err
+}
+
+// Usage serves Machine.Usage.
+func (a *Agent) Usage(_ none, usage *[]Usage) error {
+	const tick = 10 * time.Millisecond // USER_HZ is 100 on every Linux port that we build for.
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for name, c := range a.children {
+		if !c.running() {
+			continue
+		}
+		proc, err := procfs.NewProc(c.pid)
+		if err != nil {
+			return err
+		}
+		stat, err := proc.Stat()
+		if err != nil {
+			return err
+		}
+		ticks := int(stat.UTime+stat.STime) + stat.CUTime + stat.CSTime
+		*usage = append(*usage, Usage{Name: name, CPU: time.Duration(ticks) * tick, MemoryBytes: int64(stat.ResidentMemory())})
+	}
+	return nil
+}
+
+// Mounts serves Machine.Mounts.
+func (a *Agent) Mounts(_ none, count *int) error {
+	table, err := os.ReadFile("/proc/self/mounts")
+	*count = bytes.Count(table, []byte{'\n'})
+	return err
+}
+
+// Linger serves Machine.Detach.
+func (a *Agent) Linger(_ none, _ *none) error {
+	a.lingers.Store(true)
+	return nil
+}

@@ -1,0 +1,92 @@
+package machine
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/rpc"
+	"os"
+	"runtime"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	self      = "/proc/self/exe"
+	agentName = "podstall-machine"
+	// A program that forgot Init rejects this flag and exits, which beats
+	// running its tests again inside every machine.
+	agentFlag  = "-podstall-machine"
+	stageEnter = "enter"
+	stageServe = "serve"
+
+	controlFD  = 3
+	listenerFD = 4
+)
+
+// Init returns at once, unless this process was started as a machine's agent.
+func Init() {
+	if len(os.Args) != 3 || os.Args[1] != agentFlag || os.Getpid() != 1 {
+		return
+	}
+	if os.Args[2] == stageEnter {
+		fmt.Fprintln(os.Stderr, enter())
+		os.Exit(1)
+	}
+	if err := serve(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// enter makes the cgroup namespace, which must wait until the parent has moved
+// us into the group that is to be its root. Only the calling thread joins a new
+// namespace, so that thread then becomes the whole process.
+func enter() error {
+	if n, err := unix.Read(controlFD, make([]byte, 1)); n != 1 {
+		return fmt.Errorf("waiting for the cgroup: %w", errors.Join(io.ErrUnexpectedEOF, err))
+	}
+	// A kept machine must not hold open a pipe that podstall's caller waits on.
+	// Before Linux 5.11 this fails, and that is all that is lost.
+	_ = unix.CloseRange(listenerFD+1, ^uint(0)>>32, unix.CLOSE_RANGE_CLOEXEC)
+	runtime.LockOSThread()
+	if err := unix.Unshare(unix.CLONE_NEWCGROUP); err != nil {
+		return fmt.Errorf("making the cgroup namespace: %w", err)
+	}
+	return unix.Exec(self, []string{agentName, agentFlag, stageServe}, nil)
+}
+
+func serve() error {
+	unix.CloseOnExec(controlFD)
+	unix.Umask(0o022)
+	agent := newAgent()
+	server := rpc.NewServer()
+	if err := server.Register(agent); err != nil {
+		return err
+	}
+	// ServeConn would outwait the socket's end for calls that are still open.
+	conn := &hangUpConn{File: os.NewFile(controlFD, "parent"), hungUp: make(chan struct{})}
+	go server.ServeConn(conn)
+	<-conn.hungUp
+	for agent.lingers.Load() {
+		time.Sleep(time.Hour)
+	}
+	return nil
+}
+
+type hangUpConn struct {
+	*os.File
+	once   sync.Once
+	hungUp chan struct{}
+}
+
+func (c *hangUpConn) Read(p []byte) (int, error) {
+	n, err := c.File.Read(p)
+	if err != nil {
+		c.once.Do(func() { close(c.hungUp) })
+	}
+	return n, err
+}

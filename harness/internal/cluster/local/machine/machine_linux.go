@@ -1,0 +1,193 @@
+package machine
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/rpc"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/podstall/podstall/harness/internal/cluster/local/cgroups"
+)
+
+// Config describes a machine. It sees the host's files, read-only, but for
+// /run, /tmp, /var/lib and /var/log.
+type Config struct {
+	Hostname string
+	// Scratch is a host folder that backs /var/lib and /var/log.
+	Scratch string
+	// Cgroup must exist. It becomes the root of the machine's hierarchies.
+	Cgroup cgroups.Group
+	// Folders maps places below /run to host folders, bound read-only.
+	Folders map[string]string
+	// Files are written with mode 0600. Those below /run never reach a disk.
+	Files map[string][]byte
+	// Forward is an address inside, which Machine.Forwarded then reaches.
+	Forward string
+}
+
+// A Process is a program to run on a machine, which knows it by Name.
+type Process struct {
+	Name string
+	Args []string
+	Env  []string
+}
+
+// Usage is what a process has used so far.
+type Usage struct {
+	Name        string
+	CPU         time.Duration
+	MemoryBytes int64
+}
+
+// A Machine is the parent's handle on an agent.
+type Machine struct {
+	// Forwarded is the address, on the host's loopback, of Config.Forward.
+	Forwarded string
+
+	cmd    *exec.Cmd
+	agent  *rpc.Client
+	output bytes.Buffer
+	exited chan struct{}
+}
+
+// Start makes a machine that runs nothing yet.
+func Start(ctx context.Context, config Config) (*Machine, error) {
+	m := &Machine{exited: make(chan struct{})}
+	conn, err := m.spawn(config.Forward != "")
+	if err != nil {
+		return nil, err
+	}
+	m.agent = rpc.NewClient(conn)
+	err = config.Cgroup.Add(m.PID())
+	if err == nil {
+		// This byte tells the agent that it is in its cgroup.
+		_, err = conn.Write([]byte{0})
+	}
+	if err == nil {
+		_, err = call[none](ctx, m, "Setup", config)
+	}
+	if err != nil {
+		m.Stop()
+		if bytes.Contains(m.output.Bytes(), []byte(agentFlag)) {
+			return nil, errors.New("this program cannot run local clusters: call harness.Init first thing in main or TestMain")
+		}
+		return nil, fmt.Errorf("setting up %s: %w %s", config.Hostname, err, m.output.Bytes())
+	}
+	return m, nil
+}
+
+func (m *Machine) spawn(forward bool) (conn net.Conn, err error) {
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	ours, inherited := os.NewFile(uintptr(pair[0]), "agent"), []*os.File{os.NewFile(uintptr(pair[1]), "parent")}
+	defer func() {
+		for _, f := range append(inherited, ours) {
+			err = errors.Join(err, f.Close())
+		}
+	}()
+	if forward {
+		// The socket belongs to the host's network though the agent serves it,
+		// so the machine needs no interface on the host.
+		listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+		if err != nil {
+			return nil, err
+		}
+		m.Forwarded = listener.Addr().String()
+		file, err := listener.File()
+		if err := errors.Join(err, listener.Close()); err != nil {
+			return nil, err
+		}
+		inherited = append(inherited, file)
+	}
+	m.cmd = &exec.Cmd{
+		Path: self, Args: []string{agentName, agentFlag, stageEnter},
+		Dir: "/", Env: []string{}, ExtraFiles: inherited, Stderr: &m.output,
+		SysProcAttr: &syscall.SysProcAttr{
+			// Its own session keeps Ctrl-C from it: the parent saves logs first.
+			Setsid:     true,
+			Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID | unix.CLONE_NEWUTS | unix.CLONE_NEWIPC,
+		},
+	}
+	if err := m.cmd.Start(); err != nil {
+		return nil, fmt.Errorf("making namespaces: %w", err)
+	}
+	go func() {
+		_ = m.cmd.Wait() // It ends by being killed; calls report an earlier death.
+		close(m.exited)
+	}()
+	return net.FileConn(ours)
+}
+
+// PID is the host's number for the machine's first process.
+func (m *Machine) PID() int { return m.cmd.Process.Pid }
+
+// Start starts a process. Its output is appended to LogFile.
+func (m *Machine) Start(ctx context.Context, p Process) error {
+	_, err := call[none](ctx, m, "Start", p)
+	return err
+}
+
+// Wait returns once the process has ended.
+func (m *Machine) Wait(ctx context.Context, name string) (Exit, error) {
+	return call[Exit](ctx, m, "Wait", name)
+}
+
+// Terminate ends the process and waits for that.
+func (m *Machine) Terminate(ctx context.Context, name string) error {
+	_, err := call[none](ctx, m, "Terminate", name)
+	return err
+}
+
+// Exists reports whether a file is there.
+func (m *Machine) Exists(ctx context.Context, path string) (bool, error) {
+	return call[bool](ctx, m, "Exists", path)
+}
+
+// Usage lists the running processes that were started through Start.
+func (m *Machine) Usage(ctx context.Context) ([]Usage, error) {
+	return call[[]Usage](ctx, m, "Usage", none(false))
+}
+
+// Mounts counts the machine's mounts.
+func (m *Machine) Mounts(ctx context.Context) (int, error) {
+	return call[int](ctx, m, "Mounts", none(false))
+}
+
+// Detach lets the machine outlive this process. Removing its cgroup ends it.
+func (m *Machine) Detach(ctx context.Context) error {
+	if _, err := call[none](ctx, m, "Linger", none(false)); err != nil {
+		return err
+	}
+	return m.agent.Close()
+}
+
+// Stop ends the machine and all in it.
+func (m *Machine) Stop() {
+	// Either fails only if it has happened already.
+	_, _ = m.cmd.Process.Kill(), m.agent.Close()
+	select {
+	case <-m.exited:
+	case <-time.After(10 * time.Second):
+		// A frozen container holds it up. Removing the cgroup thaws that.
+	}
+}
+
+func call[Reply, Args any](ctx context.Context, m *Machine, method string, args Args) (Reply, error) {
+	var reply, zero Reply
+	select {
+	case done := <-m.agent.Go("Agent."+method, args, &reply, make(chan *rpc.Call, 1)).Done:
+		return reply, done.Error
+	case <-ctx.Done():
+		return zero, context.Cause(ctx)
+	}
+}

@@ -1,0 +1,41 @@
+//go:build !linux
+
+package local
+
+import (
+	"context"
+	"errors"
+
+	"github.com/podstall/podstall/harness/internal/binaries"
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// Init does nothing where there are no local clusters.
+func Init() {}
+
+// Clean has nothing to remove.
+func Clean(bool) ([]string, error) { return nil, nil }
+
+// Usable returns the reason why the provider cannot run here.
+func Usable() error {
+	return cluster.Refusal{Err: errors.New("the local provider needs Linux; use --provider kind or existing")}
+}
+
+// Doctor reports the same reason.
+func Doctor(context.Context) []cluster.Check {
+	return []cluster.Check{{Name: "system", Found: "not Linux", Fix: "use --provider kind or existing"}}
+}
+
+// New returns a provider that refuses every scenario.
+func New(*binaries.Store) cluster.Provider { return provider{} }
+
+type provider struct{}
+
+func (provider) Check(context.Context, *scenarios.Scenario) (cluster.Outlook, error) {
+	return cluster.Outlook{}, Usable()
+}
+
+func (provider) Prepare(context.Context, *scenarios.Scenario) (*cluster.Blueprint, error) {
+	return nil, Usable()
+}
