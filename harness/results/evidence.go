@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"time"
 )
 
 const evidenceName = "evidence.json"
@@ -23,6 +24,8 @@ type Evidence struct {
 	Processes []Process         `json:"processes,omitempty"`
 	// Waiting holds the pods that were unready, or being deleted, at the end.
 	Waiting []WaitingPod `json:"waiting,omitempty"`
+	// Surveyed is when the pods were read, and zero if they could not be.
+	Surveyed time.Time `json:"surveyed,omitzero"`
 }
 
 // A Kubelet is the evidence from one node.
@@ -83,7 +86,8 @@ type KubeletSample struct {
 	// Born is the process's start, in Unix seconds. It tells a restart.
 	Born       float64  `json:"born,omitempty"`
 	CPUSeconds *float64 `json:"cpuSeconds,omitempty"`
-	// Requests are those to the API server, with their wait in the limiter.
+	// Requests are the GETs and LISTs sent to the API server, with their wait in
+	// the limiter. Writes are left out, as events have a limiter of their own.
 	Requests *Tally `json:"requests,omitempty"`
 	// Limiter is that wait alone, from Kubernetes 1.22.
 	Limiter *Tally `json:"limiter,omitempty"`

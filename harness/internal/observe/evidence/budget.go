@@ -1,0 +1,49 @@
+package evidence
+
+import (
+	"context"
+	"time"
+)
+
+// Evidence may cost 2% of a core, counting what it makes the components do.
+// Each kind has a share, and rests after each reading until that is paid for.
+// So a larger cluster is sampled more thinly, and a trial of a few seconds is
+// not read at all while its pods are timed.
+const (
+	kubeletShare = 0.006
+	serverShare  = 0.005
+	profileShare = 0.003
+	meterShare   = 0.002
+
+	shortestRest = 2 * time.Second
+)
+
+// What a reading costs the components cannot be seen from here, and its
+// duration says more of their load than of its cost. These figures are upper
+// ends of what `make evidence-cost` measures, for all processes together.
+const (
+	scrapeBase    = 10 * time.Millisecond
+	scrapePerByte = 100 * time.Nanosecond
+	profileCost   = 300 * time.Millisecond
+)
+
+func scrapeCost(size int) time.Duration {
+	return scrapeBase + time.Duration(size)*scrapePerByte
+}
+
+// pace calls read again and again, within a share of a core, until ctx ends.
+// The debt is the cost of what was read before.
+func pace(ctx context.Context, share float64, debt time.Duration, read func(context.Context) time.Duration) {
+	for sleep(ctx, max(time.Duration(float64(debt)/share), shortestRest)) {
+		debt = read(ctx)
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

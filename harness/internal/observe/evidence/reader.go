@@ -1,0 +1,141 @@
+// Package evidence asks a cluster's components about themselves: during a
+// trial, or in one look at a live namespace. It only reads, and it never reads
+// a secret or a ConfigMap.
+package evidence
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/metrics"
+)
+
+const (
+	// readTimeout is generous, as the components that matter most are overloaded.
+	readTimeout = 20 * time.Second
+	// maxNodes bounds the load on a large cluster.
+	maxNodes = 32
+	// sideBySide is how many kubelets are read at once, outside the timed window.
+	sideBySide  = 4
+	maxDocument = 32 << 20
+)
+
+// A reader reads through the API server, and keeps a note of what it could not.
+type reader struct {
+	client kubernetes.Interface
+
+	mu sync.Mutex
+	// failed holds the first error for each kind of thing.
+	failed map[string]error
+}
+
+// fail notes an error, unless it only says that the work was called off.
+func (r *reader) fail(what string, err error) {
+	if errors.Is(err, context.Canceled) {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.failed == nil {
+		r.failed = map[string]error{}
+	}
+	if r.failed[what] == nil {
+		r.failed[what] = err
+	}
+}
+
+// refused reports whether asking again for a kind of thing is of no use.
+func (r *reader) refused(what string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return apierrors.IsForbidden(r.failed[what]) || apierrors.IsUnauthorized(r.failed[what])
+}
+
+func (r *reader) notes() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var notes []string
+	for _, what := range slices.Sorted(maps.Keys(r.failed)) {
+		notes = append(notes, fmt.Sprintf("could not read %s: %v", what, r.failed[what]))
+	}
+	return notes
+}
+
+// get hands the answer to use, and reports whether all went well.
+func (r *reader) get(ctx context.Context, what string, request *rest.Request, use func(io.Reader) error) bool {
+	if r.refused(what) {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	// Offered protobuf, a component would send its metrics in that.
+	body, err := request.SetHeader("Accept", "*/*").Stream(ctx)
+	if err == nil {
+		defer body.Close()
+		err = use(io.LimitReader(body, maxDocument))
+	}
+	if err != nil {
+		r.fail(what, err)
+	}
+	return err == nil
+}
+
+func (r *reader) proxy(node, path string) *rest.Request {
+	return r.client.CoreV1().RESTClient().Get().Resource("nodes").Name(node).SubResource("proxy").Suffix(path)
+}
+
+// kubeletSample also returns the size of the answer, which tells its cost.
+func (r *reader) kubeletSample(ctx context.Context, node string) (sample results.KubeletSample, size int, ok bool) {
+	ok = r.get(ctx, "kubelet metrics", r.proxy(node, "metrics"), func(body io.Reader) (err error) {
+		var dumps metrics.Dumps
+		if size, err = dumps.Read(body); err != nil {
+			return err
+		} else if len(dumps.Kubelets) == 0 {
+			return errors.New("the answer has none of a kubelet's metrics")
+		}
+		sample = dumps.Kubelets[0].KubeletSample
+		return nil
+	})
+	return sample, size, ok
+}
+
+func (r *reader) serverSample(ctx context.Context) (sample results.APIServerSample, size int, ok bool) {
+	request := r.client.CoreV1().RESTClient().Get().AbsPath("/metrics")
+	ok = r.get(ctx, "API server metrics", request, func(body io.Reader) (err error) {
+		var dumps metrics.Dumps
+		if size, err = dumps.Read(body); err != nil {
+			return err
+		} else if len(dumps.Servers) == 0 {
+			return errors.New("the answer has none of an API server's metrics")
+		}
+		sample = dumps.Servers[0]
+		return nil
+	})
+	return sample, size, ok
+}
+
+// config keeps three settings. The rest may hold credentials, as
+// staticPodURLHeader does.
+func (r *reader) config(ctx context.Context, node string) *results.KubeletConfig {
+	var configz struct {
+		Config *results.KubeletConfig `json:"kubeletconfig"`
+	}
+	if !r.get(ctx, "kubelet settings", r.proxy(node, "configz"), func(body io.Reader) error {
+		return json.NewDecoder(body).Decode(&configz)
+	}) {
+		return nil
+	}
+	return configz.Config
+}

@@ -1,0 +1,284 @@
+package evidence
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/results"
+)
+
+// stalledAfter is how long a pod waits to start before its kubelet is profiled.
+const stalledAfter = 15 * time.Second
+
+// A Trial is what a Recorder needs to know of one.
+type Trial struct {
+	Client     kubernetes.Interface
+	Nodes      []string
+	Namespaces []string
+	// Meter is nil if the provider cannot see the processes.
+	Meter cluster.Meter
+	// Pods returns the timelines so far.
+	Pods  func() []results.Pod
+	Files cluster.Sink
+}
+
+// A Recorder collects evidence during a trial. Call Begin before the launch,
+// Follow while the pods are timed, and End once that has returned.
+type Recorder struct {
+	reader
+	trial Trial
+	// Readings are timed from begun, and moved to the launch at the end.
+	begun time.Time
+
+	// guard covers the kubelets, which several of Follow's loops add to.
+	guard     sync.Mutex
+	kubelets  map[string]*results.Kubelet
+	server    []results.APIServerSample
+	processes []results.Process
+	profiles  map[string][]byte
+
+	kubeletDebt, serverDebt time.Duration
+}
+
+// Begin takes the readings that the later ones are measured against.
+func Begin(ctx context.Context, t Trial) *Recorder {
+	r := &Recorder{
+		reader: reader{client: t.Client}, trial: t, begun: time.Now(),
+		kubelets: map[string]*results.Kubelet{}, profiles: map[string][]byte{},
+	}
+	// Of more nodes than can be followed, those on which pods stall are taken
+	// up as that happens.
+	if len(t.Nodes) <= maxNodes {
+		for _, node := range t.Nodes {
+			r.kubelets[node] = &results.Kubelet{Node: node}
+		}
+	}
+	r.readAll(ctx)
+	return r
+}
+
+// Follow samples until ctx ends.
+func (r *Recorder) Follow(ctx context.Context, launch time.Time) {
+	var loops sync.WaitGroup
+	turn := 0
+	loops.Go(func() {
+		pace(ctx, kubeletShare, r.kubeletDebt, func(ctx context.Context) time.Duration {
+			nodes := r.nodes()
+			if turn++; len(nodes) == 0 {
+				return 0
+			}
+			return r.readKubelet(ctx, nodes[turn%len(nodes)])
+		})
+	})
+	loops.Go(func() { pace(ctx, serverShare, r.serverDebt, r.readServer) })
+	loops.Go(func() { pace(ctx, meterShare, 0, r.readMeter) })
+	loops.Go(func() {
+		profiled := map[string]bool{}
+		if sleep(ctx, stalledAfter) {
+			pace(ctx, profileShare, 0, func(ctx context.Context) time.Duration { return r.profileStall(ctx, launch, profiled) })
+		}
+	})
+	loops.Wait()
+}
+
+// End takes the last readings. It returns the evidence, and notes on what could
+// not be read; only a failure to store a file is an error.
+func (r *Recorder) End(ctx context.Context, launch time.Time) (*results.Evidence, []string, error) {
+	r.readAll(ctx)
+	pods, err := r.survey(ctx, r.trial.Namespaces...)
+	if err != nil {
+		r.fail("the pods' last state", err)
+	}
+	e := &results.Evidence{APIServer: r.server, Processes: r.processes, Waiting: pods.waiting, Surveyed: pods.at}
+	for _, node := range r.nodes() {
+		k := r.kubelets[node]
+		k.Config = r.config(ctx, node)
+		if census := pods.nodes[node]; census != nil {
+			k.Demand = census.Demand(pods.at)
+		}
+		e.Kubelets = append(e.Kubelets, *k)
+	}
+	err = r.storeProfiles(e)
+	shift(e, r.begun.Sub(launch).Seconds())
+	notes := r.notes()
+	if len(r.trial.Nodes) > maxNodes {
+		notes = append(notes, fmt.Sprintf("of %d nodes, metrics were read from %d on which pods stalled", len(r.trial.Nodes), len(e.Kubelets)))
+	}
+	return e, notes, err
+}
+
+func (r *Recorder) readAll(ctx context.Context) {
+	var group errgroup.Group
+	group.SetLimit(sideBySide)
+	group.Go(func() error { r.serverDebt = r.readServer(ctx); return nil })
+	for i, node := range r.nodes() {
+		group.Go(func() error {
+			if cost := r.readKubelet(ctx, node); i == 0 {
+				r.kubeletDebt = cost
+			}
+			return nil
+		})
+	}
+	r.readMeter(ctx)
+	_ = group.Wait() // Failures are notes.
+}
+
+func (r *Recorder) now() float64 { return time.Since(r.begun).Seconds() }
+
+func (r *Recorder) nodes() []string {
+	r.guard.Lock()
+	defer r.guard.Unlock()
+	return slices.Sorted(maps.Keys(r.kubelets))
+}
+
+func (r *Recorder) update(node string, change func(*results.Kubelet)) {
+	r.guard.Lock()
+	defer r.guard.Unlock()
+	change(r.kubelets[node])
+}
+
+func (r *Recorder) readKubelet(ctx context.Context, node string) time.Duration {
+	sample, size, ok := r.kubeletSample(ctx, node)
+	if ok {
+		r.update(node, func(k *results.Kubelet) {
+			sample.At = r.now()
+			k.Samples = append(k.Samples, sample)
+		})
+	}
+	return scrapeCost(size)
+}
+
+func (r *Recorder) readServer(ctx context.Context) time.Duration {
+	sample, size, ok := r.serverSample(ctx)
+	if ok {
+		sample.At = r.now()
+		r.server = append(r.server, sample)
+	}
+	return scrapeCost(size)
+}
+
+// readMeter does its work on this machine, so its duration bounds its cost.
+func (r *Recorder) readMeter(ctx context.Context) time.Duration {
+	if r.trial.Meter == nil {
+		return 0
+	}
+	start := time.Now()
+	usage, err := r.trial.Meter.Usage(ctx)
+	if err != nil {
+		r.fail("the components' CPU and memory", err)
+	}
+	for _, u := range usage {
+		i := slices.IndexFunc(r.processes, func(p results.Process) bool { return p.Machine == u.Machine && p.Component == u.Component })
+		if i < 0 {
+			i, r.processes = len(r.processes), append(r.processes, results.Process{Machine: u.Machine, Component: u.Component})
+		}
+		p, at := &r.processes[i], r.now()
+		p.CPUSeconds = append(p.CPUSeconds, results.Reading{At: at, Value: u.CPU.Seconds()})
+		p.MemoryBytes = append(p.MemoryBytes, results.Reading{At: at, Value: float64(u.MemoryBytes)})
+	}
+	for _, node := range r.nodes() {
+		if mounts, err := r.trial.Meter.Mounts(ctx, node); err != nil {
+			r.fail("the nodes' mount tables", err)
+		} else {
+			r.update(node, func(k *results.Kubelet) {
+				k.Mounts = append(k.Mounts, results.Reading{At: r.now(), Value: float64(mounts)})
+			})
+		}
+	}
+	return time.Since(start)
+}
+
+// profileStall profiles one kubelet that keeps a pod waiting, each only once.
+func (r *Recorder) profileStall(ctx context.Context, launch time.Time, profiled map[string]bool) time.Duration {
+	stalled := r.stalledNodes(launch)
+	i := slices.IndexFunc(stalled, func(node string) bool { return !profiled[node] })
+	if i < 0 {
+		// Looking is not free either, with many pods.
+		return scrapeBase
+	}
+	node := stalled[i]
+	profiled[node] = true
+	if stacks := r.goroutines(ctx, node); stacks != nil {
+		r.profiles[results.ProfileName(node, "goroutines.txt")] = stacks
+		r.update(node, func(k *results.Kubelet) {
+			k.Queued = append(k.Queued, results.Reading{At: r.now(), Value: float64(queued(stacks))})
+		})
+	}
+	if cpu := r.profile(ctx, node, "profile", "seconds", cpuProfileSeconds); cpu != nil {
+		r.profiles[results.ProfileName(node, cpuProfile)] = cpu
+	}
+	return profileCost
+}
+
+// stalledNodes returns the followed nodes on which a pod has stalled, and takes
+// up new ones while there is room.
+func (r *Recorder) stalledNodes(launch time.Time) (nodes []string) {
+	pods, before := r.trial.Pods(), (time.Since(launch) - stalledAfter).Seconds()
+	r.guard.Lock()
+	defer r.guard.Unlock()
+	for _, p := range pods {
+		if p.Node == "" || p.Started != nil || p.Terminating != nil || p.Deleted != nil || p.Created > before {
+			continue
+		}
+		if r.kubelets[p.Node] == nil && len(r.kubelets) < maxNodes {
+			r.kubelets[p.Node] = &results.Kubelet{Node: p.Node}
+		}
+		if r.kubelets[p.Node] != nil && !slices.Contains(nodes, p.Node) {
+			nodes = append(nodes, p.Node)
+		}
+	}
+	return nodes
+}
+
+const cpuProfile = "cpu.pprof"
+
+// storeProfiles does the parsing and writing that was put off while pods were timed.
+func (r *Recorder) storeProfiles(e *results.Evidence) (err error) {
+	for i := range e.Kubelets {
+		k := &e.Kubelets[i]
+		if cpu := r.profiles[results.ProfileName(k.Node, cpuProfile)]; cpu != nil {
+			var bad error
+			if k.Hot, bad = hot(cpu); bad != nil {
+				r.fail("kubelet profiles", bad)
+			}
+		}
+	}
+	for name, data := range r.profiles {
+		err = errors.Join(err, r.trial.Files.Copy(name, bytes.NewReader(data)))
+	}
+	return err
+}
+
+// shift moves every reading by some seconds, and rounds it to a millisecond.
+func shift(e *results.Evidence, by float64) {
+	move := func(at *float64) { *at = float64(int64((*at+by)*1000)) / 1000 }
+	moveAll := func(lists ...[]results.Reading) {
+		for _, readings := range lists {
+			for i := range readings {
+				move(&readings[i].At)
+			}
+		}
+	}
+	for _, k := range e.Kubelets {
+		moveAll(k.Mounts, k.Queued)
+		for i := range k.Samples {
+			move(&k.Samples[i].At)
+		}
+	}
+	for i := range e.APIServer {
+		move(&e.APIServer[i].At)
+	}
+	for _, p := range e.Processes {
+		moveAll(p.CPUSeconds, p.MemoryBytes)
+	}
+}
