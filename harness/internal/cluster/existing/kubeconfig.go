@@ -1,0 +1,71 @@
+package existing
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	// Some clusters' kubeconfigs name an OIDC provider.
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+)
+
+// loadKubeconfig finds a context as kubectl would, but never falls back to
+// localhost or to a pod's own account: the user must be shown what is used.
+func loadKubeconfig(path, name string) (clientcmdapi.Config, *rest.Config, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules = path, nil
+	loaded, err := rules.Load()
+	if err != nil {
+		return clientcmdapi.Config{}, nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	loaded.CurrentContext = cmp.Or(name, loaded.CurrentContext)
+	if loaded.Contexts[loaded.CurrentContext] == nil {
+		return clientcmdapi.Config{}, nil, noSuchContext(loaded)
+	}
+	// Given the rules, a refreshed OIDC token is saved, so that the user's stays good.
+	config, err := clientcmd.NewNonInteractiveClientConfig(*loaded, loaded.CurrentContext, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
+	if err != nil {
+		return clientcmdapi.Config{}, nil, fmt.Errorf("context %s: %w", loaded.CurrentContext, err)
+	}
+	return *loaded, config, nil
+}
+
+func noSuchContext(config *clientcmdapi.Config) error {
+	names := strings.Join(slices.Sorted(maps.Keys(config.Contexts)), ", ")
+	switch {
+	case names == "":
+		return errors.New("there is no kubeconfig with a context in it; pass --kubeconfig")
+	case config.CurrentContext == "":
+		return fmt.Errorf("the kubeconfig has no current context; pass --context with one of %s", names)
+	default:
+		return fmt.Errorf("the kubeconfig has no context %q; pass --context with one of %s", config.CurrentContext, names)
+	}
+}
+
+// writeKubeconfig writes a private file with the current context and no other.
+func writeKubeconfig(config clientcmdapi.Config) (path string, err error) {
+	small := config.DeepCopy()
+	if err := clientcmdapi.MinifyConfig(small); err != nil {
+		return "", err
+	}
+	data, err := clientcmd.Write(*small)
+	if err != nil {
+		return "", err
+	}
+	f, err := os.CreateTemp("", "podstall-kubeconfig-")
+	if err != nil {
+		return "", err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(f.Name()))
+	}
+	return f.Name(), nil
+}

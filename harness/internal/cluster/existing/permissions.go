@@ -1,0 +1,104 @@
+package existing
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+// A need is what a run does to one kind of object. The namespaces do not exist
+// beforehand, so each must be granted for the whole cluster.
+type need struct {
+	group, resource string
+	// verbs are separated by spaces.
+	verbs string
+	// evidence names what is lost without the permission. Empty means that
+	// the run cannot do without it.
+	evidence string
+}
+
+// cleanupNeeds are those of removing a trial's namespaces.
+var cleanupNeeds = []need{
+	{resource: "namespaces", verbs: "list delete"},
+	{resource: "pods", verbs: "list patch delete deletecollection"},
+}
+
+func needsOf(s *scenarios.Scenario) []need {
+	needs := append([]need{
+		{resource: "nodes", verbs: "list"},
+		{resource: "namespaces", verbs: "create"},
+		{resource: "serviceaccounts", verbs: "create"},
+		{resource: "pods", verbs: "create watch"},
+		{resource: "events", verbs: "list watch", evidence: "the pods' events"},
+		{resource: "nodes/proxy", verbs: "get", evidence: "the kubelets' metrics, profiles and settings"},
+	}, cleanupNeeds...)
+	add := func(wanted bool, group, resource, verbs string) {
+		if wanted {
+			needs = append(needs, need{group: group, resource: resource, verbs: verbs})
+		}
+	}
+	counts := s.Counts()
+	add(counts.Secrets > 0, "", "secrets", "create")
+	add(counts.ConfigMaps > 0, "", "configmaps", "create")
+	add(counts.Claims > 0, "", "persistentvolumeclaims", "create list")
+	add(counts.Claims > 0, "storage.k8s.io", "storageclasses", "list")
+	add(s.Operator != nil, "", "events", "create")
+	add(s.Operator != nil, "", "pods/status", "patch")
+	for _, b := range s.Batches {
+		add(b.ReadinessGates > 0, "", "pods/status", "patch")
+		add(b.Kind == scenarios.KindJob, "batch", "jobs", "create")
+		add(b.Kind == scenarios.KindCronJob, "batch", "cronjobs", "create")
+		add(b.Kind == scenarios.KindDeployment, "apps", "deployments", "create")
+		add(b.Kind == scenarios.KindStatefulSet, "apps", "statefulsets", "create")
+	}
+	return needs
+}
+
+// checkPermissions names all that is missing at once. What only costs evidence is a warning.
+func (p *Provider) checkPermissions(ctx context.Context, needs []need) (warnings []string, err error) {
+	var missing []string
+	for _, n := range needs {
+		denied, err := p.denied(ctx, n)
+		if err != nil {
+			return nil, err
+		}
+		what := strings.TrimSuffix(fmt.Sprintf("%s %s.%s", strings.Join(denied, ", "), n.resource, n.group), ".")
+		switch {
+		case len(denied) == 0 || slices.Contains(missing, what):
+		case n.evidence != "":
+			warnings = append(warnings, fmt.Sprintf("you may not %s, so the results will lack %s", what, n.evidence))
+		default:
+			missing = append(missing, what)
+		}
+	}
+	if len(missing) > 0 {
+		return nil, refuse("context %s lacks these permissions, for all namespaces:\n  %s\nhave them granted in a ClusterRole; docs/existing-cluster.md has one",
+			p.kubeconfig.CurrentContext, strings.Join(missing, "\n  "))
+	}
+	return warnings, nil
+}
+
+// denied returns those of a need's verbs that the cluster would refuse.
+func (p *Provider) denied(ctx context.Context, n need) (verbs []string, err error) {
+	resource, subresource, _ := strings.Cut(n.resource, "/")
+	for verb := range strings.FieldsSeq(n.verbs) {
+		review, err := p.client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
+			Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
+				Verb: verb, Group: n.group, Resource: resource, Subresource: subresource,
+			}},
+		}, metav1.CreateOptions{})
+		if err != nil {
+			return nil, p.unreachable(err)
+		}
+		if !review.Status.Allowed {
+			verbs = append(verbs, verb)
+		}
+	}
+	return verbs, nil
+}

@@ -1,0 +1,122 @@
+// Package existing runs trials on a cluster that is somebody else's. It sets no
+// version and touches no node: it asks first, stays inside labelled namespaces
+// of its own, and removes them.
+package existing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/flowcontrol"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/scenarios"
+)
+
+const defaultQPS = 50
+
+// Options say which cluster to use, and how.
+type Options struct {
+	// Kubeconfig and Context default as they do for kubectl.
+	Kubeconfig, Context string
+	// Image must run until it is told to stop. The default is a pause image.
+	Image        string
+	StorageClass string
+	// NodeSelector applies to variants that have none. Without one, AnyNode must be set.
+	NodeSelector map[string]string
+	AnyNode      bool
+	// QPS limits all of podstall's requests together. Zero is the default.
+	QPS float32
+	// Confirm is shown what will be created where, and must agree to it.
+	Confirm func(summary string) bool
+	// Note may be nil.
+	Note func(string)
+}
+
+// A Provider lends one cluster to each trial in turn.
+type Provider struct {
+	options Options
+	// kubeconfig has the chosen context as its current one.
+	kubeconfig clientcmdapi.Config
+	config     *rest.Config
+	client     kubernetes.Interface
+	metadata   metadata.Interface
+	owner      owner
+	patience   patience
+
+	mu       sync.Mutex
+	approved bool
+	// pulled holds the nodes that have been made to pull each image.
+	pulled map[pull]bool
+}
+
+// New reads the kubeconfig. It does not reach the cluster.
+func New(o Options) (*Provider, error) {
+	if o.Note == nil {
+		o.Note = func(string) {}
+	}
+	if o.QPS = cmp.Or(o.QPS, defaultQPS); !(o.QPS > 0) || math.IsInf(float64(o.QPS), 0) {
+		return nil, refuse("the request rate must be a number above 0, not %v", o.QPS)
+	}
+	p := &Provider{options: o, owner: thisProcess(), patience: defaultPatience, pulled: map[pull]bool{}}
+	var err error
+	if p.kubeconfig, p.config, err = loadKubeconfig(o.Kubeconfig, o.Context); err != nil {
+		return nil, cluster.Refusal{Err: err}
+	}
+	// Clients made from copies of the config share the limiter, and so the rate.
+	p.config.QPS, p.config.Burst = o.QPS, int(max(1, min(o.QPS, math.MaxInt32)))
+	p.config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(p.config.QPS, p.config.Burst)
+	p.config.UserAgent = "podstall"
+
+	own := rest.CopyConfig(p.config)
+	own.Timeout = p.patience.request
+	own.WarningHandler = rest.NoWarnings{}
+	if p.client, err = kubernetes.NewForConfig(own); err != nil {
+		return nil, refuse("context %s: %w", p.kubeconfig.CurrentContext, err)
+	}
+	p.metadata, err = metadata.NewForConfig(own)
+	return p, err
+}
+
+// Check looks at the cluster's nodes, storage and permissions.
+func (p *Provider) Check(ctx context.Context, s *scenarios.Scenario) (cluster.Outlook, error) {
+	if err := checkScenario(s); err != nil {
+		return cluster.Outlook{}, err
+	}
+	site, err := p.survey(ctx, s)
+	if err != nil {
+		return cluster.Outlook{}, err
+	}
+	return cluster.Outlook{Warnings: append(ignoredSettings(s), site.warnings...)}, nil
+}
+
+// Prepare has the nodes pull the image. Approve must have succeeded.
+func (p *Provider) Prepare(ctx context.Context, s *scenarios.Scenario) (*cluster.Blueprint, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.approved {
+		return nil, errors.New("the run has not been approved")
+	}
+	site, err := p.survey(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.pullImage(ctx, site); err != nil {
+		return nil, err
+	}
+	return &cluster.Blueprint{
+		Start: func(ctx context.Context, _ cluster.Request) (cluster.Cluster, error) { return p.lend(ctx, s, site) },
+	}, nil
+}
+
+func refuse(format string, args ...any) error {
+	return cluster.Refusal{Err: fmt.Errorf(format, args...)}
+}

@@ -1,0 +1,152 @@
+package existing
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+// fallbackImage is Kubernetes' own program that does nothing.
+const fallbackImage = "registry.k8s.io/pause:3.10"
+
+// A site is the part of the cluster that one variant will use.
+type site struct {
+	selector map[string]string
+	nodes    []corev1.Node
+	image    string
+	storage  storage
+	warnings []string
+}
+
+// survey finds a variant's site, and refuses if the variant cannot run there.
+func (p *Provider) survey(ctx context.Context, s *scenarios.Scenario) (site site, err error) {
+	if site.selector, err = p.selector(s); err != nil {
+		return site, err
+	}
+	if site.warnings, err = p.checkPermissions(ctx, needsOf(s)); err != nil {
+		return site, err
+	}
+	if s.Counts().Claims > 0 {
+		if site.storage, err = p.surveyStorage(ctx); err != nil {
+			return site, err
+		}
+	}
+	if site.nodes, err = p.usableNodes(ctx, site.selector); err != nil {
+		return site, err
+	}
+	site.image = cmp.Or(p.options.Image, pauseImageOn(site.nodes), fallbackImage)
+	site.warnings = slices.Concat(site.warnings, site.storage.warnings, nodeWarnings(site.nodes, s.Counts().Pods))
+	return site, nil
+}
+
+func (p *Provider) selector(s *scenarios.Scenario) (map[string]string, error) {
+	selector := s.Cluster.NodeSelector
+	if len(selector) == 0 {
+		selector = p.options.NodeSelector
+	}
+	if len(selector) == 0 && !p.options.AnyNode {
+		return nil, refuse("this load can stall other people's pods on the nodes that it reaches; choose the nodes with --node-selector KEY=VALUE, or pass --any-node")
+	}
+	if _, err := labels.ValidatedSelectorFromSet(selector); err != nil {
+		return nil, refuse("the node selector is not valid: %w", err)
+	}
+	return selector, nil
+}
+
+// usableNodes returns the selected nodes that would take an ordinary Linux pod.
+func (p *Provider) usableNodes(ctx context.Context, selector map[string]string) ([]corev1.Node, error) {
+	list, err := p.client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: labels.Set(selector).String()})
+	if err != nil {
+		return nil, p.unreachable(err)
+	}
+	if len(list.Items) == 0 {
+		return nil, refuse("no node matches %s; `kubectl get nodes --show-labels` lists their labels", describeSelector(selector))
+	}
+	nodes := slices.DeleteFunc(slices.Clone(list.Items), func(n corev1.Node) bool { return unfit(&n) != "" })
+	if len(nodes) == 0 {
+		first := &list.Items[0]
+		return nil, refuse("no node that matches %s can take pods: %s %s", describeSelector(selector), first.Name, unfit(first))
+	}
+	return nodes, nil
+}
+
+// unfit says why a node takes no pods, or returns "".
+func unfit(n *corev1.Node) string {
+	ready := slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+	})
+	switch {
+	case !ready:
+		return "is not Ready"
+	case n.Spec.Unschedulable:
+		return "is cordoned"
+	case n.Status.NodeInfo.OperatingSystem != "linux":
+		return "does not run Linux"
+	}
+	for _, taint := range n.Spec.Taints {
+		if taint.Effect != corev1.TaintEffectPreferNoSchedule {
+			return "has the taint " + taint.ToString()
+		}
+	}
+	return ""
+}
+
+func nodeWarnings(nodes []corev1.Node, pods int) []string {
+	var warnings []string
+	var room int64
+	kinds := map[string]bool{}
+	for _, n := range nodes {
+		room += n.Status.Allocatable.Pods().Value()
+		kinds[n.Status.NodeInfo.KubeletVersion+" with "+n.Status.NodeInfo.ContainerRuntimeVersion] = true
+	}
+	if int64(pods) > room {
+		warnings = append(warnings, fmt.Sprintf("the nodes hold %d pods at most, and the scenario has %d; the rest will not be scheduled", room, pods))
+	}
+	if len(kinds) > 1 {
+		warnings = append(warnings, fmt.Sprintf("the nodes differ (%s), so their times will be mixed; narrow the node selector", strings.Join(slices.Sorted(maps.Keys(kinds)), "; ")))
+	}
+	return warnings
+}
+
+// pauseImageOn returns a pause image that every node has, or "". A cluster
+// that cannot reach the public registry still has one of its own.
+func pauseImageOn(nodes []corev1.Node) string {
+	for _, image := range nodes[0].Status.Images {
+		for _, name := range image.Names {
+			everywhere := func() bool {
+				return !slices.ContainsFunc(nodes, func(n corev1.Node) bool { return !hasImage(&n, name) })
+			}
+			if strings.Contains(name, "/pause:") && everywhere() {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+// hasImage may be wrongly false, as a node lists only its largest images.
+func hasImage(n *corev1.Node, name string) bool {
+	return slices.ContainsFunc(n.Status.Images, func(image corev1.ContainerImage) bool { return slices.Contains(image.Names, name) })
+}
+
+func describeSelector(selector map[string]string) string {
+	return cmp.Or(labels.Set(selector).String(), "--any-node")
+}
+
+// unreachable explains a failed look at the cluster.
+func (p *Provider) unreachable(err error) error {
+	if apierrors.IsUnauthorized(err) {
+		return refuse("the cluster of context %s does not accept its credentials; log in again: %w", p.kubeconfig.CurrentContext, err)
+	}
+	return fmt.Errorf("asking the cluster of context %s: %w", p.kubeconfig.CurrentContext, err)
+}
