@@ -1,0 +1,189 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+const stall = `
+batches: [{name: drivers, pods: 2, secrets: {count: 300}}]
+matrix: {cluster.kubernetes: [1.20.3, 1.21.2, 1.22.4]}
+symptom: {notReadyAfter: 4m}
+`
+
+func newBisection(t *testing.T, good, bad string) Bisection {
+	return Bisection{
+		Cases: casesOf(t, stall), Component: Kubernetes, Good: good, Bad: bad,
+		Available: strings.Fields("1.18.8 1.20.1 1.20.3 1.21.0 1.21.2 1.22.4 1.23.5 1.24.3 1.29.4 1.34.3"),
+	}
+}
+
+// badIn121 is a bug of every 1.21 kubelet.
+func badIn121(rate float64) func(*scenarios.Scenario) (float64, error) {
+	return func(s *scenarios.Scenario) (float64, error) {
+		if strings.HasPrefix(string(s.Cluster.KubeletVersion()), "1.21.") {
+			return rate, nil
+		}
+		return 0, nil
+	}
+}
+
+func TestBisectFindsTheFlipEitherWay(t *testing.T) {
+	for _, tc := range []struct {
+		good, bad string
+		want      Flip
+	}{
+		{"1.18.8", "v1.21.2", Flip{Direction: Broke, Before: "1.20.3", After: "1.21.0", Untested: []string{"1.20.4+"}}},
+		{"1.34", "1.21", Flip{Direction: Fixed, Before: "1.21.2", After: "1.22.4", Untested: []string{"1.21.3+", "1.22.0", "1.22.1", "1.22.2", "1.22.3"}}},
+	} {
+		b := bench{t: t, rate: badIn121(0.6)}
+		got, err := b.lab(3).Bisect(t.Context(), newBisection(t, tc.good, tc.bad))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(tc.want, *got, cmpopts.IgnoreFields(Flip{}, "Component", "Confidence", "Tried")); diff != "" {
+			t.Errorf("good %s, bad %s (-want +got):\n%s", tc.good, tc.bad, diff)
+		}
+		listed := 0
+		for _, tried := range got.Tried {
+			listed += tried.Valid
+		}
+		if listed != b.trials || got.Confidence < DefaultConfidence {
+			t.Errorf("the answer lists %d of %d trials, with confidence %v", listed, b.trials, got.Confidence)
+		}
+	}
+}
+
+func TestBisectSaysWhatItSteppedRound(t *testing.T) {
+	b := bench{t: t, rate: func(s *scenarios.Scenario) (float64, error) {
+		switch s.Cluster.Kubernetes {
+		case "1.20.3":
+			return 0, fmt.Errorf("%w: no such package", ErrCannotRun)
+		case "1.21.0":
+			return -1, nil
+		}
+		return badIn121(1)(s)
+	}}
+	got, err := b.lab(1).Bisect(t.Context(), newBisection(t, "1.18.8", "1.21.2"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = `kubernetes: last good 1.20.1, first bad 1.21.2 (confidence 96%)
+Could not try, and the change may be in one of: 1.20.2, 1.20.3, 1.20.4+, 1.21.0, 1.21.1
+
+VERSION  BUG SHOWN
+1.18.8   0 of 1
+1.20.1   0 of 4
+1.20.3   skipped: "cannot run: no such package"
+1.21.0   skipped: "the kubelet exited"
+1.21.2   3 of 3
+`
+	if diff := cmp.Diff(want, got.String()); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestBisectResumesWithoutLosingOrRepeatingATrial(t *testing.T) {
+	whole := bench{t: t, rate: badIn121(0.6)}
+	want, err := whole.lab(3).Bisect(t.Context(), newBisection(t, "1.34.3", "1.21.2"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for at := 1; at < whole.trials; at++ {
+		b := bench{t: t, rate: badIn121(0.6), interruptAt: at}
+		if _, err := b.lab(3).Bisect(t.Context(), newBisection(t, "1.34.3", "1.21.2")); !errors.Is(err, context.Canceled) {
+			t.Fatalf("interrupted at trial %d: got %v", at, err)
+		}
+		b.interruptAt = 0
+		got, err := b.lab(3).Bisect(t.Context(), newBisection(t, "1.34.3", "1.21.2"))
+		if diff := cmp.Diff(want, got); err != nil || diff != "" || b.trials != whole.trials {
+			t.Errorf("resumed at trial %d: %v, %d trials for %d (-want +got):\n%s", at, err, b.trials, whole.trials, diff)
+		}
+	}
+}
+
+func TestBisectOfTheKubeletKeepsOneControlPlane(t *testing.T) {
+	for good, want := range map[string]scenarios.Version{"1.18.8": "1.22.4", "1.29.4": "1.29.4"} {
+		b := bench{t: t, rate: badIn121(1)}
+		q := newBisection(t, good, "1.21.2")
+		q.Component = Kubelet
+		if _, err := b.lab(1).Bisect(t.Context(), q); err != nil {
+			t.Fatal(err)
+		}
+		for name, run := range b.runs {
+			if c := run.Scenario.Cluster; c.Kubernetes != want || string(c.Kubelet) != name {
+				t.Errorf("run %s has kubelet %s and control plane %s, want %s", name, c.Kubelet, c.Kubernetes, want)
+			}
+		}
+	}
+}
+
+func TestBisectByGate(t *testing.T) {
+	q := newBisection(t, "1.18.8", "1.34.3")
+	var names []string
+	q.Gate = func(_ context.Context, name string, plan scenarios.Plan) (bool, error) {
+		names = append(names, name)
+		if err := plan.Validate(); err != nil || plan.Cases[0].Scenario.Cluster.Kubernetes != "1.18.8" {
+			t.Errorf("%s is not a valid plan against the good release: %v", name, err)
+		}
+		v := plan.Cases[1].Scenario.Cluster.Kubernetes
+		if v == "1.23.5" {
+			return false, fmt.Errorf("%w: too noisy", ErrNoAnswer)
+		}
+		return v > "1.23", nil
+	}
+	got, err := Lab{Parallel: 4}.Bisect(t.Context(), q)
+	if err != nil || got.Before != "1.22.4" || got.After != "1.24.3" || !slices.Contains(got.Untested, "1.23.5") {
+		t.Errorf("got %v, %v; want 1.22.4 and 1.24.3, with 1.23.5 untested", got, err)
+	}
+	slices.Sort(names)
+	if len(slices.Compact(slices.Clone(names))) != len(names) {
+		t.Errorf("a gated run was counted twice: %v", names)
+	}
+}
+
+func TestBisectRefusals(t *testing.T) {
+	always := func(rate float64, err error) func(*bench, *Lab, *Bisection) {
+		return func(b *bench, _ *Lab, _ *Bisection) {
+			b.rate = func(*scenarios.Scenario) (float64, error) { return rate, err }
+		}
+	}
+	for _, tc := range []struct {
+		change func(*bench, *Lab, *Bisection)
+		is     error
+		says   string
+	}{
+		{always(0, nil), ErrNoAnswer, "1.21.2, did not show the bug enough to search by (shown in 0 of 10)"},
+		{always(1, nil), ErrNoAnswer, "1.18.8, has the bug too"},
+		{always(-1, nil), ErrInvalidTrials, "the kubelet exited"},
+		{always(0, fmt.Errorf("%w: needs root", ErrCannotRun)), nil, "cannot run: needs root"},
+		{func(_ *bench, _ *Lab, q *Bisection) { q.Good, q.Bad = q.Bad, q.Good }, ErrNoAnswer, "swap --good and --bad"},
+		{func(_ *bench, _ *Lab, q *Bisection) { q.MaxTrials = 3 }, ErrNoAnswer, "after 3 trials"},
+		{func(_ *bench, _ *Lab, q *Bisection) { q.Good = "1.21" }, nil, "are both 1.21.2"},
+		{func(_ *bench, _ *Lab, q *Bisection) { q.Good = "1.19" }, nil, "no release of 1.19"},
+		{func(_ *bench, _ *Lab, q *Bisection) { q.Good = "../x" }, nil, "is not a release"},
+		{func(_ *bench, _ *Lab, q *Bisection) { q.Component = "etcd" }, nil, `cannot bisect "etcd"`},
+		{func(_ *bench, _ *Lab, q *Bisection) { q.Component = Containerd }, nil, "--variant: 1.20.3, 1.21.2, 1.22.4"},
+		{func(_ *bench, _ *Lab, q *Bisection) { q.Cases = casesOf(t, "batches: [{name: a}]") }, nil, "no symptom or gate"},
+		{func(_ *bench, l *Lab, _ *Bisection) { l.Confidence = 95 }, nil, "such as 0.95"},
+		{func(_ *bench, l *Lab, _ *Bisection) { l.Confidence = math.NaN() }, nil, "such as 0.95"},
+	} {
+		b := &bench{t: t, rate: badIn121(1)}
+		l, q := b.lab(1), newBisection(t, "1.18.8", "1.21.2")
+		tc.change(b, &l, &q)
+		_, err := l.Bisect(t.Context(), q)
+		if err == nil || !strings.Contains(err.Error(), tc.says) || tc.is != nil && !errors.Is(err, tc.is) {
+			t.Errorf("got %v, want %v saying %q", err, tc.is, tc.says)
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package search
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+// A Component is the part of a cluster whose version a bisection varies.
+type Component string
+
+// The components.
+const (
+	// Kubernetes moves the control plane, and the kubelet unless that is pinned.
+	Kubernetes Component = "kubernetes"
+	Kubelet    Component = "kubelet"
+	Containerd Component = "containerd"
+)
+
+// at returns s with the component at v.
+func (c Component) at(s scenarios.Scenario, v release) scenarios.Case {
+	switch text := scenarios.Version(v.String()); c {
+	case Kubernetes:
+		s.Cluster.Kubernetes = text
+	case Kubelet:
+		s.Cluster.Kubelet = text
+	case Containerd:
+		s.Cluster.Containerd = text
+	}
+	return scenarios.Case{Name: v.String(), Scenario: s}
+}
+
+// common returns the one scenario that cases become when the search sets their
+// versions, up to newest.
+func (c Component) common(cases []scenarios.Case, newest release) (scenarios.Scenario, error) {
+	if len(cases) == 0 {
+		return scenarios.Scenario{}, errors.New("the scenario has no variant to search")
+	}
+	var first scenarios.Scenario
+	var names []string
+	differ := false
+	for i, variant := range cases {
+		s := c.at(variant.Scenario, newest).Scenario
+		if c == Kubelet {
+			s.Cluster.Kubernetes = controlPlaneFor(cases, newest)
+		}
+		s.Expect = ""
+		if i == 0 {
+			first = s
+		}
+		differ = differ || !reflect.DeepEqual(s, first)
+		names = append(names, variant.Name)
+	}
+	if differ {
+		return first, fmt.Errorf("the variants differ in more than the version of %s; choose one with --variant: %s", c, strings.Join(names, ", "))
+	}
+	return first, nil
+}
+
+// controlPlaneFor returns the newest control plane of the cases, or the kubelet's
+// own version if they are all older: no kubelet may be ahead of its API server.
+func controlPlaneFor(cases []scenarios.Case, kubelet release) scenarios.Version {
+	chosen, least := scenarios.Version(kubelet.String()), version.MajorMinor(kubelet.Major(), kubelet.Minor())
+	for _, c := range cases {
+		v, err := version.ParseGeneric(string(c.Scenario.Cluster.Kubernetes))
+		if err != nil {
+			// A folder of binaries was chosen on purpose.
+			return c.Scenario.Cluster.Kubernetes
+		}
+		if v.AtLeast(least) {
+			chosen, least = c.Scenario.Cluster.Kubernetes, v
+		}
+	}
+	return chosen
+}

@@ -1,0 +1,173 @@
+package search
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+// countsOf returns the counts of s that a search may lower: the nodes, and then
+// those of each batch.
+func countsOf(s *scenarios.Scenario) (nodes *int, batches [][]*int) {
+	for i := range s.Batches {
+		b := &s.Batches[i]
+		counts := []*int{&b.Pods, &b.PullSecrets.Count, &b.PVCs.Count}
+		for _, objects := range []*scenarios.Objects{&b.Secrets, &b.ConfigMaps} {
+			counts = append(counts, &objects.Count)
+			for j := range objects.Also {
+				counts = append(counts, &objects.Also[j].Count)
+			}
+		}
+		batches = append(batches, slices.DeleteFunc(counts, func(n *int) bool { return *n == 0 }))
+	}
+	return &s.Cluster.Nodes, batches
+}
+
+// A family is a scenario and all those smaller than it. A point lists the
+// nodes and then, for each batch, 1 if it is kept, its pods, and its objects.
+type family struct {
+	original scenarios.Scenario
+	// start holds each batch's first index in a point, and then the point's length.
+	start []int
+}
+
+func newFamily(s scenarios.Scenario) (family, point) {
+	f := family{original: s}
+	nodes, batches := countsOf(&s)
+	p := point{*nodes}
+	for _, counts := range batches {
+		f.start = append(f.start, len(p))
+		p = append(p, 1)
+		for _, n := range counts {
+			p = append(p, *n)
+		}
+	}
+	f.start = append(f.start, len(p))
+	return f, p
+}
+
+func (f family) batch(p point, i int) point { return p[f.start[i]:f.start[i+1]] }
+
+func (f family) with(p point, i, value int) point {
+	p = slices.Clone(p)
+	p[i] = value
+	if batch := slices.Index(f.start, i); batch >= 0 && value == 0 {
+		clear(f.batch(p, batch))
+	}
+	return p
+}
+
+// floor asks the scenario's own rules, which know that a step or a symptom may
+// need a batch or a certain pod.
+func (f family) floor(p point, i int) int {
+	least := 0
+	if batch := slices.Index(f.start, i-1); batch >= 0 && f.original.Batches[batch].Selector != "" {
+		// These pods are only awaited: a lower count would remove none.
+		return p[i]
+	} else if i == 0 || batch >= 0 {
+		// No nodes or no pods would read as the default.
+		least = min(1, p[i])
+	}
+	return least + sort.Search(p[i]-least, func(n int) bool {
+		s := f.scenario(f.with(p, i, least+n))
+		_, err := s.Plan()
+		return err == nil
+	})
+}
+
+// size weighs a node as ten pods, and a pod as ten references to objects.
+func (f family) size(p point) int {
+	size := 100 * p[0]
+	for i := range f.original.Batches {
+		counts := f.batch(p, i)
+		perPod := 10
+		for _, n := range counts[2:] {
+			perPod += n
+		}
+		size += counts[1] * perPod
+	}
+	return size
+}
+
+// scenario returns the member of the family at p.
+func (f family) scenario(p point) scenarios.Scenario {
+	s := f.original
+	s.Batches, s.Steps = slices.Clone(s.Batches), slices.Clone(s.Steps)
+	for i := range s.Batches {
+		b := &s.Batches[i]
+		b.Secrets.Also, b.ConfigMaps.Also = slices.Clone(b.Secrets.Also), slices.Clone(b.ConfigMaps.Also)
+	}
+	nodes, batches := countsOf(&s)
+	*nodes = p[0]
+	for i, counts := range batches {
+		for j, n := range counts {
+			*n = f.batch(p, i)[1+j]
+		}
+		tidy(&s.Batches[i])
+	}
+	for i := range slices.Backward(f.original.Batches) {
+		if f.batch(p, i)[0] == 0 {
+			dropBatch(&s, i)
+		}
+	}
+	return s
+}
+
+// tidy removes the settings of objects that are gone.
+func tidy(b *scenarios.Batch) {
+	b.Namespaces = min(b.Namespaces, b.Pods)
+	for _, r := range []*scenarios.References{&b.PullSecrets, &b.PVCs} {
+		if r.Count == 0 {
+			*r = scenarios.References{}
+		}
+	}
+	for _, objects := range []*scenarios.Objects{&b.Secrets, &b.ConfigMaps} {
+		groups := objects.Groups()
+		*objects = scenarios.Objects{}
+		if len(groups) > 0 {
+			*objects = groups[0]
+			objects.Also = append(objects.Also, groups[1:]...)
+		}
+	}
+}
+
+// dropBatch removes a batch and its steps. Whatever waited for it waits for what
+// it waited for, and as long.
+func dropBatch(s *scenarios.Scenario, i int) {
+	gone := s.Batches[i]
+	s.Batches = slices.Delete(s.Batches, i, i+1)
+	for j := range s.Batches {
+		if b := &s.Batches[j]; b.AfterReady == gone.Name {
+			b.AfterReady, b.After = gone.AfterReady, gone.After+b.After
+		}
+	}
+	s.Steps = slices.DeleteFunc(s.Steps, func(step scenarios.Step) bool { return step.Batch == gone.Name })
+	for j := range s.Steps {
+		if step := &s.Steps[j]; step.AfterReady == gone.Name {
+			step.AfterReady, step.At = gone.AfterReady, gone.After+step.At
+		}
+	}
+	if s.Operator != nil {
+		operator := *s.Operator
+		operator.Manages = slices.DeleteFunc(slices.Clone(operator.Manages), func(name string) bool { return name == gone.Name })
+		s.Operator = &operator
+	}
+}
+
+// describe lists what a scenario creates, as in "2 pods, 600 secrets".
+func describe(s *scenarios.Scenario) string {
+	counts := s.Counts()
+	if counts.Namespaces == 1 {
+		counts.Namespaces = 0
+	}
+	text := counts.String()
+	if len(s.Batches) > 1 {
+		text += fmt.Sprintf(", %d batches", len(s.Batches))
+	}
+	if s.Cluster.Nodes > 1 {
+		text += fmt.Sprintf(", %d nodes", s.Cluster.Nodes)
+	}
+	return text
+}

@@ -1,0 +1,241 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+)
+
+// noise is what a search assumes of single observations.
+type noise struct {
+	// rates are the chances, at first equally likely, with which an affected
+	// candidate might show the bug.
+	rates []float64
+	// falseAlarm is the chance that an unaffected one shows it.
+	falseAlarm float64
+	// patience is how many observations the bad end has in which to show it.
+	patience int
+}
+
+// symptomNoise never takes a bug for certain, however often it has shown: it
+// may be rarer in the release where it began than in the one reported.
+func symptomNoise() noise {
+	return noise{rates: []float64{0.2, 0.4, 0.6, 0.8}, falseAlarm: 0.02, patience: 10}
+}
+
+// gateNoise follows from the gate's own 95% interval.
+func gateNoise() noise {
+	return noise{rates: []float64{0.975}, falseAlarm: 0.025, patience: 2}
+}
+
+// The ways in which a flip is not found.
+var (
+	errGoodIsBad   = errors.New("the good end shows the bug")
+	errBadIsGood   = errors.New("the bad end does not show the bug")
+	errEndUnusable = errors.New("an end cannot be tried")
+	errOutOfTrials = errors.New("out of trials")
+)
+
+// A flip finds the first affected candidate in a line that runs from a good end
+// to a bad one. It never settles on a half, as a plain bisection does, for one
+// unlucky trial would lose the answer. It keeps a probability for every place
+// that the flip could be, and tries the candidate that would tell it most.
+type flip struct {
+	line       []*probe
+	noise      noise
+	confidence float64
+	parallel   int
+	maxTrials  int
+	// report hears the best guess after each wave of trials.
+	report func(guess)
+}
+
+// A guess puts the flip between two indexes of the line.
+type guess struct {
+	good, bad  int
+	confidence float64
+}
+
+func (f flip) find(ctx context.Context) (guess, error) {
+	if err := f.checkEnds(ctx); err != nil {
+		return guess{}, err
+	}
+	for {
+		if err := f.endsHold(); err != nil {
+			return guess{}, err
+		}
+		indexes, tallies := f.usable()
+		first, confidence := f.noise.weigh(tallies).likeliest()
+		sure := confidence >= f.confidence
+		switch {
+		case sure && first == 0:
+			return guess{}, errGoodIsBad
+		case sure && first == len(tallies):
+			return guess{}, errBadIsGood
+		case first > 0 && first < len(tallies):
+			best := guess{indexes[first-1], indexes[first], confidence}
+			if sure {
+				return best, nil
+			}
+			f.report(best)
+		}
+		if f.trialsLeft() <= 0 {
+			return guess{}, errOutOfTrials
+		}
+		if err := tryAll(ctx, f.pick(indexes, tallies)); err != nil {
+			return guess{}, err
+		}
+	}
+}
+
+// checkEnds waits for a hit at the bad end and a clean trial at the good one.
+func (f flip) checkEnds(ctx context.Context) error {
+	good, bad := f.line[0], f.line[len(f.line)-1]
+	for bad.hits == 0 || good.clean == 0 {
+		if f.trialsLeft() <= 0 {
+			return errOutOfTrials
+		}
+		var picks []*probe
+		if bad.hits == 0 {
+			picks = slices.Repeat(f.line[len(f.line)-1:], min(f.parallel, f.noise.patience-bad.clean))
+		}
+		if good.clean == 0 {
+			// Taking turns catches swapped ends early when trials run one by one.
+			picks = slices.Insert(picks, min(max(good.asked+1-bad.asked, 0), len(picks), 1), good)
+		}
+		if err := tryAll(ctx, picks[:min(len(picks), f.parallel, f.trialsLeft())]); err != nil {
+			return err
+		}
+		if err := f.endsHold(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f flip) endsHold() error {
+	good, bad := f.line[0], f.line[len(f.line)-1]
+	switch {
+	case good.unusable() || bad.unusable():
+		return errEndUnusable
+	case good.hits >= 2 && good.hits >= good.clean:
+		return errGoodIsBad
+	case bad.hits == 0 && bad.clean >= f.noise.patience:
+		return errBadIsGood
+	}
+	return nil
+}
+
+func (f flip) trialsLeft() int {
+	left := f.maxTrials
+	for _, p := range f.line {
+		left -= p.asked
+	}
+	return left
+}
+
+func (f flip) usable() (indexes []int, tallies []tally) {
+	for i, p := range f.line {
+		if !p.unusable() {
+			indexes, tallies = append(indexes, i), append(tallies, p.tally)
+		}
+	}
+	return indexes, tallies
+}
+
+// pick chooses a wave. Each further trial is chosen as though the ones before
+// it had come out in their likelier way.
+func (f flip) pick(indexes []int, tallies []tally) []*probe {
+	var picks []*probe
+	for range min(f.parallel, f.trialsLeft()) {
+		belief := f.noise.weigh(tallies)
+		if _, confidence := belief.likeliest(); confidence >= f.confidence {
+			break
+		}
+		i, affected := belief.mostTelling()
+		picks = append(picks, f.line[indexes[i]])
+		if affected > 0.5 {
+			tallies[i].hits++
+		} else {
+			tallies[i].clean++
+		}
+	}
+	return picks
+}
+
+// A belief holds, at [k][r], the probability that the candidates from k on are
+// the affected ones and that they show the bug at the r-th rate. The first k
+// means all candidates, and the last means none.
+type belief struct {
+	noise
+	p [][]float64
+}
+
+func (n noise) weigh(tallies []tally) belief {
+	b := belief{n, make([][]float64, len(tallies)+1)}
+	// Likelihoods are logarithms, relative to no candidate being affected.
+	var hits, clean, highest float64
+	for k := len(tallies); k >= 0; k-- {
+		if k < len(tallies) {
+			hits, clean = hits+float64(tallies[k].hits), clean+float64(tallies[k].clean)
+		}
+		b.p[k] = make([]float64, len(n.rates))
+		for r, rate := range n.rates {
+			b.p[k][r] = hits*math.Log(rate/n.falseAlarm) + clean*math.Log((1-rate)/(1-n.falseAlarm))
+			highest = max(highest, b.p[k][r])
+		}
+	}
+	var total float64
+	for _, row := range b.p {
+		for r := range row {
+			row[r] = math.Exp(row[r] - highest)
+			total += row[r]
+		}
+	}
+	for _, row := range b.p {
+		for r := range row {
+			row[r] /= total
+		}
+	}
+	return b
+}
+
+// likeliest returns the likeliest first affected candidate, and its probability.
+func (b belief) likeliest() (first int, probability float64) {
+	for k, row := range b.p {
+		if p := sum(row); p > probability {
+			first, probability = k, p
+		}
+	}
+	return first, probability
+}
+
+// mostTelling returns the candidate whose next trial carries most information
+// about the flip and the rate, and the probability that it is affected.
+func (b belief) mostTelling() (candidate int, affected float64) {
+	// below is the probability that the candidate is affected. Weighted by it, hit
+	// is the chance of a hit, and luck the part of the surprise that tells nothing.
+	var below, hit, luck float64
+	most := math.Inf(-1)
+	for k, row := range b.p[:len(b.p)-1] {
+		for r, p := range row {
+			below, hit, luck = below+p, hit+p*b.rates[r], luck+p*entropy(b.rates[r])
+		}
+		above := 1 - below
+		information := entropy(hit+above*b.falseAlarm) - luck - above*entropy(b.falseAlarm)
+		if information > most {
+			most, candidate, affected = information, k, below
+		}
+	}
+	return candidate, affected
+}
+
+func entropy(p float64) float64 { return -p*math.Log(p) - (1-p)*math.Log(1-p) }
+
+func sum(values []float64) (total float64) {
+	for _, v := range values {
+		total += v
+	}
+	return total
+}

@@ -1,0 +1,131 @@
+// Package search finds the release in which a bug began or ended, and the
+// smallest scenario that shows it. The bugs are random, so both searches weigh
+// evidence rather than trust one trial. They touch no cluster: a Lab hands them
+// the function that runs trials.
+package search
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// DefaultConfidence is how sure a search must be, unless its Lab says otherwise.
+const DefaultConfidence = 0.95
+
+// The errors of a search, for errors.Is.
+var (
+	// ErrCannotRun is what a Lab wraps to refuse a plan that can never run.
+	ErrCannotRun = errors.New("cannot run")
+	// ErrInvalidTrials means that a scenario which the search needs gave only
+	// invalid trials.
+	ErrInvalidTrials = errors.New("invalid trials")
+	// ErrNoAnswer means that the trials ran, and support no answer.
+	ErrNoAnswer = errors.New("no answer")
+)
+
+// A Lab runs the trials of a search. Only Run is required.
+type Lab struct {
+	// Run brings the run of that name up to so many rounds, and returns it. The
+	// name is fit for a folder, and always comes with the same plan: a Run that
+	// keeps its trials by name makes the search resumable. Runs of different
+	// names may overlap.
+	Run func(ctx context.Context, name string, plan scenarios.Plan, rounds int) (*results.Run, error)
+	// Parallel is how many trials may run side by side.
+	Parallel int
+	// Confidence is the probability that the answer must reach, from 0.5 to below 1.
+	Confidence float64
+	// Note hears how the search goes. It is called from several goroutines.
+	Note func(text string)
+}
+
+func (l Lab) withDefaults() (Lab, error) {
+	l.Parallel = max(l.Parallel, 1)
+	l.Confidence = cmp.Or(l.Confidence, DefaultConfidence)
+	if l.Note == nil {
+		l.Note = func(string) {}
+	}
+	if !(l.Confidence >= 0.5 && l.Confidence < 1) { // NaN is refused too
+		return l, fmt.Errorf("the confidence is %v; give one from 0.5 to below 1, such as 0.95", l.Confidence)
+	}
+	return l, nil
+}
+
+// watchSymptom returns the oracle of one case, whose trials are the rounds of
+// the named run. A trial with the symptom is a hit if counts agrees.
+func (l Lab) watchSymptom(name string, c scenarios.Case, counts func(*results.Trial) (bool, error)) oracle {
+	// The search decides how many trials there are, and what they mean.
+	c.Scenario.Trials, c.Scenario.MaxTrials, c.Scenario.Expect, c.Scenario.Gate = 1, 0, "", nil
+	plan := scenarios.Plan{Scenario: c.Scenario, Cases: []scenarios.Case{c}}
+	var t tally
+	return func(ctx context.Context, n int) (tally, error) {
+		run, err := l.Run(ctx, name, plan, n)
+		if errors.Is(err, ErrCannotRun) {
+			t.refused, t.why = true, err.Error()
+			l.Note(c.Name + ": " + t.why)
+			return t, nil
+		}
+		if err != nil {
+			return t, err
+		}
+		if len(run.Trials) < n {
+			return t, fmt.Errorf("the run %s has %d of its %d trials", name, len(run.Trials), n)
+		}
+		// A resumed run may hold more trials; each waits until it is asked for.
+		for i := t.valid() + t.void; i < n; i++ {
+			if err := t.add(&run.Trials[i], counts); err != nil {
+				return t, err
+			}
+		}
+		l.Note(c.Name + ": " + t.String())
+		return t, nil
+	}
+}
+
+func (t *tally) add(trial *results.Trial, counts func(*results.Trial) (bool, error)) error {
+	seconds := trial.Seconds
+	for _, part := range []*float64{trial.ClusterUpSeconds, trial.SetupSeconds} {
+		if part != nil {
+			seconds += *part
+		}
+	}
+	t.longest = max(t.longest, time.Duration(seconds*float64(time.Second)))
+
+	if !trial.Valid || trial.Reproduced == nil {
+		t.void++
+		t.why = cmp.Or(trial.InvalidReason, "the trial ended before its symptom was settled; raise the timeout")
+		return nil
+	}
+	if !*trial.Reproduced {
+		t.clean++
+		return nil
+	}
+	hit, err := counts(trial)
+	if hit {
+		t.hits++
+	} else {
+		t.clean++
+	}
+	return err
+}
+
+func (t tally) String() string {
+	text := fmt.Sprintf("shown in %d of %d", t.hits, t.valid())
+	if t.void > 0 {
+		text += fmt.Sprintf(", and %d invalid: %s", t.void, t.why)
+	}
+	return text
+}
+
+// failure is the error for a candidate that is unusable and cannot be spared.
+func (t tally) failure(name string) error {
+	if t.refused {
+		return fmt.Errorf("%s: %s", name, t.why)
+	}
+	return fmt.Errorf("%s gave %w: %s", name, ErrInvalidTrials, t.why)
+}

@@ -1,0 +1,232 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+)
+
+// A point gives each count that can be reduced a value.
+type point []int
+
+// covers reports whether p is at least as large as q in every count.
+func (p point) covers(q point) bool {
+	for i := range p {
+		if p[i] < q[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// A space is what a reduction needs to know of its candidates.
+type space interface {
+	// floor is the least value that count i can have in p.
+	floor(p point, i int) int
+	// with returns p with count i lowered to value, and any that depend on it.
+	with(p point, i, value int) point
+	size(p point) int
+	// trials returns the oracle of a point. Fresh trials are a second series,
+	// which shares none with the first.
+	trials(p point, fresh bool) oracle
+}
+
+const (
+	// assumedRate is how often a scenario is taken to show its bug. A clean trial
+	// halves the odds that it has the bug; one much rarer makes a poor reproducer.
+	assumedRate = 0.5
+	// A result is confirmed by confirmHits fresh hits within confirmTrials, which
+	// a scenario with a rate of 60% fails to give once in 80 times.
+	confirmHits, confirmTrials = 3, 10
+)
+
+var errUnconfirmed = errors.New("fresh trials did not confirm the symptom")
+
+// A reduction looks for the smallest point that shows a bug. It takes a smaller
+// point to be no likelier to show it, so a clean trial is evidence against
+// every point that it covers. Each trial is the one expected to remove most,
+// which makes the best so far a fair answer whenever time runs out.
+type reduction struct {
+	space      space
+	confidence float64
+	parallel   int
+	// fits reports whether there is time for so much more work.
+	fits func(time.Duration) bool
+	// report hears of each new best, and of each confirmation as it begins.
+	report func(best point, confirming bool)
+
+	// tried begins with the original, which has shown the bug.
+	tried []*candidate
+}
+
+type candidate struct {
+	at             point
+	search, second probe
+	// rejected is set once fresh trials have failed to confirm it.
+	rejected bool
+}
+
+// A reduced point is the answer, with the fresh trials that confirmed it.
+type reduced struct {
+	at        point
+	confirmed tally
+	// minimal is set when no one count can be lowered further.
+	minimal bool
+}
+
+func (r *reduction) run(ctx context.Context, original point, seen tally) (reduced, error) {
+	r.candidate(original).search.tally = seen
+	for best := r.best(); best != nil; best = r.best() {
+		picks := r.pick(best.at)
+		if len(picks) > 0 && r.fits(r.reserve()) {
+			if err := tryAll(ctx, picks); err != nil {
+				return reduced{}, err
+			}
+			if next := r.best(); next != best {
+				r.report(next.at, false)
+			}
+			continue
+		}
+		r.report(best.at, true)
+		if err := r.confirm(ctx, best); err != nil {
+			return reduced{}, err
+		}
+		if !best.rejected {
+			return reduced{best.at, best.second.tally, len(picks) == 0 && !r.blocked(best.at)}, nil
+		}
+	}
+	return reduced{at: original, confirmed: r.tried[0].second.tally}, errUnconfirmed
+}
+
+func (r *reduction) candidate(at point) *candidate {
+	if i := slices.IndexFunc(r.tried, func(c *candidate) bool { return slices.Equal(c.at, at) }); i >= 0 {
+		return r.tried[i]
+	}
+	c := &candidate{at: at, search: probe{ask: r.space.trials(at, false)}, second: probe{ask: r.space.trials(at, true)}}
+	r.tried = append(r.tried, c)
+	return c
+}
+
+// best is the smallest candidate that has shown the bug, if any still stands.
+func (r *reduction) best() (best *candidate) {
+	for _, c := range r.tried {
+		if c.search.hits > 0 && !c.rejected && (best == nil || r.space.size(c.at) < r.space.size(best.at)) {
+			best = c
+		}
+	}
+	return best
+}
+
+// reserve is the time needed for one more wave and then a confirmation.
+func (r *reduction) reserve() time.Duration {
+	var longest time.Duration
+	for _, c := range r.tried {
+		longest = max(longest, c.search.longest)
+	}
+	return longest * time.Duration(1+(confirmHits+r.parallel-1)/r.parallel)
+}
+
+func (r *reduction) confirm(ctx context.Context, c *candidate) error {
+	for fresh := &c.second; fresh.hits < confirmHits; {
+		if fresh.unusable() || fresh.clean > confirmTrials-confirmHits {
+			c.rejected = true
+			return nil
+		}
+		if err := tryAll(ctx, slices.Repeat([]*probe{fresh}, min(r.parallel, confirmHits-fresh.hits))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// blocked reports whether a smaller candidate was given up for its invalid
+// trials, so that nothing is known of it.
+func (r *reduction) blocked(best point) bool {
+	return slices.ContainsFunc(r.tried, func(c *candidate) bool {
+		return best.covers(c.at) && (c.search.unusable() || c.second.unusable())
+	})
+}
+
+// An objection is evidence against the points that at covers: it multiplies
+// the odds that they have the bug.
+type objection struct {
+	at     point
+	factor float64
+}
+
+// pick chooses a wave, each trial as though those before it had been clean.
+// It is empty once best is minimal.
+func (r *reduction) pick(best point) []*probe {
+	var objections []objection
+	for _, c := range r.tried {
+		switch {
+		case c.at.covers(best):
+			// It has the bug, so its clean trials were only chance.
+		case c.rejected || c.search.unusable():
+			objections = append(objections, objection{c.at, 0})
+		default:
+			objections = append(objections, objection{c.at, math.Pow(1-assumedRate, float64(c.search.clean))})
+		}
+	}
+	var picks []*probe
+	for range r.parallel {
+		next := r.mostPromising(best, objections)
+		if next == nil {
+			break
+		}
+		picks = append(picks, &r.candidate(next).search)
+		objections = append(objections, objection{next, 1 - assumedRate})
+	}
+	return picks
+}
+
+// mostPromising returns the point, one count away from best, whose trial is
+// expected to remove most. It is nil when, at the confidence, there is none.
+func (r *reduction) mostPromising(best point, objections []objection) point {
+	var next point
+	var most float64
+	for i, current := range best {
+		floor := r.space.floor(best, i)
+		if floor >= current {
+			continue
+		}
+		chances := r.chances(best, i, floor, objections)
+		// The counts share the allowed error, and leave a part to the confirmation.
+		if chances[len(chances)-1] < (1-r.confidence)/float64(len(best)+1) {
+			continue
+		}
+		perUnit := float64(r.space.size(best)-r.space.size(r.space.with(best, i, floor))) / float64(current-floor)
+		for step, chance := range chances {
+			if gain := chance * perUnit * float64(current-floor-step); gain > most {
+				most, next = gain, r.space.with(best, i, floor+step)
+			}
+		}
+	}
+	return next
+}
+
+// chances returns, for each value of count i from floor to just below best's,
+// the probability that it is enough for the bug.
+func (r *reduction) chances(best point, i, floor int, objections []objection) []float64 {
+	// odds[v] is for floor+v being the least that is enough; best's own is 1.
+	odds := slices.Repeat([]float64{1}, best[i]-floor)
+	lowest := r.space.with(best, i, floor)
+	for _, o := range objections {
+		if o.at.covers(lowest) {
+			for v := range min(o.at[i]-floor+1, len(odds)) {
+				odds[v] *= o.factor
+			}
+		}
+	}
+	// Many counts play no part in a bug at all, so the floor is worth a try.
+	odds[0] *= 1 + float64(len(odds))/2
+	total := sum(odds) + 1
+	var below float64
+	for v := range odds {
+		below += odds[v]
+		odds[v] = below / total
+	}
+	return odds
+}
