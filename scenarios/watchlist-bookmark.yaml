@@ -1,0 +1,29 @@
+apiVersion: podstall/v1
+name: watchlist-bookmark
+description: With WatchList on, a lone secret can miss the kubelet's one-second wait on an idle cluster.
+source: https://github.com/kubernetes/kubernetes/issues/126958
+
+# A streamed list is complete once its bookmark comes, and up to 1.31 the API
+# server sends bookmarks only every 1 to 1.25 s.
+cluster:
+  featureGates: {WatchList: true, WatchListClient: true}
+
+# One pod is enough, but it is seldom unlucky. These come too slowly to be
+# throttled or to be in each other's way.
+batches:
+  - name: readers
+    pods: 15
+    rate: 0.4
+    secrets: {count: 1}
+
+variants:
+  - name: "1.31.4"
+    set: {cluster.kubernetes: 1.31.4}
+  - name: 1.31.4-gate-off
+    set: {cluster.kubernetes: 1.31.4, cluster.featureGates: null}
+  - name: 1.31.4-on-1.32.2
+    set: {cluster.kubernetes: 1.32.2, cluster.kubelet: 1.31.4}
+
+trials: 3
+timeout: 1m
+symptom: {log: failed to sync secret cache}
