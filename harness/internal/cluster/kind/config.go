@@ -1,0 +1,195 @@
+package kind
+
+import (
+	"bytes"
+	"debug/elf"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+	"sigs.k8s.io/yaml"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/results"
+	kindconfigs "github.com/podstall/podstall/kind-configs"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// The components, by the names of their programs.
+const (
+	etcd              = "etcd"
+	apiServer         = "kube-apiserver"
+	controllerManager = "kube-controller-manager"
+	scheduler         = "kube-scheduler"
+	kubelet           = "kubelet"
+	containerd        = "containerd"
+)
+
+// controlPlane names the control plane's node, unless it runs the pods too.
+const controlPlane = "control-plane"
+
+// At their default rates, binding claims and creating and placing pods would
+// take longer than the starts that are being measured.
+const fasterControlPlane = `kind: ClusterConfiguration
+controllerManager:
+  extraArgs: {kube-api-qps: "1000", kube-api-burst: "2000"}
+scheduler:
+  extraArgs: {kube-api-qps: "1000", kube-api-burst: "2000"}
+`
+
+// kubeadm passes these only to the kubelets of its own time.
+const remoteRuntime = `kind: %s
+nodeRegistration:
+  kubeletExtraArgs:
+    container-runtime: remote
+    container-runtime-endpoint: unix:///run/containerd/containerd.sock
+`
+
+const allowCgroupV1 = "kind: KubeletConfiguration\nfailCgroupV1: false\n"
+
+func clusterConfig(c scenarios.Cluster) (*v1alpha4.Cluster, error) {
+	config, err := kindconfigs.Config(c, func(path string) (fs.File, error) { return os.Open(path) })
+	if err != nil {
+		return nil, cluster.Refusal{Err: err}
+	}
+	if _, err := kubeletSettings(config); err != nil {
+		return nil, refuse("cluster.kindConfig %s: %w", c.KindConfig, err)
+	}
+	return config, nil
+}
+
+// kubeletSettings returns all that a config sets on every kubelet. kind ignores
+// a patch that matches nothing, so the settings must be read back.
+func kubeletSettings(config *v1alpha4.Cluster) (scenarios.Patch, error) {
+	settings, err := cluster.KubeletSettings(scenarios.Cluster{FeatureGates: config.FeatureGates})
+	if err != nil {
+		return nil, err
+	}
+	for i, text := range config.KubeadmConfigPatches {
+		var header struct{ Kind string }
+		patch, err := yaml.YAMLToJSON([]byte(text))
+		if err == nil {
+			err = json.Unmarshal(patch, &header)
+		}
+		if err == nil && header.Kind == "KubeletConfiguration" {
+			settings, err = cluster.Merge(settings, patch)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("kubeadm patch %d: %w", i+1, err)
+		}
+	}
+	return cluster.Merge(settings, scenarios.Patch(`{"kind": null, "apiVersion": null}`))
+}
+
+// A machine is one container of a cluster.
+type machine struct {
+	// suffix follows the cluster's name in the container's.
+	suffix string
+	// name is the node's, and the same in every trial.
+	name                   string
+	controlPlane, runsPods bool
+}
+
+// machines returns one machine for each of the config's nodes, in their order.
+func machines(config *v1alpha4.Cluster) []machine {
+	if len(config.Nodes) == 1 {
+		return []machine{{"-control-plane", "node-1", true, true}}
+	}
+	var all []machine
+	workers := 0
+	for _, node := range config.Nodes {
+		if node.Role == v1alpha4.ControlPlaneRole {
+			all = append(all, machine{"-control-plane", controlPlane, true, false})
+			continue
+		}
+		workers++
+		m := machine{fmt.Sprint("-worker", workers), fmt.Sprint("node-", workers), false, true}
+		if workers == 1 {
+			m.suffix = "-worker"
+		}
+		all = append(all, m)
+	}
+	return all
+}
+
+// adapt adds what podstall needs of any cluster, and what the swaps need.
+func adapt(config *v1alpha4.Cluster, h host, versions results.Versions, programs []program) error {
+	traits, err := cluster.TraitsOf(versions.Kubelet)
+	if err != nil {
+		return err
+	}
+	patches := []string{fasterControlPlane}
+	if traits.RefusesCgroupV1 && !h.cgroupV2 {
+		patches = append(patches, allowCgroupV1)
+	}
+	for _, kind := range []string{"InitConfiguration", "JoinConfiguration"} {
+		if traits.RemoteRuntimeFlag {
+			patches = append(patches, fmt.Sprintf(remoteRuntime, kind))
+		}
+		for i, m := range machines(config) {
+			node := &config.Nodes[i]
+			node.KubeadmConfigPatches = append(node.KubeadmConfigPatches, fmt.Sprintf("kind: %s\nnodeRegistration: {name: %s}\n", kind, m.name))
+		}
+	}
+	for _, p := range programs {
+		if path.Dir(p.destination) != controlPlaneDir {
+			continue
+		}
+		if slices.ContainsFunc(config.KubeadmConfigPatches, func(patch string) bool { return strings.Contains(patch, "extraVolumes") }) {
+			return refuse("cluster.kindConfig sets extraVolumes, which podstall needs in order to swap in %s %s; choose the version that the node image holds", p.Name, p.Version)
+		}
+		patch, err := mountPatch(p)
+		if err != nil {
+			return err
+		}
+		patches = append(patches, patch)
+	}
+	// These go first, so that the scenario's own settings win.
+	config.KubeadmConfigPatches = append(patches, config.KubeadmConfigPatches...)
+	return nil
+}
+
+// mountPatch mounts a program over its namesake in the control plane's pod.
+func mountPatch(p program) (string, error) {
+	section := map[string]string{apiServer: "apiServer", controllerManager: "controllerManager", scheduler: "scheduler"}[p.Name]
+	patch := fmt.Sprintf("kind: ClusterConfiguration\n%s:\n  extraVolumes:\n", section)
+	mount := func(name, from, to string) {
+		patch += fmt.Sprintf("  - {name: podstall-%s, hostPath: %q, mountPath: %q, readOnly: true}\n", name, from, to)
+	}
+	mount("program", p.destination, path.Join("/usr/local/bin", p.Name))
+	// Those pods' images have no C library, which some builds load.
+	loader, libraries, err := linkage(p.file)
+	if loader != "" {
+		mount("loader", loader, loader)
+		mount("libraries", libraries, libraries)
+	}
+	return patch, err
+}
+
+// linkage returns a program's dynamic loader, if it has one, and the folder
+// where a node keeps the libraries.
+func linkage(program string) (loader, libraries string, err error) {
+	file, err := elf.Open(program)
+	if err != nil {
+		return "", "", err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	libraries = "/lib/x86_64-linux-gnu"
+	if file.Machine == elf.EM_AARCH64 {
+		libraries = "/lib/aarch64-linux-gnu"
+	}
+	for _, segment := range file.Progs {
+		if segment.Type == elf.PT_INTERP {
+			name, err := io.ReadAll(segment.Open())
+			return string(bytes.TrimRight(name, "\x00")), libraries, err
+		}
+	}
+	return "", "", nil
+}

@@ -1,0 +1,160 @@
+package kind
+
+import (
+	"archive/tar"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/podstall/podstall/harness/internal/binaries"
+	"github.com/podstall/podstall/harness/results"
+)
+
+// An image is a node image. All but ref and holds come from inspecting it.
+type image struct {
+	ref   string
+	holds results.Versions
+	id    string
+	// inotify holds the limits that the image's containers get from their host.
+	inotify inotifyLimits
+}
+
+func (i image) binary() results.Binary {
+	return results.Binary{Name: "node-image", Version: i.holds.Kubernetes, Source: i.ref, SHA256: i.id}
+}
+
+func (e engine) has(ctx context.Context, ref string) bool {
+	_, err := e.run(ctx, "image", "inspect", "--format", "{{.Id}}", ref)
+	return err == nil
+}
+
+// inspect looks inside an image that the engine has.
+func (h host) inspect(ctx context.Context, ref string) (image, error) {
+	out, err := h.engine.run(ctx, "image", "inspect", "--format", "{{.Architecture}} {{.Id}}", ref)
+	if err != nil {
+		return image{}, err
+	}
+	arch, id, _ := strings.Cut(out, " ")
+	if arch != h.arch {
+		return image{}, refuse("the node image %s is for %s, so this %s engine would emulate it, and times would mean nothing; name another with --image", ref, arch, h.arch)
+	}
+	out, err = h.engine.runIn(ctx, ref, "sh", "-ec",
+		`echo $(cat /kind/version); kubelet --version; containerd --version; cd "$0"; cat max_user_instances max_user_watches`, inotifyDir)
+	if ctx.Err() != nil {
+		return image{}, err
+	} else if err != nil {
+		return image{}, refuse("%s does not work as a kind node image: %w", ref, err)
+	}
+	i, err := parseImage(out)
+	if err != nil {
+		return image{}, refuse("%s does not work as a kind node image: %w", ref, err)
+	}
+	i.ref, i.id = ref, strings.TrimPrefix(id, "sha256:")
+	return i, nil
+}
+
+func parseImage(text string) (image, error) {
+	var i image
+	lines := strings.SplitN(text, "\n", 4)
+	if len(lines) < 4 {
+		return i, fmt.Errorf("it describes itself as %q", text)
+	}
+	for n, release := range []*string{&i.holds.Kubernetes, &i.holds.Kubelet, &i.holds.Containerd} {
+		if *release = binaries.ReleaseIn(lines[n]); *release == "" {
+			return i, fmt.Errorf("%q names no version", lines[n])
+		}
+	}
+	_, err := fmt.Sscan(lines[3], &i.inotify.instances, &i.inotify.watches)
+	return i, err
+}
+
+// runIn runs a program of an image, with no privilege and no network.
+func (e engine) runIn(ctx context.Context, ref, program string, args ...string) (string, error) {
+	return e.run(ctx, append([]string{"run", "--rm", "--pull=never", "--network=none", "--entrypoint", program, ref}, args...)...)
+}
+
+// A stalled kubelet logs faster than journald allows by default, and the lines
+// that it would drop are the evidence.
+const (
+	journalFile   = "/etc/systemd/journald.conf.d/podstall.conf"
+	journalConfig = "[Journal]\nRateLimitIntervalSec=0\nStorage=persistent\n"
+)
+
+// derive returns an image that is base with the programs in it, building it
+// unless the engine has it from an earlier run. Mounting them instead would, on
+// a Mac, have the programs under test paged in through a file share.
+func (e engine) derive(ctx context.Context, base image, programs []program) (ref string, err error) {
+	key := sha256.New()
+	fmt.Fprint(key, base.id, journalConfig)
+	for _, p := range programs {
+		fmt.Fprintln(key, p.destination, p.SHA256)
+	}
+	ref = fmt.Sprintf("localhost/podstall/node:%.8x", key.Sum(nil))
+	if !e.has(ctx, ref) {
+		if err := e.build(ctx, base, programs, ref); err != nil {
+			return "", fmt.Errorf("adding to the node image: %w", err)
+		}
+	}
+	for _, p := range programs {
+		if p.Name != kubelet && p.Name != containerd {
+			continue
+		}
+		if _, err := e.runIn(ctx, ref, p.destination, "--version"); ctx.Err() != nil {
+			return "", err
+		} else if err != nil {
+			return "", refuse("%s from %s does not run in %s; choose another source with PODSTALL_SOURCES, or another --image: %w", p.Name, p.Source, base.ref, err)
+		}
+	}
+	return ref, nil
+}
+
+// build needs no image builder, which not every engine comes with.
+func (e engine) build(ctx context.Context, base image, programs []program, ref string) (err error) {
+	r, err := newRecord(e)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.remove(context.WithoutCancel(ctx))) }()
+	if _, err := e.run(ctx, "create", "--name", r.name+"-build", base.id); err != nil {
+		return err
+	}
+	archive, w := io.Pipe()
+	go func() { w.CloseWithError(writeAdditions(w, programs)) }()
+	if err := errors.Join(e.pipe(ctx, archive, nil, "cp", "-", r.name+"-build:/"), archive.Close()); err != nil {
+		return err
+	}
+	_, err = e.run(ctx, "commit", r.name+"-build", ref)
+	return err
+}
+
+func writeAdditions(w io.Writer, programs []program) error {
+	archive := tar.NewWriter(w)
+	add := func(name string, mode, size int64, content io.Reader) error {
+		if err := archive.WriteHeader(&tar.Header{Name: strings.TrimPrefix(name, "/"), Mode: mode, Size: size}); err != nil {
+			return err
+		}
+		_, err := io.Copy(archive, content)
+		return err
+	}
+	if err := add(journalFile, 0o644, int64(len(journalConfig)), strings.NewReader(journalConfig)); err != nil {
+		return err
+	}
+	for _, p := range programs {
+		file, err := os.Open(p.file)
+		if err != nil {
+			return err
+		}
+		info, err := file.Stat()
+		if err == nil {
+			err = add(p.destination, 0o755, info.Size(), file)
+		}
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}

@@ -1,0 +1,108 @@
+package kind
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+)
+
+// Roughly what a cluster takes from its host. Below the needs of its idle
+// nodes, a cluster fails in ways that look like slow pods.
+const (
+	controlPlaneMemory = 1 << 30
+	workerMemory       = 256 << 20
+	podMemory          = 12 << 20
+
+	inotifyInstancesPerNode = 24
+	inotifyWatchesPerNode   = 4096
+)
+
+const (
+	installEngine = "install Docker or Podman, start it, and let this user reach it"
+	inotifyDir    = "/proc/sys/fs/inotify/"
+)
+
+// Doctor checks this machine for a cluster of a control plane and three workers.
+func Doctor(ctx context.Context) []cluster.Check {
+	const nodes = 4
+	h, err := findHost(ctx)
+	if err != nil {
+		return []cluster.Check{{Name: "container engine", Found: strings.ReplaceAll(err.Error(), "\n", "; "), Fix: installEngine}}
+	}
+	checks := []cluster.Check{
+		{Name: "container engine", Found: fmt.Sprintf("%s %s", h.engine, h.version)},
+		h.checkPlatform(runtime.GOARCH),
+		h.checkMemory(nodes, 0),
+	}
+	limits, err := localInotify()
+	if err != nil {
+		return append(checks, cluster.Check{Name: "inotify limits", Found: "out of sight from here; a run checks them inside the engine"})
+	}
+	return append(checks, limits.check(nodes))
+}
+
+// require turns the first check that failed into a refusal.
+func require(checks ...cluster.Check) error {
+	for _, c := range checks {
+		if c.Fix != "" {
+			return refuse("%s: %s; %s", c.Name, c.Found, c.Fix)
+		}
+	}
+	return nil
+}
+
+func (h host) checkPlatform(ownArch string) cluster.Check {
+	c := cluster.Check{Name: "engine's platform", Found: h.os + "/" + h.arch}
+	switch {
+	case h.os != "linux":
+		c.Fix = "switch the engine to Linux containers"
+	case h.arch != ownArch:
+		c.Found += ", but podstall is built for " + ownArch
+		c.Fix = "times taken under emulation mean nothing: use an engine and a podstall that both match the processor"
+	}
+	return c
+}
+
+func (h host) checkMemory(nodes, pods int) cluster.Check {
+	gib := func(bytes int64) string { return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30)) }
+	c := cluster.Check{Name: "engine's memory", Found: gib(h.memory)}
+	if need := controlPlaneMemory + int64(nodes-1)*workerMemory + int64(pods)*podMemory; h.memory < need {
+		c.Fix = "give the engine " + gib(need) + " or more (Docker Desktop: Settings, Resources; Podman: podman machine set --memory)"
+	}
+	return c
+}
+
+type inotifyLimits struct{ instances, watches int }
+
+func localInotify() (inotifyLimits, error) {
+	var l inotifyLimits
+	for name, limit := range map[string]*int{"max_user_instances": &l.instances, "max_user_watches": &l.watches} {
+		text, err := os.ReadFile(inotifyDir + name)
+		if err != nil {
+			return l, err
+		}
+		if _, err := fmt.Sscan(string(text), limit); err != nil {
+			return l, err
+		}
+	}
+	return l, nil
+}
+
+// check counts all nodes against one limit, as they all run as the same root.
+func (l inotifyLimits) check(nodes int) cluster.Check {
+	c := cluster.Check{Name: "inotify limits", Found: fmt.Sprintf("%d instances and %d watches", l.instances, l.watches)}
+	instances, watches := nodes*inotifyInstancesPerNode, nodes*inotifyWatchesPerNode
+	if l.instances < instances || l.watches < watches {
+		c.Fix = fmt.Sprintf("on the engine's host, run sysctl fs.inotify.max_user_instances=%d fs.inotify.max_user_watches=%d",
+			max(512, instances, l.instances), max(524288, watches, l.watches))
+	}
+	return c
+}
+
+func refuse(format string, args ...any) error {
+	return cluster.Refusal{Err: fmt.Errorf(format, args...)}
+}

@@ -1,0 +1,61 @@
+package kind
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/podstall/podstall/harness/results"
+)
+
+// saveLogs keeps each component's log as the component wrote it. kind's own
+// CollectLogs would add prefixes, and copy every pod's log besides.
+func (c *running) saveLogs(ctx context.Context) error {
+	return each(c.nodes, func(_ int, n *node) error {
+		var err error
+		for _, component := range n.components() {
+			err = errors.Join(err, c.saveOutput(ctx, n.machineOf(component), component, n.logCommand(component)...))
+		}
+		return err
+	})
+}
+
+// saveStartLogs keeps whatever logs a cluster that failed to start has so far.
+// Errors are expected, and would only bury the one that matters.
+func (c *running) saveStartLogs(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	_ = c.saveLogs(ctx)
+	_ = each(c.nodes, func(_ int, n *node) error {
+		err := c.saveOutput(ctx, n.name, "console", "logs", n.container)
+		if !n.runsPods {
+			err = errors.Join(err,
+				c.saveOutput(ctx, n.name, kubelet, n.logCommand(kubelet)...),
+				c.saveOutput(ctx, n.name, containerd, n.logCommand(containerd)...))
+		}
+		return err
+	})
+}
+
+// logCommand returns the engine's arguments that print a component's log.
+func (n *node) logCommand(component string) []string {
+	if component == kubelet || component == containerd {
+		return []string{"exec", n.container, "journalctl", "--quiet", "--all", "--output=cat", "_SYSTEMD_UNIT=" + component + ".service"}
+	}
+	// The runtime puts a time, a stream and a flag before each line.
+	return []string{"exec", n.container, "sh", "-c", `cut -d' ' -f4- /var/log/pods/kube-system_"$0"-*/"$0"/*.log`, component}
+}
+
+func (c *running) saveOutput(ctx context.Context, machine, component string, args ...string) error {
+	r, w := io.Pipe()
+	go func() { w.CloseWithError(c.record.engine.pipe(ctx, nil, w, args...)) }()
+	return errors.Join(c.save(results.LogName(machine, component), r), r.Close())
+}
+
+func (c *running) save(name string, r io.Reader) error {
+	if c.logs == nil {
+		return nil
+	}
+	return c.logs.Copy(name, r)
+}

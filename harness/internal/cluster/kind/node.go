@@ -1,0 +1,137 @@
+package kind
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+)
+
+// A node is a running machine.
+type node struct {
+	machine
+	engine    engine
+	container string
+
+	// mu guards the rest, and keeps a restart from being taken for a death.
+	mu        sync.Mutex
+	probe     *probe
+	processes map[string]process
+	started   time.Time
+}
+
+func (n *node) run(ctx context.Context, command ...string) (string, error) {
+	return n.engine.run(ctx, append([]string{"exec", n.container}, command...)...)
+}
+
+// components lists those of the node's programs that a trial depends on.
+func (n *node) components() []string {
+	var names []string
+	if n.controlPlane {
+		names = append(names, etcd, apiServer, controllerManager, scheduler)
+	}
+	if n.runsPods {
+		names = append(names, kubelet, containerd)
+	}
+	return names
+}
+
+// machineOf names where a component runs, as the results do.
+func (n *node) machineOf(component string) string {
+	if component == kubelet || component == containerd {
+		return n.name
+	}
+	return controlPlane
+}
+
+// attach finds the components' processes.
+func (n *node) attach(ctx context.Context) (err error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.probe, err = startProbe(n.engine, n.container); err != nil {
+		return err
+	}
+	n.processes = map[string]process{}
+	return n.find(ctx, n.components()...)
+}
+
+func (n *node) find(ctx context.Context, components ...string) error {
+	sample, err := n.probe.read(ctx, everyProcess)
+	if err != nil {
+		return err
+	}
+	for _, component := range components {
+		p, ok := sample.oldest(component)
+		if !ok {
+			return fmt.Errorf("%s is not running on %s", component, n.name)
+		}
+		n.processes[component] = p
+		if component == kubelet {
+			n.started = time.Now().Add(p.started - sample.uptime)
+		}
+	}
+	return nil
+}
+
+func (n *node) detach() error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.probe == nil {
+		return nil
+	}
+	return n.probe.close()
+}
+
+func (n *node) kubeletStarted() time.Time {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.started
+}
+
+// usage fails if a component is no longer the process that it was.
+func (n *node) usage(ctx context.Context) ([]cluster.Usage, error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	var pids string
+	for _, p := range n.processes {
+		pids += fmt.Sprint(p.pid, " ")
+	}
+	sample, err := n.probe.read(ctx, pids)
+	if err != nil {
+		return nil, fmt.Errorf("lost sight of %s: %w", n.name, err)
+	}
+	var usage []cluster.Usage
+	for _, component := range n.components() {
+		known := n.processes[component]
+		i := slices.IndexFunc(sample.processes, func(p process) bool { return p.pid == known.pid && p.started == known.started })
+		if i < 0 {
+			return nil, fmt.Errorf("%s on %s exited", component, n.machineOf(component))
+		}
+		p := sample.processes[i]
+		usage = append(usage, cluster.Usage{Machine: n.machineOf(component), Component: component, CPU: p.cpu, MemoryBytes: p.memory})
+	}
+	return usage, nil
+}
+
+func (n *node) restartKubelet(ctx context.Context) error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	// Cut short, this would leave the old process on record, to be reported dead.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	if _, err := n.run(ctx, "systemctl", "restart", "kubelet"); err != nil {
+		return err
+	}
+	return await(ctx, func(ctx context.Context) error { return n.find(ctx, kubelet) })
+}
+
+func (n *node) loadImage(ctx context.Context, archive io.Reader) error {
+	// The node's entrypoint chooses a snapshotter, and ctr does not know which.
+	const script = `snapshotter=$(sed -n 's/^ *snapshotter = "\(..*\)"/\1/p' /etc/containerd/config.toml | head -n 1)
+		exec ctr --namespace k8s.io images import --snapshotter "${snapshotter:-overlayfs}" -`
+	return n.engine.pipe(ctx, archive, nil, "exec", "--interactive", n.container, "sh", "-c", script)
+}

@@ -1,0 +1,154 @@
+// Package kind runs trials on kind clusters, in Docker or Podman.
+package kind
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/podstall/podstall/harness/internal/binaries"
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// Options configure a Provider.
+type Options struct {
+	// Store supplies the programs that a node image lacks.
+	Store *binaries.Store
+	// Image replaces the stock node images.
+	Image string
+	// Note hears of slow steps and of what was removed. It may be nil.
+	Note func(string)
+}
+
+// A Provider makes kind clusters.
+type Provider struct{ options Options }
+
+// New returns a Provider. It does not look for an engine yet.
+func New(o Options) *Provider {
+	if o.Note == nil {
+		o.Note = func(string) {}
+	}
+	return &Provider{o}
+}
+
+// Check implements cluster.Provider. So that a dry run works anywhere, the lack
+// of an engine is only a warning until Prepare.
+func (p *Provider) Check(ctx context.Context, s *scenarios.Scenario) (cluster.Outlook, error) {
+	var outlook cluster.Outlook
+	config, err := clusterConfig(s.Cluster)
+	if err != nil {
+		return outlook, err
+	}
+	h, err := findHost(ctx)
+	if err != nil {
+		outlook.Warnings = append(outlook.Warnings, noEngine(err).Error())
+	} else if err := require(h.checkPlatform(runtime.GOARCH), h.checkMemory(len(config.Nodes), 0)); err != nil {
+		return outlook, err
+	} else if c := h.checkMemory(len(config.Nodes), s.Counts().Pods); c.Fix != "" {
+		outlook.Warnings = append(outlook.Warnings, fmt.Sprintf("the pods may not fit the engine's %s; %s", c.Found, c.Fix))
+	}
+
+	base, err := p.chooseImage(ctx, h.engine, s.Cluster, config)
+	if err != nil {
+		return outlook, err
+	}
+	if h.engine == "" || !h.engine.has(ctx, base.ref) {
+		outlook.Fetch = append(outlook.Fetch, "node image "+base.ref)
+	} else if base, err = h.inspect(ctx, base.ref); err != nil {
+		return outlook, err
+	}
+	versions, swaps, err := p.chooseSwaps(ctx, s.Cluster, base)
+	if err != nil {
+		return outlook, err
+	}
+	for _, swap := range swaps {
+		if name := fmt.Sprintf("%s %s", swap.component, swap.release); !swap.cached && !slices.Contains(outlook.Fetch, name) {
+			outlook.Fetch = append(outlook.Fetch, name)
+		}
+	}
+	warnings, err := checkVersions(versions, base, h)
+	outlook.Warnings = append(outlook.Warnings, warnings...)
+	return outlook, err
+}
+
+// Prepare implements cluster.Provider.
+func (p *Provider) Prepare(ctx context.Context, s *scenarios.Scenario) (*cluster.Blueprint, error) {
+	d, blueprint, err := p.design(ctx, s.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	blueprint.Start = d.start
+	return blueprint, nil
+}
+
+func (p *Provider) design(ctx context.Context, c scenarios.Cluster) (*design, *cluster.Blueprint, error) {
+	config, err := clusterConfig(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	h, err := findHost(ctx)
+	if err != nil {
+		return nil, nil, noEngine(err)
+	}
+	p.sweep(ctx)
+
+	base, err := p.chooseImage(ctx, h.engine, c, config)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !h.engine.has(ctx, base.ref) {
+		p.options.Note("pulling " + base.ref)
+		if _, err := h.engine.run(ctx, "pull", "--quiet", base.ref); err != nil {
+			return nil, nil, fmt.Errorf("the node image is not to be had; name another with --image: %w", err)
+		}
+	}
+	if base, err = h.inspect(ctx, base.ref); err != nil {
+		return nil, nil, err
+	}
+	if err := require(base.inotify.check(len(config.Nodes))); err != nil {
+		return nil, nil, err
+	}
+	versions, swaps, err := p.chooseSwaps(ctx, c, base)
+	if err != nil {
+		return nil, nil, err
+	}
+	if _, err := checkVersions(versions, base, h); err != nil {
+		return nil, nil, err
+	}
+	programs, err := p.fetch(ctx, swaps)
+	if err != nil {
+		return nil, nil, err
+	}
+
+	blueprint := &cluster.Blueprint{Versions: versions, Binaries: []results.Binary{base.binary()}}
+	for _, program := range programs {
+		blueprint.Binaries = append(blueprint.Binaries, program.Binary)
+	}
+	if err := adapt(config, h, versions, programs); err != nil {
+		return nil, nil, err
+	}
+	if blueprint.KubeletConfig, err = kubeletSettings(config); err != nil {
+		return nil, nil, err
+	}
+	image, err := h.engine.derive(ctx, base, programs)
+	return &design{host: h, config: config, image: image}, blueprint, err
+}
+
+// sweep removes what a killed run left, which would otherwise share the
+// machine with this one. Whatever resists is no reason not to run.
+func (p *Provider) sweep(ctx context.Context) {
+	removed, err := Clean(ctx, false)
+	for _, what := range removed {
+		p.options.Note("removed the leftover " + what)
+	}
+	if err != nil {
+		p.options.Note("could not remove a leftover cluster: " + err.Error())
+	}
+}
+
+func noEngine(err error) error {
+	return refuse("kind needs a container engine; %s:\n%w", installEngine, err)
+}

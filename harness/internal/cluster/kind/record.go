@@ -1,0 +1,155 @@
+package kind
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/podstall/podstall/harness/internal/binaries"
+)
+
+// A record is the folder that marks a cluster as podstall's. It is made before
+// the first container and removed after the last. Its lock is held while the
+// cluster is in use, so a free lock means that the cluster's run has ended.
+type record struct {
+	name   string
+	engine engine
+	dir    string
+	lock   *flock.Flock
+}
+
+// A record's folder is named for the engine and the cluster.
+var recordPattern = regexp.MustCompile(`^(docker|podman)-(podstall-[a-z2-7]{10})$`)
+
+// recordsDir is by user, as each may have an engine of their own, and as the
+// cache is the same with and without sudo.
+func recordsDir() (string, error) {
+	cache, err := binaries.CacheDir()
+	return filepath.Join(cache, fmt.Sprint("kind-", os.Geteuid())), err
+}
+
+func recordIn(dir string, e engine, name string) *record {
+	dir = filepath.Join(dir, string(e)+"-"+name)
+	return &record{name: name, engine: e, dir: dir, lock: flock.New(dir + ".lock")}
+}
+
+func newRecord(e engine) (*record, error) {
+	dir, err := recordsDir()
+	if err != nil {
+		return nil, err
+	}
+	if err := mkdirAll(dir); err != nil {
+		return nil, err
+	}
+	r := recordIn(dir, e, "podstall-"+strings.ToLower(rand.Text()[:10]))
+	if err := r.lock.Lock(); err != nil {
+		return nil, err
+	}
+	if err := os.Mkdir(r.dir, 0o700); err != nil {
+		return nil, errors.Join(err, os.Remove(r.lock.Path()), r.lock.Unlock())
+	}
+	return r, nil
+}
+
+// mkdirAll gives new folders their parent's owner, so that sudo leaves none in
+// a user's home that they cannot write in.
+func mkdirAll(dir string) error {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := mkdirAll(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil || os.Geteuid() != 0 {
+		return err
+	}
+	parent, err := os.Stat(filepath.Dir(dir))
+	if err != nil {
+		return err
+	}
+	owner := parent.Sys().(*syscall.Stat_t)
+	return os.Lchown(dir, int(owner.Uid), int(owner.Gid))
+}
+
+func (r *record) kubeconfig() string { return filepath.Join(r.dir, "kubeconfig") }
+func (r *record) keptMark() string   { return filepath.Join(r.dir, "kept") }
+
+func (r *record) keep() error {
+	return errors.Join(os.WriteFile(r.keptMark(), nil, 0o600), r.lock.Unlock())
+}
+
+// containers lists the cluster's nodes, or the container in which an image is built.
+func (r *record) containers(ctx context.Context) ([]string, error) {
+	out, err := r.engine.run(ctx, "ps", "--all", "--filter", "name=^/?"+r.name+"-", "--format", "{{.Names}}")
+	return strings.Fields(out), err
+}
+
+// removeContainers is kind's Delete with a deadline, which that lacks.
+func (r *record) removeContainers(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	defer cancel()
+	names, err := r.containers(ctx)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	if r.engine == podman {
+		// There kind gives nodes named volumes, which only it knows how to find.
+		if err := r.engine.library().Delete(r.name, r.kubeconfig()); err != nil {
+			return err
+		}
+		if names, err = r.containers(ctx); err != nil || len(names) == 0 {
+			return err
+		}
+	}
+	_, err = r.engine.run(ctx, append([]string{"rm", "--force", "--volumes"}, names...)...)
+	return err
+}
+
+// remove removes the cluster. If that fails the record stays, for Clean.
+func (r *record) remove(ctx context.Context) error {
+	if err := r.removeContainers(ctx); err != nil {
+		return errors.Join(fmt.Errorf("removing kind cluster %s; try `podstall clean` later: %w", r.name, err), r.lock.Unlock())
+	}
+	return errors.Join(os.RemoveAll(r.dir), os.RemoveAll(r.lock.Path()), r.lock.Unlock())
+}
+
+// Clean removes the clusters that this user's killed runs left, and those kept
+// on request if kept is set, and says which. It touches no other cluster,
+// whatever its name, and needs no engine when there is nothing to remove.
+func Clean(ctx context.Context, kept bool) (removed []string, err error) {
+	dir, err := recordsDir()
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		match := recordPattern.FindStringSubmatch(entry.Name())
+		if match == nil {
+			continue
+		}
+		r := recordIn(dir, engine(match[1]), match[2])
+		if free, lockErr := r.lock.TryLock(); !free {
+			err = errors.Join(err, lockErr)
+		} else if _, unmarked := os.Stat(r.keptMark()); unmarked == nil && !kept {
+			err = errors.Join(err, r.lock.Unlock())
+		} else if failure := r.remove(ctx); failure != nil {
+			err = errors.Join(err, failure)
+		} else {
+			removed = append(removed, "kind cluster "+r.name)
+		}
+	}
+	return removed, err
+}

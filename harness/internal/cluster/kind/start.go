@@ -1,0 +1,227 @@
+package kind
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+	kindcluster "sigs.k8s.io/kind/pkg/cluster"
+	kindexec "sigs.k8s.io/kind/pkg/exec"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
+	"github.com/podstall/podstall/harness/results"
+)
+
+// startTimeout is beyond kubeadm's own, whose errors say more.
+const startTimeout = 10 * time.Minute
+
+// A design is all that the clusters of one variant have in common.
+type design struct {
+	host   host
+	config *v1alpha4.Cluster
+	image  string
+}
+
+func (d *design) start(ctx context.Context, request cluster.Request) (cluster.Cluster, error) {
+	c, err := d.newCluster(request.Logs)
+	if err != nil {
+		return nil, err
+	}
+	startCtx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("not up after %v", startTimeout))
+	defer cancel()
+	if err = c.create(startCtx, d); err == nil {
+		err = c.settle(startCtx, d.host.arch, request.Stagger)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("starting kind cluster %s: %w", c.record.name, err), c.abandon(context.WithoutCancel(ctx)))
+	}
+	c.watch()
+	return c, nil
+}
+
+func (d *design) newCluster(logs cluster.Sink) (*running, error) {
+	r, err := newRecord(d.host.engine)
+	if err != nil {
+		return nil, err
+	}
+	c := &running{record: r, logs: logs, created: make(chan struct{}), broken: make(chan error, 1), stopWatching: func() {}}
+	for _, m := range machines(d.config) {
+		c.nodes = append(c.nodes, &node{machine: m, engine: r.engine, container: r.name + m.suffix})
+	}
+	return c, nil
+}
+
+// create returns once every node is schedulable. kind takes no context, so if
+// ctx ends first, kind is still at work until abandon stops it.
+func (c *running) create(ctx context.Context, d *design) error {
+	var err error
+	go func() {
+		defer close(c.created)
+		err = c.record.engine.library().Create(c.record.name,
+			kindcluster.CreateWithV1Alpha4Config(d.config.DeepCopy()),
+			kindcluster.CreateWithNodeImage(d.image),
+			// Without a path, kind edits the user's kubeconfig.
+			kindcluster.CreateWithKubeconfigPath(c.record.kubeconfig()),
+			// Or the logs would go with the nodes.
+			kindcluster.CreateWithRetain(true))
+	}()
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-c.created:
+	}
+	if err != nil {
+		return c.explain(err)
+	}
+
+	if c.config, err = clientcmd.BuildConfigFromFlags("", c.record.kubeconfig()); err != nil {
+		return err
+	}
+	c.config.QPS = -1
+	if c.client, err = corev1client.NewForConfig(c.config); err != nil {
+		return err
+	}
+	// kind reports success even where a worker's kubelet keeps crashing.
+	return await(ctx, c.schedulable)
+}
+
+// explain adds the output of the command that failed, and keeps all of it.
+func (c *running) explain(err error) error {
+	run := kindexec.RunErrorForError(err)
+	if run == nil {
+		return err
+	}
+	// kubeadm ends with a stack trace; its reason begins with the word error.
+	lines := strings.Split(strings.TrimSpace(string(run.Output)), "\n")
+	reason := lines[len(lines)-1]
+	if i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "error") }); i >= 0 {
+		reason = lines[i]
+	}
+	return errors.Join(fmt.Errorf("%w: %s", err, reason), c.save(results.LogName("host", "kind"), bytes.NewReader(run.Output)))
+}
+
+// settle does all that would otherwise happen while pods are being timed.
+func (c *running) settle(ctx context.Context, arch string, stagger []time.Duration) error {
+	archive, err := sleeper.Archive(arch)
+	if err != nil {
+		return err
+	}
+	if err := each(c.workers(), func(_ int, n *node) error { return n.loadImage(ctx, bytes.NewReader(archive)) }); err != nil {
+		return err
+	}
+	if err := await(ctx, c.addOnsStarted); err != nil {
+		return err
+	}
+	if err := each(c.nodes, func(_ int, n *node) error { return n.attach(ctx) }); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(stagger, func(delay time.Duration) bool { return delay > 0 }) {
+		return nil
+	}
+	// kubeadm starts the kubelets together. A restart gives each its own phase.
+	if err := each(c.workers(), func(i int, n *node) error {
+		if err := sleep(ctx, stagger[i%len(stagger)]); err != nil {
+			return err
+		}
+		return n.restartKubelet(ctx)
+	}); err != nil {
+		return err
+	}
+	return await(ctx, c.kubeletsAnswer)
+}
+
+func (c *running) schedulable(ctx context.Context) error {
+	for _, n := range c.nodes {
+		object, err := c.client.Nodes().Get(ctx, n.name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(object.Status.Conditions, func(c corev1.NodeCondition) bool {
+			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+		}) || slices.ContainsFunc(object.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeNotReady }) {
+			return fmt.Errorf("node %s is not ready", n.name)
+		}
+	}
+	return nil
+}
+
+func (c *running) addOnsStarted(ctx context.Context) error {
+	pods, err := c.client.Pods("").List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Pending"})
+	if err == nil && len(pods.Items) > 0 {
+		return fmt.Errorf("pod %s/%s has not started", pods.Items[0].Namespace, pods.Items[0].Name)
+	}
+	return err
+}
+
+// kubeletsAnswer is needed because a node stays Ready across a restart.
+func (c *running) kubeletsAnswer(ctx context.Context) error {
+	for _, n := range c.workers() {
+		if err := c.client.RESTClient().Get().Resource("nodes").Name(n.name).SubResource("proxy").Suffix("healthz").Do(ctx).Error(); err != nil {
+			return fmt.Errorf("the kubelet of %s does not answer: %w", n.name, err)
+		}
+	}
+	return nil
+}
+
+// abandon removes a cluster that did not come up.
+func (c *running) abandon(ctx context.Context) error {
+	c.saveStartLogs(ctx)
+	// The one way to stop kind is to take its nodes away, and it may be about to make more.
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	_ = await(ctx, func(ctx context.Context) error { // remove reports what is left
+		select {
+		case <-c.created:
+			return nil
+		default:
+			return errors.Join(errors.New("kind is still at work"), c.record.removeContainers(ctx))
+		}
+	})
+	return errors.Join(c.detach(), c.record.remove(context.WithoutCancel(ctx)))
+}
+
+// await polls until a condition holds, or else says why it last did not.
+func await(ctx context.Context, condition func(context.Context) error) error {
+	var last error
+	for {
+		err := condition(ctx)
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() == nil || last == nil {
+			last = err
+		}
+		if err := sleep(ctx, 200*time.Millisecond); err != nil {
+			return fmt.Errorf("%w: %w", err, last)
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// each acts on all nodes at once.
+func each(nodes []*node, act func(int, *node) error) error {
+	var group errgroup.Group
+	for i, n := range nodes {
+		group.Go(func() error { return act(i, n) })
+	}
+	return group.Wait()
+}

@@ -1,0 +1,145 @@
+package kind
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+
+	"github.com/podstall/podstall/harness/internal/binaries"
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/results"
+	kindconfigs "github.com/podstall/podstall/kind-configs"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// Where a node keeps programs. Those in controlPlaneDir are mounted over the
+// ones in the control plane's own images.
+const (
+	kubeletDir      = "/usr/bin"
+	containerdDir   = "/usr/local/bin"
+	controlPlaneDir = "/kind/podstall"
+)
+
+// A swap replaces some programs of a node image with another version's.
+type swap struct {
+	component binaries.Component
+	wanted    scenarios.Version
+	dir       string
+	names     []string
+
+	release string
+	cached  bool
+}
+
+// A program is one file of a swap, in the cache.
+type program struct {
+	results.Binary
+	file, destination string
+}
+
+// chooseImage names the node image, and says what it is expected to hold.
+func (p *Provider) chooseImage(ctx context.Context, e engine, c scenarios.Cluster, config *v1alpha4.Cluster) (image, error) {
+	release := strings.TrimPrefix(string(c.Kubernetes), "v")
+	wanted, err := version.ParseSemantic(release)
+	if err != nil {
+		if release, _, err = p.options.Store.Resolve(ctx, binaries.Kubernetes, c.Kubernetes); err != nil {
+			return image{}, err
+		}
+		if wanted, err = version.ParseSemantic(release); err != nil {
+			return image{}, err
+		}
+	}
+
+	var named string
+	for _, node := range config.Nodes {
+		if named = cmp.Or(named, node.Image); node.Image != "" && node.Image != named {
+			return image{}, refuse("cluster.kindConfig names several node images; name one, and vary cluster.kubelet")
+		}
+	}
+	ref := cmp.Or(p.options.Image, named)
+	if strings.HasPrefix(ref, "-") {
+		return image{}, refuse("%q is not the name of an image", ref)
+	}
+	if ref == "" {
+		ref, wanted = kindconfigs.StockImage(wanted)
+		if e == podman {
+			// Podman assumes no registry, and would ask which to use.
+			ref = "docker.io/" + ref
+		}
+	}
+	return image{ref: ref, holds: results.Versions{Kubernetes: wanted.String(), Kubelet: wanted.String()}}, nil
+}
+
+// chooseSwaps returns the versions that the cluster will run, and the swaps
+// that it takes to get them out of the image.
+func (p *Provider) chooseSwaps(ctx context.Context, c scenarios.Cluster, base image) (results.Versions, []swap, error) {
+	versions := base.holds
+	var swaps []swap
+	for _, part := range []struct {
+		swap
+		running *string
+	}{
+		{swap{component: binaries.Kubernetes, wanted: c.Kubernetes, dir: controlPlaneDir, names: []string{apiServer, controllerManager, scheduler}}, &versions.Kubernetes},
+		{swap{component: binaries.Kubernetes, wanted: c.KubeletVersion(), dir: kubeletDir, names: []string{kubelet}}, &versions.Kubelet},
+		{swap{component: binaries.Containerd, wanted: c.Containerd, dir: containerdDir, names: binaries.Containerd.Programs()}, &versions.Containerd},
+	} {
+		// What the image holds need not be had from anywhere else.
+		if part.wanted == "" || strings.TrimPrefix(string(part.wanted), "v") == *part.running {
+			continue
+		}
+		var err error
+		if part.release, part.cached, err = p.options.Store.Resolve(ctx, part.component, part.wanted); err != nil {
+			return versions, nil, err
+		}
+		if _, _, isFolder := part.wanted.Folder(); isFolder || part.release != *part.running {
+			*part.running = part.release
+			swaps = append(swaps, part.swap)
+		}
+	}
+	return versions, swaps, nil
+}
+
+// checkVersions adds to the common checks what the image's kubeadm can set up.
+func checkVersions(v results.Versions, base image, h host) ([]string, error) {
+	warnings, err := cluster.CheckVersions(v, h.cgroupV2)
+	if err != nil {
+		return nil, err
+	}
+	var kubeadm, server, node cluster.Traits
+	for traits, release := range map[*cluster.Traits]string{&kubeadm: base.holds.Kubernetes, &server: v.Kubernetes, &node: v.Kubelet} {
+		if *traits, err = cluster.TraitsOf(release); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case server.Minor != kubeadm.Minor:
+		return nil, refuse("the node image %s holds Kubernetes %s, and its kubeadm cannot set up %s; add --kubernetes %[2]s (--kubelet may differ), or use the stock images",
+			base.ref, base.holds.Kubernetes, v.Kubernetes)
+	case kubeadm.RemoteRuntimeFlag && !node.RemoteRuntimeFlag:
+		return nil, refuse("kubeadm %s passes --container-runtime, which kubelet %s no longer has; choose a newer control plane, or the local provider",
+			base.holds.Kubernetes, v.Kubelet)
+	}
+	return warnings, nil
+}
+
+func (p *Provider) fetch(ctx context.Context, swaps []swap) ([]program, error) {
+	var programs []program
+	for _, s := range swaps {
+		set, err := p.options.Store.Get(ctx, s.component, s.wanted)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range s.names {
+			binary, err := set.Binary(name)
+			if err != nil {
+				return nil, err
+			}
+			programs = append(programs, program{binary, set.Path(name), path.Join(s.dir, name)})
+		}
+	}
+	return programs, nil
+}
