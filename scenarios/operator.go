@@ -90,6 +90,10 @@ const (
 	FaultFailingDelete FaultKind = "failing-delete"
 )
 
+func (FaultKind) choices() []string {
+	return spell(FaultNone, FaultHungHolder, FaultNestedRetries, FaultLeakedLock, FaultMuteWatch, FaultFailingDelete)
+}
+
 // Manages reports whether the scenario's operator manages a batch.
 func (s *Scenario) Manages(batch string) bool {
 	return s.Operator != nil && slices.Contains(s.Operator.Manages, batch)
@@ -135,8 +139,7 @@ func (o *Operator) validate(path *field.Path) field.ErrorList {
 			errs = append(errs, field.Invalid(d.path, d.value.String(), "must not be negative"))
 		}
 	}
-	kinds := []FaultKind{FaultNone, FaultHungHolder, FaultNestedRetries, FaultLeakedLock, FaultMuteWatch, FaultFailingDelete}
-	if !slices.Contains(kinds, o.Fault.Kind) {
+	if kinds := o.Fault.Kind.choices(); !slices.Contains(kinds, string(o.Fault.Kind)) {
 		errs = append(errs, field.NotSupported(path.Child("fault", "kind"), string(o.Fault.Kind), kinds))
 	}
 	if o.Fault.Pod < 0 {

@@ -37,6 +37,10 @@ const (
 	RestartKubelet  Action = "restart-kubelet"
 )
 
+func (Action) choices() []string {
+	return spell(DeletePods, TouchPods, RestartOperator, RestartKubelet)
+}
+
 func (s *Scenario) validateSteps() field.ErrorList {
 	path := field.NewPath("steps")
 	if len(s.Steps) > maxSteps {
@@ -59,8 +63,7 @@ func (s *Scenario) validateStep(path *field.Path, step Step) field.ErrorList {
 			errs = append(errs, err)
 		}
 	}
-	actions := []Action{DeletePods, TouchPods, RestartOperator, RestartKubelet}
-	if !slices.Contains(actions, step.Do) {
+	if actions := step.Do.choices(); !slices.Contains(actions, string(step.Do)) {
 		return append(errs, field.NotSupported(path.Child("do"), string(step.Do), actions))
 	}
 	if step.Do == DeletePods || step.Do == TouchPods {

@@ -1,5 +1,9 @@
 package results
 
+// OperatorThreads is the evidence name of a dump of the mock operator's threads
+// at the trial's end, laid out as by `py-spy dump`.
+const OperatorThreads = "operator/threads.txt"
+
 // Operator is what the mock operator did during a trial. Times are seconds
 // from the launch.
 type Operator struct {
@@ -22,7 +26,8 @@ type Hold struct {
 	To *float64 `json:"to"`
 }
 
-// A Wait runs from a handler's first failure to take a lock to its success.
+// A Wait runs from a handler's first failure to take a lock to its success, or
+// to its pod's deletion.
 type Wait struct {
 	Lock    string  `json:"lock"`
 	Pod     string  `json:"pod"`

@@ -1,0 +1,131 @@
+package kopf
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+)
+
+const (
+	objectsLogger    = "kopf.objects"
+	activitiesLogger = "kopf._core.engines.activities"
+	watchingLogger   = "kopf._cogs.clients.watching"
+	postingLogger    = "kopf._core.engines.posting"
+
+	maxEventMessage = 1024
+)
+
+// A level has one name in the log and another as an Event's type.
+type level struct{ name, eventType string }
+
+var (
+	levelInfo    = level{"INFO", "Normal"}
+	levelWarning = level{"WARNING", "Warning"}
+	levelError   = level{"ERROR", "Error"}
+)
+
+// A journal is the operator's log, and its queue of Events to post.
+type journal struct {
+	mu     sync.Mutex
+	out    io.Writer
+	events []*corev1.Event
+	queued chan struct{}
+}
+
+func newJournal(out io.Writer) *journal {
+	return &journal{out: out, queued: make(chan struct{}, 1)}
+}
+
+func (j *journal) print(logger string, l level, message string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	fmt.Fprintf(j.out, "[%s] %-20.20s [%-8s] %s\n", time.Now().UTC().Format("2006-01-02 15:04:05,000"), logger, l.name, message)
+}
+
+// A Logger writes lines about one pod. Without `kopf run`, as in the MySQL
+// operator, the lines do not say which.
+type Logger struct {
+	journal *journal
+	// subject, if set, also gets each line as an Event.
+	subject *corev1.Pod
+}
+
+// Infof logs at INFO.
+func (l Logger) Infof(format string, args ...any) { l.log(levelInfo, fmt.Sprintf(format, args...)) }
+
+// Warningf logs at WARNING.
+func (l Logger) Warningf(format string, args ...any) {
+	l.log(levelWarning, fmt.Sprintf(format, args...))
+}
+
+// Errorf logs at ERROR.
+func (l Logger) Errorf(format string, args ...any) { l.log(levelError, fmt.Sprintf(format, args...)) }
+
+func (l Logger) log(at level, message string) {
+	l.journal.print(objectsLogger, at, message)
+	if l.subject != nil {
+		l.journal.enqueue(newEvent(l.subject, at, message))
+	}
+}
+
+func newEvent(pod *corev1.Pod, l level, message string) *corev1.Event {
+	if text := []rune(message); len(text) > maxEventMessage {
+		message = string(text[:maxEventMessage/2-1]) + "..." + string(text[len(text)-maxEventMessage/2+2:])
+	}
+	now := time.Now()
+	return &corev1.Event{
+		ObjectMeta:          metav1.ObjectMeta{Namespace: pod.Namespace, GenerateName: "kopf-event-"},
+		InvolvedObject:      corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
+		Action:              "Action?",
+		Type:                l.eventType,
+		Reason:              "Logging",
+		Message:             message,
+		ReportingController: "kopf",
+		ReportingInstance:   "dev",
+		Source:              corev1.EventSource{Component: "kopf"},
+		FirstTimestamp:      metav1.NewTime(now),
+		LastTimestamp:       metav1.NewTime(now),
+		EventTime:           metav1.NewMicroTime(now),
+	}
+}
+
+func (j *journal) enqueue(event *corev1.Event) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.events = append(j.events, event)
+	signal(j.queued)
+}
+
+// postEvents posts one Event at a time, and never merges alike ones.
+func (j *journal) postEvents(ctx context.Context, client typedcorev1.EventsGetter) {
+	for {
+		select {
+		case <-j.queued:
+		case <-ctx.Done():
+			return
+		}
+		j.mu.Lock()
+		events := j.events
+		j.events = nil
+		j.mu.Unlock()
+		for _, event := range events {
+			if _, err := client.Events(event.Namespace).Create(ctx, event, metav1.CreateOptions{}); err != nil && ctx.Err() == nil {
+				j.print(postingLogger, levelWarning, fmt.Sprintf("Failed to post an event. Ignoring and continuing. Message: %v.", err))
+			}
+		}
+	}
+}
+
+// signal leaves a token in a channel of capacity one.
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

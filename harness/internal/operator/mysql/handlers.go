@@ -1,0 +1,134 @@
+package mysql
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/podstall/podstall/harness/internal/operator/kopf"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// The handlers' names, as the log and the annotations show them.
+const (
+	onEvent  = "on_pod_event"
+	onCreate = "on_pod_create"
+	onDelete = "on_pod_delete"
+)
+
+// handlers are the operator's own code.
+type handlers struct {
+	pods   typedcorev1.PodsGetter
+	pace   pace
+	groups *groups
+	fault  *fault
+	locks  *locks
+	shell  shell
+}
+
+func (h *handlers) all() []kopf.Handler {
+	return []kopf.Handler{
+		{ID: onEvent, On: kopf.Event, Func: h.onEvent},
+		{ID: onCreate, On: kopf.Create, Func: h.onCreate},
+		{ID: onDelete, On: kopf.Delete, Func: h.onDelete},
+	}
+}
+
+func (h *handlers) onCreate(ctx context.Context, c *kopf.Call) error {
+	if !isTrue(c.Pod, scenarios.GateConfigured) {
+		return kopf.Temporary(h.pace.of(sidecarDelay), "Sidecar of %s is not yet configured", c.Pod.Name)
+	}
+	hold, err := h.locks.try(c.Pod, c.Handler)
+	if err != nil {
+		return err
+	}
+	defer hold.release()
+
+	call := "add_instance"
+	if !h.groups.exists(databaseOf(c.Pod)) {
+		if ordinal(c.Pod) != 0 {
+			return kopf.Temporary(h.pace.of(noGroupDelay), "Cluster is not yet ready")
+		}
+		call = "create_cluster"
+	}
+	pods := h.pods.Pods(c.Pod.Namespace)
+	if err := patchMetadata(ctx, pods, c.Pod, metadataPatch{AddFinalizers: []string{membershipFinalizer}}); err != nil {
+		return err
+	}
+	if h.fault.strikesOnce(scenarios.FaultLeakedLock, c.Pod) {
+		hold.leak()
+		return kopf.Temporary(h.pace.of(busyDelay), "Could not add %s to the cluster", c.Pod.Name)
+	}
+	if err := h.shell.reconcile(ctx, c, call); err != nil {
+		return err
+	}
+	h.groups.add(c.Pod)
+	return announce(ctx, pods, c.Pod, call == "create_cluster")
+}
+
+// announce marks a pod as a member, and ready.
+func announce(ctx context.Context, pods typedcorev1.PodInterface, pod *corev1.Pod, primary bool) error {
+	info := struct {
+		MemberID string `json:"memberId"`
+		Status   string `json:"status"`
+		Role     string `json:"role"`
+		JoinTime string `json:"joinTime"`
+	}{string(pod.UID), "ONLINE", "SECONDARY", time.Now().UTC().Format(time.RFC3339)}
+	if primary {
+		info.Role = "PRIMARY"
+	}
+	text, err := json.Marshal(info)
+	if err != nil {
+		return err
+	}
+	if err := patchMetadata(ctx, pods, pod, metadataPatch{Annotations: map[string]string{membershipInfo: string(text)}}); err != nil {
+		return err
+	}
+	return openGate(ctx, pods, pod, scenarios.GateReady)
+}
+
+// onEvent checks on a member, under the lock. kopf never retries this kind of
+// handler, so it waits for the lock itself, and keeps its thread meanwhile.
+func (h *handlers) onEvent(ctx context.Context, c *kopf.Call) error {
+	if c.Pod.Status.Phase != corev1.PodRunning || c.Pod.DeletionTimestamp != nil || c.Pod.Annotations[membershipInfo] == "" {
+		return nil
+	}
+	for {
+		hold, err := h.locks.try(c.Pod, c.Handler)
+		if err == nil {
+			hold.release()
+			return nil
+		}
+		delay := h.pace.of(busyDelay)
+		c.Log.Infof("%v: retrying after %g seconds", err, delay.Seconds())
+		if err := kopf.Sleep(ctx, delay); err != nil {
+			return err
+		}
+	}
+}
+
+func (h *handlers) onDelete(ctx context.Context, c *kopf.Call) error {
+	hold, err := h.locks.try(c.Pod, c.Handler)
+	if err != nil {
+		return err
+	}
+	defer hold.release()
+
+	if h.fault.strikes(scenarios.FaultFailingDelete, c.Pod) {
+		return errors.New("RuntimeError: The cluster object is disconnected")
+	}
+	// A server that cannot be reached is removed by force.
+	if err := h.shell.call(ctx, c, "remove_instance", h.shell.work); err != nil && ctx.Err() == nil {
+		c.Log.Warningf("remove_instance failed: error=%v", err)
+	}
+	if err := patchMetadata(ctx, h.pods.Pods(c.Pod.Namespace), c.Pod, metadataPatch{RemoveFinalizers: []string{membershipFinalizer}}); err != nil {
+		return err
+	}
+	c.Pod.Finalizers = slices.DeleteFunc(c.Pod.Finalizers, func(f string) bool { return f == membershipFinalizer })
+	return nil
+}

@@ -1,0 +1,126 @@
+// Package mysql is a mock of the MySQL operator's pod handlers, on package
+// kopf. There is no database: a call to one only takes time, or meets a fault.
+package mysql
+
+import (
+	"context"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/podstall/podstall/harness/internal/operator/kopf"
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// A Mock is the operator together with all that outlasts its restarts: the
+// database clusters, their pods' sidecars, and the record of the locks.
+type Mock struct {
+	settings   scenarios.Operator
+	namespaces []string
+	client     typedcorev1.CoreV1Interface
+	groups     *groups
+	fault      *fault
+	ledger     *ledger
+	running    atomic.Pointer[kopf.Operator]
+}
+
+// New returns a mock for the managed pods of some namespaces. The settings must
+// have their defaults. No fault strikes until Launch is called.
+func New(config *rest.Config, settings scenarios.Operator, namespaces []string) (*Mock, error) {
+	client, err := kopf.NewClient(config)
+	if err != nil {
+		return nil, err
+	}
+	g := newGroups()
+	return &Mock{
+		settings:   settings,
+		namespaces: namespaces,
+		client:     client,
+		groups:     g,
+		fault:      newFault(settings.Fault, g),
+		ledger:     newLedger(),
+	}, nil
+}
+
+// Launch sets the time that the fault's delay and the record count from.
+func (m *Mock) Launch(at time.Time) { m.fault.launch.Store(&at) }
+
+// RunSidecars plays the sidecar of every managed pod until ctx ends.
+func (m *Mock) RunSidecars(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, namespace := range m.namespaces {
+		s := sidecars{pods: m.client.Pods(namespace), groups: m.groups, fault: m.fault}
+		group.Go(func() error { return s.run(ctx) })
+	}
+	return group.Wait()
+}
+
+// RunOperator is one life of the operator's process, which begins with no lock
+// held and lasts until ctx ends. Call it again for a restart.
+func (m *Mock) RunOperator(ctx context.Context, log io.Writer) error {
+	pace := pace(m.settings.RetryDelay)
+	h := &handlers{
+		pods:   m.client,
+		pace:   pace,
+		groups: m.groups,
+		fault:  m.fault,
+		locks:  newLocks(pace.of(busyDelay), m.settings.LockExpiry.Std(), m.ledger),
+		shell:  shell{pace: pace, work: m.settings.HoldLock.Std(), timeout: m.settings.CallTimeout.Std(), fault: m.fault},
+	}
+	operator := kopf.New(m.client, kopf.Config{
+		Namespaces:   m.namespaces,
+		Match:        managed,
+		Handlers:     h.all(),
+		Workers:      m.settings.Workers,
+		Backoff:      pace.of(exceptionDelay),
+		WatchTimeout: m.settings.WatchTimeout.Std(),
+		Mute:         m.fault.mutes,
+		Log:          log,
+	})
+	m.running.Store(operator)
+	defer h.locks.wipe()
+	return operator.Run(ctx)
+}
+
+// DumpThreads writes what the operator's threads are doing.
+func (m *Mock) DumpThreads(w io.Writer) error {
+	if operator := m.running.Load(); operator != nil {
+		return operator.DumpThreads(w)
+	}
+	return nil
+}
+
+// Record returns the holds and waits so far, or nil before the launch.
+func (m *Mock) Record() *results.Operator {
+	launch := m.fault.launch.Load()
+	if launch == nil {
+		return nil
+	}
+	record := m.ledger.record(*launch)
+	if kind := m.settings.Fault.Kind; kind != scenarios.FaultNone {
+		record.InjectedFault = string(kind)
+	}
+	return record
+}
+
+// The real operator's delays.
+const (
+	busyDelay      = 10 * time.Second
+	noGroupDelay   = 15 * time.Second
+	sidecarDelay   = 30 * time.Second
+	exceptionDelay = time.Minute
+	retryStep      = time.Second
+	retryBudget    = time.Minute
+)
+
+// A pace is what busyDelay has been shortened to. Other delays shrink with it.
+type pace time.Duration
+
+func (p pace) of(delay time.Duration) time.Duration {
+	return time.Duration(p) * (delay / time.Second) / (busyDelay / time.Second)
+}

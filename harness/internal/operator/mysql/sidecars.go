@@ -1,0 +1,116 @@
+package mysql
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+// sidecars opens the first gate of each pod in a namespace once its containers
+// are ready. A real sidecar runs inside its pod, so this has a watch of its
+// own, takes no lock, and goes on whatever becomes of the operator.
+type sidecars struct {
+	pods   typedcorev1.PodInterface
+	groups *groups
+	fault  *fault
+}
+
+func (s sidecars) run(ctx context.Context) error {
+	var informing sync.WaitGroup
+	defer informing.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	informer, changed, err := s.newInformer()
+	if err != nil {
+		return err
+	}
+	informing.Go(func() { informer.RunWithContext(ctx) })
+
+	// The cache lags behind our own patches.
+	done := map[types.UID]bool{}
+	retry := time.NewTicker(time.Second)
+	defer retry.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-changed:
+		case <-retry.C:
+		}
+		for _, pod := range s.due(informer.GetStore()) {
+			if done[pod.UID] {
+				continue
+			}
+			err := openGate(ctx, s.pods, pod, scenarios.GateConfigured)
+			if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
+				return fmt.Errorf("opening the gate of %s: %w", pod.Name, err)
+			}
+			done[pod.UID] = err == nil
+		}
+	}
+}
+
+// due returns the pods whose gate should be opened now.
+func (s sidecars) due(store cache.Store) []*corev1.Pod {
+	databases := map[database][]*corev1.Pod{}
+	for _, object := range store.List() {
+		if pod, ok := object.(*corev1.Pod); ok && managed(pod) {
+			databases[databaseOf(pod)] = append(databases[databaseOf(pod)], pod)
+			// Members may have joined before this process began, or through another operator.
+			if pod.Annotations[membershipInfo] != "" {
+				s.groups.add(pod)
+			}
+		}
+	}
+	var due []*corev1.Pod
+	for _, siblings := range databases {
+		for _, pod := range siblings {
+			if pod.DeletionTimestamp == nil && isTrue(pod, corev1.ContainersReady) &&
+				!isTrue(pod, scenarios.GateConfigured) && !s.fault.delays(pod, siblings) {
+				due = append(due, pod)
+			}
+		}
+	}
+	return due
+}
+
+func (s sidecars) newInformer() (cache.SharedInformer, <-chan struct{}, error) {
+	informer := cache.NewSharedInformer(&cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			options.LabelSelector = scenarios.LabelDatabase
+			return s.pods.List(ctx, options)
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			options.LabelSelector = scenarios.LabelDatabase
+			return s.pods.Watch(ctx, options)
+		},
+	}, &corev1.Pod{}, 0)
+	// The informer tries again by itself, and the operator's watch reports what lasts.
+	if err := informer.SetWatchErrorHandler(func(*cache.Reflector, error) {}); err != nil {
+		return nil, nil, err
+	}
+	changed := make(chan struct{}, 1)
+	notify := func(any) {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	}
+	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc: notify, UpdateFunc: func(_, pod any) { notify(pod) }, DeleteFunc: notify,
+	})
+	return informer, changed, err
+}

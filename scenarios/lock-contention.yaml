@@ -1,0 +1,15 @@
+apiVersion: podstall/v1
+name: lock-contention
+description: With no fault at all, the pods of one database pass its lock one for each 10 s round of retries.
+
+batches:
+  - {name: shop-db, pods: 3}
+
+operator:
+  manages: [shop-db]
+
+matrix:
+  batches.shop-db.pods: [3, 6, 12]
+
+trials: 1
+timeout: 6m
