@@ -139,10 +139,6 @@ func (b *Batch) Separate() bool {
 	})
 }
 
-func (s *Scenario) batchIsManaged(b *Batch) bool {
-	return s.Operator != nil && slices.Contains(s.Operator.Manages, b.Name)
-}
-
 func (s *Scenario) setBatchDefaults() {
 	for i := range s.Batches {
 		b := &s.Batches[i]
@@ -151,7 +147,7 @@ func (s *Scenario) setBatchDefaults() {
 			continue
 		}
 		kind, sharing := KindPod, SharingPod
-		if s.batchIsManaged(b) {
+		if s.Manages(b.Name) {
 			kind, sharing = KindStatefulSet, SharingBatch
 		} else if b.Schedule != "" {
 			kind = KindCronJob

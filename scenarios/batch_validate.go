@@ -47,8 +47,9 @@ func (s *Scenario) validateBatches() field.ErrorList {
 		errs = append(errs, b.validate(path)...)
 		errs = append(errs, s.validateBatchNames(i, path)...)
 		errs = append(errs, b.validatePools(pools, path)...)
-		if s.batchIsManaged(b) {
-			errs = append(errs, b.validateManaged(path)...)
+		if s.Manages(b.Name) && b.Kind == KindStatefulSet && b.Separate() {
+			errs = append(errs, field.Forbidden(path,
+				"the operator manages this batch as one StatefulSet, so it takes no rate or churn, and its secrets and ConfigMaps need sharing: batch"))
 		}
 	}
 	if len(errs) > 0 {
@@ -209,19 +210,6 @@ func (s *Scenario) validateBatchNames(i int, path *field.Path) field.ErrorList {
 		}
 	}
 	return errs
-}
-
-func (b *Batch) validateManaged(path *field.Path) field.ErrorList {
-	switch {
-	case b.Selector != "":
-		return nil
-	case b.Kind != KindStatefulSet:
-		return field.ErrorList{field.Invalid(path.Child("kind"), b.Kind, "the operator manages this batch, so it must be a StatefulSet")}
-	case b.Separate():
-		return field.ErrorList{field.Forbidden(path,
-			"the operator manages this batch as one StatefulSet, so it takes no rate or churn, and its secrets and ConfigMaps need sharing: batch")}
-	}
-	return nil
 }
 
 func (s *Scenario) validateBatchTotals(path *field.Path) field.ErrorList {

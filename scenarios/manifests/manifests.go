@@ -38,8 +38,9 @@ type Site struct {
 	// Labels go on the namespaces.
 	Labels       map[string]string
 	NodeSelector map[string]string
-	// Nodes, if there are several, each get an even share of the pods.
-	Nodes []string
+	// Nodes may run the pods. With Spread, each gets an even share of a batch.
+	Nodes  []string
+	Spread bool
 	// Provisioned takes claims from StorageClass (empty is the default one),
 	// in place of hostPath volumes below VolumeRoot.
 	Provisioned  bool

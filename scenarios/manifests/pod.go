@@ -13,11 +13,7 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-const (
-	mountRoot = "/podstall"
-	// clusterLabel tells the operator which database cluster a pod belongs to.
-	clusterLabel = "mysql.oracle.com/cluster"
-)
+const mountRoot = "/podstall"
 
 // Gates returns the readiness gates that the batch's readinessGates asks for.
 func Gates(batch *scenarios.Batch) []corev1.PodConditionType {
@@ -166,7 +162,7 @@ func mount(spec *corev1.PodSpec, volume, at, subPath string) {
 // slow it is. The real scheduler still places each pod.
 func (u Unit) spread(spec *corev1.PodSpec) {
 	nodes := u.builder.site.Nodes
-	if len(nodes) < 2 {
+	if !u.builder.site.Spread || len(nodes) < 2 {
 		return
 	}
 	spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{

@@ -3,7 +3,6 @@ package manifests
 import (
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -116,12 +115,9 @@ func (u Unit) claimTemplates() []corev1.PersistentVolumeClaim {
 func (u Unit) labels() map[string]string {
 	labels := map[string]string{BatchLabel: u.batch.Name, UnitLabel: u.Name}
 	if u.managed() {
-		labels[clusterLabel] = u.batch.Name
+		labels[scenarios.LabelDatabase] = u.batch.Name
 	}
 	return labels
 }
 
-func (u Unit) managed() bool {
-	operator := u.builder.scenario.Operator
-	return operator != nil && slices.Contains(operator.Manages, u.batch.Name)
-}
+func (u Unit) managed() bool { return u.builder.scenario.Manages(u.batch.Name) }

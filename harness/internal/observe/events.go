@@ -1,0 +1,144 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/podstall/podstall/harness/internal/patience"
+)
+
+// particulars are the parts of a message that differ from pod to pod.
+var particulars = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]?`)
+
+// Events collects events as they come, since the API server drops them after an
+// hour. It is safe for concurrent use.
+type Events struct {
+	client     kubernetes.Interface
+	namespaces []string
+
+	mu    sync.Mutex
+	byUID map[types.UID]corev1.Event
+	// warnings sums the counts of pods' warnings by their gist.
+	warnings map[string]int32
+}
+
+// NewEvents returns a collector for the namespaces. The empty one is all of them.
+func NewEvents(client kubernetes.Interface, namespaces []string) *Events {
+	return &Events{client: client, namespaces: namespaces, byUID: map[types.UID]corev1.Event{}, warnings: map[string]int32{}}
+}
+
+// Follow collects events until ctx ends.
+func (e *Events) Follow(ctx context.Context) {
+	var running sync.WaitGroup
+	for _, namespace := range e.namespaces {
+		running.Go(func() {
+			followLoosely(ctx, e.client.CoreV1().Events(namespace).Watch, metav1.ListOptions{}, func(event *corev1.Event, _ bool) { e.add(*event) })
+		})
+	}
+	running.Wait()
+}
+
+func (e *Events) add(event corev1.Event) {
+	event.ManagedFields = nil
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if old, known := e.byUID[event.UID]; known && isPodWarning(old) {
+		e.warnings[gist(old)] -= max(old.Count, 1)
+	}
+	e.byUID[event.UID] = event
+	if isPodWarning(event) {
+		e.warnings[gist(event)] += max(event.Count, 1)
+	}
+}
+
+func isPodWarning(event corev1.Event) bool {
+	return event.Type == corev1.EventTypeWarning && event.InvolvedObject.Kind == "Pod"
+}
+
+func gist(event corev1.Event) string {
+	message := strings.TrimPrefix(event.Message, "(combined from similar events): ")
+	// The kubelet puts the cause after the name of the volume.
+	if _, cause, found := strings.Cut(message, `" : `); found {
+		message = cause
+	}
+	return event.Reason + ": " + particulars.ReplaceAllString(message, "…")
+}
+
+// Warning returns the gist of the commonest warning about a pod, if there is one.
+func (e *Events) Warning() string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	var commonest string
+	var most int32
+	for warning, n := range e.warnings {
+		if n > most || n == most && warning < commonest {
+			commonest, most = warning, n
+		}
+	}
+	return commonest
+}
+
+// Complete adds what the watch may have missed.
+func (e *Events) Complete(ctx context.Context) error {
+	for _, namespace := range e.namespaces {
+		_, err := listAll(ctx, metav1.ListOptions{}, func(ctx context.Context, o metav1.ListOptions) (metav1.ListMeta, error) {
+			page, err := e.client.CoreV1().Events(namespace).List(ctx, o)
+			if err != nil {
+				return metav1.ListMeta{}, err
+			}
+			for _, event := range page.Items {
+				e.add(event)
+			}
+			return page.ListMeta, nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// All returns the events so far, oldest first.
+func (e *Events) All() []corev1.Event {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.SortedFunc(maps.Values(e.byUID), func(a, b corev1.Event) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// followLoosely watches what is not timed, until ctx ends. After a break it
+// starts again from the present state, so an error needs no handling: whoever
+// depends on the outcome reads it once more at the end.
+func followLoosely[T metav1.Object](ctx context.Context, open func(context.Context, metav1.ListOptions) (watch.Interface, error),
+	options metav1.ListOptions, seen func(object T, gone bool),
+) {
+	for {
+		events, err := open(ctx, options)
+		if err == nil {
+			for event := range events.ResultChan() {
+				if object, ok := event.Object.(T); ok {
+					seen(object, event.Type == watch.Deleted)
+				}
+			}
+			events.Stop()
+		} else if !patience.Transient(err) {
+			return
+		}
+		if patience.Sleep(ctx, 2*time.Second) != nil {
+			return
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package observe
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/podstall/podstall/harness/results"
+)
+
+// The reasons of a pod that never came to exist.
+const (
+	// ReasonNotCreated is a pod that was due.
+	ReasonNotCreated = "NotCreated"
+	// ReasonNotLaunched is a pod whose turn had not come when the trial ended.
+	ReasonNotLaunched = "NotLaunched"
+)
+
+// A Batch says which pods to time, and how many to expect.
+type Batch struct {
+	Name string
+	Pods int
+	// Selector and Namespaces pick the batch's pods. No namespaces is all.
+	Selector   labels.Selector
+	Namespaces []string
+	// Replaced is set when a pod that goes must be followed by another.
+	Replaced bool
+}
+
+// A ledger sets the pods that a batch has against those that it should have.
+type ledger struct {
+	Batch
+	pods []*timeline
+	// started holds the pods in the order of their start.
+	started []*timeline
+	// due holds, for each pod that was asked for, when it should appear.
+	due []time.Time
+}
+
+func (l *ledger) selects(namespace string, podLabels map[string]string) bool {
+	return l.Selector.Matches(labels.Set(podLabels)) && (len(l.Namespaces) == 0 || slices.Contains(l.Namespaces, namespace))
+}
+
+// missing returns when each pod that did not exist at end was due. A pod whose
+// turn had not come is due at end.
+func (l *ledger) missing(end time.Time) []time.Time {
+	short := max(l.Pods, len(l.due))
+	var departures []time.Time
+	for _, t := range l.pods {
+		if left := t.left(); l.Replaced && !left.IsZero() && !left.After(end) {
+			departures = append(departures, left)
+		} else if !t.created.After(end) {
+			short--
+		}
+	}
+	if short <= 0 {
+		return nil
+	}
+	due := slices.Concat(l.due, departures, slices.Repeat([]time.Time{end}, max(0, l.Pods-len(l.due))))
+	for i := range due {
+		if due[i].After(end) {
+			due[i] = end
+		}
+	}
+	// Which request each pod answered is not known. Taking the latest ones as
+	// open never overstates a wait.
+	slices.SortFunc(due, time.Time.Compare)
+	return due[len(due)-short:]
+}
+
+// ready reports whether the batch is whole, with no pod on its way up.
+func (l *ledger) ready(now time.Time) bool {
+	return !slices.ContainsFunc(l.pods, func(t *timeline) bool { return t.ready.IsZero() && t.terminating.IsZero() }) &&
+		len(l.missing(now)) == 0
+}
+
+func (l *ledger) results(start, end time.Time, unfinished results.Outcome) []results.Pod {
+	var pods []results.Pod
+	for _, t := range l.pods {
+		if !t.created.After(end) {
+			pods = append(pods, t.result(start, end, unfinished))
+		}
+	}
+	for i, due := range l.missing(end) {
+		pod := results.Pod{
+			Name: fmt.Sprintf("%s-missing-%d", l.Name, i), Batch: l.Name,
+			Created: due.Sub(start).Seconds(), ObservedFor: end.Sub(due).Seconds(), Outcome: unfinished,
+			Reason: ReasonNotCreated, Message: "the pod was due, and nothing created it",
+		}
+		if due.Equal(end) {
+			pod.Reason, pod.Message = ReasonNotLaunched, "the trial ended before the pod's turn came"
+		}
+		pods = append(pods, pod)
+	}
+	return pods
+}

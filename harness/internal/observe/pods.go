@@ -1,0 +1,232 @@
+// Package observe watches a trial: its pods, whose times are the measurement,
+// and its events and nodes, which explain and qualify them.
+package observe
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podstall/podstall/harness/internal/patience"
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios/manifests"
+)
+
+// awaitPause keeps those who wait from competing with the watch for the lock.
+const awaitPause = 20 * time.Millisecond
+
+// Pods holds the timelines of a trial's pods. It is safe for concurrent use.
+type Pods struct {
+	mu      sync.Mutex
+	ledgers []*ledger
+	// byUID also holds pods of no batch, as a label may yet be added to them.
+	byUID map[types.UID]*timeline
+	// readyByUnit lists each unit's pods in the order of their readiness.
+	readyByUnit map[string][]*timeline
+	// changed is closed, and replaced, at each change.
+	changed chan struct{}
+}
+
+// NewPods returns empty timelines. A pod belongs to the first batch that selects it.
+func NewPods(batches []Batch) *Pods {
+	p := &Pods{byUID: map[types.UID]*timeline{}, readyByUnit: map[string][]*timeline{}, changed: make(chan struct{})}
+	for _, b := range batches {
+		p.ledgers = append(p.ledgers, &ledger{Batch: b})
+	}
+	return p
+}
+
+func (p *Pods) ledger(batch string) *ledger {
+	return p.ledgers[slices.IndexFunc(p.ledgers, func(l *ledger) bool { return l.Name == batch })]
+}
+
+// Expect records that n more of a batch's pods should appear at due.
+func (p *Pods) Expect(batch string, n int, due time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	l := p.ledger(batch)
+	l.due = append(l.due, slices.Repeat([]time.Time{due}, n)...)
+}
+
+// Created starts a pod's clock at the reply to its creation, unless the watch
+// was quicker.
+func (p *Pods) Created(pod *corev1.Pod, now time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.timelineOf(pod, now)
+}
+
+// timelineOf finds or starts a pod's timeline, and reports whether it has only
+// now joined a batch.
+func (p *Pods) timelineOf(pod *corev1.Pod, now time.Time) (t *timeline, joined bool) {
+	t, known := p.byUID[pod.UID]
+	if !known {
+		t = newTimeline(pod, now)
+		p.byUID[pod.UID] = t
+	}
+	if t.batch != "" || t.old {
+		return t, false
+	}
+	l := p.selecting(pod)
+	if l == nil {
+		return t, false
+	}
+	t.batch, t.unit = l.Name, pod.Labels[manifests.UnitLabel]
+	l.pods = append(l.pods, t)
+	return t, true
+}
+
+func (p *Pods) selecting(pod *corev1.Pod) *ledger {
+	for _, l := range p.ledgers {
+		if l.selects(pod.Namespace, pod.Labels) {
+			return l
+		}
+	}
+	return nil
+}
+
+// record takes in a pod's state, and reports whether a batch gained a time by it.
+func (p *Pods) record(pod *corev1.Pod, gone bool, now time.Time) (timed bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	t, joined := p.timelineOf(pod, now)
+	wasStarted, wasReady := !t.started.IsZero(), !t.ready.IsZero()
+	t.version = pod.ResourceVersion
+	timed = t.update(pod, gone, now) || joined
+	close(p.changed)
+	p.changed = make(chan struct{})
+	if t.batch == "" {
+		return false
+	}
+	if l := p.ledger(t.batch); !wasStarted && !t.started.IsZero() {
+		l.started = append(l.started, t)
+	}
+	if !wasReady && !t.ready.IsZero() {
+		p.readyByUnit[t.unit] = append(p.readyByUnit[t.unit], t)
+	}
+	return timed
+}
+
+// ignore sets aside pods that are older than the watch, and counts those that a
+// batch would have selected.
+func (p *Pods) ignore(pods []corev1.Pod) (selected int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i := range pods {
+		p.byUID[pods[i].UID] = &timeline{old: true}
+		if p.selecting(&pods[i]) != nil {
+			selected++
+		}
+	}
+	return selected
+}
+
+// A Summary counts pods at one moment.
+type Summary struct {
+	// Pods includes those that are still to come.
+	Pods, Started, Ready int
+	// Waiting counts those that are missing, unready or being deleted.
+	Waiting int
+	// Newest is when the last of those waits began.
+	Newest time.Time
+}
+
+// Summary counts the pods.
+func (p *Pods) Summary() Summary {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var s Summary
+	for _, l := range p.ledgers {
+		missing := len(l.missing(time.Now()))
+		s.Pods += len(l.pods) + missing
+		s.Waiting += missing
+		for _, t := range l.pods {
+			if !t.started.IsZero() {
+				s.Started++
+			}
+			if !t.ready.IsZero() {
+				s.Ready++
+			}
+			if t.waiting() {
+				s.Waiting++
+				s.Newest = slices.MaxFunc([]time.Time{s.Newest, t.created, t.terminating}, time.Time.Compare)
+			}
+		}
+	}
+	return s
+}
+
+// Results returns the timelines as they stood at end, for a launch at start.
+// Pods that were still awaited then get the outcome unfinished.
+func (p *Pods) Results(start, end time.Time, unfinished results.Outcome) []results.Pod {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var pods []results.Pod
+	for _, l := range p.ledgers {
+		pods = append(pods, l.results(start, end, unfinished)...)
+	}
+	return pods
+}
+
+// Hosts reports whether a node holds a pod that is still awaited.
+func (p *Pods) Hosts(node string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.ContainsFunc(p.ledgers, func(l *ledger) bool {
+		return slices.ContainsFunc(l.pods, func(t *timeline) bool { return t.node == node && t.waiting() })
+	})
+}
+
+// AwaitBatch returns once all of a batch's pods are ready.
+func (p *Pods) AwaitBatch(ctx context.Context, batch string) error {
+	return p.await(ctx, func() bool { return p.ledger(batch).ready(time.Now()) })
+}
+
+// AwaitStarted returns the pod of a batch that started after n others.
+func (p *Pods) AwaitStarted(ctx context.Context, batch string, n int) (Ref, error) {
+	return p.awaitNth(ctx, n, func() []*timeline { return p.ledger(batch).started })
+}
+
+// AwaitReady returns the pod of a unit that became ready after n others.
+func (p *Pods) AwaitReady(ctx context.Context, unit string, n int) (Ref, error) {
+	return p.awaitNth(ctx, n, func() []*timeline { return p.readyByUnit[unit] })
+}
+
+// AwaitGone returns once a pod has been deleted.
+func (p *Pods) AwaitGone(ctx context.Context, pod Ref) error {
+	return p.await(ctx, func() bool { return !p.byUID[pod.UID].deleted.IsZero() })
+}
+
+func (p *Pods) awaitNth(ctx context.Context, n int, list func() []*timeline) (ref Ref, err error) {
+	err = p.await(ctx, func() bool {
+		if len(list()) <= n {
+			return false
+		}
+		ref = list()[n].Ref
+		return true
+	})
+	return ref, err
+}
+
+// await returns once done, which is called with the lock held, is true.
+func (p *Pods) await(ctx context.Context, done func() bool) error {
+	for {
+		p.mu.Lock()
+		ok, changed, checked := done(), p.changed, time.Now()
+		p.mu.Unlock()
+		if ok {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+		if err := patience.Sleep(ctx, awaitPause-time.Since(checked)); err != nil {
+			return err
+		}
+	}
+}

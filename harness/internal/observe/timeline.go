@@ -1,0 +1,205 @@
+package observe
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podstall/podstall/harness/results"
+)
+
+// A Ref identifies a pod.
+type Ref struct {
+	Namespace, Name string
+	UID             types.UID
+	// Owner names the pod's controller, if it has one.
+	Owner string
+}
+
+// A timeline holds the moments at which one pod was first seen in each state.
+// The zero time is not yet.
+type timeline struct {
+	Ref
+	batch, unit, node string
+	// version is the last resource version that the watch delivered.
+	version string
+	// old marks a pod that was there before the watch, and so cannot be timed.
+	old bool
+
+	created, scheduled, sandboxReady, started, ready time.Time
+	failed, terminating, deleted                     time.Time
+	gates                                            []gate
+	succeeded                                        bool
+	// runtimeDelay is from creation to start by the cluster's own timestamps.
+	runtimeDelay    *time.Duration
+	reason, message string
+}
+
+type gate struct {
+	condition corev1.PodConditionType
+	opened    time.Time
+}
+
+func newTimeline(pod *corev1.Pod, now time.Time) *timeline {
+	t := &timeline{Ref: Ref{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID}, created: now}
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		t.Owner = owner.Name
+	}
+	for _, g := range pod.Spec.ReadinessGates {
+		t.gates = append(t.gates, gate{condition: g.ConditionType})
+	}
+	return t
+}
+
+// update records what is new in pod, and reports whether that set any time.
+func (t *timeline) update(pod *corev1.Pod, gone bool, now time.Time) (timed bool) {
+	mark := func(moment *time.Time, reached bool) {
+		if reached && moment.IsZero() {
+			*moment, timed = now, true
+		}
+	}
+	// The reply to a create can overtake an event that was received before it.
+	if now.Before(t.created) {
+		t.created = now
+	}
+	mark(&t.terminating, gone || pod.DeletionTimestamp != nil)
+	mark(&t.deleted, gone)
+	if !t.terminating.IsZero() {
+		// A container that is told to stop exits with 0 too. That is no success.
+		return timed
+	}
+
+	t.node = pod.Spec.NodeName
+	t.succeeded = pod.Status.Phase == corev1.PodSucceeded
+	// A short job can finish between two status reports, and never show as ready.
+	ready := t.succeeded || isTrue(pod, corev1.PodReady)
+	startedAt, started := containersStarted(pod)
+	if started && t.started.IsZero() && !startedAt.IsZero() {
+		t.runtimeDelay = new(max(0, startedAt.Sub(pod.CreationTimestamp.Time)))
+	}
+	mark(&t.scheduled, t.node != "")
+	mark(&t.sandboxReady, t.started.IsZero() && isTrue(pod, corev1.PodReadyToStartContainers))
+	mark(&t.started, started || ready)
+	for i := range t.gates {
+		mark(&t.gates[i].opened, isTrue(pod, t.gates[i].condition))
+	}
+	mark(&t.ready, ready)
+	mark(&t.failed, pod.Status.Phase == corev1.PodFailed)
+	if t.ready.IsZero() {
+		t.reason, t.message = lastWord(pod)
+	}
+	return timed
+}
+
+// waiting reports whether the trial has more to learn about the pod.
+func (t *timeline) waiting() bool {
+	return t.deleted.IsZero() && (t.ready.IsZero() || !t.terminating.IsZero())
+}
+
+// left is when the pod stopped being of use to its controller.
+func (t *timeline) left() time.Time {
+	if t.succeeded {
+		return time.Time{}
+	}
+	return cmp.Or(t.failed, t.terminating)
+}
+
+// result cuts the timeline off at end.
+func (t *timeline) result(start, end time.Time, unfinished results.Outcome) results.Pod {
+	since := func(moment time.Time) *float64 {
+		if moment.IsZero() || moment.After(end) {
+			return nil
+		}
+		return new(moment.Sub(t.created).Seconds())
+	}
+	pod := results.Pod{
+		Name: t.Name, Namespace: t.Namespace, UID: string(t.UID), Batch: t.batch, Node: t.node,
+		Created:   t.created.Sub(start).Seconds(),
+		Scheduled: since(t.scheduled), SandboxReady: since(t.sandboxReady), Started: since(t.started), Ready: since(t.ready),
+		Terminating: since(t.terminating), Deleted: since(t.deleted),
+		ObservedFor: *cmp.Or(since(t.deleted), since(end)),
+	}
+	if pod.Started != nil && t.runtimeDelay != nil {
+		// Rounding to seconds must not put the start after the news of it.
+		pod.RuntimeStarted = new(min(t.runtimeDelay.Seconds(), *pod.Started))
+	}
+	for _, g := range t.gates {
+		pod.Gates = append(pod.Gates, results.Gate{Type: string(g.condition), Opened: since(g.opened)})
+	}
+	switch {
+	case pod.Ready != nil:
+		pod.Outcome = results.OutcomeReady
+		return pod
+	case pod.Terminating != nil:
+		pod.Outcome = results.OutcomeDeleted
+	default:
+		pod.Outcome = unfinished
+	}
+	pod.Reason, pod.Message = t.reason, t.message
+	return pod
+}
+
+func condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
+	if i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind }); i >= 0 {
+		return pod.Status.Conditions[i]
+	}
+	return corev1.PodCondition{}
+}
+
+func isTrue(pod *corev1.Pod, kind corev1.PodConditionType) bool {
+	return condition(pod, kind).Status == corev1.ConditionTrue
+}
+
+// containersStarted reports whether every container runs or has run, and when
+// the last of them began.
+func containersStarted(pod *corev1.Pod) (last time.Time, all bool) {
+	statuses := pod.Status.ContainerStatuses
+	for _, status := range statuses {
+		at, ran := began(status.LastTerminationState)
+		if !ran {
+			at, ran = began(status.State)
+		}
+		if !ran {
+			return time.Time{}, false
+		}
+		if at.After(last) {
+			last = at
+		}
+	}
+	return last, len(statuses) > 0 && len(statuses) >= len(pod.Spec.Containers)
+}
+
+func began(state corev1.ContainerState) (time.Time, bool) {
+	if state.Running != nil {
+		return state.Running.StartedAt.Time, true
+	}
+	// A container that the runtime could not start has the start time 0.
+	if end := state.Terminated; end != nil && end.StartedAt.Unix() > 0 && end.Reason != "StartError" && end.Reason != "ContainerCannotRun" {
+		return end.StartedAt.Time, true
+	}
+	return time.Time{}, false
+}
+
+// lastWord is the most specific thing that an unready pod's status says.
+func lastWord(pod *corev1.Pod) (reason, message string) {
+	if pod.Status.Reason != "" {
+		return pod.Status.Reason, pod.Status.Message
+	}
+	if c := condition(pod, corev1.PodScheduled); c.Status == corev1.ConditionFalse {
+		return c.Reason, c.Message
+	}
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if wait := status.State.Waiting; wait != nil {
+			return wait.Reason, wait.Message
+		}
+		if end := status.State.Terminated; end != nil && end.ExitCode != 0 {
+			return end.Reason, end.Message
+		}
+	}
+	c := condition(pod, corev1.PodReady)
+	return c.Reason, c.Message
+}

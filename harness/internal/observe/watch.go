@@ -1,0 +1,149 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/podstall/podstall/harness/internal/patience"
+)
+
+const (
+	// catchUpLimit is how far the watch may be found to lag behind a list.
+	catchUpLimit = 15 * time.Second
+	pageSize     = 500
+)
+
+// A Watch feeds Pods from the API server.
+type Watch struct {
+	pods    *Pods
+	streams []*stream
+	stop    context.CancelFunc
+	running sync.WaitGroup
+	// ignored counts the selected pods that were older than the watch.
+	ignored int
+}
+
+// WatchPods returns once no change in the namespaces can be missed. The empty
+// namespace is all of them. If a time is ever in doubt, it calls fail.
+func WatchPods(ctx context.Context, client kubernetes.Interface, namespaces []string, pods *Pods, fail func(error)) (*Watch, error) {
+	ctx, stop := context.WithCancel(ctx)
+	w := &Watch{pods: pods, stop: stop}
+	for _, namespace := range namespaces {
+		s := &stream{api: client.CoreV1().Pods(namespace), pods: pods}
+		old, version, err := s.list(ctx)
+		if err != nil {
+			w.Stop()
+			return nil, fmt.Errorf("listing pods: %w", err)
+		}
+		w.ignored += pods.ignore(old)
+		s.version = version
+		events, err := s.open(ctx)
+		if err != nil {
+			w.Stop()
+			return nil, fmt.Errorf("watching pods: %w", err)
+		}
+		s.namespace = namespace
+		w.streams = append(w.streams, s)
+		w.running.Go(func() {
+			if err := s.follow(ctx, events); ctx.Err() == nil {
+				fail(err)
+			}
+		})
+	}
+	return w, nil
+}
+
+// Stop ends the watch, and returns notes that qualify its times.
+func (w *Watch) Stop() (notes []string) {
+	w.stop()
+	w.running.Wait()
+	if w.ignored > 0 {
+		notes = append(notes, fmt.Sprintf("%d of the pods that a selector matches were there before the trial, and were not timed", w.ignored))
+	}
+	var delay time.Duration
+	for _, s := range w.streams {
+		delay = max(delay, s.delay)
+	}
+	if delay > 0 {
+		notes = append(notes, fmt.Sprintf("the pod watch was cut and resumed without loss; a time may be late by up to %s", delay.Truncate(time.Millisecond)+time.Millisecond))
+	}
+	return notes
+}
+
+// Sync returns once the watch has delivered all that the API server knew when
+// Sync was called. Without it, a watch that went silent would pass for pods
+// that never started.
+func (w *Watch) Sync(ctx context.Context) error {
+	for _, s := range w.streams {
+		asked := time.Now()
+		listed, _, err := s.list(ctx)
+		if err != nil {
+			return fmt.Errorf("listing pods to check the watch: %w", err)
+		}
+		catchUp, cancel := context.WithTimeout(ctx, catchUpLimit)
+		err = w.pods.await(catchUp, func() bool {
+			return !slices.ContainsFunc(listed, w.pods.behind) && !w.pods.vanished(s.namespace, listed, asked)
+		})
+		cancel()
+		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+			return fmt.Errorf("the pod watch is more than %s behind the API server", catchUpLimit)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// behind reports whether pod is newer than what the watch has delivered.
+func (p *Pods) behind(pod corev1.Pod) bool {
+	t, known := p.byUID[pod.UID]
+	return !known || !t.old && !notAfter(pod.ResourceVersion, t.version)
+}
+
+// vanished reports whether a timed pod, known before the list was asked for, is
+// not in it and has not been seen to go.
+func (p *Pods) vanished(namespace string, listed []corev1.Pod, asked time.Time) bool {
+	present := make(map[types.UID]bool, len(listed))
+	for i := range listed {
+		present[listed[i].UID] = true
+	}
+	for uid, t := range p.byUID {
+		inScope := namespace == metav1.NamespaceAll || t.Namespace == namespace
+		if t.batch != "" && inScope && t.deleted.IsZero() && t.created.Before(asked) && !present[uid] {
+			return true
+		}
+	}
+	return false
+}
+
+// notAfter reports whether resource version a is known to be b or older.
+func notAfter(a, b string) bool {
+	order, err := resourceversion.CompareResourceVersion(a, b)
+	return a == b || err == nil && order <= 0
+}
+
+// listAll calls page, which returns its list's metadata, until none is left.
+func listAll(ctx context.Context, options metav1.ListOptions, page func(context.Context, metav1.ListOptions) (metav1.ListMeta, error)) (version string, err error) {
+	options.Limit = pageSize
+	for {
+		var meta metav1.ListMeta
+		err := patience.Retry(ctx, func(ctx context.Context) (err error) {
+			meta, err = page(ctx, options)
+			return err
+		})
+		if err != nil || meta.Continue == "" {
+			return meta.ResourceVersion, err
+		}
+		options.Continue = meta.Continue
+	}
+}

@@ -1,0 +1,136 @@
+package workload
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/patience"
+)
+
+const (
+	// bindLimit is how long set-up waits without a single claim being bound.
+	bindLimit              = 3 * time.Minute
+	defaultClassAnnotation = "storageclass.kubernetes.io/is-default-class"
+)
+
+func (w *Workload) createClaims(ctx context.Context) error {
+	if w.scenario.Counts().Claims == 0 {
+		return nil
+	}
+	if !w.access.Shared {
+		if err := createAll(ctx, w, w.builder.Volumes()); err != nil {
+			return err
+		}
+		// A claim that the controller sees before its volume waits 15 s for a retry.
+		if err := awaitNone(ctx, "volumes are not available", w.pendingVolumes); err != nil {
+			return err
+		}
+	}
+	return createAll(ctx, w, w.builder.Claims())
+}
+
+func (w *Workload) awaitClaims(ctx context.Context) error {
+	if w.scenario.Counts().Claims == 0 {
+		return nil
+	}
+	if w.access.Shared {
+		class, err := w.storageClass(ctx)
+		switch {
+		case apierrors.IsForbidden(err):
+			w.Notes = append(w.Notes, "storage classes may not be read, so claims were not awaited: the pods' times may include their binding")
+			return nil
+		case err != nil:
+			return err
+		case class.VolumeBindingMode != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer:
+			w.Notes = append(w.Notes, fmt.Sprintf("storage class %s binds on first use, so the pods' times include provisioning", class.Name))
+			return nil
+		}
+	}
+	for _, namespace := range w.namespaces(w.scenario.Counts().Namespaces) {
+		err := awaitNone(ctx, "claims are not bound", func(ctx context.Context) ([]string, error) { return w.unboundClaims(ctx, namespace) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Workload) storageClass(ctx context.Context) (*storagev1.StorageClass, error) {
+	var classes *storagev1.StorageClassList
+	err := patience.Retry(ctx, func(ctx context.Context) (err error) {
+		classes, err = w.client.StorageV1().StorageClasses().List(ctx, metav1.ListOptions{})
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("listing storage classes: %w", err)
+	}
+	name := w.access.StorageClass
+	i := slices.IndexFunc(classes.Items, func(c storagev1.StorageClass) bool {
+		return c.Name == name || name == "" && c.Annotations[defaultClassAnnotation] == "true"
+	})
+	if i >= 0 {
+		return &classes.Items[i], nil
+	}
+	wanted := "default storage class"
+	if name != "" {
+		wanted = "storage class " + name
+	}
+	return nil, cluster.Refusal{Err: fmt.Errorf("the scenario has claims, and the cluster has no %s; name one with --storage-class", wanted)}
+}
+
+func (w *Workload) pendingVolumes(ctx context.Context) (names []string, err error) {
+	volumes, err := w.client.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	for _, volume := range volumes.Items {
+		if volume.Status.Phase == corev1.VolumePending {
+			names = append(names, volume.Name)
+		}
+	}
+	return names, nil
+}
+
+func (w *Workload) unboundClaims(ctx context.Context, namespace string) (names []string, err error) {
+	claims, err := w.client.CoreV1().PersistentVolumeClaims(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	for _, claim := range claims.Items {
+		if claim.Status.Phase != corev1.ClaimBound {
+			names = append(names, claim.Name)
+		}
+	}
+	return names, nil
+}
+
+// awaitNone polls until pending names nothing, or has stopped shrinking.
+func awaitNone(ctx context.Context, complaint string, pending func(context.Context) ([]string, error)) error {
+	fewest, progressed := -1, time.Now()
+	for pause := 50 * time.Millisecond; ; pause = min(pause*3/2, time.Second) {
+		var names []string
+		err := patience.Retry(ctx, func(ctx context.Context) (err error) {
+			names, err = pending(ctx)
+			return err
+		})
+		if err != nil || len(names) == 0 {
+			return blame(err)
+		}
+		if fewest < 0 || len(names) < fewest {
+			fewest, progressed = len(names), time.Now()
+		} else if time.Since(progressed) > bindLimit {
+			return fmt.Errorf("%d %s after %s without progress, %s for one", len(names), complaint, bindLimit, names[0])
+		}
+		if err := patience.Sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}

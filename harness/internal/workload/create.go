@@ -1,0 +1,118 @@
+package workload
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	batchv1beta1 "k8s.io/api/batch/v1beta1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/patience"
+	"github.com/podstall/podstall/scenarios/manifests"
+)
+
+// workers is how many requests are in flight. More would only queue in the server.
+const workers = 32
+
+// inParallel calls do for each item, and stops at the first error.
+func inParallel[T any](ctx context.Context, items iter.Seq[T], do func(context.Context, T) error) error {
+	group, running := errgroup.WithContext(ctx)
+	queue := make(chan T, workers)
+	// Lasting workers keep their stacks, which a request makes deep.
+	for range workers {
+		group.Go(func() error {
+			for item := range queue {
+				if err := do(running, item); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	for item := range items {
+		select {
+		case queue <- item:
+		case <-running.Done():
+		}
+		if running.Err() != nil {
+			break
+		}
+	}
+	close(queue)
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+func createAll[T manifests.Object](ctx context.Context, w *Workload, objects iter.Seq[T]) error {
+	return inParallel(ctx, objects, func(ctx context.Context, object T) error {
+		_, err := w.create(ctx, object)
+		return err
+	})
+}
+
+// create returns the server's reply undecoded, as few callers need it. The
+// reply holds an error if an attempt that seemed to fail had succeeded.
+func (w *Workload) create(ctx context.Context, object manifests.Object) (reply rest.Result, err error) {
+	kind := object.GetObjectKind().GroupVersionKind()
+	api := w.client.CoreV1().RESTClient()
+	switch kind.GroupVersion() {
+	case appsv1.SchemeGroupVersion:
+		api = w.client.AppsV1().RESTClient()
+	case batchv1.SchemeGroupVersion:
+		api = w.client.BatchV1().RESTClient()
+	case batchv1beta1.SchemeGroupVersion:
+		api = w.client.BatchV1beta1().RESTClient()
+	}
+	again := false
+	err = patience.Retry(ctx, func(ctx context.Context) error {
+		reply = api.Post().
+			NamespaceIfScoped(object.GetNamespace(), object.GetNamespace() != "").
+			Resource(strings.ToLower(kind.Kind) + "s").
+			Body(object).MaxRetries(0).Do(ctx)
+		if again && apierrors.IsAlreadyExists(reply.Error()) {
+			return nil
+		}
+		again = true
+		return reply.Error()
+	})
+	if cronJob, ok := object.(*batchv1.CronJob); ok && apierrors.IsNotFound(err) {
+		return w.createBeta(ctx, cronJob)
+	}
+	if err != nil {
+		return reply, blame(fmt.Errorf("creating %s %s: %w", kind.Kind, object.GetName(), err))
+	}
+	return reply, nil
+}
+
+// createBeta serves Kubernetes before 1.21, whose CronJob has the same fields.
+func (w *Workload) createBeta(ctx context.Context, cronJob *batchv1.CronJob) (rest.Result, error) {
+	var beta batchv1beta1.CronJob
+	data, err := json.Marshal(cronJob)
+	if err == nil {
+		err = json.Unmarshal(data, &beta)
+	}
+	if err != nil {
+		return rest.Result{}, err
+	}
+	beta.APIVersion = batchv1beta1.SchemeGroupVersion.String()
+	return w.create(ctx, &beta)
+}
+
+// blame makes a refusal of an error that asking for something else would mend.
+func blame(err error) error {
+	if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) ||
+		apierrors.IsRequestEntityTooLargeError(err) || apierrors.IsAlreadyExists(err) {
+		return cluster.Refusal{Err: err}
+	}
+	return err
+}

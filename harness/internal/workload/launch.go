@@ -1,0 +1,111 @@
+package workload
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podstall/podstall/harness/internal/observe"
+	"github.com/podstall/podstall/harness/internal/patience"
+	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/scenarios/manifests"
+)
+
+// A launch is a workload on the clock.
+type launch struct {
+	*Workload
+	start time.Time
+	pods  *observe.Pods
+	acts  func(time.Time)
+}
+
+// Launch applies the manifests and launches each batch in its turn. It returns
+// once nothing is left to create or replace. It tells pods what to expect, and
+// acts when it has launched something or next means to.
+func (w *Workload) Launch(ctx context.Context, start time.Time, pods *observe.Pods, acts func(time.Time)) error {
+	// Pods may need what the manifests hold, such as a service account.
+	if err := w.applyManifests(ctx); err != nil {
+		return err
+	}
+	acts(time.Now())
+	l := launch{w, start, pods, acts}
+	group, ctx := errgroup.WithContext(ctx)
+	for i := range w.scenario.Batches {
+		batch := &w.scenario.Batches[i]
+		group.Go(func() error { return l.batch(ctx, batch) })
+		if batch.Churn != nil {
+			for _, unit := range w.builder.Units(batch) {
+				group.Go(func() error { return l.churn(ctx, batch, unit) })
+			}
+		}
+	}
+	return group.Wait()
+}
+
+func (l launch) batch(ctx context.Context, batch *scenarios.Batch) error {
+	from := l.start
+	if batch.AfterReady != "" {
+		if err := l.pods.AwaitBatch(ctx, batch.AfterReady); err != nil {
+			return err
+		}
+		from = time.Now()
+	}
+	from = from.Add(batch.After.Std())
+	if batch.Selector != "" {
+		l.pods.Expect(batch.Name, batch.Pods, from)
+		l.acts(from)
+		return nil
+	}
+
+	units := l.builder.Units(batch)
+	l.acts(from.Add(units[len(units)-1].Offset))
+	inTurn := func(yield func(manifests.Unit) bool) {
+		for _, unit := range units {
+			// Each turn is counted from the start, so that lateness does not add up.
+			if patience.Sleep(ctx, time.Until(from.Add(unit.Offset))) != nil || !yield(unit) {
+				return
+			}
+		}
+	}
+	return inParallel(ctx, inTurn, func(ctx context.Context, unit manifests.Unit) error {
+		if err := l.unit(ctx, unit); err != nil {
+			return err
+		}
+		return l.expect(batch, unit)
+	})
+}
+
+func (l launch) unit(ctx context.Context, unit manifests.Unit) error {
+	object, err := unit.Object()
+	if err != nil {
+		return err
+	}
+	reply, err := l.create(ctx, object)
+	now := time.Now()
+	if err != nil {
+		return err
+	}
+	if _, bare := object.(*corev1.Pod); bare {
+		// Without a reply, the watch alone starts the pod's clock.
+		if pod := new(corev1.Pod); reply.Into(pod) == nil {
+			l.pods.Created(pod, now)
+		}
+	}
+	l.acts(now)
+	return nil
+}
+
+// expect records that a unit's pods are due: now, or at a CronJob's next run.
+func (l launch) expect(batch *scenarios.Batch, unit manifests.Unit) (err error) {
+	due := time.Now()
+	if batch.Kind == scenarios.KindCronJob {
+		if due, err = batch.NextRun(due); err != nil {
+			return err
+		}
+	}
+	l.pods.Expect(batch.Name, unit.Pods, due)
+	l.acts(due)
+	return nil
+}

@@ -1,0 +1,107 @@
+package workload
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/patience"
+	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/scenarios/manifests"
+)
+
+// LoadImages puts the scenario's image archives on every node.
+func LoadImages(ctx context.Context, c cluster.Cluster, s *scenarios.Scenario) error {
+	for _, archive := range s.Images {
+		loader, ok := c.(cluster.ImageLoader)
+		if !ok {
+			return cluster.Refusal{Err: fmt.Errorf("this provider cannot load %s; push the image to a registry and remove it from images", archive)}
+		}
+		if err := loader.LoadImage(ctx, archive); err != nil {
+			return fmt.Errorf("loading image %s: %w", archive, err)
+		}
+	}
+	return nil
+}
+
+// Prepare returns once all that the scenario's pods refer to exists, and their
+// claims are bound.
+func Prepare(ctx context.Context, client kubernetes.Interface, access cluster.Access, s *scenarios.Scenario) (*Workload, error) {
+	if access.Shared && len(s.Manifests) > 0 {
+		return nil, cluster.Refusal{Err: errors.New("manifests could reach outside the trial's namespaces, so they need a cluster of podstall's own")}
+	}
+	files, err := readManifests(s.Manifests)
+	if err != nil {
+		return nil, cluster.Refusal{Err: err}
+	}
+	w := &Workload{scenario: s, access: access, client: client, files: files}
+	for _, step := range []func(context.Context) error{
+		w.createNamespaces,
+		func(ctx context.Context) error { return inParallel(ctx, w.builder.Accounts(), w.ensureAccount) },
+		// The controllers see to volumes and claims while the secrets are made.
+		w.createClaims,
+		func(ctx context.Context) error { return createAll(ctx, w, w.builder.Secrets()) },
+		func(ctx context.Context) error { return createAll(ctx, w, w.builder.ConfigMaps()) },
+		w.awaitClaims,
+	} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+// createNamespaces takes new names on a cluster that has seen other trials. A
+// kubelet caches objects by namespace and name, so its caches are then cold.
+func (w *Workload) createNamespaces(ctx context.Context) error {
+	site := siteOf(w.access)
+	if !w.access.Shared {
+		w.builder = manifests.New(w.scenario, site)
+		if err := createAll(ctx, w, w.builder.Namespaces()); !apierrors.IsAlreadyExists(err) {
+			return err
+		}
+	}
+	site.Namespace = "podstall-" + strings.ToLower(rand.Text()[:8])
+	w.builder = manifests.New(w.scenario, site)
+	return createAll(ctx, w, w.builder.Namespaces())
+}
+
+func siteOf(access cluster.Access) manifests.Site {
+	site := manifests.Site{
+		Image: access.Image, Labels: access.Labels, NodeSelector: access.NodeSelector,
+		Provisioned: access.Shared, StorageClass: access.StorageClass, VolumeRoot: cluster.VolumeRoot,
+		Spread: !access.Shared,
+	}
+	for _, node := range access.Nodes {
+		site.Nodes = append(site.Nodes, node.Name)
+	}
+	return site
+}
+
+// ensureAccount creates the account, or waits for its controller to, if we may not.
+func (w *Workload) ensureAccount(ctx context.Context, account *corev1.ServiceAccount) error {
+	_, err := w.create(ctx, account)
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	} else if !apierrors.IsForbidden(err) {
+		return err
+	}
+	return patience.Retry(ctx, func(ctx context.Context) error {
+		_, err := w.client.CoreV1().ServiceAccounts(account.Namespace).Get(ctx, account.Name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return fmt.Errorf("namespace %s has no default service account", account.Namespace)
+		} else if apierrors.IsForbidden(err) {
+			// Admission waits a little for the account, and then says what is wrong.
+			return nil
+		}
+		return err
+	})
+}

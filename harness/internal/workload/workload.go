@@ -1,0 +1,101 @@
+// Package workload creates a scenario's objects: first what its pods refer to,
+// and then, against the clock, the pods.
+package workload
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/observe"
+	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/scenarios/manifests"
+)
+
+// A Workload is a scenario that is ready to be launched on a cluster.
+type Workload struct {
+	// Notes qualify the trial's times.
+	Notes []string
+
+	scenario *scenarios.Scenario
+	access   cluster.Access
+	client   kubernetes.Interface
+	builder  *manifests.Builder
+	files    []fileObject
+}
+
+// NewClient returns a client that speaks protobuf, which costs both ends far
+// less CPU than JSON, and keeps the server's warnings off the terminal.
+func NewClient(config *rest.Config) (kubernetes.Interface, error) {
+	config = quiet(config)
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	// A limit on each request would cut the watches short.
+	config.Timeout = 0
+	return kubernetes.NewForConfig(config)
+}
+
+func quiet(config *rest.Config) *rest.Config {
+	config = rest.CopyConfig(config)
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	return config
+}
+
+// NamespacesOf returns the namespaces that hold a batch's pods. For a selector
+// that is the one in which the manifests are applied by default.
+func (w *Workload) NamespacesOf(batch *scenarios.Batch) []string {
+	return w.namespaces(batch.UsedNamespaces())
+}
+
+func (w *Workload) namespaces(n int) []string {
+	names := make([]string, n)
+	for i := range names {
+		names[i] = w.builder.Namespace(i)
+	}
+	return names
+}
+
+// Scope returns the namespaces to watch: all at once where that is allowed and
+// one would not do.
+func (w *Workload) Scope() []string {
+	own := w.namespaces(w.scenario.Counts().Namespaces)
+	selects := slices.ContainsFunc(w.scenario.Batches, func(b scenarios.Batch) bool { return b.Selector != "" })
+	if w.access.Shared || len(own) == 1 && !selects {
+		return own
+	}
+	return []string{metav1.NamespaceAll}
+}
+
+// Batches says which pods to time.
+func (w *Workload) Batches() ([]observe.Batch, error) {
+	// A selector must not take a pod from the batch that made it.
+	var made, selected []observe.Batch
+	for i := range w.scenario.Batches {
+		b := &w.scenario.Batches[i]
+		if b.Selector == "" {
+			made = append(made, observe.Batch{
+				Name: b.Name, Pods: b.Pods, Namespaces: w.NamespacesOf(b),
+				Selector: labels.SelectorFromValidatedSet(labels.Set{manifests.BatchLabel: b.Name}),
+				Replaced: replacesPods(b.Kind),
+			})
+			continue
+		}
+		selector, err := labels.Parse(b.Selector)
+		if err != nil {
+			return nil, cluster.Refusal{Err: err}
+		}
+		// Other people's pods may go for good, unless it was a step that took them.
+		deleted := slices.ContainsFunc(w.scenario.Steps, func(s scenarios.Step) bool { return s.Do == scenarios.DeletePods && s.Batch == b.Name })
+		selected = append(selected, observe.Batch{Name: b.Name, Pods: b.Pods, Selector: selector, Replaced: deleted})
+	}
+	return append(made, selected...), nil
+}
+
+func replacesPods(kind scenarios.Kind) bool {
+	return kind != scenarios.KindPod && kind != scenarios.KindCronJob
+}
