@@ -44,11 +44,14 @@ func (c Cluster) validate(at *field.Path) field.ErrorList {
 	switch at := at.Child("kindConfig"); {
 	case namesFile(c.KindConfig):
 		errs = append(errs, validateFiles([]string{c.KindConfig}, at)...)
-	case c.KindConfig != "":
-		errs = append(errs, validateName(c.KindConfig, at)...)
+	case c.KindConfig != "" && !slices.Contains(builtinKindConfigs(), c.KindConfig):
+		errs = append(errs, field.Invalid(at, c.KindConfig, "is neither a path such as ./kind.yaml nor built in; "+didYouMean(c.KindConfig, builtinKindConfigs())))
 	}
 	return errs
 }
+
+// builtinKindConfigs names the files in kind-configs/, whose package imports this one.
+func builtinKindConfigs() []string { return []string{"250-pods", "one-node", "three-workers"} }
 
 func (v Version) validate(at *field.Path) field.ErrorList {
 	if !v.valid() {

@@ -1,15 +1,154 @@
 package scenarios
 
-import "k8s.io/apimachinery/pkg/util/validation/field"
+import "strings"
 
-// A rule calls refuse with each part of a JSON value that it does not allow.
-type rule func(value any, at *field.Path, refuse func(*field.Path, any))
+// This file lists what a stranger's scenario may set. To belong here, a setting
+// must name no path, address, program, device or cgroup, and leave
+// authentication, authorization and confinement alone, in every release.
 
-func nothing(value any, at *field.Path, refuse func(*field.Path, any)) { refuse(at, value) }
+type rules = map[string]rule
 
-func harmlessFeatureGates() rule     { return nothing }
-func harmlessKubeletConfig() rule    { return nothing }
-func harmlessKubeletFlags() rule     { return nothing }
-func harmlessAPIServerFlags() rule   { return nothing }
-func harmlessContainerdConfig() rule { return nothing }
-func harmlessPodTemplate() rule      { return nothing }
+// Above 6, components log requests and responses, which hold credentials.
+const harmlessVerbosity = `[0-6]`
+
+func plainWord() rule { return matching(`[A-Za-z0-9.]+`) }
+
+func harmlessFeatureGates() rule {
+	return only(rules{`
+		APIListChunking APIPriorityAndFairness APIResponseCompression BoundServiceAccountTokenVolume
+		BtreeWatchCache ConcurrentWatchObjectDecode ConsistentListFromCache ContextualLogging
+		EfficientWatchResumption EventedPLEG ImmutableEphemeralVolumes KubeletCrashLoopBackOffMax
+		ListFromCacheSnapshot NewVolumeManagerReconstruction PodLifecycleSleepAction
+		PodReadyToStartContainersCondition ReduceDefaultCrashLoopBackOffDecay
+		ResilientWatchCacheInitialization RootCAConfigMap SeparateCacheWatchRPC SidecarContainers
+		SizeBasedListCostEstimate StreamingCollectionEncodingToJSON StreamingCollectionEncodingToProtobuf
+		WatchBookmark WatchFromStorageWithoutResourceVersion WatchList WatchListClient`: oneOf(true, false),
+	})
+}
+
+func harmlessKubeletConfig() rule {
+	return only(rules{`
+		configMapAndSecretChangeDetectionStrategy contentType cpuCFSQuota crashLoopBackOff
+		enableContentionProfiling eventBurst eventRecordQPS evictionHard evictionMaxPodGracePeriod
+		evictionMinimumReclaim evictionPressureTransitionPeriod evictionSoft evictionSoftGracePeriod
+		fileCheckFrequency httpCheckFrequency imageGCHighThresholdPercent imageGCLowThresholdPercent
+		imageMinimumGCAge kubeAPIBurst kubeAPIQPS kubeReserved localStorageCapacityIsolation
+		maxParallelImagePulls maxPods nodeLeaseDurationSeconds nodeStatusMaxImages
+		nodeStatusReportFrequency nodeStatusUpdateFrequency podPidsLimit podsPerCore registryBurst
+		registryPullQPS runtimeRequestTimeout serializeImagePulls streamingConnectionIdleTimeout
+		syncFrequency systemReserved volumeStatsAggPeriod`: anything,
+		"featureGates": harmlessFeatureGates(),
+		"logging": only(rules{
+			"format":         oneOf("text", "json"),
+			"flushFrequency": anything,
+			"verbosity":      oneOf[int64](0, 1, 2, 3, 4, 5, 6),
+		}),
+	})
+}
+
+func harmlessFlags(names string) rule {
+	const module = `[a-z_*]+=` + harmlessVerbosity
+	return only(rules{
+		names:            plainWord(),
+		"v":              matching(harmlessVerbosity),
+		"vmodule":        matching(module + `(,` + module + `)*`),
+		"logging-format": oneOf("text", "json"),
+	})
+}
+
+func harmlessKubeletFlags() rule {
+	return harmlessFlags(`
+		event-burst event-qps housekeeping-interval kube-api-burst kube-api-qps max-pods
+		node-status-update-frequency pods-per-core registry-burst registry-qps runtime-request-timeout
+		serialize-image-pulls sync-frequency volume-stats-agg-period`)
+}
+
+func harmlessAPIServerFlags() rule {
+	return harmlessFlags(`
+		default-watch-cache-size enable-priority-and-fairness etcd-compaction-interval event-ttl
+		goaway-chance http2-max-streams-per-connection max-mutating-requests-inflight
+		max-requests-inflight min-request-timeout request-timeout watch-cache`)
+}
+
+func harmlessContainerdConfig() rule {
+	return only(rules{
+		"debug": only(rules{"level": oneOf("debug", "info", "warn", "error")}),
+		"plugins": only(rules{
+			"io.containerd.gc.v1.scheduler": onlyKeys("deletion_threshold mutation_threshold pause_threshold schedule_delay startup_delay"),
+			"io.containerd.grpc.v1.cri": only(rules{
+				"image_pull_progress_timeout max_concurrent_downloads max_container_log_line_size stats_collect_period": anything,
+				"containerd": only(rules{"snapshotter": oneOf("overlayfs", "native"), "discard_unpacked_layers": anything}),
+			}),
+		}),
+	})
+}
+
+func harmlessPodTemplate() rule {
+	return only(rules{
+		"metadata": only(rules{"labels finalizers": anything, "annotations": mappingBy(harmlessAnnotation)}),
+		"spec": only(rules{`
+			activeDeadlineSeconds affinity automountServiceAccountToken dnsPolicy enableServiceLinks
+			hostname imagePullSecrets nodeName nodeSelector readinessGates restartPolicy schedulerName
+			schedulingGates subdomain terminationGracePeriodSeconds tolerations topologySpreadConstraints`: anything,
+			"hostIPC hostNetwork hostPID": oneOf(false),
+			"containers initContainers":   listOf(harmlessContainer()),
+			"securityContext":             harmlessSecurityContext(),
+			"volumes":                     listOf(harmlessVolume()),
+		}),
+	})
+}
+
+// Runtimes and network plug-ins take orders from annotations in their domains.
+func harmlessAnnotation(key string) rule {
+	domain, _, _ := strings.Cut(key, "/")
+	if domain == "example.com" || !strings.ContainsAny(domain, ".$") {
+		return anything
+	}
+	return nil
+}
+
+// harmlessContainer allows no code of the scenario's choosing. podstall runs
+// old kubelets and runtimes on purpose, and their container escapes are known.
+func harmlessContainer() rule {
+	// With a host, the kubelet would call any address for the pod.
+	probe := only(rules{
+		"failureThreshold initialDelaySeconds periodSeconds successThreshold timeoutSeconds": anything,
+		"httpGet":        onlyKeys("path port scheme"),
+		"tcpSocket grpc": onlyKeys("port"),
+	})
+	return only(rules{
+		"name env envFrom imagePullPolicy restartPolicy": anything,
+		"livenessProbe readinessProbe startupProbe":      probe,
+
+		// No registry is ever named .invalid.
+		"image":           matching(`[a-z0-9.-]+\.invalid/[a-z0-9][a-z0-9._/:-]*`),
+		"lifecycle":       only(rules{"postStart preStop": onlyKeys("sleep")}),
+		"ports":           listOf(onlyKeys("containerPort name protocol")),
+		"resources":       only(rules{"limits requests": onlyKeys("cpu ephemeral-storage memory")}),
+		"securityContext": harmlessSecurityContext(),
+		"volumeMounts":    listOf(onlyKeys("mountPath name readOnly subPath")),
+	})
+}
+
+func harmlessSecurityContext() rule {
+	return only(rules{
+		"fsGroup fsGroupChangePolicy readOnlyRootFilesystem runAsGroup runAsNonRoot runAsUser": anything,
+
+		"allowPrivilegeEscalation privileged": oneOf(false),
+		"capabilities":                        onlyKeys("drop"),
+		"seccompProfile":                      only(rules{"type": oneOf("RuntimeDefault")}),
+	})
+}
+
+// harmlessVolume allows no file modes, so that no mounted file is a program.
+func harmlessVolume() rule {
+	items := listOf(onlyKeys("fieldRef key path resourceFieldRef"))
+	object := only(rules{"name optional secretName": anything, "items": items})
+	return only(rules{
+		"name":                         anything,
+		"configMap downwardAPI secret": object,
+		"emptyDir":                     only(rules{"medium": oneOf("", "Memory"), "sizeLimit": anything}),
+		"persistentVolumeClaim":        onlyKeys("claimName readOnly"),
+		"projected":                    only(rules{"sources": listOf(only(rules{"configMap downwardAPI secret": object}))}),
+	})
+}

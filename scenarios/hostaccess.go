@@ -47,11 +47,11 @@ func (a *audit) scenario(s *Scenario) {
 	a.encoded(c.KubeletFlags, harmlessKubeletFlags(), at.Child("kubeletFlags"), "a raw flag of a program that runs as root")
 	a.encoded(c.APIServerFlags, harmlessAPIServerFlags(), at.Child("apiServerFlags"), "a raw flag of a program that runs as root")
 	a.patch(c.ContainerdConfig, harmlessContainerdConfig(), at.Child("containerdConfig"), "not among the containerd settings known to be harmless")
-	if namesFile(c.KindConfig) {
+	if c.KindConfig != "" && !slices.Contains(builtinKindConfigs(), c.KindConfig) {
 		a.add(at.Child("kindConfig"), c.KindConfig, "a kind config can mount host paths and open host ports")
 	}
 	for _, b := range s.Batches {
-		a.patch(b.PodTemplate, harmlessPodTemplate(), field.NewPath("batches", b.Name, "podTemplate"), "not among the pod fields known to stay inside the pod")
+		a.patch(b.PodTemplate, harmlessPodTemplate(), field.NewPath("batches", b.Name, "podTemplate"), "can reach outside the pod, or run a program in it")
 	}
 	for _, file := range s.Images {
 		a.add(field.NewPath("images"), file, "reads a host file and unpacks it as root")

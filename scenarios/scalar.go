@@ -97,7 +97,7 @@ func (d *decoder) text(written, role string) string {
 	case "apiVersion":
 		return strings.ToLower(written)
 	case "description":
-		return strings.Join(strings.Fields(written), " ")
+		return oneLine(written)
 	case "images", "manifests":
 		return d.absolute(written)
 	case "cluster.kindConfig":

@@ -19,16 +19,12 @@ const (
 
 // validate checks a scenario that has been defaulted and expanded.
 func (s *Scenario) validate() field.ErrorList {
-	errs := slices.Concat(
+	return slices.Concat(
 		s.validateRun(), s.Cluster.validate(field.NewPath("cluster")), s.validateSymptom(),
 		s.validateBatches(), s.validateOperator(), s.validateSteps(),
 		validateFiles(s.Images, field.NewPath("images")), validateFiles(s.Manifests, field.NewPath("manifests")),
 		validateWait(s.LaunchJitter, field.NewPath("launchJitter")),
 	)
-	if len(s.Batches) == 0 && !slices.ContainsFunc(errs, func(e *field.Error) bool { return e.Field == "batches" }) {
-		errs = append(errs, field.Required(field.NewPath("batches"), "add one, such as {name: web, pods: 3}"))
-	}
-	return errs
 }
 
 // validateRun checks what setRunDefaults covers, and the scenario's heading.
@@ -92,11 +88,19 @@ func (s *Scenario) validateSymptom() field.ErrorList {
 		errs = append(errs, field.Invalid(at.Child("pods"), y.Pods, "must be at least 1"))
 	}
 	var names []string
+	pods, replaced := 0, len(s.Steps) > 0
 	for _, b := range s.Batches {
 		names = append(names, b.Name)
+		if y.Batch == "" || y.Batch == b.Name {
+			pods += b.Pods
+			replaced = replaced || b.Churn != nil || b.Selector != ""
+		}
 	}
-	if y.Batch != "" && !slices.Contains(names, y.Batch) {
+	switch {
+	case y.Batch != "" && !slices.Contains(names, y.Batch):
 		errs = append(errs, field.Invalid(at.Child("batch"), y.Batch, "no batch has this name; "+didYouMean(y.Batch, names)))
+	case pods > 0 && y.Pods > pods && !replaced:
+		errs = append(errs, field.Invalid(at.Child("pods"), y.Pods, fmt.Sprintf("could never match, as there are only %d", pods)))
 	}
 	if !isOneLine(y.Log) {
 		errs = append(errs, field.Forbidden(at.Child("log"), "must be one line, without control characters"))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -75,4 +76,12 @@ func completeScenario(_ *cobra.Command, args []string, prefix string) ([]string,
 		}
 	}
 	return names, cobra.ShellCompDirectiveDefault
+}
+
+// oneScenario is the argument check of a command that takes a scenario.
+func oneScenario(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("%s takes one scenario, a file or a name from `podstall list`, and got %d", cmd.Name(), len(args))
+	}
+	return nil
 }

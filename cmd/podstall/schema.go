@@ -1,5 +1,29 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
 
-func newSchemaCommand() *cobra.Command { return &cobra.Command{Use: "schema"} }
+	"github.com/podstall/podstall/scenarios"
+)
+
+func newSchemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "schema",
+		Short: "Print the JSON Schema of scenario files, for editors",
+		Long: `Print the JSON Schema of scenario files. To have an editor complete and check a
+scenario, save the schema and start the scenario with this line:
+
+  # yaml-language-server: $schema=./podstall.schema.json`,
+		Example:           `  podstall schema > podstall.schema.json`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			schema, err := scenarios.Schema()
+			if err != nil {
+				return err
+			}
+			_, err = cmd.OutOrStdout().Write(schema)
+			return err
+		},
+	}
+}

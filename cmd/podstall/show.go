@@ -1,5 +1,64 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"slices"
+	"strings"
 
-func newShowCommand() *cobra.Command { return &cobra.Command{Use: "show"} }
+	"github.com/spf13/cobra"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+func newShowCommand() *cobra.Command {
+	var (
+		flags   scenarioFlags
+		variant string
+	)
+	cmd := &cobra.Command{
+		Use:   "show SCENARIO",
+		Short: "Print a scenario, to read or to start your own from",
+		Long: `Print a built-in scenario as it was written. A file, or a scenario changed by
+flags, is printed as podstall understood it.`,
+		Example: `  podstall show quickstart > mine.yaml
+  podstall show secret-stall --kubernetes 1.21.0,1.21.2 --set batches.drivers.pods=4
+  podstall show secret-stall --variant 1.21.2    # with every default filled in`,
+		Args: oneScenario,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			text, err := scenarioText(args[0], &flags, variant)
+			if err != nil {
+				return err
+			}
+			_, err = cmd.OutOrStdout().Write(text)
+			return err
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().StringVar(&variant, "variant", "", "print the variant of this `name` alone, with its defaults")
+	return cmd
+}
+
+func scenarioText(fileOrName string, flags *scenarioFlags, variant string) ([]byte, error) {
+	overrides, err := flags.overrides()
+	if err != nil {
+		return nil, err
+	}
+	if variant == "" && len(overrides) == 0 && slices.Contains(scenarios.Builtins(), fileOrName) {
+		return scenarios.Read(fileOrName)
+	}
+	plan, err := scenarios.Load(fileOrName, overrides...)
+	if err != nil {
+		return nil, err
+	}
+	if variant == "" {
+		return plan.Scenario.YAML()
+	}
+	var names []string
+	for _, c := range plan.Cases {
+		if c.Name == variant {
+			return c.Scenario.YAML()
+		}
+		names = append(names, c.Name)
+	}
+	return nil, fmt.Errorf("there is no variant %q; choose from %s", variant, strings.Join(names, " "))
+}

@@ -1,5 +1,49 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"io"
+	"text/tabwriter"
 
-func newValidateCommand() *cobra.Command { return &cobra.Command{Use: "validate"} }
+	"github.com/spf13/cobra"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+func newValidateCommand() *cobra.Command {
+	var flags scenarioFlags
+	cmd := &cobra.Command{
+		Use:   "validate SCENARIO",
+		Short: "Check a scenario, and show its variants and what it asks of the host",
+		Long: `Check a scenario and each of its variants, and report every mistake with its line
+and column. It starts and fetches nothing and needs no root, so it is the safe
+first look at a scenario from a stranger.`,
+		Example: `  podstall validate ./from-a-bug-report.yaml
+  podstall validate quickstart --set batches.web.secrets.count=100`,
+		Args: oneScenario,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			plan, err := flags.load(args[0])
+			if err != nil {
+				return err
+			}
+			return describeValid(cmd.OutOrStdout(), plan)
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+func describeValid(w io.Writer, plan *scenarios.Plan) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "%s is valid.\n\nVARIANT\tTRIALS\tNODES\tEACH TRIAL\n", plan.Scenario.Name)
+	for _, c := range plan.Cases {
+		fmt.Fprintf(table, "%s\t%d\t%d\t%s\n", c.Name, c.Scenario.Trials, c.Scenario.Cluster.Nodes, c.Scenario.Counts())
+	}
+	if asked := plan.HostAccess(); len(asked) > 0 {
+		fmt.Fprintln(table, "\nIt runs only with --allow-host-access, because it asks for:")
+		for _, line := range asked {
+			fmt.Fprintln(table, "  "+line)
+		}
+	}
+	return table.Flush()
+}
