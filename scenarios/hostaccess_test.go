@@ -158,7 +158,7 @@ func TestEveryTextFieldHasBeenAudited(t *testing.T) {
 	validated := `apiVersion name description source cluster.nodeSelector symptom.batch symptom.log
 		batches.name batches.afterReady batches.schedule batches.selector batches.secrets.pool
 		batches.configMaps.pool batches.pullSecrets.pool batches.pvcs.pool
-		operator.manages steps.afterReady steps.batch steps.node`
+		operator.manages operator.fault.batches steps.afterReady steps.batch steps.node`
 	expanded := `matrix variants.name variants.set`
 
 	var got []string
