@@ -131,7 +131,7 @@ type Summary struct {
 	Pods, Started, Ready int
 	// Waiting counts those that are missing, unready or being deleted.
 	Waiting int
-	// Newest is when the last of those waits began.
+	// Newest is when a pod last came, or began to go.
 	Newest time.Time
 }
 
@@ -153,8 +153,8 @@ func (p *Pods) Summary() Summary {
 			}
 			if t.waiting() {
 				s.Waiting++
-				s.Newest = slices.MaxFunc([]time.Time{s.Newest, t.created, t.terminating}, time.Time.Compare)
 			}
+			s.Newest = slices.MaxFunc([]time.Time{s.Newest, t.created, t.terminating}, time.Time.Compare)
 		}
 	}
 	return s
