@@ -3,6 +3,7 @@
 package harness
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/podstall/podstall/harness/results"
@@ -45,8 +46,8 @@ type Options struct {
 
 	// Command is recorded as the arguments that repeat the run.
 	Command []string
-	// Extend is asked each time that the planned rounds are done, and returns
-	// the number of rounds that the run should have in all.
+	// Extend returns the number of rounds that the run should have in all. It is
+	// asked before the first trial, and whenever those rounds are done.
 	Extend func(*results.Run) int
 	// Observer hears of the run as it goes. It may be nil.
 	Observer Observer
@@ -86,3 +87,17 @@ type Progress struct {
 	// Warning is the commonest warning among the pods' events.
 	Warning string
 }
+
+func (o *Options) setDefaults() {
+	o.Provider = cmp.Or(o.Provider, Auto)
+	o.Parallel = cmp.Or(o.Parallel, 1)
+	if o.Observer == nil {
+		o.Observer = silent{}
+	}
+}
+
+type silent struct{}
+
+func (silent) Note(string)             {}
+func (silent) Progress(Progress)       {}
+func (silent) Finished(*results.Trial) {}

@@ -6,6 +6,8 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
+
+	"github.com/podstall/podstall/harness"
 )
 
 // The exit codes.
@@ -36,8 +38,12 @@ func (e exitError) Unwrap() error { return e.err }
 
 func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
-		Use:           "podstall",
-		Short:         "Reproduce slow and stuck pod starts on real kubelets",
+		Use:     "podstall",
+		Short:   "Reproduce slow and stuck pod starts on real kubelets",
+		Version: harness.Version(),
+		Example: `  sudo podstall run quickstart
+  podstall list
+  podstall diagnose kubelet.log`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -57,7 +63,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		return exitOK
 	}
 	if text := err.Error(); text != "" {
-		root.PrintErrln("podstall:", text)
+		root.PrintErrln("podstall:", printable(text))
 	}
 	if ctx.Err() != nil {
 		return exitInterrupted

@@ -1,5 +1,130 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
 
-func newRunCommand([]string) *cobra.Command { return &cobra.Command{Use: "run"} }
+	"github.com/spf13/cobra"
+
+	"github.com/podstall/podstall/harness"
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/sudo"
+	"github.com/podstall/podstall/reports"
+	"github.com/podstall/podstall/reports/compare"
+)
+
+type runFlags struct {
+	scenario scenarioFlags
+	harness  harnessFlags
+	shard    string
+	dryRun   bool
+}
+
+func newRunCommand(commandLine []string) *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run SCENARIO",
+		Short: "Run a scenario on real clusters and report on it",
+		Long: `Run a scenario, from a file or built in, on a fresh cluster for each trial.
+
+Exit codes: 0 done, 1 the gate failed or expect was not met, 2 bad usage or
+input, 3 inconclusive, 4 the harness or its cluster failed, 130 interrupted.`,
+		Example: `  sudo podstall run quickstart
+  sudo podstall run secret-stall --kubernetes 1.21.2,1.34.3
+  sudo podstall run my.yaml --kubelet base=./a,fix=./b --trials 10
+  podstall run my.yaml --provider existing --context staging --node-selector pool=test
+  podstall run spark-secrets --dry-run`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+	}
+	f.harness.options.Command = commandLine
+	f.scenario.register(cmd)
+	f.harness.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the rounds, and leave the gate to compare")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "show the trials, objects and downloads, and stop")
+	flags.BoolVar(&f.harness.options.Keep, "keep", false, "leave the last trial's cluster running")
+	flags.BoolVar(&f.harness.options.NoEvidence, "no-evidence", false, "collect no metrics or profiles")
+	return cmd
+}
+
+func (f *runFlags) run(cmd *cobra.Command, scenario string) error {
+	plan, err := f.scenario.load(scenario)
+	if err != nil {
+		return err
+	}
+	options, display, err := f.harness.resolve(cmd, plan.Scenario.Name)
+	if err != nil {
+		return err
+	}
+	if options.Shard, err = parseShard(f.shard); err != nil {
+		return err
+	}
+	for _, warning := range compare.PlanWarnings(*plan) {
+		display.Note("warning: " + warning)
+	}
+	if f.dryRun {
+		forecast, err := harness.Preview(cmd.Context(), plan, options)
+		if err != nil {
+			return harnessError(err)
+		}
+		return printForecast(cmd, forecast)
+	}
+	options.Extend = compare.Rounds
+	run, err := harness.Run(cmd.Context(), plan, options)
+	display.Close()
+	if run == nil {
+		return harnessError(err)
+	}
+	if err != nil {
+		return cutShort(cmd, run, err)
+	}
+	if err := errors.Join(printReport(cmd, run), writeHTML(cmd, run)); err != nil {
+		return exitError{exitBroken, err}
+	}
+	return judgeRun(run)
+}
+
+// cutShort ends a run that did not finish. It gives no verdict: the trials that
+// are missing could have changed it.
+func cutShort(cmd *cobra.Command, run *results.Run, err error) error {
+	if cmd.Context().Err() != nil {
+		err = errors.New("interrupted")
+	}
+	if harness.IsRefusal(err) && len(run.Trials) == 0 {
+		return err
+	}
+	return harnessError(fmt.Errorf("%w\n%d finished trial(s) are kept; to go on, repeat the command with --resume --out %s", err, len(run.Trials), run.Dirs[0]))
+}
+
+func writeHTML(cmd *cobra.Command, run *results.Run) error {
+	var page bytes.Buffer
+	if err := reports.Write(&page, run, reports.HTML, reports.Options{}); err != nil {
+		return err
+	}
+	file := filepath.Join(run.Dirs[0], "report.html")
+	if err := errors.Join(os.WriteFile(file, page.Bytes(), 0o644), sudo.GiveContents(run.Dirs[0])); err != nil {
+		return err
+	}
+	cmd.PrintErrf("\nResults: %s\nReport:  %s\n", run.Dirs[0], file)
+	return nil
+}
+
+func parseShard(text string) (shard results.Shard, err error) {
+	if text == "" {
+		return shard, nil
+	}
+	index, count, _ := strings.Cut(text, "/")
+	if shard.Index, err = strconv.Atoi(index); err == nil {
+		shard.Count, err = strconv.Atoi(count)
+	}
+	if err != nil || shard.Count < 1 {
+		return shard, fmt.Errorf("--shard %q is not a part of a whole; write it as 1/4", text)
+	}
+	return shard, nil
+}

@@ -13,10 +13,11 @@ import (
 )
 
 const (
-	manifestFile = "run.json"
-	trialsDir    = "trials"
-	trialFile    = "trial.json"
-	draftsDir    = ".drafts"
+	manifestFile  = "run.json"
+	trialsDir     = "trials"
+	trialFile     = "trial.json"
+	draftsDir     = ".drafts"
+	unfinishedDir = "unfinished"
 )
 
 // ErrInUse means that a folder holds other files, or that another run has it.
@@ -121,6 +122,16 @@ func (w *Writer) Begin() (*Draft, error) {
 
 // Attach lets t read the evidence that has been written so far.
 func (d *Draft) Attach(t *Trial) { t.dir = d.dir }
+
+// SetAside keeps the evidence of a trial that did not finish, where no reader
+// of results looks, and returns its folder.
+func (d *Draft) SetAside() (string, error) {
+	dir := filepath.Join(d.run.dir, unfinishedDir, filepath.Base(d.dir))
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return "", err
+	}
+	return dir, os.Rename(d.dir, dir)
+}
 
 // Commit stores t and its evidence in one step.
 func (d *Draft) Commit(t *Trial) error {

@@ -56,7 +56,7 @@ type Sink interface {
 }
 
 // A Cluster runs one trial. It may also be a KubeletRestarter, an ImageLoader,
-// a Meter or a Keeper.
+// a Meter, a CPUAccount or a Keeper.
 type Cluster interface {
 	Access() Access
 	// Broken yields an error when a component dies. It is nil if the provider cannot tell.
@@ -122,6 +122,11 @@ type Usage struct {
 	// CPU includes the children that it has waited for, such as mount(8).
 	CPU         time.Duration
 	MemoryBytes int64
+}
+
+// A CPUAccount knows the CPU time of all in the cluster, its pods included.
+type CPUAccount interface {
+	CPUTime() (time.Duration, error)
 }
 
 // A Keeper can leave its cluster running after podstall exits.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
@@ -99,6 +100,8 @@ func (c *running) Usage(ctx context.Context) ([]cluster.Usage, error) {
 	}
 	return all, nil
 }
+
+func (c *running) CPUTime() (time.Duration, error) { return c.scratch.cgroup.CPUTime() }
 
 func (c *running) Mounts(ctx context.Context, node string) (int, error) {
 	i, err := c.nodeIndex(node)

@@ -29,7 +29,7 @@ func process(dir, name string, layers ...flags) machine.Process {
 	p := machine.Process{
 		Name: name,
 		Args: []string{dir + "/" + name},
-		Env:  []string{"PATH=" + containerdBin + ":" + runcBin + ":/usr/sbin:/usr/bin:/sbin:/bin", "TZ=UTC"},
+		Env:  []string{"PATH=" + containerdBin + ":" + runcBin + ":/usr/sbin:/usr/bin:/sbin:/bin", "TZ=UTC", "AWS_EC2_METADATA_DISABLED=true"},
 	}
 	for _, flag := range slices.Sorted(maps.Keys(merged)) {
 		p.Args = append(p.Args, "--"+flag+"="+merged[flag])

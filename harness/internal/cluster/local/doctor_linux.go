@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"os/exec"
-	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -79,25 +76,4 @@ func checkScratch() cluster.Check {
 		check.Fix = fmt.Sprintf("set PODSTALL_SCRATCH to a folder with %d MiB free", needed>>20)
 	}
 	return check
-}
-
-// caps leave the host a quarter of its memory and half of its process IDs.
-func caps() (memoryBytes int64, tasks int, err error) {
-	var info unix.Sysinfo_t
-	if err := unix.Sysinfo(&info); err != nil {
-		return 0, 0, err
-	}
-	tasks = math.MaxInt
-	for _, file := range []string{"/proc/sys/kernel/pid_max", "/proc/sys/kernel/threads-max"} {
-		text, err := os.ReadFile(file)
-		if err != nil {
-			return 0, 0, err
-		}
-		limit, err := strconv.Atoi(strings.TrimSpace(string(text)))
-		if err != nil {
-			return 0, 0, err
-		}
-		tasks = min(tasks, limit/2)
-	}
-	return int64(info.Totalram) * int64(info.Unit) / 4 * 3, tasks, nil
 }

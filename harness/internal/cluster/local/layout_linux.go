@@ -33,6 +33,7 @@ const (
 	controlPlane  = "control-plane"
 	apiPort       = "443"
 	serviceSubnet = "10.96.0.0/16"
+	allPodSubnets = "10.128.0.0/12"
 	// maxNodes is what the addresses below have room for.
 	maxNodes = 250
 )

@@ -13,8 +13,9 @@ import (
 
 const bridgeName = "nodes"
 
-// A network is a bridge in the control plane's namespace. The control plane is
-// every node's default route, and has none itself.
+// A network is a bridge in the control plane's namespace. No machine has a
+// default route, so whatever is aimed elsewhere fails at once. Old kubelets
+// would otherwise spend 11 s of their start looking for a cloud.
 type network struct {
 	control *netlink.Handle
 	bridge  netlink.Link
@@ -59,7 +60,8 @@ func (n network) attach(index, pid int) error {
 	return errors.Join(
 		raise(node, "lo"),
 		raise(node, "eth0", nodeAddress(index)),
-		node.RouteAdd(&netlink.Route{Gw: controlAddress().Addr().AsSlice()}),
+		node.RouteAdd(&netlink.Route{Dst: ipNet(netip.MustParsePrefix(serviceSubnet)), Gw: controlAddress().Addr().AsSlice()}),
+		node.RouteAdd(&netlink.Route{Dst: ipNet(netip.MustParsePrefix(allPodSubnets)), Gw: controlAddress().Addr().AsSlice()}),
 		n.control.RouteAdd(&netlink.Route{Dst: ipNet(podSubnet(index)), Gw: nodeAddress(index).Addr().AsSlice()}),
 	)
 }

@@ -73,7 +73,12 @@ func (p provider) Check(ctx context.Context, s *scenarios.Scenario) (outlook clu
 			outlook.Fetch = append(outlook.Fetch, fmt.Sprintf("%s %s", part.component, release))
 		}
 	}
+	room, err := measureRoom()
+	if err != nil {
+		return outlook, err
+	}
 	outlook.Warnings, err = cluster.CheckVersions(d.versions(), cgroups.Unified())
+	outlook.Warnings = append(outlook.Warnings, fitWarnings(s, room)...)
 	if s.Cluster.KindConfig != "" {
 		outlook.Warnings = append(outlook.Warnings, "cluster.kindConfig has no effect on the local provider")
 	}

@@ -125,11 +125,11 @@ func receive[T any](ctx context.Context, from <-chan T) error {
 
 // makeMachines leaves the cluster capped, wired and empty.
 func (c *running) makeMachines(ctx context.Context) error {
-	memory, tasks, err := caps()
+	room, err := measureRoom()
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(c.scratch.cgroup.Make(), c.scratch.cgroup.Cap(memory, tasks)); err != nil {
+	if err := errors.Join(c.scratch.cgroup.Make(), c.scratch.cgroup.Cap(room.memoryBytes, room.tasks)); err != nil {
 		return err
 	}
 	ca, err := newAuthority()

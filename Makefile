@@ -1,0 +1,41 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+GOBUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X github.com/podstall/podstall/harness.version=$(VERSION)'
+
+# Everything is built as the user. Only what starts clusters goes through this.
+AS_ROOT = $(CURDIR)/scripts/as-root
+# Tests reach the package registries and no other host.
+TEST_ENV = PODSTALL_SOURCES=conda,apt,go
+# Clusters compete for the CPUs, so their packages run one after the other.
+CLUSTER_TEST = $(TEST_ENV) go test -trimpath -exec $(AS_ROOT) -count 1 -p 1
+# The packages that have tests behind a build tag.
+tagged = $(shell git grep -l --untracked '^//go:build $(1)' -- '*_test.go' | xargs -n 1 dirname | sort -u | sed 's,^,./,')
+ALL_TAGS = cluster,browser,kind
+
+.PHONY: build demo test test-unit test-long lint bench clean
+
+build: ## bin/podstall; set GOOS and GOARCH to cross-compile
+	$(GOBUILD) -o bin/podstall ./cmd/podstall
+
+demo: build ## run the quickstart scenario
+	$(AS_ROOT) bin/podstall run quickstart
+
+test: ## all quick tests, real clusters included, with the race detector
+	CGO_ENABLED=1 $(CLUSTER_TEST) -race -tags cluster -parallel 3 -timeout 20m ./...
+
+test-unit: ## the tests that need no root and no network
+	go test -trimpath ./...
+
+test-long: ## the cluster tests that are too long for CI as well
+	PODSTALL_LONG=1 $(CLUSTER_TEST) -tags cluster -parallel 3 -timeout 3h $(call tagged,cluster)
+
+lint:
+	go vet -trimpath -tags $(ALL_TAGS) ./...
+	golangci-lint run --build-tags $(ALL_TAGS)
+
+bench: ## the speed figures; run it on a quiet machine
+	$(CLUSTER_TEST) -tags cluster -run '^$$' -bench . -benchtime 1x -timeout 1h ./...
+
+clean:
+	rm -rf bin dist
+
+include $(wildcard scripts/*.mk)

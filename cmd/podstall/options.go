@@ -1,0 +1,82 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/podstall/podstall/harness"
+)
+
+// harnessFlags are the flags of every command that runs trials.
+type harnessFlags struct {
+	options harness.Options
+	yes     bool
+}
+
+func (f *harnessFlags) register(cmd *cobra.Command) {
+	flags, o := cmd.Flags(), &f.options
+	flags.StringVar((*string)(&o.Provider), "provider", string(harness.Auto), "`where` clusters run: auto, local, kind or existing")
+	flags.StringVar(&o.Out, "out", "", "`folder` for the results (default podstall-results/NAME-TIME)")
+	flags.BoolVar(&o.Resume, "resume", false, "finish what was interrupted in the --out folder")
+	flags.Uint64Var(&o.Seed, "seed", 0, "`number` that decides the order of trials and their jitter (default random)")
+	flags.IntVar(&o.Parallel, "parallel", 1, "`number` of trials to run side by side")
+	flags.BoolVar(&o.AllowHostAccess, "allow-host-access", false, "allow the parts of a scenario that can reach this machine")
+	flags.StringVar(&o.Image, "image", "", "kind: the node `image`; existing: the pods' image")
+	flags.StringVar(&o.Cluster.Kubeconfig, "kubeconfig", "", "existing: the kubeconfig `file` (default as for kubectl)")
+	flags.StringVar(&o.Cluster.Context, "context", "", "existing: the kubeconfig context's `name`")
+	flags.StringVar(&o.Cluster.StorageClass, "storage-class", "", "existing: the storage `class` of claims (default the cluster's)")
+	flags.StringToStringVar(&o.Cluster.NodeSelector, "node-selector", nil, "existing: run pods only on nodes with these `labels`, as pool=test")
+	flags.BoolVar(&o.Cluster.AnyNode, "any-node", false, "existing: run pods on any node, though they may stall its other pods")
+	flags.Float32Var(&o.Cluster.QPS, "qps", 0, "existing: podstall's own `requests` a second")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "existing: do not ask before creating objects")
+}
+
+// resolve returns the options, with a folder called after name if none was
+// given. Close the display before printing anything else.
+func (f *harnessFlags) resolve(cmd *cobra.Command, name string) (harness.Options, *display, error) {
+	o := f.options
+	o.Provider = harness.Provider(strings.ToLower(string(o.Provider)))
+	if o.Out == "" {
+		if o.Resume {
+			return o, nil, errors.New("--resume needs the folder to finish; add --out FOLDER")
+		}
+		o.Out = filepath.Join("podstall-results", name+time.Now().Format("-20060102-150405"))
+	}
+	d := newDisplay(cmd.ErrOrStderr())
+	o.Observer = d
+	o.Cluster.Confirm = func(summary string) bool {
+		d.Note(summary)
+		return f.yes || confirm(cmd)
+	}
+	return o, d, nil
+}
+
+func confirm(cmd *cobra.Command) bool {
+	fmt.Fprint(cmd.ErrOrStderr(), "Go ahead? [y/N] ")
+	answer := make(chan string, 1)
+	go func() {
+		// Without a terminal this ends at once, with no answer: that is a no.
+		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case text := <-answer:
+		return text == "y" || text == "yes"
+	case <-cmd.Context().Done():
+		return false
+	}
+}
+
+// harnessError gives an error of the harness its exit code.
+func harnessError(err error) error {
+	if err == nil || harness.IsRefusal(err) {
+		return err
+	}
+	return exitError{exitBroken, err}
+}

@@ -1,0 +1,156 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"golang.org/x/term"
+
+	"github.com/podstall/podstall/harness"
+	"github.com/podstall/podstall/harness/results"
+)
+
+// plainInterval is how often a log that is no terminal hears of a running trial.
+const plainInterval = 20 * time.Second
+
+// A display shows a run's progress: on a terminal as one live line for each
+// running trial, and elsewhere as plain lines.
+type display struct {
+	out io.Writer
+	// width returns 0 where out is no terminal.
+	width func() int
+
+	mu     sync.Mutex
+	active []activeTrial
+	drawn  int
+}
+
+type activeTrial struct {
+	harness.Progress
+	printed time.Time
+}
+
+func newDisplay(out io.Writer) *display {
+	return &display{out: out, width: func() int {
+		file, ok := out.(*os.File)
+		if !ok || os.Getenv("TERM") == "dumb" || os.Getenv("CI") != "" {
+			return 0
+		}
+		width, _, _ := term.GetSize(int(file.Fd()))
+		return max(0, width)
+	}}
+}
+
+func (d *display) Note(text string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.draw(text)
+}
+
+func (d *display) Progress(p harness.Progress) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	i := d.find(p.Variant, p.Round)
+	if i < 0 {
+		i, d.active = len(d.active), append(d.active, activeTrial{})
+	}
+	t := &d.active[i]
+	t.Progress = p
+	if d.width() > 0 {
+		d.draw("")
+	} else if time.Since(t.printed) >= plainInterval {
+		t.printed = time.Now()
+		d.draw(progressLine(p))
+	}
+}
+
+func (d *display) Finished(t *results.Trial) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if i := d.find(t.Variant, t.Round); i >= 0 {
+		d.active = slices.Delete(d.active, i, i+1)
+	}
+	d.draw(fmt.Sprintf("round %d, %s: %s", t.Round, t.Variant, trialSummary(t)))
+}
+
+// Close takes the live lines off the terminal.
+func (d *display) Close() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.active = nil
+	d.draw("")
+}
+
+func (d *display) find(variant string, round int) int {
+	return slices.IndexFunc(d.active, func(t activeTrial) bool { return t.Variant == variant && t.Round == round })
+}
+
+// draw prints a lasting message, if there is one, above the live lines.
+func (d *display) draw(message string) {
+	var out strings.Builder
+	if d.drawn > 0 {
+		fmt.Fprintf(&out, "\r\x1b[%dA\x1b[J", d.drawn)
+	}
+	if message != "" {
+		out.WriteString(printable(message) + "\n")
+	}
+	d.drawn = 0
+	if width := d.width(); width > 0 {
+		for _, t := range d.active {
+			// A line that wrapped would throw the count of lines off.
+			line := []rune(printable(progressLine(t.Progress)))
+			out.WriteString(string(line[:min(len(line), width-1)]) + "\n")
+			d.drawn++
+		}
+	}
+	fmt.Fprint(d.out, out.String())
+}
+
+func progressLine(p harness.Progress) string {
+	state := fmt.Sprintf("%d/%d started", p.Started, p.Pods)
+	if p.Ready < p.Started {
+		state += fmt.Sprintf(", %d ready", p.Ready)
+	}
+	state += fmt.Sprintf(", %s left", p.Left.Round(time.Second))
+	if p.Warning != "" {
+		state += "; " + strings.Join(strings.Fields(p.Warning), " ")
+	}
+	return fmt.Sprintf("round %d/%d, %s: %s", p.Round, p.Rounds, p.Variant, cmp.Or(p.Activity, state))
+}
+
+func trialSummary(t *results.Trial) string {
+	if !t.Valid {
+		return "invalid: " + t.InvalidReason
+	}
+	ready := 0
+	for _, p := range t.Pods {
+		if p.Ready != nil {
+			ready++
+		}
+	}
+	summary := fmt.Sprintf("%d of %d pods ready after %.1f s", ready, len(t.Pods), t.Seconds)
+	if t.Reproduced != nil && *t.Reproduced {
+		summary += "; reproduced"
+	}
+	if t.Saturated {
+		summary += "; the machine was saturated"
+	}
+	return summary
+}
+
+// printable keeps text from a cluster or a scenario from driving the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '\n' || r == '\t' || unicode.IsGraphic(r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, text)
+}

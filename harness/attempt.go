@@ -1,0 +1,138 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/trial"
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/sudo"
+)
+
+// closeLimit bounds the clean-up, which goes on after an interruption.
+const closeLimit = 10 * time.Minute
+
+// An attempt takes one slot from no cluster to a stored trial.
+type attempt struct {
+	*runner
+	slot   slot
+	rounds int
+	keep   bool
+	draft  *results.Draft
+}
+
+func (a *attempt) variant() *results.Variant { return &a.manifest.Variants[a.slot.variant] }
+
+func (a *attempt) run(ctx context.Context) (err error) {
+	if a.draft, err = a.folder.Begin(); err != nil {
+		return err
+	}
+	t, err := a.onFreshCluster(ctx)
+	if err != nil {
+		// What is set aside counts for nothing, so --resume repeats the trial.
+		if dir, asideErr := a.draft.SetAside(); asideErr == nil {
+			a.Observer.Note("the logs of the unfinished trial are in " + dir)
+		}
+		return err
+	}
+	t.Variant, t.Round = a.variant().Name, a.slot.round
+	t.Notes = append(t.Notes, a.trialNotes...)
+	a.draft.Attach(&t)
+	if err := trial.Judge(a.variant().Scenario.Symptom, &t); err != nil {
+		return err
+	}
+	if err := a.draft.Commit(&t); err != nil {
+		return err
+	}
+	a.Observer.Finished(&t)
+	return sudo.GiveContents(a.Out)
+}
+
+func (a *attempt) onFreshCluster(ctx context.Context) (t results.Trial, err error) {
+	a.report(Progress{Activity: "starting the cluster"})
+	wait, stagger := jitter(a.manifest.Seed, a.slot.round, &a.variant().Scenario)
+	began := time.Now()
+	c, err := a.blueprints[a.slot.variant].Start(ctx, cluster.Request{Stagger: stagger, Logs: a.draft})
+	if ctx.Err() == nil && err != nil && !IsRefusal(err) {
+		t.Invalidate("the cluster did not start: " + err.Error())
+		return t, nil
+	} else if err != nil {
+		return t, err
+	}
+	up := time.Since(began) - min(slices.Max(stagger), spread(c.Access().Nodes))
+
+	t, err = a.measure(ctx, c, wait)
+	t.ClusterUpSeconds = new(up.Seconds())
+	if err == nil {
+		// An interruption can look like a broken cluster; it must not be stored as one.
+		err = ctx.Err()
+	}
+	return t, errors.Join(err, a.release(ctx, c, a.keep && err == nil))
+}
+
+func (a *attempt) measure(ctx context.Context, c cluster.Cluster, wait time.Duration) (t results.Trial, err error) {
+	versions, err := readBack(ctx, c.Access(), a.blueprints[a.slot.variant])
+	if err != nil {
+		t.Versions = versions
+		t.Invalidate(err.Error())
+		return t, nil
+	}
+	load := newLoadMeter(c, a.Parallel > 1)
+	t, err = trial.Run(ctx, trial.Spec{
+		Scenario: &a.variant().Scenario, Cluster: c, Evidence: a.draft,
+		Wait: wait, StopEarly: a.StopEarly, NoEvidence: a.NoEvidence,
+		Progress: func(p trial.Progress) {
+			if !p.Launched {
+				a.report(Progress{Activity: "setting up"})
+				return
+			}
+			load.sample()
+			a.report(Progress{Pods: p.Pods, Started: p.Started, Ready: p.Ready, Elapsed: p.Elapsed, Left: p.Left, Warning: p.Warning})
+		},
+	})
+	t.Versions, t.Saturated = versions, load.saturated()
+	return t, err
+}
+
+func (a *attempt) release(ctx context.Context, c cluster.Cluster, keep bool) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeLimit)
+	defer cancel()
+	keeper, ok := c.(cluster.Keeper)
+	if !keep || !ok {
+		return c.Close(ctx)
+	}
+	if err := keeper.Keep(ctx); err != nil {
+		return err
+	}
+	prefix := ""
+	if _, _, ok := sudo.Caller(); ok {
+		prefix = "sudo "
+	}
+	a.Observer.Note(fmt.Sprintf("the cluster of %s is still up\n  reach it:  %skubectl --kubeconfig %s get pods -A\n  end it:    %spodstall clean --kept",
+		a.variant().Name, prefix, c.Access().Kubeconfig, prefix))
+	return nil
+}
+
+func (a *attempt) report(p Progress) {
+	p.Variant, p.Round, p.Rounds = a.variant().Name, a.slot.round, a.rounds
+	a.Observer.Progress(p)
+}
+
+// spread is the time from the first kubelet's start to the last one's. It shows
+// whether the provider staggered them, which is no part of the time to come up.
+func spread(nodes []cluster.Node) time.Duration {
+	var starts []time.Time
+	for _, n := range nodes {
+		if !n.KubeletStarted.IsZero() {
+			starts = append(starts, n.KubeletStarted)
+		}
+	}
+	if len(starts) == 0 {
+		return 0
+	}
+	return slices.MaxFunc(starts, time.Time.Compare).Sub(slices.MinFunc(starts, time.Time.Compare))
+}

@@ -1,0 +1,89 @@
+package harness
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/sudo"
+)
+
+// earlierRun returns the run to resume, if there is one, and takes from it the
+// options that were left open.
+func earlierRun(o *Options) (*results.Run, error) {
+	if o.Out == "" {
+		return nil, refuse("no run folder was named; give one with --out")
+	}
+	if info, err := os.Stat(o.Out); err == nil && !info.IsDir() {
+		return nil, refuse("%s is a file; name a folder with --out", o.Out)
+	}
+	if !o.Resume {
+		return nil, nil
+	}
+	run, err := results.Load(o.Out)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, cluster.Refusal{Err: err}
+	}
+	o.Seed = cmp.Or(o.Seed, run.Seed)
+	o.Shard = cmp.Or(o.Shard, run.Shard)
+	if o.Provider == Auto {
+		o.Provider = Provider(run.Provider)
+	}
+	return run, nil
+}
+
+func (r *runner) open(earlier *results.Run) (err error) {
+	if earlier == nil {
+		if err := sudo.MkdirAll(r.Out); err != nil {
+			return refuse("cannot make the run folder; name another with --out: %w", err)
+		}
+		r.folder, err = results.Create(r.Out, r.manifest)
+		return err
+	}
+	if change := changeBetween(earlier.Manifest, r.manifest); change != "" {
+		return refuse("cannot resume %s: %s; repeat the first command with --resume, or start afresh with another --out", r.Out, change)
+	}
+	if earlier.Host != r.manifest.Host {
+		r.trialNotes = append(r.trialNotes, "resumed on a machine that differs from the one that the run describes")
+	}
+	if max(1, earlier.Parallel) < r.Parallel {
+		r.trialNotes = append(r.trialNotes, "resumed with more trials side by side than the run describes")
+	}
+	r.folder, err = results.Resume(r.Out)
+	return err
+}
+
+// changeBetween names what would make the new trials unlike the old.
+func changeBetween(was, now results.Manifest) string {
+	switch {
+	case was.Seed != now.Seed:
+		return "the seed has changed"
+	case was.Shard != now.Shard:
+		return "the shard has changed"
+	case was.Provider != now.Provider:
+		return "the provider has changed"
+	case !slices.EqualFunc(was.Variants, now.Variants, func(a, b results.Variant) bool { return a.Name == b.Name && sameJSON(a.Scenario, b.Scenario) }):
+		return "the scenario has changed"
+	}
+	for i, v := range was.Variants {
+		if !slices.EqualFunc(v.Binaries, now.Variants[i].Binaries, func(a, b results.Binary) bool { return a.SHA256 == b.SHA256 }) {
+			return "the binaries of " + v.Name + " have changed"
+		}
+	}
+	return ""
+}
+
+// sameJSON ignores the white space that storing adds to a scenario's patches.
+func sameJSON[T any](a, b T) bool {
+	left, leftErr := json.Marshal(a)
+	right, rightErr := json.Marshal(b)
+	return leftErr == nil && rightErr == nil && bytes.Equal(left, right)
+}

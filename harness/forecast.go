@@ -1,0 +1,86 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// A Forecast is what Run would do.
+type Forecast struct {
+	Provider Provider
+	// Cases are the plan's, less any that the provider cannot tell apart.
+	Cases []scenarios.Case
+	// Rounds are those of this shard, before any extension.
+	Rounds []int
+	// Fetch names what is not cached yet.
+	Fetch    []string
+	Warnings []string
+
+	provider cluster.Provider
+}
+
+// Preview checks a plan as Run does, but fetches and starts nothing.
+func Preview(ctx context.Context, plan *scenarios.Plan, o Options) (*Forecast, error) {
+	o.setDefaults()
+	if err := admit(plan, o); err != nil {
+		return nil, err
+	}
+	f := &Forecast{Cases: plan.Cases, Rounds: roundsOf(o.Shard, plan.Scenario.Trials)}
+	if len(f.Rounds) == 0 {
+		return nil, refuse("shard %d/%d would get none of the %d rounds; use fewer shards or more --trials", o.Shard.Index, o.Shard.Count, plan.Scenario.Trials)
+	}
+	var err error
+	if f.Provider, err = chooseProvider(ctx, o); err != nil {
+		return nil, err
+	}
+	if f.provider, err = openProvider(f.Provider, o); err != nil {
+		return nil, err
+	}
+	if f.Provider == Existing {
+		cases, warning := collapse(f.Cases)
+		f.Cases, f.Warnings = cases, []string{warning}
+	}
+	for _, c := range f.Cases {
+		outlook, err := f.provider.Check(ctx, &c.Scenario)
+		if err != nil {
+			return nil, fmt.Errorf("variant %s: %w", c.Name, err)
+		}
+		f.Fetch = appendNew(f.Fetch, outlook.Fetch...)
+		f.Warnings = appendNew(f.Warnings, outlook.Warnings...)
+	}
+	return f, nil
+}
+
+// admit comes before all else, as even a check may run a folder's binaries.
+func admit(plan *scenarios.Plan, o Options) error {
+	if err := plan.Validate(); err != nil {
+		return cluster.Refusal{Err: err}
+	}
+	if asked := plan.HostAccess(); len(asked) > 0 && !o.AllowHostAccess {
+		return refuse("the scenario asks for things that can reach this machine:\n  %s\nif you trust them, add --allow-host-access", strings.Join(asked, "\n  "))
+	}
+	switch {
+	case o.Parallel < 1:
+		return refuse("--parallel must be 1 or more")
+	case o.Shard != (results.Shard{}) && (o.Shard.Index < 1 || o.Shard.Index > o.Shard.Count):
+		return refuse("there is no shard %d/%d; shards count from 1, as in --shard 1/4", o.Shard.Index, o.Shard.Count)
+	case o.Keep && plan.Scenario.MaxTrials > plan.Scenario.Trials:
+		return refuse("--keep would leave a cluster running beside the rounds that maxTrials adds; add --set maxTrials=0")
+	}
+	return nil
+}
+
+func appendNew(list []string, more ...string) []string {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

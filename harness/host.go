@@ -1,0 +1,20 @@
+package harness
+
+import (
+	"runtime"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/podstall/podstall/harness/results"
+)
+
+// hostFacts leaves out the host's name: run folders get attached to public issues.
+func hostFacts() results.Host {
+	host := results.Host{OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU()}
+	var uname unix.Utsname
+	if unix.Uname(&uname) == nil {
+		host.Kernel = unix.ByteSliceToString(uname.Release[:])
+	}
+	addPlatformFacts(&host)
+	return host
+}

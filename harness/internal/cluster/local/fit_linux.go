@@ -1,0 +1,66 @@
+package local
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+	kubeletv1beta1 "k8s.io/kubelet/config/v1beta1"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+// room is what this machine allows a cluster.
+type room struct {
+	memoryBytes   int64
+	tasks, mounts int
+}
+
+// measureRoom leaves the host a quarter of its memory and half of its process IDs.
+func measureRoom() (room, error) {
+	var info unix.Sysinfo_t
+	pids, pidsErr := sysctl("kernel/pid_max")
+	threads, threadsErr := sysctl("kernel/threads-max")
+	mounts, mountsErr := sysctl("fs/mount-max")
+	err := errors.Join(unix.Sysinfo(&info), pidsErr, threadsErr, mountsErr)
+	return room{int64(info.Totalram) * int64(info.Unit) / 4 * 3, min(pids, threads) / 2, mounts}, err
+}
+
+func sysctl(name string) (int, error) {
+	text, err := os.ReadFile("/proc/sys/" + name)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(strings.TrimSpace(string(text)))
+}
+
+// fitWarnings says where a scenario would measure the machine's limits instead
+// of Kubernetes.
+func fitWarnings(s *scenarios.Scenario, r room) []string {
+	var warnings []string
+	counts, nodes := s.Counts(), max(1, s.Cluster.Nodes)
+
+	// The scenario is valid, so this fails only when there are no settings.
+	var kubelet kubeletv1beta1.KubeletConfiguration
+	_ = json.Unmarshal(s.Cluster.KubeletConfig, &kubelet)
+	if maxPods := int(cmp.Or(kubelet.MaxPods, 110)); counts.Pods > nodes*maxPods {
+		warnings = append(warnings, fmt.Sprintf("%d pods do not fit on %d node(s) of %d pods each; raise cluster.nodes or cluster.kubeletConfig.maxPods", counts.Pods, nodes, maxPods))
+	}
+	// A starting container copies its node's mount table and adds its own.
+	if perNode := counts.Mounts / nodes; perNode > r.mounts*9/10 {
+		warnings = append(warnings, fmt.Sprintf("%d mounts a node are too many for fs.mount-max, which is %d; raise cluster.nodes", perNode, r.mounts))
+	}
+	// Rough sizes of the control plane, a node, a pod's shim and a mount; an
+	// object is held by etcd, the API server, the controllers and the kubelet.
+	const mib = 1 << 20
+	memory := 600*mib + int64(nodes)*150*mib + int64(counts.Pods)*12*mib + int64(counts.Mounts)*mib/16 + 6*int64(counts.Bytes)
+	if memory > r.memoryBytes {
+		warnings = append(warnings, fmt.Sprintf("the cluster needs roughly %d MiB of memory and is capped at %d MiB here; use fewer pods or objects", memory/mib, r.memoryBytes/mib))
+	}
+	return warnings
+}

@@ -1,0 +1,77 @@
+package harness
+
+import (
+	"sync"
+
+	"github.com/prometheus/procfs"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+)
+
+// A loadMeter finds out whether a trial had to fight other work for the CPUs. A
+// cluster that fills the machine by itself is a result, and is not flagged.
+type loadMeter struct {
+	read func() (cpuReading, bool)
+
+	mu                 sync.Mutex
+	last               cpuReading
+	samples, contended int
+}
+
+// A cpuReading is in CPU seconds since some earlier moment.
+type cpuReading struct{ total, busy, cluster float64 }
+
+func newLoadMeter(c cluster.Cluster, parallel bool) *loadMeter {
+	account, accounted := c.(cluster.CPUAccount)
+	return &loadMeter{read: func() (cpuReading, bool) {
+		// Where a cluster's share is unknown, only side-by-side trials are suspect.
+		if c.Access().Shared || !accounted && !parallel {
+			return cpuReading{}, false
+		}
+		reading, err := readMachineCPU()
+		if err != nil || !accounted {
+			return reading, err == nil
+		}
+		used, err := account.CPUTime()
+		reading.cluster = used.Seconds()
+		return reading, err == nil
+	}}
+}
+
+func readMachineCPU() (cpuReading, error) {
+	fs, err := procfs.NewDefaultFS()
+	if err != nil {
+		return cpuReading{}, err
+	}
+	stat, err := fs.Stat()
+	cpu := stat.CPUTotal
+	busy := cpu.User + cpu.Nice + cpu.System + cpu.IRQ + cpu.SoftIRQ + cpu.Steal
+	return cpuReading{total: busy + cpu.Idle + cpu.Iowait, busy: busy}, err
+}
+
+// sample counts the time since the last call as contended if the machine was
+// nine tenths busy, and a fifth of it went to others.
+func (m *loadMeter) sample() {
+	now, ok := m.read()
+	if !ok {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if total := now.total - m.last.total; m.last.total > 0 && total > 0 {
+		busy := now.busy - m.last.busy
+		others := busy - (now.cluster - m.last.cluster)
+		m.samples++
+		if busy >= 0.9*total && others >= 0.2*total {
+			m.contended++
+		}
+	}
+	m.last = now
+}
+
+// saturated reports whether that held for a fifth of the trial.
+func (m *loadMeter) saturated() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.contended > 0 && m.contended*5 >= m.samples
+}

@@ -1,0 +1,104 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+
+	"github.com/podstall/podstall/harness/internal/binaries"
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/cluster/existing"
+	"github.com/podstall/podstall/harness/internal/cluster/kind"
+	"github.com/podstall/podstall/harness/internal/cluster/local"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// Init must be the first call in the main or TestMain of a program that runs
+// local clusters, whose first processes are that same executable. In those it
+// never returns.
+func Init() { local.Init() }
+
+// An approver asks the user before anything is created.
+type approver interface {
+	Approve(ctx context.Context, plan *scenarios.Plan) error
+}
+
+// chooseProvider resolves Auto, and refuses options that the provider would ignore.
+func chooseProvider(ctx context.Context, o Options) (Provider, error) {
+	c := o.Cluster
+	switch o.Provider {
+	case Existing:
+		if o.Keep {
+			return "", refuse("--keep is for clusters that podstall makes; on an existing one it always removes its objects")
+		}
+		return Existing, nil
+	case Auto, Local, Kind:
+	default:
+		return "", refuse("there is no provider %q; choose auto, local, kind or existing", o.Provider)
+	}
+	if c.Kubeconfig != "" || c.Context != "" || c.StorageClass != "" || len(c.NodeSelector) > 0 || c.AnyNode || c.QPS != 0 {
+		return "", refuse("--kubeconfig, --context, --storage-class, --node-selector, --any-node and --qps are for your own cluster; add --provider existing")
+	}
+	switch {
+	case o.Provider == Local && o.Image != "":
+		return "", refuse("the local provider uses no node image; drop --image, or add --provider kind")
+	case o.Provider != Auto:
+		return o.Provider, nil
+	case o.Image != "":
+		o.Observer.Note("using kind, as --image names a node image")
+		return Kind, nil
+	}
+	whyNot := local.Usable()
+	if whyNot == nil {
+		return Local, nil
+	}
+	// With no engine either, the simplest cure on Linux is local's: sudo.
+	if runtime.GOOS == "linux" && slices.ContainsFunc(kind.Doctor(ctx), func(c cluster.Check) bool { return c.Fix != "" }) {
+		o.Observer.Note("kind cannot run here; `podstall doctor` says why")
+		return Local, nil
+	}
+	o.Observer.Note("using kind, as " + whyNot.Error())
+	return Kind, nil
+}
+
+func openProvider(name Provider, o Options) (cluster.Provider, error) {
+	if name == Existing {
+		return openExisting(o)
+	}
+	store, err := binaries.Open(binaries.Options{Note: o.Observer.Note})
+	if err != nil {
+		return nil, err
+	}
+	if name == Kind {
+		return kind.New(kind.Options{Store: store, Image: o.Image, Note: o.Observer.Note}), nil
+	}
+	return local.New(store), nil
+}
+
+func openExisting(o Options) (*existing.Provider, error) {
+	c := o.Cluster
+	return existing.New(existing.Options{
+		Kubeconfig: c.Kubeconfig, Context: c.Context, Image: o.Image, StorageClass: c.StorageClass,
+		NodeSelector: c.NodeSelector, AnyNode: c.AnyNode, QPS: c.QPS, Confirm: c.Confirm, Note: o.Observer.Note,
+	})
+}
+
+// Clean removes what killed runs have left on this machine, and also the
+// clusters that were kept if kept is set. It says what it removed.
+func Clean(ctx context.Context, kept bool) ([]string, error) {
+	folders, localErr := local.Clean(kept)
+	nodes, kindErr := kind.Clean(ctx, kept)
+	return append(folders, nodes...), errors.Join(localErr, kindErr)
+}
+
+// CleanExisting removes the namespaces that killed runs have left on a cluster.
+func CleanExisting(ctx context.Context, c ClusterOptions) ([]string, error) {
+	o := Options{Cluster: c}
+	o.setDefaults()
+	provider, err := openExisting(o)
+	if err != nil {
+		return nil, err
+	}
+	return provider.Clean(ctx)
+}

@@ -1,0 +1,106 @@
+package harness
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	apiversion "k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/podstall/podstall/harness/internal/binaries"
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// readBack asks the cluster what it runs, and fails if that is not what the
+// blueprint set: the trial's numbers would stand under the wrong name.
+func readBack(ctx context.Context, access cluster.Access, want *cluster.Blueprint) (results.Versions, error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	client, err := kubernetes.NewForConfig(access.Config)
+	if err != nil {
+		return results.Versions{}, err
+	}
+	got, err := readVersions(ctx, client, access)
+	if err != nil {
+		return got, fmt.Errorf("the versions could not be read back: %w", err)
+	}
+	for _, v := range []struct{ component, want, got string }{
+		{"the API server", want.Versions.Kubernetes, got.Kubernetes},
+		{"the kubelet", want.Versions.Kubelet, got.Kubelet},
+		{"containerd", want.Versions.Containerd, got.Containerd},
+	} {
+		if v.want != "" && v.want != v.got {
+			return got, fmt.Errorf("%s reports version %q, not %s", v.component, v.got, v.want)
+		}
+	}
+	if len(want.KubeletConfig) == 0 || string(want.KubeletConfig) == "{}" {
+		return got, nil
+	}
+	for _, node := range access.Nodes {
+		unmet, err := unmetSettings(ctx, client, node.Name, want.KubeletConfig)
+		if err != nil {
+			return got, fmt.Errorf("the kubelet's settings on %s could not be read back: %w", node.Name, err)
+		}
+		if len(unmet) > 0 {
+			return got, fmt.Errorf("kubelet %s on %s does not have the settings that were asked for: %s", got.Kubelet, node.Name, strings.Join(unmet, "; "))
+		}
+	}
+	return got, nil
+}
+
+func readVersions(ctx context.Context, client kubernetes.Interface, access cluster.Access) (v results.Versions, err error) {
+	var server apiversion.Info
+	if err := getJSON(ctx, client, "/version", &server); err != nil {
+		return v, err
+	}
+	v.Kubernetes = binaries.ReleaseIn(server.GitVersion)
+	if len(access.Nodes) == 0 {
+		// A user of an existing cluster may not be allowed to see its nodes.
+		return v, nil
+	}
+	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: labels.Set(access.NodeSelector).String()})
+	if err != nil {
+		return v, err
+	}
+	var kubelets, runtimes []string
+	for _, node := range nodes.Items {
+		if !slices.ContainsFunc(access.Nodes, func(n cluster.Node) bool { return n.Name == node.Name }) {
+			continue
+		}
+		info := node.Status.NodeInfo
+		kubelets = appendNew(kubelets, binaries.ReleaseIn(info.KubeletVersion))
+		if strings.HasPrefix(info.ContainerRuntimeVersion, "containerd:") {
+			runtimes = appendNew(runtimes, binaries.ReleaseIn(info.ContainerRuntimeVersion))
+		}
+	}
+	slices.Sort(kubelets)
+	slices.Sort(runtimes)
+	v.Kubelet, v.Containerd = strings.Join(kubelets, ","), strings.Join(runtimes, ",")
+	return v, nil
+}
+
+func unmetSettings(ctx context.Context, client kubernetes.Interface, node string, want scenarios.Patch) ([]string, error) {
+	var configz struct {
+		KubeletConfig scenarios.Patch `json:"kubeletconfig"`
+	}
+	if err := getJSON(ctx, client, "/api/v1/nodes/"+node+"/proxy/configz", &configz); err != nil {
+		return nil, err
+	}
+	return cluster.UnmetSettings(want, configz.KubeletConfig)
+}
+
+func getJSON[T any](ctx context.Context, client kubernetes.Interface, path string, into *T) error {
+	body, err := client.CoreV1().RESTClient().Get().AbsPath(path).SetHeader("Accept", "application/json").DoRaw(ctx)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(body, into)
+}

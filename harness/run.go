@@ -1,0 +1,128 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/sudo"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// Run runs the plan's trials and returns the run as it is stored in o.Out.
+//
+// A trial whose cluster breaks is stored as invalid, and is no error. After an
+// error or a cancellation, the trials that were finished are returned too, if
+// the run had begun; o.Resume continues from them.
+func Run(ctx context.Context, plan *scenarios.Plan, o Options) (*results.Run, error) {
+	o.setDefaults()
+	earlier, err := earlierRun(&o)
+	if err != nil {
+		return nil, err
+	}
+	forecast, err := Preview(ctx, plan, o)
+	if err != nil {
+		return nil, err
+	}
+	r := &runner{Options: o, manifest: results.Manifest{
+		Podstall:  Version(),
+		StartedAt: time.Now().UTC(),
+		Command:   o.Command,
+		Seed:      cmp.Or(o.Seed, pickSeed(o.Shard)),
+		Provider:  string(forecast.Provider),
+		Shard:     o.Shard,
+		Parallel:  o.Parallel,
+		Host:      hostFacts(),
+		Scenario:  plan.Scenario,
+		Notes:     forecast.Warnings,
+	}}
+	for _, warning := range forecast.Warnings {
+		o.Observer.Note("warning: " + warning)
+	}
+	if err := r.prepare(ctx, forecast); err != nil {
+		return nil, err
+	}
+	if err := r.open(earlier); err != nil {
+		return nil, err
+	}
+	runErr := errors.Join(r.runRounds(ctx), r.folder.Close(), sudo.GiveContents(o.Out))
+	run, err := results.Load(o.Out)
+	return run, errors.Join(runErr, err)
+}
+
+// A runner is one call of Run.
+type runner struct {
+	Options
+	manifest results.Manifest
+	// blueprints are parallel to the manifest's variants.
+	blueprints []*cluster.Blueprint
+	folder     *results.Writer
+	// trialNotes go on each trial that this call adds.
+	trialNotes []string
+}
+
+func (r *runner) prepare(ctx context.Context, f *Forecast) error {
+	if provider, ok := f.provider.(approver); ok {
+		if err := provider.Approve(ctx, &scenarios.Plan{Scenario: r.manifest.Scenario, Cases: f.Cases}); err != nil {
+			return err
+		}
+	}
+	for _, c := range f.Cases {
+		blueprint, err := f.provider.Prepare(ctx, &c.Scenario)
+		if err != nil {
+			return err
+		}
+		r.blueprints = append(r.blueprints, blueprint)
+		r.manifest.Variants = append(r.manifest.Variants, results.Variant{Name: c.Name, Scenario: c.Scenario, Binaries: blueprint.Binaries})
+	}
+	return nil
+}
+
+// runRounds learns what is done from the folder alone, which is all that
+// resuming takes.
+func (r *runner) runRounds(ctx context.Context) error {
+	total := r.manifest.Scenario.Trials
+	for {
+		run, err := results.Load(r.Out)
+		if err != nil {
+			return err
+		}
+		if n := len(run.Trials); n > 0 {
+			total = max(total, run.Trials[n-1].Round)
+		}
+		if r.Extend != nil {
+			total = max(total, r.Extend(run))
+		}
+		slots := pending(run, total)
+		if len(slots) == 0 {
+			return nil
+		}
+		if err := r.runSlots(ctx, slots, total); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *runner) runSlots(ctx context.Context, slots []slot, rounds int) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(r.Parallel)
+	for i, s := range slots {
+		group.Go(func() error {
+			if err := groupCtx.Err(); err != nil {
+				return err
+			}
+			a := attempt{runner: r, slot: s, rounds: rounds, keep: r.Keep && i == len(slots)-1}
+			if err := a.run(groupCtx); err != nil {
+				return fmt.Errorf("round %d of %s: %w", s.round, a.variant().Name, err)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
