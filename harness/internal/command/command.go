@@ -15,6 +15,10 @@ import (
 	"time"
 )
 
+// waitDelay bounds the wait for a child that has left the program's process
+// group, and could hold its pipes for ever.
+const waitDelay = 5 * time.Second
+
 // A Command is a program with its arguments. No shell reads them.
 type Command struct {
 	Name string
@@ -47,8 +51,7 @@ func (c Command) Run(ctx context.Context) ([]byte, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: c.User}
 	dieWithParent(cmd.SysProcAttr)
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	// A child that left the group could otherwise hold the pipes for ever.
-	cmd.WaitDelay = 5 * time.Second
+	cmd.WaitDelay = waitDelay
 
 	if err := cmd.Run(); err != nil {
 		if ctx.Err() != nil {

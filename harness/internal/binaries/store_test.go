@@ -1,0 +1,161 @@
+package binaries
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+func get(t *testing.T, s *Store, c Component, version string) Set {
+	t.Helper()
+	set, err := s.Get(t.Context(), c, scenarios.Version(version))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return set
+}
+
+// ageListings makes the lists of releases too old to be believed.
+func ageListings(t *testing.T, s *Store) {
+	t.Helper()
+	dir, then := filepath.Join(s.dir, "listings"), time.Now().Add(-2*listingLife)
+	for _, name := range filesBelow(t, dir) {
+		if err := os.Chtimes(filepath.Join(dir, name), then, then); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestMinorIsTheNewestPatch(t *testing.T) {
+	m := newMirror(t)
+	m.publishKubernetes("1.20.9", "1.20.10", "1.21.2")
+	s := openStore(t, foreignArch)
+	if release, cached, err := s.Resolve(t.Context(), Kubernetes, "1.20"); release != "1.20.10" || cached || err != nil {
+		t.Errorf("1.20 is %q, cached %v, %v", release, cached, err)
+	}
+	if m.asked(kubernetesAddress("1.20.10", "kubelet")) > 0 {
+		t.Error("Resolve fetched")
+	}
+	get(t, s, Kubernetes, "1.20")
+
+	m.publishKubernetes("1.20.11")
+	ageListings(t, s)
+	if set := get(t, s, Kubernetes, "1.20"); set.Version != "1.20.11" {
+		t.Errorf("a day later 1.20 is %s, though 1.20.11 is out", set.Version)
+	}
+}
+
+func TestMissingVersionListsTheNearest(t *testing.T) {
+	newMirror(t).publishKubernetes("1.20.3", "1.22.1")
+	s := openStore(t, foreignArch)
+	for version, want := range map[scenarios.Version]string{
+		"1.21.5": "the nearest are 1.20.2, 1.20.3, 1.22.0, 1.22.1",
+		"1.2":    "the nearest are 1.20.0, 1.20.1",
+		"1.20.2": "the nearest are 1.20.0, 1.20.1, 1.20.3, 1.22.0",
+	} {
+		_, err := s.Get(t.Context(), Kubernetes, version)
+		wantError(t, err, true, want)
+	}
+}
+
+func TestVersionsCannotSteerAPath(t *testing.T) {
+	newMirror(t)
+	s := openStore(t, foreignArch)
+	for _, version := range []scenarios.Version{"", "latest", "../1.21.2", "1.21.2/..", "--yes", "1.21.2 x", "1.21.2\n", "1.021.2", "1.21.*"} {
+		_, err := s.Get(t.Context(), Kubernetes, version)
+		wantError(t, err, true, "is not a version of kubernetes")
+	}
+}
+
+func TestWarmCacheWorksOffline(t *testing.T) {
+	m := newMirror(t)
+	m.publishKubernetes("1.21.2")
+	s := openStore(t, foreignArch)
+	get(t, s, Kubernetes, "1.21")
+	m.Close()
+	ageListings(t, s)
+
+	for _, version := range []string{"1.21.2", "1.21"} {
+		if set := get(t, s, Kubernetes, version); set.Version != "1.21.2" {
+			t.Errorf("%s is %s", version, set.Version)
+		}
+	}
+	catalog := s.Available(t.Context(), Kubernetes)
+	if !slices.Equal(catalog.Versions(), []string{"1.21.2"}) || !catalog.Releases[0].Cached || len(catalog.Unasked) != 1 {
+		t.Errorf("the catalog is %+v", catalog)
+	}
+	// Being offline is not the user's asking for the wrong thing.
+	_, err := s.Get(t.Context(), Kubernetes, "1.21.1")
+	wantError(t, err, false, "did not answer", "upstream: ")
+}
+
+func TestConcurrentFetchesDownloadOnce(t *testing.T) {
+	m := newMirror(t)
+	m.publishKubernetes("1.21.2")
+	var group sync.WaitGroup
+	for range 8 {
+		s := openStore(t, foreignArch)
+		group.Go(func() {
+			set, err := s.Get(t.Context(), Kubernetes, "1.21.2")
+			if err == nil {
+				_, err = readSet(set.Dir)
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	group.Wait()
+	if n := m.asked(kubernetesAddress("1.21.2", "kubelet")); n != 1 {
+		t.Errorf("the kubelet was downloaded %d times", n)
+	}
+}
+
+func TestDamagedCacheIsFetchedAgain(t *testing.T) {
+	for name, test := range map[string]struct {
+		file      string
+		content   []byte
+		downloads int
+	}{
+		"changed program":  {"kubelet", program(foreignArch, "kubelet 6.66.6"), 2},
+		"cut record":       {recordName, []byte(`{"version": "1.21`), 2},
+		"empty record":     {recordName, []byte(`{}`), 2},
+		"restored program": {"kubelet", program(foreignArch, "kubelet 1.21.2"), 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newMirror(t)
+			m.publishKubernetes("1.21.2")
+			s := openStore(t, foreignArch)
+			write(t, s.setDir(Kubernetes, "1.21.2.work/0/bin/kubelet"), []byte("left by a killed fetch"))
+			path := get(t, s, Kubernetes, "1.21.2").Path(test.file)
+			write(t, path, test.content)
+			if err := os.Chtimes(path, time.Time{}, time.Now().Add(time.Hour)); err != nil {
+				t.Fatal(err)
+			}
+			get(t, s, Kubernetes, "1.21.2")
+			if n := m.asked(kubernetesAddress("1.21.2", "kubelet")); n != test.downloads {
+				t.Errorf("the kubelet was downloaded %d times, want %d", n, test.downloads)
+			}
+		})
+	}
+}
+
+func TestDefaultTakesAStandIn(t *testing.T) {
+	m := newMirror(t)
+	const tags = "api.github.com/repos/etcd-io/etcd/git/matching-refs/tags/v"
+	m.put(tags, []byte(`[{"ref": "refs/tags/v3.4.16"}, {"ref": "refs/tags/v3.7.0-rc.0"}]`))
+	s := openStore(t, foreignArch)
+	_, _, err := s.Resolve(t.Context(), Etcd, "")
+	wantError(t, err, true, "etcd 3.5.16 is not to be had", "3.4.16")
+
+	m.put(tags, []byte(`[{"ref": "refs/tags/v3.4.16"}, {"ref": "refs/tags/v3.5.21"}]`))
+	ageListings(t, s)
+	if release, _, err := s.Resolve(t.Context(), Etcd, ""); release != "3.5.21" {
+		t.Errorf("the default is %q, %v", release, err)
+	}
+}
