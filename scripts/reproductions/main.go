@@ -1,0 +1,46 @@
+// Reproductions rewrites the tables of docs/reproductions.md from run folders.
+//
+//	reproductions PAGE RUN...
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/podstall/podstall/harness/results"
+)
+
+func main() {
+	if err := run(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "reproductions:", err)
+		os.Exit(1)
+	}
+}
+
+func run(args []string) error {
+	if len(args) < 2 {
+		return errors.New("usage: reproductions PAGE RUN [RUN ...]")
+	}
+	var reports []report
+	for _, dir := range args[1:] {
+		run, err := results.Load(dir)
+		if err != nil {
+			return err
+		}
+		r, err := newReport(run)
+		if err != nil {
+			return fmt.Errorf("%s: %w", dir, err)
+		}
+		reports = append(reports, r)
+	}
+	page, err := os.ReadFile(args[0])
+	if err != nil {
+		return err
+	}
+	text, err := fill(string(page), reports)
+	if err != nil {
+		return fmt.Errorf("%s: %w", args[0], err)
+	}
+	return os.WriteFile(args[0], []byte(text), 0o644)
+}

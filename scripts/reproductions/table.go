@@ -1,0 +1,128 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/diagnose"
+)
+
+// A report is one scenario of the library, with a row for each variant.
+type report struct {
+	name, source string
+	// modelled is set when the bug is injected into the mock operator.
+	modelled bool
+	rows     []row
+}
+
+type row struct {
+	variant  string
+	versions results.Versions
+	rate     compare.Rate
+	// void counts the trials that could not tell.
+	void int
+	// causes counts the first finding of each trial that had the symptom.
+	causes map[string]int
+}
+
+func newReport(run *results.Run) (report, error) {
+	r := report{name: run.Scenario.Name, source: run.Scenario.Source, modelled: run.Scenario.Operator != nil}
+	for _, v := range run.Variants {
+		trials := run.TrialsOf(v.Name)
+		if len(trials) < v.Scenario.Trials {
+			return r, fmt.Errorf("variant %s has %d of its %d trials; finish the run first", v.Name, len(trials), v.Scenario.Trials)
+		}
+		row := row{variant: v.Name, rate: compare.RateOf(trials), causes: map[string]int{}}
+		row.void = len(trials) - row.rate.Trials
+		for _, t := range trials {
+			if !t.Valid || t.Reproduced == nil {
+				continue
+			}
+			row.versions = t.Versions
+			if !*t.Reproduced {
+				continue
+			}
+			diagnosis, err := diagnose.Trial(&t)
+			if err != nil {
+				return r, err
+			}
+			cause := "no finding"
+			if len(diagnosis.Findings) > 0 {
+				cause = fmt.Sprintf("`%s`", diagnosis.Findings[0].Cause)
+			}
+			row.causes[cause]++
+		}
+		r.rows = append(r.rows, row)
+	}
+	return r, nil
+}
+
+func (r report) reproduced() bool {
+	return slices.ContainsFunc(r.rows, func(row row) bool { return row.rate.Hits > 0 })
+}
+
+func (r report) verdict() string {
+	switch {
+	case r.reproduced():
+		return "reproduced"
+	case slices.ContainsFunc(r.rows, func(row row) bool { return row.rate.Trials == 0 }):
+		return "**could not be run**"
+	}
+	return "**not reproduced**"
+}
+
+// fill replaces what is between the page's markers, and keeps the prose.
+func fill(page string, reports []report) (string, error) {
+	for section, modelled := range map[string]bool{"kubelet": false, "operator": true} {
+		begin, end := "<!-- begin "+section+" -->\n", "<!-- end "+section+" -->"
+		before, rest, foundBegin := strings.Cut(page, begin)
+		_, after, foundEnd := strings.Cut(rest, end)
+		if !foundBegin || !foundEnd {
+			return "", fmt.Errorf("the page needs the line %q and then %q", strings.TrimSpace(begin), end)
+		}
+		own := slices.DeleteFunc(slices.Clone(reports), func(r report) bool { return r.modelled != modelled })
+		if len(own) > 0 {
+			page = before + begin + table(own) + end + after
+		}
+	}
+	return page, nil
+}
+
+func table(reports []report) string {
+	var b strings.Builder
+	reproduced := 0
+	b.WriteString("| Report | Result | Variant | API server, kubelet, containerd | Trials with the symptom | Diagnosed cause |\n|---|---|---|---|---|---|\n")
+	for _, r := range reports {
+		if r.reproduced() {
+			reproduced++
+		}
+		heading := fmt.Sprintf("[`%s`](%s) | %s", r.name, r.source, r.verdict())
+		for _, row := range r.rows {
+			fmt.Fprintf(&b, "| %s | %s |\n", heading, strings.Join(row.cells(), " | "))
+			heading = "|"
+		}
+	}
+	return fmt.Sprintf("%d of %d reproduced.\n\n%s", reproduced, len(reports), b.String())
+}
+
+func (r row) cells() []string {
+	versions, rate := "", r.rate.String()
+	if r.rate.Trials > 0 {
+		versions = strings.Join([]string{r.versions.Kubernetes, r.versions.Kubelet, r.versions.Containerd}, ", ")
+	}
+	if r.void > 0 {
+		rate += fmt.Sprintf("; %d more could not tell", r.void)
+	}
+	var causes []string
+	for _, cause := range slices.Sorted(maps.Keys(r.causes)) {
+		if len(r.causes) > 1 {
+			cause = fmt.Sprintf("%s (%d)", cause, r.causes[cause])
+		}
+		causes = append(causes, cause)
+	}
+	return []string{r.variant, versions, rate, strings.Join(causes, ", ")}
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios"
+)
+
+const page = "Prose.\n<!-- begin kubelet -->\nold\n<!-- end kubelet -->\nMore.\n<!-- begin operator -->\nold\n<!-- end operator -->\n"
+
+// runOf has one variant, with a trial for each answer. A nil one is invalid.
+func runOf(s scenarios.Scenario, answers ...*bool) *results.Run {
+	run := &results.Run{Manifest: results.Manifest{Scenario: s, Variants: []results.Variant{{Name: "only", Scenario: s}}}}
+	for i, answer := range answers {
+		run.Trials = append(run.Trials, results.Trial{Variant: "only", Round: i + 1, Valid: answer != nil, Reproduced: answer})
+	}
+	return run
+}
+
+func TestEveryReportStaysInItsTable(t *testing.T) {
+	var reports []report
+	for _, run := range []*results.Run{
+		runOf(scenarios.Scenario{Name: "seen"}, new(true), new(false), nil),
+		runOf(scenarios.Scenario{Name: "unseen"}, new(false)),
+		runOf(scenarios.Scenario{Name: "broken"}, nil),
+		runOf(scenarios.Scenario{Name: "mocked", Operator: &scenarios.Operator{}}, new(true)),
+	} {
+		r, err := newReport(run)
+		if err != nil {
+			t.Fatal(err)
+		}
+		reports = append(reports, r)
+	}
+	text, err := fill(page, reports)
+	if err != nil {
+		t.Fatal(err)
+	}
+	rest := text
+	for _, want := range []string{
+		"Prose.", "1 of 3 reproduced", "`seen`]() | reproduced", "1 of 2", "1 more could not tell",
+		"`unseen`]() | **not reproduced**", "`broken`]() | **could not be run**", "More.", "1 of 1 reproduced", "`mocked`",
+	} {
+		var found bool
+		if _, rest, found = strings.Cut(rest, want); !found {
+			t.Fatalf("%q is missing or out of place in:\n%s", want, text)
+		}
+	}
+	if again, err := fill(text, reports); err != nil || again != text || strings.Contains(text, "old") {
+		t.Errorf("the tables were not replaced: %v\n%s", err, again)
+	}
+}
+
+func TestUnfinishedRunsAndUnmarkedPagesAreRefused(t *testing.T) {
+	if _, err := newReport(runOf(scenarios.Scenario{Trials: 2}, new(false))); err == nil {
+		t.Error("a run with one of its two trials was accepted")
+	}
+	if _, err := fill("Prose.\n", nil); err == nil {
+		t.Error("a page without markers was accepted")
+	}
+}
