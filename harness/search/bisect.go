@@ -26,8 +26,8 @@ type Bisection struct {
 	Available []string
 	// Gate, if set, decides in place of the symptom. It runs a plan that holds
 	// the good release and then the one in question, under a name as Lab.Run
-	// does, and reports whether the gate failed. Its error wraps ErrNoAnswer when
-	// the run is inconclusive.
+	// does, and reports whether the gate failed. The search steps round
+	// a release whose error wraps one of this package's.
 	Gate func(ctx context.Context, name string, plan scenarios.Plan) (failed bool, err error)
 	// MaxTrials bounds the trials in all or, with Gate, the runs.
 	MaxTrials int
@@ -76,6 +76,9 @@ func (l Lab) Bisect(ctx context.Context, b Bisection) (*Flip, error) {
 	if !slices.Contains([]Component{Kubernetes, Kubelet, Containerd}, b.Component) {
 		return nil, fmt.Errorf("cannot bisect %q; the components are kubernetes, kubelet and containerd", b.Component)
 	}
+	if b.MaxTrials < 0 {
+		return nil, fmt.Errorf("the limit on trials is %d; give a positive one", b.MaxTrials)
+	}
 	releases, err := releaseLine(b.Good, b.Bad, b.Available)
 	if err != nil {
 		return nil, err
@@ -83,6 +86,9 @@ func (l Lab) Bisect(ctx context.Context, b Bisection) (*Flip, error) {
 	s, err := b.Component.common(b.Cases, slices.MaxFunc(releases, compareReleases))
 	if err != nil {
 		return nil, err
+	}
+	if b.Gate != nil && s.Gate == nil {
+		return nil, errors.New("the scenario has no gate to search by; add one, as with --set gate.maxRatio=1.5")
 	}
 	if b.Gate == nil && s.Symptom == nil {
 		return nil, errors.New("the scenario has no symptom or gate to search by; add one, as with --set symptom.notReadyAfter=2m")
@@ -123,9 +129,9 @@ func (b Bisection) oracle(l Lab, good, c scenarios.Case) oracle {
 	return func(ctx context.Context, n int) (tally, error) {
 		failed, err := b.Gate(ctx, fmt.Sprintf("%s-against-%s-run-%d", c.Name, good.Name, n), plan)
 		switch {
-		case errors.Is(err, ErrCannotRun) || errors.Is(err, ErrNoAnswer):
-			// An inconclusive run has already used all the trials that it may.
-			t.refused, t.why = true, err.Error()
+		case errors.Is(err, ErrCannotRun) || errors.Is(err, ErrInvalidTrials) || errors.Is(err, ErrNoAnswer):
+			// The run has already used all the trials that it may.
+			t.refusal, t.why = err, err.Error()
 			l.Note(fmt.Sprintf("%s: %s", c.Name, err))
 			return t, nil
 		case err != nil:
@@ -154,9 +160,9 @@ func (b Bisection) explain(err error, f flip, releases []release) error {
 		return fmt.Errorf("%w: the bad release, %s, did not show the bug enough to search by (%s); make the scenario heavier, or give another --bad",
 			ErrNoAnswer, releases[last], bad.tally)
 	case errors.Is(err, errEndUnusable) && good.unusable():
-		return good.failure("the good release, " + releases[0].String() + ",")
+		return good.failure("the good release " + releases[0].String())
 	case errors.Is(err, errEndUnusable):
-		return bad.failure("the bad release, " + releases[last].String() + ",")
+		return bad.failure("the bad release " + releases[last].String())
 	case errors.Is(err, errOutOfTrials):
 		return fmt.Errorf("%w after %d trials; go on with --resume and a higher --max-trials", ErrNoAnswer, f.maxTrials)
 	}

@@ -130,6 +130,7 @@ func TestBisectOfTheKubeletKeepsOneControlPlane(t *testing.T) {
 
 func TestBisectByGate(t *testing.T) {
 	q := newBisection(t, "1.18.8", "1.34.3")
+	q.Cases = casesOf(t, stall+"gate: {maxRatio: 2}")
 	var names []string
 	q.Gate = func(_ context.Context, name string, plan scenarios.Plan) (bool, error) {
 		names = append(names, name)

@@ -66,7 +66,7 @@ func (l Lab) watchSymptom(name string, c scenarios.Case, counts func(*results.Tr
 	return func(ctx context.Context, n int) (tally, error) {
 		run, err := l.Run(ctx, name, plan, n)
 		if errors.Is(err, ErrCannotRun) {
-			t.refused, t.why = true, err.Error()
+			t.refusal, t.why = err, err.Error()
 			l.Note(c.Name + ": " + t.why)
 			return t, nil
 		}
@@ -124,8 +124,8 @@ func (t tally) String() string {
 
 // failure is the error for a candidate that is unusable and cannot be spared.
 func (t tally) failure(name string) error {
-	if t.refused {
-		return fmt.Errorf("%s: %s", name, t.why)
+	if t.refusal != nil {
+		return fmt.Errorf("%s: %w", name, t.refusal)
 	}
-	return fmt.Errorf("%s gave %w: %s", name, ErrInvalidTrials, t.why)
+	return fmt.Errorf("%s gave %w: %q", name, ErrInvalidTrials, t.why)
 }

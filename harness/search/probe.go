@@ -13,8 +13,8 @@ type tally struct {
 	// void counts the trials that say nothing, and why holds the last reason.
 	void int
 	why  string
-	// refused is set when further trials would be void too.
-	refused bool
+	// refusal is set when no further trial would say anything.
+	refusal error
 	// longest is the duration of the slowest trial.
 	longest time.Duration
 }
@@ -26,7 +26,7 @@ const maxVoid = 3
 func (t tally) valid() int { return t.hits + t.clean }
 
 func (t tally) unusable() bool {
-	return t.refused || t.void >= maxVoid && t.void > t.valid()
+	return t.refusal != nil || t.void >= maxVoid && t.void > t.valid()
 }
 
 // An oracle returns the tally of a candidate's first n trials, and runs those

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/podstall/podstall/harness"
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/harness/search"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// searchFlags are the flags that bisect and shrink share.
+type searchFlags struct {
+	scenario   scenarioFlags
+	harness    harnessFlags
+	variant    string
+	confidence float64
+}
+
+func (f *searchFlags) register(cmd *cobra.Command) {
+	f.scenario.register(cmd)
+	f.harness.register(cmd)
+	cmd.Flags().StringVar(&f.variant, "variant", "", "search only the variant of this `name`")
+	cmd.Flags().Float64Var(&f.confidence, "confidence", search.DefaultConfidence, "`probability` that the answer must reach")
+}
+
+// load returns the scenario's plan, with only the variant that was asked for.
+func (f *searchFlags) load(fileOrName string) (*scenarios.Plan, error) {
+	plan, err := f.scenario.load(fileOrName)
+	if err != nil || f.variant == "" {
+		return plan, err
+	}
+	var names []string
+	for _, c := range plan.Cases {
+		names = append(names, c.Name)
+	}
+	i := slices.Index(names, f.variant)
+	if i < 0 {
+		return nil, fmt.Errorf("the scenario has no variant %q; it has %s", f.variant, strings.Join(names, ", "))
+	}
+	plan.Cases = plan.Cases[i : i+1]
+	return plan, nil
+}
+
+// A searchFolder holds a run folder for each candidate of a search.
+type searchFolder struct {
+	options harness.Options
+	display *display
+	lab     search.Lab
+}
+
+func (f *searchFlags) open(cmd *cobra.Command, name string) (*searchFolder, error) {
+	options, display, err := f.harness.resolve(cmd, name)
+	if err != nil {
+		return nil, err
+	}
+	if entries, _ := os.ReadDir(options.Out); len(entries) > 0 && !options.Resume {
+		return nil, fmt.Errorf("%s is not empty; name another folder with --out, or finish its search with --resume", options.Out)
+	}
+	options.Cluster.Confirm = askOnce(options.Cluster.Confirm)
+	s := &searchFolder{options: options, display: display}
+	s.lab = search.Lab{
+		Parallel: options.Parallel, Confidence: f.confidence, Note: display.Note,
+		Run: func(ctx context.Context, name string, plan scenarios.Plan, rounds int) (*results.Run, error) {
+			o := options
+			o.StopEarly, o.Extend = true, func(*results.Run) int { return rounds }
+			return runCandidate(ctx, name, plan, o)
+		},
+	}
+	return s, nil
+}
+
+// askOnce lets one answer stand for all runs that create the same or less.
+func askOnce(confirm func(summary string) bool) func(string) bool {
+	var once sync.Once
+	var agreed bool
+	return func(summary string) bool {
+		once.Do(func() { agreed = confirm(summary) })
+		return agreed
+	}
+}
+
+// runCandidate starts or continues the named run below o.Out.
+func runCandidate(ctx context.Context, name string, plan scenarios.Plan, o harness.Options) (*results.Run, error) {
+	o.Out, o.Resume = filepath.Join(o.Out, name), true
+	if o.Seed != 0 {
+		// Trials with the same seed would have the same jitter, and not be fresh.
+		o.Seed += uint64(crc32.ChecksumIEEE([]byte(name)))
+	}
+	run, err := harness.Run(ctx, &plan, o)
+	if harness.IsRefusal(err) && !errors.Is(err, results.ErrInUse) {
+		return nil, fmt.Errorf("%w: %w", search.ErrCannotRun, err)
+	}
+	return run, harnessError(err)
+}
+
+// close ends the display, says where the trials are, and gives a search's error
+// its exit code.
+func (s *searchFolder) close(cmd *cobra.Command, err error) error {
+	s.display.Close()
+	if entries, _ := os.ReadDir(s.options.Out); len(entries) > 0 {
+		cmd.PrintErrf("\nTrials: %s, one run folder a candidate\n", s.options.Out)
+	}
+	switch {
+	case err != nil && cmd.Context().Err() != nil:
+		return fmt.Errorf("interrupted; to go on, repeat the command with --resume --out %s", s.options.Out)
+	case errors.Is(err, search.ErrInvalidTrials):
+		return exitError{exitBroken, err}
+	case errors.Is(err, search.ErrNoAnswer):
+		return exitError{exitInconclusive, err}
+	}
+	return err
+}
