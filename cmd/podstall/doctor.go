@@ -1,5 +1,70 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
 
-func newDoctorCommand() *cobra.Command { return &cobra.Command{Use: "doctor"} }
+	"github.com/spf13/cobra"
+
+	"github.com/podstall/podstall/harness"
+)
+
+func newDoctorCommand() *cobra.Command {
+	var (
+		provider string
+		existing harness.ClusterOptions
+	)
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check this machine for each provider, and say how to fix what it lacks",
+		Long: `Check this machine for each provider, and say how to fix what it lacks.
+
+Nothing is changed or fetched, and your own cluster is asked only with
+--provider existing. The exit code is 0 if a provider can run, and 4 if none can.`,
+		Example: `  sudo podstall doctor
+  podstall doctor --provider kind
+  podstall doctor --provider existing --context staging`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			chosen := harness.Provider(strings.ToLower(provider))
+			checkups, err := harness.Doctor(cmd.Context(), chosen, existing)
+			if err != nil {
+				return harnessError(err)
+			}
+			for _, checkup := range checkups {
+				printCheckup(cmd.OutOrStdout(), checkup)
+			}
+			if chosen == harness.Auto {
+				fmt.Fprintln(cmd.OutOrStdout(), "existing: not checked; add --provider existing to ask your cluster")
+			}
+			if !slices.ContainsFunc(checkups, harness.Checkup.OK) {
+				return exitError{exitBroken, errors.New("no provider that was checked can run yet")}
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&provider, "provider", string(harness.Auto), "check only this `provider`: local, kind or existing")
+	cmd.Flags().StringVar(&existing.Kubeconfig, "kubeconfig", "", "existing: the kubeconfig `file` (default as for kubectl)")
+	cmd.Flags().StringVar(&existing.Context, "context", "", "existing: the kubeconfig context's `name`")
+	return cmd
+}
+
+func printCheckup(w io.Writer, checkup harness.Checkup) {
+	const indent = "\n        "
+	verdict := "ready"
+	if !checkup.OK() {
+		verdict = "cannot run"
+	}
+	fmt.Fprintf(w, "%s: %s\n", checkup.Provider, verdict)
+	for _, check := range checkup.Checks {
+		mark, text := "ok", check.Found
+		if check.Fix != "" {
+			mark, text = "FAIL", text+"\nfix: "+check.Fix
+		}
+		fmt.Fprintf(w, "  %-4s  %s: %s\n", mark, check.Name, strings.ReplaceAll(text, "\n", indent))
+	}
+}

@@ -1,5 +1,90 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
 
-func newVersionsCommand() *cobra.Command { return &cobra.Command{Use: "versions"} }
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/podstall/podstall/harness"
+)
+
+func newVersionsCommand() *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:   "versions [kubernetes|kubelet|containerd]...",
+		Short: "List the versions that can be fetched, and those that are cached",
+		Long: `List the versions that can be fetched, and those that are cached.
+
+PODSTALL_SOURCES limits and orders the sources: conda,apt,go,upstream.
+PODSTALL_CACHE moves the cache from ~/.cache/podstall.`,
+		Example: `  podstall versions
+  podstall versions containerd --format json
+  PODSTALL_SOURCES=conda podstall versions kubernetes`,
+		ValidArgs: []string{"kubernetes", "kubelet", "containerd"},
+		RunE: func(cmd *cobra.Command, components []string) error {
+			if format != "text" && format != "json" {
+				return fmt.Errorf("there is no format %q; choose text or json", format)
+			}
+			if len(components) == 0 {
+				components = []string{"kubernetes", "containerd"}
+			}
+			var catalogs []harness.Catalog
+			for _, component := range components {
+				catalog, err := harness.Versions(cmd.Context(), strings.ToLower(component))
+				if err != nil {
+					return harnessError(err)
+				}
+				for _, warning := range catalog.Warnings {
+					cmd.PrintErrf("warning: the list of %s may be short: %s\n", catalog.Component, warning)
+				}
+				catalogs = append(catalogs, catalog)
+			}
+			if format == "json" {
+				encoder := json.NewEncoder(cmd.OutOrStdout())
+				encoder.SetIndent("", "  ")
+				return encoder.Encode(map[string][]harness.Catalog{"components": catalogs})
+			}
+			return printCatalogs(cmd.OutOrStdout(), catalogs)
+		},
+	}
+	cmd.Flags().StringVar(&format, "format", "text", "`format`: text or json")
+	return cmd
+}
+
+// printCatalogs gives a run of patches that differ in nothing else one row, as
+// the projects' own downloads have hundreds.
+func printCatalogs(w io.Writer, catalogs []harness.Catalog) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "COMPONENT\tVERSION\tCACHED\tSOURCES")
+	for _, catalog := range catalogs {
+		for rest := catalog.Releases; len(rest) > 0; {
+			first, n := rest[0], 1
+			for n < len(rest) && continues(rest[n-1], rest[n]) {
+				n++
+			}
+			versions, cached := first.Version, "no"
+			if n > 1 {
+				versions += " to " + rest[n-1].Version
+			}
+			if first.Cached {
+				cached = "yes"
+			}
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", catalog.Component, versions, cached, cmp.Or(strings.Join(first.Sources, ", "), "-"))
+			rest = rest[n:]
+		}
+	}
+	return table.Flush()
+}
+
+// continues reports whether next is the following patch, and neither is cached.
+func continues(r, next harness.Release) bool {
+	v := version.MustParseGeneric(r.Version)
+	return next.Version == v.WithPatch(v.Patch()+1).String() && slices.Equal(r.Sources, next.Sources) && !r.Cached && !next.Cached
+}

@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/podstall/podstall/harness/internal/command"
+	"github.com/podstall/podstall/internal/sudo"
 )
 
 // An account is the person who asked for the binaries. Under sudo that is not
@@ -26,16 +27,24 @@ type account struct {
 }
 
 func callingAccount() account {
-	if os.Geteuid() == 0 {
-		if u, err := user.LookupId(os.Getenv("SUDO_UID")); err == nil && u.Uid != "0" {
-			uid, uidErr := strconv.ParseUint(u.Uid, 10, 32)
-			gid, gidErr := strconv.ParseUint(u.Gid, 10, 32)
-			if uidErr == nil && gidErr == nil {
-				return account{home: u.HomeDir, credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}
-			}
+	if uid, gid, ok := sudo.Caller(); ok && uid != 0 {
+		if home := homeOf(uid); home != "" {
+			return account{home: home, credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}
 		}
 	}
 	return account{home: os.Getenv("HOME")}
+}
+
+func homeOf(uid int) string {
+	if u, err := user.LookupId(strconv.Itoa(uid)); err == nil {
+		return u.HomeDir
+	}
+	// A static program sees only /etc/passwd, and so no user of a directory service.
+	entry, _ := command.Run(context.Background(), "getent", "passwd", strconv.Itoa(uid))
+	if fields := strings.Split(string(entry), ":"); len(fields) == 7 {
+		return fields[5]
+	}
+	return ""
 }
 
 // CacheDir returns the folder of podstall's cache, which may not exist yet. It

@@ -16,7 +16,11 @@ import (
 const roomNeeded = 3 << 30
 
 // Doctor checks the cache and the sources, without the network.
-func (s *Store) Doctor(ctx context.Context) []cluster.Check {
+func Doctor(ctx context.Context) []cluster.Check {
+	s, err := Open(Options{})
+	if err != nil {
+		return []cluster.Check{{Name: "settings", Found: err.Error(), Fix: "correct the variable, or unset it"}}
+	}
 	checks := []cluster.Check{s.checkCache()}
 	for _, c := range []Component{Kubernetes, Containerd, Etcd, Runc, CNI} {
 		checks = append(checks, s.checkSources(ctx, c))

@@ -20,7 +20,7 @@ func TestMachineWithoutClients(t *testing.T) {
 	wantError(t, err, true, "install micromamba", "add upstream to PODSTALL_SOURCES")
 	_, err = s.Get(t.Context(), Containerd, "")
 	wantError(t, err, true, "serves Debian only", "install Go")
-	if check := s.Doctor(t.Context())[1]; !strings.Contains(check.Fix, "install micromamba") {
+	if check := Doctor(t.Context())[1]; !strings.Contains(check.Fix, "install micromamba") {
 		t.Errorf("doctor says %+v", check)
 	}
 

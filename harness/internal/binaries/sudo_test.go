@@ -21,6 +21,7 @@ func TestUnderSudoTheCacheAndClientsAreTheCallers(t *testing.T) {
 	}
 	newMirror(t).publishKubernetes("1.21.2")
 	t.Setenv("SUDO_UID", nobody.Uid)
+	t.Setenv("SUDO_GID", nobody.Gid)
 	cache := os.Getenv("PODSTALL_CACHE")
 	if s := openStore(t, foreignArch); s.account.credential != nil {
 		t.Error("a cache that is root's own would be given away")

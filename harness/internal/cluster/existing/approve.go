@@ -12,7 +12,7 @@ import (
 // Approve shows the user what the whole plan will create and where, and asks
 // once. Nothing is written to the cluster before it has succeeded. It then
 // removes what killed runs have left, which would weigh on the same nodes.
-func (p *Provider) Approve(ctx context.Context, plan scenarios.Plan) error {
+func (p *Provider) Approve(ctx context.Context, plan *scenarios.Plan) error {
 	sites := make([]site, len(plan.Cases))
 	for i := range plan.Cases {
 		var err error
@@ -37,13 +37,9 @@ func (p *Provider) Approve(ctx context.Context, plan scenarios.Plan) error {
 	return p.remove(ctx, leftovers)
 }
 
-func (p *Provider) summary(plan scenarios.Plan, sites []site, leftovers []string) string {
+func (p *Provider) summary(plan *scenarios.Plan, sites []site, leftovers []string) string {
 	var b strings.Builder
-	server := p.config.Host
-	if u, err := url.Parse(server); err == nil {
-		server = u.Redacted()
-	}
-	fmt.Fprintf(&b, "Context %s (%s)\n", p.kubeconfig.CurrentContext, server)
+	fmt.Fprintf(&b, "Context %s\n", p.describeContext())
 	trials := count(plan.Scenario.Trials, "trial")
 	if plan.Scenario.MaxTrials > plan.Scenario.Trials {
 		trials = fmt.Sprintf("%d to %d trials", plan.Scenario.Trials, plan.Scenario.MaxTrials)
@@ -69,6 +65,14 @@ func (p *Provider) summary(plan scenarios.Plan, sites []site, leftovers []string
 	}
 	b.WriteString("Other pods on these nodes may be slow to start meanwhile.")
 	return b.String()
+}
+
+func (p *Provider) describeContext() string {
+	server := p.config.Host
+	if u, err := url.Parse(server); err == nil {
+		server = u.Redacted()
+	}
+	return fmt.Sprintf("%s (%s)", p.kubeconfig.CurrentContext, server)
 }
 
 func count(n int, noun string) string {

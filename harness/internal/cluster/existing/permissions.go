@@ -36,6 +36,7 @@ func needsOf(s *scenarios.Scenario) []need {
 		{resource: "serviceaccounts", verbs: "create"},
 		{resource: "pods", verbs: "create watch"},
 		{resource: "events", verbs: "list watch", evidence: "the pods' events"},
+		{group: "coordination.k8s.io", resource: "leases", verbs: "get", evidence: "proof that a stuck pod's kubelet was alive"},
 		{resource: "nodes/proxy", verbs: "get", evidence: "the kubelets' metrics, profiles and settings"},
 	}, cleanupNeeds...)
 	add := func(wanted bool, group, resource, verbs string) {
@@ -53,6 +54,7 @@ func needsOf(s *scenarios.Scenario) []need {
 	for _, b := range s.Batches {
 		add(b.ReadinessGates > 0, "", "pods/status", "patch")
 		add(b.Kind == scenarios.KindJob, "batch", "jobs", "create")
+		add(b.Kind == scenarios.KindJob && b.Churn != nil, "batch", "jobs", "delete")
 		add(b.Kind == scenarios.KindCronJob, "batch", "cronjobs", "create")
 		add(b.Kind == scenarios.KindDeployment, "apps", "deployments", "create")
 		add(b.Kind == scenarios.KindStatefulSet, "apps", "statefulsets", "create")
@@ -78,7 +80,7 @@ func (p *Provider) checkPermissions(ctx context.Context, needs []need) (warnings
 		}
 	}
 	if len(missing) > 0 {
-		return nil, refuse("context %s lacks these permissions, for all namespaces:\n  %s\nhave them granted in a ClusterRole; docs/existing-cluster.md has one",
+		return nil, refuse("context %s lacks these permissions, for all namespaces:\n  %s\nhave them granted in a ClusterRole; docs/examples/cluster-role.yaml is one",
 			p.kubeconfig.CurrentContext, strings.Join(missing, "\n  "))
 	}
 	return warnings, nil
@@ -86,17 +88,19 @@ func (p *Provider) checkPermissions(ctx context.Context, needs []need) (warnings
 
 // denied returns those of a need's verbs that the cluster would refuse.
 func (p *Provider) denied(ctx context.Context, n need) (verbs []string, err error) {
+	p.reviewing.Lock()
+	defer p.reviewing.Unlock()
 	resource, subresource, _ := strings.Cut(n.resource, "/")
 	for verb := range strings.FieldsSeq(n.verbs) {
-		review, err := p.client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
-			Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
-				Verb: verb, Group: n.group, Resource: resource, Subresource: subresource,
-			}},
-		}, metav1.CreateOptions{})
-		if err != nil {
-			return nil, p.unreachable(err)
+		request := authorizationv1.ResourceAttributes{Verb: verb, Group: n.group, Resource: resource, Subresource: subresource}
+		if _, known := p.allowed[request]; !known {
+			review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &request}}
+			if review, err = p.client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{}); err != nil {
+				return nil, p.unreachable(err)
+			}
+			p.allowed[request] = review.Status.Allowed
 		}
-		if !review.Status.Allowed {
+		if !p.allowed[request] {
 			verbs = append(verbs, verb)
 		}
 	}

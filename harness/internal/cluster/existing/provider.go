@@ -11,6 +11,7 @@ import (
 	"math"
 	"sync"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
@@ -52,6 +53,10 @@ type Provider struct {
 	owner      owner
 	patience   patience
 
+	reviewing sync.Mutex
+	// allowed spares each variant from asking again what the others have.
+	allowed map[authorizationv1.ResourceAttributes]bool
+
 	mu       sync.Mutex
 	approved bool
 	// pulled holds the nodes that have been made to pull each image.
@@ -66,7 +71,10 @@ func New(o Options) (*Provider, error) {
 	if o.QPS = cmp.Or(o.QPS, defaultQPS); !(o.QPS > 0) || math.IsInf(float64(o.QPS), 0) {
 		return nil, refuse("the request rate must be a number above 0, not %v", o.QPS)
 	}
-	p := &Provider{options: o, owner: thisProcess(), patience: defaultPatience, pulled: map[pull]bool{}}
+	p := &Provider{
+		options: o, owner: thisProcess(), patience: defaultPatience,
+		allowed: map[authorizationv1.ResourceAttributes]bool{}, pulled: map[pull]bool{},
+	}
 	var err error
 	if p.kubeconfig, p.config, err = loadKubeconfig(o.Kubeconfig, o.Context); err != nil {
 		return nil, cluster.Refusal{Err: err}
@@ -95,7 +103,7 @@ func (p *Provider) Check(ctx context.Context, s *scenarios.Scenario) (cluster.Ou
 	if err != nil {
 		return cluster.Outlook{}, err
 	}
-	return cluster.Outlook{Warnings: append(ignoredSettings(s), site.warnings...)}, nil
+	return cluster.Outlook{Warnings: site.warnings}, nil
 }
 
 // Prepare has the nodes pull the image. Approve must have succeeded.

@@ -3,7 +3,6 @@ package existing
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/scenarios"
@@ -26,26 +25,4 @@ func checkScenario(s *scenarios.Scenario) error {
 		return cluster.Refusal{Err: errors.Join(errs...)}
 	}
 	return nil
-}
-
-// ignoredSettings warns of the parts of a scenario that have no effect here.
-func ignoredSettings(s *scenarios.Scenario) []string {
-	c := s.Cluster
-	var ignored []string
-	for name, set := range map[string]bool{
-		"featureGates":     len(c.FeatureGates) > 0,
-		"kubeletConfig":    len(c.KubeletConfig) > 0,
-		"kubeletFlags":     len(c.KubeletFlags) > 0,
-		"apiServerFlags":   len(c.APIServerFlags) > 0,
-		"containerdConfig": len(c.ContainerdConfig) > 0,
-	} {
-		if set {
-			ignored = append(ignored, "cluster."+name)
-		}
-	}
-	if len(ignored) == 0 {
-		return nil
-	}
-	slices.Sort(ignored)
-	return []string{"an existing cluster keeps its own settings; ignoring " + strings.Join(ignored, ", ")}
 }

@@ -1,0 +1,41 @@
+package existing
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// Doctor checks a cluster for the commonest scenario, pods with secrets and
+// ConfigMaps. It only reads.
+func Doctor(ctx context.Context, o Options) []cluster.Check {
+	p, err := New(o)
+	if err != nil {
+		return []cluster.Check{lack("context", err, "choose the cluster with --kubeconfig and --context")}
+	}
+	checks := []cluster.Check{{Name: "context", Found: p.describeContext()}}
+	if err := p.client.Discovery().RESTClient().Get().AbsPath("/version").Do(ctx).Error(); err != nil {
+		return append(checks, lack("API server", p.unreachable(err), "check the network and your login, as with `kubectl version`"))
+	}
+
+	one := scenarios.Objects{References: scenarios.References{Count: 1}}
+	typical := &scenarios.Scenario{Batches: []scenarios.Batch{{Pods: 1, Namespaces: 1, Secrets: one, ConfigMaps: one}}}
+	warnings, err := p.checkPermissions(ctx, needsOf(typical))
+	if err != nil {
+		return append(checks, lack("permissions", err, "ask the cluster's administrator"))
+	}
+	checks = append(checks, cluster.Check{Name: "permissions", Found: strings.Join(append([]string{"enough"}, warnings...), "; ")})
+
+	nodes, err := p.usableNodes(ctx, o.NodeSelector)
+	if err != nil {
+		return append(checks, lack("nodes", err, "podstall needs a Linux node that is Ready, with no taint"))
+	}
+	return append(checks, cluster.Check{Name: "nodes", Found: fmt.Sprintf("%s can take pods", count(len(nodes), "node"))})
+}
+
+func lack(name string, err error, fix string) cluster.Check {
+	return cluster.Check{Name: name, Found: err.Error(), Fix: fix}
+}
