@@ -69,10 +69,10 @@ func (v *view) describe() (label, sentence string) {
 	case len(missed) > 0:
 		return "Not reproduced", fmt.Sprintf("The symptom was not seen on %s.", list(missed))
 	}
+	sides := v.sides()
 	parts := mapped(measured, func(vr *variant) string {
 		times := vr.times(v.gate.Metric)
-		values := mapped(vr.valid, func(t *trial) compare.Range { return distribution(v.gate.Metric, t).Stat(v.gate.Stat) })
-		part := fmt.Sprintf("%s on %s", compare.NewDistribution(values).Median().Seconds(), vr.Name)
+		part := fmt.Sprintf("%s on %s", sides[slices.Index(v.variants, vr)].Typical.Seconds(), vr.Name)
 		if n := times.Unfinished(); n > 0 {
 			part += fmt.Sprintf(" (%d of %s never %s)", n, count(times.Len(), "pod"), v.gate.Metric)
 		}

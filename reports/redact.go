@@ -1,7 +1,9 @@
 package reports
 
 import (
+	"bytes"
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/podstall/podstall/harness/results"
@@ -26,12 +28,36 @@ func redact(r *diagnose.Redactor, stored *results.Run) *results.Run {
 			}),
 		}
 	})
+	run.Scenario = scenarioOf(run.Variants, run.Scenario)
 	run.Trials = mapped(run.Trials, func(t results.Trial) results.Trial {
 		t.Variant = variants[t.Variant]
 		return redactTrial(r, t)
 	})
 	run.Notes = mapped(run.Notes, r.Text)
 	return &run
+}
+
+// scenarioOf writes a scenario afresh from its variants, as a matrix's paths and
+// values may hold anything. Each variant sets the whole of a field that differs.
+func scenarioOf(variants []results.Variant, s scenarios.Scenario) scenarios.Scenario {
+	if len(variants) == 0 {
+		return s
+	}
+	expect := s.Expect
+	s = variants[0].Scenario
+	s.Expect = expect
+	base := fieldsOf(s)
+	s.Variants = mapped(variants, func(v results.Variant) scenarios.Variant {
+		set := fieldsOf(v.Scenario)
+		for name := range base {
+			if set[name] == nil {
+				set[name] = json.RawMessage("null")
+			}
+		}
+		maps.DeleteFunc(set, func(name string, value json.RawMessage) bool { return bytes.Equal(value, base[name]) })
+		return scenarios.Variant{Name: v.Name, Set: set}
+	})
+	return s
 }
 
 func redactTrial(r *diagnose.Redactor, t results.Trial) results.Trial {
@@ -112,10 +138,7 @@ func redactScenario(r *diagnose.Redactor, s scenarios.Scenario) scenarios.Scenar
 // tuning keeps the kubelet settings that cannot hold a name: numbers, switches,
 // durations and the strategy for secrets.
 func tuning(config scenarios.Patch) scenarios.Patch {
-	var fields map[string]json.RawMessage
-	if json.Unmarshal(config, &fields) != nil {
-		return nil
-	}
+	fields := fieldsOf(config)
 	for name, value := range fields {
 		var text string
 		if json.Unmarshal(value, &text) == nil {
@@ -125,6 +148,9 @@ func tuning(config scenarios.Patch) scenarios.Patch {
 		} else if value[0] == '{' || value[0] == '[' {
 			delete(fields, name)
 		}
+	}
+	if len(fields) == 0 {
+		return nil
 	}
 	kept, _ := json.Marshal(fields)
 	return kept

@@ -64,8 +64,15 @@ func Write(w io.Writer, run *results.Run, format Format, options Options) error 
 
 func (v *view) write(w io.Writer, format Format) error {
 	switch format {
-	case Text, HTML:
+	case Text:
 		return writeText(w, v)
+	case Markdown:
+		return writeMarkdown(w, v, "")
+	case HTML:
+		return writeHTML(w, v)
+	case SVG:
+		_, err := io.WriteString(w, v.distributionChart(v.gate.Metric).Document())
+		return err
 	case JSON:
 		return writeJSON(w, v)
 	case CSV:
@@ -84,6 +91,13 @@ func WriteComparison(w io.Writer, result *compare.Result, format Format, options
 		switch format {
 		case Text:
 			return writeComparisonText(w, result, options)
+		case Markdown:
+			return writeComparisonMarkdown(w, result)
+		case HTML:
+			return writeComparisonHTML(w, result)
+		case SVG:
+			_, err := io.WriteString(w, spreadChart(result.Gate, sides(result)).Document())
+			return err
 		case JSON:
 			return encodeJSON(w, result)
 		case CSV:
@@ -94,6 +108,16 @@ func WriteComparison(w io.Writer, result *compare.Result, format Format, options
 			return writeComparisonBenchstat(w, result)
 		}
 		return unknownFormat(format)
+	})
+}
+
+// WriteWarnings writes a comparison's warnings as text, for the formats that have no place for them.
+func WriteWarnings(w io.Writer, result *compare.Result) error {
+	return buffered(w, func(w io.Writer) error {
+		for _, warning := range result.Warnings {
+			terminal{w: w}.paragraph(plain, "warning:", warning, 2)
+		}
+		return nil
 	})
 }
 

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -17,6 +19,13 @@ type table struct {
 }
 
 func (t *table) add(cells ...string) { t.Rows = append(t.Rows, cells) }
+
+func (t table) empty() bool { return len(t.Rows) == 0 }
+
+func (t table) columns(indexes ...int) table {
+	pick := func(row []string) []string { return mapped(indexes, func(i int) string { return row[i] }) }
+	return table{pick(t.Head), mapped(t.Rows, pick)}
+}
 
 // none fills a cell that has no data.
 const none = "-"
@@ -41,6 +50,37 @@ func (v *view) timesTable() table {
 		t.add(vr.Name, fraction(len(vr.valid), len(vr.trials)), fraction(len(vr.ready.Finished()), vr.ready.Len()),
 			stat(vr.started, scenarios.StatP95),
 			stat(vr.ready, scenarios.StatP50), stat(vr.ready, scenarios.StatP95), stat(vr.ready, scenarios.StatMax))
+	}
+	return t
+}
+
+func (v *view) trialsTable() table {
+	v.diagnose()
+	t := table{Head: []string{"Variant", "Round", "Pods ready", "Ready p50", "p95", "max", "Cluster up", "Setup", "Remarks"}}
+	optional := func(s *float64) string {
+		if s == nil {
+			return none
+		}
+		return seconds(*s)
+	}
+	for _, vr := range v.variants {
+		for _, tr := range vr.trials {
+			if !tr.Valid {
+				t.add(vr.Name, fmt.Sprint(tr.Round), none, none, none, none, optional(tr.ClusterUpSeconds), optional(tr.SetupSeconds), "invalid: "+tr.InvalidReason)
+				continue
+			}
+			remarks := unique(mapped(tr.diagnosis.Findings, func(f diagnose.Finding) string { return string(f.Cause) }))
+			if tr.Reproduced != nil && *tr.Reproduced {
+				remarks = slices.Insert(remarks, 0, "reproduced")
+			}
+			if tr.Saturated {
+				remarks = append(remarks, "machine saturated")
+			}
+			ready := distribution(scenarios.MetricReady, tr)
+			t.add(vr.Name, fmt.Sprint(tr.Round), fraction(len(ready.Finished()), ready.Len()),
+				stat(ready, scenarios.StatP50), stat(ready, scenarios.StatP95), stat(ready, scenarios.StatMax),
+				optional(tr.ClusterUpSeconds), optional(tr.SetupSeconds), strings.Join(remarks, ", "))
+		}
 	}
 	return t
 }
@@ -78,8 +118,7 @@ func (v *view) ratiosTable() table {
 	}
 	t := comparisonTable(v.comparison)
 	if !v.gated() {
-		t.Head = t.Head[:len(t.Head)-1]
-		t.Rows = mapped(t.Rows, func(row []string) []string { return row[:len(t.Head)] })
+		return t.columns(0, 1, 2, 3, 4, 5)
 	}
 	return t
 }

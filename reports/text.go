@@ -154,7 +154,7 @@ func (t terminal) bullets(items []string) {
 }
 
 func (t terminal) table(tb table) {
-	if len(tb.Rows) == 0 {
+	if tb.empty() {
 		return
 	}
 	rows := mapped(append([][]string{tb.Head}, tb.Rows...), func(row []string) []string { return mapped(row, escape.Terminal) })

@@ -28,7 +28,8 @@ type view struct {
 	gate scenarios.Gate
 	// comparison is nil for a lone variant with no absolute limit.
 	comparison *compare.Result
-	diagnosed  bool
+	// diagnosed and phased are set once the trials' evidence has been read for each.
+	diagnosed, phased bool
 }
 
 type variant struct {
@@ -44,6 +45,8 @@ type trial struct {
 	// stored is the trial as it was read, whose names match its evidence.
 	stored    *results.Trial
 	diagnosis diagnose.Diagnosis
+	// spans holds the phases of each pod.
+	spans [][]diagnose.Span
 }
 
 func newView(stored *results.Run, options Options) (*view, error) {
@@ -107,6 +110,14 @@ func (vr *variant) versions() results.Versions {
 		Kubelet:    collect(func(t *trial) string { return t.Versions.Kubelet }),
 		Containerd: collect(func(t *trial) string { return t.Versions.Containerd }),
 	}
+}
+
+// sides gives each variant's statistic, trial by trial, even where nothing is compared.
+func (v *view) sides() []compare.Side {
+	return mapped(v.variants, func(vr *variant) compare.Side {
+		values := mapped(vr.valid, func(t *trial) compare.Range { return distribution(v.gate.Metric, t).Stat(v.gate.Stat) })
+		return compare.Side{Name: vr.Name, Values: values, Typical: compare.NewDistribution(values).Median()}
+	})
 }
 
 // gated reports whether the comparison is a verdict. A shard holds too little for one.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 
 func newReportCommand() *cobra.Command {
 	var redact bool
+	var export string
 	cmd := &cobra.Command{
 		Use:   "report DIR...",
 		Short: "Report on a stored run",
@@ -22,15 +24,25 @@ func newReportCommand() *cobra.Command {
 are merged as the shards of one run.`,
 		Example: `  podstall report results/run
   podstall report results/run --format html > report.html
-  podstall report shard-1 shard-2 --format markdown --redact
+  podstall report shard-1 shard-2 --format markdown
+  podstall report results/run --redact --export issue
   podstall report results/run --format benchstat | benchstat -col /variant -`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	format := addReportFormatFlag(cmd)
 	cmd.Flags().BoolVar(&redact, "redact", false, "replace names, for posting in public")
+	cmd.Flags().StringVar(&export, "export", "", "write the files for a bug report to a new `folder`: Markdown, chart, manifests and kind configs")
+	cmd.MarkFlagsMutuallyExclusive("format", "export")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		run, err := loadRun(args...)
 		if err != nil {
+			return err
+		}
+		if cmd.Flags().Changed("export") {
+			files, err := reports.Export(export, run, reports.Options{Redact: redact})
+			for _, file := range files {
+				fmt.Fprintln(cmd.OutOrStdout(), file)
+			}
 			return err
 		}
 		return reports.Write(cmd.OutOrStdout(), run, format.Format, reports.Options{Color: wantsColor(cmd), Redact: redact})

@@ -43,7 +43,8 @@ func withDefaults(gate scenarios.Gate) scenarios.Gate {
 	return gate
 }
 
-func checkGate(gate scenarios.Gate) error {
+// CheckGate says why a gate, with every field filled in, cannot be applied.
+func CheckGate(gate scenarios.Gate) error {
 	switch _, known := percentOf(gate.Stat); {
 	case gate.Metric != scenarios.MetricReady && gate.Metric != scenarios.MetricStarted:
 		return fmt.Errorf("unknown metric %q; use started or ready", gate.Metric)
@@ -70,11 +71,11 @@ func Runs(baseline, candidate *results.Run, gate scenarios.Gate) (*Result, error
 // Within judges each variant of a source against the first, round by round.
 func Within(src *Source, gate scenarios.Gate) (*Result, error) {
 	gate = withDefaults(gate)
-	if err := checkGate(gate); err != nil {
+	if err := CheckGate(gate); err != nil {
 		return nil, err
 	}
 	if len(src.samples) == 0 || len(src.samples) == 1 && gate.Max == 0 {
-		return nil, fmt.Errorf("%w; add a second variant or run, or set an absolute limit (--max, or gate.max)", ErrNothingToCompare)
+		return nil, fmt.Errorf("%w; add a second variant (in CSV, a variant column) or a second run, or set an absolute limit (--max, or gate.max)", ErrNothingToCompare)
 	}
 	alpha := errorRate / float64(max(1, len(src.samples)-1))
 	if src.run != nil {
@@ -103,7 +104,7 @@ func Within(src *Source, gate scenarios.Gate) (*Result, error) {
 // baseline, or against its only one. Separate runs cannot be paired.
 func Between(baseline, candidate *Source, gate scenarios.Gate) (*Result, error) {
 	gate = withDefaults(gate)
-	if err := checkGate(gate); err != nil {
+	if err := CheckGate(gate); err != nil {
 		return nil, err
 	}
 	warnings := slices.Concat(
