@@ -1,0 +1,139 @@
+package capture
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	utilversion "k8s.io/apimachinery/pkg/util/version"
+	kubeletconfig "k8s.io/kubelet/config/v1beta1"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+const (
+	defaultMaxPods = 110
+	maxNodes       = 250
+)
+
+func (in *Input) cluster(pods []*pod, n *notes) scenarios.Cluster {
+	used := map[string]bool{}
+	for _, p := range pods {
+		used[p.node] = true
+	}
+	delete(used, "")
+	nodes := slices.Sorted(maps.Keys(used))
+	if len(nodes) == 0 {
+		nodes = slices.Sorted(maps.Keys(in.nodes))
+	}
+
+	var c scenarios.Cluster
+	if len(nodes) > 0 {
+		node := in.nodes[cmp.Or(in.BusiestNode(), nodes[0])]
+		c.Kubelet = release(node.KubeletVersion)
+		if runtime, ok := strings.CutPrefix(node.ContainerRuntimeVersion, "containerd://"); ok {
+			c.Containerd = release(runtime)
+		} else if runtime != "" {
+			n.add("the container runtime, which is not containerd")
+		}
+		for _, name := range nodes {
+			if other, ok := in.nodes[name]; ok && (other.KubeletVersion != node.KubeletVersion || other.ContainerRuntimeVersion != node.ContainerRuntimeVersion) {
+				n.count("nodes whose versions differ from the busiest node's", 1)
+			}
+		}
+	}
+	c.Kubernetes = cmp.Or(release(in.ServerVersion), c.Kubelet)
+	if c.Kubernetes == "" {
+		n.add("versions, which the input does not give: choose them with --kubernetes")
+	}
+	perNode := defaultMaxPods
+	if config := in.KubeletConfig; config != nil {
+		c.KubeletConfig, c.FeatureGates = changedSettings(config, c.KubeletVersion()), harmlessGates(config.FeatureGates, n)
+		perNode = cmp.Or(max(0, int(config.MaxPods)), perNode)
+	}
+	// Left out, the kubelet follows when --kubernetes or bisect changes the version.
+	if c.Kubelet == c.Kubernetes {
+		c.Kubelet = ""
+	}
+	needed := max(len(nodes), (countPods(pods)+perNode-1)/perNode)
+	n.count("nodes beyond the limit of 250", max(0, needed-maxNodes))
+	if needed > 1 {
+		c.Nodes = min(needed, maxNodes)
+	}
+	return c
+}
+
+var releasePrefix = regexp.MustCompile(`^v?(\d{1,3}\.\d{1,3}\.\d{1,3})(\D|$)`)
+
+// release drops a vendor's suffix, as in v1.21.2-eks-0389ca3 and 1.6.20~ds1.
+func release(version string) scenarios.Version {
+	if match := releasePrefix.FindStringSubmatch(version); match != nil {
+		return scenarios.Version(match[1])
+	}
+	return ""
+}
+
+// changedSettings keeps the settings that bear on a pod's start and are not the
+// release's defaults. To pin a default would hide its change from a bisect.
+func changedSettings(config *kubeletconfig.KubeletConfiguration, kubelet scenarios.Version) scenarios.Patch {
+	var qps, burst int32 = 50, 100
+	if v, err := utilversion.ParseGeneric(string(kubelet)); err == nil && v.LessThan(utilversion.MajorMinor(1, 27)) {
+		qps, burst = 5, 10
+	}
+	var changed struct {
+		KubeAPIQPS          *int32                                        `json:"kubeAPIQPS,omitempty"`
+		KubeAPIBurst        int32                                         `json:"kubeAPIBurst,omitempty"`
+		Strategy            kubeletconfig.ResourceChangeDetectionStrategy `json:"configMapAndSecretChangeDetectionStrategy,omitempty"`
+		EventRecordQPS      *int32                                        `json:"eventRecordQPS,omitempty"`
+		EventBurst          int32                                         `json:"eventBurst,omitempty"`
+		MaxPods             int32                                         `json:"maxPods,omitempty"`
+		SerializeImagePulls *bool                                         `json:"serializeImagePulls,omitempty"`
+		SyncFrequency       scenarios.Duration                            `json:"syncFrequency,omitempty"`
+	}
+	changed.KubeAPIQPS, changed.KubeAPIBurst = unlessPointsTo(qps, config.KubeAPIQPS), unless(burst, config.KubeAPIBurst)
+	changed.EventRecordQPS, changed.EventBurst = unlessPointsTo(qps, config.EventRecordQPS), unless(burst, config.EventBurst)
+	changed.MaxPods = unless(defaultMaxPods, config.MaxPods)
+	changed.SerializeImagePulls = unlessPointsTo(true, config.SerializeImagePulls)
+	changed.SyncFrequency = scenarios.Duration(unless(time.Minute, config.SyncFrequency.Duration))
+	if s := config.ConfigMapAndSecretChangeDetectionStrategy; s == kubeletconfig.GetChangeDetectionStrategy || s == kubeletconfig.TTLCacheChangeDetectionStrategy {
+		changed.Strategy = s
+	}
+	patch, err := json.Marshal(changed)
+	if err != nil || string(patch) == "{}" {
+		return nil
+	}
+	return patch
+}
+
+func unless[T comparable](usual, value T) (zero T) {
+	if value == usual {
+		return zero
+	}
+	return value
+}
+
+func unlessPointsTo[T comparable](usual T, value *T) *T {
+	if value == nil || *value == usual {
+		return nil
+	}
+	return value
+}
+
+// harmlessGates keeps the gates that a scenario may set without host access.
+func harmlessGates(gates map[string]bool, n *notes) map[string]bool {
+	var kept map[string]bool
+	for name, on := range gates {
+		trial := scenarios.Plan{Cases: []scenarios.Case{{Scenario: scenarios.Scenario{
+			Cluster: scenarios.Cluster{FeatureGates: map[string]bool{name: on}},
+		}}}}
+		if len(trial.HostAccess()) == 0 {
+			set(&kept, name, on)
+		}
+	}
+	n.count("kubelet feature gates that would need --allow-host-access", len(gates)-len(kept))
+	return kept
+}

@@ -1,0 +1,47 @@
+package capture
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// A hook is a place in Helm's order of install. The zero value is the release's
+// ordinary objects.
+type hook struct {
+	// phase is -1 before those objects, and 1 after.
+	phase  int
+	weight int
+	name   string
+}
+
+// hookOf reports false for a hook that only a test, rollback or delete runs.
+func hookOf(meta metav1.ObjectMeta) (h hook, installed bool) {
+	events := strings.FieldsFunc(strings.ToLower(meta.Annotations["helm.sh/hook"]), func(r rune) bool { return r == ',' || r == ' ' })
+	if len(events) == 0 {
+		return hook{}, true
+	}
+	h.name = meta.Name
+	// Helm too takes a weight that it cannot read as 0.
+	if weight, err := strconv.Atoi(meta.Annotations["helm.sh/hook-weight"]); err == nil {
+		h.weight = weight
+	}
+	for _, operation := range []string{"install", "upgrade"} {
+		switch {
+		case slices.Contains(events, "pre-"+operation):
+			h.phase = -1
+			return h, true
+		case slices.Contains(events, "post-"+operation):
+			h.phase = 1
+			return h, true
+		}
+	}
+	return h, false
+}
+
+func (h hook) compare(other hook) int {
+	return cmp.Or(cmp.Compare(h.phase, other.phase), cmp.Compare(h.weight, other.weight), cmp.Compare(h.name, other.name))
+}

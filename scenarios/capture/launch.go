@@ -1,0 +1,143 @@
+package capture
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+const (
+	// Creation times have whole seconds, so a burst can seem to take this long.
+	burst = time.Second
+	// A longer pause between launches is taken for idle time, and shortened.
+	longestPause = 5 * time.Minute
+	shortPause   = 10 * time.Second
+	// longestLaunch keeps the launch of a whole namespace within a trial's reach.
+	longestLaunch = 30 * time.Minute
+	// controllerPace is the controller manager's default request rate.
+	controllerPace = 20
+)
+
+func byCreation(a, b *pod) int { return a.created.Compare(b.created) }
+
+// waves splits pods where their launch paused for much longer than it usually did.
+func waves(pods []*pod) [][]*pod {
+	slices.SortStableFunc(pods, byCreation)
+	var gaps []time.Duration
+	for i := 1; i < len(pods); i++ {
+		gaps = append(gaps, pods[i].created.Sub(pods[i-1].created))
+	}
+	if len(gaps) == 0 {
+		return [][]*pod{pods}
+	}
+	usual := min(slices.Sorted(slices.Values(gaps))[(len(gaps)-1)/2], longestPause)
+	var all [][]*pod
+	start := 0
+	for i, gap := range gaps {
+		if gap > 2*burst+4*usual {
+			all, start = append(all, pods[start:i+1]), i+1
+		}
+	}
+	return append(all, pods[start:])
+}
+
+// schedule names the batches and puts them in order: by the times at which
+// their pods were created or, for manifests, by Helm's hooks.
+func schedule(batches []*batch, n *notes) []scenarios.Batch {
+	offsets := launchOffsets(batches, n)
+	for _, b := range batches {
+		b.setPace(offsets)
+	}
+	slices.SortStableFunc(batches, func(a, b *batch) int {
+		return cmp.Or(cmp.Compare(a.After, b.After), a.members[0].hook.compare(b.members[0].hook))
+	})
+
+	named := make([]scenarios.Batch, len(batches))
+	numbers := map[scenarios.Kind]int{}
+	for i, b := range batches {
+		numbers[b.Kind]++
+		b.Name = fmt.Sprintf("%s%d", strings.ToLower(string(b.Kind)), numbers[b.Kind])
+		if first := b.members[0]; i > 0 && first.created.IsZero() {
+			b.AfterReady = awaited(batches[:i], first.hook)
+		}
+		named[i] = b.Batch
+	}
+	return named
+}
+
+// awaited names the last batch of the step before h. Helm runs hooks one at a time.
+func awaited(earlier []*batch, h hook) string {
+	for _, b := range slices.Backward(earlier) {
+		// A CronJob has no pod until it is due, and Helm does not wait for that.
+		if b.members[0].hook.compare(h) < 0 && b.Kind != scenarios.KindCronJob {
+			return b.Name
+		}
+	}
+	return ""
+}
+
+// launchOffsets says when each pod that has a creation time is to be launched.
+func launchOffsets(batches []*batch, n *notes) map[*pod]time.Duration {
+	var pods []*pod
+	for _, b := range batches {
+		for _, p := range b.members {
+			// A CronJob keeps its own time.
+			if !p.created.IsZero() && p.kind != scenarios.KindCronJob {
+				pods = append(pods, p)
+			}
+		}
+	}
+	slices.SortStableFunc(pods, byCreation)
+	offsets := map[*pod]time.Duration{}
+	var offset time.Duration
+	for i, p := range pods {
+		gap := p.created.Sub(pods[max(0, i-1)].created)
+		if gap > longestPause {
+			n.count("pauses of more than 5 minutes between launches: each is 10 seconds here", 1)
+			gap = shortPause
+		}
+		offset += gap
+		offsets[p] = offset
+	}
+	if offset > longestLaunch {
+		n.add("the length of the launch: it is squeezed into 30 minutes")
+		for p := range offsets {
+			offsets[p] = time.Duration(float64(offsets[p]) / float64(offset) * float64(longestLaunch))
+		}
+	}
+	return offsets
+}
+
+func (b *batch) setPace(offsets map[*pod]time.Duration) {
+	var times []time.Duration
+	for _, p := range b.members {
+		if offset, ok := offsets[p]; ok {
+			times = append(times, offset)
+		}
+	}
+	if len(times) == 0 {
+		return
+	}
+	first, span := slices.Min(times), slices.Max(times)-slices.Min(times)
+	if first > burst {
+		b.After = scenarios.Duration(first.Round(time.Second))
+	}
+	atOnce := burst
+	if b.controlled {
+		// The controller will take as long again by itself.
+		atOnce += burst + time.Duration(b.Pods)*time.Second/controllerPace
+	}
+	if span > atOnce {
+		b.Rate = twoFigures(float64(len(times)-1) / span.Seconds())
+	}
+}
+
+func twoFigures(x float64) float64 {
+	scale := math.Pow(10, max(0, 1-math.Floor(math.Log10(x))))
+	return math.Round(x*scale) / scale
+}

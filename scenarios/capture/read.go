@@ -1,0 +1,207 @@
+package capture
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/apimachinery/pkg/version"
+	kubeletconfig "k8s.io/kubelet/config/v1beta1"
+
+	"github.com/podstall/podstall/internal/textfile"
+)
+
+const (
+	maxFileSize  = 256 << 20
+	maxListDepth = 8
+)
+
+// Read takes in manifests: YAML or JSON, any number of documents, Lists too. It
+// also understands `kubectl version -o json` and a kubelet's /configz.
+func (in *Input) Read(r io.Reader) error {
+	data, err := textfile.Read(r, maxFileSize)
+	if err != nil {
+		return err
+	}
+	if data, err = textfile.Decode(data); err != nil {
+		return err
+	}
+	documents := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
+	for number := 1; ; number++ {
+		document, err := documents.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = in.readDocument(document)
+		}
+		if err != nil {
+			if bytes.Contains(document, []byte("{{")) {
+				err = fmt.Errorf("%w; if this is a template, render it first, as with `helm template`", err)
+			}
+			return fmt.Errorf("document %d: %w", number, err)
+		}
+	}
+}
+
+// readDocument reads what lies between two "---", which may be several JSON values.
+func (in *Input) readDocument(document []byte) error {
+	values := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(document), len(document))
+	// Outputs of kubectl that were appended to one file would read as the last alone.
+	if bytes.Count(append([]byte("\n"), document...), []byte("\nkind:")) > 1 {
+		return errors.New("it has more than one `kind:`; put a line of `---` between the objects")
+	}
+	for {
+		var value json.RawMessage
+		if err := values.Decode(&value); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := in.readValue(value, metav1.TypeMeta{}, 0); err != nil {
+			return err
+		}
+	}
+}
+
+// An envelope is enough of a document to tell what it is.
+type envelope struct {
+	metav1.TypeMeta
+	Items         json.RawMessage                     `json:"items"`
+	KubeletConfig *kubeletconfig.KubeletConfiguration `json:"kubeletconfig"`
+	ServerVersion *version.Info                       `json:"serverVersion"`
+}
+
+// readValue takes implied as the type of a list's item that states none.
+func (in *Input) readValue(value json.RawMessage, implied metav1.TypeMeta, depth int) error {
+	var e envelope
+	switch {
+	case depth > maxListDepth:
+		return fmt.Errorf("lists are nested deeper than the limit of %d", maxListDepth)
+	case len(value) == 0 || string(value) == "null":
+		return nil
+	case value[0] == '[':
+		e = envelope{TypeMeta: metav1.TypeMeta{Kind: "List"}, Items: value}
+	case value[0] == '{':
+		if err := json.Unmarshal(value, &e); err != nil {
+			return err
+		}
+		e.TypeMeta = cmp.Or(e.TypeMeta, implied)
+	}
+
+	itemKind, isList := strings.CutSuffix(e.Kind, "List")
+	group, _, _ := strings.Cut(e.APIVersion, "/")
+	switch {
+	case isList && e.Items != nil:
+		return in.readItems(e.Items, metav1.TypeMeta{APIVersion: e.APIVersion, Kind: itemKind}, depth)
+	case e.KubeletConfig != nil:
+		in.KubeletConfig = e.KubeletConfig
+	case e.ServerVersion != nil:
+		in.ServerVersion = e.ServerVersion.GitVersion
+	case e.Kind == "":
+		in.foreign++
+	case isCustom(group):
+		set(&in.custom, e.Kind, in.custom[e.Kind]+1)
+	default:
+		return in.readObject(e.Kind, value)
+	}
+	return nil
+}
+
+// isCustom tells an operator's API group from Kubernetes' own. The suffix does
+// not: Spark's operator uses sparkoperator.k8s.io.
+func isCustom(group string) bool {
+	name, _ := strings.CutSuffix(group, ".k8s.io")
+	return strings.Contains(group, ".") && !slices.Contains([]string{
+		"admissionregistration", "apiextensions", "apiregistration", "certificates", "coordination", "discovery",
+		"events", "flowcontrol.apiserver", "networking", "node", "rbac.authorization", "resource", "scheduling", "storage",
+	}, name)
+}
+
+func (in *Input) readItems(list json.RawMessage, implied metav1.TypeMeta, depth int) error {
+	var items []json.RawMessage
+	if err := json.Unmarshal(list, &items); err != nil {
+		return err
+	}
+	for i, item := range items {
+		if err := in.readValue(item, implied, depth+1); err != nil {
+			return fmt.Errorf("item %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+// readObject goes by the kind alone: the fields that matter here are the same
+// in the beta versions that old charts use.
+func (in *Input) readObject(kind string, value json.RawMessage) error {
+	var object runtime.Object
+	switch strings.ToLower(kind) {
+	case "pod":
+		object = &corev1.Pod{}
+	case "deployment":
+		object = &appsv1.Deployment{}
+	case "replicaset":
+		object = &appsv1.ReplicaSet{}
+	case "replicationcontroller":
+		object = &corev1.ReplicationController{}
+	case "daemonset":
+		object = &appsv1.DaemonSet{}
+	case "statefulset":
+		object = &appsv1.StatefulSet{}
+	case "job":
+		object = &batchv1.Job{}
+	case "cronjob":
+		object = &batchv1.CronJob{}
+	case "node":
+		object = &corev1.Node{}
+	case "configmap":
+		object = &corev1.ConfigMap{}
+	case "secret":
+		return in.readSecret(value)
+	default:
+		return nil
+	}
+	if err := json.Unmarshal(value, object); err != nil {
+		return fmt.Errorf("not a valid %s: %w", kind, err)
+	}
+	in.Add(object)
+	return nil
+}
+
+// readSecret measures values without decoding them, as people blank them out
+// before they share a manifest, and no error may quote one.
+func (in *Input) readSecret(value json.RawMessage) error {
+	var secret struct {
+		Metadata         struct{ Namespace, Name string }
+		Immutable        bool
+		Data, StringData map[string]json.RawMessage
+	}
+	if json.Unmarshal(value, &secret) != nil {
+		return errors.New("not a valid Secret: it needs metadata, and data that maps keys to values")
+	}
+	p := payload{immutable: secret.Immutable}
+	for _, encoded := range secret.Data {
+		p.size += len(bytes.Trim(encoded, `"=`)) * 3 / 4
+	}
+	for _, quoted := range secret.StringData {
+		var text string
+		if json.Unmarshal(quoted, &text) != nil {
+			text = string(quoted)
+		}
+		p.size += len(text)
+	}
+	set(&in.payloads, objectKey{kindSecret, secret.Metadata.Namespace, secret.Metadata.Name}, p)
+	return nil
+}

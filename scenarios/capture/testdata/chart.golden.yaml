@@ -1,0 +1,60 @@
+apiVersion: podstall/v1
+name: captured
+description: A captured workload of 10 pods, 4 secrets, 1 ConfigMap, 2 claims, 1 namespace.
+batches:
+  - {name: job1, kind: Job, pods: 2}
+  - name: job2
+    kind: Job
+    pods: 1
+    afterReady: job1
+    secrets: {count: 1, sharing: batch, pool: pool-2, mount: env, size: 12}
+  - name: deployment1
+    kind: Deployment
+    pods: 3
+    afterReady: job2
+    secrets:
+      count: 1
+      sharing: batch
+      size: 16
+      immutable: true
+      also:
+        - {count: 1, sharing: batch, pool: pool-2, mount: env, size: 12}
+    configMaps: {count: 1, sharing: batch, mount: subPath, subPaths: 2, size: 14}
+    pullSecrets: {count: 1, sharing: batch, pool: pool-1}
+    readinessGates: 1
+    podTemplate:
+      spec:
+        containers:
+          - {name: main}
+          - {name: sidecar-1}
+  - name: statefulset1
+    kind: StatefulSet
+    pods: 2
+    afterReady: job2
+    secrets:
+      count: 1
+      sharing: batch
+      pool: pool-2
+      mount: projected
+      size: 12
+      also:
+        - {count: 1, sharing: batch, mount: projected}
+    pullSecrets: {count: 1, sharing: batch, pool: pool-1}
+    pvcs: {count: 1}
+  - {name: cronjob1, kind: CronJob, pods: 1, afterReady: job2}
+  - {name: job3, kind: Job, pods: 1, afterReady: statefulset1}
+trials: 3
+timeout: 5m
+symptom: {notReadyAfter: 1m}
+
+# Not carried over:
+# - volumes of other types, such as emptyDir, hostPath and CSI (3)
+# - images, commands, probes, resources and scheduling rules: every container only sleeps
+# - whatever opens the readiness gates: podstall opens them at once, unless you add an `operator`
+# - the order of a StatefulSet's pods: each no longer waits for the one before
+# - a CronJob's schedule: it runs every minute here
+# - Helm hooks that do not run on install or upgrade (1)
+# - custom resources, and any pods that their operator will create; capture the live namespace once those exist (1)
+# - size, immutability and existence of secrets that were not read (1)
+# - versions, which the input does not give: choose them with --kubernetes
+# - a symptom, as no slow start was seen: set symptom.notReadyAfter to the wait that you call the bug
