@@ -1,5 +1,123 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
-func newCaptureCommand() *cobra.Command { return &cobra.Command{Use: "capture"} }
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/podstall/podstall/harness"
+	"github.com/podstall/podstall/scenarios/capture"
+)
+
+func newCaptureCommand() *cobra.Command {
+	var live harness.CaptureOptions
+	cmd := &cobra.Command{
+		Use:   "capture [FILE... | - | --namespace NS]",
+		Short: "Make a scenario from your manifests or a live namespace",
+		Long: `Make a scenario with the shape of your workload: its pods, the objects that they
+use and share and, from a live cluster, its versions, pace and waits.
+
+The scenario holds no secret value and none of your names, images or labels, so
+it is safe to attach to a public issue. A live capture only reads, and never
+asks for a secret. What could not be carried over is listed on standard error.`,
+		Example: `  podstall capture --namespace spark > stall.yaml
+  helm template ./chart | podstall capture - > stall.yaml
+  kubectl get pods,nodes -o yaml | podstall capture -
+  podstall capture ./manifests/`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			input, err := captureInput(cmd, args, live)
+			if err != nil {
+				return err
+			}
+			result, err := input.Scenario()
+			if err != nil {
+				return err
+			}
+			return printCapture(cmd, result)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVarP(&live.Namespaces, "namespace", "n", nil, "capture these live `namespaces`")
+	flags.StringVar(&live.Kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default as for kubectl)")
+	flags.StringVar(&live.Context, "context", "", "the kubeconfig context's `name`")
+	return cmd
+}
+
+func captureInput(cmd *cobra.Command, paths []string, live harness.CaptureOptions) (*capture.Input, error) {
+	if len(live.Namespaces) > 0 || live.Kubeconfig != "" || live.Context != "" {
+		if len(paths) > 0 {
+			return nil, errors.New("capture reads either files or a live --namespace, not both")
+		}
+		input, err := harness.Capture(cmd.Context(), live)
+		return input, harnessError(err)
+	}
+	if len(paths) == 0 {
+		if file, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+			return nil, errors.New("give manifest files, - for standard input, or a live --namespace")
+		}
+		paths = []string{"-"}
+	}
+	var input capture.Input
+	for _, path := range paths {
+		if path != "-" {
+			if err := readManifests(&input, path); err != nil {
+				return nil, err
+			}
+		} else if err := input.Read(cmd.InOrStdin()); err != nil {
+			return nil, fmt.Errorf("standard input: %w", err)
+		}
+	}
+	return &input, nil
+}
+
+// readManifests reads a file, or the YAML and JSON files below a folder.
+func readManifests(input *capture.Input, root string) error {
+	if info, err := os.Stat(root); err == nil && info.IsDir() {
+		root += string(filepath.Separator) // So that a link to a folder is entered.
+	}
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		if path != root && !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) {
+			return nil
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := input.Read(file); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		return nil
+	})
+}
+
+func printCapture(cmd *cobra.Command, result *capture.Result) error {
+	text, err := result.YAML()
+	if err != nil {
+		return err
+	}
+	if _, err := cmd.OutOrStdout().Write(text); err != nil {
+		return err
+	}
+	// On a terminal, the scenario's own comment has just said all this.
+	if file, ok := cmd.OutOrStdout().(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		cmd.PrintErrln(result.Scenario.Description, "Not carried over:")
+		for _, note := range result.Notes {
+			cmd.PrintErrln("-", note)
+		}
+	}
+	if len(result.CustomKinds) > 0 {
+		cmd.PrintErrln("The custom resources, which the scenario does not name, are:", printable(strings.Join(result.CustomKinds, ", ")))
+	}
+	return nil
+}
