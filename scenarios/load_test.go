@@ -289,3 +289,19 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestExamplesInTheReference(t *testing.T) {
+	page, err := os.ReadFile("../docs/scenarios.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, block := range strings.Split(string(page), "```yaml\n")[1:] {
+		example, _, _ := strings.Cut(block, "```")
+		got = append(got, caseNames(mustParse(t, example)))
+	}
+	want := []string{"1.21.2 1.34.3", "1.21.2,stock 1.21.2,faster-client 1.22.4,stock 1.22.4,faster-client"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
