@@ -16,9 +16,9 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// loadKubeconfig finds a context as kubectl would, but never falls back to
+// LoadKubeconfig finds a context as kubectl would, but never falls back to
 // localhost or to a pod's own account: the user must be shown what is used.
-func loadKubeconfig(path, name string) (clientcmdapi.Config, *rest.Config, error) {
+func LoadKubeconfig(path, name string) (clientcmdapi.Config, *rest.Config, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath, rules.MigrationRules = path, nil
 	loaded, err := rules.Load()

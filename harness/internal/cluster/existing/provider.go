@@ -76,7 +76,7 @@ func New(o Options) (*Provider, error) {
 		allowed: map[authorizationv1.ResourceAttributes]bool{}, pulled: map[pull]bool{},
 	}
 	var err error
-	if p.kubeconfig, p.config, err = loadKubeconfig(o.Kubeconfig, o.Context); err != nil {
+	if p.kubeconfig, p.config, err = LoadKubeconfig(o.Kubeconfig, o.Context); err != nil {
 		return nil, cluster.Refusal{Err: err}
 	}
 	// Clients made from copies of the config share the limiter, and so the rate.
