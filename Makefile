@@ -19,13 +19,13 @@ build: ## bin/podstall; set GOOS and GOARCH to cross-compile
 demo: build ## run the quickstart scenario
 	$(AS_ROOT) bin/podstall run quickstart
 
-test: ## all quick tests, real clusters included, with the race detector
+test: build ## all quick tests, real clusters included, with the race detector
 	CGO_ENABLED=1 $(CLUSTER_TEST) -race -tags cluster -parallel 3 -timeout 20m ./...
 
 test-unit: ## the tests that need no root and no network
 	go test -trimpath ./...
 
-test-long: ## the cluster tests that are too long for CI as well
+test-long: build ## the cluster tests that are too long for CI as well
 	PODSTALL_LONG=1 $(CLUSTER_TEST) -tags cluster -parallel 3 -timeout 3h $(call tagged,cluster)
 
 lint:

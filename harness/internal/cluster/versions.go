@@ -20,6 +20,8 @@ type Traits struct {
 	Minor uint
 	// InsecurePorts: the control plane serves without credentials unless told not to.
 	InsecurePorts bool
+	// ProbesDocker: the kubelet looks for Docker at start, whatever its runtime.
+	ProbesDocker bool
 	// RemoteRuntimeFlag: the kubelet needs --container-runtime=remote.
 	RemoteRuntimeFlag bool
 	// SpeaksCRIv1 and SpeaksCRIv1alpha2 are the runtime APIs that the kubelet can use.
@@ -44,6 +46,7 @@ func TraitsOf(release string) (Traits, error) {
 	t := Traits{
 		Minor:             minor,
 		InsecurePorts:     minor < 22,
+		ProbesDocker:      minor < 24,
 		RemoteRuntimeFlag: minor < 27,
 		SpeaksCRIv1:       minor >= 23,
 		SpeaksCRIv1alpha2: minor < 26,

@@ -90,7 +90,7 @@ func (c *running) bootControlPlane(ctx context.Context, client kubernetes.Interf
 	return awaitControllers(ctx, client)
 }
 
-func (c *running) bootNode(ctx context.Context, client kubernetes.Interface, index int, serving <-chan struct{}, delay time.Duration) error {
+func (c *running) bootNode(ctx context.Context, client kubernetes.Interface, index int, serving <-chan struct{}, delay time.Duration) (err error) {
 	node := c.nodes[index]
 	if err := c.supervise(ctx, node, containerd()); err != nil {
 		return err
@@ -106,6 +106,13 @@ func (c *running) bootNode(ctx context.Context, client kubernetes.Interface, ind
 	}
 	if err := receive(ctx, time.After(delay)); err != nil {
 		return err
+	}
+	if c.design.kubeletTraits.ProbesDocker {
+		stop, listenErr := node.answerDockerProbe()
+		if listenErr != nil {
+			return listenErr
+		}
+		defer func() { err = errors.Join(err, stop()) }()
 	}
 	c.access.Nodes[index] = cluster.Node{Name: node.name, KubeletStarted: time.Now()}
 	if err := c.supervise(ctx, node, kubelet(c.design.spec, c.design.kubeletTraits, index)); err != nil {
