@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/cluster/local"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -28,6 +29,19 @@ type Forecast struct {
 // Preview checks a plan as Run does, but fetches and starts nothing.
 func Preview(ctx context.Context, plan *scenarios.Plan, o Options) (*Forecast, error) {
 	o.setDefaults()
+	f, err := newForecast(ctx, plan, o)
+	if err != nil {
+		return nil, err
+	}
+	if f.Provider == Local {
+		if err := local.Usable(); err != nil {
+			f.Warnings = append(f.Warnings, err.Error())
+		}
+	}
+	return f, f.check(ctx)
+}
+
+func newForecast(ctx context.Context, plan *scenarios.Plan, o Options) (*Forecast, error) {
 	if err := admit(plan, o); err != nil {
 		return nil, err
 	}
@@ -46,15 +60,19 @@ func Preview(ctx context.Context, plan *scenarios.Plan, o Options) (*Forecast, e
 		cases, warning := collapse(f.Cases)
 		f.Cases, f.Warnings = cases, []string{warning}
 	}
+	return f, nil
+}
+
+func (f *Forecast) check(ctx context.Context) error {
 	for _, c := range f.Cases {
 		outlook, err := f.provider.Check(ctx, &c.Scenario)
 		if err != nil {
-			return nil, fmt.Errorf("variant %s: %w", c.Name, err)
+			return fmt.Errorf("variant %s: %w", c.Name, err)
 		}
 		f.Fetch = appendNew(f.Fetch, outlook.Fetch...)
 		f.Warnings = appendNew(f.Warnings, outlook.Warnings...)
 	}
-	return f, nil
+	return nil
 }
 
 // admit comes before all else, as even a check may run a folder's binaries.

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/cluster/local"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/sudo"
 	"github.com/podstall/podstall/scenarios"
@@ -26,7 +27,14 @@ func Run(ctx context.Context, plan *scenarios.Plan, o Options) (*results.Run, er
 	if err != nil {
 		return nil, err
 	}
-	forecast, err := Preview(ctx, plan, o)
+	forecast, err := newForecast(ctx, plan, o)
+	if err == nil && forecast.Provider == Local {
+		// Say that root is needed before spending time on the sources.
+		err = local.Usable()
+	}
+	if err == nil {
+		err = forecast.check(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

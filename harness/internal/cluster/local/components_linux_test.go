@@ -1,0 +1,76 @@
+package local
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// PODSTALL_UPDATE=1 rewrites the golden files.
+func TestCommandLines(t *testing.T) {
+	spec := scenarios.Cluster{
+		FeatureGates:   map[string]bool{"WatchList": true, "InPlacePodVerticalScaling": false},
+		KubeletFlags:   flags{"v": "4"},
+		APIServerFlags: flags{"authorization-mode": "RBAC"},
+	}
+	for _, release := range []string{"1.21.2", "1.34.3"} {
+		traits, err := cluster.TraitsOf(release)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got strings.Builder
+		for _, p := range []machine.Process{etcd(), apiServer(spec, traits), controllerManager(traits), scheduler(traits), containerd(), kubelet(spec, traits, 1)} {
+			fmt.Fprintln(&got, strings.Join(p.Args, "\n    "))
+		}
+		golden := "testdata/" + release + ".txt"
+		if os.Getenv("PODSTALL_UPDATE") != "" {
+			if err := os.WriteFile(golden, []byte(got.String()), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		want, err := os.ReadFile(golden)
+		if diff := cmp.Diff(string(want), got.String()); diff != "" {
+			t.Errorf("%s: %v\n%s", golden, err, diff)
+		}
+	}
+}
+
+func TestContainerdPatchKeepsIntegersAndOurSettings(t *testing.T) {
+	config, err := containerdConfig("overlayfs", scenarios.Patch(`{"plugins": {"io.containerd.grpc.v1.cri": {"max_concurrent_downloads": 7}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, line := range []string{"version = 2\n", "max_concurrent_downloads = 7\n", "restrict_oom_score_adj = true\n"} {
+		if !strings.Contains(string(config), line) {
+			t.Errorf("no %q in:\n%s", line, config)
+		}
+	}
+}
+
+func TestFitWarnings(t *testing.T) {
+	small := room{memoryBytes: 4 << 30, mounts: 10000}
+	for fields, want := range map[string]string{
+		`batches: [{name: a, pods: 110}]`:                                            "",
+		`batches: [{name: a, pods: 111}]`:                                            "maxPods",
+		`batches: [{name: a, pods: 111}], cluster: {kubeletConfig: {maxPods: 250}}`:  "",
+		`batches: [{name: a, pods: 50, secrets: {count: 300}}]`:                      "fs.mount-max",
+		`batches: [{name: a, pods: 50, secrets: {count: 300}}], cluster: {nodes: 2}`: "",
+		`batches: [{name: a, pods: 1}], cluster: {nodes: 40}`:                        "memory",
+	} {
+		plan, err := scenarios.Parse("test", []byte("{apiVersion: podstall/v1, name: test, "+fields+"}"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := strings.Join(fitWarnings(&plan.Cases[0].Scenario, small), "\n")
+		if (got == "") != (want == "") || !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", fields, got, want)
+		}
+	}
+}
