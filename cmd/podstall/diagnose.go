@@ -1,5 +1,133 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
 
-func newDiagnoseCommand() *cobra.Command { return &cobra.Command{Use: "diagnose"} }
+	"github.com/spf13/cobra"
+
+	"github.com/podstall/podstall/harness"
+	"github.com/podstall/podstall/reports/diagnose"
+)
+
+func newDiagnoseCommand() *cobra.Command {
+	var (
+		format, namespace string
+		cluster           harness.ClusterOptions
+		redact            bool
+	)
+	writers := map[string]func(diagnose.Diagnosis, io.Writer) error{
+		"text": diagnose.Diagnosis.WriteText, "markdown": diagnose.Diagnosis.WriteMarkdown, "json": diagnose.Diagnosis.WriteJSON,
+	}
+	cmd := &cobra.Command{
+		Use:   "diagnose [DIR... | FILE... | - | --namespace NS]",
+		Short: "Name the component and the cause of slow or stuck pods",
+		Long: `Name the component and the cause of slow or stuck pods, with the evidence.
+
+It reads a run folder, a live namespace, or files: kubelet and kopf logs, metrics dumps, thread
+dumps, and what kubectl get and describe print for pods and events. A file may be gzipped, cut
+short, or mixed with prose. A live namespace is only read, and its secrets not even that; files
+may be given beside it.`,
+		Example: `  podstall diagnose results/run
+  journalctl -u kubelet --since -1h | podstall diagnose -
+  podstall diagnose operator.log stuck-pod.yaml --format markdown --redact
+  podstall diagnose --namespace spark --context production`,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&format, "format", "text", "text, markdown or json")
+	flags.StringVarP(&namespace, "namespace", "n", "", "look at the pods that are waiting in this namespace now")
+	flags.StringVar(&cluster.Kubeconfig, "kubeconfig", "", "the kubeconfig for --namespace (default: as kubectl)")
+	flags.StringVar(&cluster.Context, "context", "", "the context for --namespace (default: the current one)")
+	flags.BoolVar(&redact, "redact", false, "replace names, for posting in public")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"text", "markdown", "json"}, cobra.ShellCompDirectiveNoFileComp))
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		write := writers[strings.ToLower(format)]
+		var d diagnose.Diagnosis
+		switch {
+		case write == nil:
+			return fmt.Errorf("unknown format %q; use text, markdown or json", format)
+		case namespace == "" && cluster.Kubeconfig+cluster.Context != "":
+			return errors.New("--kubeconfig and --context need --namespace")
+		case namespace == "" && len(args) == 0:
+			return errors.New("name a run folder, files, - for standard input, or a --namespace")
+		case slices.ContainsFunc(args, isFolder):
+			d, err = diagnoseRun(args, namespace)
+		default:
+			d, err = diagnoseEvidence(cmd, args, cluster, namespace)
+		}
+		if err != nil {
+			return err
+		}
+		if redact {
+			d = new(diagnose.Redactor).Diagnosis(d)
+		}
+		return write(d, cmd.OutOrStdout())
+	}
+	return cmd
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func diagnoseRun(dirs []string, namespace string) (diagnose.Diagnosis, error) {
+	if namespace != "" || slices.ContainsFunc(dirs, func(dir string) bool { return !isFolder(dir) }) {
+		return diagnose.Diagnosis{}, errors.New("a run folder is diagnosed by itself; leave out the files and --namespace")
+	}
+	run, err := loadRun(dirs...)
+	if errors.Is(err, os.ErrNotExist) {
+		return diagnose.Diagnosis{}, fmt.Errorf("%w; to diagnose the files in a folder, name them: %s/*", err, strings.TrimRight(dirs[0], "/"))
+	} else if err != nil {
+		return diagnose.Diagnosis{}, err
+	}
+	d, err := diagnose.Run(run)
+	if errors.Is(err, diagnose.ErrNoValidTrial) {
+		err = exitError{exitBroken, err}
+	}
+	return d, err
+}
+
+func diagnoseEvidence(cmd *cobra.Command, files []string, cluster harness.ClusterOptions, namespace string) (diagnose.Diagnosis, error) {
+	var dossier diagnose.Dossier
+	if namespace != "" {
+		look, err := harness.Inspect(cmd.Context(), cluster, namespace)
+		if err != nil {
+			return diagnose.Diagnosis{}, err
+		}
+		dossier.Look(look)
+	}
+	for _, name := range files {
+		if err := readInto(cmd, &dossier, name); err != nil {
+			return diagnose.Diagnosis{}, err
+		}
+	}
+	return dossier.Diagnose()
+}
+
+// readInto gives way to an interrupt, even while standard input has nothing to say.
+func readInto(cmd *cobra.Command, dossier *diagnose.Dossier, name string) error {
+	in := io.NopCloser(cmd.InOrStdin())
+	if name == "-" {
+		name = "standard input"
+	} else if file, err := os.Open(name); err != nil {
+		return err
+	} else {
+		in = file
+	}
+	defer in.Close()
+	done := make(chan error, 1)
+	go func() { done <- dossier.Read(name, in) }()
+	select {
+	case err := <-done:
+		return err
+	case <-cmd.Context().Done():
+		return context.Cause(cmd.Context())
+	}
+}

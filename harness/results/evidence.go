@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"path"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 const evidenceName = "evidence.json"
@@ -26,6 +28,14 @@ type Evidence struct {
 	Waiting []WaitingPod `json:"waiting,omitempty"`
 	// Surveyed is when the pods were read, and zero if they could not be.
 	Surveyed time.Time `json:"surveyed,omitzero"`
+}
+
+// A Look is the evidence from a live namespace. It is not stored.
+type Look struct {
+	Evidence
+	Events []corev1.Event
+	// Notes say what could not be read.
+	Notes []string
 }
 
 // A Kubelet is the evidence from one node.

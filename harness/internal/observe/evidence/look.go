@@ -1,0 +1,120 @@
+package evidence
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/podstall/podstall/harness/internal/observe"
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/podstate"
+)
+
+// lookSpan lies between two readings of the counters, which run from a start
+// that may be months ago.
+const lookSpan = 5 * time.Second
+
+// Look collects evidence about the pods that are waiting in a namespace now.
+// Only the pods themselves must be readable; the rest may end as notes.
+func Look(ctx context.Context, client kubernetes.Interface, namespace string) (*results.Look, error) {
+	r, start := &reader{client: client}, time.Now()
+	pods, err := r.survey(ctx, namespace)
+	if err != nil {
+		return nil, fmt.Errorf("listing the pods of namespace %q: %w", namespace, err)
+	}
+	if len(pods.nodes) == 0 {
+		return nil, fmt.Errorf("namespace %q has no pods; check its name and the context", namespace)
+	}
+	look := &results.Look{Evidence: results.Evidence{Waiting: pods.waiting, Surveyed: pods.at}}
+	if len(pods.waiting) == 0 {
+		return look, nil
+	}
+	events := observe.NewEvents(client, []string{namespace})
+	if err := events.Complete(ctx); err != nil {
+		r.fail("events", err)
+	}
+	look.Events = events.All()
+
+	nodes := delayingNodes(pods.waiting)
+	if len(nodes) > maxNodes {
+		look.Notes = append(look.Notes, fmt.Sprintf("pods wait on %d nodes; the %d with the longest waits were read", len(nodes), maxNodes))
+		nodes = nodes[:maxNodes]
+	}
+	for _, node := range nodes {
+		look.Kubelets = append(look.Kubelets, results.Kubelet{Node: node, Demand: pods.nodes[node].Demand(pods.at)})
+	}
+	if r.sampleAll(ctx, &look.Evidence, start) {
+		sleep(ctx, lookSpan)
+		r.sampleAll(ctx, &look.Evidence, start)
+	}
+	eachKubelet(look.Kubelets, func(k *results.Kubelet) { r.describe(ctx, k, start) })
+	look.Notes = append(look.Notes, r.notes()...)
+	return look, ctx.Err()
+}
+
+// delayingNodes returns the nodes of pods that have not started, longest wait first.
+func delayingNodes(waiting []results.WaitingPod) (nodes []string) {
+	seen := map[string]bool{"": true}
+	for _, w := range slices.SortedFunc(slices.Values(waiting), func(a, b results.WaitingPod) int { return cmp.Compare(b.Age, a.Age) }) {
+		if !w.Running && !w.Terminating && !seen[w.Node] {
+			seen[w.Node], nodes = true, append(nodes, w.Node)
+		}
+	}
+	return nodes
+}
+
+// sampleAll reports whether there was anything to be had.
+func (r *reader) sampleAll(ctx context.Context, e *results.Evidence, start time.Time) bool {
+	if len(e.Kubelets) == 0 {
+		return false
+	}
+	if sample, _, ok := r.serverSample(ctx); ok {
+		sample.At = time.Since(start).Seconds()
+		e.APIServer = append(e.APIServer, sample)
+	}
+	eachKubelet(e.Kubelets, func(k *results.Kubelet) {
+		if sample, _, ok := r.kubeletSample(ctx, k.Node); ok {
+			sample.At = time.Since(start).Seconds()
+			k.Samples = append(k.Samples, sample)
+		}
+	})
+	return len(e.APIServer) > 0 || slices.ContainsFunc(e.Kubelets, func(k results.Kubelet) bool { return len(k.Samples) > 0 })
+}
+
+// describe adds what is read only once.
+func (r *reader) describe(ctx context.Context, k *results.Kubelet, start time.Time) {
+	k.Config = r.config(ctx, k.Node)
+	if stacks := r.goroutines(ctx, k.Node); stacks != nil {
+		k.Queued = []results.Reading{{At: time.Since(start).Seconds(), Value: float64(queued(stacks))}}
+	}
+	// All of a node's pods share one limiter, whatever their namespace.
+	var census podstate.Census
+	if err := r.eachPod(ctx, corev1.NamespaceAll, "spec.nodeName="+k.Node, census.Add); err != nil {
+		r.fail("the pods of other namespaces, whose objects are therefore not counted", err)
+	} else {
+		k.Demand = census.Demand(time.Now())
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	if node, err := r.client.CoreV1().Nodes().Get(ctx, k.Node, metav1.GetOptions{}); err != nil {
+		r.fail("the nodes' versions", err)
+	} else {
+		k.Version = node.Status.NodeInfo.KubeletVersion
+	}
+}
+
+func eachKubelet(kubelets []results.Kubelet, read func(*results.Kubelet)) {
+	var group errgroup.Group
+	group.SetLimit(sideBySide)
+	for i := range kubelets {
+		group.Go(func() error { read(&kubelets[i]); return nil })
+	}
+	_ = group.Wait() // Failures are notes.
+}
