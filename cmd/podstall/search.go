@@ -98,8 +98,9 @@ func runCandidate(ctx context.Context, name string, plan scenarios.Plan, o harne
 		o.Seed += uint64(crc32.ChecksumIEEE([]byte(name)))
 	}
 	run, err := harness.Run(ctx, &plan, o)
-	if harness.IsRefusal(err) && !errors.Is(err, results.ErrInUse) {
-		return nil, fmt.Errorf("%w: %w", search.ErrCannotRun, err)
+	// A release may be listed and yet not be fetched: its run then never begins.
+	if err != nil && (run == nil || harness.IsRefusal(err)) && ctx.Err() == nil && !errors.Is(err, results.ErrInUse) {
+		return nil, fmt.Errorf("%w: %w", search.ErrCannotRun, harnessError(err))
 	}
 	return run, harnessError(err)
 }

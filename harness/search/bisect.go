@@ -54,7 +54,8 @@ type Flip struct {
 	Untested   []string `json:"untested"`
 	Confidence float64  `json:"confidence"`
 	// Tried holds the releases that were tried, oldest first.
-	Tried []Tried `json:"tried"`
+	Tried    []Tried  `json:"tried"`
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Tried is what became of one release's trials or, for a gate, its runs.
@@ -131,7 +132,7 @@ func (b Bisection) oracle(l Lab, good, c scenarios.Case) oracle {
 		switch {
 		case errors.Is(err, ErrCannotRun) || errors.Is(err, ErrInvalidTrials) || errors.Is(err, ErrNoAnswer):
 			// The run has already used all the trials that it may.
-			t.refusal, t.why = err, err.Error()
+			t.refuse(err)
 			l.Note(fmt.Sprintf("%s: %s", c.Name, err))
 			return t, nil
 		case err != nil:
@@ -182,6 +183,7 @@ func (b Bisection) answer(found guess, line []*probe, releases []release) *Flip 
 		answer.Tried = append(answer.Tried, tried)
 	}
 	before, after := releases[found.good], releases[found.bad]
+	answer.Warnings = line[found.bad].warnings(after.String())
 	if after.LessThan(before) {
 		answer.Direction, before, after = Fixed, after, before
 		slices.Reverse(answer.Tried)

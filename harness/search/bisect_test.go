@@ -93,6 +93,18 @@ VERSION  BUG SHOWN
 	}
 }
 
+func TestAnswersFromABusyMachineAreQualified(t *testing.T) {
+	b := bench{t: t, rate: badIn121(1), saturated: true}
+	flip, err := b.lab(1).Bisect(t.Context(), newBisection(t, "1.18.8", "1.21.2"))
+	if err != nil || !strings.Contains(flip.String(), "saturated whenever 1.21.0 showed the bug") {
+		t.Errorf("got %v, %v", flip, err)
+	}
+	shrunk, err := b.lab(1).Shrink(t.Context(), Shrinking{Cases: casesOf(t, stall), Cause: oneCause})
+	if err != nil || !strings.Contains(shrunk.String(), "saturated") {
+		t.Errorf("got %v, %v", shrunk, err)
+	}
+}
+
 func TestBisectResumesWithoutLosingOrRepeatingATrial(t *testing.T) {
 	whole := bench{t: t, rate: badIn121(0.6)}
 	want, err := whole.lab(3).Bisect(t.Context(), newBisection(t, "1.34.3", "1.21.2"))

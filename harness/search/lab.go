@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/podstall/podstall/harness/results"
@@ -66,8 +67,8 @@ func (l Lab) watchSymptom(name string, c scenarios.Case, counts func(*results.Tr
 	return func(ctx context.Context, n int) (tally, error) {
 		run, err := l.Run(ctx, name, plan, n)
 		if errors.Is(err, ErrCannotRun) {
-			t.refusal, t.why = err, err.Error()
-			l.Note(c.Name + ": " + t.why)
+			t.refuse(err)
+			l.Note(c.Name + ": " + err.Error())
 			return t, nil
 		}
 		if err != nil {
@@ -106,12 +107,21 @@ func (t *tally) add(trial *results.Trial, counts func(*results.Trial) (bool, err
 		return nil
 	}
 	hit, err := counts(trial)
-	if hit {
-		t.hits++
-	} else {
+	if !hit {
 		t.clean++
+		return err
+	}
+	t.hits++
+	if trial.Saturated {
+		t.busyHits++
 	}
 	return err
+}
+
+// refuse keeps the first line as the reason; a program's output may follow it.
+func (t *tally) refuse(err error) {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	t.refusal, t.why = err, strings.TrimSuffix(line, ":")
 }
 
 func (t tally) String() string {
@@ -120,6 +130,15 @@ func (t tally) String() string {
 		text += fmt.Sprintf(", and %d invalid: %s", t.void, t.why)
 	}
 	return text
+}
+
+// warnings qualifies an answer that rests on t's hits. A busy machine can make
+// any pod late, and it does so in trial after trial, unlike chance.
+func (t tally) warnings(name string) []string {
+	if t.busyHits < t.hits || t.hits == 0 {
+		return nil
+	}
+	return []string{"the machine was saturated whenever " + name + " showed the bug; check it on a quiet one, or with a lower --parallel"}
 }
 
 // failure is the error for a candidate that is unusable and cannot be spared.

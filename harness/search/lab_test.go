@@ -19,6 +19,7 @@ type bench struct {
 	rate func(s *scenarios.Scenario) (float64, error)
 	// interruptAt is the count of trials at which the bench stops, if not 0.
 	interruptAt int
+	saturated   bool
 
 	mu     sync.Mutex
 	runs   map[string]*results.Run
@@ -56,7 +57,7 @@ func (b *bench) run(_ context.Context, name string, plan scenarios.Plan, rounds 
 		}
 		b.trials++
 		shown := rand.New(rand.NewPCG(stream.Sum64(), uint64(round))).Float64() < rate
-		trial := results.Trial{Variant: c.Name, Round: round, Valid: true, Reproduced: &shown, Seconds: 60}
+		trial := results.Trial{Variant: c.Name, Round: round, Valid: true, Reproduced: &shown, Seconds: 60, Saturated: b.saturated}
 		// The cause of these trials is told by their number of pods.
 		trial.Pods = make([]results.Pod, c.Scenario.Counts().Pods)
 		if rate < 0 {

@@ -10,6 +10,8 @@ import (
 // A tally sums up the trials of one candidate.
 type tally struct {
 	hits, clean int
+	// busyHits counts the hits that came while the machine was saturated.
+	busyHits int
 	// void counts the trials that say nothing, and why holds the last reason.
 	void int
 	why  string

@@ -34,7 +34,8 @@ type Shrunk struct {
 	// Shown counts the fresh Trials of Scenario that had the symptom and the cause.
 	Shown, Trials int
 	// Minimal is set when, at the confidence, no one count can be lowered further.
-	Minimal bool
+	Minimal  bool
+	Warnings []string
 }
 
 // Shrink lowers a scenario's nodes, batches, pods and objects for as long as
@@ -82,6 +83,7 @@ func (l Lab) Shrink(ctx context.Context, s Shrinking) (*Shrunk, error) {
 	shrunk := &Shrunk{
 		Original: first.Scenario, Scenario: members.scenario(found.at), Cause: first.cause,
 		Shown: found.confirmed.hits, Trials: found.confirmed.valid(), Minimal: found.minimal,
+		Warnings: found.confirmed.warnings("the result"),
 	}
 	shrunk.standAlone()
 	return shrunk, nil

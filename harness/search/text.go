@@ -21,7 +21,7 @@ func (f *Flip) String() string {
 	if len(f.Untested) > 0 {
 		fmt.Fprintf(&b, "Could not try, and the change may be in one of: %s\n", strings.Join(f.Untested, ", "))
 	}
-	b.WriteString("\n")
+	b.WriteString(warningLines(f.Warnings) + "\n")
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "VERSION\tBUG SHOWN")
 	for _, t := range f.Tried {
@@ -45,5 +45,12 @@ func (s *Shrunk) String() string {
 		limit = "A smaller case may exist."
 	}
 	return fmt.Sprintf("Shrunk from %s to %s.\nConfirmed in %d of %d fresh trials, with the cause %s.\n%s\n",
-		describe(&s.Original), describe(&s.Scenario), s.Shown, s.Trials, causeName(s.Cause), limit)
+		describe(&s.Original), describe(&s.Scenario), s.Shown, s.Trials, causeName(s.Cause), limit) + warningLines(s.Warnings)
+}
+
+func warningLines(warnings []string) (text string) {
+	for _, warning := range warnings {
+		text += "Warning: " + warning + "\n"
+	}
+	return text
 }
