@@ -53,9 +53,7 @@ func (s *Store) resolveRelease(ctx context.Context, c Component, want string) (s
 			unasked = append(unasked, err)
 		}
 	}
-	// A listing may name a release that has no download.
-	others := slices.DeleteFunc(s.Available(ctx, c).Releases, func(r Release) bool { return r.Version == want })
-	return "", s.missing(ctx, c, want, Catalog{Releases: others, Unasked: unasked})
+	return "", s.missing(ctx, c, want, Catalog{Releases: s.Available(ctx, c).Releases, Unasked: unasked})
 }
 
 func (s *Store) resolveMinor(ctx context.Context, c Component, want string) (string, error) {

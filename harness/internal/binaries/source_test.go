@@ -94,16 +94,14 @@ func FuzzClientsAnswers(f *testing.F) {
 }
 
 func TestNearestSurroundsTheWantedRelease(t *testing.T) {
-	release := rapid.StringMatching(`1\.[1-9][0-9]?\.[1-9][0-9]?`)
+	release := rapid.StringMatching(`1\.(2|9|10|21)\.(0|2|10)`)
 	rapid.Check(t, func(t *rapid.T) {
 		releases, want := sorted(rapid.SliceOf(release).Draw(t, "releases")), release.Draw(t, "want")
 		near := nearest(releases, want)
-		for _, r := range releases {
-			side := func(other string) bool { return (compare(other, want) < 0) == (compare(r, want) < 0) }
-			closer := slices.DeleteFunc(slices.Clone(releases), func(o string) bool { return !side(o) || (compare(o, r) > 0) != (compare(r, want) < 0) || o == r })
-			if slices.Contains(near, r) != (len(closer) < 2) {
-				t.Fatalf("%s has %v between it and %s, and the nearest are %v", r, closer, want, near)
-			}
+		below := slices.DeleteFunc(slices.Clone(releases), func(r string) bool { return compare(r, want) >= 0 })
+		above := slices.DeleteFunc(slices.Clone(releases), func(r string) bool { return compare(r, want) <= 0 })
+		if expected := slices.Concat(below[max(0, len(below)-2):], above[:min(2, len(above))]); !slices.Equal(near, expected) {
+			t.Fatalf("got %v, want %v", near, expected)
 		}
 	})
 }

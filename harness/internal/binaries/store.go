@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strconv"
+	"strings"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/scenarios"
@@ -79,28 +79,35 @@ func (s *Store) Get(ctx context.Context, c Component, v scenarios.Version) (Set,
 	if err != nil {
 		return Set{}, err
 	}
-	return s.fill(ctx, s.setDir(c, release), func(work string) (Set, error) {
-		var failures []error
-		sources := s.sourcesOf(c)
-		for i, src := range sources {
-			has, err := s.offers(ctx, src, c, release)
-			if has {
-				var set Set
-				if set, err = s.fetch(ctx, src, c, release, filepath.Join(work, strconv.Itoa(i))); err == nil {
-					return set, nil
-				}
-				err = fmt.Errorf("%s: %w", src.name(), err)
+	return s.fill(ctx, s.setDir(c, release), func(work string) (Set, error) { return s.fetchFromAny(ctx, c, release, work) })
+}
+
+// fetchFromAny tries each source that has the release, in order.
+func (s *Store) fetchFromAny(ctx context.Context, c Component, release, work string) (Set, error) {
+	failures := []error{fmt.Errorf("%s %s could not be fetched", c, release)}
+	sources := s.sourcesOf(c)
+	for i, src := range sources {
+		has, err := s.offers(ctx, src, c, release)
+		if has {
+			var set Set
+			if set, err = s.fetch(ctx, src, c, release, filepath.Join(work, src.name())); err == nil {
+				return set, nil
 			}
-			if ctx.Err() != nil {
-				return Set{}, context.Cause(ctx)
-			}
-			if has && i+1 < len(sources) {
-				s.note(fmt.Sprintf("trying the next source of %s %s, after %v", c, release, err))
-			}
-			failures = append(failures, err)
+			err = fmt.Errorf("%s: %w", src.name(), err)
 		}
-		return Set{}, fmt.Errorf("%s %s could not be fetched:\n%w", c, release, cmp.Or(errors.Join(failures...), errors.New("no source has it any more")))
-	})
+		if ctx.Err() != nil {
+			return Set{}, context.Cause(ctx)
+		}
+		if has && i+1 < len(sources) {
+			s.note(fmt.Sprintf("trying the next source of %s %s, after %v", c, release, err))
+		}
+		failures = append(failures, err)
+	}
+	// A mirror may list releases that it does not hold.
+	if near := nearest(s.Available(ctx, c).Versions(), release); len(near) > 0 {
+		failures = append(failures, fmt.Errorf("the nearest other releases are %s", strings.Join(near, ", ")))
+	}
+	return Set{}, errors.Join(failures...)
 }
 
 // fetch gets a release from one source, and checks that it is what it claims to be.

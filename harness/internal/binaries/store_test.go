@@ -131,7 +131,7 @@ func TestDamagedCacheIsFetchedAgain(t *testing.T) {
 			m := newMirror(t)
 			m.publishKubernetes("1.21.2")
 			s := openStore(t, foreignArch)
-			write(t, s.setDir(Kubernetes, "1.21.2.work/0/bin/kubelet"), []byte("left by a killed fetch"))
+			write(t, s.setDir(Kubernetes, "1.21.2.work/upstream/bin/kubelet"), []byte("left by a killed fetch"))
 			path := get(t, s, Kubernetes, "1.21.2").Path(test.file)
 			write(t, path, test.content)
 			if err := os.Chtimes(path, time.Time{}, time.Now().Add(time.Hour)); err != nil {

@@ -49,6 +49,7 @@ func newestPatch(releases []string, minor string) string {
 
 // nearest returns up to two of the sorted releases on each side of want.
 func nearest(releases []string, want string) []string {
-	i, _ := slices.BinarySearchFunc(releases, want, compare)
-	return releases[max(0, i-2):min(len(releases), i+2)]
+	others := slices.DeleteFunc(slices.Clone(releases), func(r string) bool { return r == want })
+	i, _ := slices.BinarySearchFunc(others, want, compare)
+	return others[max(0, i-2):min(len(others), i+2)]
 }

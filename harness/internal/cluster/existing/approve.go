@@ -34,7 +34,10 @@ func (p *Provider) Approve(ctx context.Context, plan *scenarios.Plan) error {
 	p.mu.Lock()
 	p.approved = true
 	p.mu.Unlock()
-	return p.remove(ctx, leftovers)
+	if err := p.remove(ctx, leftovers); err != nil {
+		p.options.Note("warning: " + err.Error())
+	}
+	return context.Cause(ctx)
 }
 
 func (p *Provider) summary(plan *scenarios.Plan, sites []site, leftovers []string) string {
