@@ -1,0 +1,275 @@
+//go:build cluster
+
+package trial
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/clustertest"
+	"github.com/podstall/podstall/harness/internal/patience"
+	"github.com/podstall/podstall/harness/results"
+)
+
+// Each fault is injected between the trial and a real API server.
+var faultTests = map[string]func(*testing.T, cluster.Cluster){
+	"the watch is cut and resumed":              watchIsCut,
+	"the watch is down while nothing happens":   func(t *testing.T, c cluster.Cluster) { harmlessBreak(t, c, false) },
+	"the version expires while nothing happens": func(t *testing.T, c cluster.Cluster) { harmlessBreak(t, c, true) },
+	"the watch is down while a pod starts":      func(t *testing.T, c cluster.Cluster) { harmfulBreak(t, c, false, "the pod watch was down for") },
+	"the version expires while a pod starts":    func(t *testing.T, c cluster.Cluster) { harmfulBreak(t, c, true, "resource version expired") },
+	"the watch goes silent":                     watchGoesSilent,
+	"requests fail":                             requestsFail,
+	"a component dies":                          componentDies,
+	"the run is interrupted":                    runIsInterrupted,
+}
+
+type roundTrip func(*http.Request) (*http.Response, error)
+
+func (f roundTrip) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func through(c cluster.Cluster, fault func(*http.Request, http.RoundTripper) (*http.Response, error)) cluster.Cluster {
+	faulty := alter(c)
+	faulty.access.Config = rest.CopyConfig(faulty.access.Config)
+	faulty.access.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTrip(func(r *http.Request) (*http.Response, error) { return fault(r, next) })
+	})
+	return faulty
+}
+
+// throughWatches hands the nth pod watch, from 1, to fault.
+func throughWatches(c cluster.Cluster, fault func(n int32, r *http.Request, next http.RoundTripper) (*http.Response, error)) cluster.Cluster {
+	var watches atomic.Int32
+	return through(c, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if strings.HasSuffix(r.URL.Path, "/pods") && r.URL.Query().Get("watch") == "true" {
+			return fault(watches.Add(1), r, next)
+		}
+		return next.RoundTrip(r)
+	})
+}
+
+// withBody sends r, and lets body stand between the reply and its reader.
+func withBody(r *http.Request, next http.RoundTripper, body func(io.Reader) io.Reader) (*http.Response, error) {
+	reply, err := next.RoundTrip(r)
+	if err == nil {
+		reply.Body = struct {
+			io.Reader
+			io.Closer
+		}{body(reply.Body), reply.Body}
+	}
+	return reply, err
+}
+
+func cutAfter(bytes int64) func(io.Reader) io.Reader {
+	return func(r io.Reader) io.Reader { return io.LimitReader(r, bytes) }
+}
+
+// expire makes the server itself answer that the version is too old.
+func expire(r *http.Request) *http.Request {
+	r = r.Clone(r.Context())
+	query := r.URL.Query()
+	query.Set("resourceVersion", "1")
+	r.URL.RawQuery = query.Encode()
+	return r
+}
+
+func wantInvalid(t *testing.T, spec Spec, reason string) results.Trial {
+	t.Helper()
+	spec.NoEvidence = true
+	result, err := attempt(t.Context(), t, spec)
+	if err != nil || result.Valid || result.Reproduced != nil || !strings.Contains(result.InvalidReason, reason) {
+		t.Errorf("got error %v, valid %t, reason %q; want an invalid trial because %q", err, result.Valid, result.InvalidReason, reason)
+	}
+	return result
+}
+
+func watchIsCut(t *testing.T, c cluster.Cluster) {
+	// On a slow machine resuming can take too long, which is rightly invalid.
+	for range 5 {
+		var cuts atomic.Int32
+		result, err := attempt(t.Context(), t, Spec{NoEvidence: true, Scenario: parse(t, "batches: [{name: p, kind: Deployment, pods: 2}]"),
+			Cluster: throughWatches(c, func(n int32, r *http.Request, next http.RoundTripper) (*http.Response, error) {
+				if cuts.Store(n - 1); n > 1 {
+					return next.RoundTrip(r)
+				}
+				return withBody(r, next, cutAfter(3000)) // in the middle of an event
+			})})
+		if err == nil && strings.Contains(result.InvalidReason, "the pod watch was down for") {
+			continue
+		}
+		if err != nil || !result.Valid || cuts.Load() != 1 {
+			t.Fatalf("got error %v, reason %q, %d cuts", err, result.InvalidReason, cuts.Load())
+		}
+		wantReady(t, result, 2)
+		return
+	}
+	t.Error("the watch was never resumed in time")
+}
+
+// harmlessBreak ends well before the launch.
+func harmlessBreak(t *testing.T, c cluster.Cluster, expired bool) {
+	var watches atomic.Int32
+	faulty := throughWatches(c, func(n int32, r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		switch watches.Store(n); {
+		case n == 1:
+			return withBody(r, next, cutAfter(0))
+		case n == 2 && expired:
+			return next.RoundTrip(expire(r))
+		case n == 2:
+			time.Sleep(time.Second)
+		}
+		return next.RoundTrip(r)
+	})
+	wantReady(t, runValid(t, Spec{Cluster: faulty, NoEvidence: true, Wait: 8 * time.Second, Scenario: parse(t, "batches: [{name: p}]")}), 1)
+	if want := (map[bool]int32{false: 2, true: 3})[expired]; watches.Load() != want {
+		t.Errorf("got %d watches, want %d", watches.Load(), want)
+	}
+}
+
+// harmfulBreak lasts from the first news of a pod until after it is scheduled.
+func harmfulBreak(t *testing.T, c cluster.Cluster, expired bool, reason string) {
+	faulty := throughWatches(c, func(n int32, r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if n == 1 {
+			return withBody(r, next, cutAfter(1))
+		}
+		if n == 2 {
+			time.Sleep(8 * time.Second)
+			if expired {
+				r = expire(r)
+			}
+		}
+		return next.RoundTrip(r)
+	})
+	wantInvalid(t, Spec{Cluster: faulty, Scenario: parse(t, "symptom: {notReadyAfter: 1s}\nbatches: [{name: p, kind: Deployment}]")}, reason)
+}
+
+type silence struct{ ctx context.Context }
+
+func (s silence) Read([]byte) (int, error) {
+	<-s.ctx.Done()
+	return 0, s.ctx.Err()
+}
+
+func watchGoesSilent(t *testing.T, c cluster.Cluster) {
+	faulty := throughWatches(c, func(_ int32, r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		return withBody(r, next, func(io.Reader) io.Reader { return silence{r.Context()} })
+	})
+	wantInvalid(t, Spec{Cluster: faulty, Scenario: parse(t, "timeout: 2s\nsymptom: {notReadyAfter: 1s}\nbatches: [{name: p}]")}, "behind the API server")
+}
+
+// requestsFail fails three requests in seven. One of the three takes effect
+// first, and only its reply is lost.
+func requestsFail(t *testing.T, c cluster.Cluster) {
+	var requests atomic.Int32
+	faulty := through(c, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		refuse := func(code int, header http.Header) (*http.Response, error) {
+			return &http.Response{StatusCode: code, Header: header, Body: io.NopCloser(strings.NewReader("injected")), Request: r}, nil
+		}
+		switch requests.Add(1) % 7 {
+		case 1:
+			return refuse(http.StatusTooManyRequests, http.Header{"Retry-After": {"1"}})
+		case 3:
+			return refuse(http.StatusInternalServerError, http.Header{})
+		case 5:
+			reply, err := next.RoundTrip(r)
+			if err == nil {
+				err = errors.Join(errors.New("the reply was lost"), reply.Body.Close())
+			}
+			return nil, err
+		default:
+			return next.RoundTrip(r)
+		}
+	})
+	result := runOn(t, faulty, parse(t, "batches: [{name: p, pods: 4, secrets: {count: 5}, pvcs: {count: 1}, readinessGates: 1}]"))
+	wantReady(t, result, 4)
+	secrets, err := clientOf(t, c).CoreV1().Secrets(result.Pods[0].Namespace).List(t.Context(), metav1.ListOptions{FieldSelector: "type=Opaque"})
+	if err != nil || len(secrets.Items) != 20 {
+		t.Errorf("got %d secrets, %v; want 20", len(secrets.Items), err)
+	}
+}
+
+// onceLaunched returns a progress function that calls do after the launch.
+func onceLaunched(do func()) func(Progress) {
+	do = sync.OnceFunc(do)
+	return func(p Progress) {
+		if p.Launched {
+			do()
+		}
+	}
+}
+
+const neverReady = "symptom: {notReadyAfter: 1ms}\nbatches: [{name: p, podTemplate: " + missingSecret + "}]"
+
+func componentDies(t *testing.T, c cluster.Cluster) {
+	broken, dying := make(chan error, 1), alter(c)
+	dying.broken = broken
+	result := wantInvalid(t, Spec{Cluster: dying, Scenario: parse(t, neverReady),
+		Progress: onceLaunched(func() { broken <- errors.New("etcd exited") })}, "etcd exited")
+	if len(result.Pods) != 1 || result.Pods[0].Outcome != results.OutcomeStopped {
+		t.Errorf("got pods %+v, want one that was stopped", result.Pods)
+	}
+}
+
+func runIsInterrupted(t *testing.T, c cluster.Cluster) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	if _, err := attempt(ctx, t, Spec{Cluster: c, Scenario: parse(t, neverReady), Progress: onceLaunched(cancel)}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want the interruption", err)
+	}
+}
+
+func nodeIsRemoved(t *testing.T, c cluster.Cluster) {
+	client := clientOf(t, c)
+	wantInvalid(t, Spec{Cluster: c, Scenario: parse(t, neverReady), Wait: time.Second, Progress: onceLaunched(func() {
+		if err := client.CoreV1().Nodes().Delete(t.Context(), "node-2", metav1.DeleteOptions{}); err != nil {
+			t.Error(err)
+		}
+	})}, "node node-2 was removed")
+}
+
+// TestLastingFaults holds the faults that take the whole of podstall's patience.
+func TestLastingFaults(t *testing.T) {
+	clustertest.Long(t)
+	together(t, clustertest.Start(t, nil), map[string]func(*testing.T, cluster.Cluster){
+		"the API server is gone": func(t *testing.T, c cluster.Cluster) {
+			gone, leave := context.WithCancel(t.Context())
+			defer leave()
+			faulty := through(c, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+				ctx, cancel := context.WithCancel(r.Context())
+				context.AfterFunc(gone, cancel)
+				if gone.Err() != nil {
+					return nil, errors.New("connection refused")
+				}
+				return next.RoundTrip(r.WithContext(ctx))
+			})
+			wantInvalid(t, Spec{Cluster: faulty, Scenario: parse(t, neverReady), Progress: onceLaunched(leave)}, "the pod watch could not be resumed")
+		},
+		"a kubelet stops renewing its lease": func(t *testing.T, c cluster.Cluster) {
+			blind := alter(through(c, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+				if !strings.Contains(r.URL.Path, "/leases/") {
+					return next.RoundTrip(r)
+				}
+				frozen := `{"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"resourceVersion": "7"}}`
+				return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(frozen))}, nil
+			}))
+			blind.broken = nil
+			wantInvalid(t, Spec{Cluster: blind, Scenario: parse(t, "timeout: 5s\n"+neverReady)}, "has not renewed its lease in "+patience.Limit.String())
+		},
+		"a kubelet lives": func(t *testing.T, c cluster.Cluster) {
+			blind := alter(c)
+			blind.broken = nil
+			wantReproduced(t, runOn(t, blind, parse(t, "timeout: 5s\n"+neverReady)), true)
+		},
+	})
+}

@@ -1,0 +1,159 @@
+//go:build cluster
+
+package trial
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/e2e-framework/klient"
+	"sigs.k8s.io/e2e-framework/klient/wait"
+	"sigs.k8s.io/e2e-framework/pkg/env"
+	"sigs.k8s.io/e2e-framework/pkg/envconf"
+	"sigs.k8s.io/e2e-framework/pkg/features"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
+	"github.com/podstall/podstall/harness/internal/clustertest"
+	"github.com/podstall/podstall/harness/results"
+)
+
+// TestLimiterFloor checks the instrument against arithmetic: 100 secrets need
+// 100 LISTs, and a limiter of 5 a second with a burst of 10 makes that 18 s.
+func TestLimiterFloor(t *testing.T) {
+	t.Parallel()
+	const floor = (100 - 10) / 5.0
+	started := func(t *testing.T, limits string) float64 {
+		s := parse(t, "cluster: {kubeletConfig: "+limits+"}\nbatches: [{name: p, secrets: {count: 100}}]")
+		result := runOn(t, clustertest.Start(t, s), s)
+		wantReady(t, result, 1)
+		t.Logf("started after %.1f s", *result.Pods[0].Started)
+		return *result.Pods[0].Started
+	}
+	var slow float64
+	env.New().Test(t, features.New("100 secrets").
+		Assess("take the floor at QPS 5", func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
+			if slow = started(t, "{kubeAPIQPS: 5, kubeAPIBurst: 10}"); slow < floor {
+				t.Errorf("started after %.1f s, below the floor of %v s", slow, floor)
+			}
+			return ctx
+		}).
+		Assess("take far less at QPS 50", func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
+			if fast := started(t, "{kubeAPIQPS: 50, kubeAPIBurst: 100}"); fast > slow*2/3 {
+				t.Errorf("started after %.1f s, against %.1f s at QPS 5", fast, slow)
+			}
+			return ctx
+		}).Feature())
+}
+
+func containerSeesItsObjects(t *testing.T, c cluster.Cluster) {
+	s := parse(t, `
+batches:
+  - name: first
+    secrets:
+      {count: 2, shared: 1, size: 30, also: [{count: 1, mount: projected, size: 16}, {count: 1, mount: env, size: 16}, {count: 1, mount: subPath, subPaths: 2, size: 16}]}
+    configMaps:
+      {count: 1, pool: common, size: 23, also: [{count: 1, mount: projected, size: 19}, {count: 1, mount: env, size: 19}, {count: 1, mount: subPath, size: 19, immutable: true}]}
+    pullSecrets: {count: 1}
+    pvcs: {count: 1, pool: disk}
+    podTemplate: &probe {spec: {nodeSelector: {kubernetes.io/hostname: node-1}, containers: [{name: main, image: "podstall.invalid/probe:test"}]}}
+  - name: second
+    afterReady: first
+    after: 1s
+    configMaps: {count: 1, pool: common, size: 23}
+    pvcs: {count: 2, shared: 1, pool: disk}
+    podTemplate: *probe
+`)
+	s.Images = []string{buildProbe(t)}
+	client, err := klient.New(c.Access().Config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	result := runOn(t, c, s)
+	wantReady(t, result, 2)
+	sees := func(pod results.Pod, want map[string]string) features.Func {
+		return func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
+			if diff := cmp.Diff(want, probed(t, c, pod)); diff != "" {
+				t.Errorf("the container's view (-want +got):\n%s", diff)
+			}
+			return ctx
+		}
+	}
+	env.NewWithConfig(envconf.New().WithClient(client)).Test(t, features.New("a container").
+		Assess("sees every mount style", sees(result.Pods[0], map[string]string{
+			"/podstall/secret-0/data":                     "first-shared-secret-0 first-sh",
+			"/podstall/secret-1/data":                     "first-0-secret-1 first-0-secre",
+			"/podstall/projected-secret-2/secret-2":       "first-0-secret-2",
+			"$SECRET_3":                                   "first-0-secret-3",
+			"/podstall/secret-4":                          "first-0-secret-4",
+			"/podstall/secret-4.1":                        "first-0-secret-4",
+			"/podstall/configmap-0/data":                  "common-pool-configmap-0",
+			"/podstall/projected-configmap-1/configmap-1": "first-0-configmap-1",
+			"$CONFIGMAP_2":                                "first-0-configmap-2",
+			"/podstall/configmap-3":                       "first-0-configmap-3",
+			"/podstall/claim-0/written-by-first-0":        "",
+		})).
+		Assess("shares a pool with another batch", sees(result.Pods[1], map[string]string{
+			"/podstall/configmap-0/data":            "common-pool-configmap-0",
+			"/podstall/claim-0/written-by-first-0":  "",
+			"/podstall/claim-0/written-by-second-0": "",
+			"/podstall/claim-1/written-by-second-0": "",
+		})).
+		Assess("has no volume that was not asked for", func(ctx context.Context, t *testing.T, cfg *envconf.Config) context.Context {
+			var pod corev1.Pod
+			if err := cfg.Client().Resources().Get(ctx, "second-0", result.Pods[1].Namespace, &pod); err != nil {
+				t.Fatal(err)
+			}
+			if len(pod.Spec.Volumes) != 3 {
+				t.Errorf("got volumes %+v, want a ConfigMap and two claims", pod.Spec.Volumes)
+			}
+			return ctx
+		}).Feature())
+}
+
+func buildProbe(t *testing.T) (archive string) {
+	program, archive := filepath.Join(t.TempDir(), "probe"), filepath.Join(t.TempDir(), "probe.tar")
+	// It uses no package that needs cgo, so it is static as it stands.
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, "./testdata/probe").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	data, err := os.ReadFile(program)
+	if err == nil {
+		data, err = sleeper.Pack("podstall.invalid/probe:test", runtime.GOARCH, data)
+	}
+	if err == nil {
+		err = os.WriteFile(archive, data, 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return archive
+}
+
+// probed returns what the probe in a pod saw of podstall's making.
+func probed(t *testing.T, c cluster.Cluster, pod results.Pod) map[string]string {
+	var log []byte
+	var seen map[string]string
+	err := wait.For(func(ctx context.Context) (done bool, err error) {
+		log, err = clientOf(t, c).CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{}).DoRaw(ctx)
+		return err == nil && json.Unmarshal(log, &seen) == nil, err
+	}, wait.WithImmediate(), wait.WithInterval(200*time.Millisecond), wait.WithTimeout(time.Minute))
+	if err != nil {
+		t.Fatalf("%v; the probe's log: %s", err, log)
+	}
+	for name := range seen {
+		if name[0] == '$' && !strings.HasPrefix(name, "$SECRET_") && !strings.HasPrefix(name, "$CONFIGMAP_") {
+			delete(seen, name)
+		}
+	}
+	return seen
+}

@@ -1,0 +1,36 @@
+package trial
+
+import (
+	"testing"
+	"time"
+)
+
+func TestDeadline(t *testing.T) {
+	start := time.Now()
+	for name, test := range map[string]struct{ acts, newest, want time.Duration }{
+		"counts from the last act":           {acts: time.Hour, want: time.Hour + time.Minute},
+		"never moves back":                   {acts: -time.Hour, want: time.Minute},
+		"gives a late pod its whole timeout": {newest: time.Second, want: time.Minute + time.Second},
+		"does not follow new pods for ever":  {newest: time.Hour, want: 2 * time.Minute},
+	} {
+		s := schedule{timeout: time.Minute}
+		s.acts(start)
+		s.acts(start.Add(test.acts))
+		if got := s.deadline(start.Add(test.newest)).Sub(start); got != test.want {
+			t.Errorf("%s: got %s, want %s", name, got, test.want)
+		}
+	}
+}
+
+func TestReleasingTwiceLeavesOtherHolds(t *testing.T) {
+	var s schedule
+	first, second := s.hold(), s.hold()
+	first()
+	first()
+	if s.idle() {
+		t.Error("idle while held")
+	}
+	if second(); !s.idle() || s.last.IsZero() {
+		t.Errorf("after the last release: idle %t, last act %v", s.idle(), s.last)
+	}
+}
