@@ -1,9 +1,11 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,6 +30,9 @@ type stream struct {
 	pods      *Pods
 	// version is where to resume.
 	version string
+	// heard is when the watch last proved to be alive. A connection can be dead
+	// long before it closes, so a break counts from then.
+	heard time.Time
 	// delay is the longest break that was tolerated.
 	delay time.Duration
 
@@ -64,7 +69,7 @@ func (s *stream) open(ctx context.Context) (events watch.Interface, err error) {
 
 // follow records events until ctx ends or a time is in doubt.
 func (s *stream) follow(ctx context.Context, events watch.Interface) error {
-	var lost time.Time
+	var failing time.Time
 	for pause := time.Duration(0); ; pause = min(2*pause+10*time.Millisecond, time.Second) {
 		opened := time.Now()
 		err := s.drain(events)
@@ -72,16 +77,16 @@ func (s *stream) follow(ctx context.Context, events watch.Interface) error {
 			return err
 		}
 		// A watch that closes at once has not ended the break.
-		if lost.IsZero() || time.Since(opened) > tolerance {
-			lost, pause = time.Now(), 0
+		if failing.IsZero() || time.Since(opened) > time.Second {
+			failing, pause = time.Now(), 0
 		}
-		if time.Since(lost) > patience.Limit {
-			return errors.Join(fmt.Errorf("the pod watch kept closing for %s", patience.Limit), err)
+		if time.Since(failing) > patience.Limit {
+			return fmt.Errorf("the pod watch kept closing for %s: %w", patience.Limit, cmp.Or(err, io.EOF))
 		}
 		if err := patience.Sleep(ctx, pause); err != nil {
 			return err
 		}
-		if events, err = s.resume(ctx, lost, expired(err)); err != nil {
+		if events, err = s.resume(ctx, expired(err)); err != nil {
 			return fmt.Errorf("the pod watch could not be resumed: %w", err)
 		}
 	}
@@ -96,7 +101,7 @@ func (s *stream) drain(events watch.Interface) error {
 		if !ok {
 			return apierrors.FromObject(event.Object)
 		}
-		s.version = pod.ResourceVersion
+		s.version, s.heard = pod.ResourceVersion, now
 		if event.Type == watch.Bookmark {
 			continue
 		}
@@ -107,7 +112,7 @@ func (s *stream) drain(events watch.Interface) error {
 	return nil
 }
 
-func (s *stream) resume(ctx context.Context, lost time.Time, relist bool) (events watch.Interface, err error) {
+func (s *stream) resume(ctx context.Context, relist bool) (events watch.Interface, err error) {
 	if !relist {
 		events, err = s.open(ctx)
 		relist = expired(err)
@@ -120,7 +125,7 @@ func (s *stream) resume(ctx context.Context, lost time.Time, relist bool) (event
 	if err != nil {
 		return nil, err
 	}
-	gap := time.Since(lost)
+	gap := time.Since(s.heard)
 	if gap <= tolerance {
 		s.delay = max(s.delay, gap)
 		return events, nil
@@ -130,7 +135,7 @@ func (s *stream) resume(ctx context.Context, lost time.Time, relist bool) (event
 	err = patience.Retry(ctx, func(ctx context.Context) error {
 		now, err := s.api.List(ctx, metav1.ListOptions{Limit: 1})
 		if err == nil {
-			s.horizon, s.gap = now.ResourceVersion, time.Since(lost)
+			s.horizon, s.gap = now.ResourceVersion, time.Since(s.heard)
 		}
 		return err
 	})
@@ -170,5 +175,5 @@ type lateError struct {
 }
 
 func (e lateError) Error() string {
-	return fmt.Sprintf("the pod watch was down for %s, and pod %s changed meanwhile at a time that cannot be known", e.gap.Round(time.Millisecond), e.pod)
+	return fmt.Sprintf("the pod watch was down for up to %s, and pod %s changed meanwhile at a time that cannot be known", e.gap.Round(time.Millisecond), e.pod)
 }

@@ -39,7 +39,7 @@ func WatchPods(ctx context.Context, client kubernetes.Interface, namespaces []st
 	ctx, stop := context.WithCancel(ctx)
 	w := &Watch{pods: pods, stop: stop}
 	for _, namespace := range namespaces {
-		s := &stream{api: client.CoreV1().Pods(namespace), pods: pods}
+		s := &stream{api: client.CoreV1().Pods(namespace), namespace: namespace, pods: pods, heard: time.Now()}
 		old, version, err := s.list(ctx)
 		if err != nil {
 			w.Stop()
@@ -52,7 +52,6 @@ func WatchPods(ctx context.Context, client kubernetes.Interface, namespaces []st
 			w.Stop()
 			return nil, fmt.Errorf("watching pods: %w", err)
 		}
-		s.namespace = namespace
 		w.streams = append(w.streams, s)
 		w.running.Go(func() {
 			if err := s.follow(ctx, events); ctx.Err() == nil {

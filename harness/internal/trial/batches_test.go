@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -189,8 +189,14 @@ func owedPodsAreCounted(t *testing.T, c cluster.Cluster) {
 	if len(result.Pods) != 2 {
 		t.Fatalf("got pods %+v, want 2", result.Pods)
 	}
+	events, err := result.Events()
+	if err != nil {
+		t.Fatal(err)
+	}
+	// On a slow machine the controller may not have tried yet.
+	tried := slices.ContainsFunc(events, func(e corev1.Event) bool { return e.Reason == "FailedCreate" })
 	for _, p := range result.Pods {
-		if p.UID != "" || p.Outcome != results.OutcomeTimeout || math.Round(p.ObservedFor) < 15 || !strings.Contains(p.Message, "PriorityClass") {
+		if p.UID != "" || p.Outcome != results.OutcomeTimeout || p.ObservedFor < 15 || tried != strings.Contains(p.Message, "PriorityClass") {
 			t.Errorf("got %+v, want a pod that its controller could not create", p)
 		}
 	}

@@ -75,13 +75,18 @@ func cutAfter(bytes int64) func(io.Reader) io.Reader {
 	return func(r io.Reader) io.Reader { return io.LimitReader(r, bytes) }
 }
 
-// expire makes the server itself answer that the version is too old.
-func expire(r *http.Request) *http.Request {
-	r = r.Clone(r.Context())
-	query := r.URL.Query()
-	query.Set("resourceVersion", "1")
-	r.URL.RawQuery = query.Encode()
-	return r
+func answer(r *http.Request, code int, body string) (*http.Response, error) {
+	header := http.Header{"Content-Type": {"application/json"}}
+	if code == http.StatusTooManyRequests {
+		header.Set("Retry-After", "1")
+	}
+	return &http.Response{StatusCode: code, Header: header, Body: io.NopCloser(strings.NewReader(body)), Request: r}, nil
+}
+
+// expire answers as a server does that has forgotten the watch's version. A
+// young cluster forgets nothing.
+func expire(r *http.Request) (*http.Response, error) {
+	return answer(r, http.StatusOK, `{"type": "ERROR", "object": {"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Expired", "code": 410}}`)
 }
 
 func wantInvalid(t *testing.T, spec Spec, reason string) results.Trial {
@@ -94,22 +99,23 @@ func wantInvalid(t *testing.T, spec Spec, reason string) results.Trial {
 	return result
 }
 
+// watchIsCut ends the watch every two seconds, before and during the pods' start.
 func watchIsCut(t *testing.T, c cluster.Cluster) {
-	// On a slow machine resuming can take too long, which is rightly invalid.
-	for range 5 {
-		var cuts atomic.Int32
-		result, err := attempt(t.Context(), t, Spec{NoEvidence: true, Scenario: parse(t, "batches: [{name: p, kind: Deployment, pods: 2}]"),
+	// A cut can meet a change of a pod, and the trial is then rightly invalid.
+	for range 10 {
+		var watches atomic.Int32
+		result, err := attempt(t.Context(), t, Spec{NoEvidence: true, Scenario: parse(t, "batches: [{name: a}, {name: b, after: 4500ms}]"),
 			Cluster: throughWatches(c, func(n int32, r *http.Request, next http.RoundTripper) (*http.Response, error) {
-				if cuts.Store(n - 1); n > 1 {
-					return next.RoundTrip(r)
-				}
-				return withBody(r, next, cutAfter(3000)) // in the middle of an event
+				watches.Store(n)
+				ctx, cut := context.WithCancel(r.Context())
+				time.AfterFunc(2*time.Second, cut)
+				return next.RoundTrip(r.WithContext(ctx))
 			})})
 		if err == nil && strings.Contains(result.InvalidReason, "the pod watch was down for") {
 			continue
 		}
-		if err != nil || !result.Valid || cuts.Load() != 1 {
-			t.Fatalf("got error %v, reason %q, %d cuts", err, result.InvalidReason, cuts.Load())
+		if err != nil || !result.Valid || watches.Load() < 2 {
+			t.Fatalf("got error %v, reason %q, %d watches", err, result.InvalidReason, watches.Load())
 		}
 		wantReady(t, result, 2)
 		return
@@ -125,7 +131,7 @@ func harmlessBreak(t *testing.T, c cluster.Cluster, expired bool) {
 		case n == 1:
 			return withBody(r, next, cutAfter(0))
 		case n == 2 && expired:
-			return next.RoundTrip(expire(r))
+			return expire(r)
 		case n == 2:
 			time.Sleep(time.Second)
 		}
@@ -146,7 +152,7 @@ func harmfulBreak(t *testing.T, c cluster.Cluster, expired bool, reason string) 
 		if n == 2 {
 			time.Sleep(8 * time.Second)
 			if expired {
-				r = expire(r)
+				return expire(r)
 			}
 		}
 		return next.RoundTrip(r)
@@ -173,14 +179,11 @@ func watchGoesSilent(t *testing.T, c cluster.Cluster) {
 func requestsFail(t *testing.T, c cluster.Cluster) {
 	var requests atomic.Int32
 	faulty := through(c, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
-		refuse := func(code int, header http.Header) (*http.Response, error) {
-			return &http.Response{StatusCode: code, Header: header, Body: io.NopCloser(strings.NewReader("injected")), Request: r}, nil
-		}
 		switch requests.Add(1) % 7 {
 		case 1:
-			return refuse(http.StatusTooManyRequests, http.Header{"Retry-After": {"1"}})
+			return answer(r, http.StatusTooManyRequests, "")
 		case 3:
-			return refuse(http.StatusInternalServerError, http.Header{})
+			return answer(r, http.StatusInternalServerError, "")
 		case 5:
 			reply, err := next.RoundTrip(r)
 			if err == nil {
@@ -255,13 +258,21 @@ func TestLastingFaults(t *testing.T) {
 			})
 			wantInvalid(t, Spec{Cluster: faulty, Scenario: parse(t, neverReady), Progress: onceLaunched(leave)}, "the pod watch could not be resumed")
 		},
+		"pods cannot be created": func(t *testing.T, c cluster.Cluster) {
+			faulty := through(c, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+				if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/pods") {
+					return answer(r, http.StatusInternalServerError, "")
+				}
+				return next.RoundTrip(r)
+			})
+			wantInvalid(t, Spec{Cluster: faulty, Scenario: parse(t, "timeout: 2s\n"+neverReady)}, "creating Pod p-0")
+		},
 		"a kubelet stops renewing its lease": func(t *testing.T, c cluster.Cluster) {
 			blind := alter(through(c, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 				if !strings.Contains(r.URL.Path, "/leases/") {
 					return next.RoundTrip(r)
 				}
-				frozen := `{"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"resourceVersion": "7"}}`
-				return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(frozen))}, nil
+				return answer(r, http.StatusOK, `{"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"resourceVersion": "7"}}`)
 			}))
 			blind.broken = nil
 			wantInvalid(t, Spec{Cluster: blind, Scenario: parse(t, "timeout: 5s\n"+neverReady)}, "has not renewed its lease in "+patience.Limit.String())

@@ -177,10 +177,10 @@ func (r *run) awaitBatch(ctx context.Context, batch string) error {
 
 // planSteps keeps the trial going for the steps that count from this moment.
 func (r *run) planSteps(afterReady string, now time.Time) {
-	r.schedule.acts(now)
+	r.schedule.Plan(now)
 	for _, step := range r.Scenario.Steps {
 		if step.AfterReady == afterReady {
-			r.schedule.acts(now.Add(step.At.Std()))
+			r.schedule.Plan(now.Add(step.At.Std()))
 		}
 	}
 }
@@ -208,7 +208,7 @@ func (r *run) measure(ctx context.Context) error {
 	act(func() error { return guardClock(acting) })
 	act(func() error { return r.workload.OpenGates(acting, r.timelines) })
 	act(func() error {
-		err := r.workload.Launch(acting, r.start, r.timelines, r.schedule.acts)
+		err := r.workload.Launch(acting, r.start, r.timelines, r.schedule)
 		if err == nil {
 			release()
 		}

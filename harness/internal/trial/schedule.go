@@ -12,12 +12,13 @@ type schedule struct {
 
 	mu sync.Mutex
 	// last is the latest launch or step, done or planned.
-	last  time.Time
-	holds int
+	last time.Time
+	// holds counts the work that is to come, and acts that which is under way.
+	holds, acts int
 }
 
-// acts records that something was, or will be, done at t.
-func (s *schedule) acts(t time.Time) {
+// Plan records that something was, or will be, done at t.
+func (s *schedule) Plan(t time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if t.After(s.last) {
@@ -25,16 +26,22 @@ func (s *schedule) acts(t time.Time) {
 	}
 }
 
-// hold marks work as pending, until release is first called.
-func (s *schedule) hold() (release func()) {
+// hold keeps the trial from ending because its pods are ready.
+func (s *schedule) hold() (release func()) { return s.count(&s.holds) }
+
+// Act keeps the trial from timing out. A request that fails for longer than the
+// timeout must end in its own error, and not pass for pods that never started.
+func (s *schedule) Act() (done func()) { return s.count(&s.acts) }
+
+func (s *schedule) count(n *int) (uncount func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.holds++
+	*n++
 	return sync.OnceFunc(func() {
-		s.acts(time.Now())
+		s.Plan(time.Now())
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.holds--
+		*n--
 	})
 }
 
@@ -50,9 +57,10 @@ func (s *schedule) idle() bool {
 func (s *schedule) deadline(newest time.Time) time.Time {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var grace time.Duration
-	if newest.After(s.last) {
-		grace = min(newest.Sub(s.last), s.timeout)
+	last := s.last
+	if now := time.Now(); s.acts > 0 && now.After(last) {
+		last = now
 	}
-	return s.last.Add(grace + s.timeout)
+	grace := min(max(newest.Sub(last), 0), s.timeout)
+	return last.Add(grace + s.timeout)
 }

@@ -14,8 +14,8 @@ func TestDeadline(t *testing.T) {
 		"does not follow new pods for ever":  {newest: time.Hour, want: 2 * time.Minute},
 	} {
 		s := schedule{timeout: time.Minute}
-		s.acts(start)
-		s.acts(start.Add(test.acts))
+		s.Plan(start)
+		s.Plan(start.Add(test.acts))
 		if got := s.deadline(start.Add(test.newest)).Sub(start); got != test.want {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
 		}
@@ -32,5 +32,13 @@ func TestReleasingTwiceLeavesOtherHolds(t *testing.T) {
 	}
 	if second(); !s.idle() || s.last.IsZero() {
 		t.Errorf("after the last release: idle %t, last act %v", s.idle(), s.last)
+	}
+}
+
+func TestNoTimeoutDuringARequest(t *testing.T) {
+	s := schedule{timeout: time.Minute, last: time.Now().Add(-time.Hour)}
+	defer s.Act()()
+	if left := time.Until(s.deadline(time.Time{})); left <= 0 {
+		t.Errorf("the deadline passed %s ago", -left)
 	}
 }

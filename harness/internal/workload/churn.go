@@ -21,7 +21,7 @@ func (l launch) churn(ctx context.Context, batch *scenarios.Batch, unit manifest
 		if err != nil || cycle == batch.Churn.Cycles {
 			return err
 		}
-		l.acts(time.Now().Add(batch.Churn.Lifetime.Std()))
+		l.schedule.Plan(time.Now().Add(batch.Churn.Lifetime.Std()))
 		if err := patience.Sleep(ctx, batch.Churn.Lifetime.Std()); err != nil {
 			return err
 		}
@@ -35,7 +35,6 @@ func (l launch) replace(ctx context.Context, batch *scenarios.Batch, unit manife
 	if err := l.remove(ctx, batch.Kind, pod); err != nil {
 		return blame(fmt.Errorf("deleting pod %s: %w", pod.Name, err))
 	}
-	l.acts(time.Now())
 	if !replacesPods(batch.Kind) {
 		if err := l.expect(batch, unit); err != nil {
 			return err
@@ -53,6 +52,7 @@ func (l launch) replace(ctx context.Context, batch *scenarios.Batch, unit manife
 // remove deletes a pod. A Job's pod goes with its Job, which would otherwise
 // take the deletion for a failure and back off before it made another.
 func (l launch) remove(ctx context.Context, kind scenarios.Kind, pod observe.Ref) error {
+	defer l.schedule.Act()()
 	err := patience.Retry(ctx, func(ctx context.Context) error {
 		if kind == scenarios.KindJob || kind == scenarios.KindCronJob {
 			options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}

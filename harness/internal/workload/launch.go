@@ -13,24 +13,33 @@ import (
 	"github.com/podstall/podstall/scenarios/manifests"
 )
 
+// A Schedule hears what a launch is doing, so that the trial waits for it.
+type Schedule interface {
+	// Plan says that something will be done at t.
+	Plan(t time.Time)
+	// Act says that something is being done, until done is called.
+	Act() (done func())
+}
+
 // A launch is a workload on the clock.
 type launch struct {
 	*Workload
-	start time.Time
-	pods  *observe.Pods
-	acts  func(time.Time)
+	start    time.Time
+	pods     *observe.Pods
+	schedule Schedule
 }
 
 // Launch applies the manifests and launches each batch in its turn. It returns
-// once nothing is left to create or replace. It tells pods what to expect, and
-// acts when it has launched something or next means to.
-func (w *Workload) Launch(ctx context.Context, start time.Time, pods *observe.Pods, acts func(time.Time)) error {
+// once nothing is left to create or replace. It tells pods what to expect.
+func (w *Workload) Launch(ctx context.Context, start time.Time, pods *observe.Pods, schedule Schedule) error {
 	// Pods may need what the manifests hold, such as a service account.
-	if err := w.applyManifests(ctx); err != nil {
+	done := schedule.Act()
+	err := w.applyManifests(ctx)
+	done()
+	if err != nil {
 		return err
 	}
-	acts(time.Now())
-	l := launch{w, start, pods, acts}
+	l := launch{w, start, pods, schedule}
 	group, ctx := errgroup.WithContext(ctx)
 	for i := range w.scenario.Batches {
 		batch := &w.scenario.Batches[i]
@@ -55,12 +64,12 @@ func (l launch) batch(ctx context.Context, batch *scenarios.Batch) error {
 	from = from.Add(batch.After.Std())
 	if batch.Selector != "" {
 		l.pods.Expect(batch.Name, batch.Pods, from)
-		l.acts(from)
+		l.schedule.Plan(from)
 		return nil
 	}
 
 	units := l.builder.Units(batch)
-	l.acts(from.Add(units[len(units)-1].Offset))
+	l.schedule.Plan(from.Add(units[len(units)-1].Offset))
 	inTurn := func(yield func(manifests.Unit) bool) {
 		for _, unit := range units {
 			// Each turn is counted from the start, so that lateness does not add up.
@@ -78,6 +87,7 @@ func (l launch) batch(ctx context.Context, batch *scenarios.Batch) error {
 }
 
 func (l launch) unit(ctx context.Context, unit manifests.Unit) error {
+	defer l.schedule.Act()()
 	object, err := unit.Object()
 	if err != nil {
 		return err
@@ -93,7 +103,6 @@ func (l launch) unit(ctx context.Context, unit manifests.Unit) error {
 			l.pods.Created(pod, now)
 		}
 	}
-	l.acts(now)
 	return nil
 }
 
@@ -106,6 +115,6 @@ func (l launch) expect(batch *scenarios.Batch, unit manifests.Unit) (err error) 
 		}
 	}
 	l.pods.Expect(batch.Name, unit.Pods, due)
-	l.acts(due)
+	l.schedule.Plan(due)
 	return nil
 }

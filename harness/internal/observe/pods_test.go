@@ -1,0 +1,187 @@
+package observe
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"pgregory.net/rapid"
+
+	"github.com/podstall/podstall/harness/results"
+)
+
+var epoch = time.Date(2020, 1, 2, 3, 4, 5, 0, time.UTC)
+
+func at(seconds int) time.Time { return epoch.Add(time.Duration(seconds) * time.Second) }
+
+type change func(*corev1.Pod)
+
+func podWith(uid string, changes ...change) *corev1.Pod {
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "p", UID: types.UID(uid), CreationTimestamp: metav1.NewTime(epoch)},
+		Spec:       corev1.PodSpec{Containers: make([]corev1.Container, 1)},
+	}
+	for _, apply := range changes {
+		apply(pod)
+	}
+	return pod
+}
+
+func scheduled(p *corev1.Pod)   { p.Spec.NodeName = "node" }
+func terminating(p *corev1.Pod) { p.DeletionTimestamp = new(metav1.NewTime(epoch)) }
+func succeeded(p *corev1.Pod)   { p.Status.Phase = corev1.PodSucceeded }
+
+func holds(kind corev1.PodConditionType) change {
+	return func(p *corev1.Pod) {
+		p.Status.Conditions = append(p.Status.Conditions, corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue})
+	}
+}
+
+func container(state corev1.ContainerState) change {
+	return func(p *corev1.Pod) {
+		p.Status.ContainerStatuses = append(p.Status.ContainerStatuses, corev1.ContainerStatus{State: state})
+	}
+}
+
+var (
+	ready   = holds(corev1.PodReady)
+	running = container(corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(at(2))}})
+)
+
+func batchOf(pods int, replaced bool) *Pods {
+	p := NewPods([]Batch{{Name: "b", Pods: pods, Selector: labels.Everything(), Replaced: replaced}})
+	p.Expect("b", pods, epoch)
+	return p
+}
+
+func TestTimeline(t *testing.T) {
+	gated := func(p *corev1.Pod) { p.Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: "gate"}} }
+	sidecar := func(p *corev1.Pod) { p.Spec.Containers = make([]corev1.Container, 2) }
+	waiting := container(corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}})
+	startError := container(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "StartError", ExitCode: 128, StartedAt: metav1.Unix(0, 0)}})
+
+	// The pod is created at 1 s and changes each second. The trial ends at 11 s.
+	for name, test := range map[string]struct {
+		states [][]change
+		want   results.Pod
+	}{
+		"each time is that of the first sight": {
+			[][]change{{gated}, {scheduled}, {scheduled, holds(corev1.PodReadyToStartContainers)}, {scheduled, running},
+				{scheduled, running, holds("gate")}, {scheduled, running, ready}, {scheduled}, {scheduled, running, ready}},
+			results.Pod{Node: "node", Scheduled: new(1.0), SandboxReady: new(2.0), Started: new(3.0), RuntimeStarted: new(2.0),
+				Gates: []results.Gate{{Type: "gate", Opened: new(4.0)}}, Ready: new(5.0), Outcome: results.OutcomeReady},
+		},
+		"one container of two is no start": {
+			[][]change{{sidecar, running, waiting}},
+			results.Pod{Outcome: results.OutcomeTimeout, Reason: "ErrImagePull"},
+		},
+		"a container that could not be run is no start": {
+			[][]change{{startError}},
+			results.Pod{Outcome: results.OutcomeTimeout, Reason: "StartError"},
+		},
+		"a job that finishes between two reports is ready": {
+			[][]change{{}, {succeeded}},
+			results.Pod{Started: new(1.0), Ready: new(1.0), Outcome: results.OutcomeReady},
+		},
+		"exiting on deletion is not being ready": {
+			[][]change{{waiting}, {terminating, succeeded}},
+			results.Pod{Terminating: new(1.0), Outcome: results.OutcomeDeleted, Reason: "ErrImagePull"},
+		},
+		"news after the end is left out": {
+			append(make([][]change, 11), []change{ready}),
+			results.Pod{Outcome: results.OutcomeTimeout},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			pods := batchOf(1, false)
+			for i, state := range test.states {
+				pods.record(podWith("1", state...), false, at(1+i))
+			}
+			want := test.want
+			want.Namespace, want.Name, want.UID, want.Batch, want.Created, want.ObservedFor = "ns", "p", "1", "b", 1, 10
+			if diff := cmp.Diff([]results.Pod{want}, pods.Results(epoch, at(11), results.OutcomeTimeout)); diff != "" {
+				t.Errorf("(-want +got):\n%s", diff)
+			}
+		})
+	}
+}
+
+func TestRecreatedPodDoesNotHideBehindTheFirst(t *testing.T) {
+	pods := batchOf(1, true)
+	summarize := func() (s []string) {
+		for _, p := range pods.Results(epoch, at(20), results.OutcomeTimeout) {
+			s = append(s, fmt.Sprintf("%s/%s %s from %v for %v", p.Name, p.UID, p.Outcome, p.Created, p.ObservedFor))
+		}
+		return s
+	}
+	pods.record(podWith("1", ready), false, at(1))
+	pods.record(podWith("1", terminating), false, at(5))
+	if diff := cmp.Diff([]string{"p/1 ready from 1 for 19", "b-missing-0/ timeout from 5 for 15"}, summarize()); diff != "" {
+		t.Errorf("while the replacement is owed (-want +got):\n%s", diff)
+	}
+	pods.record(podWith("1"), true, at(6))
+	pods.record(podWith("2"), false, at(7))
+	if diff := cmp.Diff([]string{"p/1 ready from 1 for 5", "p/2 timeout from 7 for 13"}, summarize()); diff != "" {
+		t.Errorf("once it has come (-want +got):\n%s", diff)
+	}
+	if got, want := pods.Summary(), (Summary{Pods: 2, Started: 1, Ready: 1, Waiting: 1, Newest: at(7)}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestPodsOlderThanTheWatchAreNotTimed(t *testing.T) {
+	pods := batchOf(1, false)
+	if n := pods.ignore([]corev1.Pod{*podWith("old")}); n != 1 {
+		t.Errorf("ignored %d selected pods, want 1", n)
+	}
+	pods.record(podWith("old", ready), false, at(1))
+	if got := pods.Results(epoch, at(5), results.OutcomeTimeout); len(got) != 1 || got[0].Reason != ReasonNotCreated {
+		t.Errorf("got %+v, want one missing pod", got)
+	}
+}
+
+func TestLabelAddedLaterKeepsEarlierTimes(t *testing.T) {
+	pods := NewPods([]Batch{{Name: "b", Pods: 1, Selector: labels.SelectorFromSet(labels.Set{"role": "primary"})}})
+	pods.record(podWith("1"), false, at(1))
+	pods.record(podWith("1", ready), false, at(3))
+	pods.record(podWith("1", ready, func(p *corev1.Pod) { p.Labels = map[string]string{"role": "primary"} }), false, at(9))
+	if got := pods.Results(epoch, at(10), results.OutcomeTimeout); len(got) != 1 || got[0].Created != 1 || *got[0].Ready != 2 {
+		t.Errorf("got %+v, want a pod created at 1 s and ready after 2 s", got)
+	}
+}
+
+// Whatever the watch delivers, no pod is lost and no time runs backwards.
+func TestNoPodIsLost(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		size, replaced := rapid.IntRange(1, 4).Draw(t, "size"), rapid.Bool().Draw(t, "replaced")
+		pods, end := batchOf(size, replaced), rapid.IntRange(0, 30).Draw(t, "end")
+		seen := map[string]bool{}
+		for second := range rapid.IntRange(0, 30).Draw(t, "events") {
+			uid := rapid.StringMatching("[a-f]").Draw(t, "uid")
+			changes := rapid.SliceOfN(rapid.SampledFrom([]change{scheduled, running, ready, terminating}), 0, 3).Draw(t, "changes")
+			pods.record(podWith(uid, changes...), rapid.IntRange(0, 9).Draw(t, "gone") == 0, at(second))
+			if second <= end {
+				seen[uid] = true
+			}
+		}
+		counted := 0
+		for _, p := range pods.Results(epoch, at(end), results.OutcomeTimeout) {
+			delete(seen, p.UID)
+			if !replaced || p.Terminating == nil {
+				counted++
+			}
+			if p.ObservedFor < 0 || (p.Ready != nil) != (p.Outcome == results.OutcomeReady) ||
+				p.Ready != nil && (*p.Started > *p.Ready || *p.Ready > p.ObservedFor) {
+				t.Errorf("inconsistent pod %+v", p)
+			}
+		}
+		if len(seen) > 0 || counted < size {
+			t.Errorf("lost pods %v, and accounted for %d of %d", seen, counted, size)
+		}
+	})
+}
