@@ -42,7 +42,7 @@ func (a *attempt) run(ctx context.Context) (err error) {
 	t.Variant, t.Round = a.variant().Name, a.slot.round
 	t.Notes = append(t.Notes, a.trialNotes...)
 	a.draft.Attach(&t)
-	if err := trial.Judge(a.variant().Scenario.Symptom, &t); err != nil {
+	if err := trial.Judge(&a.variant().Scenario, &t); err != nil {
 		return err
 	}
 	if err := a.draft.Commit(&t); err != nil {

@@ -50,7 +50,7 @@ func (r *run) over() (end time.Time, unfinished results.Outcome, over bool) {
 // settled reports whether waiting longer could not change the symptom's verdict.
 func (r *run) settled(now time.Time, idle bool) bool {
 	symptom := r.Scenario.Symptom
-	if symptom == nil {
+	if symptom == nil || !idle && len(r.Scenario.Steps) > 0 {
 		return false
 	}
 	switch judgePods(symptom, r.timelines.Results(r.start, now, results.OutcomeStopped)) {

@@ -34,7 +34,7 @@ func attempt(ctx context.Context, t testing.TB, spec Spec) (results.Trial, error
 	result, err := Run(ctx, spec)
 	spec.Evidence.Attach(&result)
 	if err == nil {
-		err = Judge(spec.Scenario.Symptom, &result)
+		err = Judge(spec.Scenario, &result)
 	}
 	return result, err
 }

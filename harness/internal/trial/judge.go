@@ -25,9 +25,11 @@ const (
 
 // Judge sets t.Reproduced, and leaves it nil if the trial cannot tell. It reads
 // the trial's evidence, so the logs must be in.
-func Judge(s *scenarios.Symptom, t *results.Trial) error {
+func Judge(scenario *scenarios.Scenario, t *results.Trial) error {
 	t.Reproduced = nil
-	if s == nil || !t.Valid {
+	s := scenario.Symptom
+	// A stall that kept the steps from running is not the one that they provoke.
+	if s == nil || !t.Valid || len(t.Steps) < len(scenario.Steps) {
 		return nil
 	}
 	v := judgePods(s, t.Pods)

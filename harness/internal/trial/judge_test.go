@@ -102,11 +102,16 @@ func TestJudge(t *testing.T) {
 				}
 			}
 			draft.Attach(&trial)
-			if err := Judge(&test.symptom, &trial); err != nil || show(trial.Reproduced) != test.want {
+			scenario := &scenarios.Scenario{Symptom: &test.symptom}
+			if err := Judge(scenario, &trial); err != nil || show(trial.Reproduced) != test.want {
 				t.Errorf("got %s, %v; want %s", show(trial.Reproduced), err, test.want)
 			}
-			trial.Valid = false
-			if err := Judge(&test.symptom, &trial); err != nil || trial.Reproduced != nil {
+			scenario.Steps = make([]scenarios.Step, 1)
+			if err := Judge(scenario, &trial); err != nil || trial.Reproduced != nil {
+				t.Errorf("a trial that never came to its step got %s, %v", show(trial.Reproduced), err)
+			}
+			scenario.Steps, trial.Valid = nil, false
+			if err := Judge(scenario, &trial); err != nil || trial.Reproduced != nil {
 				t.Errorf("an invalid trial got %s, %v", show(trial.Reproduced), err)
 			}
 		})

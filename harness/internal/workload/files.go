@@ -67,6 +67,10 @@ func readManifest(file string) ([]*unstructured.Unstructured, error) {
 }
 
 func parseManifest(data []byte) ([]*unstructured.Unstructured, error) {
+	data, err := textfile.Decode(data)
+	if err != nil {
+		return nil, err
+	}
 	var objects []*unstructured.Unstructured
 	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), 4096)
 	for n := 1; ; n++ {
