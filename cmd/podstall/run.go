@@ -90,16 +90,19 @@ func (f *runFlags) run(cmd *cobra.Command, scenario string) error {
 	return judgeRun(run)
 }
 
-// cutShort ends a run that did not finish. It gives no verdict: the trials that
-// are missing could have changed it.
+// cutShort ends a run that did not finish. It can never pass, as the missing
+// trials might not have, but those that were finished may prove a failure.
 func cutShort(cmd *cobra.Command, run *results.Run, err error) error {
-	if cmd.Context().Err() != nil {
-		err = errors.New("interrupted")
-	}
-	if harness.IsRefusal(err) && len(run.Trials) == 0 {
+	if harness.IsRefusal(err) {
 		return err
 	}
-	return harnessError(fmt.Errorf("%w\n%d finished trial(s) are kept; to go on, repeat the command with --resume --out %s", err, len(run.Trials), run.Dirs[0]))
+	code := exitBroken
+	if cmd.Context().Err() != nil {
+		err = errors.New("interrupted")
+	} else if verdict, ok := errors.AsType[exitError](judgeRun(run)); ok && verdict.code == exitFailed {
+		code, err = exitFailed, errors.Join(verdict, err, printReport(cmd, run))
+	}
+	return exitError{code, fmt.Errorf("%w\n%d finished trial(s) are kept; to go on, repeat the command with --resume --out %s", err, len(run.Trials), run.Dirs[0])}
 }
 
 func writeHTML(cmd *cobra.Command, run *results.Run) error {
