@@ -54,8 +54,8 @@ type pod struct {
 	placed float64
 	// line quotes what was pasted of it.
 	line string
-	// explained is set once a finding accounts for its wait.
-	explained bool
+	// explained holds, for each half of its wait, whether a finding accounts for it.
+	explained [2]bool
 }
 
 func (p *pod) wait() float64 {
@@ -63,6 +63,35 @@ func (p *pod) wait() float64 {
 		return p.Age
 	}
 	return cmp.Or(p.forNode+p.forStart+p.forReady, p.Age)
+}
+
+// A half is the wait until a pod's containers run, or the wait from then on: for
+// readiness, or for its removal. Different components own the two.
+type half int
+
+const (
+	toStart half = iota
+	afterStart
+)
+
+// stuckIn reports whether the pod was in a half when the evidence ended.
+func (p *pod) stuckIn(h half) bool {
+	// A record with no status beside it is all that was pasted of a pod.
+	started := p.Running || p.Terminating || p.Progress != nil && p.Reason == "" && p.forNode+p.forStart == 0
+	return p.stuck && started == (h == afterStart)
+}
+
+// waitIn is the part of the wait that lies in a half, as far as that is known.
+func (p *pod) waitIn(h half) float64 {
+	switch {
+	case p.Terminating && h == afterStart:
+		return p.Age
+	case p.forNode+p.forStart+p.forReady > 0:
+		return [...]float64{p.forNode + p.forStart, p.forReady}[h]
+	case p.stuckIn(h):
+		return p.Age
+	}
+	return 0
 }
 
 // A node is a kubelet. The one without a name takes evidence that names none.

@@ -149,20 +149,22 @@ func (d *draft) ruleOut(cause Cause, format string, args ...any) {
 	d.RuledOut = append(d.RuledOut, Exclusion{cause, fmt.Sprintf(format, args...)})
 }
 
-// explain puts the pods' waits down to the finding. They come longest first.
-func (d *draft) explain(pods []*pod) {
+// explain puts one half of some pods' waits down to the finding.
+func (d *draft) explain(h half, pods []*pod) {
+	if len(pods) == 0 {
+		return
+	}
+	longest, endless := 0.0, false
 	for _, p := range pods {
-		p.explained = true
+		p.explained[h] = true
+		longest, endless = max(longest, p.waitIn(h)), endless || p.stuckIn(h)
 	}
 	d.pods += len(pods)
-	switch {
-	case len(pods) == 0:
-	case pods[0].wait() == 0:
+	if longest == 0 {
 		d.say("%s %s waiting.", d.podNames(pods), pick(len(pods) == 1, "is", "are"))
-	default:
-		d.say("%s waited %s%s%s.", d.podNames(pods), pick(len(pods) == 1, "", "up to "), span(pods[0].wait()),
-			pick(pods[0].stuck, ", with no end seen", ""))
+		return
 	}
+	d.say("%s waited %s%s%s.", d.podNames(pods), pick(len(pods) == 1, "", "up to "), span(longest), pick(endless, ", with no end seen", ""))
 }
 
 func where[T any](all []T, keep func(T) bool) (kept []T) {
@@ -182,10 +184,14 @@ func (q *inquiry) starting(node string) []*pod {
 	}
 	return where(pods, func(p *pod) bool {
 		if q.timed {
-			return !p.explained && p.forStart >= slowAfter
+			return !p.explained[toStart] && p.forStart >= slowAfter
 		}
-		return !p.explained && !p.Running && !p.Terminating && (p.Node != "" || p.Reason != "Pending")
+		return !p.explained[toStart] && p.stuckIn(toStart) && (p.Node != "" || p.Reason != "Pending")
 	})
+}
+
+func slowest(pods []*pod) *pod {
+	return slices.MaxFunc(pods, func(a, b *pod) int { return cmp.Compare(a.forStart, b.forStart) })
 }
 
 func longestStart(pods []*pod) (seconds float64) {

@@ -49,11 +49,11 @@ func (q *inquiry) matters(t *trouble) bool {
 	}
 	return slices.ContainsFunc(q.victims(t), func(p *pod) bool {
 		// The scheduler says so once, and keeps quiet until something changes.
-		if t.complaint == noNodeFits && p.forNode >= max(2*slowAfter, material*p.wait()) {
+		if t.complaint == noNodeFits && p.forNode >= max(2*slowAfter, material*p.waitIn(toStart)) {
 			return true
 		}
-		ongoing := t.standing || t.open && p.stuck && t.count >= t.complaint.patience()
-		return ongoing || t.count >= lastingCount && t.span() >= max(slowAfter, material*p.wait())
+		ongoing := t.standing || t.open && p.stuckIn(toStart) && t.count >= t.complaint.patience()
+		return ongoing || t.count >= lastingCount && t.span() >= max(slowAfter, material*p.waitIn(toStart))
 	})
 }
 
@@ -65,7 +65,7 @@ func (q *inquiry) victims(t *trouble) []*pod {
 	}
 	var pods []*pod
 	for name := range t.pods {
-		if p := q.pods[name]; p != nil && (p.stuck || p.wait() > 0) {
+		if p := q.pods[name]; p != nil && (p.stuckIn(toStart) || p.waitIn(toStart) >= slowAfter) {
 			pods = append(pods, p)
 		}
 	}
@@ -92,8 +92,8 @@ func (q *inquiry) blame(c complaint, group []*trouble) {
 	}
 	pods := where(q.waiting, func(p *pod) bool { return struck[p] })
 	weight := longest
-	if len(pods) > 0 {
-		weight = max(weight, pods[0].wait())
+	for _, p := range pods {
+		weight = max(weight, p.waitIn(toStart))
 	}
 
 	names := slices.Sorted(maps.Keys(named))
@@ -117,7 +117,7 @@ func (q *inquiry) blame(c complaint, group []*trouble) {
 		d.Summary = fmt.Sprintf("Something that %s must have does not exist: %s.", who, objects())
 		d.Check = "kubectl describe pod " + arg
 		if kind, name, _ := strings.Cut(first.subject, " "); kind != "key" {
-			d.Check = "kubectl get " + kind + " " + d.podArg(named[cmp.Or(slices.Concat(names, []string{""})...)], name)
+			d.Check = "kubectl get " + kind + " " + d.podArg(named[cmp.Or(names...)], name)
 		}
 		d.ruleOut(KubeletAPIThrottling, "the lookup was answered, and the answer was that there is no such thing")
 	case noNodeFits:
@@ -153,12 +153,12 @@ func (q *inquiry) blame(c complaint, group []*trouble) {
 	default:
 		d.say("Nothing that follows the error shows that the pod got past it.")
 	}
-	d.explain(pods)
+	d.explain(toStart, pods)
 	for _, t := range group[:min(len(group), namedAtMost)] {
 		d.quote(t.line)
 	}
 	// Its volumes time out as well, which needs no finding of its own.
 	for _, name := range names {
-		q.pod(name).explained = true
+		q.pod(name).explained[toStart] = true
 	}
 }

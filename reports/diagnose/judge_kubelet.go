@@ -28,7 +28,7 @@ func (q *inquiry) judgeKubelet(n *node) {
 		return
 	}
 	wait, from := longestStart(pods), len(q.drafts)
-	delay := q.limiterDelay(n, wait)
+	delay := q.limiterDelay(n, pods)
 	relisting := q.relisting(n, delay)
 	if q.timed {
 		if delay = min(delay, wait); !relisting && delay < max(noticeable, material*wait) {
@@ -55,7 +55,7 @@ func (q *inquiry) judgeKubelet(n *node) {
 		q.findCPUBound(n, cores, min(cores, 1)*(wait-delay))
 	}
 	for _, d := range q.drafts[from:] {
-		d.explain(pods)
+		d.explain(toStart, pods)
 		q.quoteTimeouts(d, n.Node)
 		q.ruleOutNeighbours(d, n)
 		if known && cores < busyCores {
@@ -124,7 +124,7 @@ func (q *inquiry) findThrottling(n *node, delay float64, relisting bool) {
 		}
 		d.Summary = fmt.Sprintf("The kubelet is throttling itself: %s waited %s on average in %s", some(waited.Count, noun), span(mean(waited)), limiter)
 		d.Summary += pick(w.answer > 0, ", and the API server answered each in "+span(w.answer)+".", ".")
-		d.say("%s waited %s in all%s.", some(w.Count, "read"), span(w.Seconds),
+		d.say("Its %s of all kinds waited %s on average%s.", some(w.Count, "read"), span(mean(w.Tally)),
 			pick(n.work.Limiter == nil, ": their time as the kubelet saw it, less their time as the API server saw it", ", by the kubelet's own metric of its limiter"))
 	} else {
 		d.Summary = fmt.Sprintf("The kubelet is throttling itself: requests waited up to %s in %s before they were sent.", span(n.throttled.longest), limiter)
@@ -168,7 +168,7 @@ func (q *inquiry) findClaimQueue(n *node, delay float64) {
 		d.ruleOut(SecretCacheRelist, "the node's pods use only %s", some(n.Demand.Objects, "secret or ConfigMap object"))
 	}
 	if w, ok := q.queue(n); ok {
-		d.say("%s waited %s in the limiter, in all.", some(w.Count, "read"), span(w.Seconds))
+		d.say("Its %s of all kinds waited %s on average in the limiter.", some(w.Count, "read"), span(mean(w.Tally)))
 	}
 	q.describeQueue(d, n)
 	d.quote(n.throttled.claimLine)
@@ -228,27 +228,8 @@ func (q *inquiry) cores(n *node, pods []*pod) (float64, bool) {
 	if n.live {
 		return rate(used, math.Inf(-1), math.Inf(1))
 	}
-	slowest := slices.MaxFunc(pods, func(a, b *pod) int { return int(1000 * (a.forStart - b.forStart)) })
-	return rate(used, slowest.placed, slowest.placed+slowest.forStart)
-}
-
-// rate returns a counter's growth a second, over the readings that span a time.
-func rate(counter []results.Reading, from, to float64) (float64, bool) {
-	var grown, elapsed float64
-	for i := 1; i < len(counter); i++ {
-		// A counter falls when its process restarts.
-		if was, now := counter[i-1], counter[i]; now.At > from && was.At < to && now.Value >= was.Value {
-			grown, elapsed = grown+now.Value-was.Value, elapsed+now.At-was.At
-		}
-	}
-	return grown / elapsed, elapsed > 0
-}
-
-func peak(readings []results.Reading) (most float64) {
-	for _, r := range readings {
-		most = max(most, r.Value)
-	}
-	return most
+	p := slowest(pods)
+	return rate(used, p.placed, p.placed+p.forStart)
 }
 
 func (q *inquiry) findCPUBound(n *node, cores, weight float64) {
@@ -287,8 +268,8 @@ func (q *inquiry) quoteTimeouts(d *draft, node string) {
 
 // ruleOutNeighbours excludes the other causes of the same errors.
 func (q *inquiry) ruleOutNeighbours(d *draft, n *node) {
-	if slowest, ok := q.slowestRequests(); ok && mean(slowest.Tally) < slowAnswer && orZero(n.work).Rejected == 0 {
-		d.ruleOut(APIServerSlow, "its slowest kind of request, %s, took %s on average", slowest.name, span(mean(slowest.Tally)))
+	if kind, ok := q.slowestRequests(); ok && mean(kind.Tally) < slowAnswer && orZero(n.work).Rejected == 0 {
+		d.ruleOut(APIServerSlow, "its slowest kind of request, %s, took %s on average", kind.name, span(mean(kind.Tally)))
 	}
 	if !n.logged {
 		return

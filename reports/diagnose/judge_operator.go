@@ -24,12 +24,16 @@ const (
 func (q *inquiry) judgeOperator() {
 	o := &q.operator
 	pods := where(q.waiting, func(p *pod) bool {
-		return !p.explained && (p.Progress != nil || p.Gates != nil && p.Running || p.Terminating && p.Finalizers != nil || o.logged && p.forReady >= slowAfter)
+		return p.stuckIn(afterStart) && (p.Progress != nil || p.Gates != nil || p.Finalizers != nil) || o.logged && p.forReady >= slowAfter
 	})
 	if q.timed && len(pods) == 0 {
 		return
 	}
-	for _, p := range pods {
+	slices.SortStableFunc(pods, func(a, b *pod) int { return cmp.Compare(b.waitIn(afterStart), a.waitIn(afterStart)) })
+	for _, p := range q.waiting {
+		if p.Progress == nil {
+			continue
+		}
 		for _, handler := range slices.Sorted(maps.Keys(p.Progress)) {
 			record := p.Progress[handler]
 			if t := o.tenureIn(record.Message, p.Name, clip(p.Name+": "+handler+": "+record.Message)); t != nil {
@@ -94,7 +98,7 @@ func (q *inquiry) overstays(t *tenure, pods []*pod) bool {
 	if !retried && !reported {
 		return false
 	}
-	if q.timed && t.age() >= pods[0].wait()/2 {
+	if q.timed && t.age() >= pods[0].waitIn(afterStart)/2 {
 		return true
 	}
 	return !q.operator.ended(t) && (!q.timed || slices.ContainsFunc(pods, func(p *pod) bool { return p.stuck }))
@@ -113,10 +117,10 @@ func (o *operatorFacts) stopped(stuck []*pod) (quiet float64, stopped bool) {
 	}
 	if !owed {
 		// With no record there is no retry to miss, only a first call that never came.
-		if len(stuck) == 0 || !o.logged || stuck[0].wait() == 0 {
+		if len(stuck) == 0 || !o.logged || stuck[0].waitIn(afterStart) == 0 {
 			return 0, false
 		}
-		last, patience = max(last, o.now-stuck[0].wait()), slowAfter
+		last, patience = max(last, o.now-stuck[0].waitIn(afterStart)), slowAfter
 	}
 	quiet = o.now - last
 	return quiet, quiet >= max(slowAfter, 2*min(patience, 30))
@@ -197,7 +201,7 @@ func (q *inquiry) findLock(t *tenure, pods []*pod, pool pool, stopped bool) {
 		q.describeHolder(d, t, pool)
 	}
 	// The lock has the name of the database cluster, and so do its pods.
-	d.explain(where(pods, func(p *pod) bool {
+	d.explain(afterStart, where(pods, func(p *pod) bool {
 		return strings.HasPrefix(p.Name, t.lock+"-") || p.Name == t.owner || slices.Contains(t.waiters, p.Name)
 	}))
 	namespace := ""
@@ -230,17 +234,17 @@ func (q *inquiry) findStarved(stuck []*pod, pool pool, quiet, weight float64) {
 	d.Summary = fmt.Sprintf("The operator has no thread left for its handlers: all %d are blocked", len(pool.busy))
 	d.Summary += pick(quiet > 0, ", and no handler has returned for "+atLeast(quiet)+".", ".")
 	pool.describe(d)
-	d.explain(stuck)
+	d.explain(afterStart, stuck)
 	d.quote(q.operator.handledLine)
 	d.ruleOut(OperatorSilent, "with a mute watch the threads would be free")
 	d.Check = threadDumpCommand
 }
 
 func (q *inquiry) findSilent(stuck []*pod, pool pool, quiet float64) {
-	d := q.find(OperatorSilent, "operator", "", max(quiet, stuck[0].wait()))
+	d := q.find(OperatorSilent, "operator", "", max(quiet, stuck[0].waitIn(afterStart)))
 	d.Summary = fmt.Sprintf("The operator no longer hears of its pods: its threads are free, yet no handler has run for %s.", atLeast(quiet))
 	d.say("The thread dump has %s waiting for work, and none at work.", some(pool.free, "thread"))
-	d.explain(stuck)
+	d.explain(afterStart, stuck)
 	d.quote(q.operator.handledLine)
 	d.ruleOut(OperatorPoolStarved, "%s free", pick(pool.free == 1, "its thread is", "its threads are"))
 	d.ruleOut(OperatorLockHeld, "no thread is in a handler, and waiters for a lock would go on retrying")
@@ -251,7 +255,7 @@ func (q *inquiry) findSilent(stuck []*pod, pool pool, quiet float64) {
 func (q *inquiry) findStopped(stuck []*pod, quiet float64) {
 	d := q.find(Unknown, "operator", "", 0)
 	d.Summary = fmt.Sprintf("The operator's handlers have not run for %s though pods wait for them, which fits a starved pool, a blocked call and a mute watch alike.", atLeast(quiet))
-	d.explain(stuck)
+	d.explain(afterStart, stuck)
 	d.quote(q.operator.handledLine)
 	d.Check = threadDumpCommand
 	d.Next = []string{"Give a dump of the operator's threads: if all are blocked it is operator-pool-starved, and if all are free it is operator-silent."}

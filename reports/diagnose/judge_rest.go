@@ -14,25 +14,27 @@ const kubeletLogAdvice = `Give the kubelet's log from that node (journalctl -u k
 
 // judgeTheRest owns up to the waits that no rule explained.
 func (q *inquiry) judgeTheRest() {
-	puzzling := where(q.waiting, func(p *pod) bool {
-		if p.explained {
-			return false
-		}
+	puzzling := func(p *pod, h half) bool {
 		// A running pod that became ready in the end waited for its own probes or gates.
-		return p.overdue || p.forNode+p.forStart >= puzzlingAfter || p.stuck && (p.wait() == 0 || p.wait() >= puzzlingAfter)
-	})
+		wait, stuck := p.waitIn(h), p.stuckIn(h)
+		return !p.explained[h] && (stuck && (p.overdue || p.wait() == 0) || wait >= puzzlingAfter && (stuck || h == toStart))
+	}
 	stages := map[string][]*pod{}
 	var terminating, running, unplaced []*pod
-	for _, p := range puzzling {
+	for _, p := range q.waiting {
 		switch {
-		case p.Terminating:
-			terminating = append(terminating, p)
-		case p.stuck && (p.Running || p.Progress != nil):
-			running = append(running, p)
+		case !puzzling(p, toStart):
 		case p.forNode > p.forStart, !q.timed && p.Node == "" && p.Reason == "Pending":
 			unplaced = append(unplaced, p)
 		default:
 			stages[p.Node] = append(stages[p.Node], p)
+		}
+		switch {
+		case !puzzling(p, afterStart):
+		case p.Terminating:
+			terminating = append(terminating, p)
+		default:
+			running = append(running, p)
 		}
 	}
 	if !q.timed {
@@ -104,14 +106,16 @@ func (q *inquiry) wonderAtStart(name string, pods []*pod) {
 	default:
 		d.Summary = fmt.Sprintf("%s %s slow to start, and the evidence fits no known cause.", some(len(pods), "pod"), pick(len(pods) == 1, "was", "were"))
 	}
-	d.explain(pods)
+	d.explain(toStart, pods)
 	q.quoteTimeouts(d, name)
 	d.quote(n.lists.line)
 	quotePods(d, pods)
 	if n.slowRequests() {
 		d.say("The kubelet's %s took %s on average.", some(n.work.Requests.Count, "read"), span(mean(*n.work.Requests)))
-	} else if w, ok := q.queue(n); ok {
-		d.ruleOut(KubeletAPIThrottling, "the kubelet's %s waited %s in its limiter, in all", some(w.Count, "read"), span(w.Seconds))
+	}
+	if _, measured := q.queue(n); measured && len(pods) > 0 {
+		delay := q.limiterDelay(n, pods)
+		d.ruleOut(KubeletAPIThrottling, "the kubelet's limiter accounts for %s of the wait", pick(delay < 1, "none", "only "+span(delay)))
 	}
 	if objects := float64(orZero(n.Demand).Objects); n.work == nil && objects > oldDefault.burst {
 		if l, _, ok := n.limit(); ok {
@@ -146,8 +150,9 @@ func (q *inquiry) describeMachine(d *draft, n *node, pods []*pod) {
 		d.ruleOut(KubeletCPUBound, "the kubelet used %.2f of a core", cores)
 	}
 	var uses []string
+	worst := slowest(pods)
 	for _, p := range q.processes {
-		if cores, ok := rate(p.CPUSeconds, pods[0].placed, pods[0].placed+pods[0].forStart); ok && cores >= busyCores/2 {
+		if cores, ok := rate(p.CPUSeconds, worst.placed, worst.placed+worst.forStart); ok && cores >= busyCores/2 {
 			uses = append(uses, fmt.Sprintf("%s on %s (%.1f cores)", p.Component, d.name(p.Machine), cores))
 		}
 	}
@@ -170,26 +175,26 @@ func quotePods(d *draft, pods []*pod) {
 }
 
 // wonder begins a finding about some pods, or returns nil if there are none.
-func (q *inquiry) wonder(pods []*pod, component, predicate string) *draft {
+func (q *inquiry) wonder(h half, pods []*pod, predicate string) *draft {
 	if len(pods) == 0 {
 		return nil
 	}
-	d := q.find(Unknown, component, "", 0)
+	d := q.find(Unknown, "", "", 0)
 	d.Summary = fmt.Sprintf("%s %s, and the evidence does not say why.", some(len(pods), "pod"), predicate)
-	d.explain(pods)
+	d.explain(h, pods)
 	quotePods(d, pods)
 	d.Check = "kubectl describe pod " + d.podArg(pods[0].Namespace, pods[0].Name)
 	return d
 }
 
 func (q *inquiry) wonderAtScheduling(pods []*pod) {
-	if d := q.wonder(pods, "", "waited to be created or to get a node"); d != nil {
+	if d := q.wonder(toStart, pods, "waited to be created or to get a node"); d != nil {
 		d.Next = []string{"Give the events of the pods and of their controller (kubectl get events). If there are none, see whether the scheduler and the controller manager run."}
 	}
 }
 
 func (q *inquiry) wonderAtReadiness(pods []*pod) {
-	d := q.wonder(pods, "", "started but did not become ready")
+	d := q.wonder(afterStart, pods, "started but did not become ready")
 	if d == nil {
 		return
 	}
@@ -203,7 +208,7 @@ func (q *inquiry) wonderAtReadiness(pods []*pod) {
 }
 
 func (q *inquiry) wonderAtDeletion(pods []*pod) {
-	d := q.wonder(pods, "", "did not finish terminating")
+	d := q.wonder(afterStart, pods, "did not finish terminating")
 	if d == nil {
 		return
 	}

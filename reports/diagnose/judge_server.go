@@ -24,38 +24,38 @@ type requestKind struct {
 
 // slowestRequests returns the kind of request, among those that a pod's start
 // needs, that the API server took longest over.
-func (q *inquiry) slowestRequests() (slowest requestKind, ok bool) {
+func (q *inquiry) slowestRequests() (worst requestKind, ok bool) {
 	if q.server == nil {
-		return slowest, false
+		return worst, false
 	}
 	for _, kind := range []requestKind{
 		{"LISTs of secrets and ConfigMaps", q.server.Lists}, {"GETs of secrets and ConfigMaps", q.server.Gets},
 		{"GETs of claims and volumes", q.server.Claims}, {"writes of pods' status", q.server.Statuses},
 	} {
-		if kind.Count >= fewRequests && mean(kind.Tally) >= mean(slowest.Tally) {
-			slowest, ok = kind, true
+		if kind.Count >= fewRequests && mean(kind.Tally) >= mean(worst.Tally) {
+			worst, ok = kind, true
 		}
 	}
-	return slowest, ok
+	return worst, ok
 }
 
 // judgeServerTimes goes by the API server's own timings. The pods are those whose
 // wait no error explained: a slow server and a slow kubelet can share one.
 func (q *inquiry) judgeServerTimes(pods []*pod) {
-	slowest, ok := q.slowestRequests()
+	kind, ok := q.slowestRequests()
 	// On a machine that other work saturates, everything is somewhat slow.
-	if !ok || mean(slowest.Tally) < slowAnswer || q.saturated && mean(slowest.Tally) < slowAfter || q.found(APIServerSlow) {
+	if !ok || mean(kind.Tally) < slowAnswer || q.saturated && mean(kind.Tally) < slowAfter || q.found(APIServerSlow) {
 		return
 	}
-	delay, wait := roundTrips*mean(slowest.Tally), longestStart(pods)
+	delay, wait := roundTrips*mean(kind.Tally), longestStart(pods)
 	if q.timed && (len(pods) == 0 || delay < material*wait) {
 		return
 	}
 	d := q.find(APIServerSlow, "kube-apiserver", "", min(delay, cmp.Or(wait, delay)))
 	d.Summary = fmt.Sprintf("The API server is slow: by its own count, %s %s took %s on average.",
-		whole(slowest.Count), slowest.name, span(mean(slowest.Tally)))
+		whole(kind.Count), kind.name, span(mean(kind.Tally)))
 	q.describeServer(d)
-	d.explain(pods)
+	d.explain(toStart, pods)
 }
 
 func (q *inquiry) found(cause Cause) bool {
@@ -89,17 +89,20 @@ func (q *inquiry) judgeServerAnswers() {
 		d.Summary = summary
 		d.say("The kubelet's %s took %s on average.", some(requests.Count, "read"), span(mean(requests)))
 		q.describeServer(d)
-		d.explain(pods)
+		d.explain(toStart, pods)
 	}
 }
 
 func (q *inquiry) describeServer(d *draft) {
 	d.Check = "kubectl get --raw /metrics | grep -E '^apiserver_(request_duration_seconds_(sum|count)|flowcontrol_rejected)'"
-	if slowest, ok := q.slowestRequests(); ok {
-		d.say("The API server took longest over %s: %s on average, where %d s is its objective.", slowest.name, span(mean(slowest.Tally)), slowAnswer)
+	if kind, ok := q.slowestRequests(); ok {
+		d.say("The API server took longest over %s: %s on average, where %d s is its objective.", kind.name, span(mean(kind.Tally)), slowAnswer)
 	}
 	if q.server != nil && q.server.Rejected > 0 {
 		d.say("It rejected %s for lack of capacity.", some(q.server.Rejected, "request"))
+	}
+	if q.saturated {
+		d.say("Other work competed for the machine's CPUs, which may be why.")
 	}
 	d.ruleOut(KubeletAPIThrottling, "these requests had already left the kubelet's limiter")
 }

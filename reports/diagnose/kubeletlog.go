@@ -31,7 +31,7 @@ func (f *facts) addKubeletLine(nodeName, line string) bool {
 		return true
 	}
 	if wait, request, ok := parseThrottle(line); ok {
-		f.node(nodeName).throttled.add(wait, request, line)
+		f.node(nodeName).throttled.add(h.at, wait, request, line)
 		return true
 	}
 	if _, trace, ok := strings.Cut(line, "Reflector ListAndWatch"); ok {
@@ -64,17 +64,31 @@ func parseThrottle(line string) (wait float64, request string, ok bool) {
 // throttleLines sums up the waits that a kubelet logged. It logs only a sample
 // of them, so they tell how long the queue was and not how many stood in it.
 type throttleLines struct {
-	count, claims    int
-	seconds, longest float64
-	line, claimLine  string
+	count, claims   int
+	longest         float64
+	line, claimLine string
+	// sustained is the longest time for which short waits kept coming.
+	sustained float64
+	bout      struct {
+		count    int
+		from, to float64
+	}
 }
 
-func (t *throttleLines) add(wait float64, request, line string) {
+// throttlePause is the longest silence of a limiter that stays full, as the
+// line is logged once in 10 s.
+const throttlePause = 15
+
+func (t *throttleLines) add(at, wait float64, request, line string) {
 	if !fromKubelet(request) {
 		return
 	}
 	t.count++
-	t.seconds += wait
+	if b := &t.bout; b.count == 0 || !(math.Abs(at-b.to) <= throttlePause) {
+		b.count, b.from, b.to = 1, at, at
+	} else if b.count, b.to = b.count+1, at; b.count >= 2*fewRequests {
+		t.sustained = max(t.sustained, b.to-b.from)
+	}
 	if wait > t.longest {
 		t.longest, t.line = wait, clip(line)
 	}

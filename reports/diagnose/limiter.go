@@ -76,10 +76,10 @@ func (q *inquiry) queue(n *node) (queue, bool) {
 	return w, true
 }
 
-// limiterDelay returns for how long the limiter can be shown to have held up a
-// node whose slowest pod took wait seconds, or zero.
-func (q *inquiry) limiterDelay(n *node, wait float64) float64 {
-	delay := 0.0
+// limiterDelay returns for how long the limiter can be shown to have held up
+// some pods of a node, or zero.
+func (q *inquiry) limiterDelay(n *node, pods []*pod) float64 {
+	delay, wait := 0.0, longestStart(pods)
 	w, measured := q.queue(n)
 	l, assumed, _ := n.limit()
 	switch {
@@ -93,14 +93,20 @@ func (q *inquiry) limiterDelay(n *node, wait float64) float64 {
 			// One caller at a time keeps the limiter at its limit.
 			delay = wait
 		}
+	case n.work.Limiter == nil && n.throttled.count == 0 && l.floor(float64(orZero(n.Demand).Objects)+n.lookups()) < noticeable:
+		// Time that the API server did not see may also be a kubelet short of CPU.
 	case mean(w.Tally) >= 0.25/l.qps:
 		// Requests that come one at a time wait little each, and long in all.
-		delay = min(l.floor(w.Count), w.Seconds)
+		p := slowest(pods)
+		reads, _ := growth(mapped(n.Samples, func(s results.KubeletSample) results.Reading {
+			return results.Reading{At: s.At, Value: orZero(s.Requests).Count}
+		}), p.placed, p.placed+p.forStart)
+		delay = min(l.floor(reads), w.Seconds)
 	}
 	if t := n.throttled; t.longest >= slowAfter {
 		delay = max(delay, t.longest)
-	} else if t.count >= 2*fewRequests && t.seconds >= slowAfter && (!q.timed || !measured) {
-		delay = max(delay, t.seconds)
+	} else if t.sustained >= slowAfter && (!q.timed || !measured) {
+		delay = max(delay, t.sustained)
 	}
 	if n.live && delay > 0 {
 		return wait
@@ -115,7 +121,7 @@ func (n *node) lookups() float64 { return 2 * float64(orZero(n.Demand).Claims) }
 func (n *node) boundByClaims() bool {
 	switch work, objects := orZero(n.work), float64(orZero(n.Demand).Objects); {
 	case work.Fetches != nil || work.Claims != nil:
-		return orZero(work.Claims).Count > max(orZero(work.Fetches).Count, work.Requests.Count/3)
+		return orZero(work.Claims).Count > max(orZero(work.Fetches).Count, orZero(work.Requests).Count/3)
 	case orZero(n.Demand).Pods > 0:
 		// Each pod also needs a token, and its status written.
 		return n.lookups() > objects && n.lookups() >= float64(n.Demand.Pods)

@@ -61,7 +61,7 @@ func eachLine(r io.Reader, visit func(string)) error {
 		case end < len(data):
 			return end + 1, bytes.TrimSuffix(data[:end], []byte("\r")), nil
 		case len(data) >= maxLine, atEOF && len(data) > 0:
-			return end, data, nil
+			return end, bytes.TrimSuffix(data, []byte("\r")), nil
 		}
 		return 0, nil, nil
 	})

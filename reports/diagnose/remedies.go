@@ -8,7 +8,7 @@ func remedies(cause Cause) []Remedy {
 	}
 	fewerObjects := Remedy{
 		"Use fewer distinct secrets and ConfigMaps on a node: merge them into one with many keys, or share them between pods.",
-		"An object holds 1 MiB at most. A projected volume or immutable objects do not help, as each object is still listed once.",
+		"An object holds 1 MiB at most. In a projected volume, or marked immutable, each object still needs a LIST of its own.",
 	}
 	restart := Remedy{"Restart the operator.", "It clears the state and the evidence with it, and the fault can come back."}
 	deadlines := Remedy{

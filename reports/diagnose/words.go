@@ -17,7 +17,7 @@ func span(s float64) string {
 		return fmt.Sprintf("%.0f ms", s*1000)
 	case s < 9.95:
 		return fmt.Sprintf("%.1f s", s)
-	case s < 180:
+	case s < 600:
 		return fmt.Sprintf("%.0f s", s)
 	case s < 3*3600:
 		return fmt.Sprintf("%.0f minutes", s/60)
@@ -27,7 +27,7 @@ func span(s float64) string {
 
 // atLeast is span for a lower bound, which must not be rounded up.
 func atLeast(s float64) string {
-	if s >= 180 {
+	if s >= 600 {
 		s = math.Floor(s/60) * 60
 	}
 	return "at least " + span(s)

@@ -1,13 +1,11 @@
 apiVersion: podstall/v1
 name: node-authorizer-denial
 description: The kubelet's credentials name another node than the one that it registers.
-# The test sets the API server's token-auth-file and the kubelet's kubeconfig.
+# The test writes those credentials, and a policy that lets the node become
+# ready all the same, and sets the flags that name the files.
 cluster:
-  kubernetes: 1.21.2
-  # These let the node become ready under the wrong name: it may then write its
-  # Node, and needs neither a lease nor a CSINode.
-  apiServerFlags: {enable-admission-plugins: ServiceAccount}
-  kubeletConfig: {featureGates: {CSIMigration: false}, nodeStatusReportFrequency: 10s}
+  kubernetes: 1.29.4
+  apiServerFlags: {enable-admission-plugins: ServiceAccount, authorization-mode: "Node,RBAC,ABAC"}
 batches:
   - name: web
     secrets: {count: 2}

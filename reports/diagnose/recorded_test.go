@@ -1,0 +1,185 @@
+package diagnose
+
+import (
+	"bytes"
+	"flag"
+	"io"
+	"math"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/podstall/podstall/harness/results"
+)
+
+// recorded lists trials of real clusters, and all the causes that each must
+// give, in order. `make test-causes` provokes them afresh.
+var recorded = []struct {
+	name string
+	want []Cause
+	// alone is what the log of the kubelet, or else the operator, gives by itself.
+	alone []Cause
+}{
+	{"healthy", nil, nil},
+	{"throttling-1.20.3", []Cause{KubeletAPIThrottling}, []Cause{KubeletAPIThrottling}},
+	{"relist-1.21.2", []Cause{SecretCacheRelist, KubeletAPIThrottling}, []Cause{SecretCacheRelist, KubeletAPIThrottling}},
+	{"throttling-1.22.4", []Cause{KubeletAPIThrottling}, []Cause{KubeletAPIThrottling}},
+}
+
+func TestRecordedTrials(t *testing.T) {
+	for _, tt := range recorded {
+		t.Run(tt.name, func(t *testing.T) {
+			trial := load(t, tt.name)
+			d, err := Trial(trial)
+			check(t, err)
+			wantCauses(t, d, tt.want...)
+
+			log, err := trial.Open(results.LogName("host", "operator"))
+			if err != nil {
+				log, err = trial.Open(results.LogName("node-1", "kubelet"))
+			}
+			check(t, err)
+			defer log.Close()
+			wantCauses(t, diagnose(t, log), tt.alone...)
+		})
+	}
+}
+
+// A version may be cited, but must not decide.
+func TestVersionsDoNotDecide(t *testing.T) {
+	for name, version := range map[string]string{"relist-1.21.2": "1.34.3", "throttling-1.22.4": "1.21.2"} {
+		trial := load(t, name)
+		before, err := Trial(trial)
+		check(t, err)
+		trial.Variant, trial.Versions.Kubelet, trial.Nodes[0].Kubelet = version, version, version
+		after, err := Trial(trial)
+		check(t, err)
+		wantCauses(t, after, causes(before)...)
+	}
+}
+
+func TestRecordedPhases(t *testing.T) {
+	for _, tt := range recorded {
+		trial := load(t, tt.name)
+		all, err := Phases(trial)
+		check(t, err)
+		for i, spans := range all {
+			wantGapless(t, &trial.Pods[i], spans)
+		}
+	}
+	for name, want := range map[string]Phase{
+		"throttling-1.22.4": PhaseVolumes, "relist-1.21.2": PhaseVolumes,
+	} {
+		all, err := Phases(load(t, name))
+		check(t, err)
+		longest := slices.MaxFunc(slices.Concat(all...), func(a, b Span) int { return int(math.Round((a.To - a.From) - (b.To - b.From))) })
+		if longest.Phase != want {
+			t.Errorf("%s: the longest phase is %v, want %s", name, longest, want)
+		}
+	}
+}
+
+func TestRecordedCharts(t *testing.T) {
+	charts, err := Charts(load(t, "throttling-1.22.4"))
+	check(t, err)
+	last := map[string]float64{}
+	for _, s := range charts {
+		last[s.Name] = s.Points[len(s.Points)-1].Value
+	}
+	if len(charts) != 3 || last["LISTs of secrets and ConfigMaps"] != 600 || last["Volumes mounted"] != 600 || peak(charts[0].Points) < 90 {
+		t.Errorf("want a wait of over 90 s, 600 LISTs and 600 mounts; got %v", charts)
+	}
+}
+
+func TestRunMergesRounds(t *testing.T) {
+	slow, stuck := *load(t, "throttling-1.22.4"), *load(t, "relist-1.21.2")
+	slow.Variant, stuck.Variant = "v", "v"
+	stuck.Round = 2
+	broken := results.Trial{Variant: "v", Round: 3, InvalidReason: "etcd died"}
+	d, err := Run(&results.Run{Trials: []results.Trial{slow, stuck, broken}})
+	check(t, err)
+	wantCauses(t, d, SecretCacheRelist, KubeletAPIThrottling)
+	if diff := cmp.Diff([][]int{{2}, {1, 2}}, mapped(d.Findings, func(f Finding) []int { return f.Rounds })); diff != "" {
+		t.Error(diff)
+	}
+	if len(d.Notes) != 1 || !strings.Contains(d.Notes[0], "etcd died") {
+		t.Errorf("notes: %q", d.Notes)
+	}
+	if _, err := Run(&results.Run{Trials: []results.Trial{broken}}); err == nil {
+		t.Error("a run without a valid trial passed for healthy")
+	}
+}
+
+func load(t testing.TB, name string) *results.Trial {
+	t.Helper()
+	run, err := results.Load(filepath.Join("testdata", "trials", name))
+	check(t, err)
+	return &run.Trials[0]
+}
+
+var record = flag.String("record", "", "NAME:RUN-FOLDER:VARIANT, with spaces between several: trials to keep in testdata/trials")
+
+// TestRecord keeps what the rules read of a trial, and nothing of its scenario.
+func TestRecord(t *testing.T) {
+	if *record == "" {
+		t.Skip("only for -record")
+	}
+	for spec := range strings.FieldsSeq(*record) {
+		parts := strings.Split(spec+"::", ":")
+		run, err := results.Load(parts[1])
+		check(t, err)
+		trial := run.Trials[0]
+		if parts[2] != "" {
+			trial = run.TrialsOf(parts[2])[0]
+		}
+		dir := filepath.Join("testdata", "trials", parts[0])
+		check(t, os.RemoveAll(dir))
+		w, err := results.Create(dir, results.Manifest{Variants: []results.Variant{{Name: "recorded"}}})
+		check(t, err)
+		draft, err := w.Begin()
+		check(t, err)
+		files, err := trial.Files()
+		check(t, err)
+		for _, name := range files {
+			switch path.Base(name) {
+			case "evidence.json", "events.json", "threads.txt", "containerd.log", "kubelet.log", "operator.log":
+				r, err := trial.Open(name)
+				check(t, err)
+				check(t, draft.Copy(name, thin(t, name, r)))
+			}
+		}
+		trial.Variant, trial.Round, trial.Operator, trial.Reproduced = "recorded", 1, nil, nil
+		check(t, draft.Commit(&trial))
+		check(t, w.Close())
+	}
+}
+
+// thin drops the bulk of a log: most of the lines that repeat by the thousand.
+func thin(t *testing.T, name string, r io.ReadCloser) io.Reader {
+	defer r.Close()
+	var out bytes.Buffer
+	seen := map[string]int{}
+	check(t, eachLine(r, func(line string) {
+		keep := true
+		switch c, _ := complain(line); path.Base(name) {
+		case "containerd.log":
+			keep = strings.Contains(line, "RunPodSandbox") || strings.Contains(line, "Container ")
+		case "kubelet.log":
+			_, _, throttled := parseThrottle(line)
+			source := wordAfter(line, ".go:")
+			seen[source]++
+			common := c == noComplaint || c == cacheTimeout || c == mountTimeout
+			keep = throttled || strings.Contains(line, "Reflector ListAndWatch") || !common && seen[source] <= 200 ||
+				c != noComplaint && (seen[source] <= 3 || seen[source]%500 == 0) || strings.Contains(line, "Successfully registered")
+		}
+		if keep {
+			out.WriteString(line + "\n")
+		}
+	}))
+	return &out
+}
