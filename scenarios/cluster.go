@@ -91,8 +91,13 @@ func validateKubeletConfig(config Patch, at *field.Path) field.ErrorList {
 			}
 			continue
 		}
-		if err := json.Unmarshal(settings[name], reflect.New(f.Type).Interface()); err != nil {
+		value := reflect.New(f.Type).Interface()
+		if err := json.Unmarshal(settings[name], value); err != nil {
 			errs = append(errs, field.Forbidden(at.Child(name), "the kubelet cannot read this: "+strings.TrimPrefix(err.Error(), "json: ")))
+		}
+		strategies := spell(kubeletconfig.WatchChangeDetectionStrategy, kubeletconfig.TTLCacheChangeDetectionStrategy, kubeletconfig.GetChangeDetectionStrategy)
+		if s, ok := value.(*kubeletconfig.ResourceChangeDetectionStrategy); ok && *s != "" && !slices.Contains(strategies, string(*s)) {
+			errs = append(errs, field.Invalid(at.Child(name), *s, didYouMean(string(*s), strategies)))
 		}
 	}
 	return errs

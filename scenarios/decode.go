@@ -20,19 +20,19 @@ type decoder struct {
 	dir       string
 	positions map[string]position
 	problems  problems
-	// spoiled lists fields that were left empty because of a mistake.
-	spoiled []string
+	// spoiled holds the fields that were left empty because of a mistake.
+	spoiled map[string]bool
 }
 
 func newDecoder(source, dir string) *decoder {
-	return &decoder{source: source, dir: dir, positions: map[string]position{}}
+	return &decoder{source: source, dir: dir, positions: map[string]position{}, spoiled: map[string]bool{}}
 }
 
 func (d *decoder) fail(node *yaml.Node, at *field.Path, format string, args ...any) {
 	p := problem{at: position{d.source, node.Line, node.Column}, message: fmt.Sprintf(format, args...)}
 	if at != nil {
 		p.field = at.String()
-		d.spoiled = append(d.spoiled, p.field)
+		d.spoiled[p.field] = true
 	}
 	d.problems = append(d.problems, p)
 }
@@ -82,7 +82,7 @@ func (d *decoder) object(node *yaml.Node, v reflect.Value, at *field.Path, role 
 		if !ok {
 			d.fail(e.key, at.Child(e.key.Value), "unknown field; %s", didYouMean(e.key.Value, names))
 			if meant, ok := nearest(e.key.Value, names); ok {
-				d.spoiled = append(d.spoiled, at.Child(meant).String())
+				d.spoiled[at.Child(meant).String()] = true
 			}
 			continue
 		}

@@ -10,8 +10,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// maxCases limits the product of the matrix and the variants.
-const maxCases = 256
+const (
+	// maxCases limits the product of the matrix and the variants.
+	maxCases = 256
+	maxAxes  = 32
+	// maxExpansion limits the bytes copied: the scenario, once for each change.
+	maxExpansion = 64 << 20
+)
 
 // An expansion turns a scenario into a plan, and traces each mistake back to
 // the place where the value was written.
@@ -59,14 +64,14 @@ func expand(s *Scenario, d *decoder, overrides []Override) (*Plan, error) {
 
 // combinations crosses the axes and the variants; the last varies fastest.
 func (x *expansion) combinations() []choice {
+	if err := x.scenario.checkExpansion(); err != nil {
+		x.problems = append(x.problems, problem{at: x.locate("matrix"), message: err.Error()})
+		return nil
+	}
 	combinations := []choice{{}}
 	for _, dimension := range append(x.axes(), x.variants()) {
 		if len(dimension) == 0 {
 			continue
-		}
-		if len(combinations)*len(dimension) > maxCases {
-			x.report("matrix", fmt.Sprintf("with any variants, it has more than the limit of %d combinations", maxCases))
-			return nil
 		}
 		var crossed []choice
 		for _, a := range combinations {
@@ -77,6 +82,27 @@ func (x *expansion) combinations() []choice {
 		combinations = crossed
 	}
 	return combinations
+}
+
+// checkExpansion refuses what is too large to expand, before any of it is.
+func (s *Scenario) checkExpansion() error {
+	cases, changes := max(1, len(s.Variants)), 0
+	for _, axis := range s.Matrix {
+		cases = min(cases*max(1, len(axis.Values)), maxCases+1)
+	}
+	for _, variant := range s.Variants {
+		changes = max(changes, len(variant.Set))
+	}
+	data, err := json.Marshal(s)
+	switch {
+	case len(s.Matrix) > maxAxes:
+		return fmt.Errorf("the matrix has more than the limit of %d paths", maxAxes)
+	case cases > maxCases:
+		return fmt.Errorf("the matrix and variants make more than the limit of %d combinations", maxCases)
+	case cases*(1+len(s.Matrix)+changes)*len(data) > maxExpansion:
+		return fmt.Errorf("its size times the changes in all variants is beyond the limit of %d MiB; split it into several scenarios", maxExpansion>>20)
+	}
+	return err
 }
 
 func (x *expansion) axes() [][]choice {
@@ -120,9 +146,6 @@ func (x *expansion) variants() []choice {
 		// Sorted, a field comes before the fields inside it.
 		for _, path := range slices.Sorted(maps.Keys(variant.Set)) {
 			at := at.Child("set").Key(path)
-			if slices.ContainsFunc(x.scenario.Matrix, func(a Axis) bool { return within(a.Path, path) }) {
-				x.report(at.String(), "the matrix varies this too; keep one of the two")
-			}
 			if p, ok := x.variablePath(path, at); ok {
 				c.changes = append(c.changes, change{p, variant.Set[path], at.String()})
 			}
@@ -191,6 +214,13 @@ func (x *expansion) resolve(base *Scenario, changes []change) (*Scenario, proble
 			found = append(found, problem{x.locate(c.origin), c.origin, err.Error()})
 			continue
 		}
+		// Otherwise a variant would be named for a value that it does not have.
+		for earlier := range origins {
+			if within(earlier, name) {
+				found = append(found, problem{x.locate(c.origin), name, "the matrix varies this too; keep one of the two"})
+				break
+			}
+		}
 		s, origins[name] = changed, c.origin
 	}
 	s.setDefaults()
@@ -215,7 +245,8 @@ func (x *expansion) report(name, message string) {
 
 // isSpoiled reports whether a field's mistake is on record already.
 func (x *expansion) isSpoiled(name string) bool {
-	return slices.ContainsFunc(x.spoiled, func(spoiled string) bool { return within(name, spoiled) })
+	_, spoiled := closest(x.spoiled, name)
+	return spoiled
 }
 
 // locate finds where a field was written or, if it was not, what encloses it.

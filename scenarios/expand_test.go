@@ -52,7 +52,7 @@ func TestOverrides(t *testing.T) {
 	}
 
 	plan = mustParse(t, base,
-		Set("cluster.kubernetes", "1.20"), Set("batches.web.pods", "7"), Set("trials", "12"),
+		Set("cluster.kubernetes", "1.20"), Set("batches.0.pods", "7"), Set("trials", "12"),
 		Set("description", "a: b # c"),
 		Set(`cluster.containerdConfig.plugins."a.b".c`, "[1, x]"),
 		Set("batches.web.podTemplate", "{spec: {containers: [{name: main}]}}"),
@@ -72,17 +72,18 @@ func TestOverrides(t *testing.T) {
 }
 
 func TestOverrideMistakes(t *testing.T) {
-	const base = minimal + "variants: [{name: old, set: {cluster.kubelet: 1.21}}]"
+	const base = minimal + "variants: [{name: old, set: {cluster.kubelet: 1.21}}]\nmatrix: {batches.web.pvcs: [{count: 1}]}"
 	for set, want := range map[string]string{
-		"batches.web.pod=1":     `batches.web.pod=1: unknown field "pod"; did you mean "pods"?`,
-		"batches.api.pods=1":    `batches has no "api"; choose from web`,
-		"batches.web.pods=many": `"many" is not a number`,
-		"batches.web.pods=-2":   "batches.web.pods=-2: batches[0].pods: -2: must be from 1",
-		"trials.x=1":            "trials is a single value",
-		"trials=":               "a value is empty",
-		"cluster..nodes=1":      "is not a path",
-		"variants.old.name=x":   "only be replaced as a whole",
-		"cluster.kubelet=1.30":  `variant "old" chooses this version itself`,
+		"batches.web.pod=1":        `batches.web.pod=1: unknown field "pod"; did you mean "pods"?`,
+		"batches.api.pods=1":       `batches has no "api"; choose from web`,
+		"batches.web.pods=many":    `"many" is not a number`,
+		"batches.web.pods=-2":      "batches.web.pods=-2: batches[0].pods: -2: must be from 1",
+		"batches.web.pvcs.count=2": "which would undo this",
+		"trials.x=1":               "trials is a single value",
+		"trials=":                  "a value is empty",
+		"cluster..nodes=1":         "is not a path",
+		"variants.old.name=x":      "only be replaced as a whole",
+		"cluster.kubelet=1.30":     `variant "old" chooses this version itself`,
 	} {
 		o, err := ParseOverride(set)
 		if err != nil {

@@ -37,6 +37,8 @@ func harmlessKubeletConfig() rule {
 		nodeStatusReportFrequency nodeStatusUpdateFrequency podPidsLimit podsPerCore registryBurst
 		registryPullQPS runtimeRequestTimeout serializeImagePulls streamingConnectionIdleTimeout
 		syncFrequency systemReserved volumeStatsAggPeriod`: anything,
+		"apiVersion":   oneOf("kubelet.config.k8s.io/v1beta1"),
+		"kind":         oneOf("KubeletConfiguration"),
 		"featureGates": harmlessFeatureGates(),
 		"logging": only(rules{
 			"format":         oneOf("text", "json"),

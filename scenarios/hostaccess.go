@@ -17,19 +17,22 @@ import (
 // It works from lists of what is known to be harmless, so a field that a later
 // Kubernetes adds, or one in odd letter case, is listed rather than let by.
 func (p *Plan) HostAccess() []string {
-	var a audit
+	a := audit{listed: map[string]bool{}}
 	for _, c := range p.Cases {
 		a.scenario(&c.Scenario)
 	}
 	return a.lines
 }
 
-type audit struct{ lines []string }
+type audit struct {
+	lines  []string
+	listed map[string]bool
+}
 
 // add shows a value whole: cut short, it could hide what it does.
 func (a *audit) add(at *field.Path, value, why string) {
-	if line := printable(at.String() + ": " + value + " (" + why + ")"); !slices.Contains(a.lines, line) {
-		a.lines = append(a.lines, line)
+	if line := printable(at.String() + ": " + value + " (" + why + ")"); !a.listed[line] {
+		a.lines, a.listed[line] = append(a.lines, line), true
 	}
 }
 

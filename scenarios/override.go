@@ -49,7 +49,8 @@ func (x *expansion) override(o Override) error {
 	s, origin := x.scenario, position{source: o.String()}
 	if is[Version](p.leaf) {
 		// A variant that kept its own version would run under the wrong label.
-		if i := slices.IndexFunc(s.Variants, func(v Variant) bool { return v.Set[p.String()] != nil }); i >= 0 {
+		chooses := func(v Variant) bool { return v.Set[p.String()] != nil || v.Set["cluster"] != nil }
+		if i := slices.IndexFunc(s.Variants, chooses); i >= 0 {
 			return fmt.Errorf("variant %q chooses this version itself; drop the variants first with --set variants=null", s.Variants[i].Name)
 		}
 		for _, value := range values {
@@ -60,29 +61,47 @@ func (x *expansion) override(o Override) error {
 		}
 	}
 
+	changed, name, err := s.with(p, values[0])
+	if err != nil {
+		return err
+	}
+	for _, axis := range s.Matrix {
+		if outer := s.fieldOf(axis); outer != name && within(name, outer) {
+			return fmt.Errorf("the matrix replaces all of %s, which would undo this; set that as a whole", axis.Path)
+		}
+	}
 	// The new axis takes the old one's place, since the order sets the baseline.
-	replaced := func(a Axis) bool { return within(a.Path, p.String()) }
+	replaced := func(a Axis) bool { return within(s.fieldOf(a), name) }
 	place := slices.IndexFunc(s.Matrix, replaced)
 	if place < 0 {
 		place = len(s.Matrix)
 	}
-	s.Matrix = slices.DeleteFunc(s.Matrix, replaced)
+	s.Matrix = slices.DeleteFunc(slices.Clone(s.Matrix), replaced)
 	if len(values) > 1 {
 		s.Matrix = slices.Insert(s.Matrix, place, Axis{Path: p.String(), Values: values})
 		x.relocate(field.NewPath("matrix").Key(p.String()).String(), origin)
 		return nil
 	}
 
-	s, changed, err := s.with(p, values[0])
-	if err != nil {
-		return err
+	if p.role != "matrix" {
+		changed.Matrix = s.Matrix
 	}
-	if p.role == "trials" && s.MaxTrials < s.Trials {
-		s.MaxTrials = 0
+	if p.role == "trials" && changed.MaxTrials < changed.Trials {
+		changed.MaxTrials = 0
 	}
-	x.scenario = s
-	x.relocate(changed, origin)
+	x.scenario = changed
+	x.relocate(name, origin)
 	return nil
+}
+
+// fieldOf names the field that an axis varies, however its path is spelled.
+func (s *Scenario) fieldOf(axis Axis) string {
+	if p, err := parsePath(axis.Path); err == nil && len(s.Matrix) <= maxAxes {
+		if _, name, err := s.with(p, nil); err == nil {
+			return name
+		}
+	}
+	return axis.Path
 }
 
 func (o Override) decode(p fieldPath) ([]json.RawMessage, error) {
