@@ -11,6 +11,8 @@ import (
 
 // scenarioFlags are the flags that change a scenario from the command line.
 type scenarioFlags struct {
+	cmd *cobra.Command
+
 	kubernetes, kubelet, containerd []string
 	set                             []string
 	trials, timeout                 string
@@ -18,6 +20,7 @@ type scenarioFlags struct {
 
 // register adds the flags to a command whose argument is a scenario.
 func (f *scenarioFlags) register(cmd *cobra.Command) {
+	f.cmd = cmd
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.kubernetes, "kubernetes", nil, "Kubernetes `versions`, each a variant: 1.21.2,1.34 or NAME=./folder")
 	flags.StringArrayVar(&f.kubelet, "kubelet", nil, "kubelet `versions`, if not the control plane's")
@@ -61,7 +64,18 @@ func (f *scenarioFlags) load(fileOrName string) (*scenarios.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return scenarios.Load(fileOrName, overrides...)
+	plan, err := scenarios.Load(fileOrName, overrides...)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range plan.Cases {
+		if y := c.Scenario.Symptom; y != nil && max(y.NotReadyAfter, y.NotDeletedAfter) > c.Scenario.Timeout {
+			f.cmd.PrintErrf("warning: the timeout of %s is shorter than the symptom's wait of %s, so a trial may end unable to tell whether it reproduced\n",
+				c.Scenario.Timeout, max(y.NotReadyAfter, y.NotDeletedAfter))
+			break
+		}
+	}
+	return plan, nil
 }
 
 // completeScenario offers the built-in names; the shell falls back to files.
