@@ -79,7 +79,7 @@ func (q *inquiry) judgeServerAnswers() {
 		switch {
 		case n.work.Rejected >= max(3*fewRequests, material*requests.Count):
 			summary = fmt.Sprintf("The API server is shedding load: it turned the kubelet away %s times with 429 Too Many Requests.", whole(n.work.Rejected))
-		case q.server == nil && !q.saturated && n.work.Limiter != nil && requests.Count >= fewRequests && beyond >= slowAnswer:
+		case q.server == nil && !q.saturated && n.work.Limiter != nil && requests.Count >= fewRequests && beyond >= max(slowAnswer, material*longestStart(pods)/roundTrips):
 			summary = fmt.Sprintf("The API server, or the way to it, is slow: %s took %s on average after leaving the kubelet's limiter.",
 				some(requests.Count, "request"), span(beyond))
 		default:

@@ -23,7 +23,7 @@ var (
 // addTableRow takes a line that may be a row of kubectl's, and reports whether it was.
 func (p *paste) addTableRow(line string) bool {
 	// No row has these so early, and nearly every log line does.
-	if head := line[:min(len(line), 24)]; strings.ContainsAny(head, `:{["`) {
+	if head := line[:min(len(line), 24)]; strings.ContainsAny(head, `{["`) || find(head, "dd:dd:dd") >= 0 {
 		return false
 	}
 	if m := describedEvent.FindStringSubmatch(line); m != nil {

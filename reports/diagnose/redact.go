@@ -79,15 +79,16 @@ func (r *Redactor) Diagnosis(d Diagnosis) Diagnosis {
 // finding relies on the rules to list every name that their sentences hold.
 func (r *Redactor) finding(f Finding) Finding {
 	named := map[string]bool{}
+	node := r.Name("node", f.Node)
 	f.Names = mapped(f.Names, func(name string) string {
 		for _, w := range word.FindAllString(name, -1) {
-			named[w] = !figure.MatchString(w)
+			named[w] = !harmless(w)
 		}
 		return r.Quote(name)
 	})
 	own := func(text string) string { return r.replaceOnly(text, func(w string) bool { return named[w] }) }
 	named[f.Node] = true
-	f.Node, f.Variant = r.Name("node", f.Node), r.Text(f.Variant)
+	f.Node, f.Variant = node, r.Text(f.Variant)
 	f.Summary, f.Check = own(f.Summary), own(f.Check)
 	f.Evidence, f.Next, f.Lines = mapped(f.Evidence, own), mapped(f.Next, own), mapped(f.Lines, r.Quote)
 	f.RuledOut = mapped(f.RuledOut, func(e Exclusion) Exclusion { return Exclusion{e.Cause, own(e.Why)} })
