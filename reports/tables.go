@@ -113,7 +113,7 @@ func (v *view) ratesTable() table {
 
 // ratiosTable is the run's comparison, with verdicts only if it has a gate.
 func (v *view) ratiosTable() table {
-	if v.comparison == nil {
+	if v.comparison == nil || len(v.validTrials()) == 0 {
 		return table{}
 	}
 	t := comparisonTable(v.comparison)

@@ -92,7 +92,7 @@ func Within(src *Source, gate scenarios.Gate) (*Result, error) {
 		paired := src.run != nil || len(shared.trials) > 0
 		matches = append(matches, match{baseline, candidate, paired, gate, alpha})
 		if src.run != nil {
-			warnings = append(warnings, workloadWarnings(src.run.Variants[0], src.run.Variants[i+1])...)
+			warnings = append(warnings, workloadWarnings(baseline.name, candidate.name, src.run.Variants[0].Scenario, src.run.Variants[i+1].Scenario)...)
 		} else if !paired {
 			warnings = append(warnings, fmt.Sprintf("%s and %s have no trial number in common, so they are not paired by round.", baseline.name, candidate.name))
 		}
@@ -111,21 +111,22 @@ func Between(baseline, candidate *Source, gate scenarios.Gate) (*Result, error) 
 		[]string{"Two separate runs cannot be paired, and the interval leaves out any drift between them; for a firmer answer, run both as variants of one run."},
 		baseline.warnings, candidate.warnings, environmentWarnings(baseline.run, candidate.run))
 	var matches []match
+	var unmatched []string
 	for j, c := range candidate.samples {
 		i := slices.IndexFunc(baseline.samples, func(b sample) bool { return b.name == c.name })
 		if len(baseline.samples) == 1 {
 			i = 0
 		}
 		if i < 0 {
-			warnings = append(warnings, fmt.Sprintf("%s has no variant %s, which is therefore not judged.", baseline.name, c.name))
+			unmatched = append(unmatched, c.name)
 			continue
 		}
 		b := baseline.samples[i]
-		if baseline.run != nil && candidate.run != nil {
-			warnings = append(warnings, workloadWarnings(baseline.run.Variants[i], candidate.run.Variants[j])...)
-		}
 		if b.name == c.name {
-			b.name, c.name = fmt.Sprintf("%s (%s)", b.name, baseline.name), fmt.Sprintf("%s (%s)", c.name, candidate.name)
+			b.name, c.name = b.name+" (baseline)", c.name+" (candidate)"
+		}
+		if baseline.run != nil && candidate.run != nil {
+			warnings = append(warnings, workloadWarnings(b.name, c.name, baseline.run.Variants[i].Scenario, candidate.run.Variants[j].Scenario)...)
 		}
 		matches = append(matches, match{baseline: &b, candidate: c, gate: gate})
 	}
@@ -136,7 +137,17 @@ func Between(baseline, candidate *Source, gate scenarios.Gate) (*Result, error) 
 	for i := range matches {
 		matches[i].alpha = errorRate / float64(len(matches))
 	}
-	return newResult(gate, matches, warnings), nil
+	result := newResult(gate, matches, warnings)
+	if len(unmatched) > 0 {
+		unjudged := Check{Inconclusive,
+			fmt.Sprintf("%s has no variant %s, which therefore could not be judged.", baseline.name, strings.Join(unmatched, " or ")),
+			"Use a baseline with the same variants or with only one, or compare the candidate's own variants by giving it alone."}
+		result.Check = gravest([]Check{result.Check, unjudged})
+		if result.Check != unjudged {
+			result.Warnings = append(result.Warnings, unjudged.Reason)
+		}
+	}
+	return result, nil
 }
 
 func (s *Source) variantNames() string {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios"
 )
 
 // environmentWarnings names what differs between the machines of two runs.
@@ -39,8 +40,7 @@ func hostFacts(run *results.Run) []string {
 }
 
 // workloadWarnings says when two variants were not given the same work.
-func workloadWarnings(baseline, candidate results.Variant) []string {
-	b, c := baseline.Scenario, candidate.Scenario
+func workloadWarnings(baseline, candidate string, b, c scenarios.Scenario) []string {
 	var fields []string
 	for _, f := range []struct {
 		name string
@@ -61,5 +61,5 @@ func workloadWarnings(baseline, candidate results.Variant) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("The workload differs between %s and %s (%s), so the ratio measures that too.",
-		baseline.Name, candidate.Name, strings.Join(fields, ", "))}
+		baseline, candidate, strings.Join(fields, ", "))}
 }

@@ -1,0 +1,118 @@
+package compare
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// A world makes runs in which the truth is known. Noise is the standard
+// deviation of a logarithm: 30% for a round, `noise` for a trial, which all its
+// pods share, and half of that again for each pod.
+type world struct {
+	ratio, noise float64
+	// stalls is the chance that one of a candidate trial's pods never starts.
+	stalls            float64
+	trials, maxTrials int
+	// candidates is the number of variants beside the baseline; 0 means 1.
+	candidates int
+	limit      float64
+}
+
+const podsPerTrial = 30
+
+func (w world) run(random *rand.Rand) *results.Run {
+	variants := make([]timings, 1+max(1, w.candidates))
+	for rounds := w.trials; ; {
+		for len(variants[0]) < rounds {
+			machine := 10 * math.Exp(0.3*random.NormFloat64())
+			for i := range variants {
+				variants[i] = append(variants[i], w.trial(random, machine, i > 0))
+			}
+		}
+		run := runOf(variants...)
+		run.Scenario = scenarios.Scenario{Trials: w.trials, MaxTrials: w.maxTrials, Gate: &scenarios.Gate{MaxRatio: w.limit}}
+		if rounds = Rounds(run); rounds == len(variants[0]) {
+			return run
+		}
+	}
+}
+
+func (w world) trial(random *rand.Rand, machine float64, candidate bool) []float64 {
+	level := machine * math.Exp(w.noise*random.NormFloat64())
+	if candidate {
+		level *= w.ratio
+	}
+	pods := make([]float64, podsPerTrial)
+	for i := range pods {
+		pods[i] = level * math.Exp(w.noise/2*random.NormFloat64())
+	}
+	if candidate && random.Float64() < w.stalls {
+		pods[0] = never
+	}
+	return pods
+}
+
+// TestSimulation holds the method to its promises. With -v it prints the table
+// of docs/comparing.md.
+func TestSimulation(t *testing.T) {
+	const runs = 1000
+	for _, c := range []struct {
+		name        string
+		world       world
+		verdict     Verdict
+		least, most float64
+	}{
+		{"equal at limit 1.0", world{ratio: 1, noise: 0.15, trials: 6, limit: 1}, Fail, 0, 0.05},
+		{"equal at limit 1.0, 20 trials", world{ratio: 1, noise: 0.15, trials: 20, limit: 1}, Fail, 0, 0.05},
+		{"equal at limit 1.0, 6 to 24 trials", world{ratio: 1, noise: 0.15, trials: 6, maxTrials: 24, limit: 1}, Fail, 0, 0.05},
+		{"equal at limit 1.0, 3 candidates", world{ratio: 1, noise: 0.15, trials: 10, candidates: 3, limit: 1}, Fail, 0, 0.05},
+		{"equal under 5% noise", world{ratio: 1, noise: 0.05, trials: 6, limit: 1.2}, Pass, 0.9, 1},
+		{"equal under 15% noise", world{ratio: 1, noise: 0.15, trials: 6, limit: 1.2}, Fail, 0, 0.01},
+		{"equal under 15% noise, 6 to 24 trials", world{ratio: 1, noise: 0.15, trials: 6, maxTrials: 24, limit: 1.2}, Pass, 0.85, 1},
+		{"doubled under 15% noise", world{ratio: 2, noise: 0.15, trials: 6, limit: 1.2}, Fail, 0.9, 1},
+		{"just over the limit, 6 to 24 trials", world{ratio: 1.21, noise: 0.15, trials: 6, maxTrials: 24, limit: 1.2}, Pass, 0, 0.05},
+		{"a pod stuck in half the trials, 6 to 24 trials", world{ratio: 1, noise: 0.15, stalls: 0.5, trials: 6, maxTrials: 24, limit: 1.2}, Fail, 0.9, 1},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			random, share := seeded(1), map[Verdict]float64{}
+			for range runs {
+				run := c.world.run(random)
+				share[judged(t, run, GateOf(run)).Verdict] += 1.0 / runs
+			}
+			t.Logf("pass %.1f%%, fail %.1f%%, inconclusive %.1f%%", 100*share[Pass], 100*share[Fail], 100*share[Inconclusive])
+			if got := share[c.verdict]; got < c.least || got > c.most+rounding {
+				t.Errorf("%s in %.3f of the runs, want %g to %g", c.verdict, got, c.least, c.most)
+			}
+		})
+	}
+}
+
+func TestIntervalsCoverTheTrueRatio(t *testing.T) {
+	const runs = 1000
+	w := world{ratio: 1.5, noise: 0.15, trials: 9, limit: 1.2}
+	random, paired, unpaired := seeded(2), 0, 0
+	for range runs {
+		run := w.run(random)
+		if i := judged(t, run, GateOf(run)).Comparisons[0].Interval; i.Low <= w.ratio && w.ratio <= i.High {
+			paired++
+		}
+		before, after := FromRun(run, scenarios.MetricReady), FromRun(w.run(random), scenarios.MetricReady)
+		before.samples, after.samples = before.samples[:1], after.samples[1:]
+		result, err := Between(before, after, GateOf(run))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if i := result.Comparisons[0].Interval; i.Low <= w.ratio && w.ratio <= i.High {
+			unpaired++
+		}
+	}
+	// With nine trials, both exact intervals have a coverage of 96%.
+	if min(paired, unpaired) < 940 || max(paired, unpaired) > 980 {
+		t.Errorf("of %d intervals, %d paired and %d unpaired held the truth; want about 960", runs, paired, unpaired)
+	}
+}
