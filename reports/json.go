@@ -8,6 +8,7 @@ import (
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/diagnose"
+	"github.com/podstall/podstall/reports/internal/escape"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -68,7 +69,7 @@ func writeJSON(w io.Writer, v *view) error {
 }
 
 func encodeJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
+	encoder := json.NewEncoder(escape.JSON(w))
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)

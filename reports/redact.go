@@ -111,7 +111,9 @@ func redactScenario(r *diagnose.Redactor, s scenarios.Scenario) scenarios.Scenar
 
 	var objects func(scenarios.Objects) scenarios.Objects
 	objects = func(o scenarios.Objects) scenarios.Objects {
-		o.Pool, o.Also = r.Name("pool", o.Pool), mapped(o.Also, objects)
+		if o.Pool = r.Name("pool", o.Pool); o.Also != nil {
+			o.Also = mapped(o.Also, objects)
+		}
 		return o
 	}
 	s.Batches = mapped(s.Batches, func(b scenarios.Batch) scenarios.Batch {

@@ -1,9 +1,7 @@
 package reports
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"runtime"
 	"slices"
 	"strings"
@@ -158,82 +156,6 @@ func (v *view) diagnose() {
 	for _, t := range trials {
 		t.diagnosis = v.redactor.Diagnosis(t.diagnosis)
 	}
-}
-
-// A finding is one cause in one variant, told by the first trial that showed it.
-type finding struct {
-	diagnose.Finding
-	// Trials is how many valid trials the variant has.
-	Trials int
-}
-
-// Where says in which trials the cause was found.
-func (f finding) Where() string {
-	return fmt.Sprintf("%s, %d of %s", f.Variant, len(f.Rounds), count(f.Trials, "trial"))
-}
-
-// findings are by variant, and within one by how often they were the strongest.
-func (v *view) findings() []finding {
-	v.diagnose()
-	var all []finding
-	for _, vr := range v.variants {
-		var found []finding
-		strongest := map[diagnose.Cause]int{}
-		for _, t := range vr.valid {
-			for rank, f := range t.diagnosis.Findings {
-				i := slices.IndexFunc(found, func(seen finding) bool { return seen.Cause == f.Cause })
-				if i < 0 {
-					f.Variant, f.Rounds = vr.Name, nil
-					i, found = len(found), append(found, finding{f, len(vr.valid)})
-				}
-				if !slices.Contains(found[i].Rounds, t.Round) {
-					found[i].Rounds = append(found[i].Rounds, t.Round)
-				}
-				if rank == 0 {
-					strongest[f.Cause]++
-				}
-			}
-		}
-		slices.SortStableFunc(found, func(a, b finding) int { return cmp.Compare(strongest[b.Cause], strongest[a.Cause]) })
-		all = append(all, found...)
-	}
-	return all
-}
-
-// notes gathers all that qualifies the figures, each thing once.
-func (v *view) notes() []string {
-	v.diagnose()
-	notes := slices.Clone(v.run.Notes)
-	if shard := v.run.Shard; shard.Count > 1 {
-		notes = append(notes, fmt.Sprintf("This is shard %d/%d. Give all the shards to `podstall compare` for the verdict.", shard.Index, shard.Count))
-	}
-	if v.gated() {
-		notes = append(notes, v.comparison.Warnings...)
-	}
-	for _, vr := range v.variants {
-		var texts []string
-		rounds := map[string][]string{}
-		for _, t := range vr.trials {
-			own := slices.Concat(t.Notes, t.diagnosis.Notes)
-			if !t.Valid {
-				own = slices.Insert(own, 0, "invalid and left out: "+t.InvalidReason)
-			}
-			if t.Saturated {
-				own = append(own, "the machine was saturated, so other work may have slowed the pods")
-			}
-			for _, text := range unique(own) {
-				texts, rounds[text] = append(texts, text), append(rounds[text], fmt.Sprint(t.Round))
-			}
-		}
-		for _, text := range unique(texts) {
-			where := "round " + strings.Join(rounds[text], ", ")
-			if n := len(rounds[text]); n > 1 && n == len(vr.trials) {
-				where = "every round"
-			}
-			notes = append(notes, fmt.Sprintf("%s, %s: %s", vr.Name, where, text))
-		}
-	}
-	return notes
 }
 
 // unique drops repeats and keeps the order.

@@ -67,9 +67,17 @@ func (r Rate) String() string {
 	case r.Trials == 0:
 		return "no trial could tell"
 	case r.Hits == 0:
-		return fmt.Sprintf("0 of %s (a rate of up to %.0f%% is still possible)", count(r.Trials, "trial"), 100*r.High)
+		return fmt.Sprintf("0 of %s (a rate of up to %s is still possible)", count(r.Trials, "trial"), percent(r.High))
 	}
-	return fmt.Sprintf("%d of %s (95%% interval %.0f%% to %.0f%%)", r.Hits, count(r.Trials, "trial"), 100*r.Low, 100*r.High)
+	return fmt.Sprintf("%d of %s (95%% interval %s to %s)", r.Hits, count(r.Trials, "trial"), percent(r.Low), percent(r.High))
+}
+
+// percent does not round a rate to never or to always.
+func percent(rate float64) string {
+	if rate < 0.01 || rate > 0.99 && rate < 1 {
+		return fmt.Sprintf("%.2f%%", 100*rate)
+	}
+	return fmt.Sprintf("%.0f%%", 100*rate)
 }
 
 // fisher is Fisher's exact test: the chance that the second group would hold

@@ -3,9 +3,13 @@
 package escape
 
 import (
+	"bytes"
+	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Terminal returns one line, with anything that could steer a terminal or
@@ -34,6 +38,27 @@ func steers(r rune) bool {
 		return r < ' '
 	}
 	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp, unicode.Noncharacter_Code_Point)
+}
+
+// JSON wraps the writer of a json.Encoder, which escapes ASCII's control
+// characters but not the others. Each write must hold whole characters.
+func JSON(w io.Writer) io.Writer { return jsonWriter{w} }
+
+type jsonWriter struct{ w io.Writer }
+
+func (j jsonWriter) Write(data []byte) (int, error) {
+	for rest := data; ; {
+		i := bytes.IndexFunc(rest, func(r rune) bool { return r >= unicode.MaxASCII && r <= 0xffff && steers(r) })
+		if i < 0 {
+			_, err := j.w.Write(rest)
+			return len(data), err
+		}
+		r, size := utf8.DecodeRune(rest[i:])
+		if _, err := fmt.Fprintf(j.w, `%s\u%04x`, rest[:i], r); err != nil {
+			return 0, err
+		}
+		rest = rest[i+size:]
+	}
 }
 
 // GitHub finds mentions, issue numbers, links and emoji in the rendered text,
