@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/podstall/podstall/harness/internal/cluster/existing"
 	"github.com/podstall/podstall/harness/internal/operator"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -43,15 +43,9 @@ func NewOperator(options OperatorOptions) (*Operator, error) {
 	if err := settings.Validate(); err != nil {
 		return nil, err
 	}
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = options.Kubeconfig
-	loaded, err := rules.Load()
+	_, config, err := existing.LoadKubeconfig(options.Kubeconfig, options.Context)
 	if err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
-	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*loaded, options.Context, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
-	if err != nil {
-		return nil, fmt.Errorf("choose a cluster with --kubeconfig and --context: %w", err)
+		return nil, err
 	}
 	// kopf does not limit its own requests.
 	config.QPS = -1

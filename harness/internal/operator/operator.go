@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 
 	"github.com/podstall/podstall/harness/internal/operator/mysql"
 	"github.com/podstall/podstall/scenarios"
@@ -43,7 +44,8 @@ func New(options Options) (*Operator, error) {
 // Run returns nil once ctx has ended and the operator with it, or an error as
 // soon as the operator fails.
 func (o *Operator) Run(ctx context.Context) error {
-	group, ctx := errgroup.WithContext(ctx)
+	// client-go would report on standard error each request that a stop cuts short.
+	group, ctx := errgroup.WithContext(klog.NewContext(ctx, klog.Logger{}))
 	if len(o.options.Settings.Command) == 0 || len(o.options.Settings.Manages) > 0 {
 		group.Go(func() error { return o.RunSidecars(ctx) })
 	}

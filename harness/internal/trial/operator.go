@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/operator"
@@ -88,7 +89,7 @@ func recordOperator(s *stage, op *operator.Operator, t *results.Trial) error {
 		}
 		return nil
 	}
-	t.Operator = op.Record()
+	t.Operator = op.Record(s.start.Add(time.Duration(t.Seconds * float64(time.Second))))
 	var threads bytes.Buffer
 	if err := op.DumpThreads(&threads); err != nil {
 		return err

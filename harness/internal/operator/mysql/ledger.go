@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -14,7 +15,6 @@ type ledger struct {
 	mu           sync.Mutex
 	holds, waits []*entry
 	waiting      map[claimant]*entry
-	overlaps     int
 }
 
 // A claimant is a handler that wants a lock for a pod.
@@ -29,7 +29,9 @@ type claimant struct {
 type entry struct {
 	claimant
 	from, to time.Time
-	retries  int
+	// overlapping marks a hold that began while another holder was at work.
+	overlapping bool
+	refusals    []time.Time
 }
 
 func newLedger() *ledger { return &ledger{waiting: map[claimant]*entry{}} }
@@ -42,7 +44,7 @@ func (l *ledger) refused(who claimant) {
 		l.waiting[who] = &entry{claimant: who, from: time.Now()}
 		l.waits = append(l.waits, l.waiting[who])
 	}
-	l.waiting[who].retries++
+	l.waiting[who].refusals = append(l.waiting[who].refusals, time.Now())
 }
 
 func (l *ledger) granted(who claimant, overlapping bool) *entry {
@@ -50,10 +52,7 @@ func (l *ledger) granted(who claimant, overlapping bool) *entry {
 	defer l.mu.Unlock()
 	l.supersede(who)
 	l.endWait(who)
-	if overlapping {
-		l.overlaps++
-	}
-	hold := &entry{claimant: who, from: time.Now()}
+	hold := &entry{claimant: who, from: time.Now(), overlapping: overlapping}
 	l.holds = append(l.holds, hold)
 	return hold
 }
@@ -81,28 +80,39 @@ func (l *ledger) end(hold *entry) {
 	hold.to = time.Now()
 }
 
-func (l *ledger) record(launch time.Time) *results.Operator {
+// record returns the ledger as it stood at the end, in seconds from the launch.
+func (l *ledger) record(launch, end time.Time) *results.Operator {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	record := &results.Operator{Holds: []results.Hold{}, Waits: []results.Wait{}, Overlaps: l.overlaps}
+	late := func(t time.Time) bool { return t.After(end) }
+	span := func(e *entry) (from float64, to *float64) {
+		if !e.to.IsZero() && !late(e.to) {
+			to = new(e.to.Sub(launch).Seconds())
+		}
+		return e.from.Sub(launch).Seconds(), to
+	}
+	record := &results.Operator{Holds: []results.Hold{}, Waits: []results.Wait{}}
 	for _, e := range l.holds {
-		from, to := e.span(launch)
+		if late(e.from) {
+			break
+		}
+		from, to := span(e)
 		record.Holds = append(record.Holds, results.Hold{
 			Lock: e.database.Name, Pod: e.pod, PodUID: string(e.uid), Handler: e.handler, From: from, To: to,
 		})
+		if e.overlapping {
+			record.Overlaps++
+		}
 	}
 	for _, e := range l.waits {
-		from, to := e.span(launch)
+		if late(e.from) {
+			break
+		}
+		from, to := span(e)
 		record.Waits = append(record.Waits, results.Wait{
-			Lock: e.database.Name, Pod: e.pod, PodUID: string(e.uid), Handler: e.handler, From: from, To: to, Retries: e.retries,
+			Lock: e.database.Name, Pod: e.pod, PodUID: string(e.uid), Handler: e.handler, From: from, To: to,
+			Retries: len(slices.DeleteFunc(slices.Clone(e.refusals), late)),
 		})
 	}
 	return record
-}
-
-func (e *entry) span(launch time.Time) (from float64, to *float64) {
-	if !e.to.IsZero() {
-		to = new(e.to.Sub(launch).Seconds())
-	}
-	return e.from.Sub(launch).Seconds(), to
 }

@@ -95,13 +95,14 @@ func (m *Mock) DumpThreads(w io.Writer) error {
 	return nil
 }
 
-// Record returns the holds and waits so far, or nil before the launch.
-func (m *Mock) Record() *results.Operator {
+// Record returns the holds and waits as they stood at the end of a trial, or
+// nil if it was never launched.
+func (m *Mock) Record(end time.Time) *results.Operator {
 	launch := m.fault.launch.Load()
 	if launch == nil {
 		return nil
 	}
-	record := m.ledger.record(*launch)
+	record := m.ledger.record(*launch, end)
 	if kind := m.settings.Fault.Kind; kind != scenarios.FaultNone {
 		record.InjectedFault = string(kind)
 	}

@@ -46,7 +46,7 @@ func TestLockHasOneHolder(t *testing.T) {
 				}
 			},
 		})
-		record, open := ledger.record(time.Now()), 0
+		record, open := ledger.record(time.Time{}, time.Now()), 0
 		for _, wait := range record.Waits {
 			refusals -= wait.Retries
 		}
@@ -90,12 +90,16 @@ func TestExpiry(t *testing.T) {
 			try(2, false)
 
 			// Nobody is at work under a leaked lock, so taking it overlaps nothing.
-			record := ledger.record(start)
+			record := ledger.record(start, time.Now())
 			if (record.Overlaps == 0) != leaked || *record.Holds[0].To != 60 || record.Waits[0].From != 59 || *record.Waits[0].To != 60 {
 				t.Errorf("leaked %t: %+v", leaked, record)
 			}
+			// What happens while a trial is being wound up is no part of it.
+			if early := ledger.record(start, start.Add(59*time.Second)); early.Overlaps != 0 || len(early.Holds) != 1 || early.Holds[0].To != nil || early.Waits[0].To != nil {
+				t.Errorf("leaked %t, a second earlier: %+v", leaked, early)
+			}
 			locks.wipe()
-			if ledger.record(start).Holds[1].To == nil {
+			if ledger.record(start, time.Now()).Holds[1].To == nil {
 				t.Error("a hold outlasted its process")
 			}
 		})
@@ -108,7 +112,7 @@ func TestDeletionEndsAWait(t *testing.T) {
 	ledger.refused(who)
 	who.handler = onDelete
 	ledger.refused(who)
-	if waits := ledger.record(time.Now()).Waits; len(waits) != 2 || waits[0].To == nil || waits[1].To != nil {
+	if waits := ledger.record(time.Time{}, time.Now()).Waits; len(waits) != 2 || waits[0].To == nil || waits[1].To != nil {
 		t.Errorf("waits = %+v, want the creation's over and the deletion's open", waits)
 	}
 }
