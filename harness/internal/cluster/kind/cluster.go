@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
@@ -26,7 +26,7 @@ type running struct {
 	created chan struct{}
 
 	config *rest.Config
-	client corev1client.CoreV1Interface
+	client kubernetes.Interface
 
 	broken       chan error
 	stopWatching func()

@@ -35,13 +35,10 @@ const (
 // controlPlane names the control plane's node, unless it runs the pods too.
 const controlPlane = "control-plane"
 
-// At their default rates, binding claims and creating and placing pods would
-// take longer than the starts that are being measured.
-const fasterControlPlane = `kind: ClusterConfiguration
+// At the default 20 requests a second, binding claims would outlast most trials.
+const fasterControllers = `kind: ClusterConfiguration
 controllerManager:
-  extraArgs: {kube-api-qps: "1000", kube-api-burst: "2000"}
-scheduler:
-  extraArgs: {kube-api-qps: "1000", kube-api-burst: "2000"}
+  extraArgs: {kube-api-qps: "1000", kube-api-burst: "1000"}
 `
 
 // kubeadm passes these only to the kubelets of its own time.
@@ -50,6 +47,11 @@ nodeRegistration:
   kubeletExtraArgs:
     container-runtime: remote
     container-runtime-endpoint: unix:///run/containerd/containerd.sock
+`
+
+// Debian's containerd looks elsewhere by default, and a node image relies on the default.
+const pluginFolder = `[plugins."io.containerd.grpc.v1.cri".cni]
+bin_dir = "/opt/cni/bin"
 `
 
 const allowCgroupV1 = "kind: KubeletConfiguration\nfailCgroupV1: false\n"
@@ -125,7 +127,7 @@ func adapt(config *v1alpha4.Cluster, h host, versions results.Versions, programs
 	if err != nil {
 		return err
 	}
-	patches := []string{fasterControlPlane}
+	patches := []string{fasterControllers}
 	if traits.RefusesCgroupV1 && !h.cgroupV2 {
 		patches = append(patches, allowCgroupV1)
 	}
@@ -139,6 +141,9 @@ func adapt(config *v1alpha4.Cluster, h host, versions results.Versions, programs
 		}
 	}
 	for _, p := range programs {
+		if p.Name == containerd {
+			config.ContainerdConfigPatches = slices.Insert(config.ContainerdConfigPatches, 0, pluginFolder)
+		}
 		if path.Dir(p.destination) != controlPlaneDir {
 			continue
 		}

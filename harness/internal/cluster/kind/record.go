@@ -10,12 +10,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/podstall/podstall/harness/internal/binaries"
+	"github.com/podstall/podstall/internal/sudo"
 )
 
 // A record is the folder that marks a cluster as podstall's. It is made before
@@ -48,7 +48,7 @@ func newRecord(e engine) (*record, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := mkdirAll(dir); err != nil {
+	if err := sudo.MkdirAll(dir); err != nil {
 		return nil, err
 	}
 	r := recordIn(dir, e, "podstall-"+strings.ToLower(rand.Text()[:10]))
@@ -59,26 +59,6 @@ func newRecord(e engine) (*record, error) {
 		return nil, errors.Join(err, os.Remove(r.lock.Path()), r.lock.Unlock())
 	}
 	return r, nil
-}
-
-// mkdirAll gives new folders their parent's owner, so that sudo leaves none in
-// a user's home that they cannot write in.
-func mkdirAll(dir string) error {
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := mkdirAll(filepath.Dir(dir)); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(dir, 0o755); err != nil || os.Geteuid() != 0 {
-		return err
-	}
-	parent, err := os.Stat(filepath.Dir(dir))
-	if err != nil {
-		return err
-	}
-	owner := parent.Sys().(*syscall.Stat_t)
-	return os.Lchown(dir, int(owner.Uid), int(owner.Gid))
 }
 
 func (r *record) kubeconfig() string { return filepath.Join(r.dir, "kubeconfig") }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -12,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
@@ -89,14 +90,17 @@ func (c *running) create(ctx context.Context, d *design) error {
 		return err
 	}
 	c.config.QPS = -1
-	if c.client, err = corev1client.NewForConfig(c.config); err != nil {
+	// This also keeps a transport for every cluster out of client-go's cache.
+	c.config.Proxy = http.ProxyURL(nil)
+	if c.client, err = kubernetes.NewForConfig(c.config); err != nil {
 		return err
 	}
 	// kind reports success even where a worker's kubelet keeps crashing.
 	return await(ctx, c.schedulable)
 }
 
-// explain adds the output of the command that failed, and keeps all of it.
+// explain puts the reason why a command failed in place of its long arguments,
+// and keeps both in a log.
 func (c *running) explain(err error) error {
 	run := kindexec.RunErrorForError(err)
 	if run == nil {
@@ -108,7 +112,9 @@ func (c *running) explain(err error) error {
 	if i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "error") }); i >= 0 {
 		reason = lines[i]
 	}
-	return errors.Join(fmt.Errorf("%w: %s", err, reason), c.save(results.LogName("host", "kind"), bytes.NewReader(run.Output)))
+	return errors.Join(
+		errors.New(strings.Replace(err.Error(), run.Error(), reason, 1)),
+		c.save(results.LogName("host", "kind"), strings.NewReader(fmt.Sprintf("%v\n%s", err, run.Output))))
 }
 
 // settle does all that would otherwise happen while pods are being timed.
@@ -143,7 +149,7 @@ func (c *running) settle(ctx context.Context, arch string, stagger []time.Durati
 
 func (c *running) schedulable(ctx context.Context) error {
 	for _, n := range c.nodes {
-		object, err := c.client.Nodes().Get(ctx, n.name, metav1.GetOptions{})
+		object, err := c.client.CoreV1().Nodes().Get(ctx, n.name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
@@ -157,7 +163,16 @@ func (c *running) schedulable(ctx context.Context) error {
 }
 
 func (c *running) addOnsStarted(ctx context.Context) error {
-	pods, err := c.client.Pods("").List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Pending"})
+	deployments, err := c.client.AppsV1().Deployments("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, d := range deployments.Items {
+		if d.Status.Replicas < *d.Spec.Replicas {
+			return fmt.Errorf("deployment %s/%s has not made its pods", d.Namespace, d.Name)
+		}
+	}
+	pods, err := c.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Pending"})
 	if err == nil && len(pods.Items) > 0 {
 		return fmt.Errorf("pod %s/%s has not started", pods.Items[0].Namespace, pods.Items[0].Name)
 	}
@@ -167,7 +182,7 @@ func (c *running) addOnsStarted(ctx context.Context) error {
 // kubeletsAnswer is needed because a node stays Ready across a restart.
 func (c *running) kubeletsAnswer(ctx context.Context) error {
 	for _, n := range c.workers() {
-		if err := c.client.RESTClient().Get().Resource("nodes").Name(n.name).SubResource("proxy").Suffix("healthz").Do(ctx).Error(); err != nil {
+		if err := c.client.CoreV1().RESTClient().Get().Resource("nodes").Name(n.name).SubResource("proxy").Suffix("healthz").Do(ctx).Error(); err != nil {
 			return fmt.Errorf("the kubelet of %s does not answer: %w", n.name, err)
 		}
 	}

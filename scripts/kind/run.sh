@@ -1,0 +1,27 @@
+#!/bin/bash
+# Usage: scripts/kind/run.sh COMMAND...
+# Runs a command as root beside a private Docker engine, with no network.
+# PODSTALL_TEST_IMAGE names the node image that the engine holds.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+. scripts/testbed/packages.sh
+
+kubernetes=1.34.3
+# What the tests swap into the image, and what the benchmark's local cluster needs.
+swapped_in=(kubernetes@1.34.0 containerd@1.7.24 containerd runc cni)
+
+# All that needs the network happens here, as the calling user.
+engine=$(unpack engine docker.io)
+mkdir -p "$engine/usr/lib/modules" # kind mounts it in every node
+base=$(unpack node "${system_packages[@]}" debianutils mawk containerd runc containernetworking-plugins)
+kubernetes_dir=$(fetch kubernetes@$kubernetes)
+kubectl_dir=$(fetch kubectl@$kubernetes)
+etcd_dir=$(fetch etcd)
+fetch "${swapped_in[@]}" >/dev/null
+go mod download sigs.k8s.io/kind
+kind_files=$(go list -m -f '{{.Dir}}' sigs.k8s.io/kind)/images/base/files
+
+inputs=("$base" "$kind_files" "$kubernetes_dir" "$kubectl_dir" "$etcd_dir")
+key=$({ echo "${inputs[*]}"; cat scripts/testbed/packages.sh scripts/testbed/guard-sysctls.sh scripts/kind/image.sh; } | sha256sum | cut -c1-12)
+
+sandbox "$engine" scripts/kind/engine.sh "$engine" "$cache/image-$key.tar" "${inputs[@]}" -- "$@"
