@@ -172,6 +172,8 @@ func TestMistakes(t *testing.T) {
 		{heading, "batches: is required"},
 		{minimal + "description: caf\xe9", "line 4 is not UTF-8"},
 		{minimal + "cluster:\n\tnodes: 1", "line 5 is indented with a tab"},
+		{"```yaml\n" + minimal, "line 1 is a Markdown fence"},
+		{heading + "trials:\u00a01\nbatches: []", "line 3 has a no-break space"},
 		{minimal + "---\n" + minimal, "a second document"},
 		{minimal + "trails: 3", `s.yaml:4:1: trails: unknown field; did you mean "trials"?`},
 		{minimal + "trials: 3\nTrials: 4", "s.yaml:5:1: Trials: is already set on line 4"},

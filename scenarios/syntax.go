@@ -63,10 +63,7 @@ func parseYAML(source string, data []byte) (*yaml.Node, error) {
 	}
 }
 
-var (
-	syntaxErrorLine = regexp.MustCompile(`^line (\d+): (.*)`)
-	oddIndent       = regexp.MustCompile(`(?m)^ *[\t\x{a0}]`)
-)
+var syntaxErrorLine = regexp.MustCompile(`^line (\d+): (.*)`)
 
 func syntaxProblem(source string, data []byte, err error) problem {
 	p := problem{at: position{source: source}, message: strings.TrimPrefix(err.Error(), "yaml: ")}
@@ -75,11 +72,7 @@ func syntaxProblem(source string, data []byte, err error) problem {
 			p.at.line, p.message = line, match[2]
 		}
 	}
-	p.message = "not valid YAML: " + p.message
-	if at := oddIndent.FindIndex(data); at != nil {
-		line := 1 + bytes.Count(data[:at[0]], []byte("\n"))
-		p.message += fmt.Sprintf("; line %d is indented with a tab or a no-break space, and YAML takes only spaces", line)
-	}
+	p.message = "not valid YAML: " + p.message + textfile.ExplainYAML(data)
 	return p
 }
 

@@ -37,6 +37,7 @@ func (in *Input) Scenario() (*Result, error) {
 	for _, kind := range customKinds {
 		n.count("custom resources, and any pods that their operator will create; capture the live namespace once those exist", in.custom[kind])
 	}
+	n.count("objects of other kinds, such as Services and roles", in.otherKinds)
 	n.count("documents that are not Kubernetes objects", in.foreign)
 
 	in.measure(pods, &n)

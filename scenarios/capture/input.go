@@ -30,7 +30,8 @@ type Input struct {
 	payloads  map[objectKey]payload
 	nodes     map[string]corev1.NodeSystemInfo
 	custom    map[string]int
-	foreign   int
+	// otherKinds and foreign count objects that were passed over, and documents that are none.
+	otherKinds, foreign int
 }
 
 // An objectKey identifies an object. Its namespace is empty if the manifest has none.

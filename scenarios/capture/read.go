@@ -48,10 +48,7 @@ func (in *Input) Read(r io.Reader) error {
 			err = in.readDocument(document)
 		}
 		if err != nil {
-			if bytes.Contains(document, []byte("{{")) {
-				err = fmt.Errorf("%w; if this is a template, render it first, as with `helm template`", err)
-			}
-			return fmt.Errorf("document %d: %w", number, err)
+			return fmt.Errorf("document %d: %w%s", number, err, textfile.ExplainYAML(document))
 		}
 	}
 }
@@ -170,7 +167,10 @@ func (in *Input) readObject(kind string, value json.RawMessage) error {
 		object = &corev1.ConfigMap{}
 	case "secret":
 		return in.readSecret(value)
+	case "persistentvolumeclaim", "persistentvolume", "namespace":
+		return nil // The scenario makes its own.
 	default:
+		in.otherKinds++
 		return nil
 	}
 	if err := json.Unmarshal(value, object); err != nil {

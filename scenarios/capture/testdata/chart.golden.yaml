@@ -55,6 +55,7 @@ symptom: {notReadyAfter: 1m}
 # - a CronJob's schedule: it runs every minute here
 # - Helm hooks that do not run on install or upgrade (1)
 # - custom resources, and any pods that their operator will create; capture the live namespace once those exist (1)
+# - objects of other kinds, such as Services and roles (1)
 # - size, immutability and existence of secrets that were not read (1)
 # - versions, which the input does not give: choose them with --kubernetes
 # - a symptom, as no slow start was seen: set symptom.notReadyAfter to the wait that you call the bug
