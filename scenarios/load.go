@@ -51,9 +51,8 @@ func Read(fileOrName string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
 	data, err := textfile.Read(file, maxFileSize)
-	if err != nil {
+	if err := errors.Join(err, file.Close()); err != nil {
 		return nil, fmt.Errorf("reading the scenario %s: %w", fileOrName, err)
 	}
 	return data, nil

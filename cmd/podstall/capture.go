@@ -93,8 +93,7 @@ func readManifests(input *capture.Input, root string) error {
 		if err != nil {
 			return err
 		}
-		defer file.Close()
-		if err := input.Read(file); err != nil {
+		if err := errors.Join(input.Read(file), file.Close()); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 		return nil

@@ -69,7 +69,8 @@ func (f *scenarioFlags) load(fileOrName string) (*scenarios.Plan, error) {
 		return nil, err
 	}
 	for _, c := range plan.Cases {
-		if y := c.Scenario.Symptom; y != nil && max(y.NotReadyAfter, y.NotDeletedAfter) > c.Scenario.Timeout {
+		// The timeout starts at the last step, which may be late enough.
+		if y := c.Scenario.Symptom; y != nil && len(c.Scenario.Steps) == 0 && max(y.NotReadyAfter, y.NotDeletedAfter) > c.Scenario.Timeout {
 			f.cmd.PrintErrf("warning: the timeout of %s is shorter than the symptom's wait of %s, so a trial may end unable to tell whether it reproduced\n",
 				c.Scenario.Timeout, max(y.NotReadyAfter, y.NotDeletedAfter))
 			break
