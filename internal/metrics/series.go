@@ -30,7 +30,7 @@ func parseSeries(line string) (s series, ok bool) {
 	}
 	value, err := strconv.ParseFloat(fields[0], 64)
 	s.value = value
-	return s, err == nil && value >= 0 && !math.IsInf(value, 0)
+	return s, err == nil && value >= 0 && value <= math.MaxUint64
 }
 
 // label returns a label's value. Those that matter here hold no escapes.

@@ -164,6 +164,7 @@ func TestPasted(t *testing.T) {
 		{"a denial for each new pod", klog(40, 5*time.Minute, denied), ""},
 		{"lasting denials", klog(8, 10*time.Second, denied), NodeAuthorizerDenial},
 		{"a secret that came late", klog(3, time.Second, `secret "db" not found`), ""},
+		{"a sandbox that came at the third try", klog(4, 4*time.Second, `"Failed to create sandbox for pod" pod="a/p"`) + klog(3, time.Minute, "quiet"), ""},
 		{"a secret that never came", klog(8, 10*time.Second, `"failed" err="secret \"db\" not found" pod="a/p"`), MissingObject},
 		{"one line with a long back-off", klog(1, 0, `No retries permitted (durationBeforeRetry 2m2s). Error: configmap "db" not found`), MissingObject},
 		{"a pull secret that no pull needs", klog(8, time.Minute, `"Unable to retrieve pull secret" err="secret \"db\" not found" pod="a/p"`), ""},

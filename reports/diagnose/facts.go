@@ -105,8 +105,9 @@ type node struct {
 	// churned is set when pods left or the kubelet restarted, which makes it
 	// fetch objects again with good reason.
 	churned bool
-	// logged is set when its log was read.
+	// logged is set when its log was read, and logEnd is the last time in that.
 	logged    bool
+	logEnd    float64
 	throttled throttleLines
 	lists     listTraces
 }

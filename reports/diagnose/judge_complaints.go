@@ -42,10 +42,15 @@ func (c complaint) String() string {
 	}[c]
 }
 
+// podRetry is about how often a kubelet tries again to start a pod.
+const podRetry = 15
+
 // matters reports whether a trouble lasted, and for a fair part of some wait.
 func (q *inquiry) matters(t *trouble) bool {
 	if !q.timed {
-		return t.lasting(lastingSeconds)
+		// An error that no healthy start makes needs less time, if the log ends with it.
+		n, abnormal := q.nodes[t.node], t.complaint != nodeDenied && t.complaint != serverRefused
+		return t.lasting(lastingSeconds) || abnormal && n != nil && n.logged && t.lasting(2*slowAfter) && n.logEnd-t.last < podRetry
 	}
 	return slices.ContainsFunc(q.victims(t), func(p *pod) bool {
 		// The scheduler says so once, and keeps quiet until something changes.
@@ -114,7 +119,7 @@ func (q *inquiry) blame(c complaint, group []*trouble) {
 	switch c {
 	case objectMissing:
 		who, arg := find(MissingObject, "workload", "")
-		d.Summary = fmt.Sprintf("Something that %s must have does not exist: %s.", who, objects())
+		d.Summary = fmt.Sprintf("The start of %s waits for something that does not exist: %s.", who, objects())
 		d.Check = "kubectl describe pod " + arg
 		if kind, name, _ := strings.Cut(first.subject, " "); kind != "key" {
 			d.Check = "kubectl get " + kind + " " + d.podArg(named[cmp.Or(names...)], name)

@@ -202,7 +202,8 @@ func (q *inquiry) findLock(t *tenure, pods []*pod, pool pool, stopped bool) {
 	}
 	// The lock has the name of the database cluster, and so do its pods.
 	d.explain(afterStart, where(pods, func(p *pod) bool {
-		return strings.HasPrefix(p.Name, t.lock+"-") || p.Name == t.owner || slices.Contains(t.waiters, p.Name)
+		ours := strings.HasPrefix(p.Name, t.lock+"-") || p.Name == t.owner || slices.Contains(t.waiters, p.Name)
+		return ours && (p.stuck || p.forReady >= t.age()/2 && ended)
 	}))
 	namespace := ""
 	if p := q.pods[t.owner]; p != nil {
@@ -231,7 +232,7 @@ func (q *inquiry) describeHolder(d *draft, t *tenure, pool pool) {
 
 func (q *inquiry) findStarved(stuck []*pod, pool pool, quiet, weight float64) {
 	d := q.find(OperatorPoolStarved, "operator", "", weight)
-	d.Summary = fmt.Sprintf("The operator has no thread left for its handlers: all %d are blocked", len(pool.busy))
+	d.Summary = "The operator has no thread left for its handlers: " + pick(len(pool.busy) == 1, "its only one is", "all "+whole(len(pool.busy))+" are") + " blocked"
 	d.Summary += pick(quiet > 0, ", and no handler has returned for "+atLeast(quiet)+".", ".")
 	pool.describe(d)
 	d.explain(afterStart, stuck)
@@ -248,7 +249,7 @@ func (q *inquiry) findSilent(stuck []*pod, pool pool, quiet float64) {
 	d.quote(q.operator.handledLine)
 	d.ruleOut(OperatorPoolStarved, "%s free", pick(pool.free == 1, "its thread is", "its threads are"))
 	d.ruleOut(OperatorLockHeld, "no thread is in a handler, and waiters for a lock would go on retrying")
-	d.Check = "kubectl annotate pod " + d.podArg(stuck[0].Namespace, stuck[0].Name) + " --overwrite poke=$RANDOM   # then see whether the operator logs anything"
+	d.Check = threadDumpCommand
 }
 
 // findStopped is for retries that have stopped, with no dump to say why.

@@ -19,11 +19,17 @@ func (q *inquiry) judgeTheRest() {
 		wait, stuck := p.waitIn(h), p.stuckIn(h)
 		return !p.explained[h] && (stuck && (p.overdue || p.wait() == 0) || wait >= puzzlingAfter && (stuck || h == toStart))
 	}
+	strongest := 0.0
+	for _, d := range q.drafts {
+		strongest = max(strongest, d.weight)
+	}
 	stages := map[string][]*pod{}
-	var terminating, running, unplaced []*pod
+	var terminating, running, unplaced, minor []*pod
 	for _, p := range q.waiting {
 		switch {
 		case !puzzling(p, toStart):
+		case !p.stuckIn(toStart) && (q.saturated || p.waitIn(toStart) < strongest/2):
+			minor = append(minor, p)
 		case p.forNode > p.forStart, !q.timed && p.Node == "" && p.Reason == "Pending":
 			unplaced = append(unplaced, p)
 		default:
@@ -36,6 +42,10 @@ func (q *inquiry) judgeTheRest() {
 		default:
 			running = append(running, p)
 		}
+	}
+	if len(minor) > 0 {
+		q.note(fmt.Sprintf("%s took up to %s to start, which no component accounts for%s", some(len(minor), "pod"), span(longestStart(minor)),
+			pick(q.saturated, "; other work saturated the machine, so run again on a quiet one", "")))
 	}
 	if !q.timed {
 		q.addUntimedSuspects(stages)

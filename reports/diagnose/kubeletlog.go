@@ -17,7 +17,8 @@ func (f *facts) addKubeletLine(nodeName, line string) bool {
 	}
 	nodeName = cmp.Or(nodeName, h.host)
 	if h.logged {
-		f.node(nodeName).logged = true
+		n := f.node(nodeName)
+		n.logged, n.logEnd = true, h.at
 	}
 	if c, subject := complain(line); c != noComplaint {
 		s := sighting{troubleKey: troubleKey{c, nodeName, subject}, count: 1, first: h.at, last: h.at, line: line}

@@ -52,7 +52,7 @@ func (f *facts) mergeNodes() {
 
 func (n *node) absorb(other *node) {
 	n.Config, n.Demand, n.work = cmp.Or(n.Config, other.Config), cmp.Or(n.Demand, other.Demand), cmp.Or(n.work, other.work)
-	n.logged = n.logged || other.logged
+	n.logged, n.logEnd = n.logged || other.logged, later(n.logEnd, other.logEnd)
 	if other.throttled.longest > n.throttled.longest {
 		n.throttled = other.throttled
 	}

@@ -41,6 +41,10 @@ type tenure struct {
 	// seconds between that waiter's tries.
 	retries  int
 	interval float64
+	// first is the earliest record that was seen of one waiter. Once there is a
+	// later one, the interval leaves out that waiter's tries before this tenure.
+	first    results.HandlerProgress
+	measured bool
 	// gap is the time between the last two failures of handlers.
 	gap, lastFailure float64
 	waiters          []string
@@ -193,9 +197,17 @@ func (t *tenure) addRecord(r results.HandlerProgress) {
 	if !ok {
 		return
 	}
-	if r.Retries > t.retries {
-		t.retries, t.interval = r.Retries, interval
+	firstDue, _, _ := schedule(t.first)
+	switch tries := r.Retries - t.first.Retries; {
+	case t.first.Started == "":
+		t.first = results.HandlerProgress{Started: strings.Clone(r.Started), Delayed: strings.Clone(r.Delayed), Retries: r.Retries}
+	case r.Started == t.first.Started && tries > 0 && due > firstDue:
+		t.interval, t.measured = (due-firstDue)/float64(tries), true
 	}
+	if r.Retries > t.retries && !t.measured {
+		t.interval = interval
+	}
+	t.retries = max(t.retries, r.Retries)
 	if tried := due - interval; t.until == 0 || tried > t.until+10*interval {
 		t.until, t.inferred = tried, true
 	}

@@ -29,6 +29,18 @@ var recorded = []struct {
 	{"throttling-1.20.3", []Cause{KubeletAPIThrottling}, []Cause{KubeletAPIThrottling}},
 	{"relist-1.21.2", []Cause{SecretCacheRelist, KubeletAPIThrottling}, []Cause{SecretCacheRelist, KubeletAPIThrottling}},
 	{"throttling-1.22.4", []Cause{KubeletAPIThrottling}, []Cause{KubeletAPIThrottling}},
+	// Waits of a fifth of a second are not logged.
+	{"claims", []Cause{PVCLookupQueue}, nil},
+	{"missing", []Cause{MissingObject}, []Cause{MissingObject}},
+	{"unschedulable", []Cause{Unschedulable}, nil},
+	{"image", []Cause{ImagePull}, []Cause{ImagePull}},
+	{"sandbox", []Cause{SandboxFailure}, []Cause{SandboxFailure}},
+	{"hung", []Cause{OperatorLockHeld, OperatorLockHeld}, []Cause{OperatorLockHeld, OperatorLockHeld}},
+	{"nested", []Cause{OperatorLockHeld}, []Cause{OperatorLockHeld}},
+	// The log does not name the pod that loses, so a leak looks like a hold.
+	{"leaked", []Cause{OperatorLockLeaked}, []Cause{OperatorLockHeld}},
+	{"starved", []Cause{OperatorPoolStarved}, nil},
+	{"mute", []Cause{OperatorSilent}, nil},
 }
 
 func TestRecordedTrials(t *testing.T) {
@@ -73,7 +85,8 @@ func TestRecordedPhases(t *testing.T) {
 		}
 	}
 	for name, want := range map[string]Phase{
-		"throttling-1.22.4": PhaseVolumes, "relist-1.21.2": PhaseVolumes,
+		"throttling-1.22.4": PhaseVolumes, "relist-1.21.2": PhaseVolumes, "claims": PhaseVolumes, "missing": PhaseVolumes,
+		"unschedulable": PhaseScheduling, "sandbox": PhaseSandbox, "image": PhaseContainers, "hung": PhaseGates,
 	} {
 		all, err := Phases(load(t, name))
 		check(t, err)

@@ -34,9 +34,13 @@ func scrapeCost(size int) time.Duration {
 // pace calls read again and again, within a share of a core, until ctx ends.
 // The debt is the cost of what was read before.
 func pace(ctx context.Context, share float64, debt time.Duration, read func(context.Context) time.Duration) {
-	for sleep(ctx, max(time.Duration(float64(debt)/share), shortestRest)) {
+	for sleep(ctx, restAfter(debt, share)) {
 		debt = read(ctx)
 	}
+}
+
+func restAfter(cost time.Duration, share float64) time.Duration {
+	return max(time.Duration(float64(cost)/share), shortestRest)
 }
 
 func sleep(ctx context.Context, d time.Duration) bool {
