@@ -110,6 +110,18 @@ func (e *Events) Complete(ctx context.Context) error {
 	return nil
 }
 
+// Any reports whether one of the events so far matches.
+func (e *Events) Any(matches func(corev1.Event) bool) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, event := range e.byUID {
+		if matches(event) {
+			return true
+		}
+	}
+	return false
+}
+
 // All returns the events so far, oldest first.
 func (e *Events) All() []corev1.Event {
 	e.mu.Lock()

@@ -3,11 +3,7 @@ package trial
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podstall/podstall/harness/internal/patience"
 	"github.com/podstall/podstall/harness/results"
@@ -57,19 +53,13 @@ func (r *run) settled(now time.Time, idle bool) bool {
 	case present:
 		// Components' logs come only when the cluster ends, so until then events
 		// are the only proof of the text.
-		return symptom.Log == "" || inEvents(symptom.Log, r.events.All())
+		return symptom.Log == "" || r.events.Any(podEventWith(symptom.Log))
 	case absent:
 		// A pod that is still to be launched or deleted could yet match.
 		return idle
 	default:
 		return false
 	}
-}
-
-func inEvents(text string, events []corev1.Event) bool {
-	return slices.ContainsFunc(events, func(e corev1.Event) bool {
-		return e.InvolvedObject.Kind == "Pod" && strings.Contains(e.Reason+" "+e.Message, text)
-	})
 }
 
 // guardClock fails if podstall was suspended, as all news is then late. The

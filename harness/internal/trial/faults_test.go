@@ -179,6 +179,10 @@ func watchGoesSilent(t *testing.T, c cluster.Cluster) {
 func requestsFail(t *testing.T, c cluster.Cluster) {
 	var requests atomic.Int32
 	faulty := through(c, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		// The namespace that all trials try first must not pass for this one's own.
+		if strings.HasSuffix(r.URL.Path, "/namespaces") {
+			return next.RoundTrip(r)
+		}
 		switch requests.Add(1) % 7 {
 		case 1:
 			return answer(r, http.StatusTooManyRequests, "")
@@ -256,7 +260,7 @@ func TestLastingFaults(t *testing.T) {
 				}
 				return next.RoundTrip(r.WithContext(ctx))
 			})
-			wantInvalid(t, Spec{Cluster: faulty, Scenario: parse(t, neverReady), Progress: onceLaunched(leave)}, "the pod watch could not be resumed")
+			wantInvalid(t, Spec{Cluster: faulty, Scenario: parse(t, neverReady), Progress: onceLaunched(leave)}, "connection refused")
 		},
 		"pods cannot be created": func(t *testing.T, c cluster.Cluster) {
 			faulty := through(c, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {

@@ -7,8 +7,11 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
@@ -122,7 +125,7 @@ func judgeLog(text string, t *results.Trial) (verdict, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return unknown, err
 	}
-	if inEvents(text, events) {
+	if slices.ContainsFunc(events, podEventWith(text)) {
 		return present, nil
 	}
 	names, err := t.Files()
@@ -144,6 +147,12 @@ func judgeLog(text string, t *results.Trial) (verdict, error) {
 		}
 	}
 	return v, nil
+}
+
+func podEventWith(text string) func(corev1.Event) bool {
+	return func(e corev1.Event) bool {
+		return e.InvolvedObject.Kind == "Pod" && (strings.Contains(e.Message, text) || strings.Contains(e.Reason, text))
+	}
 }
 
 func inLog(text string, t *results.Trial, name string) (bool, error) {

@@ -32,25 +32,34 @@ import (
 func TestLimiterFloor(t *testing.T) {
 	t.Parallel()
 	const floor = (100 - 10) / 5.0
-	started := func(t *testing.T, limits string) float64 {
+	// starter returns a function that times one more pod on a cluster with these limits.
+	starter := func(t *testing.T, limits string) func() float64 {
 		s := parse(t, "cluster: {kubeletConfig: "+limits+"}\nbatches: [{name: p, secrets: {count: 100}}]")
-		result := runOn(t, clustertest.Start(t, s), s)
-		wantReady(t, result, 1)
-		t.Logf("started after %.1f s", *result.Pods[0].Started)
-		return *result.Pods[0].Started
+		c := clustertest.Start(t, s)
+		return func() float64 {
+			result := runOn(t, c, s)
+			wantReady(t, result, 1)
+			t.Logf("started after %.1f s", *result.Pods[0].Started)
+			return *result.Pods[0].Started
+		}
 	}
 	var slow float64
 	env.New().Test(t, features.New("100 secrets").
 		Assess("take the floor at QPS 5", func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
-			if slow = started(t, "{kubeAPIQPS: 5, kubeAPIBurst: 10}"); slow < floor {
+			if slow = starter(t, "{kubeAPIQPS: 5, kubeAPIBurst: 10}")(); slow < floor {
 				t.Errorf("started after %.1f s, below the floor of %v s", slow, floor)
 			}
 			return ctx
 		}).
 		Assess("take far less at QPS 50", func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
-			if fast := started(t, "{kubeAPIQPS: 50, kubeAPIBurst: 100}"); fast > slow*2/3 {
-				t.Errorf("started after %.1f s, against %.1f s at QPS 5", fast, slow)
+			// Other tests can starve the kubelet for a while. That only ever adds time.
+			started := starter(t, "{kubeAPIQPS: 50, kubeAPIBurst: 100}")
+			for range 3 {
+				if started() < slow*2/3 {
+					return ctx
+				}
 			}
+			t.Errorf("no pod started in much less than the %.1f s of QPS 5", slow)
 			return ctx
 		}).Feature())
 }

@@ -73,17 +73,23 @@ func (w *Workload) create(ctx context.Context, object manifests.Object) (reply r
 	case batchv1beta1.SchemeGroupVersion:
 		api = w.client.BatchV1beta1().RESTClient()
 	}
-	again := false
+	// After a failure that was no clear refusal, the object may exist.
+	mayExist := false
 	err = patience.Retry(ctx, func(ctx context.Context) error {
 		reply = api.Post().
 			NamespaceIfScoped(object.GetNamespace(), object.GetNamespace() != "").
 			Resource(strings.ToLower(kind.Kind) + "s").
 			Body(object).MaxRetries(0).Do(ctx)
-		if again && apierrors.IsAlreadyExists(reply.Error()) {
+		switch err := reply.Error(); {
+		case mayExist && apierrors.IsAlreadyExists(err):
 			return nil
+		case apierrors.IsConflict(err):
+			// Creates that draw on one quota collide, and the loser should try again.
+			return apierrors.NewTooManyRequests(err.Error(), 0)
+		default:
+			mayExist = mayExist || !apierrors.IsTooManyRequests(err)
+			return err
 		}
-		again = true
-		return reply.Error()
 	})
 	if cronJob, ok := object.(*batchv1.CronJob); ok && apierrors.IsNotFound(err) {
 		return w.createBeta(ctx, cronJob)
