@@ -88,7 +88,7 @@ func spreadChart(gate scenarios.Gate, sides []compare.Side) chart.Chart {
 				c.Beyond = "never"
 			}
 			// Marks are staggered, so that equal values do not hide each other.
-			at := chart.Point{X: value.High, Y: -float64(row) - 0.09*float64((i+1)%3-1)}
+			at := chart.Point{X: value.High, Y: -float64(row) - 0.07*float64((i+1)%3-1)}
 			c.Marks = append(c.Marks, chart.Mark{Series: chart.Series(row), Point: at, Tip: side.Name + ": " + value.Seconds(), Hollow: !value.Bounded()})
 		}
 	}
@@ -181,6 +181,8 @@ func (v *view) timelineCharts() []chart.Chart {
 			}
 		}
 	}
+	// Waits come straight after the pods, whichever variant first had them.
+	slices.SortStableFunc(all[min(1, len(all)):], func(a, b *timeline) int { return len(b.unit) - len(a.unit) })
 	charts := mapped(all, func(t *timeline) chart.Chart {
 		t.X, t.Y = chart.Linear(duration.high, " s"), chart.Linear(t.span.high, t.unit)
 		return t.Chart

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/reports/diagnose"
+	"github.com/podstall/podstall/scenarios"
 )
 
 // A finding is one cause in one variant, told by the first trial that showed it.
@@ -14,18 +15,32 @@ type finding struct {
 	diagnose.Finding
 	// Trials is how many valid trials the variant has.
 	Trials int
+	// Nodes are those that showed the cause, if the cluster has several.
+	Nodes []string
 }
 
 // Where says in which trials the cause was found.
 func (f finding) Where() string {
-	return fmt.Sprintf("%s, %d of %s", f.Variant, len(f.Rounds), count(f.Trials, "trial"))
+	where := fmt.Sprintf("%s, %d of %s", f.Variant, len(f.Rounds), count(f.Trials, "trial"))
+	switch n := len(f.Nodes); {
+	case n > 3:
+		return where + ", on " + count(n, "node")
+	case n > 0:
+		return where + ", on " + list(f.Nodes)
+	}
+	return where
 }
 
-// findings are by variant, and within one by how often they were the strongest.
+// findings begin with the variant whose pods fared worst, and go on within one by
+// how often they were the strongest.
 func (v *view) findings() []finding {
 	v.diagnose()
 	var all []finding
-	for _, vr := range v.variants {
+	worstFirst := slices.SortedStableFunc(slices.Values(v.variants), func(a, b *variant) int {
+		p95 := func(vr *variant) float64 { return vr.ready.Stat(scenarios.StatP95).Low }
+		return cmp.Or(b.rate.Hits-a.rate.Hits, b.ready.Unfinished()-a.ready.Unfinished(), cmp.Compare(p95(b), p95(a)))
+	})
+	for _, vr := range worstFirst {
 		var found []finding
 		strongest := map[diagnose.Cause]int{}
 		for _, t := range vr.valid {
@@ -33,10 +48,13 @@ func (v *view) findings() []finding {
 				i := slices.IndexFunc(found, func(seen finding) bool { return seen.Cause == f.Cause })
 				if i < 0 {
 					f.Variant, f.Rounds = vr.Name, nil
-					i, found = len(found), append(found, finding{f, len(vr.valid)})
+					i, found = len(found), append(found, finding{Finding: f, Trials: len(vr.valid)})
 				}
 				if !slices.Contains(found[i].Rounds, t.Round) {
 					found[i].Rounds = append(found[i].Rounds, t.Round)
+				}
+				if len(t.Nodes) > 1 && f.Node != "" && !slices.Contains(found[i].Nodes, f.Node) {
+					found[i].Nodes = append(found[i].Nodes, f.Node)
 				}
 				if rank == 0 {
 					strongest[f.Cause]++

@@ -36,7 +36,7 @@ type page struct {
 
 	Distributions, Comparisons, Timelines []chart.Chart
 	Times, Ratios, Rates, Phases          table
-	Gates, Locks, Trials                  table
+	Deletions, Gates, Locks, Trials       table
 	Limits                                string
 	Reasons, Notes                        []string
 	Waterfall                             *waterfall
@@ -56,7 +56,7 @@ func writeHTML(w io.Writer, v *view) error {
 		Title: v.run.Scenario.Name, Subtitle: v.subtitle(), Description: v.run.Scenario.Description,
 		Headlines: v.headlines(), Injected: v.injected(), Findings: v.findings(), Notes: v.notes(),
 		Times: v.timesTable(), Ratios: v.ratiosTable(), Rates: v.ratesTable(), Phases: v.phasesTable(),
-		Gates: v.gatesTable(), Locks: v.locksTable(), Trials: v.trialsTable(),
+		Deletions: v.deletionsTable(), Gates: v.gatesTable(), Locks: v.locksTable(), Trials: v.trialsTable(),
 		Versions: v.supportedVersionsTable(), Host: v.hostTable(), Binaries: v.binariesTable(),
 		Command: v.repeatCommand(), OriginalCommand: v.originalCommand(), Scenario: string(scenario),
 	}

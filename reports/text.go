@@ -47,7 +47,7 @@ func writeText(w io.Writer, v *view) error {
 		t.paragraph(plain, "", limits(v.comparison), 0)
 		t.bullets(otherReasons(v.comparison))
 	}
-	for _, more := range []table{v.ratesTable(), v.gatesTable(), v.locksTable(), v.versionsTable()} {
+	for _, more := range []table{v.ratesTable(), v.deletionsTable(), v.gatesTable(), v.locksTable(), v.versionsTable()} {
 		t.table(more)
 	}
 	t.bullets(firstOf(v.notes(), maxNotes))

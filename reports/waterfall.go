@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/diagnose"
@@ -90,9 +91,10 @@ type waterfallPod struct {
 	Outcome   results.Outcome `json:"o"`
 	Created   int             `json:"c"`
 	// Spans holds pairs: an index into Phases, and the time since creation at which that ended.
-	Spans   []int           `json:"s"`
-	Gates   []waterfallNote `json:"g,omitempty"`
-	Message string          `json:"m,omitempty"`
+	Spans    []int           `json:"s"`
+	Gates    []waterfallNote `json:"g,omitempty"`
+	Message  string          `json:"m,omitempty"`
+	Deletion string          `json:"d,omitempty"`
 }
 
 // A waterfallLock is a hold of a lock, or a wait for one.
@@ -144,8 +146,11 @@ func newWaterfallTrial(t *trial) waterfallTrial {
 			Name: escape.Terminal(p.Name), Namespace: escape.Terminal(p.Namespace), Node: escape.Terminal(p.Node),
 			Outcome: p.Outcome, Created: millis(p.Created), Spans: make([]int, 0, 2*len(t.spans[i])),
 		}
-		if row.Message = escape.Terminal(p.Reason); p.Message != "" {
-			row.Message += " " + escape.Terminal(p.Message)
+		if p.Reason != "" || p.Message != "" {
+			row.Message = escape.Terminal(strings.Trim(p.Reason+": "+p.Message, ": "))
+		}
+		if p.Terminating != nil {
+			row.Deletion = fmt.Sprintf("deletion began after %s and took %s", seconds(*p.Terminating), deletionTime(t, p).Seconds())
 		}
 		for _, s := range t.spans[i] {
 			row.Spans = append(row.Spans, slices.Index(order, s.Phase), millis(s.To))

@@ -11,7 +11,7 @@
   const pods = trials.flatMap(trial => {
     const own = trial.pods.map(p => ({
       trial, name: p.n, namespace: p.ns, node: p.h ?? "", outcome: p.o, created: p.c,
-      spans: p.s, gates: p.g ?? [], message: p.m ?? "", wait: p.s.at(-1) ?? 0, locks: [],
+      spans: p.s, gates: p.g ?? [], deletion: p.d, message: p.m ?? "", wait: p.s.at(-1) ?? 0, locks: [],
     }));
     for (const lock of trial.locks) own[lock.row]?.locks.push(lock);
     return own;
@@ -89,14 +89,15 @@
     const labels = Math.max(2, viewport.clientWidth / 150), power = 10 ** Math.floor(Math.log10(end / labels));
     const step = [1, 2, 5, 10].map(m => m * power).find(s => s * labels >= end), ticks = [];
     for (let at = 0; at < end * 0.97; at += step) ticks.push(bar("", at, null, "", `${+(at / 1000).toPrecision(6)} s`));
-    const lanes = [row("ruler", "Since the launch", ticks, "Wait")];
+    const lanes = [row("ruler", "Since launch", ticks, "Wait")];
 
     const trial = currentTrial();
     for (const s of trial?.steps ?? []) lanes.push(row("lane", s.text, [bar("step", s.at, null, s.text, seconds(s.at))], ""));
     const holds = trial?.locks.filter(l => l.held) ?? [];
     for (const name of new Set(holds.map(h => h.lock))) {
       const own = holds.filter(h => h.lock === name);
-      const bars = own.map(h => bar("held", h.from, lockEnd(h, trial), lockText(h, trial), h.pod));
+      const hasRoom = h => (lockEnd(h, trial) - h.from) / end * viewport.clientWidth > 8 * h.pod.length;
+      const bars = own.map(h => bar("held", h.from, lockEnd(h, trial), lockText(h, trial), hasRoom(h) ? h.pod : ""));
       lanes.push(row("lane unready", `Lock ${name}`, bars, own.some(h => h.to === null) ? "still held" : ""));
     }
     byId("lanes").replaceChildren(...lanes);
@@ -113,6 +114,7 @@
       [...spansOf(pod)].map(s => `${phases[s.phase]} ${seconds(s.to - s.from)}`).join(", "),
       ...pod.gates.map(g => `gate ${g.text} ${g.at === null ? "never opened" : `opened after ${seconds(g.at)}`}`),
       ...pod.locks.map(l => lockText(l, pod.trial)),
+      pod.deletion,
       pod.message,
     ].filter(Boolean).map(text => element("li", "", text)));
     const title = element("b", "", `${pod.namespace}/${pod.name}`);

@@ -5,7 +5,7 @@ import (
 	"strconv"
 )
 
-// An Axis maps values to positions. Its ends are round numbers.
+// An Axis maps values to positions.
 type Axis struct {
 	low, high float64
 	log       bool
@@ -23,8 +23,9 @@ func Linear(high float64, unit string) Axis {
 		high = max(high, 3)
 	}
 	step := roundUp(high / (mostTicks - 1))
-	a := Axis{high: step * math.Ceil(high/step), unit: unit}
-	for i := range int(math.Ceil(high/step)) + 1 {
+	// It ends at the next tick, unless that would leave much of it empty.
+	a := Axis{high: min(step*math.Ceil(high/step), high*1.05), unit: unit}
+	for i := range int(a.high/step+1e-9) + 1 {
 		a.ticks = append(a.ticks, float64(i)*step)
 	}
 	return a

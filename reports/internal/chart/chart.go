@@ -123,7 +123,14 @@ func (c Chart) plot() string {
 	for _, y := range c.Y.ticks {
 		fmt.Fprintf(&b, `<line class="grid" x2="100%%" y1="%.1f%%" y2="%.1[1]f%%"/><text x="-7" y="%.1[1]f%%" dy="4" text-anchor="end">%s</text>`, c.top(y), c.Y.format(y))
 	}
+	for _, l := range c.Labels {
+		fmt.Fprintf(&b, `<line class="grid" x2="100%%" y1="%.1f%%" y2="%.1[1]f%%"/>`, c.top(l.Y))
+	}
 	for _, x := range c.X.ticks {
+		// On a narrow screen, a tick next to the band would run into its label.
+		if c.Beyond != "" && c.X.share(x) > 0.92 {
+			break
+		}
 		fmt.Fprintf(&b, `<line class="grid" x1="%.1f%%" x2="%.1[1]f%%" y2="100%%"/><text x="%.1[1]f%%" y="100%%" dy="17" text-anchor="middle">%s</text>`, c.left(x), c.X.format(x))
 	}
 	b.WriteString(`<line class="axis" x2="100%" y1="100%" y2="100%"/>`)
@@ -140,7 +147,7 @@ func (c Chart) plot() string {
 	}
 	b.WriteString("</svg>")
 	for _, l := range c.Labels {
-		fmt.Fprintf(&b, `<text class="label halo" x="2" y="%.1f%%" dy="-16">%s</text>`, c.top(l.Y), text(l.Text))
+		fmt.Fprintf(&b, `<text class="label halo" x="2" y="%.1f%%" dy="-13">%s</text>`, c.top(l.Y), text(l.Text))
 	}
 	for _, m := range c.Marks {
 		fmt.Fprintf(&b, "\n"+`<svg x="%.1f%%" y="%.1f%%"><title>%s</title>%s</svg>`, c.left(m.X), c.top(m.Y), text(m.Tip), m.Series.marker(m.Hollow))
