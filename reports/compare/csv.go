@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/podstall/podstall/internal/textfile"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -176,11 +178,13 @@ func (s *sheet) add(cells []string, line int) error {
 		return nil // Files that were joined repeat their header.
 	case cells[s.trial] == "" || s.variant >= 0 && cells[s.variant] == "":
 		return errors.New("its trial or variant is empty; fill that in on every row, and remove totals and notes")
+	case isSummary(cells[s.trial]) || s.variant >= 0 && isSummary(cells[s.variant]):
+		return errors.New("it looks like a total, which would count as a trial; remove it")
 	}
 
 	name := s.name
 	if s.variant >= 0 {
-		name = cells[s.variant]
+		name = norm.NFC.String(cells[s.variant])
 	}
 	t, err := s.trialOf(name, cells[s.trial])
 	if err != nil {
@@ -254,6 +258,10 @@ func (s *sheet) source() (*Source, error) {
 			"%s gives no time for %s, counted as never finished; write >600 for one that was watched for 600 s.", s.name, count(s.times.blanks, "pod")))
 	}
 	return src, nil
+}
+
+func isSummary(label string) bool {
+	return slices.ContainsFunc([]string{"total", "grand total", "sum", "average", "mean"}, func(word string) bool { return strings.EqualFold(label, word) })
 }
 
 // trimCell also drops the invisible characters that come with pasted text.

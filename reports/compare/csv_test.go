@@ -62,6 +62,7 @@ func TestCSVErrorsNameTheCause(t *testing.T) {
 		header + "a,1,1,5":                        "4 cells and the header 3",
 		header + "a,1,2\na,2":                     "line 3: it has 2 cells",
 		header + "Total,,99":                      "trial or variant is empty",
+		"trial,ready\n1,2\nTotal,2":               "looks like a total",
 		header + "a,1,\"2":                        "line 2",
 		header + "a,1,\"1,234\"":                  "thousands or decimals",
 		"variant;trial;ready\na;1;1,5\na;2;1.234": "one decimal mark",
