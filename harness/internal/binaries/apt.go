@@ -108,11 +108,29 @@ func (s apt) update(ctx context.Context) error {
 	if err == nil {
 		return s.account.writeFile(stamp, nil)
 	}
-	// Old suites leave the mirrors in time, and must not take the others along.
-	if lists, _ := filepath.Glob(filepath.Join(s.state, "lists", "*_Packages*")); len(lists) > 0 && ctx.Err() == nil && strings.Contains(err.Error(), "does not have a Release file") {
-		return nil
+	if lists, _ := filepath.Glob(filepath.Join(s.state, "lists", "*_Packages*")); len(lists) > 0 && onlySuitesLost(err) {
+		return s.account.writeFile(stamp, nil)
 	}
 	return err
+}
+
+// onlySuitesLost reports whether an update failed only for suites that have
+// left the mirror, or whose keys this host lacks. apt then uses the others.
+func onlySuitesLost(err error) bool {
+	failure, ok := errors.AsType[*command.Error](err)
+	if !ok {
+		return false
+	}
+	lost := false
+	for line := range strings.Lines(failure.Output) {
+		if !strings.HasPrefix(line, "E: ") {
+			continue
+		}
+		if lost = strings.Contains(line, "a Release file") || strings.Contains(line, "is not signed"); !lost {
+			break
+		}
+	}
+	return lost
 }
 
 // packages maps each release of a component to its Debian version.

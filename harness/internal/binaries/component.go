@@ -8,7 +8,6 @@ type Component string
 // The components.
 const (
 	Kubernetes Component = "kubernetes"
-	Kubectl    Component = "kubectl"
 	Containerd Component = "containerd"
 	Etcd       Component = "etcd"
 	Runc       Component = "runc"
@@ -34,7 +33,6 @@ var recipes = map[Component]recipe{
 		programs:    []string{"kubelet", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "kubeadm"},
 		versionArgs: []string{"--version"},
 	},
-	Kubectl: {programs: []string{"kubectl"}, versionArgs: []string{"version", "--client"}, preferred: "1.34.3"},
 	Containerd: {
 		programs:    []string{"containerd", "containerd-shim-runc-v2", "ctr"},
 		versionArgs: []string{"--version"},

@@ -17,19 +17,21 @@ type conda struct {
 	arch    string
 }
 
-// condaPackages hold each component's programs. The first decides which
-// versions there are.
-var condaPackages = map[Component][]string{
-	Kubernetes: {"kubernetes-server", "kubernetes-node"},
-	Kubectl:    {"kubernetes-client"},
-	Etcd:       {"etcd"},
-	Runc:       {"runc"},
-	CNI:        {"cni-plugins"},
+// condaPackages hold each component's programs, in dir. The first name decides
+// which versions there are. runc is left out, as it runs only beside conda's
+// own libseccomp.
+var condaPackages = map[Component]struct {
+	names []string
+	dir   string
+}{
+	Kubernetes: {[]string{"kubernetes-server", "kubernetes-node"}, "bin"},
+	Etcd:       {[]string{"etcd"}, "bin"},
+	CNI:        {[]string{"cni-plugins"}, "lib/cni"},
 }
 
 func (conda) name() string { return "conda" }
 
-func (conda) carries(c Component) bool { return condaPackages[c] != nil }
+func (conda) carries(c Component) bool { return condaPackages[c].names != nil }
 
 func (s conda) usable(context.Context) error {
 	_, err := s.client()
@@ -59,11 +61,11 @@ func (s conda) run(ctx context.Context, verb string, args ...string) ([]byte, er
 }
 
 func (s conda) list(ctx context.Context, c Component) ([]string, error) {
-	out, err := s.run(ctx, "search", "--json", condaPackages[c][0])
+	out, err := s.run(ctx, "search", "--json", condaPackages[c].names[0])
 	if err != nil {
 		return nil, err
 	}
-	return parseCondaSearch(out, condaPackages[c][0])
+	return parseCondaSearch(out, condaPackages[c].names[0])
 }
 
 // parseCondaSearch reads both forms of `search --json`: mamba's
@@ -97,15 +99,15 @@ func (s conda) fetch(ctx context.Context, c Component, release, work string) (di
 	prefix := filepath.Join(work, "env")
 	// The programs need no library but the host's, and dependencies would be thrown away.
 	args := []string{"--yes", "--quiet", "--no-deps", "--prefix", prefix}
-	for _, name := range condaPackages[c] {
+	for _, name := range condaPackages[c].names {
 		args = append(args, name+"=="+release)
 	}
 	if _, err := s.run(ctx, "create", args...); err != nil {
 		return "", "", err
 	}
-	origin = "conda-forge " + condaPackages[c][0]
-	if records, _ := filepath.Glob(filepath.Join(prefix, "conda-meta", condaPackages[c][0]+"-*.json")); len(records) == 1 {
+	origin = "conda-forge " + condaPackages[c].names[0]
+	if records, _ := filepath.Glob(filepath.Join(prefix, "conda-meta", condaPackages[c].names[0]+"-*.json")); len(records) == 1 {
 		origin = "conda-forge " + strings.TrimSuffix(filepath.Base(records[0]), ".json")
 	}
-	return filepath.Join(prefix, "bin"), origin, nil
+	return filepath.Join(prefix, condaPackages[c].dir), origin, nil
 }

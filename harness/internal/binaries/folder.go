@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/internal/textfile"
 )
 
 // versionFile states a folder's release where its programs cannot be asked:
@@ -57,13 +58,16 @@ func (s *Store) openFolder(c Component, path string) (folder, error) {
 func (s *Store) folderVersion(ctx context.Context, c Component, f folder, runnable string) (string, error) {
 	path := filepath.Join(f.dir, versionFile)
 	stated, err := os.ReadFile(path)
+	if err == nil {
+		stated, err = textfile.Decode(stated)
+	}
 	switch {
 	case err == nil && ReleaseIn(string(stated)) != "":
 		return ReleaseIn(string(stated)), nil
 	case err == nil:
 		return "", refuse("%s names no release; write one such as 1.34.3", path)
 	case !errors.Is(err, fs.ErrNotExist):
-		return "", cluster.Refusal{Err: err}
+		return "", refuse("reading %s: %w", path, err)
 	}
 	if !s.native() || recipes[c].versionArgs == nil {
 		return "", refuse("the programs in %s cannot be asked their version here; write it in %s", f.dir, path)

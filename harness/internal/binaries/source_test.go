@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/podstall/podstall/harness/internal/command"
 )
 
 func TestMachineWithoutClients(t *testing.T) {
@@ -77,6 +79,16 @@ func TestClientsAnswersAreRead(t *testing.T) {
 	want := map[string]string{"1.1.15": "1.1.15+ds1-2+b4", "1.1.5": "1.1.5+ds1-1+deb12u1"}
 	if got := parseMadison(madison); !maps.Equal(got, want) {
 		t.Errorf("apt: got %v, want %v", got, want)
+	}
+}
+
+func TestSuiteThatLeftTheMirrorIsTolerated(t *testing.T) {
+	const gone = "E: The repository 'http://mirror.example/debian bullseye Release' does not have a Release file.\n"
+	const down = "E: Failed to fetch http://mirror.example/debian/dists/trixie/InRelease  Connection refused\n"
+	for output, want := range map[string]bool{"Hit:1\n" + gone: true, down + gone: false, gone + down: false, "Hit:1\n": false} {
+		if got := onlySuitesLost(&command.Error{Output: output}); got != want {
+			t.Errorf("got %v for %q", got, output)
+		}
 	}
 }
 

@@ -34,13 +34,12 @@ func TestUpstreamFetchesEachComponent(t *testing.T) {
 		"-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256\n\n"+other+"%s  %s\n-----BEGIN PGP SIGNATURE-----\n")
 	file = "cni-plugins-linux-" + arch + "-v1.1.1.tgz"
 	publish("github.com/containernetworking/plugins/releases/download/v1.1.1/", file, pack("./", CNI), file+".sha256", "%s *%s\r\n")
-	publish("dl.k8s.io/release/v1.34.3/bin/linux/"+arch+"/", "kubectl", program(arch, "kubectl"), "kubectl.sha256", "%[1]s")
 
 	s := openStore(t, arch)
 	for _, want := range []struct {
 		c              Component
 		asked, release string
-	}{{Containerd, "v1.7.3", "1.7.3"}, {Etcd, "", "3.5.16"}, {Runc, "", "1.1.5"}, {CNI, "", "1.1.1"}, {Kubectl, "", "1.34.3"}} {
+	}{{Containerd, "v1.7.3", "1.7.3"}, {Etcd, "", "3.5.16"}, {Runc, "", "1.1.5"}, {CNI, "", "1.1.1"}} {
 		set := get(t, s, want.c, want.asked)
 		if files := filesBelow(t, set.Dir); len(files) != len(want.c.Programs())+1 {
 			t.Errorf("%s holds %v, want only its programs and their record", want.c, files)

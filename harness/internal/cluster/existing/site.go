@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -123,10 +124,9 @@ func nodeWarnings(nodes []corev1.Node, pods int) []string {
 func pauseImageOn(nodes []corev1.Node) string {
 	for _, image := range nodes[0].Status.Images {
 		for _, name := range image.Names {
-			everywhere := func() bool {
-				return !slices.ContainsFunc(nodes, func(n corev1.Node) bool { return !hasImage(&n, name) })
-			}
-			if strings.Contains(name, "/pause:") && everywhere() {
+			// A cluster that --keep left has podstall's own.
+			idles := strings.Contains(name, "/pause:") || name == sleeper.Image
+			if idles && !slices.ContainsFunc(nodes, func(n corev1.Node) bool { return !hasImage(&n, name) }) {
 				return name
 			}
 		}
