@@ -14,7 +14,7 @@ batches:
     churn: {cycles: 2, lifetime: 1s}
 
 matrix:
-  cluster.kubernetes: [1.24.3, 1.25.3]
+  cluster.kubernetes: [1.23.6, 1.25.3]
 
 trials: 3
 timeout: 3m

@@ -65,7 +65,7 @@ func (f *bisectFlags) check(cmd *cobra.Command) error {
 		return fmt.Errorf("unknown component %q; choose kubernetes, kubelet or containerd", q.Component)
 	case cmd.Flags().Changed(string(q.Component)):
 		return fmt.Errorf("--good and --bad set the version of %[1]s; leave out --%[1]s, or vary another --component", q.Component)
-	case strings.EqualFold(string(f.harness.options.Provider), string(harness.Existing)):
+	case f.onExisting():
 		return errors.New("an existing cluster cannot change versions; `podstall capture` its workload, and bisect that with the local or kind provider")
 	}
 	return nil

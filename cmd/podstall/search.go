@@ -34,6 +34,10 @@ func (f *searchFlags) register(cmd *cobra.Command) {
 	cmd.Flags().Float64Var(&f.confidence, "confidence", search.DefaultConfidence, "`probability` that the answer must reach")
 }
 
+func (f *searchFlags) onExisting() bool {
+	return strings.EqualFold(string(f.harness.options.Provider), string(harness.Existing))
+}
+
 // load returns the scenario's plan, with only the variant that was asked for.
 func (f *searchFlags) load(fileOrName string) (*scenarios.Plan, error) {
 	plan, err := f.scenario.load(fileOrName)

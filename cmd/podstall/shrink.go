@@ -53,6 +53,9 @@ func (f *shrinkFlags) run(cmd *cobra.Command, scenario string) error {
 	if err != nil {
 		return err
 	}
+	if f.onExisting() && len(plan.Cases) > 1 {
+		return errors.New("on an existing cluster, choose the variant to shrink with --variant: you are asked only once what may be created")
+	}
 	folder, err := f.open(cmd, plan.Scenario.Name+"-shrink")
 	if err != nil {
 		return err

@@ -50,7 +50,8 @@ func TestFlipIsRightUnderNoise(t *testing.T) {
 	for _, tc := range []struct {
 		rate, falseAlarm float64
 		parallel         int
-	}{{0.6, 0, 1}, {0.6, 0, 4}, {0.6, 0.01, 1}, {1, 0, 1}} {
+		wantPercent      int
+	}{{0.6, 0, 1, 95}, {0.6, 0, 4, 95}, {0.6, 0.01, 1, 95}, {1, 0, 1, 100}, {0.3, 0, 1, 80}} {
 		t.Run(fmt.Sprintf("%+v", tc), func(t *testing.T) {
 			t.Parallel()
 			var right, trials, total int
@@ -64,8 +65,8 @@ func TestFlipIsRightUnderNoise(t *testing.T) {
 					}
 					trials += f.maxTrials - f.trialsLeft()
 				}
-				if rightHere < searches*95/100 {
-					t.Errorf("flip at %d: right in %d of %d searches, want 95%%", first, rightHere, searches)
+				if rightHere < searches*tc.wantPercent/100 {
+					t.Errorf("flip at %d: right in %d of %d searches, want %d%%", first, rightHere, searches, tc.wantPercent)
 				}
 				right, total = right+rightHere, total+searches
 			}
