@@ -21,6 +21,6 @@ variants:
   - name: higher-limit
     set: {cluster.kubeletConfig: {kubeAPIQPS: 50, kubeAPIBurst: 100}}
 
-trials: 3
+trials: 2
 timeout: 3m
 symptom: {notReadyAfter: 20s, pods: 10}

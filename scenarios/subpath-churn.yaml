@@ -16,6 +16,6 @@ batches:
 matrix:
   cluster.kubernetes: [1.23.6, 1.25.3]
 
-trials: 3
+trials: 2
 timeout: 3m
 symptom: {log: could not get consistent content of /proc/mounts}

@@ -75,6 +75,13 @@ func (f *searchFlags) open(cmd *cobra.Command, name string) (*searchFolder, erro
 	s := &searchFolder{options: options, display: display}
 	s.lab = search.Lab{
 		Parallel: options.Parallel, Confidence: f.confidence, Note: display.Note,
+		Stored: func(name string) int {
+			// A folder that is damaged is reported when it is run.
+			if run, err := results.Load(filepath.Join(options.Out, name)); err == nil {
+				return len(run.Trials)
+			}
+			return 0
+		},
 		Run: func(ctx context.Context, name string, plan scenarios.Plan, rounds int) (*results.Run, error) {
 			o := options
 			o.StopEarly, o.Extend = true, func(*results.Run) int { return rounds }

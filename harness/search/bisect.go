@@ -112,6 +112,15 @@ func (l Lab) Bisect(ctx context.Context, b Bisection) (*Flip, error) {
 	if b.Component != Kubernetes {
 		l.Note(fmt.Sprintf("the control plane stays at %s", s.Cluster.Kubernetes))
 	}
+	var stored []*probe
+	for i, v := range releases {
+		stored = append(stored, slices.Repeat(f.line[i:i+1], l.Stored(v.String()))...)
+	}
+	if b.Gate == nil {
+		if err := tryAll(ctx, stored); err != nil {
+			return nil, err
+		}
+	}
 	found, err := f.find(ctx)
 	if err != nil {
 		return nil, b.explain(err, f, releases)

@@ -54,11 +54,7 @@ func TestBisectFindsTheFlipEitherWay(t *testing.T) {
 		if diff := cmp.Diff(tc.want, *got, cmpopts.IgnoreFields(Flip{}, "Component", "Confidence", "Tried")); diff != "" {
 			t.Errorf("good %s, bad %s (-want +got):\n%s", tc.good, tc.bad, diff)
 		}
-		listed := 0
-		for _, tried := range got.Tried {
-			listed += tried.Valid
-		}
-		if listed != b.trials || got.Confidence < DefaultConfidence {
+		if listed := trialsOf(got); listed != b.trials || got.Confidence < DefaultConfidence {
 			t.Errorf("the answer lists %d of %d trials, with confidence %v", listed, b.trials, got.Confidence)
 		}
 	}
@@ -106,22 +102,29 @@ func TestAnswersFromABusyMachineAreQualified(t *testing.T) {
 }
 
 func TestBisectResumesWithoutLosingOrRepeatingATrial(t *testing.T) {
-	whole := bench{t: t, rate: badIn121(0.6)}
-	want, err := whole.lab(3).Bisect(t.Context(), newBisection(t, "1.34.3", "1.21.2"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for at := 1; at < whole.trials; at++ {
-		b := bench{t: t, rate: badIn121(0.6), interruptAt: at}
-		if _, err := b.lab(3).Bisect(t.Context(), newBisection(t, "1.34.3", "1.21.2")); !errors.Is(err, context.Canceled) {
+	q := newBisection(t, "1.34.3", "1.21.2")
+	for at := 1; at < 10; at++ {
+		b := bench{t: t, rate: badIn121(1), interruptAt: at}
+		if _, err := b.lab(1).Bisect(t.Context(), q); !errors.Is(err, context.Canceled) {
 			t.Fatalf("interrupted at trial %d: got %v", at, err)
 		}
 		b.interruptAt = 0
-		got, err := b.lab(3).Bisect(t.Context(), newBisection(t, "1.34.3", "1.21.2"))
-		if diff := cmp.Diff(want, got); err != nil || diff != "" || b.trials != whole.trials {
-			t.Errorf("resumed at trial %d: %v, %d trials for %d (-want +got):\n%s", at, err, b.trials, whole.trials, diff)
+		got, err := b.lab(3).Bisect(t.Context(), q)
+		if err != nil || got.After != "1.22.4" || trialsOf(got) != b.trials {
+			t.Fatalf("resumed at trial %d: got %v, %v from %d trials", at, got, err, b.trials)
+		}
+		again, err := b.lab(2).Bisect(t.Context(), q)
+		if diff := cmp.Diff(got, again); err != nil || diff != "" || trialsOf(got) != b.trials {
+			t.Errorf("resumed when finished: %v, %d trials (-want +got):\n%s", err, b.trials, diff)
 		}
 	}
+}
+
+func trialsOf(f *Flip) (n int) {
+	for _, tried := range f.Tried {
+		n += tried.Valid + tried.Invalid
+	}
+	return n
 }
 
 func TestBisectOfTheKubeletKeepsOneControlPlane(t *testing.T) {

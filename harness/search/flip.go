@@ -93,6 +93,9 @@ func (f flip) find(ctx context.Context) (guess, error) {
 func (f flip) checkEnds(ctx context.Context) error {
 	good, bad := f.line[0], f.line[len(f.line)-1]
 	for bad.hits == 0 || good.clean == 0 {
+		if err := f.endsHold(); err != nil {
+			return err
+		}
 		if f.trialsLeft() <= 0 {
 			return errOutOfTrials
 		}
@@ -105,9 +108,6 @@ func (f flip) checkEnds(ctx context.Context) error {
 			picks = slices.Insert(picks, min(max(good.asked+1-bad.asked, 0), len(picks), 1), good)
 		}
 		if err := tryAll(ctx, picks[:min(len(picks), f.parallel, f.trialsLeft())]); err != nil {
-			return err
-		}
-		if err := f.endsHold(); err != nil {
 			return err
 		}
 	}

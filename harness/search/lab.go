@@ -37,6 +37,9 @@ type Lab struct {
 	// keeps its trials by name makes the search resumable. Runs of different
 	// names may overlap.
 	Run func(ctx context.Context, name string, plan scenarios.Plan, rounds int) (*results.Run, error)
+	// Stored counts the trials that the named run already has. With it, a resumed
+	// bisection uses them all, even if it is asked in another way than before.
+	Stored func(name string) int
 	// Parallel is how many trials may run side by side.
 	Parallel int
 	// Confidence is the probability that the answer must reach, from 0.5 to below 1.
@@ -48,6 +51,9 @@ type Lab struct {
 func (l Lab) withDefaults() (Lab, error) {
 	l.Parallel = max(l.Parallel, 1)
 	l.Confidence = cmp.Or(l.Confidence, DefaultConfidence)
+	if l.Stored == nil {
+		l.Stored = func(string) int { return 0 }
+	}
 	if l.Note == nil {
 		l.Note = func(string) {}
 	}

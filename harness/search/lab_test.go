@@ -26,7 +26,14 @@ type bench struct {
 	trials int
 }
 
-func (b *bench) lab(parallel int) Lab { return Lab{Run: b.run, Parallel: parallel} }
+func (b *bench) lab(parallel int) Lab { return Lab{Run: b.run, Stored: b.stored, Parallel: parallel} }
+
+func (b *bench) stored(name string) int {
+	if run := b.runs[name]; run != nil {
+		return len(run.Trials)
+	}
+	return 0
+}
 
 func (b *bench) run(_ context.Context, name string, plan scenarios.Plan, rounds int) (*results.Run, error) {
 	b.mu.Lock()

@@ -32,8 +32,8 @@ func (t tally) unusable() bool {
 }
 
 // An oracle returns the tally of a candidate's first n trials, and runs those
-// that it does not have yet. A search decides from tallies alone, so it resumes
-// by asking the same questions again.
+// that it does not have yet. A search decides from tallies alone, so it can
+// resume by asking the same questions again.
 type oracle func(ctx context.Context, n int) (tally, error)
 
 // A probe is a candidate with what is known of it.
