@@ -213,6 +213,10 @@ func (q *inquiry) wonderAtReadiness(pods []*pod) {
 		return
 	}
 	d.Component = "operator"
+	if busy := len(q.operator.pool().busy); busy > 0 {
+		d.Summary = fmt.Sprintf("%s started but did not become ready, and the operator has %s inside a handler: that suggests a call which never returns, with no lock or full pool behind it.",
+			some(len(pods), "pod"), some(busy, "thread"))
+	}
 	d.say("A readiness gate is shut, and it takes a controller to open one, not the kubelet.")
 	q.describeHandlers(d, pods[0])
 }
