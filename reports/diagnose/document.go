@@ -87,8 +87,16 @@ func (p *paste) endDocument() {
 			break
 		}
 	}
-	for _, line := range d.lines[keep:] {
+	rest := d.lines[keep:]
+	for _, line := range rest {
 		p.addLoose(line)
+	}
+	// YAML folds kopf's records over several lines.
+	for record := range strings.SplitSeq(strings.Join(mapped(rest, strings.TrimSpace), " "), "kopf.zalando.org/") {
+		p.recognised = p.facts.operator.addLine(record) || p.recognised
+	}
+	if p.recognised && len(rest) > namedAtMost {
+		p.facts.note("an object's YAML or JSON is malformed, and was read only up to there")
 	}
 }
 
@@ -150,8 +158,8 @@ func (p *paste) addObject(data []byte) bool {
 			p.addPastedEvent(eventOf(&e))
 		}
 	case head.Kind == "KubeletConfiguration":
-		p.recognised = p.addSettings(string(data)) || p.recognised
-	case head.Kind == "Pod", head.Kind == "":
+		p.addSettings(string(data))
+	case strings.EqualFold(head.Kind, "Pod"), head.Kind == "":
 		var pod corev1.Pod
 		if json.Unmarshal(data, &pod) != nil {
 			return false
@@ -164,17 +172,15 @@ func (p *paste) addObject(data []byte) bool {
 func (p *paste) addPod(pod *corev1.Pod) {
 	w, waiting := podstate.Waiting(pod, noTime)
 	hasStatus := pod.Status.Phase != "" || len(pod.Status.Conditions) > 0 || len(pod.Status.ContainerStatuses) > 0
-	if pod.Name == "" && !hasStatus && w.Progress == nil && len(pod.Spec.Volumes) == 0 {
-		return
-	}
-	p.recognised = true
 	p.count(pod)
 	switch {
-	case !waiting:
 	case hasStatus || w.Progress != nil || w.Terminating:
-		w.Name = cmp.Or(w.Name, unnamedPod)
-		p.facts.addWaiting(w)
-	default:
+		if p.recognised = true; waiting {
+			w.Name = cmp.Or(w.Name, unnamedPod)
+			p.facts.addWaiting(w)
+		}
+	case pod.Name != "":
+		p.background = true
 		p.facts.note("a pod's YAML ends before its status, so it cannot show whether the pod waits")
 	}
 }

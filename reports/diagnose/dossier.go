@@ -48,7 +48,7 @@ func (d *Dossier) Read(name string, r io.Reader) error {
 		d.facts.note(fmt.Sprintf("%q is cut short or damaged, and was read only up to there", name))
 	case err != nil:
 		return fmt.Errorf("%s: %w", name, err)
-	case !p.recognised:
+	case !p.recognised && !p.background:
 		d.facts.note(fmt.Sprintf("%q holds no evidence of a kind that is known", name))
 	}
 	d.recognised = d.recognised || p.recognised
@@ -118,10 +118,12 @@ func (d *Dossier) addDumps() {
 // A paste is one file that is being read.
 type paste struct {
 	*Dossier
-	recognised  bool
-	document    document
-	description description
-	threads     threadReader
+	// recognised is set by evidence of how pods fare, and background by settings
+	// and specs, which cannot show by themselves that all is well.
+	recognised, background bool
+	document               document
+	description            description
+	threads                threadReader
 }
 
 var colour = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]")
@@ -151,15 +153,17 @@ func (p *paste) addLoose(raw string) {
 		p.addTableRow(line) ||
 		p.addDescribed(line) ||
 		p.facts.operator.addLine(line) ||
-		p.facts.addKubeletLine("", line) ||
+		p.facts.addKubeletLine("", line)
+	if !known {
 		p.addSettings(line)
+	}
 	p.recognised = p.recognised || known
 }
 
 // addSettings reads a kubelet's /configz or configuration file.
-func (p *paste) addSettings(line string) bool {
+func (p *paste) addSettings(line string) {
 	if !strings.Contains(line, "kubeAPI") {
-		return false
+		return
 	}
 	n := p.facts.node("")
 	config := orZero(n.Config)
@@ -170,9 +174,7 @@ func (p *paste) addSettings(line string) bool {
 		config.Burst = burst
 	}
 	replace(&config.Strategy, field(line, "ChangeDetectionStrategy"))
-	if config == (results.KubeletConfig{}) {
-		return false
+	if config != (results.KubeletConfig{}) {
+		n.Config, p.background = &config, true
 	}
-	n.Config = &config
-	return true
 }

@@ -236,13 +236,15 @@ func TestObjectsCutAnywhere(t *testing.T) {
 	}
 	// A record that is cut after the lock's time still tells all that matters.
 	pod := sample(t, "pod.yaml")
-	for end := strings.Index(pod, "creationTimestamp"); end <= len(pod); end++ {
+	for end := strings.Index(pod, `"}'`); end <= len(pod); end++ {
 		wantCauses(t, pasted(t, pod[:end]), OperatorLockHeld)
 	}
+	wantCauses(t, pasted(t, strings.ReplaceAll(pod, "  ", "\t")), OperatorLockHeld)
+	wantCauses(t, pasted(t, strings.ReplaceAll(pod, "T13:56:40Z", " 13:56")), OperatorLockHeld)
 }
 
 func TestUnreadableInput(t *testing.T) {
-	for _, empty := range []string{"", "Dear all,\nwhy?\n"} {
+	for _, empty := range []string{"", "Dear all,\nwhy?\n", "kubeAPIQPS: 5\n", "kind: Pod\nmetadata: {name: p}\n"} {
 		var dossier Dossier
 		check(t, dossier.Read("letter", strings.NewReader(empty)))
 		if _, err := dossier.Diagnose(); !errors.Is(err, ErrNoEvidence) {

@@ -143,7 +143,11 @@ func (q *inquiry) blame(c complaint, group []*trouble) {
 	case nodeDenied:
 		find(NodeAuthorizerDenial, "kube-apiserver", node)
 		d.Summary = fmt.Sprintf("The API server's node authorizer keeps refusing the kubelet what its pods need: %s.", objects())
-		d.Check = "kubectl auth can-i get secret/SECRET -n NAMESPACE --as system:node:" + d.nodeArg() + " --as-group system:nodes"
+		identity := cmp.Or(d.name(wordAfter(first.line, "between node ")), d.nodeArg())
+		if q.timed && d.Node != "" && identity != d.Node {
+			d.say("The kubelet of %s authenticates as the node %s.", d.Node, identity)
+		}
+		d.Check = "kubectl auth can-i get secret/SECRET -n NAMESPACE --as system:node:" + identity + " --as-group system:nodes"
 		d.ruleOut(KubeletAPIThrottling, "the requests reached the API server, which answered Forbidden")
 	default:
 		find(APIServerSlow, "kube-apiserver", node)

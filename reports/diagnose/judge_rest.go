@@ -69,7 +69,7 @@ func (q *inquiry) addUntimedSuspects(stages map[string][]*pod) {
 	for _, t := range q.complaints {
 		switch {
 		case t.complaint != cacheTimeout && t.complaint != mountTimeout, accounted(t.node):
-		case t.lasting(lastingSeconds):
+		case t.lasting(lastingSeconds), t.count >= 2*undatedCount && t.span() >= 2*slowAfter:
 			stages[t.node] = slices.Clip(stages[t.node])
 		default:
 			passing += t.count

@@ -38,7 +38,8 @@ func asText(r io.Reader) (io.Reader, error) {
 		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Reader(in), nil
 	case head[0] == 0xfe && head[1] == 0xff, head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0:
 		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder().Reader(in), nil
-	case bytes.IndexByte(head[:min(len(head), 64)], 0) > 0:
+	case head[0] != 0 && bytes.Count(head, []byte{0}) > 2:
+		// A log that was truncated in place may begin with zeros, or have a stray one.
 		return nil, errNotText
 	}
 	return in, nil

@@ -32,6 +32,11 @@ var recorded = []struct {
 	// Waits of a fifth of a second are not logged.
 	{"claims", []Cause{PVCLookupQueue}, nil},
 	{"missing", []Cause{MissingObject}, []Cause{MissingObject}},
+	{"denial", []Cause{NodeAuthorizerDenial}, []Cause{NodeAuthorizerDenial}},
+	{"slow-server", []Cause{APIServerSlow}, []Cause{Unknown}},
+	{"shedding-server", []Cause{APIServerSlow}, []Cause{Unknown}},
+	// Six thousand volumes, but other work left the kubelet 4% of a core.
+	{"starved-machine", []Cause{Unknown}, []Cause{Unknown}},
 	{"unschedulable", []Cause{Unschedulable}, nil},
 	{"image", []Cause{ImagePull}, []Cause{ImagePull}},
 	{"sandbox", []Cause{SandboxFailure}, []Cause{SandboxFailure}},
@@ -188,7 +193,7 @@ func thin(t *testing.T, name string, r io.ReadCloser) io.Reader {
 			seen[source]++
 			common := c == noComplaint || c == cacheTimeout || c == mountTimeout
 			keep = throttled || strings.Contains(line, "Reflector ListAndWatch") || !common && seen[source] <= 200 ||
-				c != noComplaint && (seen[source] <= 3 || seen[source]%500 == 0) || strings.Contains(line, "Successfully registered")
+				c != noComplaint && (seen[source] <= 80 || seen[source]%50 == 0) || strings.Contains(line, "Successfully registered")
 		}
 		if keep {
 			out.WriteString(line + "\n")
