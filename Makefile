@@ -1,14 +1,19 @@
+# Building, vetting, linting and testing share compiled packages only if these agree.
+export CGO_ENABLED = 0
+override GOFLAGS += -trimpath
+export GOFLAGS
+
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
-GOBUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X github.com/podstall/podstall/harness.version=$(VERSION)'
+GOBUILD = go build -ldflags '-s -w -X github.com/podstall/podstall/harness.version=$(VERSION)'
 
 # Everything is built as the user. Only what starts clusters goes through this.
 AS_ROOT = $(CURDIR)/scripts/as-root
 # Tests reach the package registries and no other host.
 TEST_ENV = PODSTALL_SOURCES=conda,apt,go
 # Clusters compete for the CPUs, so their packages run one after the other.
-CLUSTER_TEST = $(TEST_ENV) go test -trimpath -exec $(AS_ROOT) -count 1 -p 1
-# The packages that have tests behind a build tag.
-tagged = $(shell git grep -l --untracked '^//go:build $(1)' -- '*_test.go' | xargs -n 1 dirname | sort -u | sed 's,^,./,')
+CLUSTER_TEST = $(TEST_ENV) go test -exec $(AS_ROOT) -count 1 -p 1
+# The packages with a test file that matches a pattern.
+packages = $(sort $(dir $(shell grep -rl --include '*_test.go' '$(1)' .)))
 ALL_TAGS = cluster,browser,kind
 
 .PHONY: build demo test test-unit test-long lint bench clean
@@ -20,20 +25,23 @@ demo: build ## run the quickstart scenario
 	$(AS_ROOT) bin/podstall run quickstart
 
 test: build ## all quick tests, real clusters included, with the race detector
+	@# Compile on every core first, which -p 1 would not.
+	CGO_ENABLED=1 go build -race ./...
 	CGO_ENABLED=1 $(CLUSTER_TEST) -race -tags cluster -parallel 3 -timeout 20m ./...
 
 test-unit: ## the tests that need no root and no network
-	go test -trimpath ./...
+	go test ./...
 
 test-long: build ## the cluster tests that are too long for CI as well
-	PODSTALL_LONG=1 $(CLUSTER_TEST) -tags cluster -parallel 3 -timeout 3h $(call tagged,cluster)
+	PODSTALL_LONG=1 $(CLUSTER_TEST) -tags cluster -parallel 3 -timeout 3h $(call packages,^//go:build cluster)
 
 lint:
-	go vet -trimpath -tags $(ALL_TAGS) ./...
+	go vet -tags $(ALL_TAGS) ./...
 	golangci-lint run --build-tags $(ALL_TAGS)
 
 bench: ## the speed figures; run it on a quiet machine
-	$(CLUSTER_TEST) -tags cluster -run '^$$' -bench . -benchtime 1x -timeout 1h ./...
+	$(CLUSTER_TEST) -tags cluster -run '^$$' -bench . -benchtime 1x -timeout 1h -v $(call packages,^func Benchmark)
+	$(MAKE) bench-kind
 
 clean:
 	rm -rf bin dist

@@ -19,7 +19,7 @@ import (
 // await polls through errors, which are normal while a cluster starts.
 func await(ctx context.Context, what string, done func() (bool, error)) error {
 	var last error
-	for {
+	for began := time.Now(); ; {
 		ok, err := done()
 		if ok && err == nil {
 			return nil
@@ -27,7 +27,9 @@ func await(ctx context.Context, what string, done func() (bool, error)) error {
 		if ctx.Err() == nil {
 			last = err
 		}
-		if err := receive(ctx, time.After(50*time.Millisecond)); err != nil {
+		// On a crowded machine, eager polling would itself hold the start up.
+		pause := min(max(50*time.Millisecond, time.Since(began)/50), time.Second)
+		if err := receive(ctx, time.After(pause)); err != nil {
 			return fmt.Errorf("waiting for %s: %w", what, errors.Join(err, last))
 		}
 	}
