@@ -71,7 +71,8 @@ func (v *view) expected() string {
 		if y.NotDeletedAfter > 0 {
 			parts = append(parts, fmt.Sprintf("Pods are gone within %s of their deletion.", y.NotDeletedAfter))
 		}
-		if y.Log != "" {
+		// Beside a limit in time, the message only tells this bug from others.
+		if y.Log != "" && len(parts) == 0 {
 			parts = append(parts, fmt.Sprintf("No log or event says %q.", y.Log))
 		}
 	}

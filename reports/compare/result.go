@@ -3,6 +3,7 @@ package compare
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/podstall/podstall/scenarios"
@@ -125,7 +126,7 @@ func (c Comparison) IntervalText() string {
 	if c.Interval.Bounded() {
 		high = figure(c.Interval.High)
 	}
-	return fmt.Sprintf("%.3g%% interval %s to %s", 100*c.Confidence, figure(c.Interval.Low), high)
+	return fmt.Sprintf("%g%% interval %s to %s", math.Floor(1000*c.Confidence+rounding)/10, figure(c.Interval.Low), high)
 }
 
 // A Side sums up one variant's trials.
