@@ -1,6 +1,7 @@
 package results
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -93,7 +94,7 @@ func loadOne(dir string) (*Run, error) {
 	for i, e := range entries {
 		t := &run.Trials[i]
 		t.dir = filepath.Join(dir, trialsDir, e.Name())
-		group.Go(func() error { return readJSON(filepath.Join(t.dir, trialFile), t) })
+		group.Go(t.read)
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -142,11 +143,26 @@ func readManifest(dir string) (Manifest, error) {
 	return m, err
 }
 
+func (t *Trial) read() error {
+	file := filepath.Join(t.dir, trialFile)
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	// Left to grow by itself, a long list of pods is copied many times over.
+	t.Pods = make([]Pod, 0, bytes.Count(data, []byte(`"observedFor"`)))
+	return decodeJSON(file, data, t)
+}
+
 func readJSON[T any](file string, into *T) error {
 	data, err := os.ReadFile(file)
 	if err != nil {
 		return err
 	}
+	return decodeJSON(file, data, into)
+}
+
+func decodeJSON[T any](file string, data []byte, into *T) error {
 	if err := json.Unmarshal(data, into); err != nil {
 		return fmt.Errorf("%s is damaged; restore it from the original run: %w", file, err)
 	}
