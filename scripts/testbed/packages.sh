@@ -46,6 +46,8 @@ configure() {
 	cp "$root/usr/share/base-passwd/passwd.master" "$root/etc/passwd"
 	cp "$root/usr/share/base-passwd/group.master" "$root/etc/group"
 	cp "$root/usr/share/libc-bin/nsswitch.conf" "$root/etc"
+	rmdir "$root/var/run"
+	ln -s ../run "$root/var/run"
 	chroot "$root" systemd-sysusers 2>/dev/null
 	for tool in ip{,6}tables{,-save,-restore}; do
 		ln -s xtables-legacy-multi "$root/usr/sbin/$tool"
