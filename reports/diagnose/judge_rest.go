@@ -53,9 +53,10 @@ func (q *inquiry) judgeTheRest() {
 	for _, node := range slices.Sorted(maps.Keys(stages)) {
 		q.wonderAtStart(node, stages[node])
 	}
-	q.wonderAtScheduling(unplaced)
-	q.wonderAtReadiness(running)
+	// A pod that will not go keeps its successor from being created, so it comes first.
 	q.wonderAtDeletion(terminating)
+	q.wonderAtReadiness(running)
+	q.wonderAtScheduling(unplaced)
 }
 
 // addUntimedSuspects adds the nodes whose evidence shows a delay, with no pod to show it on.
@@ -228,6 +229,7 @@ func (q *inquiry) wonderAtDeletion(pods []*pod) {
 	}
 	if p := pods[0]; len(p.Finalizers) > 0 {
 		d.Component = "operator"
+		d.Summary = fmt.Sprintf("%s did not finish terminating, as a controller has not removed its finalizer.", some(len(pods), "pod"))
 		d.say("%s still has the finalizers %s, which their controllers must remove.", d.name(p.Name), d.names(p.Finalizers))
 		q.describeHandlers(d, p)
 		return
