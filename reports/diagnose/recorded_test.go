@@ -32,6 +32,8 @@ var recorded = []struct {
 	// Waits of a fifth of a second are not logged.
 	{"claims", []Cause{PVCLookupQueue}, nil},
 	{"missing", []Cause{MissingObject}, []Cause{MissingObject}},
+	// A log says nothing of CPU.
+	{"cpu", []Cause{KubeletCPUBound}, nil},
 	{"denial", []Cause{NodeAuthorizerDenial}, []Cause{NodeAuthorizerDenial}},
 	{"slow-server", []Cause{APIServerSlow}, []Cause{Unknown}},
 	{"shedding-server", []Cause{APIServerSlow}, []Cause{Unknown}},
