@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: lock-contention
-description: With no fault at all, the pods of one database pass its lock one for each 10 s round of retries.
+description: With no fault at all, the pods of one database queue for its lock in 10 s rounds of retries.
 
 batches:
   - {name: shop-db, pods: 3}
