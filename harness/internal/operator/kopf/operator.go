@@ -92,13 +92,3 @@ func (o *Operator) Run(ctx context.Context) error {
 // DumpThreads writes what each thread of the pool is doing, laid out as by
 // `py-spy dump`.
 func (o *Operator) DumpThreads(w io.Writer) error { return o.threads.dump(w) }
-
-// Sleep waits for d, unless the operator's process ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}

@@ -10,6 +10,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/podstall/podstall/harness/internal/patience"
 )
 
 const reconnectBackoff = 100 * time.Millisecond
@@ -31,7 +33,7 @@ func (o *Operator) watch(ctx context.Context, namespace string) error {
 		} else if err != nil {
 			return fmt.Errorf("watching pods in %s: %w", namespace, err)
 		}
-		if err := Sleep(ctx, reconnectBackoff); err != nil {
+		if err := patience.Sleep(ctx, reconnectBackoff); err != nil {
 			return err
 		}
 	}
@@ -107,7 +109,7 @@ func request[T any](ctx context.Context, log *journal, logger, what string, do f
 			return reply, err
 		}
 		log.print(logger, levelError, fmt.Sprintf("%s; will retry: %s -> %v", failed, what, err))
-		if err := Sleep(ctx, backoffs[attempt]*time.Second); err != nil {
+		if err := patience.Sleep(ctx, backoffs[attempt]*time.Second); err != nil {
 			return reply, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/podstall/podstall/harness/internal/operator/kopf"
+	"github.com/podstall/podstall/harness/internal/patience"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -52,9 +53,9 @@ func (s shell) reconcile(ctx context.Context, c *kopf.Call, call string) error {
 func (s shell) call(ctx context.Context, c *kopf.Call, name string, answer time.Duration) error {
 	defer c.Enter(name)()
 	if s.timeout == 0 || answer <= s.timeout {
-		return kopf.Sleep(ctx, answer)
+		return patience.Sleep(ctx, answer)
 	}
-	if err := kopf.Sleep(ctx, s.timeout); err != nil {
+	if err := patience.Sleep(ctx, s.timeout); err != nil {
 		return err
 	}
 	return serverError{2013, "Lost connection to MySQL server during query"}
@@ -75,7 +76,7 @@ func (s shell) retry(ctx context.Context, c *kopf.Call, name string, try func() 
 			return err
 		}
 		c.Log.Infof("Error executing %s, retrying after %gs: %v", name, s.pace.of(delay).Seconds(), err)
-		if err := kopf.Sleep(ctx, s.pace.of(delay)); err != nil {
+		if err := patience.Sleep(ctx, s.pace.of(delay)); err != nil {
 			return err
 		}
 		slept += delay
