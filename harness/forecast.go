@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -82,6 +83,13 @@ func admit(plan *scenarios.Plan, o Options) error {
 	}
 	if asked := plan.HostAccess(); len(asked) > 0 && !o.AllowHostAccess {
 		return refuse("the scenario asks for things that can reach this machine:\n  %s\nif you trust them, add --allow-host-access", strings.Join(asked, "\n  "))
+	}
+	for _, c := range plan.Cases {
+		for _, file := range slices.Concat(c.Scenario.Images, c.Scenario.Manifests) {
+			if _, err := os.Stat(file); err != nil {
+				return refuse("the scenario names a file that is not there; paths are relative to the scenario: %w", err)
+			}
+		}
 	}
 	switch {
 	case o.Parallel < 1:

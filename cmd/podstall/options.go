@@ -62,7 +62,10 @@ func confirm(cmd *cobra.Command) bool {
 	answer := make(chan string, 1)
 	go func() {
 		// Without a terminal this ends at once, with no answer: that is a no.
-		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+		line, err := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+		if err != nil {
+			fmt.Fprintln(cmd.ErrOrStderr())
+		}
 		answer <- strings.ToLower(strings.TrimSpace(line))
 	}()
 	select {
