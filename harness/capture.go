@@ -140,7 +140,9 @@ func (c *capturer) unread(note string) {
 }
 
 func listInto[List runtime.Object](ctx context.Context, input *capture.Input, list func(context.Context, metav1.ListOptions) (List, error)) error {
-	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) { return list(ctx, options) })
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return list(ctx, options)
+	})
 	// Few at a time, as a ConfigMap may hold a megabyte.
 	pages.PageSize, pages.PageBufferSize = 100, 1
 	return pages.EachListItem(ctx, metav1.ListOptions{}, func(object runtime.Object) error {

@@ -17,9 +17,9 @@ func Expect(run *results.Run) (check Check, ok bool) {
 	var checks []Check
 	var inheriting []string
 	for _, v := range run.Variants {
-		switch expect := v.Scenario.Expect; {
-		case expect == "":
-		case expect == run.Scenario.Expect:
+		switch expect := v.Scenario.Expect; expect {
+		case "":
+		case run.Scenario.Expect:
 			inheriting = append(inheriting, v.Name)
 		default:
 			checks = append(checks, expectOf(run, expect, v.Name))

@@ -84,7 +84,7 @@ func TestUpstreamFaults(t *testing.T) {
 		"forbidden":        {kubelet, []http.HandlerFunc{status(403)}, "403 Forbidden"},
 		"no checksum":      {kubernetesAddress("1.21.2", "kubeadm.sha256"), []http.HandlerFunc{status(404)}, "kubeadm.sha256: not found"},
 		"a sign-in page":   {kubernetesAddress("1.21.2", "kubeadm.sha256"), []http.HandlerFunc{body("<html>Sign in</html>")}, "has no SHA-256 for kubeadm"},
-		"a downgraded hop": {kubelet, []http.HandlerFunc{http.RedirectHandler("ftp://127.0.0.1/kubelet", 302).ServeHTTP}, "not https"},
+		"a downgraded hop": {kubelet, []http.HandlerFunc{http.RedirectHandler("ftp://127.0.0.1/kubelet", http.StatusFound).ServeHTTP}, "not https"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newMirror(t)

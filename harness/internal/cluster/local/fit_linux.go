@@ -58,7 +58,7 @@ func fitWarnings(s *scenarios.Scenario, r room) []string {
 	// Rough sizes of the control plane, a node, a pod's shim and a mount; an
 	// object is held by etcd, the API server, the controllers and the kubelet.
 	const mib = 1 << 20
-	memory := 600*mib + int64(nodes)*150*mib + int64(counts.Pods)*12*mib + int64(counts.Mounts)*mib/16 + 6*int64(counts.Bytes)
+	memory := 600*mib + int64(nodes)*150*mib + int64(counts.Pods)*12*mib + int64(counts.Mounts)*mib/16 + 6*counts.Bytes
 	if memory > r.memoryBytes {
 		warnings = append(warnings, fmt.Sprintf("the cluster needs roughly %d MiB of memory and is capped at %d MiB here; use fewer pods or objects", memory/mib, r.memoryBytes/mib))
 	}
