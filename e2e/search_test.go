@@ -71,12 +71,12 @@ func TestShrinkGivesAScenarioThatRuns(t *testing.T) {
 	w.scenario(`
 batches:
   - name: stuck
-    secrets: {count: 5}
+    secrets: {count: 2}
     podTemplate: {spec: {nodeSelector: {pool: none}}}
-symptom: {notReadyAfter: 1s, log: node affinity/selector}
+symptom: {notReadyAfter: 6s, log: node affinity/selector}
 timeout: 3m
 `)
-	small := w.run("shrink", "s.yaml", "--out", "hunt").wantExit(0).wantStderr("Confirmed in 3 of 3 fresh trials, with the cause unschedulable")
+	small := w.run("shrink", "s.yaml", "--parallel", "2", "--out", "hunt").wantExit(0).wantStderr("Confirmed in 3 of 3 fresh trials, with the cause unschedulable")
 	plan, err := scenarios.Parse("small.yaml", []byte(small.stdout.String()))
 	check(t, err)
 	if counts := plan.Cases[0].Scenario.Counts(); counts.Pods != 1 || counts.Secrets != 0 || plan.Scenario.Expect != scenarios.ExpectReproduced {

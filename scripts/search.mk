@@ -7,8 +7,7 @@ PARALLEL ?= 1
 
 .PHONY: reproductions
 
-# Exit 4 means invalid trials too, which the table shows. It refuses a run that
-# was cut short.
+# Exit 4 means trials that were invalid or not run, which the table shows.
 reproductions: build ## run the library of public reports and write its table
 	for report in $(REPORTS); do \
 		$(AS_ROOT) bin/podstall run $$report --parallel $(PARALLEL) --out $(REPRODUCTIONS)/$$report --resume || [ $$? = 4 ] || exit; \

@@ -145,7 +145,7 @@ func (f flip) usable() (indexes []int, tallies []tally) {
 }
 
 // pick chooses a wave. Each further trial is chosen as though the ones before
-// it had come out in their likelier way.
+// it had shown the candidate to be what it likeliest is.
 func (f flip) pick(indexes []int, tallies []tally) []*probe {
 	var picks []*probe
 	for range min(f.parallel, f.trialsLeft()) {

@@ -51,7 +51,7 @@ func TestFlipIsRightUnderNoise(t *testing.T) {
 		rate, falseAlarm float64
 		parallel         int
 		wantPercent      int
-	}{{0.6, 0, 1, 95}, {0.6, 0, 4, 95}, {0.6, 0.01, 1, 95}, {1, 0, 1, 100}, {0.3, 0, 1, 80}} {
+	}{{0.6, 0, 1, 95}, {0.6, 0, 4, 95}, {0.6, 0.01, 1, 95}, {1, 0, 1, 100}, {1, 0, 4, 100}, {0.3, 0, 1, 80}} {
 		t.Run(fmt.Sprintf("%+v", tc), func(t *testing.T) {
 			t.Parallel()
 			var right, trials, total int

@@ -85,6 +85,9 @@ func (l Lab) Shrink(ctx context.Context, s Shrinking) (*Shrunk, error) {
 		Shown: found.confirmed.hits, Trials: found.confirmed.valid(), Minimal: found.minimal,
 		Warnings: found.confirmed.warnings("the result"),
 	}
+	if causeName(first.cause) == unknownCause {
+		shrunk.Warnings = append(shrunk.Warnings, "no cause was found, so the result may show another bug with the same symptom")
+	}
 	shrunk.standAlone()
 	return shrunk, nil
 }
@@ -99,7 +102,9 @@ func (s *Shrunk) standAlone() {
 	}
 }
 
-func causeName(cause string) string { return cmp.Or(cause, "unknown") }
+const unknownCause = "unknown"
+
+func causeName(cause string) string { return cmp.Or(cause, unknownCause) }
 
 // An original is a variant as the user gave it.
 type original struct {

@@ -94,6 +94,14 @@ func TestShrinkKeepsTheCause(t *testing.T) {
 	}
 }
 
+func TestShrinkWarnsWhenThereIsNoCauseToKeep(t *testing.T) {
+	b := bench{t: t, rate: badIn121(1)}
+	got, err := b.lab(1).Shrink(t.Context(), Shrinking{Cases: casesOf(t, stall), Cause: func(*results.Trial) (string, error) { return "", nil }})
+	if err != nil || !strings.Contains(got.String(), "Warning: no cause was found") {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func TestShrinkResumesWithoutRepeatingATrial(t *testing.T) {
 	q := Shrinking{Cases: casesOf(t, stall), Cause: oneCause}
 	rate := func(s *scenarios.Scenario) (float64, error) {

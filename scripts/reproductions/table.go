@@ -23,8 +23,8 @@ type row struct {
 	variant  string
 	versions results.Versions
 	rate     compare.Rate
-	// void counts the trials that could not tell.
-	void int
+	// void counts the trials that could not tell, and missing those not yet run.
+	void, missing int
 	// causes counts the first finding of each trial that had the symptom.
 	causes map[string]int
 }
@@ -33,11 +33,8 @@ func newReport(run *results.Run) (report, error) {
 	r := report{name: run.Scenario.Name, source: run.Scenario.Source, modelled: run.Scenario.Operator != nil}
 	for _, v := range run.Variants {
 		trials := run.TrialsOf(v.Name)
-		if len(trials) < v.Scenario.Trials {
-			return r, fmt.Errorf("variant %s has %d of its %d trials; finish the run first", v.Name, len(trials), v.Scenario.Trials)
-		}
 		row := row{variant: v.Name, rate: compare.RateOf(trials), causes: map[string]int{}}
-		row.void = len(trials) - row.rate.Trials
+		row.void, row.missing = len(trials)-row.rate.Trials, v.Scenario.Trials-len(trials)
 		for _, t := range trials {
 			if !t.Valid || t.Reproduced == nil {
 				continue
@@ -70,7 +67,7 @@ func (r report) verdict() string {
 	case r.reproduced():
 		return "reproduced"
 	case slices.ContainsFunc(r.rows, func(row row) bool { return row.rate.Trials == 0 }):
-		return "**could not be run**"
+		return "**not settled**"
 	}
 	return "**not reproduced**"
 }
@@ -116,6 +113,9 @@ func (r row) cells() []string {
 	}
 	if r.void > 0 {
 		rate += fmt.Sprintf("; %d more could not tell", r.void)
+	}
+	if r.missing > 0 {
+		rate += fmt.Sprintf("; %d not run", r.missing)
 	}
 	var causes []string
 	for _, cause := range slices.Sorted(maps.Keys(r.causes)) {

@@ -23,7 +23,7 @@ func TestEveryReportStaysInItsTable(t *testing.T) {
 	var reports []report
 	for _, run := range []*results.Run{
 		runOf(scenarios.Scenario{Name: "seen"}, new(true), new(false), nil),
-		runOf(scenarios.Scenario{Name: "unseen"}, new(false)),
+		runOf(scenarios.Scenario{Name: "unseen", Trials: 3}, new(false)),
 		runOf(scenarios.Scenario{Name: "broken"}, nil),
 		runOf(scenarios.Scenario{Name: "mocked", Operator: &scenarios.Operator{}}, new(true)),
 	} {
@@ -40,7 +40,7 @@ func TestEveryReportStaysInItsTable(t *testing.T) {
 	rest := text
 	for _, want := range []string{
 		"Prose.", "1 of 3 reproduced", "`seen`]() | reproduced", "1 of 2", "1 more could not tell",
-		"`unseen`]() | **not reproduced**", "`broken`]() | **could not be run**", "More.", "1 of 1 reproduced", "`mocked`",
+		"`unseen`]() | **not reproduced**", "2 not run", "`broken`]() | **not settled**", "More.", "1 of 1 reproduced", "`mocked`",
 	} {
 		var found bool
 		if _, rest, found = strings.Cut(rest, want); !found {
@@ -52,10 +52,7 @@ func TestEveryReportStaysInItsTable(t *testing.T) {
 	}
 }
 
-func TestUnfinishedRunsAndUnmarkedPagesAreRefused(t *testing.T) {
-	if _, err := newReport(runOf(scenarios.Scenario{Trials: 2}, new(false))); err == nil {
-		t.Error("a run with one of its two trials was accepted")
-	}
+func TestAnUnmarkedPageIsRefused(t *testing.T) {
 	if _, err := fill("Prose.\n", nil); err == nil {
 		t.Error("a page without markers was accepted")
 	}
