@@ -9,12 +9,13 @@ cluster:
   featureGates: {WatchList: true, WatchListClient: true}
 
 # One pod is enough, but it is seldom unlucky. These come too slowly to be
-# throttled or to be in each other's way.
+# throttled or to be in each other's way. A pull secret is read as soon as its
+# watch starts; a volume is mounted a little later, which mostly hides the bug.
 batches:
   - name: readers
-    pods: 15
-    rate: 0.4
-    secrets: {count: 1}
+    pods: 25
+    rate: 0.6
+    pullSecrets: {count: 1}
 
 variants:
   - name: "1.31.4"
@@ -24,6 +25,6 @@ variants:
   - name: 1.31.4-on-1.32.2
     set: {cluster.kubernetes: 1.32.2, cluster.kubelet: 1.31.4}
 
-trials: 3
+trials: 2
 timeout: 1m
 symptom: {log: failed to sync secret cache}
