@@ -74,7 +74,7 @@ batches:
     secrets: {count: 2}
     podTemplate: {spec: {nodeSelector: {pool: none}}}
 symptom: {notReadyAfter: 6s, log: node affinity/selector}
-timeout: 3m
+timeout: 20s
 `)
 	small := w.run("shrink", "s.yaml", "--parallel", "2", "--out", "hunt").wantExit(0).wantStderr("Confirmed in 3 of 3 fresh trials, with the cause unschedulable")
 	plan, err := scenarios.Parse("small.yaml", []byte(small.stdout.String()))
