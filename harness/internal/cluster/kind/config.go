@@ -36,9 +36,13 @@ const (
 const controlPlane = "control-plane"
 
 // At the default 20 requests a second, binding claims would outlast most trials.
+// A controller that is late to renew its lease exits, as it may under the load
+// of a trial, and with one control plane there is no leader to elect.
 const fasterControllers = `kind: ClusterConfiguration
 controllerManager:
-  extraArgs: {kube-api-qps: "1000", kube-api-burst: "1000"}
+  extraArgs: {kube-api-qps: "1000", kube-api-burst: "1000", leader-elect: "false"}
+scheduler:
+  extraArgs: {leader-elect: "false"}
 `
 
 // kubeadm passes these only to the kubelets of its own time.

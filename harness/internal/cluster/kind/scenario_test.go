@@ -39,7 +39,7 @@ batches:
             whenUnsatisfiable: DoNotSchedule
             nodeTaintsPolicy: Honor
             labelSelector: {matchLabels: {podstall/batch: app}}
-  - {name: db, pods: 1}
+  - {name: db, pods: 1, afterReady: app}
 operator:
   manages: [db]
   retryDelay: 1s
