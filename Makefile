@@ -16,7 +16,7 @@ CLUSTER_TEST = $(TEST_ENV) go test -exec $(AS_ROOT) -count 1 -p 1
 packages = $(sort $(dir $(shell grep -rl --include '*_test.go' '$(1)' .)))
 ALL_TAGS = cluster,browser,kind
 
-.PHONY: build demo test test-unit test-long lint bench clean
+.PHONY: build demo test test-unit test-long lint bench bench-overhead clean
 
 build: ## bin/podstall; set GOOS and GOARCH to cross-compile
 	$(GOBUILD) -o bin/podstall ./cmd/podstall
@@ -39,9 +39,12 @@ lint:
 	go vet -tags $(ALL_TAGS) ./...
 	golangci-lint run --build-tags $(ALL_TAGS)
 
-bench: ## the speed figures; run it on a quiet machine
+bench: build ## the speed figures; run it on a quiet machine
 	$(CLUSTER_TEST) -tags cluster -run '^$$' -bench . -benchtime 1x -timeout 1h -v $(call packages,^func Benchmark)
 	$(MAKE) bench-kind
+
+bench-overhead: build ## podstall's own share of spark-secrets; up to 25 minutes
+	PODSTALL_LONG=1 $(CLUSTER_TEST) -tags cluster -run '^$$' -bench Overhead -benchtime 1x -timeout 1h -v ./e2e
 
 clean:
 	rm -rf bin dist

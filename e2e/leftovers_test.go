@@ -28,7 +28,7 @@ func (w *workspace) clusters() []string {
 }
 
 // members returns the host's PIDs of a cluster's living processes, by program.
-func members(t *testing.T, cluster string) map[string][]int {
+func members(t testing.TB, cluster string) map[string][]int {
 	t.Helper()
 	procs, err := procfs.AllProcs()
 	check(t, err)
@@ -58,7 +58,7 @@ func (w *workspace) awaitProgram(p *process, program string) (cluster string) {
 	return cluster
 }
 
-func cgroupsOf(t *testing.T, cluster string) (dirs []string) {
+func cgroupsOf(t testing.TB, cluster string) (dirs []string) {
 	t.Helper()
 	check(t, filepath.WalkDir("/sys/fs/cgroup", func(path string, e fs.DirEntry, err error) error {
 		// Other tests' groups come and go during the walk.

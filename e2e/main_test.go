@@ -35,7 +35,7 @@ func binary() string {
 }
 
 // long skips a test that is too long for `make test`.
-func long(t *testing.T) {
+func long(t testing.TB) {
 	t.Helper()
 	if os.Getenv("PODSTALL_LONG") == "" {
 		t.Skip("a long test; `make test-long` runs it")
@@ -45,12 +45,12 @@ func long(t *testing.T) {
 // A workspace is an empty folder to run podstall in, with a scratch folder of
 // its own, so that a test sees its own leftovers and no others.
 type workspace struct {
-	t            *testing.T
+	t            testing.TB
 	dir, scratch string
 	env          []string
 }
 
-func newWorkspace(t *testing.T) *workspace {
+func newWorkspace(t testing.TB) *workspace {
 	w := &workspace{t: t, dir: t.TempDir(), scratch: t.TempDir()}
 	w.env = append(os.Environ(), "PODSTALL_SCRATCH="+w.scratch)
 	t.Cleanup(func() { w.run("clean", "--kept").wantExit(0) })
@@ -78,7 +78,7 @@ func (w *workspace) load(folder string) *results.Run {
 
 // A process is a run of podstall.
 type process struct {
-	t              *testing.T
+	t              testing.TB
 	cmd            *exec.Cmd
 	stdout, stderr buffer
 	ended          chan struct{}

@@ -28,8 +28,10 @@ gate: {maxRatio: 1.2}
 
 func wantInOutput(t *testing.T, p *process, texts ...string) {
 	t.Helper()
+	// Where a sentence wraps depends on the figures in it.
+	unwrapped := strings.Join(strings.Fields(p.stdout.String()), " ")
 	for _, text := range texts {
-		if !strings.Contains(p.stdout.String(), text) {
+		if !strings.Contains(unwrapped, text) {
 			t.Errorf("%s: want %q in:\n%s", p.cmd, text, &p.stdout)
 		}
 	}
