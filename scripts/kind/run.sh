@@ -15,7 +15,10 @@ engine=$(unpack engine docker.io)
 mkdir -p "$engine/usr/lib/modules" # kind mounts it in every node
 base=$(unpack node "${system_packages[@]}" debianutils mawk containerd runc containernetworking-plugins)
 kubernetes_dir=$(fetch kubernetes@$kubernetes)
-kubectl_dir=$(fetch kubectl@$kubernetes)
+# kind runs kubectl inside its nodes. podstall has no use for it, so does not fetch it.
+kubectl_dir=$cache/kubectl-$kubernetes/bin
+[[ -x $kubectl_dir/kubectl ]] ||
+	micromamba create -q -y --no-deps -p "${kubectl_dir%/bin}" --override-channels -c conda-forge kubernetes-client==$kubernetes >&2
 etcd_dir=$(fetch etcd)
 fetch "${swapped_in[@]}" >/dev/null
 go mod download sigs.k8s.io/kind
