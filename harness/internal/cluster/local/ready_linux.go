@@ -28,16 +28,28 @@ func await(ctx context.Context, what string, done func() (bool, error)) error {
 			last = err
 		}
 		// On a crowded machine, eager polling would itself hold the start up.
-		pause := min(max(50*time.Millisecond, time.Since(began)/50), time.Second)
+		pause := min(max(20*time.Millisecond, time.Since(began)/50), time.Second)
 		if err := receive(ctx, time.After(pause)); err != nil {
 			return fmt.Errorf("waiting for %s: %w", what, errors.Join(err, last))
 		}
 	}
 }
 
-func awaitAPIServer(ctx context.Context, client kubernetes.Interface) error {
+// The API server sleeps for a second before it makes its default roles and
+// priority classes. A kubelet needs neither, as the Node authorizer knows its rights.
+const (
+	rolesCheck      = "poststarthook/rbac/bootstrap-roles"
+	prioritiesCheck = "poststarthook/scheduling/bootstrap-system-priority-classes"
+)
+
+// awaitAPIServer waits until it passes its own checks, but for those named.
+func awaitAPIServer(ctx context.Context, client kubernetes.Interface, except ...string) error {
 	return await(ctx, "the API server", func() (bool, error) {
-		return true, client.CoreV1().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+		request := client.CoreV1().RESTClient().Get().AbsPath("/readyz").MaxRetries(0)
+		for _, check := range except {
+			request.Param("exclude", check)
+		}
+		return true, request.Do(ctx).Error()
 	})
 }
 

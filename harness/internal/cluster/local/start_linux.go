@@ -80,11 +80,18 @@ func (c *running) bootControlPlane(ctx context.Context, client kubernetes.Interf
 	if err := c.supervise(ctx, c.control, etcd(), apiServer(d.spec, d.serverTraits)); err != nil {
 		return err
 	}
-	if err := awaitAPIServer(ctx, client); err != nil {
+	if err := awaitAPIServer(ctx, client, rolesCheck, prioritiesCheck); err != nil {
 		return err
 	}
 	close(serving)
-	if err := c.supervise(ctx, c.control, controllerManager(d.serverTraits), scheduler(d.serverTraits)); err != nil {
+	if err := c.supervise(ctx, c.control, scheduler(d.serverTraits)); err != nil {
+		return err
+	}
+	// The controller manager insists on every check, and asks only once a second.
+	if err := awaitAPIServer(ctx, client); err != nil {
+		return err
+	}
+	if err := c.supervise(ctx, c.control, controllerManager(d.serverTraits)); err != nil {
 		return err
 	}
 	return awaitControllers(ctx, client)
