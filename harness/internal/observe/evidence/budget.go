@@ -19,8 +19,8 @@ const (
 )
 
 // What a reading costs the components cannot be seen from here, and its
-// duration says more of their load than of its cost. These are estimates, for all
-// processes together; `make evidence-cost` measures what they come to.
+// duration says more of their load than of its cost. These are generous estimates,
+// for all processes together; `make evidence-cost` measures what they come to.
 const (
 	scrapeBase    = 10 * time.Millisecond
 	scrapePerByte = 100 * time.Nanosecond
