@@ -25,8 +25,12 @@ func killAndExpectInvalid(t *testing.T, component, after string, delay time.Dura
 	cluster := w.awaitProgram(podstall, after)
 	time.Sleep(delay)
 	check(t, syscall.Kill(members(t, cluster)[component][0], syscall.SIGKILL))
+	killed := time.Now()
 
 	podstall.wantExit(4)
+	if took := time.Since(killed); took > 50*time.Second {
+		t.Errorf("the run went on for %s, as if it waited for the dead cluster to answer", took)
+	}
 	trial := w.load("out").Trials[0]
 	if trial.Valid || !strings.Contains(trial.InvalidReason, component) {
 		t.Errorf("valid %t, reason %q; want it to name %s", trial.Valid, trial.InvalidReason, component)
@@ -49,6 +53,7 @@ func TestDeathDuringTheStartMakesTheTrialInvalid(t *testing.T) {
 
 func TestDeathsAtRandomMoments(t *testing.T) {
 	long(t)
+	t.Run("etcd once pods run", func(t *testing.T) { killAndExpectInvalid(t, "etcd", "sleeper", 0) })
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, component := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "containerd", "kubelet"} {
 		for range 2 {

@@ -75,7 +75,7 @@ func (a *attempt) onFreshCluster(ctx context.Context) (t results.Trial, err erro
 }
 
 func (a *attempt) measure(ctx context.Context, c cluster.Cluster, wait time.Duration) (t results.Trial, err error) {
-	versions, err := readBack(ctx, c.Access(), a.blueprints[a.slot.variant])
+	versions, err := readBackAlive(ctx, c, a.blueprints[a.slot.variant])
 	if err != nil {
 		t.Versions = versions
 		t.Invalidate(err.Error())

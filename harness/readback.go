@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -18,6 +19,25 @@ import (
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
 )
+
+// readBackAlive gives up on readBack when a component dies. The death is the
+// better reason for an invalid trial, and a dead etcd keeps requests waiting.
+func readBackAlive(ctx context.Context, c cluster.Cluster, want *cluster.Blueprint) (results.Versions, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	death := make(chan error, 1)
+	go func() {
+		defer cancel()
+		select {
+		case err := <-c.Broken():
+			death <- err
+		case <-ctx.Done():
+			death <- nil
+		}
+	}()
+	versions, err := readBack(ctx, c.Access(), want)
+	cancel()
+	return versions, cmp.Or(<-death, err)
+}
 
 // readBack asks the cluster what it runs, and fails if that is not what the
 // blueprint set: the trial's numbers would stand under the wrong name.

@@ -6,11 +6,16 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/observe/evidence"
 	"github.com/podstall/podstall/harness/results"
 )
+
+// lastLook bounds the final readings of an invalid trial. If its cluster is
+// broken, each of them would otherwise wait for a timeout of its own.
+const lastLook = 5 * time.Second
 
 // startEvidence records metrics and profiles. What cannot be read is a note,
 // and leaves the trial valid.
@@ -44,6 +49,11 @@ func startEvidence(ctx context.Context, s *stage) (finish, error) {
 		case <-s.launched:
 		default:
 			return nil
+		}
+		if !t.Valid {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, lastLook)
+			defer cancel()
 		}
 		e, notes, err := recorder.End(ctx, s.start)
 		t.Notes = append(t.Notes, notes...)
