@@ -20,6 +20,10 @@ import (
 // plainInterval is how often a log that is no terminal hears of a running trial.
 const plainInterval = 20 * time.Second
 
+// eraseLine takes back the last line printed. Erasing the rest of the screen at
+// once would be shorter, but from the top line tmux copies that to its history.
+const eraseLine = "\r\x1b[A\x1b[2K"
+
 // A display shows a run's progress: on a terminal as one live line for each
 // running trial, and elsewhere as plain lines.
 type display struct {
@@ -95,9 +99,7 @@ func (d *display) find(variant string, round int) int {
 // draw prints a lasting message, if there is one, above the live lines.
 func (d *display) draw(message string) {
 	var out strings.Builder
-	if d.drawn > 0 {
-		fmt.Fprintf(&out, "\r\x1b[%dA\x1b[J", d.drawn)
-	}
+	out.WriteString(strings.Repeat(eraseLine, d.drawn))
 	if message != "" {
 		out.WriteString(printable(message) + "\n")
 	}

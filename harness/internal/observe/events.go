@@ -22,6 +22,9 @@ import (
 // particulars are the parts of a message that differ from pod to pod.
 var particulars = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]?`)
 
+// beforeStart matches the gist of a warning that a pod's start puts an end to.
+var beforeStart = regexp.MustCompile(`^Failed(Scheduling|AttachVolume|Mount|CreatePodSandBox):`)
+
 // Events collects events as they come, since the API server drops them after an
 // hour. It is safe for concurrent use.
 type Events struct {
@@ -77,12 +80,16 @@ func gist(event corev1.Event) string {
 }
 
 // Warning returns the gist of the commonest warning about a pod, if there is one.
-func (e *Events) Warning() string {
+// Once all pods have started, what held their start up is no longer news.
+func (e *Events) Warning(allStarted bool) string {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	var commonest string
 	var most int32
 	for warning, n := range e.warnings {
+		if allStarted && beforeStart.MatchString(warning) {
+			continue
+		}
 		if n > most || n == most && warning < commonest {
 			commonest, most = warning, n
 		}

@@ -18,7 +18,7 @@ func TestWarningIsTheCommonest(t *testing.T) {
 		})
 	}
 	warn("node", "Node", "Rebooted", "not about a pod", 100)
-	if got := events.Warning(); got != "" {
+	if got := events.Warning(false); got != "" {
 		t.Errorf("got %q before any pod was warned of", got)
 	}
 	// Updates of one event do not add up, and events that differ in a name do.
@@ -27,8 +27,11 @@ func TestWarningIsTheCommonest(t *testing.T) {
 	for i := range 3 {
 		warn(fmt.Sprint(i), "Pod", "FailedMount", fmt.Sprintf(`MountVolume.SetUp failed for volume "secret-%d" : failed to sync secret cache`, i), 1)
 	}
-	if got, want := events.Warning(), "FailedMount: failed to sync secret cache"; got != want {
+	if got, want := events.Warning(false), "FailedMount: failed to sync secret cache"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+	if got, want := events.Warning(true), "BackOff: restarting"; got != want {
+		t.Errorf("once all pods have started: got %q, want %q", got, want)
 	}
 }
 

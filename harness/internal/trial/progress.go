@@ -39,6 +39,6 @@ func (r *run) progress() Progress {
 	return Progress{
 		Launched: true, Pods: s.Pods, Started: s.Started, Ready: s.Ready,
 		Elapsed: time.Since(r.start), Left: max(0, time.Until(r.schedule.deadline(s.Newest))),
-		Warning: r.events.Warning(),
+		Warning: r.events.Warning(s.Started == s.Pods),
 	}
 }

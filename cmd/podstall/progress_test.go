@@ -1,0 +1,54 @@
+package main
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/podstall/podstall/harness"
+	"github.com/podstall/podstall/harness/results"
+)
+
+// screen is what a terminal shows after the output.
+func screen(output string) []string {
+	var lines []string
+	for i, part := range strings.Split(output, eraseLine) {
+		if i > 0 {
+			lines = lines[:len(lines)-1]
+		}
+		for line := range strings.Lines(part) {
+			lines = append(lines, strings.TrimSuffix(line, "\n"))
+		}
+	}
+	return lines
+}
+
+func TestTerminalKeepsOneLiveLineATrial(t *testing.T) {
+	var out strings.Builder
+	d := &display{out: &out, width: func() int { return 50 }}
+	d.Progress(harness.Progress{Variant: "a", Round: 1, Rounds: 1, Activity: "setting up"})
+	d.Progress(harness.Progress{Variant: "b", Round: 1, Rounds: 1, Activity: "setting up"})
+	d.Progress(harness.Progress{Variant: "b", Round: 1, Rounds: 1, Pods: 2, Left: time.Minute, Warning: "\x1b[2Jtoo long for the line"})
+	d.Finished(&results.Trial{Variant: "a", Round: 1, InvalidReason: "etcd exited"})
+	want := []string{"round 1, a: invalid: etcd exited", "round 1/1, b: 0/2 started, 1m0s left; \ufffd[2Jtoo lon"}
+	if diff := cmp.Diff(want, screen(out.String())); diff != "" {
+		t.Errorf("while a trial runs:\n%s", diff)
+	}
+	d.Close()
+	if diff := cmp.Diff(want[:1], screen(out.String())); diff != "" {
+		t.Errorf("at the end:\n%s", diff)
+	}
+}
+
+func TestLogGetsFewPlainLines(t *testing.T) {
+	var out strings.Builder
+	d := newDisplay(&out)
+	for started := range 3 {
+		d.Progress(harness.Progress{Variant: "a", Round: 1, Rounds: 2, Pods: 3, Started: started, Left: time.Minute})
+	}
+	if got, want := out.String(), "round 1/2, a: 0/3 started, 1m0s left\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
