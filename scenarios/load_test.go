@@ -276,6 +276,7 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add([]byte(minimal+"cluster: {kubeletConfig: {x: [1.5, ~, &a {'<<': b}, *a]}}"), `cluster.containerdConfig.plugins."a.b".c=[1]`)
 	f.Add([]byte(minimal+"variants: [{name: a, set: {batches.web.podTemplate: {spec: {hostPID: true}}}}]"), "batches[0].secrets={count: 2}")
+	f.Add([]byte(minimal), "cluster.containerdConfig.latin\xe9=1")
 	f.Fuzz(func(t *testing.T, text []byte, set string) {
 		var overrides []Override
 		if o, err := ParseOverride(set); err == nil {

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -38,6 +39,10 @@ func (o Override) String() string { return o.Path + "=" + strings.Join(o.Values,
 
 // override applies o to the scenario that x is about to expand.
 func (x *expansion) override(o Override) error {
+	// JSON would replace the stray bytes without a word.
+	if !utf8.ValidString(o.String()) {
+		return errors.New("it is not UTF-8 text; type it again in a UTF-8 locale")
+	}
 	p, err := parsePath(o.Path)
 	if err != nil {
 		return err
