@@ -16,7 +16,7 @@ CLUSTER_TEST = $(TEST_ENV) go test -exec $(AS_ROOT) -count 1 -p 1
 packages = $(sort $(dir $(shell grep -rl --include '*_test.go' '$(1)' .)))
 ALL_TAGS = cluster,browser,kind
 
-.PHONY: build demo test test-unit test-long lint bench bench-overhead clean
+.PHONY: build demo test test-unit test-long fuzz lint bench bench-overhead clean
 
 build: ## bin/podstall; set GOOS and GOARCH to cross-compile
 	$(GOBUILD) -o bin/podstall ./cmd/podstall
@@ -34,6 +34,16 @@ test-unit: ## the tests that need no root and no network
 
 test-long: build ## the cluster tests that are too long for CI as well
 	PODSTALL_LONG=1 $(CLUSTER_TEST) -tags cluster -parallel 3 -timeout 3h $(call packages,^//go:build cluster)
+
+FUZZTIME ?= 30s
+
+# Left to itself, Go spends nearly all of a short run on minimizing the large seeds.
+fuzz: ## each fuzz target in turn, for FUZZTIME
+	for package in $(call packages,^func Fuzz); do \
+		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x $$package || exit; \
+		done; \
+	done
 
 lint:
 	go vet -tags $(ALL_TAGS) ./...
