@@ -35,6 +35,7 @@ type stream struct {
 	heard time.Time
 	// delay is the longest break that was tolerated.
 	delay time.Duration
+	lag   lag
 
 	// Events up to the version horizon were held up by a break of length gap.
 	horizon string
@@ -105,7 +106,9 @@ func (s *stream) drain(events watch.Interface) error {
 		if event.Type == watch.Bookmark {
 			continue
 		}
-		if s.pods.record(pod, event.Type == watch.Deleted, now) && s.horizon != "" && notAfter(s.version, s.horizon) {
+		timed := s.pods.record(pod, event.Type == watch.Deleted, now)
+		s.lag.add(event.Type, pod, now, timed)
+		if timed && s.horizon != "" && notAfter(s.version, s.horizon) {
 			return lateError{pod.Name, s.gap}
 		}
 	}

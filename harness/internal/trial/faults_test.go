@@ -30,6 +30,7 @@ var faultTests = map[string]func(*testing.T, cluster.Cluster){
 	"the watch is down while a pod starts":      func(t *testing.T, c cluster.Cluster) { harmfulBreak(t, c, false, "the pod watch was down for") },
 	"the version expires while a pod starts":    func(t *testing.T, c cluster.Cluster) { harmfulBreak(t, c, true, "resource version expired") },
 	"the watch goes silent":                     watchGoesSilent,
+	"the watch stalls and recovers":             watchStalls,
 	"requests fail":                             requestsFail,
 	"a component dies":                          componentDies,
 	"the run is interrupted":                    runIsInterrupted,
@@ -172,6 +173,27 @@ func watchGoesSilent(t *testing.T, c cluster.Cluster) {
 		return withBody(r, next, func(io.Reader) io.Reader { return silence{r.Context()} })
 	})
 	wantInvalid(t, Spec{Cluster: faulty, Scenario: parse(t, "timeout: 2s\nsymptom: {notReadyAfter: 1s}\nbatches: [{name: p}]")}, "behind the API server")
+}
+
+// A pause is a reader that takes its time to have nothing.
+type pause time.Duration
+
+func (p pause) Read([]byte) (int, error) {
+	time.Sleep(time.Duration(p))
+	return 0, io.EOF
+}
+
+// watchStalls holds the first pod's news up, and not the second's.
+func watchStalls(t *testing.T, c cluster.Cluster) {
+	faulty := throughWatches(c, func(_ int32, r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		return withBody(r, next, func(body io.Reader) io.Reader {
+			return io.MultiReader(io.LimitReader(body, 1), pause(10*time.Second), body)
+		})
+	})
+	result := runValid(t, Spec{Cluster: faulty, NoEvidence: true, Scenario: parse(t, "batches: [{name: a}, {name: b, after: 11s}]")})
+	if !strings.Contains(strings.Join(result.Notes, "\n"), "held up") {
+		t.Errorf("notes %q do not mention the stall", result.Notes)
+	}
 }
 
 // requestsFail fails three requests in seven. One of the three takes effect
