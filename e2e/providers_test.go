@@ -122,6 +122,8 @@ func TestTwoFoldersOfOneKubeletVersionAreTwoVariants(t *testing.T) {
 	caller := uint32(nobody)
 	if uid, err := strconv.Atoi(os.Getenv("SUDO_UID")); err == nil {
 		caller = uint32(uid)
+		// podstall asks the kubelets their version as the caller, who must reach them.
+		check(t, os.Chmod(filepath.Dir(w.dir), 0o755), os.Chmod(w.dir, 0o755))
 	} else {
 		cache, err := os.UserCacheDir()
 		check(t, err)
