@@ -215,7 +215,7 @@ func (q *inquiry) wonderAtReadiness(pods []*pod) {
 	}
 	d.Component = "operator"
 	if busy := len(q.operator.pool().busy); busy > 0 {
-		d.Summary = fmt.Sprintf("%s started but did not become ready, and the operator has %s inside a handler: that suggests a call which never returns, with no lock or full pool behind it.",
+		d.Summary = fmt.Sprintf("%s started but did not become ready, and the operator has %s inside a handler: that suggests a call which never returns. No other pod is seen to wait for a lock or a thread.",
 			some(len(pods), "pod"), some(busy, "thread"))
 	}
 	d.say("A readiness gate is shut, and it takes a controller to open one, not the kubelet.")

@@ -7,6 +7,7 @@ batches:
 operator:
   manages: [db]
   retryDelay: 1s
-  fault: {kind: none, pod: 1}
+  # A lock shows only in its waiters, so pod 1 must not be the last to take it.
+  fault: {kind: none, pod: 1, first: true}
 trials: 1
 timeout: 1m
