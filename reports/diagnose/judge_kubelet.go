@@ -130,7 +130,7 @@ func (q *inquiry) findThrottling(n *node, delay float64, relisting bool) {
 		d.Summary = fmt.Sprintf("The kubelet is throttling itself: requests waited up to %s in %s before they were sent.", span(n.throttled.longest), limiter)
 	}
 	objects := orZero(n.Demand).Objects
-	if objects > 0 && !assumed {
+	if !assumed && l.floor(float64(objects)) > 0 {
 		d.say("The node's pods use %s distinct secrets and ConfigMaps, which take at least %s to fetch.", whole(objects), l.sum(float64(objects)))
 	}
 	if claims := orZero(orZero(n.work).Claims); claims.Count > 0 && claims.Seconds >= noticeable {
