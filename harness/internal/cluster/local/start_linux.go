@@ -2,7 +2,6 @@ package local
 
 import (
 	"context"
-
 	"errors"
 	"fmt"
 	"maps"
@@ -53,14 +52,7 @@ func (c *running) boot(ctx context.Context, stagger []time.Duration) error {
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	go func() {
-		select {
-		case err := <-c.broken:
-			abort(err)
-			c.report(err)
-		case <-ctx.Done():
-		}
-	}()
+	go c.abortOnFailure(ctx, abort)
 	client, err := kubernetes.NewForConfig(c.access.Config)
 	if err != nil {
 		return err
@@ -73,6 +65,17 @@ func (c *running) boot(ctx context.Context, stagger []time.Duration) error {
 		group.Go(func() error { return c.bootNode(ctx, client, i, serving, delays[i]) })
 	}
 	return group.Wait()
+}
+
+// abortOnFailure ends the boot when a program dies, rather than at its time limit.
+func (c *running) abortOnFailure(ctx context.Context, abort context.CancelCauseFunc) {
+	select {
+	case err := <-c.broken:
+		abort(err)
+		// If the boot was just over, the failure is for the trial to find.
+		c.report(err)
+	case <-ctx.Done():
+	}
 }
 
 func (c *running) bootControlPlane(ctx context.Context, client kubernetes.Interface, serving chan<- struct{}) error {
