@@ -30,6 +30,8 @@ var beforeStart = regexp.MustCompile(`^Failed(Scheduling|AttachVolume|Mount|Crea
 type Events struct {
 	client     kubernetes.Interface
 	namespaces []string
+	// Relevant picks the events to keep, if it is set before they come.
+	Relevant func(corev1.Event) bool
 
 	mu    sync.Mutex
 	byUID map[types.UID]corev1.Event
@@ -54,6 +56,9 @@ func (e *Events) Follow(ctx context.Context) {
 }
 
 func (e *Events) add(event corev1.Event) {
+	if e.Relevant != nil && !e.Relevant(event) {
+		return
+	}
 	event.ManagedFields = nil
 	e.mu.Lock()
 	defer e.mu.Unlock()

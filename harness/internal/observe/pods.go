@@ -172,6 +172,14 @@ func (p *Pods) Results(start, end time.Time, unfinished results.Outcome) []resul
 	return pods
 }
 
+// Appeared reports whether a pod came after the watch began, in a batch or not.
+func (p *Pods) Appeared(uid types.UID) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	t, known := p.byUID[uid]
+	return known && !t.old
+}
+
 // Hosts reports whether a node holds a pod that is still awaited.
 func (p *Pods) Hosts(node string) bool {
 	p.mu.Lock()

@@ -33,6 +33,7 @@ var batchTests = map[string]func(*testing.T, cluster.Cluster){
 	"pods that are never created":   owedPodsAreCounted,
 	"a refused template":            refusedTemplate,
 	"manifests and a selector":      manifestsAndSelector,
+	"the cluster's own pods":        clustersOwnPodsAreLeftOut,
 	"stopping early":                stoppingEarly,
 	"a cluster that is not our own": sharedCluster,
 }
@@ -249,6 +250,33 @@ spec:
 	s.Manifests = []string{writeTemp(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: x}, datta: {}}")}
 	if _, err := attempt(t.Context(), t, Spec{Scenario: s, Cluster: c, NoEvidence: true}); !errors.As(err, new(cluster.Refusal)) {
 		t.Errorf("a misspelt field gave %v, want a refusal", err)
+	}
+}
+
+// Every cluster has warned of a pod in kube-system on its way up: the local
+// provider's probe, which fits no node.
+func clustersOwnPodsAreLeftOut(t *testing.T, c cluster.Cluster) {
+	s := parse(t, "timeout: 3m\nbatches: [{name: p, pods: 2, namespaces: 2}]")
+	s.Manifests = []string{writeTemp(t, `
+apiVersion: v1
+kind: Pod
+metadata: {name: of-a-manifest, namespace: kube-system}
+spec: {nodeSelector: {fits: nowhere}, containers: [{name: main, image: "`+c.Access().Image+`"}]}
+`)}
+	result := runOn(t, c, s)
+	wantReady(t, result, 2)
+	events, err := result.Events()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var about []string
+	for _, e := range events {
+		if e.Namespace == metav1.NamespaceSystem && e.InvolvedObject.Kind == "Pod" {
+			about = append(about, e.InvolvedObject.Name)
+		}
+	}
+	if want := []string{"of-a-manifest"}; !slices.Equal(slices.Compact(about), want) {
+		t.Errorf("the trial kept events about %q in kube-system, want %q", about, want)
 	}
 }
 

@@ -5,10 +5,23 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podstall/podstall/harness/internal/observe"
 	"github.com/podstall/podstall/harness/results"
 )
+
+// watchEvents leaves out the pods that the cluster had before the trial. Their
+// warnings from its start would pass for the trial's symptom or its cause.
+func (r *run) watchEvents(ctx context.Context) {
+	own := sets.New(r.workload.Namespaces()...)
+	r.events = observe.NewEvents(r.client, r.workload.Scope())
+	r.events.Relevant = func(e corev1.Event) bool {
+		// An event may outrun its pod. Elsewhere, keepEvents makes up for that.
+		return own.Has(e.Namespace) || e.InvolvedObject.Kind != "Pod" || r.timelines.Appeared(e.InvolvedObject.UID)
+	}
+	r.background.Go(func() { r.events.Follow(ctx) })
+}
 
 func (r *run) keepEvents(ctx context.Context) error {
 	var err error

@@ -130,8 +130,7 @@ func (r *run) setUp(ctx context.Context) (err error) {
 	if r.watch, err = observe.WatchPods(ctx, r.client, r.workload.Scope(), r.timelines, r.fail); err != nil {
 		return err
 	}
-	r.events = observe.NewEvents(r.client, r.workload.Scope())
-	r.background.Go(func() { r.events.Follow(ctx) })
+	r.watchEvents(ctx)
 	return r.watchNodes(ctx)
 }
 

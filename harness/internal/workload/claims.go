@@ -54,7 +54,7 @@ func (w *Workload) awaitClaims(ctx context.Context) error {
 			return nil
 		}
 	}
-	for _, namespace := range w.namespaces(w.scenario.Counts().Namespaces) {
+	for _, namespace := range w.Namespaces() {
 		err := awaitNone(ctx, "claims are not bound", func(ctx context.Context) ([]string, error) { return w.unboundClaims(ctx, namespace) })
 		if err != nil {
 			return err

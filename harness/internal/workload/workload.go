@@ -60,10 +60,13 @@ func (w *Workload) namespaces(n int) []string {
 	return names
 }
 
+// Namespaces returns those that were made for the trial.
+func (w *Workload) Namespaces() []string { return w.namespaces(w.scenario.Counts().Namespaces) }
+
 // Scope returns the namespaces to watch: all at once where that is allowed and
 // one would not do.
 func (w *Workload) Scope() []string {
-	own := w.namespaces(w.scenario.Counts().Namespaces)
+	own := w.Namespaces()
 	selects := slices.ContainsFunc(w.scenario.Batches, func(b scenarios.Batch) bool { return b.Selector != "" })
 	if w.access.Shared || len(own) == 1 && !selects {
 		return own
