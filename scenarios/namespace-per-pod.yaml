@@ -23,4 +23,5 @@ variants:
 
 trials: 2
 timeout: 3m
-symptom: {notReadyAfter: 20s, pods: 10}
+# A third of the pods miss Kubernetes' own objective for a start.
+symptom: {notReadyAfter: 5s, pods: 20}

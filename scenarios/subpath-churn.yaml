@@ -5,11 +5,12 @@ source: https://github.com/kubernetes/kubernetes/issues/105642
 
 # Before each unmount the kubelet reads the whole mount table until two readings
 # agree, which they never do while other pods mount and unmount. The report has
-# 100 CronJobs on a large node, and a network volume; this is a small copy.
+# 100 CronJobs on a large node, and a network volume; this is a small copy. With
+# 8 pods the error is rare.
 batches:
   - name: jobs
-    pods: 8
-    rate: 2
+    pods: 24
+    rate: 1
     configMaps: {count: 1, sharing: batch, mount: subPath, subPaths: 100}
     churn: {cycles: 2, lifetime: 1s}
 
