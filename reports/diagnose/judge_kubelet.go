@@ -44,7 +44,7 @@ func (q *inquiry) judgeKubelet(n *node) {
 			q.estimate(n, wait)
 		}
 	case n.boundByClaims():
-		q.findClaimQueue(n, delay)
+		q.findClaimQueue(n, delay, relisting)
 	default:
 		q.findThrottling(n, delay, relisting)
 	}
@@ -52,7 +52,7 @@ func (q *inquiry) judgeKubelet(n *node) {
 	cores, known := q.cores(n, pods)
 	bound := known && !relisting && delay < 0.7*wait && cores >= busyCores && (!n.live || cores >= liveBusyCores)
 	if bound {
-		q.findCPUBound(n, cores, min(cores, 1)*(wait-delay))
+		q.findCPUBound(n, cores, min(cores, 1)*(wait-delay), delay > 0)
 	}
 	for _, d := range q.drafts[from:] {
 		d.explain(toStart, pods)
@@ -151,7 +151,7 @@ func (q *inquiry) findThrottling(n *node, delay float64, relisting bool) {
 	}
 }
 
-func (q *inquiry) findClaimQueue(n *node, delay float64) {
+func (q *inquiry) findClaimQueue(n *node, delay float64, relisting bool) {
 	d := q.find(PVCLookupQueue, "kubelet", n.Node, delay)
 	l, assumed, _ := n.limit()
 	d.Summary = "The kubelet looks up each claim and its volume in turn, through its own limiter" + pick(assumed, "", " of "+l.String()) + ", and every new pod waits behind them: "
@@ -165,7 +165,9 @@ func (q *inquiry) findClaimQueue(n *node, delay float64) {
 	}
 	if n.lookups() > 0 && !assumed {
 		d.say("The lookups for %s take at least %s.", some(n.Demand.Claims, "claim"), l.sum(n.lookups()))
-		d.ruleOut(SecretCacheRelist, "the node's pods use only %s", some(n.Demand.Objects, "secret or ConfigMap object"))
+		if !relisting {
+			d.ruleOut(SecretCacheRelist, "the node's pods use only %s", some(n.Demand.Objects, "secret or ConfigMap object"))
+		}
 	}
 	if w, ok := q.queue(n); ok {
 		d.say("Its %s of all kinds waited %s on average in the limiter.", some(w.Count, "read"), span(mean(w.Tally)))
@@ -232,22 +234,27 @@ func (q *inquiry) cores(n *node, pods []*pod) (float64, bool) {
 	return rate(used, p.placed, p.placed+p.forStart)
 }
 
-func (q *inquiry) findCPUBound(n *node, cores, weight float64) {
+func (q *inquiry) findCPUBound(n *node, cores, weight float64, throttled bool) {
 	d := q.find(KubeletCPUBound, "kubelet", n.Node, weight)
 	d.Summary = fmt.Sprintf("The kubelet is bound by its own CPU: it used %.1f cores for as long as its pods waited", cores)
-	if volumes := orZero(n.Demand).Volumes; volumes > 0 {
+	mounts := peak(n.Mounts)
+	switch volumes := orZero(n.Demand).Volumes; {
+	case mounts > 10*float64(volumes):
+		// Each subPath is a mount too, so a count of volumes would mislead.
+		d.Summary += fmt.Sprintf(", with a mount table of up to %s entries", whole(mounts))
+	case volumes > 0:
 		d.Summary += fmt.Sprintf(", with %s to mount for %s", some(volumes, "volume"), some(n.Demand.Pods, "pod"))
 	}
 	d.Summary += "."
 	d.say("The figure is CPU time that the kubelet was given, so other work on the machine cannot have raised it.")
-	if mounts := peak(n.Mounts); mounts > 0 {
+	if mounts > 0 {
 		d.say("The node's mount table grew to %s entries.", whole(mounts))
 	}
 	if len(n.Hot) > 0 {
 		spots := mapped(n.Hot, func(h results.HotSpot) string { return fmt.Sprintf("%s (%.0f%%)", h.Function, 100*h.Share) })
 		d.say("A CPU profile found it in %s.", strings.Join(spots, ", "))
 	}
-	if w, ok := q.queue(n); ok && mean(w.Tally) < 1 {
+	if w, ok := q.queue(n); ok && !throttled && mean(w.Tally) < 1 {
 		d.ruleOut(KubeletAPIThrottling, "its %s waited %s on average in the limiter", some(w.Count, "read"), span(mean(w.Tally)))
 	}
 	d.Check = d.proxy("debug/pprof/profile") + " > cpu.pprof && go tool pprof -top cpu.pprof"

@@ -34,6 +34,8 @@ var recorded = []struct {
 	{"missing", []Cause{MissingObject}, []Cause{MissingObject}},
 	// A log says nothing of CPU.
 	{"cpu", []Cause{KubeletCPUBound}, nil},
+	// The waits are too short to be logged, yet a higher limit cut p95 from 18 s to 3.5 s.
+	{"subpaths", []Cause{KubeletCPUBound, KubeletAPIThrottling}, nil},
 	{"denial", []Cause{NodeAuthorizerDenial}, []Cause{NodeAuthorizerDenial}},
 	{"slow-server", []Cause{APIServerSlow}, []Cause{Unknown}},
 	{"shedding-server", []Cause{APIServerSlow}, []Cause{Unknown}},
@@ -67,6 +69,26 @@ func TestRecordedTrials(t *testing.T) {
 			wantCauses(t, diagnose(t, log), tt.alone...)
 		})
 	}
+}
+
+func TestTwoCausesOfOneWaitDoNotRuleEachOtherOut(t *testing.T) {
+	for _, name := range []string{"subpaths", "relist-1.21.2"} {
+		d, err := Trial(load(t, name))
+		check(t, err)
+		for _, f := range d.Findings {
+			for _, out := range f.RuledOut {
+				if slices.Contains(causes(d), out.Cause) {
+					t.Errorf("%s: %s rules out %s, which is named too", name, f.Cause, out.Cause)
+				}
+			}
+		}
+	}
+}
+
+func TestSubPathsShowInTheSummary(t *testing.T) {
+	d, err := Trial(load(t, "subpaths"))
+	check(t, err)
+	wantText(t, d, "waited, with a mount table of up to 2,531 entries.")
 }
 
 // A version may be cited, but must not decide.
