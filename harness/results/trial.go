@@ -102,6 +102,10 @@ type Pod struct {
 	RuntimeStarted *float64 `json:"runtimeStarted,omitempty"`
 	Gates          []Gate   `json:"gates,omitempty"`
 	Ready          *float64 `json:"ready"`
+	// LostReady is when a pod that had been ready last turned unready. It is set
+	// only if the pod was still unready when the trial ended, and was neither
+	// completed nor being deleted.
+	LostReady *float64 `json:"lostReady,omitempty"`
 	// Terminating is when deletion was seen to begin, and Deleted to end.
 	Terminating *float64 `json:"terminating,omitempty"`
 	Deleted     *float64 `json:"deleted,omitempty"`
