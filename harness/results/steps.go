@@ -4,9 +4,11 @@ import "strconv"
 
 // A Step is a scenario's step that was carried out.
 type Step struct {
-	At     float64 `json:"at"`
-	Do     string  `json:"do"`
-	Target string  `json:"target,omitempty"`
+	// Due is when the scenario asked for it, and At when it began to act.
+	Due    *float64 `json:"due,omitempty"`
+	At     float64  `json:"at"`
+	Do     string   `json:"do"`
+	Target string   `json:"target,omitempty"`
 }
 
 // The components that steps restart, as logs and evidence name them.

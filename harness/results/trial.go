@@ -39,6 +39,8 @@ type Trial struct {
 	Outages  []Outage  `json:"outages,omitempty"`
 	Changes  []Change  `json:"changes,omitempty"`
 	Operator *Operator `json:"operator,omitempty"`
+	// Omissions are the parts of the scenario that did not take place. See Unperformed.
+	Omissions []Omission `json:"omissions,omitempty"`
 	// Notes qualify the trial, and name evidence that could not be had.
 	Notes []string `json:"notes,omitempty"`
 

@@ -37,7 +37,7 @@ func TestEveryStringOfATrialIsRedactedOrKnown(t *testing.T) {
 		Versions.Kubernetes Versions.Kubelet Versions.Containerd Nodes.Kubelet Nodes.Runtime
 		Pods.Outcome Pods.Reason Pods.Reads.Stale.Object.Kind Steps.Do Outages.Component Crash.Component
 		Changes.Do Changes.Object.Kind Changes.Deliveries.Never
-		Operator.InjectedFault Operator.Holds.Handler Operator.Waits.Handler`)
+		Omissions.Kind Operator.InjectedFault Operator.Holds.Handler Operator.Waits.Handler`)
 	run := &results.Run{Trials: make([]results.Trial, 1)}
 	fill(reflect.ValueOf(&run.Trials[0]).Elem(), "")
 	data, err := json.Marshal(new(Redactor).Run(run).Trials)
