@@ -33,11 +33,23 @@ func signalAndExpectInvalid(t *testing.T, signal syscall.Signal, component, afte
 	check(t, syscall.Kill(members(t, cluster)[component][0], signal))
 	killed := time.Now()
 
-	podstall.wantExit(4)
+	var trial results.Trial
+	if signal == syscall.SIGABRT {
+		// A crash is never replaced by a repeat.
+		podstall.wantExit(4)
+		trial = w.load("out").Trials[0]
+	} else {
+		podstall.await("the first attempt", func() bool {
+			_, err := os.Stat(w.path("out/attempts/round-001-variant-1-attempt-1"))
+			return err == nil
+		})
+		check(t, podstall.cmd.Process.Signal(os.Interrupt))
+		podstall.wantExit(130)
+		trial = w.firstAttempt("out")
+	}
 	if took := time.Since(killed); took > 50*time.Second {
 		t.Errorf("the run went on for %s, as if it waited for the dead cluster to answer", took)
 	}
-	trial := w.load("out").Trials[0]
 	if trial.Valid || !strings.Contains(trial.InvalidReason, component) {
 		t.Errorf("valid %t, reason %q; want it to name %s", trial.Valid, trial.InvalidReason, component)
 	}
@@ -46,6 +58,14 @@ func signalAndExpectInvalid(t *testing.T, signal syscall.Signal, component, afte
 	check(t, log.Close())
 	w.wantGone(cluster)
 	return trial
+}
+
+func (w *workspace) firstAttempt(folder string) results.Trial {
+	writer, err := results.Resume(w.path(folder))
+	check(w.t, err)
+	attempts, err := writer.Attempts(w.load(folder).Variants[0].Name, 1)
+	check(w.t, errors.Join(err, writer.Close()))
+	return attempts[0].Trial
 }
 
 func TestDeadKubeletMakesTheTrialInvalid(t *testing.T) {
@@ -73,9 +93,20 @@ func TestAFrozenComponentMakesTheTrialInvalid(t *testing.T) {
 	}
 }
 
-func TestDeathDuringTheStartMakesTheTrialInvalid(t *testing.T) {
+func TestATrialWhoseClusterDiesIsRepeated(t *testing.T) {
 	t.Parallel()
-	killAndExpectInvalid(t, "etcd", "kube-apiserver", 0)
+	w := newWorkspace(t)
+	w.scenario("batches: [{name: a, pods: 1}]\ntrials: 1\n")
+	podstall := w.start("run", "s.yaml", "--out", "out")
+	cluster := w.awaitProgram(podstall, "kube-apiserver")
+	check(t, syscall.Kill(members(t, cluster)["etcd"][0], syscall.SIGKILL))
+	podstall.wantExit(0).wantStderr("is repeated")
+	trial, first := w.load("out").Trials[0], w.firstAttempt("out")
+	wantAllReady(t, trial, 1)
+	if !strings.Contains(first.InvalidReason, "etcd") || !strings.Contains(strings.Join(trial.Notes, "\n"), first.InvalidReason) {
+		t.Errorf("the first attempt was invalid because of %q, and the trial's notes are %q", first.InvalidReason, trial.Notes)
+	}
+	w.wantGone(cluster)
 }
 
 func TestDeathsAtRandomMoments(t *testing.T) {

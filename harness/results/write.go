@@ -135,11 +135,24 @@ func (d *Draft) SetAside() (string, error) {
 
 // Commit stores t and its evidence in one step.
 func (d *Draft) Commit(t *Trial) error {
-	// Folders are numbered, as a variant's name must never steer a path.
-	index := slices.Index(d.run.variants, t.Variant)
-	if index < 0 {
-		return fmt.Errorf("the run has no variant %q", t.Variant)
+	name, err := d.run.trialName(t.Variant, t.Round)
+	if err != nil {
+		return err
 	}
+	return d.store(t, filepath.Join(trialsDir, name))
+}
+
+// trialName numbers the variant, as its name must never steer a path.
+func (w *Writer) trialName(variant string, round int) (string, error) {
+	index := slices.Index(w.variants, variant)
+	if index < 0 {
+		return "", fmt.Errorf("the run has no variant %q", variant)
+	}
+	return fmt.Sprintf("round-%03d-variant-%d", round, index+1), nil
+}
+
+// store writes t into the draft, and moves that to a folder of the run.
+func (d *Draft) store(t *Trial, folder string) error {
 	if t.Pods == nil {
 		t.Pods = []Pod{}
 	}
@@ -150,7 +163,7 @@ func (d *Draft) Commit(t *Trial) error {
 	if err := writeSynced(filepath.Join(d.dir, trialFile), data); err != nil {
 		return err
 	}
-	dir := filepath.Join(d.run.dir, trialsDir, fmt.Sprintf("round-%03d-variant-%d", t.Round, index+1))
+	dir := filepath.Join(d.run.dir, folder)
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return err
 	}

@@ -30,26 +30,31 @@ type attempt struct {
 	// seat is nil without a pool.
 	seat     *pool.Seat
 	computed bool
+	// final is set when the trial is not to be repeated even if it is invalid:
+	// the cluster is not what was asked for, or it was kept for the user.
+	final bool
 }
 
 func (a *attempt) variant() *results.Variant { return &a.Manifest.Variants[a.slot.variant] }
 
 func (a *attempt) run(ctx context.Context) error {
-	t, err := a.inTurn(ctx)
+	t, err := a.repeat(ctx, a.slot, a.once)
 	if err != nil {
 		return err
+	}
+	a.Observer.Finished(t)
+	return sudo.GiveContents(a.Out)
+}
+
+func (a *attempt) once(ctx context.Context) (t results.Trial, draft *results.Draft, hopeless bool, err error) {
+	if t, err = a.inTurn(ctx); err != nil {
+		return t, nil, false, err
 	}
 	t.Variant, t.Round = a.variant().Name, a.slot.round
 	t.Notes = append(t.Notes, a.trialNotes...)
 	a.draft.Attach(&t)
-	if err := trial.Judge(&a.variant().Scenario, &t); err != nil {
-		return err
-	}
-	if err := a.draft.Commit(&t); err != nil {
-		return err
-	}
-	a.Observer.Finished(&t)
-	return sudo.GiveContents(a.Out)
+	err = trial.Judge(&a.variant().Scenario, &t)
+	return t, a.draft, a.final, err
 }
 
 // inTurn waits for the pool, if there is one. A trial that had company and may
@@ -118,6 +123,7 @@ func (a *attempt) onFreshCluster(ctx context.Context) (t results.Trial, err erro
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeLimit)
 	defer cancel()
 	if keeper, ok := c.(cluster.Keeper); ok && a.keep && err == nil {
+		a.final = true
 		return t, a.leaveUp(ctx, keeper, c.Access())
 	}
 	return t, errors.Join(err, c.Close(ctx))
@@ -126,7 +132,7 @@ func (a *attempt) onFreshCluster(ctx context.Context) (t results.Trial, err erro
 func (a *attempt) measure(ctx context.Context, c cluster.Cluster, wait time.Duration) (t results.Trial, err error) {
 	versions, err := readBackAlive(ctx, c, a.Blueprints[a.slot.variant])
 	if err != nil {
-		t.Versions = versions
+		t.Versions, a.final = versions, errors.As(err, new(mismatchError))
 		t.Invalidate(err.Error())
 		return t, nil
 	}

@@ -21,6 +21,9 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
+// A mismatchError says that a cluster is not what its blueprint asked for.
+type mismatchError struct{ error }
+
 // readBackAlive gives up on readBack when a component dies. The death is the
 // better reason for an invalid trial, and a dead etcd keeps requests waiting.
 func readBackAlive(ctx context.Context, c cluster.Cluster, want *cluster.Blueprint) (results.Versions, error) {
@@ -60,7 +63,7 @@ func readBack(ctx context.Context, access cluster.Access, want *cluster.Blueprin
 	} {
 		// A build may report a pre-release of the version that its folder states.
 		if v.want != "" && v.want != v.got && !strings.HasPrefix(v.got, v.want+"-") {
-			return got, fmt.Errorf("%s reports version %q, not %s", v.component, v.got, v.want)
+			return got, mismatchError{fmt.Errorf("%s reports version %q, not %s", v.component, v.got, v.want)}
 		}
 	}
 	if len(want.KubeletConfig) == 0 || string(want.KubeletConfig) == "{}" {
@@ -72,7 +75,8 @@ func readBack(ctx context.Context, access cluster.Access, want *cluster.Blueprin
 			return got, fmt.Errorf("the kubelet's settings on %s could not be read back: %w", node.Name, err)
 		}
 		if len(unmet) > 0 {
-			return got, fmt.Errorf("kubelet %s on %s does not have the settings that were asked for: %s", got.Kubelet, node.Name, strings.Join(unmet, "; "))
+			return got, mismatchError{fmt.Errorf("kubelet %s on %s does not have the settings that were asked for: %s",
+				got.Kubelet, node.Name, strings.Join(unmet, "; "))}
 		}
 	}
 	return got, nil
