@@ -131,13 +131,18 @@ func trialSummary(t *results.Trial) string {
 	if !t.Valid {
 		return "invalid: " + t.InvalidReason
 	}
-	ready := 0
+	ready, lost := 0, 0
 	for _, p := range t.Pods {
-		if p.Ready != nil {
+		if p.Healthy() {
 			ready++
+		} else if p.LostReady != nil {
+			lost++
 		}
 	}
 	summary := fmt.Sprintf("%d of %d pods ready after %.1f s", ready, len(t.Pods), t.Seconds)
+	if lost > 0 {
+		summary += fmt.Sprintf("; %d lost readiness", lost)
+	}
 	if t.Reproduced != nil && *t.Reproduced {
 		summary += "; reproduced"
 	}

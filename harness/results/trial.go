@@ -31,6 +31,9 @@ type Trial struct {
 	// Profiled is set when the kubelets were profiled throughout. That costs
 	// CPU, so the trial compares only with others that were.
 	Profiled bool `json:"profiled,omitempty"`
+	// CountsBounded is set when the trial itself recorded which of its pods'
+	// counts are lower bounds. For an older trial, Load infers that from its outages.
+	CountsBounded bool `json:"countsBounded,omitempty"`
 
 	Versions Versions  `json:"versions"`
 	Nodes    []Node    `json:"nodes,omitempty"`
@@ -111,7 +114,7 @@ type Pod struct {
 	// Terminating is when deletion was seen to begin, and Deleted to end.
 	Terminating *float64 `json:"terminating,omitempty"`
 	Deleted     *float64 `json:"deleted,omitempty"`
-	// Ranges holds, by quantity, the times that an outage of the API server
+	// Ranges holds, by quantity, the times that a break or a stall of the watch
 	// left in doubt. The fields above then say when the news came.
 	Ranges map[string]Range `json:"ranges,omitempty"`
 
@@ -119,6 +122,10 @@ type Pod struct {
 	// and Restarts those that a container of its was started again.
 	ReadyFlips *int `json:"readyFlips,omitempty"`
 	Restarts   *int `json:"restarts,omitempty"`
+	// MoreFlips and MoreRestarts are set when that count is only a lower bound:
+	// the watch missed events, or ended before the count was final.
+	MoreFlips    bool `json:"moreFlips,omitempty"`
+	MoreRestarts bool `json:"moreRestarts,omitempty"`
 	// Reads is what its volumes held at its start, of the objects that steps
 	// had changed. It is nil if they were not looked at.
 	Reads *Reads `json:"reads,omitempty"`
@@ -131,6 +138,10 @@ type Pod struct {
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
 }
+
+// Healthy reports whether the pod became ready, and had not lost its readiness
+// when the trial ended.
+func (p *Pod) Healthy() bool { return p.Ready != nil && p.LostReady == nil }
 
 // A Range holds a time that is known only to lie between Low and High.
 type Range struct {

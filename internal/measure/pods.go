@@ -73,13 +73,16 @@ func staleReads(s Source) ([]Value, error) {
 	})(s)
 }
 
-func readyFlips(p *results.Pod) (Value, bool) { return counted(p.ReadyFlips) }
+func readyFlips(p *results.Pod) (Value, bool) { return counted(p.ReadyFlips, p.MoreFlips) }
 
-func restarts(p *results.Pod) (Value, bool) { return counted(p.Restarts) }
+func restarts(p *results.Pod) (Value, bool) { return counted(p.Restarts, p.MoreRestarts) }
 
-func counted(n *int) (Value, bool) {
+func counted(n *int, more bool) (Value, bool) {
 	if n == nil {
 		return Value{}, false
+	}
+	if more {
+		return atLeast(float64(*n)), true
 	}
 	return exactly(float64(*n)), true
 }

@@ -4,8 +4,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
 )
 
 // stampStep is the resolution of the API server's timestamps.
@@ -15,46 +13,37 @@ const stampStep = time.Second
 // stamps each write in the pod's managed fields. Its clock need not agree with
 // ours, so each event's delay is held against that of the promptest.
 type lag struct {
-	stamps            map[types.UID]time.Time
-	measured          bool
-	promptest, latest time.Duration
+	measured  bool
+	promptest time.Duration
+	// stamp is that of the last stamped write whose news came, at arrived.
+	stamp, arrived time.Time
 }
 
-// add takes in an event that arrived at now, and that may have set a time.
-func (l *lag) add(kind watch.EventType, pod *corev1.Pod, now time.Time, timed bool) {
-	if kind == watch.Deleted {
-		delete(l.stamps, pod.UID)
-		return
+// add takes in news, and returns the stamp of a write that was no later than
+// it, or zero. wrote says that the news is of the pod's last stamped write: some
+// writes, such as a binding or a deletion, leave the stamp of an earlier one.
+func (l *lag) add(n news, wrote bool) time.Time {
+	stamp := lastWrite(n.pod)
+	if delay := n.at.Sub(stamp); !stamp.IsZero() && (!l.measured || delay < l.promptest) {
+		l.measured, l.promptest = true, delay
 	}
-	if l.stamps == nil {
-		l.stamps = map[types.UID]time.Time{}
+	switch {
+	case wrote:
+		l.stamp, l.arrived = stamp, n.at
+	case n.at.Sub(l.arrived) > tolerance:
+		// Only news that comes on the heels of other news can have queued behind it.
+		return time.Time{}
 	}
-	before, known := l.stamps[pod.UID]
-	stamp := lastWrite(pod)
-	l.stamps[pod.UID] = stamp
-	// Some writes, such as a binding, leave the stamp of an earlier one.
-	if !stamp.After(before) {
-		return
-	}
-	// A new pod's event stands in for its binding, which follows at once.
-	if kind != watch.Added && (!timed || !known) {
-		return
-	}
-	delay := now.Sub(stamp)
-	if !l.measured {
-		l.measured, l.promptest, l.latest = true, delay, delay
-	}
-	l.promptest, l.latest = min(l.promptest, delay), max(l.latest, delay)
+	return latest(l.stamp, stamp)
 }
 
-// bound is the most by which a time was held up, or 0 if the stamps are too
-// coarse to show that any was.
-func (l *lag) bound() time.Duration {
-	spread := l.latest - l.promptest
-	if spread <= 2*stampStep {
-		return 0
+// earliest returns the soonest that a write can have been made, given its stamp
+// and when its news came. It is zero if the stamps are too coarse to show a delay.
+func (l *lag) earliest(stamp, arrived time.Time) time.Time {
+	if stamp.IsZero() || arrived.Sub(stamp)-l.promptest <= 2*stampStep {
+		return time.Time{}
 	}
-	return spread.Truncate(stampStep) + 2*stampStep
+	return arrived.Add(l.promptest - arrived.Sub(stamp) - stampStep)
 }
 
 func lastWrite(pod *corev1.Pod) (last time.Time) {

@@ -2,39 +2,45 @@ package observe
 
 import (
 	"testing"
-	"time"
 
+	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/podstall/podstall/harness/results"
 )
 
-func TestLag(t *testing.T) {
-	type event struct {
-		kind             watch.EventType
-		stamped, arrived int64 // in milliseconds
-		timed            bool
+func TestNewsThatAStallHeldUpIsARange(t *testing.T) {
+	event := func(stamped, arrived int, changes ...change) news {
+		return news{at: at(arrived), pod: podWith("1", append(changes, version("1"), func(p *corev1.Pod) {
+			p.ManagedFields = []metav1.ManagedFieldsEntry{{Time: new(metav1.NewTime(at(stamped)))}}
+		})...)}
 	}
-	created := event{watch.Added, 0, 100, true}
+	held := map[string]results.Range{"started": {Low: 4, High: 12}, "ready": {Low: 4, High: 12}}
 	for name, test := range map[string]struct {
-		events []event
-		want   time.Duration
+		events     []news
+		slowWrites bool
+		want       map[string]results.Range
 	}{
-		"prompt, but for the stamps' steps": {[]event{created, {watch.Modified, 5000, 5990, true}}, 0},
-		"a stall":                           {[]event{created, {watch.Modified, 5000, 9500, true}}, 6 * time.Second},
-		"a stall that held up no time":      {[]event{created, {watch.Modified, 5000, 9500, false}}, 0},
-		"clocks that disagree":              {[]event{{watch.Added, 0, 60_100, true}, {watch.Modified, 5000, 65_100, true}}, 0},
-		"a write that leaves no stamp":      {[]event{created, {watch.Modified, 1000, 1100, false}, {watch.Modified, 1000, 30_000, true}}, 0},
-		"a pod older than the watch":        {[]event{{watch.Modified, 0, 60_000, true}, {watch.Modified, 61_000, 61_100, true}}, 0},
+		"prompt, but for the stamps' steps": {events: []news{event(0, 0), event(5, 6, ready)}},
+		"a stall":                           {events: []news{event(0, 0), event(5, 12, ready)}, want: held},
+		"a fault that delays writes":        {events: []news{event(0, 0), event(5, 12, ready)}, slowWrites: true},
+		"clocks that disagree":              {events: []news{event(-60, 0), event(-55, 5, ready)}},
+		"writes that leave no stamp":        {events: []news{event(0, 0), event(0, 30, scheduled), event(0, 40, terminating)}},
+		"a stall from the first news on": {
+			events: []news{event(0, 10), event(15, 15, ready)},
+			want: map[string]results.Range{
+				"admitted": {Low: 0, High: 10}, "started": {Low: 5, High: 16}, "ready": {Low: 5, High: 16},
+			},
+		},
 	} {
-		var l lag
-		for _, e := range test.events {
-			stamp := metav1.NewTime(time.UnixMilli(e.stamped))
-			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{ManagedFields: []metav1.ManagedFieldsEntry{{Time: &stamp}}}}
-			l.add(e.kind, pod, time.UnixMilli(e.arrived), e.timed)
+		pods := batchOf(1, false)
+		pods.SlowWrites = test.slowWrites
+		for _, n := range test.events {
+			pods.record(n)
 		}
-		if got := l.bound(); got != test.want {
-			t.Errorf("%s: got %s, want %s", name, got, test.want)
+		if diff := cmp.Diff(test.want, pods.Results(epoch, at(60), results.OutcomeTimeout)[0].Ranges); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
 }

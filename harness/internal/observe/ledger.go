@@ -27,6 +27,7 @@ type Batch struct {
 	Namespaces []string
 	// Replaced is set when a pod that goes must be followed by another.
 	Replaced bool
+	Programs Programs
 }
 
 // A ledger sets the pods that a batch has against those that it should have.
@@ -95,7 +96,7 @@ func (l *ledger) dues() map[string][]time.Time {
 	return dues
 }
 
-func (l *ledger) results(start, end time.Time, unfinished results.Outcome) []results.Pod {
+func (l *ledger) results(start, end, disturbed time.Time, unfinished results.Outcome) []results.Pod {
 	var pods []results.Pod
 	dues := l.dues()
 	for _, t := range l.pods {
@@ -105,7 +106,7 @@ func (l *ledger) results(start, end time.Time, unfinished results.Outcome) []res
 			due, dues[t.unit] = open[0], open[1:]
 		}
 		if !t.created.After(end) {
-			pods = append(pods, t.result(start, due, end, unfinished))
+			pods = append(pods, t.result(start, due, end, disturbed, unfinished))
 		}
 	}
 	for i, due := range l.missing(end) {

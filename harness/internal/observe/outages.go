@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -42,6 +43,17 @@ func (o *Outages) Ongoing() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return slices.ContainsFunc(o.list, func(x outage) bool { return x.to.IsZero() })
+}
+
+// LastEnd returns when a component was last away: now if one still is, and zero
+// if none has been.
+func (o *Outages) LastEnd(now time.Time) (last time.Time) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, x := range o.list {
+		last = latest(last, cmp.Or(x.to, now))
+	}
+	return last
 }
 
 // serverAway returns the start of the first outage of an API server that was

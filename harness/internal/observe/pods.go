@@ -24,6 +24,9 @@ const awaitPause = 20 * time.Millisecond
 type Pods struct {
 	// KeepSpecs, set before the watch begins, makes Live give the pods' specs.
 	KeepSpecs bool
+	// SlowWrites, set before the watch begins, says that a fault delays writes.
+	// A pod really waits for that, so late news is not taken for a stalled watch.
+	SlowWrites bool
 
 	mu      sync.Mutex
 	ledgers []*ledger
@@ -33,6 +36,9 @@ type Pods struct {
 	readyByUnit map[string][]*timeline
 	// changed is closed, and replaced, at each change.
 	changed chan struct{}
+	lag     lag
+	// disturbed is the latest time that was given to Disturb.
+	disturbed time.Time
 }
 
 // NewPods returns empty timelines. A pod belongs to the first batch that selects it.
@@ -70,7 +76,7 @@ func (p *Pods) Created(pod *corev1.Pod, now time.Time) {
 func (p *Pods) timelineOf(pod *corev1.Pod, now time.Time) (t *timeline, joined bool) {
 	t, known := p.byUID[pod.UID]
 	if !known {
-		t = newTimeline(pod, now)
+		t = newTimeline(pod, now, &p.lag)
 		p.byUID[pod.UID] = t
 	}
 	if t.batch != "" || t.old {
@@ -81,6 +87,7 @@ func (p *Pods) timelineOf(pod *corev1.Pod, now time.Time) (t *timeline, joined b
 		return t, false
 	}
 	t.batch, t.unit = l.Name, pod.Labels[manifests.UnitLabel]
+	t.hazards, t.unknown = l.Programs.hazards(&pod.Spec), l.Programs.Unknown
 	if p.KeepSpecs {
 		t.spec = &pod.Spec
 	}
@@ -102,8 +109,11 @@ type news struct {
 	pod  *corev1.Pod
 	gone bool
 	at   time.Time
-	// since is set if an outage, which began then, may have held the news up.
+	// since is set if a break of the watch, which began then, may have held the news up.
 	since time.Time
+	// listed is set if the news is from a list, and so all that was between it
+	// and the pod's last news is lost.
+	listed bool
 }
 
 // record takes in news, and reports whether a batch gained a time by it.
@@ -112,10 +122,19 @@ func (p *Pods) record(n news) (timed bool) {
 	defer p.mu.Unlock()
 	t, joined := p.timelineOf(n.pod, n.at)
 	wasStarted, wasReady := !t.started.IsZero(), !t.ready.IsZero()
+	first, changes := t.version == "", t.changes()
+	if n.listed && (n.gone || t.version != n.pod.ResourceVersion) {
+		t.skipTo(n)
+	}
 	t.version = n.pod.ResourceVersion
 	timed = t.update(n) || joined
-	if timed && !n.since.IsZero() {
-		t.doubt(n.at, n.since)
+	counted := t.changes() != changes
+	var stamp time.Time
+	if !p.SlowWrites && !t.old {
+		stamp = p.lag.add(n, first || counted || t.started.Equal(n.at) || t.ready.Equal(n.at))
+	}
+	if timed || counted {
+		t.doubts = append(t.doubts, doubt{at: n.at, since: n.since, stamp: stamp})
 	}
 	close(p.changed)
 	p.changed = make(chan struct{})
@@ -151,7 +170,7 @@ type Summary struct {
 	Pods, Started, Ready int
 	// Waiting counts those that are missing, unready or being deleted.
 	Waiting int
-	// Newest is when a pod last came, or began to go.
+	// Newest is when a pod last came, turned unready or began to go.
 	Newest time.Time
 }
 
@@ -159,22 +178,23 @@ type Summary struct {
 func (p *Pods) Summary() Summary {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	var s Summary
+	s, now := Summary{}, time.Now()
 	for _, l := range p.ledgers {
-		missing := len(l.missing(time.Now()))
+		missing := len(l.missing(now))
 		s.Pods += len(l.pods) + missing
 		s.Waiting += missing
 		for _, t := range l.pods {
+			lost := t.lostReady(now)
 			if !t.started.IsZero() {
 				s.Started++
 			}
-			if !t.ready.IsZero() {
+			if !t.ready.IsZero() && lost.IsZero() {
 				s.Ready++
 			}
 			if t.waiting() {
 				s.Waiting++
 			}
-			s.Newest = slices.MaxFunc([]time.Time{s.Newest, t.created, t.terminating}, time.Time.Compare)
+			s.Newest = latest(s.Newest, t.created, t.terminating, lost)
 		}
 	}
 	return s
@@ -187,7 +207,7 @@ func (p *Pods) Results(start, end time.Time, unfinished results.Outcome) []resul
 	defer p.mu.Unlock()
 	var pods []results.Pod
 	for _, l := range p.ledgers {
-		pods = append(pods, l.results(start, end, unfinished)...)
+		pods = append(pods, l.results(start, end, p.disturbed, unfinished)...)
 	}
 	return pods
 }

@@ -119,6 +119,9 @@ func TestTimeline(t *testing.T) {
 			want := test.want
 			want.Namespace, want.Name, want.UID, want.Batch, want.Created, want.ObservedFor = "ns", "p", "1", "b", 1, 10
 			want.Due, want.Restarts = new(0.0), new(0)
+			// A pod that is still to start may yet do anything.
+			want.MoreFlips = want.Outcome == results.OutcomeTimeout
+			want.MoreRestarts = want.MoreFlips
 			if want.ReadyFlips == nil {
 				want.ReadyFlips = new(0)
 			}

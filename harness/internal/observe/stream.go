@@ -17,8 +17,7 @@ import (
 	"github.com/podstall/podstall/internal/retry"
 )
 
-// tolerance is how late the news of a pod may come, because the watch was down,
-// and still be taken as its time.
+// tolerance is the longest undeclared break of the watch that may hold up a time.
 const tolerance = 500 * time.Millisecond
 
 // A stream is one resumable watch. It is not an informer, because an informer
@@ -34,15 +33,14 @@ type stream struct {
 	// heard is when the watch last proved to be alive. A connection can be dead
 	// long before it closes, so a break counts from then.
 	heard time.Time
-	// delay is the longest break that was tolerated.
-	delay time.Duration
-	lag   lag
+	// cut is set once a break was tolerated.
+	cut bool
 
 	// Events up to the version horizon were held up by a break of length gap.
 	horizon string
 	gap     time.Duration
-	// blind is when that break began, if a declared outage caused it. The times
-	// that it held up are then ranges, and the trial stays valid.
+	// blind is when that break began, if it was short or a declared outage caused
+	// it. The times that it held up are then ranges, and the trial stays valid.
 	blind time.Time
 }
 
@@ -57,7 +55,10 @@ func (s *stream) list(ctx context.Context) (pods []corev1.Pod, version string, e
 		for _, pod := range page.Items {
 			if !s.pods.KeepSpecs {
 				pod.ManagedFields, pod.Spec.Volumes = nil, nil
-				pod.Spec.Containers = make([]corev1.Container, len(pod.Spec.Containers))
+				for i := range pod.Spec.Containers {
+					c := &pod.Spec.Containers[i]
+					c.VolumeMounts, c.Env, c.EnvFrom = nil, nil, nil
+				}
 			}
 			pods = append(pods, pod)
 		}
@@ -119,10 +120,7 @@ func (s *stream) drain(events watch.Interface) error {
 		if late {
 			n.since = s.blind
 		}
-		switch timed := s.pods.record(n); {
-		case !late:
-			s.lag.add(event.Type, pod, now, timed)
-		case timed && s.blind.IsZero():
+		if timed := s.pods.record(n); timed && late && s.blind.IsZero() {
 			return lateError{pod.Name, s.gap}
 		}
 	}
@@ -144,10 +142,8 @@ func (s *stream) resume(ctx context.Context, cause error) (events watch.Interfac
 		return nil, err
 	}
 	s.blind = s.blindSince(broke)
-	gap := time.Since(s.heard)
-	if gap <= tolerance && s.blind.IsZero() {
-		s.delay = max(s.delay, gap)
-		return events, nil
+	if time.Since(s.heard) <= tolerance && s.blind.IsZero() {
+		s.blind, s.cut = s.heard, true
 	}
 	// A long break does no harm if nothing happened in it. The server's present
 	// version tells the events that it held up from those that follow.
@@ -189,13 +185,14 @@ func (s *stream) relist(ctx context.Context) error {
 	s.pods.mu.Unlock()
 	since, changed := s.blindSince(s.heard), false
 	for i := range listed {
-		changed = s.pods.record(news{pod: &listed[i], at: time.Now(), since: since}) || changed
+		changed = s.pods.record(news{pod: &listed[i], at: time.Now(), since: since, listed: true}) || changed
 	}
 	if since.IsZero() && (changed || len(vanished) > 0) {
 		return errors.New("its resource version expired, and pods changed meanwhile at times that cannot be known")
 	}
 	for _, uid := range vanished {
-		s.pods.record(news{pod: &corev1.Pod{ObjectMeta: metav1.ObjectMeta{UID: uid}}, gone: true, at: time.Now(), since: since})
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{UID: uid}}
+		s.pods.record(news{pod: pod, gone: true, at: time.Now(), since: since, listed: true})
 	}
 	s.version, s.heard = version, asked
 	return nil

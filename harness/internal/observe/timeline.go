@@ -40,15 +40,28 @@ type timeline struct {
 	initStarted, initialized                         time.Time
 	failed, terminating, deleted                     time.Time
 	gates                                            []gate
-	// earliest holds, for each moment whose news an outage held up, when it
-	// could have been at the soonest.
-	earliest map[time.Time]time.Time
+	doubts                                           []doubt
+	lag                                              *lag
 
 	succeeded, finished, readyNow bool
-	flips, restarts               []time.Time
+	flips, regained, restarts     []time.Time
+	// readySince is the pod's own time for the last change of its Ready condition.
+	readySince time.Time
+	// flipsMissed and restartsMissed are when the watch may first have missed one.
+	flipsMissed, restartsMissed time.Time
+	hazards                     []hazard
+	// unknown is Programs.Unknown of the pod's batch.
+	unknown time.Duration
 	// runtimeDelay is from creation to start by the cluster's own timestamps.
 	runtimeDelay    *time.Duration
 	reason, message string
+}
+
+// A doubt holds what is known of how late the news that came at a moment was.
+type doubt struct {
+	at time.Time
+	// since is the news's own, and stamp is what lag.add returned for it.
+	since, stamp time.Time
 }
 
 type gate struct {
@@ -56,8 +69,8 @@ type gate struct {
 	opened    time.Time
 }
 
-func newTimeline(pod *corev1.Pod, now time.Time) *timeline {
-	t := &timeline{Ref: Ref{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID}, created: now}
+func newTimeline(pod *corev1.Pod, now time.Time, lag *lag) *timeline {
+	t := &timeline{Ref: Ref{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID}, created: now, lag: lag}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		t.Owner = owner.Name
 	}
@@ -111,7 +124,7 @@ func (t *timeline) update(n news) (timed bool) {
 	}
 	mark(&t.ready, ready)
 	mark(&t.failed, pod.Status.Phase == corev1.PodFailed)
-	if t.ready.IsZero() {
+	if !ready {
 		t.reason, t.message = lastWord(pod)
 	}
 	// A pod that has done its work has not failed.
@@ -119,24 +132,67 @@ func (t *timeline) update(n news) (timed bool) {
 	if t.readyNow && !ready {
 		t.flips = append(t.flips, now)
 	}
-	t.readyNow = ready
+	if ready && !t.readyNow && len(t.flips) > 0 {
+		t.regained = append(t.regained, now)
+	}
+	t.readyNow, t.readySince = ready, condition(pod, corev1.PodReady).LastTransitionTime.Time
 	for range restarts(pod) - len(t.restarts) {
 		t.restarts = append(t.restarts, now)
 	}
 	return timed
 }
 
-// doubt records that the news which came at now may be as old as since.
-func (t *timeline) doubt(now, since time.Time) {
-	if t.earliest == nil {
-		t.earliest = map[time.Time]time.Time{}
+// changes counts the pod's flips, recoveries and restarts.
+func (t *timeline) changes() int { return len(t.flips) + len(t.regained) + len(t.restarts) }
+
+// skipTo records that the pod changed in unknown ways before the state in n.
+func (t *timeline) skipTo(n news) {
+	if t.over(n.at) {
+		return
 	}
-	t.earliest[now] = since
+	from := cmp.Or(n.since, t.created)
+	t.flipsMissed = cmp.Or(t.flipsMissed, from)
+	if n.gone || n.pod.DeletionTimestamp != nil {
+		// Otherwise the pod's status still has the count.
+		t.restartsMissed = from
+		return
+	}
+	now := condition(n.pod, corev1.PodReady)
+	if t.readyNow && now.Status == corev1.ConditionTrue && now.LastTransitionTime.After(t.readySince) {
+		t.flips, t.regained = append(t.flips, n.at), append(t.regained, n.at)
+	}
 }
 
-// ranges returns the times of which an outage hid one end or both.
+// earliest returns the soonest that what was seen at a moment can have happened.
+func (t *timeline) earliest(moment time.Time) time.Time {
+	for _, d := range t.doubts {
+		if d.at.Equal(moment) {
+			return cmp.Or(d.since, t.lag.earliest(d.stamp, d.at), moment)
+		}
+	}
+	return moment
+}
+
+// missedAny reports whether the watch may have missed one of the moments before
+// end: because it lost events from the time missed, or because their news came late.
+func (t *timeline) missedAny(moments []time.Time, missed, end time.Time) bool {
+	late := func(moment time.Time) bool { return moment.After(end) && !t.earliest(moment).After(end) }
+	return !missed.IsZero() && !missed.After(end) || slices.ContainsFunc(moments, late)
+}
+
+// lostReady returns when the pod turned unready, if at end it still was and was
+// neither completed nor being deleted.
+func (t *timeline) lostReady(end time.Time) time.Time {
+	leaving := !t.terminating.IsZero() && !t.terminating.After(end)
+	if leaving || countUntil(end, t.flips) == countUntil(end, t.regained) {
+		return time.Time{}
+	}
+	return lastUntil(end, t.flips)
+}
+
+// ranges returns the times of which late news hid one end or both.
 func (t *timeline) ranges(due, end time.Time) map[string]results.Range {
-	if t.earliest == nil {
+	if !slices.ContainsFunc(t.doubts, func(d doubt) bool { return t.earliest(d.at).Before(d.at) }) {
 		return nil
 	}
 	ranges := map[string]results.Range{}
@@ -145,8 +201,9 @@ func (t *timeline) ranges(due, end time.Time) map[string]results.Range {
 		quantity.Ready: {t.created, t.ready}, quantity.Deleted: {t.terminating, t.deleted},
 	} {
 		from, to := span[0], span[1]
-		low, high := max(0, cmp.Or(t.earliest[to], to).Sub(from)), to.Sub(cmp.Or(t.earliest[from], from))
-		if !from.IsZero() && !to.IsZero() && !to.After(end) && low < high {
+		low, high := max(0, t.earliest(to).Sub(from)), to.Sub(t.earliest(from))
+		// News that came after the end is still in doubt if it may be from before.
+		if !from.IsZero() && !to.IsZero() && !t.earliest(to).After(end) && low < high {
 			ranges[string(name)] = results.Range{Low: low.Seconds(), High: high.Seconds()}
 		}
 	}
@@ -155,7 +212,8 @@ func (t *timeline) ranges(due, end time.Time) map[string]results.Range {
 
 // waiting reports whether the trial has more to learn about the pod.
 func (t *timeline) waiting() bool {
-	return t.deleted.IsZero() && (t.ready.IsZero() || !t.terminating.IsZero())
+	mayRecover := !t.readyNow && !t.finished
+	return t.deleted.IsZero() && (t.ready.IsZero() || mayRecover || !t.terminating.IsZero())
 }
 
 // left is when the pod stopped being of use to its controller.
@@ -167,7 +225,7 @@ func (t *timeline) left() time.Time {
 }
 
 // result cuts the timeline off at end. due is zero for a pod that nobody asked for.
-func (t *timeline) result(start, due, end time.Time, unfinished results.Outcome) results.Pod {
+func (t *timeline) result(start, due, end, disturbed time.Time, unfinished results.Outcome) results.Pod {
 	since := func(moment time.Time) *float64 {
 		if moment.IsZero() || moment.After(end) {
 			return nil
@@ -183,6 +241,10 @@ func (t *timeline) result(start, due, end time.Time, unfinished results.Outcome)
 		ObservedFor: *cmp.Or(since(t.deleted), since(end)),
 		Ranges:      t.ranges(due, end), ReadyFlips: new(countUntil(end, t.flips)), Restarts: new(countUntil(end, t.restarts)),
 	}
+	pod.LostReady = since(t.lostReady(end))
+	pod.MoreFlips, pod.MoreRestarts = t.mayRise(end, disturbed)
+	pod.MoreFlips = pod.MoreFlips || t.missedAny(t.flips, t.flipsMissed, end)
+	pod.MoreRestarts = pod.MoreRestarts || t.missedAny(t.restarts, t.restartsMissed, end)
 	if !due.IsZero() {
 		pod.Due = new(min(due.Sub(start).Seconds(), pod.Created))
 	}
@@ -196,14 +258,23 @@ func (t *timeline) result(start, due, end time.Time, unfinished results.Outcome)
 	switch {
 	case pod.Ready != nil:
 		pod.Outcome = results.OutcomeReady
-		return pod
 	case pod.Terminating != nil:
 		pod.Outcome = results.OutcomeDeleted
 	default:
 		pod.Outcome = unfinished
 	}
-	pod.Reason, pod.Message = t.reason, t.message
+	if !pod.Healthy() {
+		pod.Reason, pod.Message = t.reason, t.message
+	}
 	return pod
+}
+
+// lastUntil returns the last of the moments that is not after end, or zero.
+func lastUntil(end time.Time, moments []time.Time) time.Time {
+	if n := countUntil(end, moments); n > 0 {
+		return moments[n-1]
+	}
+	return time.Time{}
 }
 
 func countUntil(end time.Time, moments []time.Time) (n int) {

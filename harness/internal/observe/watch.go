@@ -67,15 +67,8 @@ func (w *Watch) Stop() (notes []string) {
 	if w.ignored > 0 {
 		notes = append(notes, fmt.Sprintf("%d of the pods that a selector matches were there before the trial, and were not timed", w.ignored))
 	}
-	var delay, held time.Duration
-	for _, s := range w.streams {
-		delay, held = max(delay, s.delay), max(held, s.lag.bound())
-	}
-	if held > 0 {
-		notes = append(notes, fmt.Sprintf("news of a pod was held up in the API server or on its way here; a time may be late by up to %s", held))
-	}
-	if delay > 0 {
-		notes = append(notes, fmt.Sprintf("the pod watch was cut and resumed without loss; a time may be late by up to %s", delay.Truncate(time.Millisecond)+time.Millisecond))
+	if slices.ContainsFunc(w.streams, func(s *stream) bool { return s.cut }) {
+		notes = append(notes, "the pod watch was cut and resumed without loss; the times that it held up are ranges")
 	}
 	return notes
 }

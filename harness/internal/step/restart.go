@@ -15,10 +15,10 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// settling is how long pods are watched after a component serves again. It is
+// Settling is how long pods are watched after a component serves again. It is
 // the period at which a kubelet probes, by default, and resends what it has not
 // reported, so that by then a restart has shown what it does to them.
-const settling = 10 * time.Second
+const Settling = 10 * time.Second
 
 // A picker returns the processes that a step restarts.
 type picker func(r *Runner, step *planned) []cluster.Process
@@ -124,7 +124,7 @@ func (r *Runner) claim(ctx context.Context, processes []cluster.Process) (chan s
 
 // settle waits for the pods that were ready before a restart to be so again.
 func (r *Runner) settle(ctx context.Context, before []observe.Live) error {
-	err := retry.Sleep(ctx, settling)
+	err := retry.Sleep(ctx, Settling)
 	for _, pod := range before {
 		if pod.Ready && err == nil {
 			err = r.Pods.AwaitReadyAgain(ctx, pod.Ref)

@@ -35,10 +35,17 @@ func (r *run) await(ctx context.Context) (end time.Time, unfinished results.Outc
 func (r *run) over() (end time.Time, unfinished results.Outcome, over bool) {
 	// idle is read first: a hold's work shows in the pods before its release.
 	idle, summary, now := r.schedule.idle(), r.timelines.Summary(), time.Now()
-	if deadline := r.schedule.deadline(summary.Newest); !now.Before(deadline) {
+	back, deadline := r.workload.Outages.LastEnd(now), r.schedule.deadline(summary.Newest)
+	r.timelines.Disturb(back)
+	// However short the timeout, a restart must have the time to show what it does.
+	if shown := back.Add(step.Settling); shown.After(deadline) {
+		deadline = shown
+	}
+	if !now.Before(deadline) {
 		return deadline, results.OutcomeTimeout, true
 	}
-	return now, results.OutcomeStopped, idle && summary.Waiting == 0 || r.StopEarly && r.settled(now)
+	done := idle && summary.Waiting == 0 && !r.timelines.NeedTime(r.patience(now), now)
+	return now, results.OutcomeStopped, done || r.StopEarly && r.settled(now)
 }
 
 // settled reports whether waiting longer could not change the symptom's verdict.

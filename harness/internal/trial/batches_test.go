@@ -35,6 +35,9 @@ var batchTests = map[string]func(*testing.T, cluster.Cluster){
 	"a refused template":            refusedTemplate,
 	"manifests and a selector":      manifestsAndSelector,
 	"the cluster's own pods":        clustersOwnPodsAreLeftOut,
+	"a crash loop is seen":          crashLoopIsSeen,
+	"a crash loop is no zero":       crashLoopIsNoZero,
+	"a healthy probe":               healthyProbeShowsAbsence,
 	"stopping early":                stoppingEarly,
 	"a cluster that is not our own": sharedCluster,
 }

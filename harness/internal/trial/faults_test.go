@@ -191,8 +191,8 @@ func watchStalls(t *testing.T, c cluster.Cluster) {
 		})
 	})
 	result := runValid(t, Spec{Cluster: faulty, NoEvidence: true, Scenario: parse(t, "batches: [{name: a}, {name: b, after: 11s}]")})
-	if !strings.Contains(strings.Join(result.Notes, "\n"), "held up") {
-		t.Errorf("notes %q do not mention the stall", result.Notes)
+	if ready := result.Pods[0].Ranges["ready"]; ready.Low >= ready.High {
+		t.Errorf("got %+v, want ranges for the times that the stall held up", result.Pods[0])
 	}
 }
 

@@ -174,6 +174,9 @@ func (r *run) launch(ctx context.Context) error {
 			r.result.Nodes[i].KubeletAge = new(r.start.Sub(node.KubeletStarted).Seconds())
 		}
 	}
+	for _, fault := range r.Scenario.Faults {
+		r.timelines.Disturb(r.start.Add(fault.At.Std()))
+	}
 	r.schedule.Plan(r.start)
 	release := r.schedule.Hold()
 	r.launched.Store(true)
@@ -201,7 +204,7 @@ func (r *run) podsSoFar() []results.Pod {
 
 // record fills t with what the pods and the steps had done by end.
 func (r *run) record(t *results.Trial, end time.Time, unfinished results.Outcome) {
-	t.Seconds = end.Sub(r.start).Seconds()
+	t.Seconds, t.CountsBounded = end.Sub(r.start).Seconds(), true
 	t.Pods = r.timelines.Results(r.start, end, unfinished)
 	r.steps.Record(t, end)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/podstall/podstall/harness/internal/step"
 	"github.com/podstall/podstall/harness/internal/workload"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios"
 )
 
 func (r *run) startWatching(ctx context.Context) error {
@@ -22,7 +23,11 @@ func (r *run) startWatching(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	for i := range batches {
+		batches[i].Programs = programsOf(r.Scenario, batches[i].Name)
+	}
 	r.timelines = observe.NewPods(batches)
+	r.timelines.SlowWrites = hasFault(r.Scenario, scenarios.TargetWebhook, scenarios.TargetEtcd)
 	r.timelines.KeepSpecs = step.ChangesObjects(r.Scenario)
 	if r.watch, err = observe.WatchPods(ctx, r.client, r.workload.Scope(), r.timelines, r.workload.Outages, r.fail); err != nil {
 		return err

@@ -19,6 +19,9 @@ func (v *view) headlines() (all blocks) {
 	for _, h := range v.outcomes() {
 		all = append(all, h.Headline, section.Code{Language: "text", Text: strings.Join(h.Stack, "\n")})
 	}
+	for _, text := range v.losses() {
+		all = append(all, section.Notice(text))
+	}
 	all = append(all, v.injected()...)
 	if v.options.Batch != "" {
 		all = append(all, section.Notice(fmt.Sprintf("Tables and charts of pods are for the batch %s alone.", v.options.Batch)))

@@ -59,7 +59,7 @@ func (v *view) writeJSON(w io.Writer) error {
 	m := v.run.Manifest
 	out := jsonReport{
 		Name: m.Scenario.Name, Summary: v.outcomes()[0].Text, Podstall: m.Podstall, StartedAt: m.StartedAt, Provider: m.Provider,
-		Seed: m.Seed, Shard: m.Shard, Host: m.Host, Notes: v.notes(), Scenario: m.Scenario,
+		Seed: m.Seed, Shard: m.Shard, Host: m.Host, Notes: append(v.losses(), v.notes()...), Scenario: m.Scenario,
 		Gate: v.verdict().Gate, Expect: v.verdict().Expect, Growth: slices.Concat(v.curves()...), Units: map[quantity.Name]quantity.Unit{},
 	}
 	for _, q := range quantity.All() {

@@ -63,7 +63,11 @@ func (v *view) writeJUnit(w io.Writer) error {
 
 func (t *trial) output() []string {
 	ready := t.distribution(quantity.Ready)
-	lines := []string{fmt.Sprintf("%d of %s ready, p95 %s", len(ready.Finished()), words.Count(ready.Len(), "pod"), stat(ready, scenarios.StatP95))}
+	healthy, all := readyPods(t)
+	lines := []string{fmt.Sprintf("%d of %s ready, p95 %s", healthy, words.Count(all, "pod"), stat(ready, scenarios.StatP95))}
+	if lost := lostReadiness(t); lost != "" {
+		lines = append(lines, lost)
+	}
 	for _, f := range t.diagnosis.Findings {
 		lines = append(lines, fmt.Sprintf("%s: %s", f.Cause, f.Summary))
 	}

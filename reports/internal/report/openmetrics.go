@@ -77,6 +77,8 @@ func (v *view) writeOpenMetrics(w io.Writer) error {
 			of("provider", v.run.Provider, "kubernetes", read.Kubernetes, "kubelet", read.Kubelet, "containerd", read.Containerd)...)
 		g.set("trials", "Trials that were run.", float64(len(vr.trials)), of()...)
 		g.set("valid_trials", "Trials that count.", float64(len(vr.valid)), of()...)
+		g.set("lost_ready_pods", "Pods that had been ready, and were unready when their trial ended.",
+			float64(len(lostPods(vr.valid...))), of()...)
 		if vr.rate.Trials > 0 {
 			g.set("reproduced_ratio", "The share that showed the symptom, of the trials that could tell.", float64(vr.rate.Hits)/float64(vr.rate.Trials), of()...)
 		}

@@ -42,7 +42,7 @@ func (v *view) times() blocks {
 	deletions := section.Table{Head: []string{"Variant", "Deleted pods gone", "Time to go p50", "max"}}
 	for _, vr := range v.variants {
 		ready := summary(vr.pool(quantity.Ready), scenarios.StatP50, scenarios.StatP95, scenarios.StatMax)
-		times.Add(vr.Name, fraction(len(vr.valid), len(vr.trials)), ready[0], stat(vr.pool(quantity.Started), scenarios.StatP95), ready[1], ready[2], ready[3])
+		times.Add(vr.Name, fraction(len(vr.valid), len(vr.trials)), fraction(readyPods(vr.valid...)), stat(vr.pool(quantity.Started), scenarios.StatP95), ready[1], ready[2], ready[3])
 		if vr.Scenario.Symptom != nil || vr.rate.Trials > 0 {
 			rates.Add(vr.Name, vr.rate.String())
 		}
@@ -171,6 +171,7 @@ func (v *view) trials() blocks {
 			figures := []string{none, none, none, none}
 			if t.Valid {
 				figures = summary(t.distribution(quantity.Ready), scenarios.StatP50, scenarios.StatP95, scenarios.StatMax)
+				figures[0] = fraction(readyPods(t))
 			}
 			table.Add(slices.Concat([]string{vr.Name, fmt.Sprint(t.Round)}, figures, []string{optional(t.ClusterUpSeconds), optional(t.SetupSeconds), t.remarks()})...)
 		}
@@ -185,6 +186,9 @@ func (t *trial) remarks() string {
 	remarks := unique(mapped(t.diagnosis.Findings, func(f diagnose.Finding) string { return string(f.Cause) }))
 	if t.Reproduced != nil && *t.Reproduced {
 		remarks = slices.Insert(remarks, 0, "reproduced")
+	}
+	if lost := lostReadiness(t); lost != "" {
+		remarks = append(remarks, lost)
 	}
 	if t.Saturated {
 		remarks = append(remarks, "machine saturated")

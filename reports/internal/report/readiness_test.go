@@ -1,0 +1,26 @@
+package report
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestAPodThatLostReadinessIsNotCountedAsReady(t *testing.T) {
+	run := fixture(t, 3, 3)
+	run.Trials[2].Pods[1].LostReady = new(6.0)
+	const sentence = "1 of 6 pods lost readiness"
+	for format, wants := range map[string][]string{
+		"text":        {sentence, "4/6"},
+		"json":        {sentence, `"lostReady"`},
+		"html":        {sentence, "2/3", "1 pod lost readiness"},
+		"junit":       {"2 of 3 pods ready", "1 pod lost readiness"},
+		"openmetrics": {`podstall_lost_ready_pods{scenario="acme-fixture",variant="1.21.2"} 1`},
+	} {
+		text := strings.Join(strings.Fields(written(t, run, format, Options{})), " ")
+		for _, want := range wants {
+			if !strings.Contains(text, want) {
+				t.Errorf("%s lacks %q", format, want)
+			}
+		}
+	}
+}
