@@ -10,7 +10,7 @@ func TestAPodThatLostReadinessIsNotCountedAsReady(t *testing.T) {
 	run.Trials[2].Pods[1].LostReady = new(6.0)
 	const sentence = "1 of 6 pods lost readiness"
 	for format, wants := range map[string][]string{
-		"text":        {sentence, "4/6"},
+		"text":        {sentence, "1.21.2 2/3 5/6"},
 		"json":        {sentence, `"lostReady"`},
 		"html":        {sentence, "2/3", "1 pod lost readiness"},
 		"junit":       {"2 of 3 pods ready", "1 pod lost readiness"},
