@@ -25,7 +25,9 @@ func LogName(machine, component string) string {
 	return path.Join("logs", machine, component+".log")
 }
 
-// Create adds an evidence file. It may be called from several goroutines.
+// Create adds an evidence file. It may be called from several goroutines. Of a
+// log that passes its limit only the start is kept, and of any other file
+// nothing, so that the folder can be read. Commit says so in the trial.
 func (d *Draft) Create(name string) (io.WriteCloser, error) {
 	file, err := evidencePath(d.dir, name)
 	if err != nil {
@@ -38,7 +40,7 @@ func (d *Draft) Create(name string) (io.WriteCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &compressor{gzip.NewWriter(f), f}, nil
+	return &compressor{zip: gzip.NewWriter(f), file: f, draft: d, name: name, room: limitOf(name).bytes}, nil
 }
 
 // Copy adds an evidence file with the contents of r.
@@ -69,13 +71,19 @@ func (t *Trial) Files() ([]string, error) {
 	return names, err
 }
 
-// Open reads an evidence file. One that was not collected is fs.ErrNotExist.
+// Open reads an evidence file. One that was not collected is fs.ErrNotExist,
+// and one that is past its limit is ErrTooLarge.
 func (t *Trial) Open(name string) (io.ReadCloser, error) {
 	if t.dir == "" {
 		return nil, fmt.Errorf("evidence %s: %w", name, fs.ErrNotExist)
 	}
 	file, err := evidencePath(t.dir, name)
 	if err != nil {
+		return nil, err
+	}
+	if err := limitOf(name).check(file); errors.Is(err, ErrTooLarge) {
+		return nil, fmt.Errorf("%s: %w; restore it from the original run, or remove it", file, err)
+	} else if err != nil {
 		return nil, err
 	}
 	f, err := os.Open(file)
@@ -122,11 +130,38 @@ func evidencePath(dir, name string) (string, error) {
 	return filepath.Join(dir, evidenceDir, name+evidenceSuffix), nil
 }
 
+// A compressor writes an evidence file within its limit.
 type compressor struct {
-	*gzip.Writer
-	file *os.File
+	zip   *gzip.Writer
+	file  *os.File
+	draft *Draft
+	name  string
+	// room is negative once more was written than the limit allows.
+	room int64
+}
+
+func (c *compressor) Write(p []byte) (int, error) {
+	kept := p[:min(int64(len(p)), max(c.room, 0))]
+	c.room -= int64(len(p))
+	if n, err := c.zip.Write(kept); err != nil {
+		return n, err
+	}
+	return len(p), nil
 }
 
 func (c *compressor) Close() error {
-	return errors.Join(c.Writer.Close(), c.file.Sync(), c.file.Close())
+	if err := errors.Join(c.zip.Close(), c.file.Sync(), c.file.Close()); err != nil {
+		return err
+	}
+	if !isLog(c.name) {
+		if err := limitOf(c.name).check(c.file.Name()); c.room >= 0 && !errors.Is(err, ErrTooLarge) {
+			return err
+		}
+		c.draft.lose(c.name)
+		return os.Remove(c.file.Name())
+	}
+	if c.room < 0 {
+		c.draft.lose(c.name)
+	}
+	return nil
 }

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/gofrs/flock"
 )
@@ -105,6 +107,30 @@ func (w *Writer) Close() error {
 type Draft struct {
 	dir string
 	run *Writer
+
+	mu sync.Mutex
+	// lost names the evidence that passed its limit.
+	lost []string
+}
+
+func (d *Draft) lose(name string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.lost = append(d.lost, name)
+}
+
+// reportLost makes a trial invalid if it lacks evidence that a verdict can rest on.
+func (d *Draft) reportLost(t *Trial) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, name := range d.lost {
+		reason := name + " was too large to store whole; use a shorter trial, fewer pods or less verbose logs"
+		if path.Ext(name) == profileSuffix {
+			t.Notes = append(t.Notes, reason)
+		} else {
+			t.Invalidate(reason)
+		}
+	}
 }
 
 // Begin starts a trial.
@@ -156,6 +182,7 @@ func (d *Draft) store(t *Trial, folder string) error {
 	if t.Pods == nil {
 		t.Pods = []Pod{}
 	}
+	d.reportLost(t)
 	data, err := json.Marshal(t)
 	if err != nil {
 		return err
