@@ -102,7 +102,7 @@ func (l Lab) Size(ctx context.Context, z Sizing) (*Capacity, error) {
 			if err != nil {
 				return refusing(err), nil // The search goes on below this count.
 			}
-			return l.watchMeasure(name, scenarios.Case{Name: name, Scenario: at}, z.Measure), nil
+			return l.watchMeasure(name, scenarios.Case{Name: name, Scenario: at}, z.Measure, z.Limit), nil
 		}})
 		stored = append(stored, slices.Repeat(h.line[i:i+1], l.Stored(name))...)
 	}

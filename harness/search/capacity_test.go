@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -87,6 +88,22 @@ func TestPodsThatNeverStartBreakTheLimit(t *testing.T) {
 	z := newSizing(t)
 	z.Path = "batches.web.pods"
 	if got, err := b.lab(1).Size(t.Context(), z); err != nil || *got.Holds > 110 || *got.Breaks <= 110 {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestARangeAroundTheLimitNeitherHoldsNorBreaks(t *testing.T) {
+	b := bench{t: t, rate: runs, ready: limited}
+	lab := b.lab(1)
+	lab.Run = func(ctx context.Context, name string, plan scenarios.Plan, rounds int) (*results.Run, error) {
+		run, err := b.run(ctx, name, plan, rounds)
+		for i := 0; err == nil && plan.Cases[0].Scenario.Batches[0].Secrets.Count > 30 && i < len(run.Trials); i++ {
+			run.Trials[i].Pods[0].Ranges = map[string]results.Range{"ready": {Low: 5, High: 205}}
+		}
+		return run, err
+	}
+	got, err := lab.Size(t.Context(), newSizing(t))
+	if !errors.Is(err, ErrNoAnswer) || *got.Holds > 30 || got.Breaks != nil || !strings.Contains(got.String(), "either side") {
 		t.Errorf("got %v, %v", got, err)
 	}
 }

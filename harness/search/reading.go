@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
@@ -56,16 +57,19 @@ func (m Measure) read(t *results.Trial) (stats.Range, bool, error) {
 		return d.Stat(scenarios.StatMax), true, err
 	}
 	value := d.Stat(m.Stat)
-	for _, pod := range t.Pods {
-		if pod.Outcome == results.OutcomeTimeout && pod.Batch == cmp.Or(m.Batch, pod.Batch) && m.Metric != scenarios.MetricStarted {
-			value.High = math.Inf(1)
-		}
+	if m.Metric != scenarios.MetricStarted && slices.ContainsFunc(t.Pods, m.timedOut) {
+		value.High = math.Inf(1)
 	}
 	return value, d.Len() > 0, err
 }
 
+func (m Measure) timedOut(pod results.Pod) bool {
+	return pod.Outcome == results.OutcomeTimeout && pod.Batch == cmp.Or(m.Batch, pod.Batch)
+}
+
 // watchMeasure returns the oracle of one case, whose tally holds each valid trial's number.
-func (l Lab) watchMeasure(name string, c scenarios.Case, m Measure) oracle {
+// A trial whose range lies on both sides of one of the limits says nothing.
+func (l Lab) watchMeasure(name string, c scenarios.Case, m Measure, limits ...float64) oracle {
 	return l.watch(name, c, func(t *tally, trial *results.Trial) error {
 		if !trial.Valid {
 			t.void, t.why = t.void+1, trial.InvalidReason
@@ -75,6 +79,13 @@ func (l Lab) watchMeasure(name string, c scenarios.Case, m Measure) oracle {
 		if !ok {
 			t.void++
 			t.refuse(fmt.Errorf("its trials do not measure the %s; choose another --metric, or add the steps that it needs", m))
+			return err
+		}
+		// A pod that never got ready breaks any limit.
+		stalled := !value.Bounded() && slices.ContainsFunc(trial.Pods, m.timedOut)
+		if !stalled && slices.ContainsFunc(limits, func(l float64) bool { return value.Low <= l && l < value.High }) {
+			t.void++
+			t.why = fmt.Sprintf("the %s was %s, which may be on either side of the limit", m, m.format(value))
 			return err
 		}
 		t.clean++
