@@ -26,6 +26,7 @@ rules:
   - {apiGroups: [""], resources: [events], verbs: [create]}
   # Evidence, which a run can do without. nodes/proxy opens the whole kubelet API.
   - {apiGroups: [""], resources: [events], verbs: [list, watch]}
-  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, list]}
+  - {apiGroups: [""], resources: [endpoints], resourceNames: [kubernetes], verbs: [get]}
   - {apiGroups: [""], resources: [nodes/proxy], verbs: [get]}
   - {nonResourceURLs: [/metrics], verbs: [get]}

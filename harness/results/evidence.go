@@ -25,10 +25,18 @@ type Evidence struct {
 	// Samples that were taken together have the same time.
 	MoreAPIServers [][]APIServerSample `json:"moreAPIServers,omitempty"`
 	Processes      []Process           `json:"processes,omitempty"`
+	// BeforeStops holds when each round of readings began that was taken just before
+	// a step stopped a component. A process with no reading since then was missed.
+	BeforeStops []float64 `json:"beforeStops,omitempty"`
 	// Waiting holds the pods that were unready, or being deleted, at the end.
 	Waiting []WaitingPod `json:"waiting,omitempty"`
 	// Surveyed is when the pods were read, and zero if they could not be.
 	Surveyed time.Time `json:"surveyed,omitzero"`
+}
+
+// Servers returns the samples of each API server, in order.
+func (e *Evidence) Servers() [][]APIServerSample {
+	return append([][]APIServerSample{e.APIServer}, e.MoreAPIServers...)
 }
 
 // A Look is the evidence from a live namespace. It is not stored.
@@ -132,8 +140,10 @@ type APIServerSample struct {
 	// Rejected counts the requests that were refused for lack of capacity.
 	Rejected float64 `json:"rejected,omitempty"`
 	// Watches counts the open watches of secrets and ConfigMaps.
-	Watches     *float64 `json:"watches,omitempty"`
-	MemoryBytes *float64 `json:"memoryBytes,omitempty"`
+	Watches *float64 `json:"watches,omitempty"`
+	// WatchesEnded counts those that have ended.
+	WatchesEnded *float64 `json:"watchesEnded,omitempty"`
+	MemoryBytes  *float64 `json:"memoryBytes,omitempty"`
 	// Neighbours are the admission webhooks, as far as they see objects created.
 	Neighbours *Neighbours `json:"neighbours,omitempty"`
 }
@@ -145,6 +155,9 @@ type Process struct {
 	// CPUSeconds run from its start, and include the children that it waited for.
 	CPUSeconds  []Reading `json:"cpuSeconds"`
 	MemoryBytes []Reading `json:"memoryBytes"`
+	// PeakMemoryBytes are the kernel's high-water marks of resident memory, since
+	// the launch or, after a restart, since the process's start.
+	PeakMemoryBytes []Reading `json:"peakMemoryBytes,omitempty"`
 }
 
 // A WaitingPod is what an unready pod says of itself. It holds nothing of the

@@ -2,30 +2,35 @@ package measure
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/metrics"
 )
 
-func fromEvidence(collect func(*results.Trial, *results.Evidence) []Value) collector {
+// readings are a trial and what its components said of themselves.
+type readings struct {
+	trial *results.Trial
+	*results.Evidence
+}
+
+func fromEvidence(collect func(readings) []Value) collector {
 	return func(s Source) ([]Value, error) {
 		e, err := s.Evidence()
 		if err != nil {
 			return nil, err
 		}
-		return collect(s.Trial, e), nil
+		return collect(readings{s.Trial, e}), nil
 	}
 }
 
-// A reduction turns a series that ran until end into one value.
-type reduction func(s *series, end float64) (v Value, measured bool)
-
-// each reduces every process's series. If only some were read, the others are
-// unknown: to leave them out could hide the worst.
-func each(t *results.Trial, all map[string]*series, reduce reduction) (values []Value) {
+// each gives every named process a value. If only some were read, the others
+// are unknown: to leave them out could hide the worst.
+func each[T any](all map[string]T, value func(name string, of T) (v Value, measured bool)) (values []Value) {
 	some := false
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		v, measured := reduce(all[name], t.Seconds)
+		v, measured := value(name, all[name])
 		if !measured {
 			v = atLeast(0)
 		}
@@ -38,97 +43,139 @@ func each(t *results.Trial, all map[string]*series, reduce reduction) (values []
 	return values
 }
 
-func kubeletCPU(t *results.Trial, e *results.Evidence) []Value {
-	return each(t, kubelets(t, e,
-		func(p results.Process) []results.Reading { return p.CPUSeconds },
-		func(k results.KubeletSample) *float64 { return k.CPUSeconds },
-	), (*series).growth)
-}
-
-func kubeletMemory(t *results.Trial, e *results.Evidence) []Value {
-	return each(t, kubelets(t, e,
-		func(p results.Process) []results.Reading { return p.MemoryBytes },
-		func(k results.KubeletSample) *float64 { return k.MemoryBytes },
-	), (*series).peak)
-}
-
-// kubelets returns a series for each node. The provider's meter is preferred to
-// a kubelet's own metrics: it is read more often, and counts mount(8) too.
-func kubelets(t *results.Trial, e *results.Evidence,
-	metered func(results.Process) []results.Reading, scraped func(results.KubeletSample) *float64,
-) map[string]*series {
-	all := map[string]*series{}
-	// Of a large cluster, only some kubelets are read.
-	for _, n := range t.Nodes {
-		all[n.Name] = new(series)
+// kubelets returns each node's kubelet, with no samples if it was not read.
+func (r readings) kubelets() map[string]results.Kubelet {
+	all := map[string]results.Kubelet{}
+	for _, n := range r.trial.Nodes {
+		all[n.Name] = results.Kubelet{Node: n.Name}
 	}
-	for _, k := range e.Kubelets {
-		all[k.Node] = newSeries(t, k.Node, results.ComponentKubelet)
-		for _, sample := range k.Samples {
-			all[k.Node].add(sample.At, sample.Born, scraped(sample))
-		}
-	}
-	for _, p := range e.Processes {
+	for _, p := range r.Processes {
 		// On kind the control plane has a kubelet too, which runs none of the pods.
-		worker := slices.ContainsFunc(t.Nodes, func(n results.Node) bool { return n.Name == p.Machine })
-		if p.Component == results.ComponentKubelet && (worker || len(t.Nodes) == 0) {
-			all[p.Machine] = newSeries(t, p.Machine, p.Component).addAll(metered(p))
+		if p.Component == results.ComponentKubelet && len(r.trial.Nodes) == 0 {
+			all[p.Machine] = results.Kubelet{Node: p.Machine}
 		}
+	}
+	for _, k := range r.Kubelets {
+		all[k.Node] = k
 	}
 	return all
 }
 
-// servers returns a series for each API server, by its name as a component.
-func servers(t *results.Trial, e *results.Evidence, scraped func(results.APIServerSample) *float64) map[string]*series {
-	all := map[string]*series{}
-	for i, samples := range append([][]results.APIServerSample{e.APIServer}, e.MoreAPIServers...) {
-		name := results.APIServerName(i + 1)
-		all[name] = newSeries(t, "", name)
-		for _, sample := range samples {
-			all[name].add(sample.At, sample.Born, scraped(sample))
-		}
+// servers returns each API server's index in Servers, by its name as a component.
+func (r readings) servers() map[string]int {
+	all := map[string]int{}
+	for i := range r.Servers() {
+		all[results.APIServerName(i+1)] = i
 	}
 	return all
 }
 
-func apiServerMemory(t *results.Trial, e *results.Evidence) []Value {
-	all := servers(t, e, func(s results.APIServerSample) *float64 { return s.MemoryBytes })
-	for _, p := range e.Processes {
-		if all[p.Component] != nil {
-			all[p.Component] = newSeries(t, p.Machine, p.Component).addAll(p.MemoryBytes)
-		}
-	}
-	return each(t, all, (*series).peak)
+func (r readings) serverCounter(i int, counter func(results.APIServerSample) float64,
+) (*metrics.Series, []results.APIServerSample) {
+	s, samples := metrics.ServerCounter(r.trial.Outages, i+1, r.Servers()[i], counter)
+	s.BeforeStops = r.BeforeStops
+	return s, samples
 }
 
-func apiWatches(t *results.Trial, e *results.Evidence) []Value {
-	// Watches move between servers, so only readings of one moment add up.
-	atOnce := map[float64]float64{}
-	for _, s := range servers(t, e, func(s results.APIServerSample) *float64 { return s.Watches }) {
-		for _, p := range s.points {
-			atOnce[p.At] += p.Value
+func kubeletCPU(r readings) []Value {
+	return each(r.kubelets(), func(_ string, k results.Kubelet) (Value, bool) {
+		s := metrics.KubeletCPU(r.trial.Outages, r.Processes, k)
+		s.BeforeStops = r.BeforeStops
+		return growth(s, r.trial.Seconds)
+	})
+}
+
+func kubeletMemory(r readings) []Value {
+	return each(r.kubelets(), func(node string, k results.Kubelet) (Value, bool) {
+		var scraped metrics.Series
+		for _, sample := range k.Samples {
+			scraped.Add(sample.At, sample.Born, sample.MemoryBytes)
+		}
+		return r.peakMemory(node, results.ComponentKubelet, &scraped)
+	})
+}
+
+func apiServerMemory(r readings) []Value {
+	return each(r.servers(), func(name string, i int) (Value, bool) {
+		var scraped metrics.Series
+		for _, sample := range r.Servers()[i] {
+			scraped.Add(sample.At, sample.Born, sample.MemoryBytes)
+		}
+		return r.peakMemory("", name, &scraped)
+	})
+}
+
+// peakMemory is exact if the kernel's high-water mark was read for all of the
+// trial. The machine is empty for a component whose name is unique.
+func (r readings) peakMemory(machine, component string, scraped *metrics.Series) (Value, bool) {
+	i := slices.IndexFunc(r.Processes, func(p results.Process) bool {
+		return p.Component == component && (machine == "" || p.Machine == machine)
+	})
+	if i < 0 {
+		return highest(scraped)
+	}
+	p := r.Processes[i]
+	if len(p.PeakMemoryBytes) == 0 {
+		return highest(new(metrics.Series).AddAll(p.MemoryBytes))
+	}
+	v, measured := highest(new(metrics.Series).AddAll(p.PeakMemoryBytes))
+	// The kernel rounds, so a mark may fall a little. Only a step restarts a
+	// process that is metered, so the times alone tell what was covered.
+	times := metrics.NewSeries(r.trial.Outages, machine, component)
+	times.BeforeStops = r.BeforeStops
+	for _, mark := range p.PeakMemoryBytes {
+		times.Add(mark.At, 0, new(0.0))
+	}
+	if covers(times, r.trial.Seconds) {
+		v.High = v.Low
+	}
+	return v, measured
+}
+
+// apiWatches is at least the highest reading. Between two readings, there were
+// at most as many as were open at the second, plus those that ended in between.
+func apiWatches(r readings) []Value {
+	// Watches move between servers, so only figures of one moment add up.
+	open, measured := map[float64]float64{}, false
+	for _, samples := range r.Servers() {
+		for _, s := range samples {
+			if s.At >= -metrics.Slack {
+				open[s.At] += orZero(s.Watches)
+				measured = measured || s.At > 0 && s.Watches != nil
+			}
 		}
 	}
-	var total series
-	for _, at := range slices.Sorted(maps.Keys(atOnce)) {
-		total.add(at, 0, new(atOnce[at]))
-	}
-	v, measured := total.peak(t.Seconds)
 	if !measured {
 		return nil
 	}
-	// A server reports no figure until its first such watch, so any answer counts as a reading.
-	for _, answers := range servers(t, e, func(results.APIServerSample) *float64 { return new(0.0) }) {
-		if !answers.reaches(t.Seconds) {
-			v = atLeast(v.Low)
+	moments := slices.Sorted(maps.Keys(open))
+	most := make([]float64, len(moments)) // In the time up to each moment.
+	low, bounded := slices.Max(slices.Collect(maps.Values(open))), true
+	for i := range r.Servers() {
+		// A server reports no figure until its first such watch.
+		ended, samples := r.serverCounter(i, func(s results.APIServerSample) float64 { return orZero(s.WatchesEnded) })
+		uncounted := func(s results.APIServerSample) bool { return s.WatchesEnded == nil }
+		bounded = bounded && covers(ended, r.trial.Seconds) && !slices.ContainsFunc(samples, uncounted)
+		m := 0
+		for j, span := range ended.Spans() {
+			for ; m < len(moments) && moments[m] <= span.Now.At; m++ {
+				if moments[m] > 0 {
+					most[m] += orZero(samples[j].Watches) + span.Gain()
+				}
+			}
 		}
 	}
-	return []Value{v}
+	if !bounded {
+		return []Value{{Low: low, High: math.Inf(1)}}
+	}
+	return []Value{{Low: low, High: max(low, slices.Max(most))}}
 }
 
-func apiRequests(t *results.Trial, e *results.Evidence) []Value {
-	requests := func(s results.APIServerSample) *float64 { return new(s.Gets.Count + s.Lists.Count) }
-	byServer := each(t, servers(t, e, requests), (*series).growth)
+func apiRequests(r readings) []Value {
+	byServer := each(r.servers(), func(_ string, i int) (Value, bool) {
+		requests, _ := r.serverCounter(i, metrics.Reads)
+		return growth(requests, r.trial.Seconds)
+	})
 	if byServer == nil {
 		return nil
 	}
@@ -137,4 +184,11 @@ func apiRequests(t *results.Trial, e *results.Evidence) []Value {
 		total.Low, total.High = total.Low+v.Low, total.High+v.High
 	}
 	return []Value{total}
+}
+
+func orZero(p *float64) float64 {
+	if p == nil {
+		return 0
+	}
+	return *p
 }

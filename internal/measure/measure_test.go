@@ -53,6 +53,15 @@ func TestValues(t *testing.T) {
 	server := func(at, born, requests, watches float64) results.APIServerSample {
 		return results.APIServerSample{At: at, Born: born, Lists: results.Tally{Count: requests}, Watches: &watches}
 	}
+	watching := func(at, open, ended float64) results.APIServerSample {
+		return results.APIServerSample{At: at, Watches: &open, WatchesEnded: &ended}
+	}
+	memory := func(marks ...results.Reading) results.Evidence {
+		return results.Evidence{Processes: []results.Process{{
+			Component: results.ComponentAPIServer, PeakMemoryBytes: marks,
+			MemoryBytes: []results.Reading{{Value: 1}, {At: 10, Value: 2}},
+		}}}
+	}
 	serving := func(samples ...results.APIServerSample) results.Evidence { return results.Evidence{APIServer: samples} }
 	restarted := results.Trial{Outages: []results.Outage{{Component: results.ComponentAPIServer, From: 5, To: new(8.0)}}}
 	twoServers := results.Evidence{
@@ -88,10 +97,31 @@ func TestValues(t *testing.T) {
 		{"across a restart", quantity.APIRequests, restarted, serving(server(0, 1, 5, 0), server(5, 1, 25, 0), server(10, 9, 30, 0)), [][2]float64{{50, 50}}},
 		{"behind a load balancer", quantity.APIRequests, results.Trial{}, serving(server(0, 1, 5, 0), server(5, 1, 25, 0), server(10, 9, 9000, 0)), [][2]float64{{20, inf}}},
 		{"two servers", quantity.APIRequests, results.Trial{}, twoServers, [][2]float64{{17, 17}}},
-		{"watches that move", quantity.APIWatches, results.Trial{}, twoServers, [][2]float64{{55, 55}}},
+		{"no reading before the stop", quantity.APIRequests, restarted,
+			serving(server(0, 1, 5, 0), server(10, 9, 30, 0)), [][2]float64{{30, inf}}},
+		{"the reading before the stop failed", quantity.APIRequests, restarted, results.Evidence{
+			APIServer:   []results.APIServerSample{server(0, 1, 5, 0), server(4, 1, 25, 0), server(10, 9, 30, 0)},
+			BeforeStops: []float64{4.9},
+		}, [][2]float64{{50, inf}}},
+		{"a Job between two readings", quantity.APIWatches, results.Trial{},
+			serving(watching(0, 5, 0), watching(10, 5, 200)), [][2]float64{{5, 205}}},
+		{"a Job that was read", quantity.APIWatches, results.Trial{},
+			serving(watching(0, 5, 0), watching(1, 205, 0), watching(10, 5, 200)), [][2]float64{{205, 205}}},
+		{"with no count of those that ended", quantity.APIWatches, results.Trial{}, twoServers, [][2]float64{{55, inf}}},
+		{"watches that move in a restart", quantity.APIWatches, restarted, results.Evidence{
+			APIServer:      []results.APIServerSample{watching(0, 5, 0), watching(5, 50, 0), watching(10, 5, 0)},
+			MoreAPIServers: [][]results.APIServerSample{{watching(0, 5, 0), watching(5, 5, 0), watching(10, 50, 0)}},
+		}, [][2]float64{{55, 55}}},
 		{"a server that was never read", quantity.APIWatches, results.Trial{}, beside(), [][2]float64{{50, inf}}},
-		{"a server that stopped answering", quantity.APIWatches, results.Trial{}, beside(server(0, 1, 0, 5), server(5, 1, 0, 5)), [][2]float64{{55, inf}}},
-		{"a server that nobody watches", quantity.APIWatches, results.Trial{}, beside(results.APIServerSample{}, results.APIServerSample{At: 10}), [][2]float64{{50, 50}}},
+		{"a server that nobody watches", quantity.APIWatches, results.Trial{}, results.Evidence{
+			APIServer:      []results.APIServerSample{watching(0, 5, 0), watching(10, 50, 0)},
+			MoreAPIServers: [][]results.APIServerSample{{{WatchesEnded: new(0.0)}, {At: 10, WatchesEnded: new(0.0)}}},
+		}, [][2]float64{{50, 50}}},
+		{"with no high-water mark", quantity.APIServerMemory, results.Trial{}, memory(), [][2]float64{{2, inf}}},
+		{"a peak between two readings", quantity.APIServerMemory, results.Trial{},
+			memory(results.Reading{Value: 1}, results.Reading{At: 10, Value: 7}), [][2]float64{{7, 7}}},
+		{"a mark that was lost in a restart", quantity.APIServerMemory, restarted,
+			memory(results.Reading{Value: 1}, results.Reading{At: 10, Value: 7}), [][2]float64{{7, inf}}},
 		{"a node that was not followed", quantity.KubeletCPU, results.Trial{Nodes: []results.Node{{Name: "a"}, {Name: "b"}}}, results.Evidence{Kubelets: []results.Kubelet{
 			{Node: "a", Samples: []results.KubeletSample{{CPUSeconds: new(1.0)}, {At: 10, CPUSeconds: new(4.0)}}},
 		}}, [][2]float64{{3, 3}, {0, inf}}},

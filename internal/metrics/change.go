@@ -1,17 +1,23 @@
 package metrics
 
-import "github.com/podstall/podstall/harness/results"
+import (
+	"math"
 
-// KubeletChange returns how much a kubelet's counters grew over the samples,
-// across restarts. At becomes the time that they cover.
+	"github.com/podstall/podstall/harness/results"
+)
+
+// KubeletChange returns how much a kubelet's counters are known to have grown
+// over the samples. At becomes the time that they cover.
 func KubeletChange(samples []results.KubeletSample) results.KubeletSample {
 	var sum results.KubeletSample
-	for i := 1; i < len(samples); i++ {
-		was, now := samples[i-1], samples[i]
-		sum.At += now.At - was.At
-		if Restarted(was.Born, now.Born) {
-			was = results.KubeletSample{}
-		}
+	// Each sample tells which process gave it, and a node has only one kubelet.
+	var requests Series
+	for _, s := range samples {
+		requests.Add(s.At, s.Born, new(orZero(s.Requests).Count))
+	}
+	for i, span := range requests.Spans() {
+		was, now := base(span, samples[i-1], samples[i]), samples[i]
+		sum.At += span.Now.At - span.Was.At
 		sum.Requests = grow(sum.Requests, was.Requests, now.Requests)
 		sum.Limiter = grow(sum.Limiter, was.Limiter, now.Limiter)
 		sum.Fetches = grow(sum.Fetches, was.Fetches, now.Fetches)
@@ -26,18 +32,16 @@ func KubeletChange(samples []results.KubeletSample) results.KubeletSample {
 	return sum
 }
 
-// ServerChange is KubeletChange for API servers, each with its samples. Behind a load
-// balancer each sample may come from another process, so only pairs from one process count.
-func ServerChange(servers ...[]results.APIServerSample) results.APIServerSample {
+// Reads counts an API server's GETs and LISTs of secrets and ConfigMaps.
+func Reads(s results.APIServerSample) float64 { return s.Gets.Count + s.Lists.Count }
+
+// ServerChange is KubeletChange for all API servers together.
+func ServerChange(outages []results.Outage, e *results.Evidence) results.APIServerSample {
 	var sum results.APIServerSample
-	for _, samples := range servers {
-		covered := 0.0
-		for i := 1; i < len(samples); i++ {
-			was, now := samples[i-1], samples[i]
-			if Restarted(was.Born, now.Born) {
-				continue
-			}
-			covered += now.At - was.At
+	for n, all := range e.Servers() {
+		reads, samples := ServerCounter(outages, n+1, all, Reads)
+		for i, span := range reads.Spans() {
+			was, now := base(span, samples[i-1], samples[i]), samples[i]
 			sum.Lists = *grow(&sum.Lists, &was.Lists, &now.Lists)
 			sum.Gets = *grow(&sum.Gets, &was.Gets, &now.Gets)
 			sum.Claims = *grow(&sum.Claims, &was.Claims, &now.Claims)
@@ -45,14 +49,11 @@ func ServerChange(servers ...[]results.APIServerSample) results.APIServerSample 
 			sum.Rejected += now.Rejected - was.Rejected
 			growCalls(&sum.Neighbours, was.Neighbours, now.Neighbours)
 		}
+		_, covered := reads.Gained(math.Inf(-1), math.Inf(1))
 		sum.At = max(sum.At, covered)
 	}
 	return sum
 }
-
-// Restarted allows for the rounding of a start time that is derived from the
-// boot time at each scrape.
-func Restarted(was, now float64) bool { return now > was+1.5 || now < was-1.5 }
 
 func grow(sum, was, now *results.Tally) *results.Tally {
 	if now == nil {

@@ -183,6 +183,9 @@ func (d *Dumps) addServer(line string) bool {
 		if object && verb == "WATCH" {
 			*made(&server.Watches) += s.value
 		}
+	// A request is counted when it ends.
+	case object && verb == "WATCH" && strings.HasSuffix(s.name, "_count"):
+		*made(&server.WatchesEnded) += s.value
 	// Lists of a whole cluster are slow by nature, and no kubelet makes them.
 	case object && verb == "LIST" && s.label("scope") != "cluster":
 		s.addTo(&server.Lists)

@@ -35,7 +35,7 @@ func Charts(t *results.Trial) ([]Series, error) {
 	for _, k := range e.Kubelets {
 		add(waitSeries(k))
 	}
-	add(listSeries(e.APIServer))
+	add(listSeries(t.Outages, e.APIServer))
 	for _, k := range e.Kubelets {
 		add(mountSeries(k))
 	}
@@ -56,15 +56,12 @@ func waitSeries(k results.Kubelet) Series {
 	return s
 }
 
-func listSeries(samples []results.APIServerSample) Series {
+func listSeries(outages []results.Outage, samples []results.APIServerSample) Series {
 	s := Series{Name: "LISTs of secrets and ConfigMaps"}
-	if len(samples) < 2 {
-		return s
-	}
-	s.Points = append(s.Points, results.Reading{At: max(samples[0].At, 0)})
-	for i := 1; i < len(samples); i++ {
-		total := s.Points[i-1].Value + metrics.ServerChange(samples[i-1:i+1]).Lists.Count
-		s.Points = append(s.Points, results.Reading{At: samples[i].At, Value: total})
+	lists, _ := metrics.ServerCounter(outages, 1, samples, func(s results.APIServerSample) float64 { return s.Lists.Count })
+	if len(lists.Points) > 1 {
+		s.Points = lists.Accumulated()
+		s.Points[0].At = max(s.Points[0].At, 0)
 	}
 	return s
 }

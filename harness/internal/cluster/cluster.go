@@ -157,6 +157,8 @@ type ImageLoader interface {
 type Meter interface {
 	// Usage is cheap enough to call every few seconds.
 	Usage(ctx context.Context) ([]Usage, error)
+	// ResetPeaks makes each component's PeakMemoryBytes count from now.
+	ResetPeaks(ctx context.Context) error
 	// Mounts counts a node's mounts. That is slow when there are thousands.
 	Mounts(ctx context.Context, node string) (int, error)
 }
@@ -167,6 +169,8 @@ type Usage struct {
 	// CPU includes the children that it has waited for, such as mount(8).
 	CPU         time.Duration
 	MemoryBytes int64
+	// PeakMemoryBytes is the kernel's high-water mark of MemoryBytes, or 0 if it has none.
+	PeakMemoryBytes int64
 	// Stopped is set while a signal such as SIGSTOP holds the process.
 	Stopped bool
 }

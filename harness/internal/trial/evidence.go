@@ -10,12 +10,19 @@ import (
 	"github.com/podstall/podstall/harness/internal/observe/evidence"
 	"github.com/podstall/podstall/harness/internal/workload"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/retry"
 	"github.com/podstall/podstall/scenarios"
 )
 
 // lastLook bounds the final readings of an invalid trial. If its cluster is
 // broken, each of them would otherwise wait for a timeout of its own.
 const lastLook = 5 * time.Second
+
+// Readings out of turn compete with the pods that are starting, so they are few.
+const (
+	extraReadings = 10
+	extraRest     = 500 * time.Millisecond
+)
 
 // beginEvidence takes the readings that the launch is measured from. Here and
 // later, what cannot be read is a note, and leaves the trial valid.
@@ -47,19 +54,41 @@ func (r *run) followEvidence(ctx context.Context) {
 		return
 	}
 	r.background.Go(func() { r.recorder.Follow(ctx, r.start) })
-	if len(r.Scenario.Steps) == 0 && !slices.ContainsFunc(r.Scenario.Batches, func(b scenarios.Batch) bool { return b.Churn != nil }) {
+	// Watches close when their pods end, so they are read while those pods run.
+	someEnd := slices.ContainsFunc(r.Scenario.Batches, endsByItself)
+	if someEnd {
+		r.background.Go(func() { r.readWatchesAsPodsStart(ctx) })
+	}
+	if !someEnd && len(r.Scenario.Steps) == 0 {
 		return
 	}
-	// Pods that are taken away again may come and go between two readings. Once
-	// all are ready, one more holds nothing up.
-	r.background.Go(func() {
-		for _, batch := range r.Scenario.Batches {
-			if r.timelines.AwaitBatch(ctx, batch.Name) != nil {
-				return
+	for _, batch := range r.Scenario.Batches {
+		r.background.Go(func() {
+			if r.timelines.AwaitBatch(ctx, batch.Name) == nil {
+				r.recorder.ReadWatches(ctx)
 			}
+		})
+	}
+}
+
+// endsByItself reports whether a batch's pods may end without a step.
+func endsByItself(b scenarios.Batch) bool {
+	for _, p := range b.Programs {
+		if p.ExitAfter != nil {
+			return true
 		}
-		r.recorder.Read(ctx)
-	})
+	}
+	return b.Churn != nil || b.Kind == scenarios.KindJob || b.Kind == scenarios.KindCronJob
+}
+
+// readWatchesAsPodsStart catches a batch whose first pods end before its last are ready.
+func (r *run) readWatchesAsPodsStart(ctx context.Context) {
+	for seen, left := 0, extraReadings; left > 0 && retry.Sleep(ctx, extraRest) == nil; {
+		if started := r.timelines.Summary().Started; started > seen {
+			seen, left = started, left-1
+			r.recorder.ReadWatches(ctx)
+		}
+	}
 }
 
 func (r *run) readEvidence(ctx context.Context) {

@@ -153,7 +153,7 @@ steps: [{afterReady: first, do: recreate-objects, batch: first, of: secrets}]
 func cacheCosts(t *testing.T, c cluster.Cluster, steps string) (result results.Trial, watches, requests float64) {
 	result = runValid(t, Spec{Cluster: c, Scenario: parse(t, "timeout: 3m\nbatches: [{name: p, pods: 2, secrets: {count: 40}}]\n"+steps)})
 	for _, name := range []quantity.Name{quantity.KubeletCPU, quantity.KubeletMemory, quantity.APIServerMemory} {
-		if values := valuesOf(t, &result, name); len(values) != 1 || values[0].High <= 0 {
+		if values := valuesOf(t, &result, name); len(values) != 1 || values[0].Low <= 0 {
 			t.Errorf("%s: got %+v", name, values)
 		}
 	}
@@ -169,11 +169,26 @@ func TestWhatTheCacheCosts(t *testing.T) {
 	_, getWatches, getRequests := cacheCosts(t, get, "")
 	wantStaleReads(t, get, 0)
 	// The pods are gone by the end, and their watches with them.
-	_, watches, requests := cacheCosts(t, start("Watch"), "steps: [{afterReady: p, at: 3s, do: delete-pods, batch: p}]")
+	watch := start("Watch")
+	_, watches, requests := cacheCosts(t, watch, "steps: [{afterReady: p, at: 3s, do: delete-pods, batch: p}]")
 	t.Logf("Watch: %v watches, %v requests; Get: %v and %v", watches, requests, getWatches, getRequests)
 	if more := watches - getWatches; more < 78 || more > 84 || requests < 80 || requests > 90 || getRequests < 80 {
 		t.Error("want 80 more watches under Watch, and a request for each secret")
 	}
+	jobWatchesAreSeen(t, watch)
+}
+
+// The Job's watches open and close long before the trial ends.
+func jobWatchesAreSeen(t *testing.T, c cluster.Cluster) {
+	result := runValid(t, Spec{Cluster: c, Scenario: parse(t, `
+timeout: 3m
+symptom: {metric: apiWatches, above: 40}
+batches:
+  - {name: migrate, kind: Job, secrets: {count: 50, mount: projected}, programs: {main: {exitAfter: 2s}}}
+  - {name: web, afterReady: migrate, after: 6s}
+`)})
+	t.Logf("a Job's watches: %+v", valuesOf(t, &result, quantity.APIWatches))
+	wantReproduced(t, result, true)
 }
 
 func TestRestarts(t *testing.T) {
@@ -204,7 +219,11 @@ steps:
 	if requests := valuesOf(t, &result, quantity.APIRequests)[0]; requests.High < 20 {
 		t.Errorf("got %+v requests, want 20 or more", requests)
 	}
-	valuesOf(t, &result, quantity.KubeletCPU)
+	for _, name := range []quantity.Name{
+		quantity.KubeletCPU, quantity.KubeletMemory, quantity.APIServerMemory, quantity.APIWatches,
+	} {
+		t.Logf("%s: %+v", name, valuesOf(t, &result, name))
+	}
 	if restarts := valuesOf(t, &result, quantity.Restarts); restarts[0].High != 0 {
 		t.Errorf("got %+v, want containers that kept running", restarts)
 	}

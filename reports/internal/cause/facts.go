@@ -124,7 +124,7 @@ func (f *facts) addEvidence(e *results.Evidence) {
 			n.churned = n.churned || metrics.Restarted(k.Samples[0].Born, k.Samples[len(k.Samples)-1].Born)
 		}
 	}
-	if work := metrics.ServerChange(append([][]results.APIServerSample{e.APIServer}, e.MoreAPIServers...)...); work.At > 0 {
+	if work := metrics.ServerChange(f.declaredOutages(), e); work.At > 0 {
 		f.server = &work
 	}
 	f.processes = e.Processes

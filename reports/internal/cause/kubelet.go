@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/metrics"
 )
 
@@ -124,16 +123,7 @@ func (q *analysis) cores(n *node, pods []*pod) (float64, bool) {
 	if !q.timed || len(pods) == 0 {
 		return 0, false
 	}
-	var used []results.Reading
-	if i := slices.IndexFunc(q.processes, func(p results.Process) bool { return p.Machine == n.Node && p.Component == "kubelet" }); i >= 0 {
-		used = q.processes[i].CPUSeconds
-	} else {
-		for _, s := range n.Samples {
-			if s.CPUSeconds != nil {
-				used = append(used, results.Reading{At: s.At, Value: *s.CPUSeconds})
-			}
-		}
-	}
+	used := metrics.KubeletCPU(q.declaredOutages(), q.processes, n.Kubelet)
 	if n.live {
 		return rate(used, math.Inf(-1), math.Inf(1))
 	}

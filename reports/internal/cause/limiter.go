@@ -123,9 +123,11 @@ func (q *analysis) limiterDelay(n *node, pods []*pod) float64 {
 	case metrics.Mean(w.Tally) >= turnsOverAWait/l.qps:
 		// Requests that come one at a time wait little each, and long in all.
 		p := slowest(pods)
-		reads, _ := growth(mapped(n.Samples, func(s results.KubeletSample) results.Reading {
-			return results.Reading{At: s.At, Value: orZero(s.Requests).Count}
-		}), p.placed, p.placed+p.forStart)
+		var requests metrics.Series
+		for _, s := range n.Samples {
+			requests.Add(s.At, s.Born, new(orZero(s.Requests).Count))
+		}
+		reads, _ := requests.Gained(p.placed, p.placed+p.forStart)
 		delay = min(l.floor(reads), w.Seconds)
 	}
 	if t := n.throttled; t.longest >= slowAfter {

@@ -2,22 +2,14 @@ package cause
 
 import (
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/metrics"
 )
 
-// growth returns what a counter gained, and in how long, over the readings that
-// span a time.
-func growth(counter []results.Reading, from, to float64) (gained, elapsed float64) {
-	for i := 1; i < len(counter); i++ {
-		// A counter falls when its process restarts.
-		if was, now := counter[i-1], counter[i]; now.At > from && was.At < to && now.Value >= was.Value {
-			gained, elapsed = gained+now.Value-was.Value, elapsed+now.At-was.At
-		}
-	}
-	return gained, elapsed
-}
+// declaredOutages returns the trial's, if there is a trial.
+func (f *facts) declaredOutages() []results.Outage { return orZero(f.trial).Outages }
 
-func rate(counter []results.Reading, from, to float64) (perSecond float64, ok bool) {
-	gained, elapsed := growth(counter, from, to)
+func rate(counter *metrics.Series, from, to float64) (perSecond float64, ok bool) {
+	gained, elapsed := counter.Gained(from, to)
 	return gained / elapsed, elapsed > 0
 }
 

@@ -130,7 +130,8 @@ func (q *analysis) describeMachine(d *draft, worst *pod) {
 	}
 	var uses []string
 	for _, p := range q.processes {
-		if cores, ok := rate(p.CPUSeconds, worst.placed, worst.placed+worst.forStart); ok && cores >= busyCores/2 {
+		used := metrics.NewSeries(q.declaredOutages(), p.Machine, p.Component).AddAll(p.CPUSeconds)
+		if cores, ok := rate(used, worst.placed, worst.placed+worst.forStart); ok && cores >= busyCores/2 {
 			uses = append(uses, fmt.Sprintf("%s on %s (%.1f cores)", p.Component, d.name(p.Machine), cores))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/chart"
+	"github.com/podstall/podstall/internal/metrics"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/reports/diagnose"
@@ -97,17 +98,15 @@ func (t *trial) costs() (all []course) {
 	}
 	for _, k := range e.Kubelets {
 		// The provider's meter is read more often than a kubelet's own metrics.
-		p := results.Process{
-			CPUSeconds:  readingsOf(k.Samples, func(s results.KubeletSample) (float64, *float64) { return s.At, s.CPUSeconds }),
-			MemoryBytes: readingsOf(k.Samples, func(s results.KubeletSample) (float64, *float64) { return s.At, s.MemoryBytes }),
-		}
+		memory := readingsOf(k.Samples, func(s results.KubeletSample) (float64, *float64) { return s.At, s.MemoryBytes })
 		if i := slices.IndexFunc(e.Processes, func(p results.Process) bool { return p.Machine == k.Node && p.Component == results.ComponentKubelet }); i >= 0 {
-			p = e.Processes[i]
+			memory = e.Processes[i].MemoryBytes
 		}
-		add("Kubelet's CPU time, since the launch", quantity.Seconds, accumulated(p.CPUSeconds))
-		add("Kubelet's memory", quantity.Bytes, p.MemoryBytes)
+		cpu := metrics.KubeletCPU(t.stored.Outages, e.Processes, k)
+		add("Kubelet's CPU time, since the launch", quantity.Seconds, cpu.Accumulated())
+		add("Kubelet's memory", quantity.Bytes, memory)
 	}
-	for i, samples := range append([][]results.APIServerSample{e.APIServer}, e.MoreAPIServers...) {
+	for i, samples := range e.Servers() {
 		memory := readingsOf(samples, func(s results.APIServerSample) (float64, *float64) { return s.At, s.MemoryBytes })
 		if j := slices.IndexFunc(e.Processes, func(p results.Process) bool { return p.Component == results.APIServerName(i+1) }); j >= 0 {
 			memory = e.Processes[j].MemoryBytes
@@ -125,23 +124,6 @@ func readingsOf[S any](samples []S, read func(S) (at float64, value *float64)) (
 		}
 	}
 	return readings
-}
-
-// accumulated counts from a counter's first reading, and goes on where a restart set it back.
-func accumulated(counter []results.Reading) []results.Reading {
-	sums := make([]results.Reading, len(counter))
-	for i, r := range counter {
-		switch {
-		case i == 0:
-			r.Value = 0
-		case r.Value < counter[i-1].Value:
-			r.Value += sums[i-1].Value
-		default:
-			r.Value += sums[i-1].Value - counter[i-1].Value
-		}
-		sums[i] = r
-	}
-	return sums
 }
 
 func (t *trial) starts() []results.Reading {

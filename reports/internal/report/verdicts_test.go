@@ -130,10 +130,14 @@ func costly(t *testing.T) *results.Run {
 			Kubelets: []results.Kubelet{{Node: "acme-node"}},
 			Processes: []results.Process{{
 				Machine: "acme-node", Component: "kubelet",
-				CPUSeconds:  []results.Reading{{At: -0.1, Value: 1}, {At: trial.Seconds, Value: 3.5}},
-				MemoryBytes: []results.Reading{{At: -0.1, Value: 1}, {At: trial.Seconds, Value: size}},
+				CPUSeconds:      []results.Reading{{At: -0.1, Value: 1}, {At: trial.Seconds, Value: 3.5}},
+				MemoryBytes:     []results.Reading{{At: -0.1, Value: 1}, {At: trial.Seconds, Value: size}},
+				PeakMemoryBytes: []results.Reading{{At: -0.1, Value: 1}, {At: trial.Seconds, Value: size}},
 			}},
-			APIServer: []results.APIServerSample{{At: -0.1, Watches: new(0.0)}, {At: trial.Seconds, Watches: new(80.0)}},
+			APIServer: []results.APIServerSample{
+				{At: -0.1, Watches: new(0.0), WatchesEnded: new(0.0)},
+				{At: trial.Seconds, Watches: new(80.0), WatchesEnded: new(0.0)},
+			},
 		}))
 	})
 }

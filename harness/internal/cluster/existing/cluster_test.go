@@ -22,6 +22,8 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster/existing"
 	"github.com/podstall/podstall/harness/internal/clustertest"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/measure"
+	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -108,6 +110,11 @@ variants:
 		}
 		if text := told + strings.Join(trial.Notes, "\n"); strings.Contains(text, "may not") || strings.Contains(text, "forbidden") {
 			t.Errorf("the role lacks something:\n%s", text)
+		}
+		// The one API server is known to be alone, and no high-water mark can be read.
+		all := must(measure.All(&trial))(t)
+		if !all[quantity.APIWatches][0].Bounded() || all[quantity.APIServerMemory][0].Bounded() {
+			t.Errorf("got watches %v and memory %v", all[quantity.APIWatches], all[quantity.APIServerMemory])
 		}
 	}
 }

@@ -95,6 +95,13 @@ func (c *running) Usage(ctx context.Context) ([]cluster.Usage, error) {
 	return all, nil
 }
 
+func (c *running) ResetPeaks(ctx context.Context) (err error) {
+	for _, n := range c.nodes {
+		err = errors.Join(err, n.resetPeaks(ctx))
+	}
+	return err
+}
+
 func (c *running) Mounts(ctx context.Context, name string) (int, error) {
 	n, err := c.worker(name)
 	if err != nil {

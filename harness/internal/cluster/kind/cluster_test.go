@@ -113,8 +113,11 @@ func TestOneNode(t *testing.T) {
 		assertPrints(t, "localhost/mine:1", "ctr --namespace k8s.io images list")
 	})
 	t.Run("usage is metered", func(t *testing.T) {
+		if err := c.ResetPeaks(ctx); err != nil {
+			t.Error(err)
+		}
 		usage := must(c.Usage(ctx))(t)
-		if len(usage) != 6 || slices.ContainsFunc(usage, func(u cluster.Usage) bool { return u.CPU <= 0 || u.MemoryBytes < 1<<20 }) {
+		if len(usage) != 6 || slices.ContainsFunc(usage, func(u cluster.Usage) bool { return u.CPU <= 0 || min(u.MemoryBytes, u.PeakMemoryBytes) < 1<<20 }) {
 			t.Errorf("got %+v", usage)
 		}
 		if mounts := must(c.Mounts(ctx, "node-1"))(t); mounts < 10 {

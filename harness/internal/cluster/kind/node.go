@@ -123,9 +123,24 @@ func (n *node) usage(ctx context.Context) ([]cluster.Usage, error) {
 			return nil, fmt.Errorf("%s on %s exited", component, n.machineOf(component))
 		}
 		p := sample.processes[i]
-		usage = append(usage, cluster.Usage{Machine: n.machineOf(component), Component: component, CPU: p.cpu, MemoryBytes: p.memory, Stopped: p.stopped})
+		usage = append(usage, cluster.Usage{
+			Machine: n.machineOf(component), Component: component, CPU: p.cpu, Stopped: p.stopped,
+			MemoryBytes: p.memory, PeakMemoryBytes: p.peakMemory,
+		})
 	}
 	return usage, nil
+}
+
+// resetPeaks sets the components' high-water marks back, as proc_pid_clear_refs(5) describes.
+func (n *node) resetPeaks(ctx context.Context) error {
+	script := "set -e"
+	n.mu.Lock()
+	for _, p := range n.processes {
+		script += fmt.Sprintf("; echo 5 >/proc/%d/clear_refs", p.pid)
+	}
+	n.mu.Unlock()
+	_, err := n.run(ctx, "sh", "-c", script)
+	return err
 }
 
 func (n *node) loadImage(ctx context.Context, archive io.Reader) error {

@@ -9,12 +9,15 @@ import (
 	"time"
 )
 
-// probeScript answers a line of process ids with a header, their stat files and
-// an empty line. Its loop starts no process.
+// probeScript answers a line of process ids with a header, their stat files,
+// each followed by its peak memory, and an empty line. Its loop starts no process.
 const probeScript = `cd /proc; page=$(getconf PAGESIZE)
 while read -r pids; do
 	read -r uptime idle <uptime; echo $uptime $page
-	for pid in $pids; do { read -r stat <$pid/stat && printf '%s\n' "$stat"; } 2>/dev/null; done
+	for pid in $pids; do {
+		read -r stat <$pid/stat && printf '%s\n' "$stat" &&
+			while read -r key size unit; do [ "$key" = VmHWM: ] && echo "$key $size" && break; done <$pid/status
+	} 2>/dev/null; done
 	echo
 done`
 
@@ -40,8 +43,8 @@ type process struct {
 	// name is cut to the kernel's length.
 	name string
 	// started counts from the boot of the node's host.
-	started, cpu time.Duration
-	memory       int64
+	started, cpu       time.Duration
+	memory, peakMemory int64
 	// stopped is set while a signal holds it.
 	stopped bool
 }
@@ -72,8 +75,12 @@ func parseSample(lines []string) (sample, error) {
 		return sample{}, fmt.Errorf("the probe's reply begins with %q: %w", lines[0], err)
 	}
 	s := sample{uptime: time.Duration(uptime * float64(time.Second))}
-	for _, line := range lines[1:] {
+	for i, line := range lines[1:] {
 		if p, ok := parseStat(line, pageSize); ok {
+			if next := i + 2; next < len(lines) {
+				kibibytes, _ := strconv.ParseUint(strings.TrimPrefix(lines[next], "VmHWM: "), 10, 36) // 0 is none.
+				p.peakMemory = int64(kibibytes) << 10
+			}
 			s.processes = append(s.processes, p)
 		}
 	}

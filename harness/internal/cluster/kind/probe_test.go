@@ -18,12 +18,14 @@ func TestParseSample(t *testing.T) {
 		"90.50 4096",
 		statLine(9, "kube-controller", "S", 900),
 		statLine(7, "kube-controller", "S", 700),
+		"VmHWM: 300",
 		statLine(5, "kubelet", "Z", 500),
 	})
 	if err != nil || s.uptime != 90500*time.Millisecond {
 		t.Fatalf("got %+v, %v", s, err)
 	}
 	want := process{pid: 7, name: "kube-controller", started: 7 * time.Second, cpu: 1270 * time.Millisecond, memory: 50 * 4096}
+	want.peakMemory = 300 << 10
 	if got, _ := s.oldest(controllerManager); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

@@ -122,10 +122,20 @@ func (c *running) Usage(ctx context.Context) ([]cluster.Usage, error) {
 			return nil, err
 		}
 		for _, p := range processes {
-			all = append(all, cluster.Usage{Machine: h.name, Component: p.Name, CPU: p.CPU, MemoryBytes: p.MemoryBytes, Stopped: p.Stopped})
+			all = append(all, cluster.Usage{
+				Machine: h.name, Component: p.Name, CPU: p.CPU, Stopped: p.Stopped,
+				MemoryBytes: p.MemoryBytes, PeakMemoryBytes: p.PeakMemoryBytes,
+			})
 		}
 	}
 	return all, nil
+}
+
+func (c *running) ResetPeaks(ctx context.Context) (err error) {
+	for _, h := range c.hosts() {
+		err = errors.Join(err, h.ResetPeaks(ctx))
+	}
+	return err
 }
 
 func (c *running) CPUTime() (time.Duration, error) { return c.scratch.cgroup.CPUTime() }

@@ -4,6 +4,7 @@
 package evidence
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -126,6 +127,8 @@ func (r *reader) serverSample(ctx context.Context, server kubernetes.Interface) 
 			return errors.New("the answer has none of an API server's metrics")
 		}
 		sample = dumps.Servers[0]
+		// A server has no such series until the first watch has ended.
+		sample.WatchesEnded = cmp.Or(sample.WatchesEnded, new(0.0))
 		return nil
 	})
 	return sample, size, ok

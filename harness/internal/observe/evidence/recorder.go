@@ -58,12 +58,18 @@ type Recorder struct {
 	kubeletTurn, serverTurn, meterTurn sync.Mutex
 	servers                            [][]results.APIServerSample
 	processes                          []results.Process
+	// beforeStops is covered by meterTurn.
+	beforeStops []float64
+	// peaksReset is set if the kernel's high-water marks count from the launch.
+	peaksReset bool
 
 	kubeletDebt, serverDebt time.Duration
 }
 
 // Begin takes the readings that the later ones are measured against.
 func Begin(ctx context.Context, t Trial) *Recorder {
+	// A provider that cannot see the processes does not know how many servers there are.
+	unseen := len(t.Servers) == 0 && t.Meter == nil
 	if len(t.Servers) == 0 {
 		t.Servers = []kubernetes.Interface{t.Client}
 	}
@@ -71,6 +77,10 @@ func Begin(ctx context.Context, t Trial) *Recorder {
 		reader: reader{client: t.Client, excused: t.InOutage}, trial: t, begun: time.Now(),
 		servers:  make([][]results.APIServerSample, len(t.Servers)),
 		kubelets: map[string]*results.Kubelet{}, profiles: map[string][]byte{}, cpuPieces: map[string][][]byte{},
+	}
+	if unseen && !r.hasOneServer(ctx) {
+		// The others count as one that was never read.
+		r.servers = append(r.servers, nil)
 	}
 	// Of more nodes than can be followed, those on which pods stall are taken
 	// up as that happens. A profile cannot wait for that.
@@ -80,15 +90,27 @@ func Begin(ctx context.Context, t Trial) *Recorder {
 		}
 	}
 	r.kubeletDebt, r.serverDebt = r.scrapeAll(ctx)
+	if t.Meter != nil {
+		// What a component took to start, or for the trial's setup, would hide a lower peak.
+		err := t.Meter.ResetPeaks(ctx)
+		if r.peaksReset = err == nil; err != nil {
+			r.fail("the components' peak memory", err)
+		}
+	}
 	// The meter comes last here and first at the end, so that the CPU time
 	// between them is the trial's and not that of the scrapes.
 	r.readMeter(ctx)
 	return r
 }
 
-// Read takes readings out of turn, at a moment that must not be missed: a
-// process that is about to be stopped takes its counters with it.
+// ReadWatches reads the API servers out of turn, when the watches may be at their peak.
+func (r *Recorder) ReadWatches(ctx context.Context) { r.readServers(ctx) }
+
+// Read takes readings just before a process is stopped, as it takes its counters with it.
 func (r *Recorder) Read(ctx context.Context) {
+	r.meterTurn.Lock()
+	r.beforeStops = append(r.beforeStops, r.now())
+	r.meterTurn.Unlock()
 	r.scrapeAll(ctx)
 	r.readMeter(ctx)
 }
@@ -134,6 +156,7 @@ func (r *Recorder) End(ctx context.Context, launch time.Time) (*results.Evidence
 		r.fail("the pods' last state", err)
 	}
 	e := &results.Evidence{APIServer: r.servers[0], MoreAPIServers: r.servers[1:], Processes: r.processes, Waiting: pods.waiting, Surveyed: pods.at}
+	e.BeforeStops = r.beforeStops
 	for _, node := range r.nodes() {
 		k := r.kubelets[node]
 		k.Config = r.config(ctx, node)
@@ -233,6 +256,9 @@ func (r *Recorder) readMeter(ctx context.Context) time.Duration {
 		p, at := &r.processes[i], r.now()
 		p.CPUSeconds = append(p.CPUSeconds, results.Reading{At: at, Value: u.CPU.Seconds()})
 		p.MemoryBytes = append(p.MemoryBytes, results.Reading{At: at, Value: float64(u.MemoryBytes)})
+		if r.peaksReset && u.PeakMemoryBytes > 0 {
+			p.PeakMemoryBytes = append(p.PeakMemoryBytes, results.Reading{At: at, Value: float64(u.PeakMemoryBytes)})
+		}
 	}
 	for _, node := range r.nodes() {
 		if mounts, err := r.trial.Meter.Mounts(ctx, node); err != nil {
@@ -305,12 +331,15 @@ func shift(e *results.Evidence, by float64) {
 			move(&k.Samples[i].At)
 		}
 	}
-	for _, samples := range append([][]results.APIServerSample{e.APIServer}, e.MoreAPIServers...) {
+	for _, samples := range e.Servers() {
 		for i := range samples {
 			move(&samples[i].At)
 		}
 	}
 	for _, p := range e.Processes {
-		moveAll(p.CPUSeconds, p.MemoryBytes)
+		moveAll(p.CPUSeconds, p.MemoryBytes, p.PeakMemoryBytes)
+	}
+	for i := range e.BeforeStops {
+		move(&e.BeforeStops[i])
 	}
 }

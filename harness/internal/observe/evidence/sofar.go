@@ -20,8 +20,10 @@ func (r *Recorder) SoFar(launch time.Time) *results.Evidence {
 	r.meterTurn.Lock()
 	for _, p := range r.processes {
 		p.CPUSeconds, p.MemoryBytes = slices.Clone(p.CPUSeconds), slices.Clone(p.MemoryBytes)
+		p.PeakMemoryBytes = slices.Clone(p.PeakMemoryBytes)
 		e.Processes = append(e.Processes, p)
 	}
+	e.BeforeStops = slices.Clone(r.beforeStops)
 	r.meterTurn.Unlock()
 
 	for _, node := range r.nodes() {

@@ -209,8 +209,31 @@ func (a *Agent) Usage(_ none, usage *[]Usage) error {
 		if err != nil {
 			return err
 		}
+		status, err := proc.NewStatus()
+		if err != nil {
+			return err
+		}
 		ticks := int(stat.UTime+stat.STime) + stat.CUTime + stat.CSTime
-		*usage = append(*usage, Usage{Name: name, CPU: time.Duration(ticks) * tick, MemoryBytes: int64(stat.ResidentMemory()), Stopped: stat.State == "T"})
+		*usage = append(*usage, Usage{
+			Name: name, CPU: time.Duration(ticks) * tick, Stopped: stat.State == "T",
+			MemoryBytes: int64(status.VmRSS), PeakMemoryBytes: int64(status.VmHWM),
+		})
+	}
+	return nil
+}
+
+// ResetPeaks serves Machine.ResetPeaks.
+func (a *Agent) ResetPeaks(_ none, _ *none) error {
+	const resetPeak = "5" // See proc_pid_clear_refs(5).
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, c := range a.children {
+		if !c.running() {
+			continue
+		}
+		if err := os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", c.pid), []byte(resetPeak), 0); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -47,10 +47,11 @@ type Process struct {
 
 // Usage is what a process has used so far.
 type Usage struct {
-	Name        string
-	CPU         time.Duration
-	MemoryBytes int64
-	Stopped     bool
+	Name            string
+	CPU             time.Duration
+	MemoryBytes     int64
+	PeakMemoryBytes int64
+	Stopped         bool
 }
 
 // A Machine is the parent's handle on an agent.
@@ -181,6 +182,12 @@ func (m *Machine) InNetwork(open func() error) error {
 // Usage lists the running processes that were started through Start.
 func (m *Machine) Usage(ctx context.Context) ([]Usage, error) {
 	return call[[]Usage](ctx, m, "Usage", none(false))
+}
+
+// ResetPeaks makes the PeakMemoryBytes of those processes count from now.
+func (m *Machine) ResetPeaks(ctx context.Context) error {
+	_, err := call[none](ctx, m, "ResetPeaks", none(false))
+	return err
 }
 
 // Mounts counts the machine's mounts.
