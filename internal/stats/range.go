@@ -48,7 +48,7 @@ func Finite(v float64) *float64 {
 // Seconds formats r as a time: "1.52 s", or "> 600 s" when it is unbounded.
 func (r Range) Seconds() string { return r.Format(quantity.Seconds) }
 
-// Format writes r in a unit: "48.0 MiB", "1.20 to 1.52 s" or "> 80".
+// Format writes r in a unit: "48.0 MiB", "1.20 to 1.52 s" or "≥ 80".
 func (r Range) Format(unit quantity.Unit) string {
 	low, high := unit.Format(r.Low), unit.Format(r.High)
 	if unit == quantity.Seconds {
@@ -56,6 +56,9 @@ func (r Range) Format(unit quantity.Unit) string {
 		low, high = Figure(r.Low)+" s", Figure(r.High)+" s"
 	}
 	switch {
+	case !r.Bounded() && unit == quantity.Count:
+		// A wait that has not ended is longer than its bound, but a count may equal it.
+		return "≥ " + low
 	case !r.Bounded():
 		return "> " + low
 	case low != high:
