@@ -51,6 +51,9 @@ type Options struct {
 	Color bool
 	// Redact replaces the user's names, for posting in public.
 	Redact bool
+	// KeepValues leaves the user's free-text values, such as those of env and
+	// annotations, in an export and in Markdown. Redact overrules it.
+	KeepValues bool
 	// Batch keeps the tables and charts of pods to one batch. It changes no verdict.
 	Batch string
 }

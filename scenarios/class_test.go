@@ -56,6 +56,8 @@ func (n numberedNames) Name(kind, name string) string {
 }
 
 func (numberedNames) Quote(text string) string { return strings.ReplaceAll(text, "acme", "name") }
+func (n numberedNames) Key(text string) string { return n.Quote(text) }
+func (numberedNames) Value(string) string      { return "value" }
 
 func TestRedactionKeepsTheShapeAndNoName(t *testing.T) {
 	s := mustParse(t, `apiVersion: podstall/v1
@@ -84,7 +86,7 @@ gates: [{batch: acme-web, max: 3s}]
 `).Cases[0].Scenario
 	before := fields.Copy(s)
 
-	redacted := fieldclass.Redact(s, numberedNames{map[string]string{}})
+	redacted, _ := fieldclass.Redact(s, numberedNames{map[string]string{}})
 	data, err := json.Marshal(redacted)
 	if err != nil {
 		t.Fatal(err)

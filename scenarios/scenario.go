@@ -79,7 +79,7 @@ type Cluster struct {
 	// KindConfig is a name in kind-configs/, or a file.
 	KindConfig string `json:"kindConfig,omitempty" class:"kindConfig"`
 	// NodeSelector chooses the nodes of an existing cluster.
-	NodeSelector map[string]string `json:"nodeSelector,omitempty" class:"private"`
+	NodeSelector map[string]string `json:"nodeSelector,omitempty" class:"labels"`
 }
 
 // KubeletVersion is the version that the nodes run.

@@ -1,7 +1,7 @@
 package fieldclass
 
 import (
-	"encoding/json"
+	"bytes"
 	"maps"
 	"reflect"
 	"slices"
@@ -10,48 +10,79 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/podstall/podstall/internal/fields"
-	"github.com/podstall/podstall/internal/quantity"
 )
 
 // Names replaces what is private, the same way wherever it stands.
 type Names interface {
 	// Name returns the alias of a batch, a node, a pool or a container.
 	Name(kind, name string) string
-	// Quote replaces every word of a text that could be a name.
+	// Key is Name for a text that may hold several names, such as a label's key.
+	Key(text string) string
+	// Quote replaces every word of a text that could be private.
 	Quote(text string) string
+	// Value replaces the whole of a free-text value, such as a variable's.
+	Value(text string) string
 }
 
 // Redact returns a copy of a scenario that keeps the workload's shape and none
 // of its author's words. Its matrix and variants are dropped, as their paths and
-// values may hold anything.
-func Redact[T any](scenario T, names Names) T {
+// values may hold anything. lost has the paths of the changes that are more than
+// a renaming, and so may change what the scenario does.
+func Redact[T any](scenario T, names Names) (redacted T, lost []string) {
 	scenario = fields.Copy(scenario)
-	table := classes()
-	newWalker(func(string) bool { return true }).walk(reflect.ValueOf(&scenario), nil, func(name string, v reflect.Value, _ *field.Path) {
-		if c, known := table[name]; known {
-			c.redact(names, v)
-		} else {
-			drop(names, v)
-		}
-	})
-	return scenario
+	table, r := classes(), &redactor{Names: names}
+	// Batches go first, as paths and other names are made from theirs.
+	for _, first := range []bool{true, false} {
+		w := newWalker(func(name string) bool { return first == (name == "batch" || name == "pool") })
+		w.walk(reflect.ValueOf(&scenario), nil, func(name string, v reflect.Value, at *field.Path) {
+			if c, known := table[name]; known {
+				c.redact(r, v, at)
+			} else {
+				drop(r, v, at)
+			}
+		})
+	}
+	return scenario, r.lost
 }
 
-type redaction func(Names, reflect.Value)
+type redactor struct {
+	Names
+	lost []string
+}
 
-func keep(Names, reflect.Value) {}
+func (r *redactor) lose(at *field.Path) { r.lost = append(r.lost, at.String()) }
 
-func drop(_ Names, v reflect.Value) { v.SetZero() }
+type redaction func(*redactor, reflect.Value, *field.Path)
+
+func keep(*redactor, reflect.Value, *field.Path) {}
+
+// omit is for a field without which each variant does the same.
+func omit(_ *redactor, v reflect.Value, _ *field.Path) { v.SetZero() }
+
+func drop(r *redactor, v reflect.Value, at *field.Path) {
+	v.SetZero()
+	r.lose(at)
+}
 
 // rewrite changes a string, or each of a list of them.
 func rewrite(change func(Names, string) string) redaction {
-	return func(names Names, v reflect.Value) {
+	return func(r *redactor, v reflect.Value, _ *field.Path) {
 		if v.Kind() == reflect.String {
-			v.SetString(change(names, v.String()))
+			v.SetString(change(r, v.String()))
 			return
 		}
 		for _, item := range v.Seq2() {
-			item.SetString(change(names, item.String()))
+			item.SetString(change(r, item.String()))
+		}
+	}
+}
+
+// replace is rewrite for a text whose change is a loss.
+func replace(change func(Names, string) string) redaction {
+	return func(r *redactor, v reflect.Value, at *field.Path) {
+		before := encode(v.Interface())
+		if rewrite(change)(r, v, at); !bytes.Equal(before, encode(v.Interface())) {
+			r.lose(at)
 		}
 	}
 }
@@ -60,42 +91,38 @@ func alias(kind string) redaction {
 	return rewrite(func(names Names, name string) string { return names.Name(kind, name) })
 }
 
+func scenarioName(names Names, name string) string {
+	if names.Key(name) != name {
+		return "redacted"
+	}
+	return name
+}
+
 func hideFolder(names Names, version string) string {
 	if name, _, isFolder := strings.Cut(version, "="); isFolder {
-		return names.Quote(name) + "=./binaries"
+		return names.Key(name) + "=./binaries"
 	}
 	return version
 }
 
-// aliasContainers renames a map's keys, but for the container that podstall names.
-func aliasContainers(names Names, v reflect.Value) {
-	renamed := reflect.MakeMap(v.Type())
-	keys := v.MapKeys()
-	slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
-	for _, key := range keys {
-		name := key.String()
-		if name != "main" {
-			name = names.Name("container", name)
-		}
-		renamed.SetMapIndex(reflect.ValueOf(name), v.MapIndex(key))
+// hideFile leaves a path, so that the scenario fails rather than runs without the file.
+func hideFile(names Names, path string) string { return "./" + names.Value(path) }
+
+func hideKindConfig(names Names, config string) string {
+	if !strings.ContainsAny(config, "./") && names.Quote(config) == config {
+		return config
 	}
-	v.Set(renamed)
+	return hideFile(names, config)
 }
 
-// keepTuning keeps the kubelet settings that cannot hold a name: numbers,
-// switches, durations and the strategy for secrets.
-func keepTuning(_ Names, v reflect.Value) {
-	var settings map[string]json.RawMessage
-	err := json.Unmarshal(v.Bytes(), &settings)
-	maps.DeleteFunc(settings, func(_ string, value json.RawMessage) bool {
-		var text string
-		if json.Unmarshal(value, &text) != nil {
-			return value[0] == '{' || value[0] == '['
-		}
-		_, err := quantity.ParseDuration(text)
-		return err != nil && !slices.Contains([]string{"Get", "Cache", "Watch"}, text)
-	})
-	if v.SetZero(); err == nil && len(settings) > 0 {
-		v.SetBytes(encode(settings))
+// aliasContainers renames a map's keys.
+func aliasContainers(r *redactor, v reflect.Value, _ *field.Path) {
+	renamed, byName := reflect.MakeMap(v.Type()), map[string]reflect.Value{}
+	for name, value := range v.Seq2() {
+		byName[name.String()] = value
 	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		renamed.SetMapIndex(reflect.ValueOf(r.Key(name)), byName[name])
+	}
+	v.Set(renamed)
 }

@@ -16,11 +16,8 @@ func (r *Redactor) Name(kind, name string) string { return r.inner().Name(kind, 
 // Quote redacts text from a cluster: only figures and Kubernetes' own words are kept.
 func (r *Redactor) Quote(text string) string { return r.inner().Quote(text) }
 
-// Text redacts prose: the names that it was given, and what looks like one.
+// Text redacts podstall's prose, such as a note: its own words are kept too.
 func (r *Redactor) Text(text string) string { return r.inner().Text(text) }
 
 // Diagnosis returns a redacted copy of d.
-func (r *Redactor) Diagnosis(d Diagnosis) Diagnosis {
-	d.Findings, d.Notes = redact.Each(d.Findings, r.inner().Finding), redact.Each(d.Notes, r.Text)
-	return d
-}
+func (r *Redactor) Diagnosis(d Diagnosis) Diagnosis { return redact.Copy(r.inner(), d) }

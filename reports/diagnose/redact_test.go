@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -66,5 +67,17 @@ func TestJSONEscapesControlCharacters(t *testing.T) {
 	check(t, Diagnosis{Notes: []string{"\x1b\x7f\u009b\u202e"}}.WriteJSON(&out))
 	if want := `"\u001b\u007f\u009b\u202e"`; !strings.Contains(out.String(), want) {
 		t.Errorf("want %s in %s", want, &out)
+	}
+}
+
+func TestRedactionKeepsNoFileNameOrAccountNumber(t *testing.T) {
+	paste, err := os.ReadFile("testdata/redact-paste.txt")
+	check(t, err)
+	d := new(Redactor).Diagnosis(pasted(t, string(paste)))
+	wantText(t, d, "Readiness probe failed", "MountVolume.SetUp failed for volume")
+	for _, private := range []string{"examplecorp", "1234", "3456", "pay-", "creds"} {
+		if strings.Contains(text(d), private) {
+			t.Errorf("%q is left in:\n%s", private, text(d))
+		}
 	}
 }

@@ -3,37 +3,119 @@ package redact
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/fieldclass"
 	"github.com/podstall/podstall/scenarios"
 )
 
-// Run returns a copy of the run with the user's names replaced. Its trials
-// and pods keep their order.
+// Run returns a copy of the run with the user's names and values replaced. Its
+// trials and pods keep their order.
 func (r *Redactor) Run(stored *results.Run) *results.Run {
-	run := *stored
-	run.Dirs, run.Command = make([]string, len(stored.Dirs)), nil
-	run.Scenario = fieldclass.Redact(run.Scenario, r)
-	variants := map[string]string{}
-	run.Variants = Each(run.Variants, func(v results.Variant) results.Variant {
-		variants[v.Name] = r.Quote(v.Name)
-		return results.Variant{
-			Name: variants[v.Name], Scenario: fieldclass.Redact(v.Scenario, r),
-			Binaries: Each(v.Binaries, func(b results.Binary) results.Binary {
-				b.Source, b.Version = "", r.Quote(b.Version)
-				return b
-			}),
-		}
-	})
-	run.Scenario = scenarioOf(run.Variants, run.Scenario)
-	run.Trials = Each(run.Trials, func(t results.Trial) results.Trial {
-		t.Variant = variants[t.Variant]
-		return r.trial(t)
-	})
-	run.Notes = Each(run.Notes, r.Text)
+	r.readScenarios(scenariosOf(stored))
+	run := Copy(r, *stored)
+	run.Command, run.Scenario = nil, scenarioOf(run.Variants, run.Scenario)
 	return &run
+}
+
+// WithoutValues returns a copy of the run that keeps the user's names, but not
+// the free-text values, and the Redactor for what is derived from it. That is nil
+// if no such value can have reached the cluster, whose messages then stay whole.
+func WithoutValues(stored *results.Run) (*results.Run, *Redactor) {
+	if stored.Provider == "existing" || hasValues(stored) {
+		r := &Redactor{keepNames: true}
+		return r.Run(stored), r
+	}
+	run := *stored
+	run.Command, run.Variants = nil, slices.Clone(run.Variants)
+	run.Scenario.Description, run.Scenario.Source = "", ""
+	for i := range run.Variants {
+		v := &run.Variants[i]
+		v.Scenario.Description, v.Scenario.Source, v.Binaries = "", "", Copy(&Redactor{keepNames: true}, v.Binaries)
+	}
+	return &run, nil
+}
+
+// hasValues reports whether a run's scenarios have anything to replace but names.
+func hasValues(stored *results.Run) bool {
+	r := &Redactor{keepNames: true}
+	all := scenariosOf(stored)
+	// If nothing else is private, a symptom's text that a component wrote is not either.
+	if slices.ContainsFunc(stored.Trials, func(t results.Trial) bool { return t.Matched != nil }) {
+		for i, s := range all {
+			if y := stored.Scenario.Symptom; y != nil && s.Symptom != nil && s.Symptom.Log == y.Log {
+				all[i].Symptom = nil
+			}
+		}
+	}
+	r.readScenarios(all)
+	// A matrix or a variant may also have a value that another one overrode.
+	for _, s := range all {
+		for _, public := range fieldsOf(r.scenario(s)) {
+			r.Key(string(public))
+		}
+	}
+	for _, axis := range stored.Scenario.Matrix {
+		for _, value := range axis.Values {
+			r.Quote(string(value))
+		}
+	}
+	for _, v := range stored.Scenario.Variants {
+		for _, value := range v.Set {
+			r.Quote(string(value))
+		}
+	}
+	return len(r.lost)+len(r.counts) > 0
+}
+
+func scenariosOf(run *results.Run) []scenarios.Scenario {
+	all := []scenarios.Scenario{run.Scenario}
+	for _, v := range run.Variants {
+		all = append(all, v.Scenario)
+	}
+	return all
+}
+
+// readScenarios settles the aliases of names, and then those of values, before
+// any other text can use them.
+func (r *Redactor) readScenarios(all []scenarios.Scenario) {
+	for _, s := range all {
+		fieldclass.Redact(s, namesOnly{r})
+	}
+	for _, s := range all {
+		r.scenario(s)
+	}
+}
+
+// namesOnly meets the names that are kept, and the batches, and changes no other text.
+type namesOnly struct{ *Redactor }
+
+func (namesOnly) Quote(text string) string { return text }
+func (namesOnly) Value(text string) string { return text }
+
+func (n namesOnly) Key(text string) string {
+	if n.keepNames {
+		return n.Redactor.Key(text)
+	}
+	return text
+}
+
+func (r *Redactor) scenario(s scenarios.Scenario) scenarios.Scenario {
+	s, lost := fieldclass.Redact(s, r)
+	r.lost = append(r.lost, lost...)
+	return s
+}
+
+// Lost lists the paths of the scenario where redaction may have changed what it does.
+func (r *Redactor) Lost() []string {
+	if r == nil {
+		return nil
+	}
+	return slices.Compact(slices.Sorted(slices.Values(r.lost)))
 }
 
 // scenarioOf writes a scenario afresh from its variants, as a matrix's paths and
@@ -46,7 +128,7 @@ func scenarioOf(variants []results.Variant, s scenarios.Scenario) scenarios.Scen
 	s = variants[0].Scenario
 	s.Expect = expect
 	base := fieldsOf(s)
-	for _, v := range variants {
+	for i, v := range variants {
 		set := fieldsOf(v.Scenario)
 		for name := range base {
 			if set[name] == nil {
@@ -54,71 +136,16 @@ func scenarioOf(variants []results.Variant, s scenarios.Scenario) scenarios.Scen
 			}
 		}
 		maps.DeleteFunc(set, func(name string, value json.RawMessage) bool { return bytes.Equal(value, base[name]) })
-		s.Variants = append(s.Variants, scenarios.Variant{Name: v.Name, Set: set})
+		// A file may not give a variant every name that a matrix can.
+		const longest = 63
+		name := strings.NewReplacer("=", "-", ",", "_").Replace(v.Name)
+		taken := slices.ContainsFunc(s.Variants, func(v scenarios.Variant) bool { return v.Name == name })
+		if taken || len(name) > longest {
+			name = fmt.Sprint("variant-", i+1)
+		}
+		s.Variants = append(s.Variants, scenarios.Variant{Name: name, Set: set})
 	}
 	return s
-}
-
-func (r *Redactor) trial(t results.Trial) results.Trial {
-	t.Nodes = Each(t.Nodes, func(n results.Node) results.Node {
-		n.Name = r.Name("node", n.Name)
-		return n
-	})
-	t.Pods = Each(t.Pods, func(p results.Pod) results.Pod {
-		p.Name, p.Namespace, p.UID = r.Name("pod", p.Name), r.Name("namespace", p.Namespace), r.Name("uid", p.UID)
-		p.Batch, p.Node, p.Message = r.Name("batch", p.Batch), r.Name("node", p.Node), r.Quote(p.Message)
-		p.Gates = Each(p.Gates, func(g results.Gate) results.Gate { return results.Gate{Type: r.Quote(g.Type), Opened: g.Opened} })
-		if p.Reads != nil {
-			p.Reads = new(*p.Reads)
-			p.Reads.Stale = Each(p.Reads.Stale, func(s results.StaleRead) results.StaleRead {
-				s.Object = r.object(s.Object)
-				return s
-			})
-		}
-		return p
-	})
-	t.Steps = Each(t.Steps, func(s results.Step) results.Step {
-		s.Target = r.Quote(s.Target)
-		return s
-	})
-	t.Outages = Each(t.Outages, func(o results.Outage) results.Outage {
-		o.Machine = r.Name("node", o.Machine)
-		return o
-	})
-	t.Changes = Each(t.Changes, func(c results.Change) results.Change {
-		c.Object = r.object(c.Object)
-		c.Deliveries = Each(c.Deliveries, func(d results.Delivery) results.Delivery {
-			d.Pod, d.PodUID, d.Batch = r.Name("pod", d.Pod), r.Name("uid", d.PodUID), r.Name("batch", d.Batch)
-			return d
-		})
-		return c
-	})
-	if t.Matched != nil {
-		t.Matched = new(*t.Matched)
-		t.Matched.Machine, t.Matched.Component, t.Matched.Line = r.Name("node", t.Matched.Machine), r.Quote(t.Matched.Component), r.Quote(t.Matched.Line)
-	}
-	if t.Crash != nil {
-		t.Crash = new(*t.Crash)
-		t.Crash.Machine, t.Crash.Message, t.Crash.Stack = r.Name("node", t.Crash.Machine), r.Quote(t.Crash.Message), Each(t.Crash.Stack, r.Frame)
-	}
-	if t.Operator != nil {
-		t.Operator = new(*t.Operator)
-		t.Operator.Holds = Each(t.Operator.Holds, func(h results.Hold) results.Hold {
-			h.Lock, h.Pod, h.PodUID = r.Quote(h.Lock), r.Name("pod", h.Pod), r.Name("uid", h.PodUID)
-			return h
-		})
-		t.Operator.Waits = Each(t.Operator.Waits, func(w results.Wait) results.Wait {
-			w.Lock, w.Pod, w.PodUID = r.Quote(w.Lock), r.Name("pod", w.Pod), r.Name("uid", w.PodUID)
-			return w
-		})
-	}
-	t.InvalidReason, t.Notes = r.Text(t.InvalidReason), Each(t.Notes, r.Text)
-	return t
-}
-
-func (r *Redactor) object(o results.Object) results.Object {
-	o.Namespace, o.Name = r.Name("namespace", o.Namespace), r.Name("object", o.Name)
-	return o
 }
 
 // fieldsOf returns the members of a value's JSON, or nil if that is not an object.

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"cmp"
 	"net/netip"
 	"strings"
 	"testing"
@@ -12,7 +13,8 @@ import (
 
 // everyWay redacts text as a cluster's message, as prose, and as a finding's sentence.
 func everyWay(text string) []string {
-	return []string{new(Redactor).Quote(text), new(Redactor).Text(text), new(Redactor).Finding(finding.Finding{Summary: text}).Summary}
+	found := Copy(new(Redactor), finding.Finding{Summary: text})
+	return []string{new(Redactor).Quote(text), new(Redactor).Text(text), found.Summary}
 }
 
 func TestIdentifiersGoAndFiguresStay(t *testing.T) {
@@ -55,4 +57,30 @@ func TestNoAddressSurvives(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestOnlyKnownWordsStay(t *testing.T) {
+	for text, want := range map[string]string{
+		`File "/srv/examplecorp_payroll.py", line 12`: `File "/name-1/name-2", line 12`,
+		`secret "examplecorp_merger.go" not found`:    `secret "name-1" not found`,
+		"account 1234 5678 9012 3456":                 "account number-1",
+		"account 1234-5678-9012-3456":                 "account name-1",
+		"account 1234, 5678, 9012":                    "account number-1",
+		"account 1234:5678:9012 denied":               "account number-1 denied",
+		"account 1234\u00a05678":                      "account number-1",
+		"call 20 7946 0958 at 14:21:44":               "call number-1 at 14:21:44",
+		"call (555) 867 5309":                         "call (number-1",
+		"denied by examplecorp":                       "denied by name-1",
+
+		"RunPodSandbox from runtime service failed: rpc error: code = DeadlineExceeded":  "",
+		"NodePublishVolume failed: ResourceExhausted; MountVolume.MountDevice OOMKilled": "",
+		"2026/03/11 14:21:44 pod_workers.go:1301] 0/3 nodes are available, 512Mi":        "",
+		"Mar 11 14:21:44 kubelet[912]: E0311 14:21:44.200300     912 log.go:32]":         "",
+	} {
+		for _, got := range []string{new(Redactor).Quote(text), new(Redactor).Text(text)} {
+			if want = cmp.Or(want, text); got != want {
+				t.Errorf("%q became %q, want %q", text, got, want)
+			}
+		}
+	}
 }

@@ -215,7 +215,7 @@ func (v *view) repeatCommand() string {
 		args = append(args, "--parallel", fmt.Sprint(v.run.Parallel))
 	}
 	for _, flag := range []string{"--any-node", "--allow-host-access", "--profile"} {
-		if slices.Contains(v.run.Command, flag) {
+		if slices.Contains(v.command, flag) {
 			args = append(args, flag)
 		}
 	}
@@ -231,6 +231,7 @@ func (v *view) recipe() blocks {
 	return blocks{
 		section.Paragraph("Save this as " + scenarioFile + ", and run the command below it."),
 		section.Code{Language: "yaml", Text: string(scenario)}, section.Code{Language: "sh", Text: v.repeatCommand()},
+		section.Paragraph(v.removed()),
 	}
 }
 

@@ -34,7 +34,7 @@ func Export(dir string, run *results.Run, options Options) ([]string, error) {
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 || dir == "" {
 		return nil, fmt.Errorf("cannot export to %q; name a folder that is new or empty", dir)
 	}
-	v, err := newView(run, options)
+	v, err := newPublicView(run, options)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func Export(dir string, run *results.Run, options Options) ([]string, error) {
 		{"issue.md", v.writeMarkdown},
 		{chartFile, v.writeSVG},
 		{"report.html", v.writeHTML},
-		{scenarioFile, copyOf(plan.Scenario.YAML())},
+		{scenarioFile, v.writeScenario},
 	}
 	for i, c := range plan.Cases {
 		folder := folderOf(i, c.Name)
@@ -72,6 +72,16 @@ func Export(dir string, run *results.Run, options Options) ([]string, error) {
 		written = append(written, path)
 	}
 	return written, nil
+}
+
+// writeScenario tells of what was removed, as the file may be passed on alone.
+func (v *view) writeScenario(w io.Writer) error {
+	data, err := v.run.Scenario.YAML()
+	if len(v.redactor.Lost()) > 0 {
+		const notice = "# Private values were removed, which can change what this scenario does. issue.md lists them.\n"
+		data = append([]byte(notice), data...)
+	}
+	return copyOf(data, err)(w)
 }
 
 // folderOf numbers a variant's folder, to keep apart names that differ only in case.

@@ -85,6 +85,17 @@ func (v *view) expected() string {
 	return strings.Join(parts, " ")
 }
 
+// removed says where the scenario that is shown may not do what the one that ran did.
+func (v *view) removed() string {
+	lost := v.redactor.Lost()
+	if len(lost) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("This is not exactly the scenario that ran. Private values were removed or replaced in %s. "+
+		"If the bug depends on one of them, it will not reproduce until you put in a value of your own.",
+		words.And(lost))
+}
+
 // byHand says how to repeat a trial from one variant's exported files.
 func (v *view) byHand() blocks {
 	steps := blocks{

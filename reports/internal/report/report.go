@@ -17,8 +17,8 @@ import (
 
 // Options are those of package reports.
 type Options struct {
-	Color, Redact bool
-	Batch         string
+	Color, Redact, KeepValues bool
+	Batch                     string
 }
 
 // A Format writes a run, or a comparison alone.
@@ -58,7 +58,9 @@ func Write(w io.Writer, run *results.Run, format string, options Options) error 
 	if err != nil {
 		return err
 	}
-	v, err := newView(run, options)
+	// Of the formats, only Markdown is made for posting.
+	options.KeepValues = options.KeepValues || f.Name != "markdown"
+	v, err := newPublicView(run, options)
 	if err != nil {
 		return err
 	}

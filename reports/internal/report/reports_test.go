@@ -173,7 +173,7 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		v.Name, v.Scenario.Cluster.KubeletFlags = fmt.Sprint("variant-", i), scenarios.Flags{fmt.Sprint("flag-", i): strings.Repeat("<", 900)}
 		run.Variants, run.Notes = append(run.Variants, v), append(run.Notes, strings.Repeat("note ", 400))
 	}
-	text := written(t, run, "markdown", Options{})
+	text := written(t, run, "markdown", Options{KeepValues: true})
 	if n := utf8.RuneCountInString(text); n > render.CommentLimit {
 		t.Errorf("%d characters", n)
 	}

@@ -23,6 +23,7 @@ import (
 // says checks the formats for people, whatever their lines' length.
 func says(t *testing.T, run *results.Run, options Options, wants ...string) {
 	t.Helper()
+	options.KeepValues = true
 	for _, format := range []string{"text", "markdown", "html"} {
 		text := strings.ToLower(strings.Join(strings.Fields(html.UnescapeString(written(t, run, format, options))), " "))
 		for _, want := range wants {

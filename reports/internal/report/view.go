@@ -32,6 +32,8 @@ type view struct {
 	// measured is run with its nodes' own names, by which the evidence knows them.
 	measured *results.Run
 	redactor *redact.Redactor
+	// command is the run's command line, which redaction takes out of run.
+	command  []string
 	variants []*variant
 	// subject is the quantity that the scenario is about.
 	subject quantity.Quantity
@@ -69,13 +71,25 @@ type trial struct {
 }
 
 func newView(stored *results.Run, options Options) (*view, error) {
+	options.KeepValues = true
+	return newPublicView(stored, options)
+}
+
+// newPublicView removes the user's values, unless the options keep them.
+func newPublicView(stored *results.Run, options Options) (*view, error) {
 	if err := checkBatch(stored, options.Batch); err != nil {
 		return nil, err
 	}
 	v := &view{options: options, run: stored, measured: stored, hasMatrix: len(stored.Scenario.Matrix) > 0}
+	v.command = stored.Command
 	if options.Redact {
 		v.redactor = new(redact.Redactor)
-		v.run, v.options.Batch = v.redactor.Run(stored), v.redactor.Name("batch", options.Batch)
+		v.run = v.redactor.Run(stored)
+	} else if !options.KeepValues {
+		v.run, v.redactor = redact.WithoutValues(stored)
+	}
+	if v.redactor != nil {
+		v.options.Batch = v.redactor.Name("batch", options.Batch)
 		v.measured = new(*v.run)
 		v.measured.Trials = slices.Clone(v.run.Trials)
 		for i, t := range stored.Trials {
@@ -267,6 +281,9 @@ func (v *view) diagnose() {
 			}
 		})
 		for _, t := range trials {
+			if evidence, err := t.source.Evidence(); err == nil {
+				redact.Learn(v.redactor, evidence)
+			}
 			t.diagnosis = (*diagnose.Redactor)(v.redactor).Diagnosis(t.diagnosis)
 		}
 	})
