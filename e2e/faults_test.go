@@ -103,8 +103,9 @@ func TestATrialWhoseClusterDiesIsRepeated(t *testing.T) {
 	podstall.wantExit(0).wantStderr("is repeated")
 	trial, first := w.load("out").Trials[0], w.firstAttempt("out")
 	wantAllReady(t, trial, 1)
-	if !strings.Contains(first.InvalidReason, "etcd") || !strings.Contains(strings.Join(trial.Notes, "\n"), first.InvalidReason) {
-		t.Errorf("the first attempt was invalid because of %q, and the trial's notes are %q", first.InvalidReason, trial.Notes)
+	reason, notes := first.InvalidReason, strings.Join(trial.Notes, "\n")
+	if !strings.Contains(reason, "etcd") || !strings.Contains(notes, reason) {
+		t.Errorf("the first attempt was invalid because of %q, and the trial's notes are %q", reason, notes)
 	}
 	w.wantGone(cluster)
 }

@@ -112,7 +112,7 @@ func TestHowLongAReadyPodIsWatched(t *testing.T) {
 			pods.Disturb(at(20))
 		}
 		pod := podWith("1", ready)
-		pod.Spec = corev1.PodSpec{Containers: []corev1.Container{test.container}, RestartPolicy: corev1.RestartPolicyAlways}
+		pod.Spec.Containers[0], pod.Spec.RestartPolicy = test.container, corev1.RestartPolicyAlways
 		pods.record(news{pod: pod, at: epoch})
 		for s := range 110 {
 			got := pods.Results(epoch, at(s), results.OutcomeStopped)[0]

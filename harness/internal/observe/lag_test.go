@@ -26,7 +26,9 @@ func TestNewsThatAStallHeldUpIsARange(t *testing.T) {
 		"a stall":                           {events: []news{event(0, 0), event(5, 12, ready)}, want: held},
 		"a fault that delays writes":        {events: []news{event(0, 0), event(5, 12, ready)}, slowWrites: true},
 		"clocks that disagree":              {events: []news{event(-60, 0), event(-55, 5, ready)}},
-		"writes that leave no stamp":        {events: []news{event(0, 0), event(0, 30, scheduled), event(0, 40, terminating)}},
+		"writes that leave no stamp": {
+			events: []news{event(0, 0), event(0, 30, scheduled), event(0, 40, terminating)},
+		},
 		"a stall from the first news on": {
 			events: []news{event(0, 10), event(15, 15, ready)},
 			want: map[string]results.Range{

@@ -48,8 +48,9 @@ func (r *runner) repeat(ctx context.Context, s slot, once try) (*results.Trial, 
 		// The first trial of a run has only its own repeat to be compared with.
 		run.Trials = append(run.Trials, t)
 		stalls := stallsIn(run, variant)
-		if i := slices.IndexFunc(attempts, func(a results.Attempt) bool { return stalls(&a.Trial) }); i >= 0 && t.Crash == nil {
-			return reinstate(attempts, i, &t, draft)
+		stalled := slices.IndexFunc(attempts, func(a results.Attempt) bool { return stalls(&a.Trial) })
+		if stalled >= 0 && t.Crash == nil {
+			return reinstate(attempts, stalled, &t, draft)
 		}
 		final := t.Valid || hopeless || t.Crash != nil || endedByItself.MatchString(t.InvalidReason)
 		if !final && stalls(&t) {
@@ -59,7 +60,8 @@ func (r *runner) repeat(ctx context.Context, s slot, once try) (*results.Trial, 
 			t.Notes = append(t.Notes, describe(attempts)...)
 			return &t, draft.Commit(&t)
 		}
-		r.Observer.Note(fmt.Sprintf("round %d of %s was invalid, and is repeated: %s", s.round, variant.Name, t.InvalidReason))
+		r.Observer.Note(fmt.Sprintf("round %d of %s was invalid, and is repeated: %s",
+			s.round, variant.Name, t.InvalidReason))
 		if err := draft.Shelve(&t); err != nil {
 			return nil, err
 		}

@@ -53,7 +53,7 @@ func play(t rapid.TB, dir string, round int, script string) (stored results.Tria
 	check(r.open())
 	script, tries = strings.Repeat("v", round-1)+script, 1-round
 	for at := 1; at <= round; {
-		_, err := r.repeat(context.Background(), slot{round: at}, func(context.Context) (results.Trial, *results.Draft, bool, error) {
+		once := func(context.Context) (results.Trial, *results.Draft, bool, error) {
 			letter := script[0]
 			if script = script[1:]; letter == '!' {
 				return results.Trial{}, nil, false, context.Canceled
@@ -62,7 +62,8 @@ func play(t rapid.TB, dir string, round int, script string) (stored results.Tria
 			trial.Round, tries = at, tries+1
 			draft, err := r.folder.Begin()
 			return trial, draft, letter == 'h', err
-		})
+		}
+		_, err := r.repeat(context.Background(), slot{round: at}, once)
 		if errors.Is(err, context.Canceled) {
 			check(r.folder.Close())
 			r.folder, err = results.Resume(dir)
