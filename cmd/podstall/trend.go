@@ -16,7 +16,8 @@ func newTrendCommand() *cobra.Command {
 		Short: "Follow each quantity over many stored runs, and mark where it shifted",
 		Long: `Follow each quantity over many stored runs, in the order in which they began, and mark where it
 shifted. Each argument is a run folder, a folder of one run's shards, or a folder of those.
-Runs of other workloads or hosts are kept apart. The exit code is 0 with or without a shift.`,
+Runs of other workloads are kept apart. A change of version, host or settings is named beside a
+shift. The exit code is 0 with or without a shift.`,
 		Example: `  podstall trend nightly/
   podstall trend results/* --format html > trend.html`,
 		Args: cobra.MinimumNArgs(1),

@@ -1,16 +1,15 @@
 package report
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/podstall/podstall/harness/results"
@@ -18,17 +17,16 @@ import (
 	"github.com/podstall/podstall/internal/render"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
-	"github.com/podstall/podstall/reports/internal/trend"
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A history is the runs of one variant of one workload on one kind of host.
+// A history is the runs of one variant of one workload.
 type history struct {
 	Name string `json:"name"`
 	// Apart says how it differs from the first history.
 	Apart string `json:"apart,omitempty"`
-	// identity is all that must be equal for runs to be set side by side.
-	identity listing
+	// workload is all that must be equal for runs to be compared.
+	workload listing
 	entries  []*trendEntry
 }
 
@@ -39,13 +37,24 @@ type trendEntry struct {
 	Versions results.Versions `json:"versions"`
 	// Values has the median trial's statistic for each quantity that was measured.
 	Values map[quantity.Name]stats.Range `json:"values"`
-	run    *trendRun
+	// Trials counts them all, and the next three those of each kind. A trial is
+	// of the first kind that fits.
+	Trials  int `json:"trials"`
+	Crashed int `json:"crashed"`
+	Stalled int `json:"stalled"`
+	Invalid int `json:"invalid"`
+	// worst has the largest value in any trial, for each quantity in Values.
+	worst map[quantity.Name]stats.Range
+	// setting holds the host and the settings, which may change within a history.
+	setting listing
+	run     *trendRun
 }
 
 type trendRun struct {
 	Dir       string        `json:"dir"`
 	StartedAt time.Time     `json:"startedAt"`
 	Variants  []*trendEntry `json:"variants"`
+	scenario  string
 }
 
 // A change is a shift between two runs in a row.
@@ -59,15 +68,22 @@ type change struct {
 	From    float64  `json:"from"`
 	To      float64  `json:"to"`
 	History string   `json:"history"`
-	// Versions says which of them changed at the same run.
+	// Worst is set when only each run's largest value shifted.
+	Worst bool `json:"worst,omitempty"`
+	// Versions and Setting say what else changed at the same run.
 	Versions string `json:"versions,omitempty"`
+	Setting  string `json:"setting,omitempty"`
 }
 
 type trends struct {
-	Runs      []*trendRun `json:"runs"`
-	Changes   []change    `json:"changes"`
-	Histories []*history  `json:"histories"`
-	Notes     []string    `json:"notes,omitempty"`
+	Outcome trendOutcome `json:"outcome"`
+	Runs    []*trendRun  `json:"runs"`
+	Changes []change     `json:"changes"`
+	// Failures tell of crashes and stalls, and Doubts of what could hide a shift.
+	Failures  []string   `json:"failures,omitempty"`
+	Doubts    []string   `json:"doubts,omitempty"`
+	Histories []*history `json:"histories"`
+	Notes     []string   `json:"notes,omitempty"`
 }
 
 // WriteTrend reports on each quantity over many runs.
@@ -95,13 +111,13 @@ func newTrends(runs []*results.Run, options Options) (*trends, error) {
 		return nil, errors.New("a trend names run folders, and cannot be redacted")
 	}
 	t := &trends{Changes: []change{}}
-	seen := map[string]string{}
+	seen, anyValid := map[string]string{}, false
 	for _, run := range slices.SortedStableFunc(slices.Values(runs), func(a, b *results.Run) int { return a.StartedAt.Compare(b.StartedAt) }) {
 		v, err := newView(run, options)
 		if err != nil {
 			return nil, err
 		}
-		r := &trendRun{Dir: dirOf(run), StartedAt: run.StartedAt}
+		r := &trendRun{Dir: dirOf(run), StartedAt: run.StartedAt, scenario: run.Scenario.Name}
 		// A copy of a run would pass for a second one that agrees with it exactly.
 		whole, _ := json.Marshal(run.Trials) // They were read from JSON.
 		mark := fmt.Sprint(run.StartedAt, sha256.Sum256(whole))
@@ -112,14 +128,13 @@ func newTrends(runs []*results.Run, options Options) (*trends, error) {
 		seen[mark], t.Runs = r.Dir, append(t.Runs, r)
 		for _, vr := range v.variants {
 			t.add(r, v, vr)
+			anyValid = anyValid || len(vr.valid) > 0
 		}
 	}
-	if len(t.Histories) == 0 {
+	if !anyValid {
 		return nil, errors.New("no run has a valid trial, so there is no trend; `podstall report` shows why")
 	}
-	for _, h := range t.Histories {
-		t.Changes = append(t.Changes, h.changes()...)
-	}
+	t.judge()
 	return t, nil
 }
 
@@ -142,48 +157,115 @@ func trendStat(q quantity.Quantity) scenarios.Stat {
 	return scenarios.StatMax
 }
 
-func (t *trends) add(r *trendRun, v *view, vr *variant) {
-	e := &trendEntry{Variant: vr.Name, Versions: vr.versions(), Values: map[quantity.Name]stats.Range{}, run: r}
+// failedTrials is followed like a quantity, as the median trial does not show a
+// minority that crashed or stalled.
+func failedTrials() quantity.Quantity {
+	return quantity.Quantity{Name: "failedTrials", Unit: quantity.Count, Per: quantity.PerTrial}
+}
+
+func followed() []quantity.Quantity { return append(quantity.All(), failedTrials()) }
+
+func newTrendEntry(r *trendRun, v *view, vr *variant) *trendEntry {
+	e := &trendEntry{
+		Variant: vr.Name, Versions: vr.versions(), Trials: len(vr.trials), setting: v.setting(vr), run: r,
+		Values: map[quantity.Name]stats.Range{}, worst: map[quantity.Name]stats.Range{},
+	}
 	for _, q := range quantity.All() {
 		if trials := vr.valuesOf(q); len(trials) > 0 {
 			e.Values[q.Name] = typical(trials, trendStat(q))
+			e.worst[q.Name] = stats.NewDistribution(statOfEach(trials, scenarios.StatMax)).Stat(scenarios.StatMax)
 		}
 	}
-	if len(e.Values) == 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s has no valid trial of %s, which is left out.", r.Dir, vr.Name))
-		return
-	}
-	identity := v.identity(vr)
-	i := slices.IndexFunc(t.Histories, func(h *history) bool { return maps.Equal(h.identity, identity) })
-	if i < 0 {
-		h := &history{Name: strings.TrimSpace(fmt.Sprintf("%d. %s %s", len(t.Histories)+1, v.run.Scenario.Name, identity["variant"])), identity: identity}
-		if len(t.Histories) > 0 {
-			h.Apart = differences(t.Histories[0].identity, identity)
+	stalled := func(p results.Pod) bool { return p.Outcome == results.OutcomeTimeout || p.LostReady != nil }
+	for _, t := range vr.trials {
+		switch {
+		case t.Crash != nil:
+			e.Crashed++
+		case slices.ContainsFunc(t.Pods, stalled):
+			e.Stalled++
+		case !t.Valid:
+			e.Invalid++
 		}
-		i, t.Histories = len(t.Histories), append(t.Histories, h)
 	}
-	e.History, t.Histories[i].entries, r.Variants = t.Histories[i].Name, append(t.Histories[i].entries, e), append(r.Variants, e)
+	if e.Invalid < e.Trials {
+		e.Values[failedTrials().Name] = stats.Exactly(float64(e.Crashed + e.Stalled))
+	}
+	return e
 }
 
-// identity holds the work that a variant was given and the machine that did it.
-// The releases and the kubelet's settings are left out, as their changes are
-// what a trend is to show.
-func (v *view) identity(vr *variant) listing {
-	s, h := vr.Scenario, v.run.Host
+func (t *trends) add(r *trendRun, v *view, vr *variant) {
+	e, workload := newTrendEntry(r, v, vr), workloadOf(vr)
+	if len(vr.valid) == 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s has no valid trial of %s.", r.Dir, vr.Name))
+	}
+	h := t.historyOf(e, workload, v)
+	if h == nil {
+		h = &history{Name: fmt.Sprintf("%d. %s", len(t.Histories)+1, v.run.Scenario.Name), workload: workload}
+		if len(v.variants) > 1 {
+			h.Name += " " + vr.Name
+		}
+		if len(t.Histories) > 0 {
+			first := t.Histories[0]
+			h.Apart = cmp.Or(differences(first.workload, workload),
+				differences(listing{"variant": first.last().Variant}, listing{"variant": vr.Name}))
+		}
+		t.Histories = append(t.Histories, h)
+	}
+	e.History, h.entries, r.Variants = h.Name, append(h.entries, e), append(r.Variants, e)
+}
+
+// historyOf finds the history that an entry continues, or nil. Variants are
+// often named for their releases, so one with a new name takes the place of one
+// that the run no longer has, if it is alone or its versions are new too.
+func (t *trends) historyOf(e *trendEntry, workload listing, v *view) (found *history) {
+	for _, h := range t.Histories {
+		last := h.last()
+		if last.run == e.run || !maps.Equal(h.workload, workload) {
+			continue
+		}
+		if last.Variant == e.Variant {
+			return h
+		}
+		gone := !slices.ContainsFunc(v.variants, func(vr *variant) bool { return vr.Name == last.Variant })
+		upgraded := last.run.scenario == e.run.scenario && last.Versions != e.Versions
+		if found == nil && gone && (upgraded || len(v.variants) == 1 && len(last.run.Variants) == 1) {
+			found = h
+		}
+	}
+	return found
+}
+
+// workloadOf lists the work that a variant was given. Profiling is work too.
+func workloadOf(vr *variant) listing {
+	s := vr.Scenario
 	l := settingsOf(scenarios.Scenario{
 		Cluster: scenarios.Cluster{Nodes: s.Cluster.Nodes, APIServers: s.Cluster.APIServers},
-		Batches: s.Batches, Steps: s.Steps, Faults: s.Faults, Operator: s.Operator, Manifests: s.Manifests, Timeout: s.Timeout,
+		Batches: s.Batches, Steps: s.Steps, Faults: s.Faults, Operator: s.Operator, Manifests: s.Manifests,
 	})
-	maps.Copy(l, listing{
-		"provider": v.run.Provider, "system": h.OS + "/" + h.Arch, "kernel": h.Kernel, "processor": h.CPUModel, "CPUs": fmt.Sprint(h.CPUs), "cgroups": h.Cgroups,
-		"memory": fmt.Sprintf("%.0f GiB", float64(h.MemoryBytes)/(1<<30)), "trials side by side": fmt.Sprint(max(1, v.run.Parallel)),
-		"profiled": fmt.Sprint(slices.ContainsFunc(vr.valid, func(t *trial) bool { return t.Profiled })),
-	})
-	// A lone variant is named for its release, which may change from run to run.
-	if len(v.variants) > 1 {
-		l["variant"] = vr.Name
-	}
+	l["profiled"] = fmt.Sprint(slices.ContainsFunc(vr.trials, func(t *trial) bool { return t.Profiled }))
 	return l
+}
+
+// setting lists what a variant ran on, apart from the versions.
+func (v *view) setting(vr *variant) listing {
+	c, h := vr.Scenario.Cluster, v.run.Host
+	c.Kubernetes, c.Kubelet, c.Containerd = "", "", ""
+	l := settingsOf(scenarios.Scenario{Cluster: c, Timeout: vr.Scenario.Timeout})
+	maps.Copy(l, listing{
+		"provider": v.run.Provider, "system": h.OS + "/" + h.Arch, "kernel": h.Kernel, "cgroups": h.Cgroups,
+		"processor": h.CPUModel, "CPUs": fmt.Sprint(h.CPUs),
+		"memory":              fmt.Sprintf("%.0f GiB", float64(h.MemoryBytes)/(1<<30)),
+		"trials side by side": fmt.Sprint(max(1, v.run.Parallel)),
+	})
+	return l
+}
+
+// since names the versions and the settings that differ from an earlier entry's.
+func (e *trendEntry) since(earlier *trendEntry) (versions, setting string) {
+	list := func(v results.Versions) listing {
+		return listing{"API server": v.Kubernetes, "kubelet": v.Kubelet, "containerd": v.Containerd}
+	}
+	return differences(list(earlier.Versions), list(e.Versions)), differences(earlier.setting, e.setting)
 }
 
 func differences(first, other listing) string {
@@ -197,8 +279,14 @@ func differences(first, other listing) string {
 	return words.Some(all[:min(len(all), named)], len(all))
 }
 
+func (h *history) last() *trendEntry { return h.entries[len(h.entries)-1] }
+
+// quantities returns those that some run measured, and failedTrials if there were any.
 func (h *history) quantities() []quantity.Quantity {
-	return slices.DeleteFunc(quantity.All(), func(q quantity.Quantity) bool { return len(h.measuring(q)) == 0 })
+	failed := slices.ContainsFunc(h.entries, func(e *trendEntry) bool { return e.Crashed+e.Stalled > 0 })
+	return slices.DeleteFunc(followed(), func(q quantity.Quantity) bool {
+		return len(h.measuring(q)) == 0 || q == failedTrials() && !failed
+	})
 }
 
 func (h *history) measuring(q quantity.Quantity) []*trendEntry {
@@ -206,37 +294,4 @@ func (h *history) measuring(q quantity.Quantity) []*trendEntry {
 		value, ok := e.Values[q.Name]
 		return !ok || value == stats.AtLeast(0)
 	})
-}
-
-// changes shares the error rate among all that the history measured.
-func (h *history) changes() (all []change) {
-	measured := h.quantities()
-	for _, q := range measured {
-		all = append(all, h.changesOf(q, stats.ErrorRate/float64(len(measured)))...)
-	}
-	return all
-}
-
-func (h *history) changesOf(q quantity.Quantity, alpha float64) (all []change) {
-	entries := h.measuring(q)
-	values := mapped(entries, func(e *trendEntry) float64 { return e.Values[q.Name].Low })
-	// Zero has no logarithm, so each value gains the least that its unit tells apart.
-	least := map[quantity.Unit]float64{quantity.Seconds: 0.001, quantity.Bytes: 1, quantity.Count: 1}[q.Unit]
-	bounds := slices.Concat([]int{0}, trend.Shifts(mapped(values, func(v float64) float64 { return math.Log(v + least) }), alpha), []int{len(values)})
-	level := func(i int) float64 {
-		return stats.NewDistribution(mapped(values[bounds[i]:bounds[i+1]], stats.Exactly)).Median().Low
-	}
-	for i := 1; i < len(bounds)-1; i++ {
-		before, after := entries[bounds[i]-1], entries[bounds[i]]
-		c := change{Before: before.run.Dir, After: after.run.Dir, Metric: q.Name, From: level(i - 1), To: level(i), History: h.Name}
-		if c.From > 0 {
-			c.Ratio = new(c.To / c.From)
-		}
-		versions := func(e *trendEntry) listing {
-			return listing{"API server": e.Versions.Kubernetes, "kubelet": e.Versions.Kubelet, "containerd": e.Versions.Containerd}
-		}
-		c.Versions = differences(versions(before), versions(after))
-		all = append(all, c)
-	}
-	return all
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/podstall/podstall/internal/chart"
@@ -17,21 +18,27 @@ import (
 func (t *trends) document() section.Document {
 	shifts := section.Table{Head: []string{"History", "Quantity", "From", "To", "Ratio", "Last before", "First after", "Changed there"}}
 	for _, c := range t.Changes {
-		q, _ := quantity.Lookup(c.Metric)
+		q := followed()[slices.IndexFunc(followed(), func(q quantity.Quantity) bool { return q.Name == c.Metric })]
+		name := string(c.Metric)
+		if c.Worst {
+			name += ", worst"
+		}
 		ratio := none
 		if c.Ratio != nil {
 			ratio = stats.Figure(*c.Ratio) + "×"
 		}
-		shifts.Add(c.History, string(c.Metric), q.Unit.Format(c.From), q.Unit.Format(c.To), ratio, c.Before, c.After, orNone(c.Versions))
+		shifts.Add(c.History, name, q.Unit.Format(c.From), q.Unit.Format(c.To), ratio, c.Before, c.After,
+			orNone(together(c.Versions, c.Setting)))
 	}
-	doc := section.Of(t.headline(), shifts, section.List(t.Notes))
+	doc := section.Of(t.headline(), shifts, section.Titled("Failures", section.List(t.Failures)),
+		section.Titled("What could hide a shift", section.List(t.Doubts)), section.Titled("Notes", section.List(t.Notes)))
 	doc.Title, doc.Subtitle = "Trend", fmt.Sprintf("%s, from %s to %s", words.Count(len(t.Runs), "run"), day(t.Runs[0]), day(t.Runs[len(t.Runs)-1]))
 	for i, h := range t.Histories {
 		table := section.Table{Head: []string{"Quantity", "Runs", "First", "Median", "Last"}, Sketch: []string{"Oldest to newest"}}
 		var charts section.Columns
 		for _, q := range h.quantities() {
 			values := mapped(h.measuring(q), func(e *trendEntry) stats.Range { return e.Values[q.Name] })
-			table.Add(fmt.Sprintf("%s, %s", q.Name, trendStat(q)), fmt.Sprint(len(values)),
+			table.Add(trendTitle(q), fmt.Sprint(len(values)),
 				values[0].Format(q.Unit), stats.NewDistribution(values).Median().Format(q.Unit), values[len(values)-1].Format(q.Unit))
 			table.Sketch, charts = append(table.Sketch, sparkline(values)), append(charts, t.chart(h, q))
 		}
@@ -46,18 +53,38 @@ func (t *trends) document() section.Document {
 
 func day(r *trendRun) string { return r.StartedAt.UTC().Format(time.DateOnly) }
 
+func trendTitle(q quantity.Quantity) string {
+	if q == failedTrials() {
+		return string(q.Name)
+	}
+	return fmt.Sprintf("%s, %s", q.Name, trendStat(q))
+}
+
+// together joins the lists that are not empty.
+func together(versions, setting string) string {
+	if versions == "" || setting == "" {
+		return versions + setting
+	}
+	return versions + "; " + setting
+}
+
 func (t *trends) headline() section.Headline {
-	// With fewer runs than this, only a shift of many times the noise can be told from it.
-	const enough = 8
-	h := section.Headline{Label: "Steady", Text: "No quantity shifted by more than its noise between runs."}
-	if len(t.Changes) > 0 {
+	h := section.Headline{Label: strings.ToUpper(string(t.Outcome[:1])) + string(t.Outcome[1:])}
+	switch t.Outcome {
+	case trendShifted:
 		metrics := unique(mapped(t.Changes, func(c change) string { return string(c.Metric) }))
-		h = section.Headline{Label: "Shifted", Text: fmt.Sprintf("%s, in %s.", words.Count(len(t.Changes), "shift"), words.And(metrics))}
-	} else if !slices.ContainsFunc(t.Histories, func(h *history) bool { return len(h.entries) >= enough }) {
-		h = section.Headline{Label: "Too few runs", Text: fmt.Sprintf("No shift is marked, but with fewer than %d like runs only a very large one would be.", enough)}
+		h.Text = fmt.Sprintf("%s, in %s.", words.Count(len(t.Changes), "shift"), words.And(metrics))
+	case trendFailing:
+		h.Text = "No shift is marked, but some trials crashed or had pods that stalled."
+	case trendTooFewRuns:
+		h.Text = fmt.Sprintf("No shift is marked, but with fewer than %d runs only a very large one would be.", enoughRuns)
+	case trendCannotTell:
+		h.Text = "No shift is marked, but these runs could hide one."
+	case trendSteady:
+		h.Text = "No quantity shifted by more than its noise between runs, and a lasting doubling is ruled out."
 	}
 	if len(t.Histories) > 1 {
-		h.Text += fmt.Sprintf(" Other variants, workloads and hosts are kept apart, in %d histories.", len(t.Histories))
+		h.Text += fmt.Sprintf(" Other variants and workloads are kept apart, in %d histories.", len(t.Histories))
 	}
 	return h
 }
@@ -78,7 +105,7 @@ func (t *trends) chart(h *history, q quantity.Quantity) section.Figure {
 	entries := h.measuring(q)
 	suffix, size := axisUnit(q.Unit)
 	c := chart.Chart{
-		Title: fmt.Sprintf("%s, %s", q.Name, trendStat(q)), Height: 130, Lines: []chart.Line{{Thin: true}},
+		Title: trendTitle(q), Height: 130, Lines: []chart.Line{{Thin: true}},
 		Caption: fmt.Sprintf("By run, from %s to %s.", day(entries[0].run), day(entries[len(entries)-1].run)),
 	}
 	var span extent

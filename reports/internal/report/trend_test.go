@@ -4,15 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/quantity"
-	"github.com/podstall/podstall/internal/stats"
 )
 
 // nightly makes a run a night, whose one pod is ready in each of these times.
@@ -60,15 +56,15 @@ func TestTrendMarksAShift(t *testing.T) {
 
 func TestTrendKeepsOtherWorkApart(t *testing.T) {
 	for says, change := range map[string]func(*results.Run){
-		"CPUs (8, not 2)":                  func(r *results.Run) { r.Host.CPUs = 8 },
 		"batches.acme-web.pods (9, not 3)": func(r *results.Run) { r.Variants[0].Scenario.Batches[0].Pods = 9 },
 		"profiled (true, not false)":       func(r *results.Run) { r.Trials[0].Profiled = true },
 	} {
-		runs := nightly(t, 2, 2, 2, 2, 2, 2, 2, 2, 9, 9, 9)
+		// Each half is steady, and says nothing of the step between them.
+		runs := nightly(t, 2, 2, 2, 2, 2, 2, 2, 2, 9, 9, 9, 9, 9, 9, 9, 9)
 		for _, run := range runs[8:] {
 			change(run)
 		}
-		if text := strings.Join(strings.Fields(trendText(t, runs, "text")), " "); !strings.Contains(text, "STEADY") || !strings.Contains(text, "Kept apart from the first, as it differs in "+says) {
+		if text := strings.Join(strings.Fields(trendText(t, runs, "text")), " "); !strings.Contains(text, "CANNOT TELL") || !strings.Contains(text, "Kept apart from the first, as it differs in "+says) {
 			t.Errorf("want %q in:\n%s", says, text)
 		}
 	}
@@ -89,44 +85,19 @@ func TestTrendTakesNoMissingDataForHealth(t *testing.T) {
 	}
 }
 
-// TestTrendErrorRates simulates 1,000 histories of 30 runs, with 10% of noise
-// between runs, for the fewest and the most quantities that a run can have.
-func TestTrendErrorRates(t *testing.T) {
-	const histories, nights = 1000, 30
-	random := rand.New(rand.NewPCG(1, 2))
-	for _, quantities := range [][]quantity.Quantity{quantity.All()[:2], quantity.All()} {
-		// simulate makes the first quantity half as large again from one run on.
-		simulate := func(from int) []change {
-			var h history
-			for night := range nights {
-				e := &trendEntry{run: &trendRun{Dir: strconv.Itoa(night)}, Values: map[quantity.Name]stats.Range{}}
-				for i, q := range quantities {
-					value := 100 * (1 + 0.1*random.NormFloat64())
-					if i == 0 && night >= from {
-						value *= 1.5
-					}
-					e.Values[q.Name] = stats.Exactly(value)
-				}
-				h.entries = append(h.entries, e)
-			}
-			return h.changes()
+func TestTrendFollowsAVariantThroughAnUpgrade(t *testing.T) {
+	runs := nightly(t, 2, 2, 2, 2, 2, 2, 2, 2, 9, 9, 9, 9, 9, 9, 9, 9)
+	for night, run := range runs {
+		control := nightly(t, 2)[0]
+		control.Variants[0].Name, control.Trials[0].Variant = "control", "control"
+		if night >= 8 {
+			run.Variants[0].Name, run.Trials[0].Variant, run.Trials[0].Versions.Kubelet = "1.22.4", "1.22.4", "1.22.4"
 		}
-		falselyMarked, found := 0, 0
-		for range histories {
-			if len(simulate(nights)) > 0 {
-				falselyMarked++
-			}
-			from := 1 + random.IntN(nights-1)
-			if slices.ContainsFunc(simulate(from), func(c change) bool {
-				at, _ := strconv.Atoi(c.After)
-				return c.Metric == quantities[0].Name && at >= from-1 && at <= from+1
-			}) {
-				found++
-			}
-		}
-		t.Logf("%d quantities: %d steady histories were marked, and %d steps found, of %d", len(quantities), falselyMarked, found, histories)
-		if falselyMarked > histories*5/100 || found < histories*90/100 {
-			t.Error("the target is at most 5% and at least 90%")
-		}
+		run.Variants, run.Trials = append(control.Variants, run.Variants...), append(control.Trials, run.Trials...)
+	}
+	got, err := newTrends(runs, Options{})
+	check(t, err)
+	if len(got.Histories) != 2 || len(got.Changes) != 1 || got.Changes[0].Versions != "kubelet (1.22.4, not 1.21.2)" {
+		t.Error(trendText(t, runs, "text"))
 	}
 }

@@ -11,8 +11,9 @@ const (
 	// leastNoise stands in where runs agree exactly, as counts do. Without it, one
 	// more watch in a hundred would be a certain shift.
 	leastNoise = 0.02
-	// shortestEpisode keeps one or two odd runs from being marked as a shift and its return.
-	shortestEpisode = 3
+	// Lasting is the fewest runs in a row that make a level of their own. It keeps one or
+	// two odd runs from being marked as a shift and its return.
+	Lasting = 3
 	// stepShare of the error rate goes to lasting steps, and the rest to episodes.
 	stepShare = 0.8
 )
@@ -28,15 +29,12 @@ func Shifts(logs []float64, alpha float64) []int {
 	if n < 3 {
 		return nil
 	}
-	mean, sums, squares := mathstats.Mean(logs), make([]float64, n+1), 0.0
-	for i, v := range logs {
-		sums[i+1], squares = sums[i]+v-mean, squares+(v-mean)*(v-mean)
-	}
+	sums, squares := deviations(logs)
 	var step, episode stretch
 	episodes := 0
 	for from := 1; from < n; from++ {
 		step.consider(from, n, sums)
-		for to := from + shortestEpisode; to < n; to++ {
+		for to := from + Lasting; to < n; to++ {
 			episode.consider(from, to, sums)
 			episodes++
 		}
@@ -65,6 +63,58 @@ func Shifts(logs []float64, alpha float64) []int {
 		all, begin = append(all, end), end
 	}
 	return all[:len(all)-1]
+}
+
+// RulesOut reports whether the logarithms show that no step of this size, up or
+// down, lies between two lasting levels. If one does, the chance of true is below alpha.
+//
+// Finding no shift does not show that: the runs may be too few or too noisy.
+func RulesOut(logs []float64, size, alpha float64) bool {
+	n := len(logs)
+	if n < 2*Lasting {
+		return false
+	}
+	sums, squares := deviations(logs)
+	freedom := float64(n - 2)
+	for at := Lasting; at <= n-Lasting; at++ {
+		weight := float64(n) / float64(at*(n-at))
+		step := math.Abs(sums[at]) * weight
+		variance := max((squares-step*step/weight)/freedom, leastNoise*leastNoise)
+		if (mathstats.TDist{V: freedom}).CDF((step-size)/math.Sqrt(variance*weight)) >= alpha {
+			return false
+		}
+	}
+	return true
+}
+
+// Outliers returns, in order, the indexes of the runs that lie far from the levels
+// both before and after them. Left in, one such run passes for noise so large that
+// it hides any shift. The first and the last run have only one side, and are never outliers.
+func Outliers(logs []float64) (indexes []int) {
+	median := func(values []float64) float64 { return mathstats.Sample{Xs: values}.Quantile(0.5) }
+	var moves []float64
+	for i := 1; i < len(logs); i++ {
+		moves = append(moves, math.Abs(logs[i]-logs[i-1]))
+	}
+	// The median move is about one standard deviation, whatever shifts and outliers there are.
+	far := max(5*median(moves), math.Log(1.5))
+	for i := 1; i < len(logs)-1; i++ {
+		before, after := median(logs[max(0, i-Lasting):i]), median(logs[i+1:min(len(logs), i+1+Lasting)])
+		inEpisode := max(moves[i-1], moves[i]) <= far
+		if !inEpisode && min(math.Abs(logs[i]-before), math.Abs(logs[i]-after)) > far {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+// deviations returns the running sums of the deviations from the mean, and the sum of their squares.
+func deviations(logs []float64) (sums []float64, squares float64) {
+	mean, sums := mathstats.Mean(logs), make([]float64, len(logs)+1)
+	for i, v := range logs {
+		sums[i+1], squares = sums[i]+v-mean, squares+(v-mean)*(v-mean)
+	}
+	return sums, squares
 }
 
 // A stretch is some runs in a row, and the sum of squares that giving them a level of their own explains.

@@ -31,3 +31,21 @@ func TestShifts(t *testing.T) {
 		}
 	}
 }
+
+func TestOutliers(t *testing.T) {
+	for name, c := range map[string]struct {
+		logs []float64
+		want []int
+	}{
+		"no runs":        {nil, nil},
+		"a step":         {[]float64{0, 0, 0, 0, 1, 1, 1, 1}, nil},
+		"an episode":     {[]float64{0, 0, 0, 0, 3, 3, 3, 0, 0, 0, 0}, nil},
+		"the newest run": {[]float64{0, 0, 0, 0, 0, 0, 3}, nil},
+		"two in a row":   {[]float64{0, 0, 0, 0, 3, 3, 0, 0, 0, 0}, []int{4, 5}},
+		"near a step":    {[]float64{0, 0, 0, 0, 5, 0, 1, 1, 1, 1}, []int{4}},
+	} {
+		if got := Outliers(c.logs); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
