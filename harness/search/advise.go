@@ -37,6 +37,8 @@ type Advice struct {
 	// Dropped are those that did not, or that could not be tried.
 	Dropped  []Outcome `json:"dropped"`
 	Warnings []string  `json:"warnings,omitempty"`
+	// tooRare is set when the symptom showed too seldom for any remedy to cure it.
+	tooRare bool
 }
 
 // An Outcome is a remedy and what it did.
@@ -203,6 +205,12 @@ func (r *race) objection(a *arm, round int) string {
 	if a.unusable() {
 		return "it could not be tried: " + a.why
 	}
+	if slices.ContainsFunc(a.trials, crashed) {
+		return "a component crashed with it"
+	}
+	if a.failed > 0 && a.against.failed == 0 {
+		return "pods did not finish"
+	}
 	fastest := slices.MinFunc(a.values, func(x, y stats.Range) int { return cmp.Compare(x.High, y.High) })
 	slowest := stats.NewDistribution(a.against.values).Stat(scenarios.StatMax)
 	switch ratio := r.ratio(a); {
@@ -217,6 +225,8 @@ func (r *race) objection(a *arm, round int) string {
 	}
 	return ""
 }
+
+func crashed(t *results.Trial) bool { return t.Crash != nil }
 
 func (r *race) drop(a *arm, reason string) {
 	if a.dropped = reason; reason != "" {
@@ -318,6 +328,10 @@ func (r *race) advice(unfinished error) (*Advice, error) {
 			unfinished = errOutOfTime
 		}
 	}
+	if len(advice.Remedies) == 0 && unfinished == nil {
+		unfinished = r.tooRare()
+		advice.tooRare = unfinished != nil
+	}
 	advice.Warnings = busyWarnings(tallies...)
 	if i := slices.IndexFunc(advice.Remedies, func(o Outcome) bool { return o.Confirmed }); i >= 0 {
 		winner := advice.Remedies[i]
@@ -325,6 +339,26 @@ func (r *race) advice(unfinished error) (*Advice, error) {
 		advice.Remedies, unfinished = slices.Insert(slices.Delete(advice.Remedies, i, i+1), 0, winner), nil
 	}
 	return advice, unfinished
+}
+
+// tooRare returns an error if the unchanged scenario's typical trial lacks the
+// symptom. No remedy can then be seen to cure it, which does not mean that none does.
+func (r *race) tooRare() error {
+	shown, told := 0, 0
+	for _, t := range r.baseline.trials {
+		if t.Reproduced == nil {
+			continue
+		}
+		if told++; *t.Reproduced {
+			shown++
+		}
+	}
+	if r.baseline.scenario.Symptom == nil || told == 0 || 2*shown > told {
+		return nil
+	}
+	return fmt.Errorf("%w: the symptom showed in %d of %s without a remedy, which is too few to judge one by; "+
+		"make the scenario heavier, or remove the symptom with --set symptom=null",
+		ErrNoAnswer, shown, words.Count(told, "trial"))
 }
 
 func (r *race) outcome(a *arm) Outcome {

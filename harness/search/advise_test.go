@@ -50,8 +50,8 @@ func TestAdviseRanksConfirmsAndResumes(t *testing.T) {
 	if best.Name != "best" || !best.Confirmed || !(*best.Low < 0.1 && 0.1 < *best.High) || fair.Name != "fair" || fair.Confirmed {
 		t.Errorf("got %v", got)
 	}
-	// The hopeless get two trials, and all others the four that an interval needs.
-	for name, want := range map[string]int{"unchanged": 4, "unchanged-fresh": 4, "with-best": 4, "with-best-fresh": 4, "with-fair": 4, "with-useless": 2, "with-harmful": 2, "with-same": 0} {
+	// The harmful get one trial, the useless two, and all others the four that an interval needs.
+	for name, want := range map[string]int{"unchanged": 4, "unchanged-fresh": 4, "with-best": 4, "with-best-fresh": 4, "with-fair": 4, "with-useless": 2, "with-harmful": 1, "with-same": 0} {
 		if n := b.stored(name); n != want {
 			t.Errorf("%s has %d trials, want %d", name, n, want)
 		}

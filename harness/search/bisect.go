@@ -226,13 +226,18 @@ func (r route) explain(err error, f flip) error {
 	case errors.Is(err, errEndUnusable):
 		return bad.failure("the bad " + r.noun + " " + r.names[last])
 	case errors.Is(err, errOutOfTrials):
+		if i := slices.IndexFunc(f.line, func(p *probe) bool { return p.hits > 0 }); i >= 0 {
+			if busy := f.line[i].warnings(r.names[i]); len(busy) > 0 {
+				return fmt.Errorf("%w after %d trials: %s", ErrNoAnswer, f.maxTrials, busy[0])
+			}
+		}
 		return fmt.Errorf("%w after %d trials; go on with --resume and a higher --max-trials", ErrNoAnswer, f.maxTrials)
 	}
 	return err
 }
 
 func (r route) answer(component Component, found guess, f flip) *Flip {
-	answer := &Flip{Component: component, Direction: Broke, Confidence: found.confidence, Warnings: f.line[found.bad].warnings(r.names[found.bad])}
+	answer := &Flip{Component: component, Direction: Broke, Confidence: found.confidence}
 	for i, p := range f.line {
 		if p.asked == 0 {
 			continue

@@ -186,6 +186,10 @@ func (z Sizing) margins(t tally) []float64 {
 			// This keeps a count of 0, and one that equals its limit, on the side that holds.
 			margin = math.Log((v.High + 1) / (math.Floor(z.Limit) + 1.5))
 		}
+		if t.failed > 0 {
+			// Good trials do not make up for one in which pods stalled or a component crashed.
+			margin = clearMargin
+		}
 		margins[i] = max(-clearMargin, min(margin, clearMargin))
 	}
 	return margins

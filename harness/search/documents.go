@@ -103,6 +103,9 @@ func (a *Advice) headline() section.Headline {
 			unchanged, best.Name, a.format(best.Typical), percent(1-*best.Ratio), words.Count(best.Trials, "fresh trial"))}
 	case len(a.Remedies) > 0 || slices.ContainsFunc(a.Dropped, func(o Outcome) bool { return o.Reason == outOfBudget }):
 		return section.Headline{Tone: section.Inconclusive, Label: "Not settled", Text: unchanged + " The budget ended before a remedy was confirmed."}
+	case a.tooRare:
+		text := unchanged + " The symptom showed too seldom to judge a remedy by."
+		return section.Headline{Tone: section.Inconclusive, Label: "Not settled", Text: text}
 	case len(a.Dropped) == 0:
 		return section.Headline{Label: "Nothing helps", Text: unchanged + " No remedy is known for its findings or its longest phase."}
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"math"
 	"slices"
+
+	"github.com/podstall/podstall/internal/stats"
 )
 
 // noise is what a search assumes of single observations.
@@ -72,6 +74,7 @@ func (f flip) find(ctx context.Context) (guess, error) {
 		indexes, tallies := f.usable()
 		first, confidence := f.noise.weigh(tallies).likeliest()
 		sure := confidence >= f.confidence
+		var picks []*probe
 		switch {
 		case sure && first == 0:
 			return guess{}, errGoodIsBad
@@ -79,18 +82,47 @@ func (f flip) find(ctx context.Context) (guess, error) {
 			return guess{}, errBadIsGood
 		case first > 0 && first < len(tallies):
 			best := guess{indexes[first-1], indexes[first], confidence}
-			if sure {
+			if !sure {
+				picks = f.pick(indexes, tallies)
+			} else if picks = f.unproven(best, tallies[first:]); len(picks) == 0 {
 				return best, nil
 			}
 			f.report(best)
+		default:
+			picks = f.pick(indexes, tallies)
 		}
 		if err := f.spent(); err != nil {
 			return guess{}, err
 		}
-		if err := tryAll(ctx, f.pick(indexes, tallies)); err != nil {
+		if err := tryAll(ctx, picks[:min(len(picks), f.parallel, f.trialsLeft())]); err != nil {
 			return guess{}, err
 		}
 	}
+}
+
+// unproven returns the trials that a likely guess still needs, to rule out two
+// things that the probabilities do not.
+func (f flip) unproven(g guess, affected []tally) []*probe {
+	good, bad := f.line[g.good], f.line[g.bad]
+	// A busy machine can make any pod late, and does so in trial after trial, unlike chance.
+	if bad.hits > 0 && bad.busyHits == bad.hits && good.busyClean == 0 {
+		if good.asked < bad.asked {
+			return []*probe{good, bad}
+		}
+		return []*probe{bad, good}
+	}
+	hits, trials := 0, 0
+	for _, t := range affected {
+		hits, trials = hits+t.hits, trials+t.valid()
+	}
+	if hits == trials {
+		return nil
+	}
+	// A few lucky hits make a rare bug look common, and then a few clean trials clear
+	// a bad release. So the last good one must stay clean even at the lowest likely rate.
+	rate := max(stats.NewRate(hits, trials).Low, f.noise.rates[0])
+	needed := int(math.Ceil(math.Log(1-f.confidence) / math.Log(1-rate)))
+	return slices.Repeat([]*probe{good}, max(0, needed-good.valid()))
 }
 
 // ends returns the indexes of the good and the bad end. An end that the provider

@@ -54,21 +54,26 @@ func TestFlipIsRightUnderNoise(t *testing.T) {
 	}{{0.6, 0, 1, 95}, {0.6, 0, 4, 95}, {0.6, 0.01, 1, 95}, {1, 0, 1, 100}, {1, 0, 4, 100}, {0.3, 0, 1, 80}} {
 		t.Run(fmt.Sprintf("%+v", tc), func(t *testing.T) {
 			t.Parallel()
-			var right, trials, total int
+			var right, wrong, trials, total int
 			for _, first := range []int{1, 2, 7, 11, 20, 21} {
-				rightHere := 0
+				rightHere, wrongHere := 0, 0
 				for i := range searches {
 					f := newFlip(uint64(first*searches+i), length, first, tc.rate, tc.falseAlarm)
 					f.parallel = tc.parallel
 					if got, err := f.find(t.Context()); err == nil && got.good == first-1 && got.bad == first {
 						rightHere++
+					} else if err == nil {
+						wrongHere++
 					}
 					trials += f.maxTrials - f.trialsLeft()
 				}
 				if rightHere < searches*tc.wantPercent/100 {
 					t.Errorf("flip at %d: right in %d of %d searches, want %d%%", first, rightHere, searches, tc.wantPercent)
 				}
-				right, total = right+rightHere, total+searches
+				right, wrong, total = right+rightHere, wrong+wrongHere, total+searches
+			}
+			if t.Logf("wrong in %.1f%%", 100*float64(wrong)/float64(total)); wrong > total/20 {
+				t.Error("an answer claims a confidence of 95%")
 			}
 			t.Logf("right in %.1f%% of %d searches, with %.1f trials each", 100*float64(right)/float64(total), total, float64(trials)/float64(total))
 		})

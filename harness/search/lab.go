@@ -120,6 +120,9 @@ func (t *tally) addSymptom(trial *results.Trial, counts func(*results.Trial) (bo
 	}
 	if !*trial.Reproduced {
 		t.clean++
+		if trial.Saturated {
+			t.busyClean++
+		}
 		return nil
 	}
 	hit, err := counts(trial)

@@ -22,6 +22,8 @@ type bench struct {
 	// interruptAt is the count of trials at which the bench stops, if not 0.
 	interruptAt int
 	saturated   bool
+	// alter, if set, has the last word on each trial.
+	alter func(*scenarios.Scenario, *results.Trial)
 
 	mu     sync.Mutex
 	runs   map[string]*results.Run
@@ -79,6 +81,9 @@ func (b *bench) run(_ context.Context, name string, plan scenarios.Plan, rounds 
 		}
 		if rate < 0 {
 			trial.Invalidate("the kubelet exited")
+		}
+		if b.alter != nil {
+			b.alter(&c.Scenario, &trial)
 		}
 		run.Trials = append(run.Trials, trial)
 	}

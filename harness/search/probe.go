@@ -14,8 +14,10 @@ import (
 // A tally sums up the trials of one candidate.
 type tally struct {
 	hits, clean int
-	// busyHits counts the hits that came while the machine was saturated.
-	busyHits int
+	// busyHits and busyClean count those that came while the machine was saturated.
+	busyHits, busyClean int
+	// failed counts the trials of a search by a measure whose workload did not run.
+	failed int
 	// void counts the trials that say nothing, and why holds the last reason.
 	void int
 	why  string

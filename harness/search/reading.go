@@ -43,10 +43,22 @@ func (m Measure) check(s scenarios.Scenario) error {
 	return err
 }
 
+// failed reports whether a trial's workload did not run: a component crashed, or a
+// pod never got ready or did not stay so. An invalid trial can show that too.
+func (m Measure) failed(t *results.Trial) bool {
+	return t.Crash != nil || slices.ContainsFunc(t.Pods, func(p results.Pod) bool {
+		stalled := p.Outcome == results.OutcomeTimeout && (m.Metric != scenarios.MetricStarted || p.Started == nil)
+		return (stalled || p.LostReady != nil) && p.Batch == cmp.Or(m.Batch, p.Batch)
+	})
+}
+
 // read returns a trial's number, and false if it did not measure the quantity.
-// A pod that never got ready leaves it unbounded, whatever the statistic or the
-// quantity: a workload that does not run is neither fast nor cheap.
+// That of a failed trial is unbounded, whatever the statistic or the quantity:
+// a workload that does not run is neither fast nor cheap.
 func (m Measure) read(t *results.Trial) (stats.Range, bool, error) {
+	if !t.Valid {
+		return stats.AtLeast(0), true, nil
+	}
 	values, err := measure.Of(t, m.quantity().Name)
 	var ranges []stats.Range
 	for _, v := range measure.InBatch(values, m.Batch) {
@@ -57,21 +69,19 @@ func (m Measure) read(t *results.Trial) (stats.Range, bool, error) {
 		return d.Stat(scenarios.StatMax), true, err
 	}
 	value := d.Stat(m.Stat)
-	if m.Metric != scenarios.MetricStarted && slices.ContainsFunc(t.Pods, m.timedOut) {
+	if m.failed(t) {
 		value.High = math.Inf(1)
 	}
 	return value, d.Len() > 0, err
-}
-
-func (m Measure) timedOut(pod results.Pod) bool {
-	return pod.Outcome == results.OutcomeTimeout && pod.Batch == cmp.Or(m.Batch, pod.Batch)
 }
 
 // watchMeasure returns the oracle of one case, whose tally holds each valid trial's number.
 // A trial whose range lies on both sides of one of the limits says nothing.
 func (l Lab) watchMeasure(name string, c scenarios.Case, m Measure, limits ...float64) oracle {
 	return l.watch(name, c, func(t *tally, trial *results.Trial) error {
-		if !trial.Valid {
+		if m.failed(trial) {
+			t.failed++
+		} else if !trial.Valid {
 			t.void, t.why = t.void+1, trial.InvalidReason
 			return nil
 		}
@@ -81,9 +91,8 @@ func (l Lab) watchMeasure(name string, c scenarios.Case, m Measure, limits ...fl
 			t.refuse(fmt.Errorf("its trials do not measure the %s; choose another --metric, or add the steps that it needs", m))
 			return err
 		}
-		// A pod that never got ready breaks any limit.
-		stalled := !value.Bounded() && slices.ContainsFunc(trial.Pods, m.timedOut)
-		if !stalled && slices.ContainsFunc(limits, func(l float64) bool { return value.Low <= l && l < value.High }) {
+		// A failed trial breaks any limit.
+		if !m.failed(trial) && slices.ContainsFunc(limits, func(l float64) bool { return value.Low <= l && l < value.High }) {
 			t.void++
 			t.why = fmt.Sprintf("the %s was %s, which may be on either side of the limit", m, m.format(value))
 			return err
