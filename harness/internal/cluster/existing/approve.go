@@ -57,7 +57,7 @@ func (p *Provider) summary(plan *scenarios.Plan, sites []site, leftovers []strin
 			fmt.Fprintf(&b, " and storage class %s", site.storage.class)
 		}
 		b.WriteString("\n")
-		if n := len(site.lackingImage()); n > 0 && n <= maxPullers {
+		if n := len(site.lackingImage()); n > 0 {
 			fmt.Fprintf(&b, "    and once, to pull that image, %s\n", words.Count(n, "more pod"))
 		}
 		if o := c.Scenario.Operator; o != nil && len(o.Command) > 0 {

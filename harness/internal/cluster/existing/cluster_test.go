@@ -37,6 +37,7 @@ func TestOnACluster(t *testing.T) {
 		"refusals":   f.refusals,
 		"fence":      f.podsStayInsideTheFence,
 		"image":      f.wrongImageIsFoundBeforeTheRun,
+		"slow pull":  f.anUnfinishedPullStopsTheRun,
 		"finalizers": f.closeRemovesWhatIsStuck,
 		"clean":      f.cleanRemovesOnlyDeadRuns,
 	} {
@@ -167,6 +168,13 @@ func (f fixture) refusals(t *testing.T) {
 	asRoot := plan(t, "batches: [{name: web, kind: Deployment, podTemplate: {spec: {securityContext: {runAsUser: 0}}}}]")
 	_, err := must(existing.New(o))(t).Check(t.Context(), &asRoot.Cases[0].Scenario)
 	existing.WantRefusal(t, err, "would not admit the pods of batch web", `violates PodSecurity "restricted`)
+}
+
+func (f fixture) anUnfinishedPullStopsTheRun(t *testing.T) {
+	p := f.provider(t, existing.Options{Kubeconfig: f.Kubeconfig, Image: "localhost/absent:1"}, os.Getpid())
+	p.WaitForPulls(time.Nanosecond)
+	_, err := p.Prepare(t.Context(), &plan(t, onePod).Cases[0].Scenario)
+	existing.WantRefusal(t, err, "a trial would time the download", "--image")
 }
 
 func (f fixture) wrongImageIsFoundBeforeTheRun(t *testing.T) {

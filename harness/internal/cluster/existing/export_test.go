@@ -7,3 +7,6 @@ func (p *Provider) Impersonate(machine string, pid int) { p.owner = owner{machin
 
 // WaitForKubelets sets how long pods get before they are deleted by force.
 func (p *Provider) WaitForKubelets(d time.Duration) { p.timeouts.kubelet = d }
+
+// WaitForPulls sets how long the nodes get to pull the image.
+func (p *Provider) WaitForPulls(d time.Duration) { p.timeouts.pull = d }

@@ -121,7 +121,7 @@ func (p *Provider) Prepare(ctx context.Context, s *scenarios.Scenario) (*cluster
 	if err != nil {
 		return nil, err
 	}
-	if err := p.pullImage(ctx, site); err != nil {
+	if err := p.pullImage(ctx, site, s.Batches[0]); err != nil {
 		return nil, err
 	}
 	return &cluster.Blueprint{

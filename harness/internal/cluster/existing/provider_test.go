@@ -155,6 +155,31 @@ func TestDefaultImageIsOneThatAllNodesHave(t *testing.T) {
 	}
 }
 
+func TestExistingVolumesAreTakenOnlyOnRequest(t *testing.T) {
+	classes := []storagev1.StorageClass{{
+		ObjectMeta:  metav1.ObjectMeta{Name: "disks", Annotations: map[string]string{defaultClassAnnotation: "true"}},
+		Provisioner: noProvisioner,
+	}}
+	_, err := chooseClass(classes, "")
+	WantRefusal(t, err, "use up existing ones", "--storage-class")
+	if _, err := chooseClass(classes, "disks"); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestPullersMeetThePoliciesThatTheBatchDoes(t *testing.T) {
+	pod, err := site{image: "pause"}.puller(scenarios.Batch{PodTemplate: []byte(`{"metadata": {"labels": {"team": "a"}},
+		"spec": {"initContainers": [{"name": "setup"}],
+		"containers": [{"name": "main", "securityContext": {"runAsUser": 1000680000}}]}}`)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	user := *pod.Spec.Containers[0].SecurityContext.RunAsUser
+	if pod.Labels["team"] != "a" || user != 1000680000 || len(pod.Spec.InitContainers) > 0 {
+		t.Errorf("got %+v", pod)
+	}
+}
+
 func TestChooseClass(t *testing.T) {
 	classes := []storagev1.StorageClass{{ObjectMeta: metav1.ObjectMeta{Name: "fast"}}, {ObjectMeta: metav1.ObjectMeta{Name: "slow"}}}
 	_, err := chooseClass(classes, "")

@@ -15,9 +15,6 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// maxPullers keeps a small scenario from starting a pod on each node of a large cluster.
-const maxPullers = 100
-
 // A pull is one image on one node.
 type pull struct{ node, image string }
 
@@ -34,28 +31,26 @@ func (s site) lackingImage() []string {
 
 // pullImage starts one pod on each node that may lack the image, so that the
 // first trial does not time a download, and a wrong image is found at once.
-func (p *Provider) pullImage(ctx context.Context, site site) (err error) {
+func (p *Provider) pullImage(ctx context.Context, site site, like scenarios.Batch) (err error) {
 	nodes := slices.DeleteFunc(site.lackingImage(), func(node string) bool { return p.pulled[pull{node, site.image}] })
 	if len(nodes) == 0 {
 		return nil
 	}
-	const consequence = "the first trial's times may include pulling "
-	if len(nodes) > maxPullers {
-		p.options.Note(fmt.Sprintf("with more than %d nodes, %s%s", maxPullers, consequence, site.image))
-		return nil
+	pod, err := site.puller(like)
+	if err != nil {
+		return err
 	}
 	p.options.Note(fmt.Sprintf("pulling %s on %s", site.image, words.Count(len(nodes), "node")))
 	labels := p.owner.newLabels()
 	namespace := namePrefix + "-pull-" + labels[trialLabel]
 	defer func() { err = errors.Join(err, p.removeLabelled(context.WithoutCancel(ctx), labels)) }()
 
-	if err = p.startPullers(ctx, namespace, labels, nodes, site); err == nil {
+	if err = p.startPullers(ctx, namespace, labels, nodes, pod); err == nil {
 		err = p.awaitPullers(ctx, namespace, site.image)
 	}
-	// A policy may refuse these pods and yet admit the scenario's own.
 	if apierrors.IsForbidden(err) || wait.Interrupted(err) && ctx.Err() == nil {
-		p.options.Note(fmt.Sprintf("%s%s: %v", consequence, site.image, err))
-		err = nil
+		err = refuse("the pods that pull %s did not start, so a trial would time the download; "+
+			"pass --image with one that the nodes list in their status, or select other nodes: %w", site.image, err)
 	}
 	for _, node := range nodes {
 		p.pulled[pull{node, site.image}] = err == nil
@@ -63,7 +58,25 @@ func (p *Provider) pullImage(ctx context.Context, site site) (err error) {
 	return err
 }
 
-func (p *Provider) startPullers(ctx context.Context, namespace string, labels map[string]string, nodes []string, site site) error {
+// puller returns a bare pod that has what policies commonly ask of the batch's own.
+func (s site) puller(like scenarios.Batch) (*corev1.Pod, error) {
+	pod, err := s.samplePod(scenarios.Batch{Name: "pull"}, "")
+	if err != nil {
+		return nil, err
+	}
+	model, err := s.samplePod(scenarios.Batch{Name: "pull", PodTemplate: like.PodTemplate}, "")
+	if err != nil {
+		return nil, err
+	}
+	pod.Labels, pod.Spec.SecurityContext = model.Labels, model.Spec.SecurityContext
+	container, modelled := &pod.Spec.Containers[0], model.Spec.Containers[0]
+	container.SecurityContext, container.Resources = modelled.SecurityContext, modelled.Resources
+	return pod, nil
+}
+
+func (p *Provider) startPullers(
+	ctx context.Context, namespace string, labels map[string]string, nodes []string, pod *corev1.Pod,
+) error {
 	core := p.client.CoreV1()
 	if _, err := core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace, Labels: labels}}, metav1.CreateOptions{}); err != nil {
 		return err
@@ -72,12 +85,8 @@ func (p *Provider) startPullers(ctx context.Context, namespace string, labels ma
 	if _, err := core.ServiceAccounts(namespace).Create(ctx, account, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
 		return err
 	}
-	pod, err := site.samplePod(scenarios.Batch{Name: "pull"}, namespace)
-	if err != nil {
-		return err
-	}
 	for _, node := range nodes {
-		pod.Spec.NodeName = node
+		pod.Namespace, pod.Spec.NodeName = namespace, node
 		if _, err := core.Pods(namespace).Create(ctx, pod, metav1.CreateOptions{}); err != nil {
 			return err
 		}

@@ -51,7 +51,13 @@ func chooseClass(classes []storagev1.StorageClass, name string) (*storagev1.Stor
 	slices.SortStableFunc(classes, func(a, b storagev1.StorageClass) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
 	var names []string
 	for _, class := range classes {
-		if class.Name == name || name == "" && class.Annotations[defaultClassAnnotation] == "true" {
+		isDefault := name == "" && class.Annotations[defaultClassAnnotation] == "true"
+		if isDefault && class.Provisioner == noProvisioner {
+			return nil, refuse("the default storage class %[1]s makes no volumes, so trials would use up existing ones, "+
+				"which their reclaim policy may then erase; pass --storage-class with another class, or with %[1]s to agree",
+				class.Name)
+		}
+		if class.Name == name || isDefault {
 			return &class, nil
 		}
 		names = append(names, class.Name)
