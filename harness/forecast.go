@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -56,6 +57,9 @@ func newForecast(ctx context.Context, plan *scenarios.Plan, o Options) (*Forecas
 	if f.Provider, err = chooseProvider(ctx, o); err != nil {
 		return nil, err
 	}
+	if err := checkIgnored(f.Provider, f.Cases); err != nil {
+		return nil, err
+	}
 	if f.provider, err = openProvider(f.Provider, o); err != nil {
 		return nil, err
 	}
@@ -64,6 +68,23 @@ func newForecast(ctx context.Context, plan *scenarios.Plan, o Options) (*Forecas
 		f.Cases, f.Warnings = cases, []string{warning}
 	}
 	return f, nil
+}
+
+// checkIgnored refuses cases that ask for a cluster which the provider would not
+// give them. Variants that it made alike would pass any gate.
+func checkIgnored(provider Provider, cases []scenarios.Case) error {
+	for _, c := range cases {
+		asked := c.Scenario.Cluster
+		switch {
+		case provider != Existing && !maps.Equal(asked.NodeSelector, cases[0].Scenario.Cluster.NodeSelector):
+			return cluster.Refuse("the variants differ in cluster.nodeSelector, which chooses nodes of your own cluster; " +
+				"add --provider existing")
+		case provider == Local && asked.KindConfig != "" && asked.KindConfig != "one-node":
+			return cluster.Refuse("the local provider cannot follow cluster.kindConfig; " +
+				"add --provider kind, or remove it and set cluster.nodes and cluster.kubeletConfig")
+		}
+	}
+	return nil
 }
 
 func (f *Forecast) check(ctx context.Context) error {

@@ -57,13 +57,13 @@ func TestContainerdPatchKeepsIntegersAndOurSettings(t *testing.T) {
 	}
 }
 
-func TestFitWarnings(t *testing.T) {
+func TestCheckFit(t *testing.T) {
 	small := room{memoryBytes: 4 << 30, mounts: 10000}
 	for fields, want := range map[string]string{
 		`batches: [{name: a, pods: 110}]`:                                            "",
 		`batches: [{name: a, pods: 111}]`:                                            "maxPods",
 		`batches: [{name: a, pods: 111}], cluster: {kubeletConfig: {maxPods: 250}}`:  "",
-		`batches: [{name: a, pods: 50, secrets: {count: 300}}]`:                      "fs.mount-max",
+		`batches: [{name: a, pods: 50, secrets: {count: 300}}]`:                      "refused: 15000 mounts a node are too many for fs.mount-max",
 		`batches: [{name: a, pods: 50, secrets: {count: 300}}], cluster: {nodes: 2}`: "",
 		`batches: [{name: a, pods: 1}], cluster: {nodes: 40}`:                        "memory",
 	} {
@@ -71,7 +71,11 @@ func TestFitWarnings(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := strings.Join(fitWarnings(&plan.Cases[0].Scenario, small), "\n")
+		warnings, err := checkFit(&plan.Cases[0].Scenario, small)
+		got := strings.Join(warnings, "\n")
+		if err != nil {
+			got = "refused: " + err.Error()
+		}
 		if (got == "") != (want == "") || !strings.Contains(got, want) {
 			t.Errorf("%s: got %q, want %q", fields, got, want)
 		}

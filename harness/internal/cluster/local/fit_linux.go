@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 	kubeletv1beta1 "k8s.io/kubelet/config/v1beta1"
 
+	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -39,10 +40,9 @@ func sysctl(name string) (int, error) {
 	return strconv.Atoi(strings.TrimSpace(string(text)))
 }
 
-// fitWarnings says where a scenario would measure the machine's limits instead
-// of Kubernetes.
-func fitWarnings(s *scenarios.Scenario, r room) []string {
-	var warnings []string
+// checkFit refuses a scenario that is sure to measure this machine's limits instead
+// of Kubernetes, and warns of one that may.
+func checkFit(s *scenarios.Scenario, r room) (warnings []string, err error) {
 	counts, nodes := s.Counts(), max(1, s.Cluster.Nodes)
 
 	// The scenario is valid, so this fails only when there are no settings.
@@ -53,7 +53,8 @@ func fitWarnings(s *scenarios.Scenario, r room) []string {
 	}
 	// A starting container copies its node's mount table and adds its own.
 	if perNode := counts.Mounts / nodes; perNode > r.mounts*9/10 {
-		warnings = append(warnings, fmt.Sprintf("%d mounts a node are too many for fs.mount-max, which is %d; raise cluster.nodes", perNode, r.mounts))
+		return nil, cluster.Refuse("%d mounts a node are too many for fs.mount-max, which is %d; raise cluster.nodes",
+			perNode, r.mounts)
 	}
 	// Rough sizes of the control plane, a node, a pod's shim and a mount; an
 	// object is held by etcd, the API server, the controllers and the kubelet.
@@ -62,5 +63,5 @@ func fitWarnings(s *scenarios.Scenario, r room) []string {
 	if memory > r.memoryBytes {
 		warnings = append(warnings, fmt.Sprintf("the cluster needs roughly %d MiB of memory and is capped at %d MiB here; use fewer pods or objects", memory/mib, r.memoryBytes/mib))
 	}
-	return warnings
+	return warnings, nil
 }

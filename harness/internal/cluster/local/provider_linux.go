@@ -100,11 +100,12 @@ func (p provider) Check(ctx context.Context, s *scenarios.Scenario) (outlook clu
 	if err != nil {
 		return outlook, err
 	}
-	outlook.Warnings, err = cluster.Kernel{CgroupV2: cgroups.Unified()}.CheckVersions(d.versions())
-	outlook.Warnings = append(outlook.Warnings, fitWarnings(s, room)...)
-	if s.Cluster.KindConfig != "" {
-		outlook.Warnings = append(outlook.Warnings, "cluster.kindConfig has no effect on the local provider")
+	tight, err := checkFit(s, room)
+	if err != nil {
+		return outlook, err
 	}
+	outlook.Warnings, err = cluster.Kernel{CgroupV2: cgroups.Unified()}.CheckVersions(d.versions())
+	outlook.Warnings = append(outlook.Warnings, tight...)
 	if len(s.Cluster.NodeSelector) > 0 {
 		outlook.Warnings = append(outlook.Warnings, "cluster.nodeSelector has no effect on the local provider")
 	}
