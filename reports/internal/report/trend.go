@@ -38,7 +38,7 @@ type trendEntry struct {
 	// Values has the median trial's statistic for each quantity that was measured.
 	Values map[quantity.Name]stats.Range `json:"values"`
 	// Trials counts them all, and the next three those of each kind. A trial is
-	// of the first kind that fits.
+	// of the first kind that fits. One in which a step or fault did not take place counts as invalid.
 	Trials  int `json:"trials"`
 	Crashed int `json:"crashed"`
 	Stalled int `json:"stalled"`
@@ -183,7 +183,7 @@ func newTrendEntry(r *trendRun, v *view, vr *variant) *trendEntry {
 			e.Crashed++
 		case slices.ContainsFunc(t.Pods, stalled):
 			e.Stalled++
-		case !t.Valid:
+		case !t.Valid || len(t.Unperformed()) > 0:
 			e.Invalid++
 		}
 	}

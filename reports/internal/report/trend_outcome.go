@@ -71,7 +71,7 @@ func (t *trends) findGaps(h *history) {
 	}
 	if runs, share := h.trialsThat(func(e *trendEntry) int { return e.Invalid }); len(runs) > 0 {
 		// One invalid trial among several leaves a run its value, so that matters only if it is common.
-		t.remark(h, h.inARow(runs) || 4*len(runs) > len(h.entries), share+" were invalid, "+h.locate(runs))
+		t.remark(h, h.inARow(runs) || 4*len(runs) > len(h.entries), share+" were invalid or did not go as written, "+h.locate(runs))
 	}
 	if len(h.quantities()) == 0 {
 		t.doubt(h, "no run measured anything")
@@ -90,10 +90,16 @@ func (t *trends) findGaps(h *history) {
 // weigh asks whether a quantity without a shift was measured well enough to show one.
 func (t *trends) weigh(h *history, q quantity.Quantity) {
 	entries := h.measuring(q)
+	// Where a peak is never exact, as on an existing cluster, its highest reading still moves with it.
+	sampled := (q.Unit == quantity.Bytes || q.Name == quantity.APIWatches) &&
+		!slices.ContainsFunc(entries, func(e *trendEntry) bool { return e.Values[q.Name].Bounded() })
+	if sampled {
+		t.remark(h, false, fmt.Sprintf("%s is followed by its highest reading", q.Name))
+	}
 	// A newer podstall may measure more, so the runs before the first value lack nothing.
 	unknown := where(h.entries[slices.Index(h.entries, entries[0]):], func(e *trendEntry) bool {
 		value, ok := e.Values[q.Name]
-		return !ok || value.High > 1.5*value.Low+1
+		return !ok || value == stats.AtLeast(0) || vague(value) && !sampled
 	})
 	if h.couldHide(unknown) {
 		t.doubt(h, "%s was not measured, or only to a wide range, %s", q.Name, h.locate(unknown))

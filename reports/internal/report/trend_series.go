@@ -24,15 +24,18 @@ func typicalValues(e *trendEntry) map[quantity.Name]stats.Range { return e.Value
 
 func worstValues(e *trendEntry) map[quantity.Name]stats.Range { return e.worst }
 
+// vague reports whether a range is wide enough for a shift to lie inside it.
+func vague(r stats.Range) bool { return r.High > 1.5*r.Low+1 }
+
 func newTrendSeries(
 	q quantity.Quantity, entries []*trendEntry, of func(*trendEntry) map[quantity.Name]stats.Range,
 ) trendSeries {
 	ranges := mapped(entries, func(e *trendEntry) stats.Range { return of(e)[q.Name] })
-	usual := stats.NewDistribution(ranges).Median().Low
+	usual := stats.NewDistribution(slices.DeleteFunc(slices.Clone(ranges), vague)).Median().Low
 	s := trendSeries{quantity: q}
 	for i, r := range ranges {
-		// A lower bound can show a rise, and never a fall.
-		if r.Bounded() || r.Low >= usual {
+		// A lower bound below the known values says nothing against them.
+		if !vague(r) || r.Low >= usual {
 			s.entries, s.values = append(s.entries, entries[i]), append(s.values, r.Low)
 		}
 	}

@@ -125,6 +125,9 @@ func TestTrendIsSteadyOnlyWhenItIs(t *testing.T) {
 		"2 of 5 trials become invalid": {
 			func(r runs, _ *rand.Rand) { harm(r[25:], 2, invalidate) }, trendCannotTell, "10 of 150 trials were invalid",
 		},
+		"a fault no longer applies": {func(r runs, _ *rand.Rand) {
+			harm(r[25:], 5, func(t *results.Trial) { t.Omit(results.FaultNotApplied, 0) })
+		}, trendCannotTell, "did not go as written"},
 		"the newest run is invalid": {
 			func(r runs, _ *rand.Rand) { harm(r[29:], 5, invalidate) }, trendCannotTell, "ready was not measured",
 		},

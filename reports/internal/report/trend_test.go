@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
 )
 
 // nightly makes a run a night, whose one pod is ready in each of these times.
@@ -99,5 +101,27 @@ func TestTrendFollowsAVariantThroughAnUpgrade(t *testing.T) {
 	check(t, err)
 	if len(got.Histories) != 2 || len(got.Changes) != 1 || got.Changes[0].Versions != "kubelet (1.22.4, not 1.21.2)" {
 		t.Error(trendText(t, runs, "text"))
+	}
+}
+
+func TestTrendOfPeaksThatAreNotExact(t *testing.T) {
+	for name, c := range map[string]struct {
+		before, after stats.Range
+		want          trendOutcome
+	}{
+		"level readings":                 {stats.AtLeast(100), stats.AtLeast(100), trendSteady},
+		"readings that double":           {stats.AtLeast(100), stats.AtLeast(200), trendShifted},
+		"readings, and then exact peaks": {stats.AtLeast(5), stats.Exactly(205), trendCannotTell},
+		"readings that begin to fail":    {stats.Exactly(205), stats.AtLeast(5), trendCannotTell},
+	} {
+		h := new(history)
+		for _, value := range slices.Concat(slices.Repeat([]stats.Range{c.before}, 6), slices.Repeat([]stats.Range{c.after}, 9)) {
+			values := map[quantity.Name]stats.Range{quantity.APIWatches: value}
+			h.entries = append(h.entries, &trendEntry{run: new(trendRun), Values: values, worst: values})
+		}
+		got := trends{Histories: []*history{h}}
+		if got.judge(); got.Outcome != c.want {
+			t.Errorf("%s: got %s, want %s: %v", name, got.Outcome, c.want, got.Doubts)
+		}
 	}
 }
