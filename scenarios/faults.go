@@ -36,7 +36,12 @@ type Injection struct {
 	For Duration `json:"for,omitempty" class:"plain"`
 	// Share is the seeded part of the calls that meet it; 0 is all.
 	Share float64 `json:"share,omitempty" class:"plain,positive"`
+	// Avoidable is for a control that is meant to make no call that the fault applies to.
+	Avoidable bool `json:"avoidable,omitempty" class:"plain"`
 }
+
+// HasEffect reports whether the fault does anything to a call.
+func (f Injection) HasEffect() bool { return f.Delay > 0 || f.Error != "" || f.Mute || f.Bandwidth > 0 }
 
 // A Match picks calls. What is left out matches all, but for the call of a
 // registry, CSI driver or network plugin, which is the one that starts a pod.
@@ -76,7 +81,7 @@ const (
 	TargetRuntime  Target = "runtime"
 )
 
-// faultKinds is the table of faults. Every fault also takes target, at and for.
+// faultKinds is the table of faults. Every fault also takes target, at, for and avoidable.
 func faultKinds() kinds[Injection] {
 	const effects = " delay error share"
 	return kinds[Injection]{
@@ -123,7 +128,7 @@ func (f Injection) usualCall() string {
 
 // validateFault allows a fault with no effect, which is the control for one that has.
 func (s *Scenario) validateFault(at *field.Path, f Injection) field.ErrorList {
-	if errs := faultKinds().validateFields(at, "target", string(f.Target), f, "at for"); errs != nil {
+	if errs := faultKinds().validateFields(at, "target", string(f.Target), f, "at for avoidable"); errs != nil {
 		return errs
 	}
 	status, isStatus := f.Error.Status()

@@ -27,9 +27,11 @@ const (
 func (o Omission) String() string {
 	switch o.Kind {
 	case FaultNotApplied:
-		return fmt.Sprintf("faults[%d] applied to no call; check its match, at and for", o.Index)
+		return fmt.Sprintf("faults[%d] applied to no call; check its match, at and for, "+
+			"or set avoidable: true in a control that is meant to make no such call", o.Index)
 	case OperatorFaultNotApplied:
-		return "operator.fault was not seen to apply to any pod; check its pod, after and recreated"
+		return "operator.fault was not seen to strike any pod; only the mock injects it, so check operator.command, " +
+			"and the fault's pod, after and recreated"
 	case StepNotRun:
 		return fmt.Sprintf("the trial ended before steps[%d] was carried out", o.Index)
 	case StepFoundNothing:
@@ -43,6 +45,11 @@ func (t *Trial) Omit(kind OmissionKind, index int) {
 	if o := (Omission{kind, index}); !slices.Contains(t.Omissions, o) {
 		t.Omissions = append(t.Omissions, o)
 	}
+}
+
+// Omitted reports whether the trial has an omission of a kind.
+func (t *Trial) Omitted(kind OmissionKind) bool {
+	return slices.ContainsFunc(t.Omissions, func(o Omission) bool { return o.Kind == kind })
 }
 
 // StepTolerance is how many seconds after its time a step may act, and still be on time.
@@ -61,7 +68,8 @@ func (t *Trial) Unperformed() (sentences []string) {
 	}
 	for _, s := range t.Steps {
 		if s.Due != nil && s.At-*s.Due > StepTolerance {
-			sentences = append(sentences, fmt.Sprintf("the step %s was due at %.0f s and ran at %.0f s", s.Do, *s.Due, s.At))
+			late := fmt.Sprintf("the step %s ran late: it was due at %.0f s and ran at %.0f s", s.Do, *s.Due, s.At)
+			sentences = append(sentences, late)
 		}
 	}
 	for _, note := range t.Notes {

@@ -99,13 +99,7 @@ func loadOne(dir string) (*Run, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	for _, v := range run.Variants {
-		for i := range run.Trials {
-			if run.Trials[i].Variant == v.Name {
-				run.Trials[i].boundCounts(v.Scenario.Symptom)
-			}
-		}
-	}
+	run.migrate()
 	return run, run.checkTrials()
 }
 

@@ -177,8 +177,7 @@ type Match struct {
 	Line string `json:"line"`
 	// At is in seconds from the launch, and nil if the line bears no time.
 	At *float64 `json:"at"`
-	// BeforeLaunch is set when every line with the text is older than the
-	// launch, so that the workload cannot have caused any.
+	// BeforeLaunch is set only in older folders, for a line that is no reproduction.
 	BeforeLaunch bool `json:"beforeLaunch,omitempty"`
 }
 

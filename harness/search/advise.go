@@ -128,7 +128,9 @@ func (l Lab) Advise(ctx context.Context, c Consultation) (*Advice, error) {
 }
 
 func (r *race) newArm(name string, s scenarios.Scenario) *arm {
-	return &arm{scenario: s, probe: probe{ask: r.lab.watchMeasure(name, scenarios.Case{Name: name, Scenario: s}, r.Measure)}}
+	lab := r.lab
+	lab.mayAvoidFaults = r.fresh != nil // Every arm after the two baselines has a remedy.
+	return &arm{scenario: s, probe: probe{ask: lab.watchMeasure(name, scenarios.Case{Name: name, Scenario: s}, r.Measure)}}
 }
 
 // enter makes an arm of each remedy that changes the scenario in a way of its own.

@@ -47,6 +47,10 @@ type Lab struct {
 	Confidence float64
 	// Note hears how the search goes. It is called from several goroutines.
 	Note func(text string)
+
+	// mayAvoidFaults is set for scenarios that the search changed itself. That a
+	// change keeps a fault from applying is then a result.
+	mayAvoidFaults bool
 }
 
 func (l Lab) withDefaults() (Lab, error) {
@@ -66,7 +70,13 @@ func (l Lab) withDefaults() (Lab, error) {
 
 // watchSymptom returns the oracle of one case. A trial with the symptom is a hit if counts agrees.
 func (l Lab) watchSymptom(name string, c scenarios.Case, counts func(*results.Trial) (bool, error)) oracle {
-	return l.watch(name, c, func(t *tally, trial *results.Trial) error { return t.addSymptom(trial, counts) }, tally.String)
+	return l.watch(name, c, func(t *tally, trial *results.Trial) error {
+		if trial.Valid && trial.Reproduced == nil && len(trial.Unperformed()) > 0 {
+			t.addUnperformed(l.unperformed(trial))
+			return nil
+		}
+		return t.addSymptom(trial, counts)
+	}, tally.String)
 }
 
 // watch returns the oracle of one case, whose trials are the rounds of the named

@@ -85,6 +85,11 @@ func (l Lab) watchMeasure(name string, c scenarios.Case, m Measure, limits ...fl
 			t.void, t.why = t.void+1, trial.InvalidReason
 			return nil
 		}
+		// A stall may itself keep steps from running, and is a result all the same.
+		if missing := l.unperformed(trial); len(missing) > 0 && !slices.ContainsFunc(trial.Pods, m.timedOut) {
+			t.addUnperformed(missing)
+			return nil
+		}
 		value, ok, err := m.read(trial)
 		if !ok {
 			t.void++

@@ -173,5 +173,6 @@ func (f trialFamily) trials(p point, fresh bool) oracle {
 	if fresh {
 		name += "-fresh"
 	}
+	f.lab.mayAvoidFaults = true
 	return f.lab.watchSymptom(name, c, f.sameCause)
 }

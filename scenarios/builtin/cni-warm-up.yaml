@@ -14,7 +14,7 @@ variants:
   - {name: pods-first, set: {expect: reproduced}}
   # As when the node turns ready only once the plugin has addresses.
   - name: plugin-first
-    set: {batches.web.after: 7s, expect: absent}
+    set: {batches.web.after: 7s, faults.0.avoidable: true, expect: absent}
 
 trials: 3
 timeout: 1m

@@ -21,7 +21,9 @@ faults:
 
 variants:
   - {name: watch}
-  - {name: get, set: {cluster.kubeletConfig.configMapAndSecretChangeDetectionStrategy: Get}}
+  # This kubelet opens no watch, which is why the fault cannot harm it.
+  - name: get
+    set: {cluster.kubeletConfig.configMapAndSecretChangeDetectionStrategy: Get, faults.0.avoidable: true}
 
 trials: 2
 timeout: 20s

@@ -38,6 +38,8 @@ type Deployed struct {
 	Client kubernetes.Interface
 	Owners []workload.Owner
 	Logs   cluster.Sink
+	// Retry repeats a request, for as long as a step has the API server away.
+	Retry func(ctx context.Context, request func(context.Context) error) error
 }
 
 // Restart scales the Deployments and StatefulSets to nothing, and back once
@@ -53,7 +55,7 @@ func (d Deployed) Restart(ctx context.Context, step scenarios.Step) error {
 	replicas := make([]int32, len(d.Owners))
 	for i, owner := range d.Owners {
 		var scale autoscalingv1.Scale
-		if err := retry.Do(ctx, func(ctx context.Context) error {
+		if err := d.Retry(ctx, func(ctx context.Context) error {
 			return scaleOf(d.Client.AppsV1().RESTClient().Get(), owner).Do(ctx).Into(&scale)
 		}); err != nil {
 			return err
@@ -82,7 +84,7 @@ func scaleOf(request *rest.Request, owner workload.Owner) *rest.Request {
 }
 
 func (d Deployed) scale(ctx context.Context, owner workload.Owner, replicas int32) error {
-	return retry.Do(ctx, func(ctx context.Context) error {
+	return d.Retry(ctx, func(ctx context.Context) error {
 		patch := fmt.Appendf(nil, `{"spec": {"replicas": %d}}`, replicas)
 		return scaleOf(d.Client.AppsV1().RESTClient().Patch(types.MergePatchType), owner).Body(patch).Do(ctx).Error()
 	})

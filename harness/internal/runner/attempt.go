@@ -152,14 +152,6 @@ func (a *attempt) measure(ctx context.Context, c cluster.Cluster, wait time.Dura
 	})
 	t.Versions, t.Saturated = versions, load.saturated()
 	a.computed = t.Valid && load.computed()
-	if injector, ok := c.(cluster.Injector); ok && t.Valid {
-		for _, i := range injector.Unmet() {
-			// A control's fault has no effect to miss.
-			if f := a.variant().Scenario.Faults[i]; f.Delay > 0 || f.Error != "" || f.Mute || f.Bandwidth > 0 {
-				t.Notes = append(t.Notes, fmt.Sprintf("faults[%d] met no call, so this trial says nothing of it; check its match, at and for", i))
-			}
-		}
-	}
 	return t, err
 }
 

@@ -2,6 +2,7 @@ package step
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -19,6 +20,9 @@ import (
 // namedObjects is how many objects a step's record names. Its changes have all.
 const namedObjects = 3
 
+// errGone says that a deletion changed nothing.
+var errGone = errors.New("the object is gone already")
+
 // A write changes one object, and returns the revision that it now has, if any.
 type write func(r *Runner, ctx context.Context, o *workload.Object) (revision *int, err error)
 
@@ -31,9 +35,12 @@ func onObjects(writes ...write) action {
 		err := workload.InParallel(ctx, slices.Values(step.objects), func(ctx context.Context, o *workload.Object) error {
 			for _, write := range writes {
 				revision, err := write(r, ctx, o)
-				if err != nil {
+				if errors.Is(err, errGone) {
+					continue
+				} else if err != nil {
 					return err
 				}
+				step.markActed()
 				at := time.Now()
 				r.volumes.Wrote(results.Change{Object: o.Object, At: at.Sub(r.start).Seconds(), Do: string(step.Do), Revision: revision, Immutable: o.Immutable}, at)
 			}
@@ -70,7 +77,11 @@ func (r *Runner) create(ctx context.Context, o *workload.Object) (*int, error) {
 }
 
 func (r *Runner) delete(ctx context.Context, o *workload.Object) (*int, error) {
-	return nil, r.Workload.DeleteObject(ctx, o)
+	err := r.Workload.DeleteObject(ctx, o)
+	if apierrors.IsNotFound(err) {
+		err = errGone
+	}
+	return nil, err
 }
 
 func (r *Runner) nextRevision(o *workload.Object) int {

@@ -45,7 +45,7 @@ func (r *Runner) deletePods(ctx context.Context, step *planned) ([]string, error
 	return names, err
 }
 
-// onPods makes a request about each of a step's pods. One that has gone meanwhile is no error.
+// onPods makes a request about each of a step's pods. One that has gone meanwhile is left out.
 func (r *Runner) onPods(ctx context.Context, step *planned, request func(context.Context, results.Pod) error) (names []string, err error) {
 	pods, err := r.awaitTargets(ctx, step)
 	if err != nil {
@@ -54,9 +54,12 @@ func (r *Runner) onPods(ctx context.Context, step *planned, request func(context
 	defer r.Schedule.Act()()
 	for _, pod := range pods {
 		err := r.Workload.Outages.Retry(ctx, func(ctx context.Context) error { return request(ctx, pod) })
-		if err != nil && !workload.IsGone(err) {
+		if workload.IsGone(err) {
+			continue
+		} else if err != nil {
 			return nil, workload.Blame(err)
 		}
+		step.markActed()
 		names = append(names, pod.Name)
 	}
 	return names, nil

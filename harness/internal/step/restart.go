@@ -20,11 +20,15 @@ import (
 // reported, so that by then a restart has shown what it does to them.
 const Settling = 10 * time.Second
 
+// readingPatience is how long a restart waits for the last readings while another
+// component is away. They may then hang until that one is back.
+const readingPatience = 500 * time.Millisecond
+
 // A picker returns the processes that a step restarts.
-type picker func(r *Runner, step *planned) []cluster.Process
+type picker func(r *Runner, step scenarios.Step) []cluster.Process
 
 func onNodes(process func(node string) cluster.Process) picker {
-	return func(r *Runner, step *planned) (processes []cluster.Process) {
+	return func(r *Runner, step scenarios.Step) (processes []cluster.Process) {
 		for _, node := range r.nodes() {
 			if step.Node == "" || step.Node == node {
 				processes = append(processes, process(node))
@@ -34,7 +38,7 @@ func onNodes(process func(node string) cluster.Process) picker {
 	}
 }
 
-func apiServers(r *Runner, step *planned) (processes []cluster.Process) {
+func apiServers(r *Runner, step scenarios.Step) (processes []cluster.Process) {
 	for n := 1; n <= max(r.Scenario.Cluster.APIServers, 1); n++ {
 		if step.Server == 0 || step.Server == n {
 			processes = append(processes, cluster.APIServer(n))
@@ -43,65 +47,100 @@ func apiServers(r *Runner, step *planned) (processes []cluster.Process) {
 	return processes
 }
 
-// restart makes an action that returns once its processes have ended, so that
-// later steps can act while they are away.
-func restart(pick picker) action {
-	return func(r *Runner, ctx context.Context, step *planned) (names []string, err error) {
-		defer r.Schedule.Act()()
-		processes, signal := pick(r, step), syscall.SIGTERM
-		if step.Kill {
-			signal = syscall.SIGKILL
-		}
-		back, err := r.claim(ctx, processes)
-		if err != nil {
-			return nil, err
-		}
-		r.ReadEvidence(ctx)
-		live, from := r.Pods.Live(), time.Now()
-		ends := map[cluster.Process]func(){}
-		for _, p := range processes {
-			ends[p] = r.Workload.Outages.Declare(results.Outage{Machine: p.Machine, Component: p.Component, Killed: step.Kill}, from)
-			if step.Do == scenarios.RestartAPIServer {
-				names = append(names, p.Component)
-			} else {
-				names = append(names, p.Machine)
-			}
-		}
-		restarter := r.Cluster.(cluster.Restarter)
-		if err := each(ctx, processes, func(ctx context.Context, p cluster.Process) error { return restarter.Stop(ctx, p, signal) }); err != nil {
-			return nil, err
-		}
-		// The timeout counts from when they are due back, and again from when they are.
-		r.Schedule.Plan(time.Now().Add(step.Down.Std()))
-		r.afterwards(ctx, func() error {
-			err := each(ctx, processes, func(ctx context.Context, p cluster.Process) error {
-				if err := retry.Sleep(ctx, step.Down.Std()); err != nil {
-					return err
-				}
-				defer r.Schedule.Act()()
-				if err := restarter.Start(ctx, p); err != nil {
-					return fmt.Errorf("%s on %s did not come back: %w", p.Component, p.Machine, err)
-				}
-				ends[p]()
-				return nil
-			})
-			if err != nil {
-				return err
-			}
-			close(back)
-			return r.settle(ctx, live)
-		})
-		return names, nil
+func theOperator(*Runner, scenarios.Step) []cluster.Process {
+	return []cluster.Process{{Component: "operator"}}
+}
+
+// restart returns once the step's processes have ended, and brings them back afterwards.
+func (r *Runner) restart(ctx context.Context, step *planned) (names []string, err error) {
+	defer r.Schedule.Act()()
+	signal := syscall.SIGTERM
+	if step.Kill {
+		signal = syscall.SIGKILL
 	}
+	back, err := r.claim(ctx, step.processes...)
+	if err != nil {
+		return nil, err
+	}
+	r.takeLastReadings(ctx)
+	step.markActed()
+	live, from := r.Pods.Live(), time.Now()
+	ends := map[cluster.Process]func(){}
+	for _, p := range step.processes {
+		outage := results.Outage{Machine: p.Machine, Component: p.Component, Killed: step.Kill}
+		ends[p] = r.Workload.Outages.Declare(outage, from)
+		if step.Do == scenarios.RestartAPIServer {
+			names = append(names, p.Component)
+		} else {
+			names = append(names, p.Machine)
+		}
+	}
+	if err := each(ctx, step.processes, func(ctx context.Context, p cluster.Process) error {
+		return r.Cluster.(cluster.Restarter).Stop(ctx, p, signal)
+	}); err != nil {
+		return nil, err
+	}
+	// The timeout counts from when they are due back, and again from when they are.
+	r.Schedule.Plan(time.Now().Add(step.Down.Std()))
+	r.afterwards(ctx, func() error {
+		if err := retry.Sleep(ctx, step.Down.Std()); err != nil {
+			return err
+		}
+		if err := each(ctx, step.processes, func(ctx context.Context, p cluster.Process) error {
+			if err := r.bringBack(ctx, p); err != nil {
+				return fmt.Errorf("%s did not come back: %w", p, err)
+			}
+			ends[p]()
+			return nil
+		}); err != nil {
+			return err
+		}
+		close(back)
+		return r.settle(ctx, live)
+	})
+	return names, nil
+}
+
+// takeLastReadings reads the counters that a restart resets.
+func (r *Runner) takeLastReadings(ctx context.Context) {
+	read := make(chan struct{})
+	r.running.Go(func() {
+		defer close(read)
+		r.ReadEvidence(ctx)
+	})
+	for {
+		select {
+		case <-read:
+			return
+		case <-time.After(readingPatience):
+			if r.Workload.Outages.Ongoing() {
+				return
+			}
+		}
+	}
+}
+
+// bringBack starts a stopped process. A kubelet exits if it cannot reach containerd
+// while it starts, so it waits for its node's containerd, and keeps it up meanwhile.
+func (r *Runner) bringBack(ctx context.Context, p cluster.Process) error {
+	defer r.Schedule.Act()()
+	if p == cluster.Kubelet(p.Machine) {
+		started, err := r.claim(ctx, cluster.Containerd(p.Machine))
+		if err != nil {
+			return err
+		}
+		defer close(started)
+	}
+	return r.Cluster.(cluster.Restarter).Start(ctx, p)
 }
 
 func each(ctx context.Context, processes []cluster.Process, do func(context.Context, cluster.Process) error) error {
 	return workload.InParallel(ctx, slices.Values(processes), do)
 }
 
-// claim waits until no earlier step has any of the processes away. Close the
-// channel when they are back.
-func (r *Runner) claim(ctx context.Context, processes []cluster.Process) (chan struct{}, error) {
+// claim waits until the processes are up and no earlier claim holds them. Close
+// the channel to give them up.
+func (r *Runner) claim(ctx context.Context, processes ...cluster.Process) (chan struct{}, error) {
 	back := make(chan struct{})
 	var earlier []chan struct{}
 	r.mu.Lock()
@@ -135,5 +174,11 @@ func (r *Runner) settle(ctx context.Context, before []observe.Live) error {
 
 func (r *Runner) restartOperator(ctx context.Context, step *planned) ([]string, error) {
 	defer r.Schedule.Act()()
+	back, err := r.claim(ctx, step.processes...)
+	if err != nil {
+		return nil, err
+	}
+	step.markActed()
+	time.AfterFunc(step.Down.Std(), func() { close(back) })
 	return nil, r.RestartOperator(ctx, step.Step)
 }

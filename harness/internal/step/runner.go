@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/podstall/podstall/harness/internal/observe/volumes"
 	"github.com/podstall/podstall/harness/internal/workload"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/retry"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -48,6 +46,8 @@ type Schedule interface {
 // A Runner carries out the steps of one trial.
 type Runner struct {
 	Stage
+	// all holds every step, in order of time.
+	all []*planned
 	// sequences holds the steps by the batch that they wait for, in order of time.
 	// They share one wait, as the first may well make that batch unready again.
 	sequences map[string][]*planned
@@ -56,8 +56,7 @@ type Runner struct {
 	start     time.Time
 	running   sync.WaitGroup
 
-	mu   sync.Mutex
-	done []results.Step
+	mu sync.Mutex
 	// revisions holds the number of each object's next content, less one.
 	revisions map[*workload.Object]int
 	// away holds, for each process that was stopped, a channel that closes when it is back.
@@ -68,18 +67,23 @@ type Runner struct {
 func Prepare(ctx context.Context, stage Stage) (*Runner, error) {
 	r := &Runner{Stage: stage, sequences: map[string][]*planned{}, revisions: map[*workload.Object]int{}, away: map[cluster.Process]chan struct{}{}}
 	objects := r.Workload.ObjectsOf(r.Scenario.Steps)
-	var all []*planned
 	for i, step := range r.Scenario.Steps {
 		if err := r.check(step); err != nil {
 			return nil, cluster.Refuse("steps[%d]: %w", i, err)
 		}
+		var processes []cluster.Process
+		if pick := kinds()[step.Do].restarts; pick != nil {
+			processes = pick(r, step)
+		}
 		for range max(step.Times, 1) {
-			all = append(all, &planned{step, objects[i]})
+			r.all = append(r.all, &planned{
+				Step: step, index: i, objects: objects[i], processes: processes, done: make(chan struct{}),
+			})
 			step.At += step.Every
 		}
 	}
-	slices.SortStableFunc(all, func(a, b *planned) int { return cmp.Compare(a.At, b.At) })
-	for _, step := range all {
+	slices.SortStableFunc(r.all, func(a, b *planned) int { return cmp.Compare(a.At, b.At) })
+	for _, step := range r.all {
 		r.sequences[step.AfterReady] = append(r.sequences[step.AfterReady], step)
 	}
 	if !ChangesObjects(r.Scenario) {
@@ -134,43 +138,6 @@ func (r *Runner) afterwards(ctx context.Context, work func() error) {
 	})
 }
 
-// follow carries out steps, timed from the launch or from when a batch is ready.
-func (r *Runner) follow(ctx context.Context, afterReady string, steps []*planned) error {
-	origin := r.start
-	if afterReady != "" {
-		if err := r.awaitReady(ctx, afterReady); err != nil {
-			return err
-		}
-		origin = time.Now()
-	}
-	r.Schedule.Plan(origin.Add(steps[len(steps)-1].At.Std()))
-	for _, step := range steps {
-		if err := retry.Sleep(ctx, time.Until(origin.Add(step.At.Std()))); err != nil {
-			return err
-		}
-		at := time.Since(r.start)
-		targets, err := kinds()[step.Do].act(r, ctx, step)
-		if err != nil {
-			return fmt.Errorf("step %s at %s: %w", step.Do, at.Round(time.Second), err)
-		}
-		r.mu.Lock()
-		r.done = append(r.done, results.Step{At: at.Seconds(), Do: string(step.Do), Target: strings.Join(targets, ", ")})
-		r.mu.Unlock()
-	}
-	return nil
-}
-
-func (r *Runner) awaitReady(ctx context.Context, batch string) error {
-	if err := r.Pods.AwaitBatch(ctx, batch); err != nil {
-		return err
-	}
-	// Another step may just have deleted pods, unknown to the watch as yet.
-	if err := r.Watch.Sync(ctx); err != nil {
-		return err
-	}
-	return r.Pods.AwaitBatch(ctx, batch)
-}
-
 // Wait returns once the steps have stopped, after the end of Start's context.
 func (r *Runner) Wait() {
 	r.running.Wait()
@@ -182,14 +149,21 @@ func (r *Runner) Wait() {
 // Record adds what the steps had done by end to a trial that holds its pods.
 func (r *Runner) Record(t *results.Trial, end time.Time) {
 	r.mu.Lock()
-	t.Steps = slices.SortedStableFunc(slices.Values(r.done), func(a, b results.Step) int { return cmp.Compare(a.At, b.At) })
+	for _, step := range r.all {
+		switch {
+		case !step.isDone():
+			t.Omit(results.StepNotRun, step.index)
+		case step.result == nil:
+			t.Omit(results.StepFoundNothing, step.index)
+		default:
+			t.Steps = append(t.Steps, *step.result)
+		}
+	}
+	slices.SortStableFunc(t.Steps, func(a, b results.Step) int { return cmp.Compare(a.At, b.At) })
 	r.mu.Unlock()
 	t.Outages = r.Workload.Outages.Results(r.start, end)
 	if r.volumes != nil {
 		r.volumes.Record(t, end)
 	}
 	t.Notes = append(t.Notes, r.notes...)
-	if all := Count(r.Scenario); len(t.Steps) < all {
-		t.Notes = append(t.Notes, fmt.Sprintf("the trial ended with %d of its %d steps carried out", len(t.Steps), all))
-	}
 }

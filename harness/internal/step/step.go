@@ -6,32 +6,48 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/workload"
+	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/scenarios"
 )
 
-// An action carries out a step, and names what it acted on. It returns as soon
-// as the next step may follow, and leaves the rest to Runner.afterwards.
+// An action carries out a step, calls its markActed once it has changed something,
+// and names what it acted on. It returns as soon as a step that depends on it may
+// follow, and leaves the rest to Runner.afterwards.
 type action func(r *Runner, ctx context.Context, step *planned) (targets []string, err error)
 
-// A planned step is one of the scenario's, with the objects that it names.
+// A planned step is one repetition of one of the scenario's, with what it acts on.
 type planned struct {
 	scenarios.Step
-	objects []*workload.Object
+	// index is its place in the scenario.
+	index     int
+	objects   []*workload.Object
+	processes []cluster.Process
+
+	due   time.Time
+	acted atomic.Pointer[time.Time]
+	// done closes when the action has returned. result is then nil only if the
+	// step found nothing to act on.
+	done   chan struct{}
+	result *results.Step
 }
 
 type kind struct {
 	act action
+	// restarts is nil for a step that restarts nothing.
+	restarts picker
 	// to and providers say what not every provider can do.
 	to        string
 	providers []string
 }
 
 func kinds() map[scenarios.Action]kind {
-	own := []string{cluster.Local, cluster.Kind}
+	local, own := []string{cluster.Local}, []string{cluster.Local, cluster.Kind}
 	return map[scenarios.Action]kind{
 		scenarios.DeletePods:        {act: (*Runner).deletePods},
 		scenarios.TouchPods:         {act: (*Runner).touchPods},
@@ -39,12 +55,17 @@ func kinds() map[scenarios.Action]kind {
 		scenarios.DeleteObjects:     {act: onObjects((*Runner).delete)},
 		scenarios.CreateObjects:     {act: onObjects((*Runner).create)},
 		scenarios.RecreateObjects:   {act: onObjects((*Runner).delete, (*Runner).create)},
-		scenarios.RestartKubelet:    {restart(onNodes(cluster.Kubelet)), "restart a kubelet", own},
-		scenarios.RestartContainerd: {restart(onNodes(cluster.Containerd)), "restart containerd", own},
-		scenarios.RestartAPIServer:  {restart(apiServers), "restart the API server", []string{cluster.Local}},
-		scenarios.RestartOperator:   {act: (*Runner).restartOperator},
-		scenarios.Wait:              {act: func(*Runner, context.Context, *planned) ([]string, error) { return nil, nil }},
+		scenarios.RestartKubelet:    {(*Runner).restart, onNodes(cluster.Kubelet), "restart a kubelet", own},
+		scenarios.RestartContainerd: {(*Runner).restart, onNodes(cluster.Containerd), "restart containerd", own},
+		scenarios.RestartAPIServer:  {(*Runner).restart, apiServers, "restart the API server", local},
+		scenarios.RestartOperator:   {act: (*Runner).restartOperator, restarts: theOperator},
+		scenarios.Wait:              {act: (*Runner).wait},
 	}
+}
+
+func (*Runner) wait(_ context.Context, step *planned) ([]string, error) {
+	step.markActed()
+	return nil, nil
 }
 
 // Needs lists what the scenario's steps, and the measuring of what they do, ask
@@ -67,14 +88,6 @@ func Needs(s *scenarios.Scenario) (needs []cluster.Need) {
 		needFiles("gates", gate.Metric)
 	}
 	return needs
-}
-
-// Count is how many steps a whole trial carries out, repeats included.
-func Count(s *scenarios.Scenario) (n int) {
-	for _, step := range s.Steps {
-		n += max(step.Times, 1)
-	}
-	return n
 }
 
 // Restarts reports whether a step takes one of the cluster's components away.

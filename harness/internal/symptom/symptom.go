@@ -30,7 +30,8 @@ func Judge(s *scenarios.Symptom, t *results.Trial) error {
 		logged, t.Matched, err = findText(s.Log, t)
 		v = min(v, logged)
 	}
-	if err == nil && v != Unknown {
+	// An experiment that did not take place as written cannot show absence.
+	if err == nil && (v == Present || v == Absent && len(t.Unperformed()) == 0) {
 		t.Reproduced = new(v == Present)
 	}
 	return err

@@ -134,7 +134,6 @@ func TestTheLineThatMatched(t *testing.T) {
 		kubelet, containerd string
 		want                results.Match
 	}{
-		{grpc, "", results.Match{Component: "kubelet", Line: grpc, At: new(-3.5), BeforeLaunch: true}},
 		{grpc, runtime, results.Match{Component: "containerd", Line: runtime, At: new(4.0)}},
 		{grpc + mount, runtime, results.Match{Component: "kubelet", Line: mount, At: new(2.25)}},
 	} {
@@ -149,4 +148,33 @@ func TestTheLineThatMatched(t *testing.T) {
 			t.Errorf("%v (-want +got):\n%s", err, diff)
 		}
 	}
+}
+
+// Each line is stamped or not, and has the text or not. Whatever their order, only
+// a line from after the launch is a reproduction, and no such line is missed.
+func TestOnlyALineSinceTheLaunchCounts(t *testing.T) {
+	launch := time.Date(2020, 1, 2, 3, 4, 5, 0, time.UTC)
+	draft := resultstest.Draft(t)
+	rapid.Check(t, func(t *rapid.T) {
+		log := "I0102 03:03:00.000000 7 server.go:1] starting\n"
+		var since, stampedSince, unstamped bool
+		for second := -3; second < 3; second++ {
+			stamped, has := rapid.Bool().Draw(t, "stamped"), rapid.Bool().Draw(t, "has")
+			if stamped {
+				log += launch.Add(time.Duration(second) * time.Second).Format("E0102 15:04:05.000000 ")
+			}
+			log += map[bool]string{true: "PLEG is not healthy\n", false: "calm\n"}[has]
+			since, unstamped = since || has && second >= 0, unstamped || has && !stamped
+			stampedSince = stampedSince || has && stamped && second >= 0
+		}
+		trial := results.Trial{LaunchedAt: launch}
+		draft.Attach(&trial)
+		err := errors.Join(draft.Copy(results.LogName("node-1", "kubelet"), strings.NewReader(log)),
+			Judge(&scenarios.Symptom{Log: "PLEG is not healthy"}, &trial))
+		got := resultstest.Reproduced(trial)
+		wrong := got == "true" && !since || got == "false" && since || got != "true" && stampedSince
+		if err != nil || wrong || got == "unknown" && !unstamped || (trial.Matched != nil) != (got == "true") {
+			t.Fatalf("reproduced is %s (%v), with the match %+v, in:\n%s", got, err, trial.Matched, log)
+		}
+	})
 }

@@ -35,34 +35,31 @@ func findText(text string, t *results.Trial) (Verdict, *results.Match, error) {
 	if err != nil {
 		return Unknown, nil, err
 	}
-	v := Unknown
+	var kubeletLogged, inDoubt bool
 	var matches []*results.Match
 	for _, log := range all {
-		if match, err := log.Find(text); err != nil {
+		match, undated, err := log.Find(text)
+		if err != nil {
 			return Unknown, nil, err
 		} else if match != nil {
 			matches = append(matches, match)
 		}
-		if log.Component == results.ComponentKubelet {
-			v = Absent
-		}
+		kubeletLogged, inDoubt = kubeletLogged || log.Component == results.ComponentKubelet, inDoubt || undated
 	}
-	if len(matches) == 0 {
-		return v, nil, nil
+	if len(matches) == 0 && kubeletLogged && !inDoubt {
+		return Absent, nil, nil
+	} else if len(matches) == 0 {
+		return Unknown, nil, nil
 	}
 	return Present, slices.MinFunc(matches, func(a, b *results.Match) int { return cmp.Compare(rank(a), rank(b)) }), nil
 }
 
-// rank puts first the earliest line that the workload may have caused.
+// rank puts the earliest line first.
 func rank(m *results.Match) float64 {
-	switch {
-	case m.BeforeLaunch:
+	if m.At == nil {
 		return math.Inf(1)
-	case m.At == nil:
-		return math.MaxFloat64
-	default:
-		return *m.At
 	}
+	return *m.At
 }
 
 func eventMatch(e corev1.Event, text string, t *results.Trial) *results.Match {

@@ -55,7 +55,7 @@ func (r *run) settled(now time.Time) bool {
 		return false
 	}
 	soFar := results.Trial{Nodes: r.result.Nodes}
-	if r.record(&soFar, now, results.OutcomeStopped); len(soFar.Steps) < step.Count(r.Scenario) {
+	if r.record(&soFar, now, results.OutcomeStopped); soFar.Omitted(results.StepNotRun) {
 		return false
 	}
 	// Nothing is read from a file, so nothing can fail.

@@ -1,8 +1,10 @@
 package trial
 
 import (
+	"slices"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/observe/logs"
-	"github.com/podstall/podstall/harness/internal/step"
 	"github.com/podstall/podstall/harness/internal/symptom"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
@@ -17,8 +19,23 @@ func Judge(scenario *scenarios.Scenario, t *results.Trial) (err error) {
 		return err
 	}
 	// A stall that kept the steps from running is not the one that they provoke.
-	if scenario.Symptom == nil || len(t.Steps) < step.Count(scenario) {
+	if scenario.Symptom == nil || t.Omitted(results.StepNotRun) {
 		return nil
 	}
 	return symptom.Judge(scenario.Symptom, t)
+}
+
+// recordUnappliedFaults adds the faults that have applied to no call to the trial's omissions.
+func (r *run) recordUnappliedFaults() {
+	if injector, ok := r.Cluster.(cluster.Injector); ok {
+		unmet := injector.Unmet()
+		for i, f := range r.Scenario.Faults {
+			if f.HasEffect() && !f.Avoidable && slices.Contains(unmet, i) {
+				r.result.Omit(results.FaultNotApplied, i)
+			}
+		}
+	}
+	if r.operator != nil && r.Scenario.Operator.Fault.Kind != scenarios.FaultNone && !r.operator.FaultApplied() {
+		r.result.Omit(results.OperatorFaultNotApplied, 0)
+	}
 }

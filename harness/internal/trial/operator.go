@@ -81,7 +81,9 @@ func (r *run) restartOperator(ctx context.Context, step scenarios.Step) error {
 
 // deployed is the operator that the manifests bring, which may have no pods at all.
 func (r *run) deployed() operator.Deployed {
-	return operator.Deployed{Client: r.client, Owners: r.workload.Owners(), Logs: r.Evidence}
+	return operator.Deployed{
+		Client: r.client, Owners: r.workload.Owners(), Logs: r.Evidence, Retry: r.workload.Outages.Retry,
+	}
 }
 
 func (r *run) finishOperator() error {
@@ -98,10 +100,7 @@ func (r *run) finishOperator() error {
 }
 
 func (r *run) recordOperator() error {
-	if settings := r.Scenario.Operator; len(settings.Command) > 0 {
-		if settings.Fault.Kind != scenarios.FaultNone {
-			r.note("operator.command ran in place of the mock, so the fault %s was injected only if that program reads PODSTALL_OPERATOR", settings.Fault.Kind)
-		}
+	if len(r.Scenario.Operator.Command) > 0 {
 		return nil
 	}
 	r.result.Operator = r.operator.Record(r.start.Add(time.Duration(r.result.Seconds * float64(time.Second))))

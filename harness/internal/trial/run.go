@@ -157,6 +157,7 @@ func (r *run) measure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.recordUnappliedFaults()
 	return r.checkAlive(ctx)
 }
 

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
 	"github.com/podstall/podstall/harness/internal/observe/volumes"
@@ -83,12 +82,9 @@ func (w *Workload) UpdateObject(ctx context.Context, o *Object, revision int) er
 	return w.request(ctx, o, func(api rest.Interface) *rest.Request { return api.Put().Body(o.at(revision)) })
 }
 
-// DeleteObject deletes an object, if it exists.
+// DeleteObject deletes an object, which must exist.
 func (w *Workload) DeleteObject(ctx context.Context, o *Object) error {
-	if err := w.request(ctx, o, rest.Interface.Delete); !apierrors.IsNotFound(err) {
-		return err
-	}
-	return nil
+	return w.request(ctx, o, rest.Interface.Delete)
 }
 
 func (w *Workload) request(ctx context.Context, o *Object, begin func(rest.Interface) *rest.Request) error {

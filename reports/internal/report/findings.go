@@ -120,8 +120,8 @@ func (v *view) notes() []string {
 		}
 	}
 	notes = append(notes, unique(pairs)...)
-	// Invalid trials come first, as a long list is cut short.
-	var invalid, others []string
+	// What keeps a trial from counting comes first, as a long list is cut short.
+	var first, others []string
 	trials := map[string][]*trial{}
 	for _, vr := range v.variants {
 		for _, t := range vr.trials {
@@ -134,16 +134,17 @@ func (v *view) notes() []string {
 				own = append(own, "profiled, which costs the kubelet some CPU; compare it only with other profiled trials")
 			}
 			others = append(others, own...)
+			grave := t.Unperformed()
 			if !t.Valid {
-				text := "invalid and left out: " + t.InvalidReason
-				invalid, own = append(invalid, text), append(own, text)
+				grave = []string{"invalid and left out: " + t.InvalidReason}
 			}
+			first, own = append(first, grave...), append(own, grave...)
 			for _, text := range unique(own) {
 				trials[text] = append(trials[text], t)
 			}
 		}
 	}
-	for _, text := range unique(append(invalid, others...)) {
+	for _, text := range unique(append(first, others...)) {
 		notes = append(notes, v.name(trials[text])+": "+text)
 	}
 	return notes

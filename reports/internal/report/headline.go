@@ -111,12 +111,13 @@ func (v *view) injected() (notices blocks) {
 
 // describeFault is empty for one that does nothing, as a control's does.
 func describeFault(f scenarios.Injection) string {
-	if f.Delay == 0 && f.Error == "" && !f.Mute && f.Bandwidth == 0 {
+	if !f.HasEffect() {
 		return ""
 	}
 	fields := listing{}
 	flatten(fields, "", f)
 	delete(fields, "target")
+	delete(fields, "avoidable")
 	return fmt.Sprintf("a fault of the %s (%s)", f.Target,
 		strings.Join(mapped(slices.Sorted(maps.Keys(fields)), func(name string) string { return name + " " + fields[name] }), ", "))
 }
@@ -125,36 +126,21 @@ func describeFault(f scenarios.Injection) string {
 // few words can match what has nothing to do with the bug.
 func (v *view) matches() (all blocks) {
 	for _, vr := range v.variants {
-		var quoted *trial
-		var early []*trial
-		for _, t := range vr.valid {
-			if t.Matched != nil && t.Matched.BeforeLaunch {
-				early = append(early, t)
-			}
-			if t.Matched != nil && (quoted == nil || quoted.Matched.BeforeLaunch && !t.Matched.BeforeLaunch) {
-				quoted = t
-			}
-		}
-		if quoted == nil {
+		i := slices.IndexFunc(vr.valid, func(t *trial) bool { return t.Matched != nil && !t.Matched.BeforeLaunch })
+		if i < 0 {
 			continue
 		}
+		quoted := vr.valid[i]
 		m := quoted.Matched
 		source, when := "an event from "+m.Component, "with no time"
 		if m.Machine != "" {
 			source = fmt.Sprintf("the log of %s on %s", m.Component, m.Machine)
 		}
-		switch {
-		case m.At != nil && *m.At < 0:
-			when = seconds(-*m.At) + " before the launch"
-		case m.At != nil:
+		if m.At != nil {
 			when = seconds(*m.At) + " after the launch"
 		}
 		all = append(all, section.Titled(fmt.Sprintf("The symptom's text matched in %s, round %d, in %s, %s:", vr.Name, quoted.Round, source, when),
 			section.Code{Language: "text", Text: m.Line}))
-		if len(early) > 0 {
-			all = append(all, section.Notice(fmt.Sprintf(
-				"Warning: in %s, the text matched only before the launch, so the workload did not cause it. Give symptom.log more of the message.", v.name(early))))
-		}
 	}
 	return all
 }

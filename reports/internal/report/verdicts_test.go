@@ -44,11 +44,20 @@ func ungated(t *testing.T) *results.Run {
 func TestTheMatchedLineIsShown(t *testing.T) {
 	run := ungated(t)
 	run.Trials[1].Matched = &results.Match{Machine: "acme-node", Component: "kubelet", Line: "object acme not registered", At: new(4.5)}
-	says(t, run, Options{}, "object acme not registered", "the log of kubelet on acme-node, 4.50 s after the launch", "!only before the launch")
+	says(t, run, Options{}, "object acme not registered", "the log of kubelet on acme-node, 4.50 s after the launch")
 	says(t, run, Options{Redact: true}, "not registered", "!acme")
 
 	run.Trials[1].Matched.At, run.Trials[1].Matched.BeforeLaunch = new(-3.0), true
-	says(t, run, Options{}, "3.00 s before the launch", "Warning: in acme-new, round 2, the text matched only before the launch")
+	says(t, run, Options{}, "!object acme not registered")
+}
+
+func TestWhatDidNotTakePlaceIsShown(t *testing.T) {
+	run := ungated(t)
+	run.Trials[1].Omit(results.FaultNotApplied, 0)
+	run.Trials[1].Steps = []results.Step{{Due: new(7.0), At: 16, Do: "restart-kubelet"}}
+	for _, options := range []Options{{}, {Redact: true}} {
+		says(t, run, options, "applied to no call", "restart-kubelet ran late: it was due at 7 s and ran at 16 s")
+	}
 }
 
 func TestACrashIsTheHeadline(t *testing.T) {

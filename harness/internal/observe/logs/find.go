@@ -3,6 +3,7 @@ package logs
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -10,25 +11,35 @@ import (
 	"github.com/podstall/podstall/harness/results"
 )
 
-// Find returns the first line with the text since the launch, or else the first
-// before it, or nil.
-func (l Log) Find(text string) (match *results.Match, err error) {
+// Find returns the first line with the text since the launch, or nil. A line that
+// bears no time lies between those around it that do. inDoubt is set if that leaves
+// open on which side of the launch the text was written.
+func (l Log) Find(text string) (match *results.Match, inDoubt bool, err error) {
 	// Structured logs quote a message, which escapes the quotes in it.
 	forms := [][]byte{[]byte(text), []byte(strings.TrimSuffix(strconv.Quote(text)[1:], `"`))}
+	var beganEarly, launched bool
 	err = l.scan(func(line []byte) bool {
-		for _, form := range forms {
-			if !bytes.Contains(line, form) {
-				continue
-			}
-			at := since(l.trial.LaunchedAt, line)
-			if early := at != nil && *at < 0; match == nil || !early {
-				match = &results.Match{Machine: l.Machine, Component: l.Component, Line: Excerpt(string(line), string(form)), At: at, BeforeLaunch: early}
-			}
-			return match.BeforeLaunch
+		form := slices.IndexFunc(forms, func(form []byte) bool { return bytes.Contains(line, form) })
+		if launched && form < 0 {
+			return true
 		}
-		return true
+		at := since(l.trial.LaunchedAt, line)
+		if at != nil && *at < 0 {
+			beganEarly, match, inDoubt = true, nil, false
+			return true
+		}
+		launched = launched || at != nil
+		switch {
+		case form < 0:
+		case beganEarly && !launched:
+			inDoubt = true
+		case match == nil:
+			excerpt := Excerpt(string(line), string(forms[form]))
+			match = &results.Match{Machine: l.Machine, Component: l.Component, Line: excerpt, At: at}
+		}
+		return match == nil || !launched
 	})
-	return match, err
+	return match, inDoubt, err
 }
 
 // Components run in UTC. Kubernetes' own write klog's header, or JSON with

@@ -16,6 +16,8 @@ type fault struct {
 	spec   scenarios.Fault
 	groups *groups
 	launch atomic.Pointer[time.Time]
+	// applied is set once the fault has struck a pod.
+	applied atomic.Bool
 
 	mu     sync.Mutex
 	struck map[database]bool
@@ -42,7 +44,11 @@ func (f *fault) strikes(kind scenarios.FaultKind, pod *corev1.Pod) bool {
 		return false
 	}
 	first, _ := f.groups.firstMember(db, f.spec.Pod)
-	return !f.spec.Recreated || pod.UID != first
+	if f.spec.Recreated && pod.UID == first {
+		return false
+	}
+	f.applied.Store(true)
+	return true
 }
 
 // strikesOnce is for accidents, which happen once in each database.

@@ -101,6 +101,9 @@ func (m *Mock) DumpThreads(w io.Writer) error {
 	return nil
 }
 
+// FaultApplied reports whether the fault has struck a pod.
+func (m *Mock) FaultApplied() bool { return m.fault.applied.Load() }
+
 // Record returns the holds and waits as they stood at the end of a trial, or
 // nil if it was never launched.
 func (m *Mock) Record(end time.Time) *results.Operator {

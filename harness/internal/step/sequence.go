@@ -1,0 +1,113 @@
+package step
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/retry"
+)
+
+// patience is how long after its due time a step may hold up steps that do not
+// depend on it. It keeps steps that are due together in the order of the list,
+// without letting a slow one make the others late.
+const patience = time.Second
+
+// follow carries out steps, timed from the launch or from when a batch is ready.
+func (r *Runner) follow(ctx context.Context, afterReady string, steps []*planned) error {
+	origin := r.start
+	if afterReady != "" {
+		if err := r.awaitReady(ctx, afterReady); err != nil {
+			return err
+		}
+		origin = time.Now()
+	}
+	r.Schedule.Plan(origin.Add(steps[len(steps)-1].At.Std()))
+	var underWay []*planned
+	for _, step := range steps {
+		step.due = origin.Add(step.At.Std())
+		if err := retry.Sleep(ctx, time.Until(step.due)); err != nil {
+			return err
+		}
+		earlier := slices.DeleteFunc(slices.Clone(underWay), (*planned).isDone)
+		underWay = append(earlier, step)
+		r.afterwards(ctx, func() error {
+			if err := step.awaitTurn(ctx, earlier); err != nil {
+				return err
+			}
+			return r.carryOut(ctx, step)
+		})
+	}
+	return nil
+}
+
+func (r *Runner) awaitReady(ctx context.Context, batch string) error {
+	if err := r.Pods.AwaitBatch(ctx, batch); err != nil {
+		return err
+	}
+	// Another step may just have deleted pods, unknown to the watch as yet.
+	if err := r.Watch.Sync(ctx); err != nil {
+		return err
+	}
+	return r.Pods.AwaitBatch(ctx, batch)
+}
+
+// awaitTurn waits for the earlier steps that p depends on, and briefly for the others.
+func (p *planned) awaitTurn(ctx context.Context, earlier []*planned) error {
+	for _, other := range earlier {
+		var giveUp <-chan time.Time
+		if !p.dependsOn(other) {
+			giveUp = time.After(time.Until(other.due.Add(patience)))
+		}
+		select {
+		case <-other.done:
+		case <-giveUp:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// dependsOn reports whether two steps act on the same batch, object or process.
+func (p *planned) dependsOn(other *planned) bool {
+	return p.Batch != "" && p.Batch == other.Batch || overlap(p.objects, other.objects) ||
+		overlap(p.processes, other.processes)
+}
+
+func overlap[T comparable](a, b []T) bool {
+	return slices.ContainsFunc(a, func(x T) bool { return slices.Contains(b, x) })
+}
+
+func (p *planned) isDone() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// carryOut runs a step's action, and records when it took effect.
+func (r *Runner) carryOut(ctx context.Context, step *planned) error {
+	targets, err := kinds()[step.Do].act(r, ctx, step)
+	if err != nil {
+		return fmt.Errorf("step %s at %s: %w", step.Do, step.due.Sub(r.start).Round(time.Second), err)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if acted := step.acted.Load(); acted != nil {
+		step.result = &results.Step{
+			Due: new(step.due.Sub(r.start).Seconds()), At: acted.Sub(r.start).Seconds(),
+			Do: string(step.Do), Target: strings.Join(targets, ", "),
+		}
+	}
+	close(step.done)
+	return nil
+}
+
+// markActed notes the moment at which the step first changed something.
+func (p *planned) markActed() { p.acted.CompareAndSwap(nil, new(time.Now())) }
