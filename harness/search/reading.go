@@ -86,7 +86,7 @@ func (l Lab) watchMeasure(name string, c scenarios.Case, m Measure, limits ...fl
 			return nil
 		}
 		// A stall may itself keep steps from running, and is a result all the same.
-		if missing := l.unperformed(trial); len(missing) > 0 && !slices.ContainsFunc(trial.Pods, m.timedOut) {
+		if missing := l.unperformed(trial); len(missing) > 0 && !m.failed(trial) {
 			t.addUnperformed(missing)
 			return nil
 		}
