@@ -74,15 +74,15 @@ func TestALogKeepsItsStartAndSaysIfItWasCut(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		pieces, room := rapid.SliceOf(rapid.String()).Draw(t, "pieces"), rapid.IntRange(0, 100).Draw(t, "room")
 		w := must(draft.Create(name))
-		w.(*compressor).room, draft.lost = int64(room), nil
+		w.(*compressor).room = int64(room)
 		for _, piece := range pieces {
 			if n := must(io.WriteString(w, piece)); n != len(piece) {
 				t.Fatalf("wrote %d bytes of %d", n, len(piece))
 			}
 		}
-		trial, whole := Trial{Valid: true, dir: draft.dir}, strings.Join(pieces, "")
+		trial, whole := Trial{Valid: true}, strings.Join(pieces, "")
 		closed := w.Close()
-		draft.reportLost(&trial)
+		draft.Attach(&trial)
 		r := must(trial.Open(name))
 		defer r.Close()
 		got := string(must(io.ReadAll(r)))

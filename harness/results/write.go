@@ -131,6 +131,7 @@ func (d *Draft) reportLost(t *Trial) {
 			t.Invalidate(reason)
 		}
 	}
+	d.lost = nil
 }
 
 // Begin starts a trial.
@@ -146,8 +147,12 @@ func (w *Writer) Begin() (*Draft, error) {
 	return &Draft{dir: dir, run: w}, os.Chmod(dir, 0o755)
 }
 
-// Attach lets t read the evidence that has been written so far.
-func (d *Draft) Attach(t *Trial) { t.dir = d.dir }
+// Attach lets t read the evidence that has been written so far, and makes it
+// invalid if some of that was too large to store.
+func (d *Draft) Attach(t *Trial) {
+	t.dir = d.dir
+	d.reportLost(t)
+}
 
 // SetAside keeps the evidence of a trial that did not finish, where no reader
 // of results looks, and returns its folder.
