@@ -49,6 +49,8 @@ type jsonTrial struct {
 	Leads    []diagnose.Lead    `json:"leads,omitempty"`
 	// Measurements lacks what was not measured. A nil value was not seen.
 	Measurements map[quantity.Name][]*float64 `json:"measurements"`
+	// Bounds holds the low and high end of each value, for a quantity that has any that is not exact.
+	Bounds map[quantity.Name][][2]*float64 `json:"bounds,omitempty"`
 	// Phases holds each pod's seconds, in the order of Pods.
 	Phases map[diagnose.Phase][]float64 `json:"phases,omitempty"`
 }
@@ -74,7 +76,10 @@ func (v *view) writeJSON(w io.Writer) error {
 			j.Hot = v.profiled()[i].hot()
 		}
 		j.Trials = mapped(vr.trials, func(t *trial) jsonTrial {
-			return jsonTrial{t.Trial, append([]diagnose.Finding{}, t.diagnosis.Findings...), t.diagnosis.Leads, t.measurements(), t.phaseTimes()}
+			return jsonTrial{
+				t.Trial, append([]diagnose.Finding{}, t.diagnosis.Findings...), t.diagnosis.Leads,
+				t.measurements(), t.bounds(), t.phaseTimes(),
+			}
 		})
 		return j
 	})
@@ -92,6 +97,23 @@ func (t *trial) measurements() map[quantity.Name][]*float64 {
 				return new(rounded(v.Low))
 			})
 		}
+	}
+	return all
+}
+
+func (t *trial) bounds() map[quantity.Name][][2]*float64 {
+	all := map[quantity.Name][][2]*float64{}
+	for _, q := range quantity.All() {
+		values := t.values(q.Name)
+		if !slices.ContainsFunc(values, func(v measure.Value) bool { return !v.Exact() }) {
+			continue
+		}
+		all[q.Name] = mapped(values, func(v measure.Value) [2]*float64 {
+			if !v.Bounded() {
+				return [2]*float64{new(rounded(v.Low)), nil}
+			}
+			return [2]*float64{new(rounded(v.Low)), new(rounded(v.High))}
+		})
 	}
 	return all
 }

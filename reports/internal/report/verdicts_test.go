@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"html"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -181,6 +182,10 @@ func TestEveryFormatHasEveryQuantity(t *testing.T) {
 	check(t, json.Unmarshal([]byte(written(t, run, "json", Options{})), &report))
 	stalled := report.Variants[1].Trials[0]
 	got := strings.Join(strings.Fields(string(stalled.Measurements)), "")
+	text := strings.Join(strings.Fields(written(t, costly(t), "json", Options{})), "")
+	if !regexp.MustCompile(`"bounds":\{"ready":\[\[[0-9.]+,null\],\[4\.`).MatchString(text) {
+		t.Error("the JSON lacks the lower bound of the pod that never got ready")
+	}
 	for _, want := range []string{`"ready":[null,4.`, `"admitted":[8]`, `"kubeletMemory":[100663296]`, `"apiWatches":[80]`} {
 		if !strings.Contains(got, want) || strings.Contains(got, "recovery") {
 			t.Errorf("want %s, and no recovery, in %s", want, got)
