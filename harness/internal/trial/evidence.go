@@ -59,6 +59,9 @@ func (r *run) followEvidence(ctx context.Context) {
 	if someEnd {
 		r.background.Go(func() { r.readWatchesAsPodsStart(ctx) })
 	}
+	if slices.ContainsFunc(r.Scenario.Steps, func(s scenarios.Step) bool { return s.Do == scenarios.RestartKubelet }) {
+		r.background.Go(func() { r.readWatchesInOutages(ctx) })
+	}
 	if !someEnd && len(r.Scenario.Steps) == 0 {
 		return
 	}
@@ -86,6 +89,20 @@ func (r *run) readWatchesAsPodsStart(ctx context.Context) {
 	for seen, left := 0, extraReadings; left > 0 && retry.Sleep(ctx, extraRest) == nil; {
 		if started := r.timelines.Summary().Started; started > seen {
 			seen, left = started, left-1
+			r.recorder.ReadWatches(ctx)
+		}
+	}
+}
+
+// readWatchesInOutages shows that a kubelet's watches had closed before its
+// successor's opened. Otherwise they might have been open at once.
+func (r *run) readWatchesInOutages(ctx context.Context) {
+	// At the first look, the kubelet may not have ended yet.
+	const readings = 2
+	for looks := 0; retry.Sleep(ctx, extraRest) == nil; {
+		if looks++; !r.workload.Outages.Ongoing() {
+			looks = 0
+		} else if looks <= readings {
 			r.recorder.ReadWatches(ctx)
 		}
 	}
