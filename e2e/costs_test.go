@@ -32,7 +32,8 @@ batches:
 		"--up-to", "200", "--out", "out", "--format", "json")
 	r.wantExit(0)
 	var got struct{ Holds, Breaks int }
-	if err := json.Unmarshal([]byte(r.stdout.String()), &got); err != nil || got.Holds < 35 || got.Holds > 50 || got.Breaks > 55 {
+	err := json.Unmarshal([]byte(r.stdout.String()), &got)
+	if err != nil || got.Holds < 35 || got.Holds > 50 || got.Breaks > 55 {
 		t.Errorf("got %+v, %v; want a limit near 45 secrets", got, err)
 	}
 }

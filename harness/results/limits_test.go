@@ -63,7 +63,8 @@ func TestWhatWouldBeRefusedIsNotStored(t *testing.T) {
 		check(t, draft.Copy(name, bytes.NewReader(data)), draft.Commit(&trial))
 		said := trial.InvalidReason + strings.Join(trial.Notes, "")
 		_, err := trial.Open(name)
-		if !errors.Is(err, fs.ErrNotExist) || !strings.Contains(said, name) || trial.Valid != (filepath.Ext(name) == ".pprof") {
+		isProfile := filepath.Ext(name) == profileSuffix
+		if !errors.Is(err, fs.ErrNotExist) || !strings.Contains(said, name) || trial.Valid != isProfile {
 			t.Errorf("%s: got %v, in the trial %+v", name, err, trial)
 		}
 	}

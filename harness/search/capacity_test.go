@@ -103,7 +103,8 @@ func TestARangeAroundTheLimitNeitherHoldsNorBreaks(t *testing.T) {
 		return run, err
 	}
 	got, err := lab.Size(t.Context(), newSizing(t))
-	if !errors.Is(err, ErrNoAnswer) || *got.Holds > 30 || got.Breaks != nil || !strings.Contains(got.String(), "either side") {
+	if !errors.Is(err, ErrNoAnswer) || *got.Holds > 30 || got.Breaks != nil ||
+		!strings.Contains(got.String(), "either side") {
 		t.Errorf("got %v, %v", got, err)
 	}
 }

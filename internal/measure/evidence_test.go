@@ -55,7 +55,8 @@ func simulate(t *rapid.T) *simulation {
 		case "restart":
 			s.BeforeStops = append(s.BeforeStops, now)
 			read(true)
-			s.Outages = append(s.Outages, results.Outage{Component: results.ComponentAPIServer, From: now, To: new(now + 2)})
+			outage := results.Outage{Component: results.ComponentAPIServer, From: now, To: new(now + 2)}
+			s.Outages = append(s.Outages, outage)
 			now += 2
 			born, requests, open, ended, mark = now, 0, 0, 0, 0
 		}
@@ -81,7 +82,8 @@ func TestAFigureHoldsTheTruthAndIsExactIfNothingWasMissed(t *testing.T) {
 					t.Fatalf("%s: got %+v for %v, from %+v", name, v, s.truth[name], s)
 				}
 				// Diagnosis and charts count as the quantity does.
-				if change := metrics.ServerChange(s.Outages, &s.Evidence); name == quantity.APIRequests && change.Gets.Count != v.Low {
+				change := metrics.ServerChange(s.Outages, &s.Evidence)
+				if name == quantity.APIRequests && change.Gets.Count != v.Low {
 					t.Fatalf("got %v requests, and a change of %v", v.Low, change.Gets.Count)
 				}
 			}

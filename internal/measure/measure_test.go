@@ -97,6 +97,8 @@ func TestValues(t *testing.T) {
 		{"across a restart", quantity.APIRequests, restarted, serving(server(0, 1, 5, 0), server(5, 1, 25, 0), server(10, 9, 30, 0)), [][2]float64{{50, 50}}},
 		{"behind a load balancer", quantity.APIRequests, results.Trial{}, serving(server(0, 1, 5, 0), server(5, 1, 25, 0), server(10, 9, 9000, 0)), [][2]float64{{20, inf}}},
 		{"two servers", quantity.APIRequests, results.Trial{}, twoServers, [][2]float64{{17, 17}}},
+		{"the old process's answer came late", quantity.APIRequests, restarted,
+			serving(server(0, 1, 500, 0), server(9, 1, 520, 0), server(10, 9, 30, 0)), [][2]float64{{20, inf}}},
 		{"no reading before the stop", quantity.APIRequests, restarted,
 			serving(server(0, 1, 5, 0), server(10, 9, 30, 0)), [][2]float64{{30, inf}}},
 		{"the reading before the stop failed", quantity.APIRequests, restarted, results.Evidence{

@@ -97,7 +97,8 @@ func (s *Series) span(was, now Point) Span {
 	}
 	span := Span{Was: was, Now: now}
 	switch {
-	case len(stops) > 0:
+	// A reading that arrived late may still be the old process's.
+	case len(stops) > 0 && (now.Born == 0 || Restarted(was.Born, now.Born)):
 		// A process takes its counters with it, unless it was read just before.
 		span.restarted, span.Complete = true, len(stops) == 1 && s.standsFor(was.At, stops[0])
 	case now.Value >= was.Value && !Restarted(was.Born, now.Born):

@@ -58,7 +58,8 @@ func waitSeries(k results.Kubelet) Series {
 
 func listSeries(outages []results.Outage, samples []results.APIServerSample) Series {
 	s := Series{Name: "LISTs of secrets and ConfigMaps"}
-	lists, _ := metrics.ServerCounter(outages, 1, samples, func(s results.APIServerSample) float64 { return s.Lists.Count })
+	count := func(s results.APIServerSample) float64 { return s.Lists.Count }
+	lists, _ := metrics.ServerCounter(outages, 1, samples, count)
 	if len(lists.Points) > 1 {
 		s.Points = lists.Accumulated()
 		s.Points[0].At = max(s.Points[0].At, 0)

@@ -43,7 +43,10 @@ func needsOf(s *scenarios.Scenario) []need {
 		{resource: "pods", verbs: "create watch"},
 		{resource: "events", verbs: "list watch", evidence: "the pods' events"},
 		{group: "coordination.k8s.io", resource: "leases", verbs: "get", evidence: "proof that a stuck pod's kubelet was alive"},
-		{group: "coordination.k8s.io", resource: "leases", verbs: "list", evidence: "upper bounds for the API servers' figures"},
+		{
+			group: "coordination.k8s.io", resource: "leases", verbs: "list",
+			evidence: "upper bounds for the API servers' figures",
+		},
 		{resource: "nodes/proxy", verbs: "get", evidence: "the kubelets' metrics, profiles and settings"},
 	}, cleanupNeeds...)
 	add := func(wanted bool, group, resource, verbs string) {

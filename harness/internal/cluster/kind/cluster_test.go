@@ -117,7 +117,8 @@ func TestOneNode(t *testing.T) {
 			t.Error(err)
 		}
 		usage := must(c.Usage(ctx))(t)
-		if len(usage) != 6 || slices.ContainsFunc(usage, func(u cluster.Usage) bool { return u.CPU <= 0 || min(u.MemoryBytes, u.PeakMemoryBytes) < 1<<20 }) {
+		unread := func(u cluster.Usage) bool { return u.CPU <= 0 || min(u.MemoryBytes, u.PeakMemoryBytes) < 1<<20 }
+		if len(usage) != 6 || slices.ContainsFunc(usage, unread) {
 			t.Errorf("got %+v", usage)
 		}
 		if mounts := must(c.Mounts(ctx, "node-1"))(t); mounts < 10 {

@@ -20,6 +20,9 @@ import (
 // stalledAfter is how long a pod waits to start before its kubelet is profiled.
 const stalledAfter = 15 * time.Second
 
+// sameMoment is how many seconds apart two API servers may be read for their figures to add up.
+const sameMoment = 1.0
+
 // A Trial is what a Recorder needs to know of one.
 type Trial struct {
 	Client kubernetes.Interface
@@ -111,6 +114,8 @@ func (r *Recorder) Read(ctx context.Context) {
 	r.meterTurn.Lock()
 	r.beforeStops = append(r.beforeStops, r.now())
 	r.meterTurn.Unlock()
+	// In an outage the scrapes may hang, and the stop does not wait for them.
+	r.readMeter(ctx)
 	r.scrapeAll(ctx)
 	r.readMeter(ctx)
 }
@@ -225,12 +230,16 @@ func (r *Recorder) readServers(ctx context.Context) (cost time.Duration) {
 	for i, server := range r.trial.Servers {
 		sample, size, ok := r.serverSample(ctx, server)
 		if cost += scrapeCost(size); ok {
+			sample.At = r.now()
 			samples[i] = sample
 		}
 	}
 	at := r.now()
 	for i, sample := range samples {
-		sample.At = at
+		// Samples count as one moment's, unless a later server was slow to answer.
+		if at-sample.At < sameMoment {
+			sample.At = at
+		}
 		r.servers[i] = append(r.servers[i], sample)
 	}
 	return cost
