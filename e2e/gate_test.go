@@ -3,24 +3,28 @@
 package e2e
 
 import (
-	"os"
-	"strings"
+	"path/filepath"
 	"testing"
 )
 
-// One pod of 20 takes 50 s longer in every trial of the candidate, which its p95 does not see.
-func TestOneSlowPodFailsTheGate(t *testing.T) {
+// In each of these the gate's own number looks well, and the candidate's pods are harmed.
+func TestAHarmedCandidateFailsTheGate(t *testing.T) {
 	long(t)
-	w := newWorkspace(t)
-	scenario, err := os.ReadFile("testdata/one-slow-pod.yaml")
-	check(t, err)
-	w.write("s.yaml", string(scenario))
-	w.run("run", "s.yaml", "--out", "run").wantExit(1)
-	w.write("run.csv", w.run("report", "run", "--format", "csv").stdout.String())
-	for _, input := range []string{"run", "run.csv"} {
-		verdict := w.run("compare", input, "--format", "json").wantExit(1).stdout.String()
-		if !strings.Contains(verdict, "new stalled in 6 of 6 trials") {
-			t.Errorf("%s: %s", input, verdict)
-		}
+	for file, reason := range map[string]string{
+		"one-slow-pod.yaml":           "new stalled in 6 of 6 trials",
+		"dead-candidate.yaml":         "new has 6 pods not ready when their trial ended",
+		"never-ready-again.yaml":      "new has 6 pods not ready when their trial ended",
+		"probe-hides-regression.yaml": "started time of after is",
+	} {
+		t.Run(file, func(t *testing.T) {
+			w := newWorkspace(t)
+			scenario, err := filepath.Abs("testdata/" + file)
+			check(t, err)
+			w.run("run", scenario, "--out", "run", "--parallel", "4").wantExit(1)
+			w.write("run.csv", w.run("report", "run", "--format", "csv").stdout.String())
+			for _, input := range []string{"run", "run.csv"} {
+				wantReport(w.run("compare", input, "--format", "json").wantExit(1), reason)
+			}
+		})
 	}
 }

@@ -10,7 +10,6 @@ const (
 	defaultKubernetes Version = "1.34.3"
 	defaultTrials             = 6
 	defaultTimeout            = Duration(10 * time.Minute)
-	defaultMaxRatio           = 1.2
 )
 
 func (s *Scenario) setDefaults() {
@@ -35,7 +34,6 @@ func (s *Scenario) setRunDefaults() {
 	s.Timeout = cmp.Or(s.Timeout, defaultTimeout)
 	for _, g := range s.gates() {
 		g.Metric = cmp.Or(g.Metric, MetricReady)
-		g.Stat = cmp.Or(g.Stat, StatP95)
-		g.MaxRatio = cmp.Or(g.MaxRatio, defaultMaxRatio)
+		g.MaxRatio = cmp.Or(g.MaxRatio, DefaultMaxRatio)
 	}
 }

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"iter"
@@ -21,7 +22,7 @@ const maxGates = 50
 // A Gate sets the limits that variants must keep, against the first.
 type Gate struct {
 	Metric Metric `json:"metric,omitempty" class:"plain"`
-	// Stat reduces a trial's values to one number.
+	// Stat reduces a trial's values to one number. Without it, every pod counts.
 	Stat Stat `json:"stat,omitempty" class:"plain"`
 	// Batch limits the gate to one batch's pods.
 	Batch string `json:"batch,omitempty" class:"batch"`
@@ -47,6 +48,13 @@ const (
 	StatP99 Stat = "p99"
 	StatMax Stat = "max"
 )
+
+// DefaultMaxRatio allows a quantity to grow by a fifth.
+const DefaultMaxRatio = 1.2
+
+// Statistic returns the statistic whose ratio is judged. A gate that names none
+// judges the p95, and covers the slowest pod as well.
+func (g Gate) Statistic() Stat { return cmp.Or(g.Stat, StatP95) }
 
 // Limit returns the absolute limit in the metric's unit, if there is one. For a
 // count, 0 is a limit like any other.
@@ -126,7 +134,7 @@ func (s *Scenario) validateGateBatches() field.ErrorList {
 // A writtenGate sets the limits that variants must keep, against the first.
 type writtenGate struct {
 	Metric Metric `json:"metric,omitempty" class:"plain"`
-	// Stat reduces a trial's values to one number.
+	// Stat reduces a trial's values to one number. Without it, every pod counts.
 	Stat Stat `json:"stat,omitempty" class:"plain"`
 	// Batch limits the gate to one batch's pods.
 	Batch string `json:"batch,omitempty" class:"batch"`

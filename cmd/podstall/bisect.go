@@ -155,7 +155,7 @@ func (s *searchFolder) failsGate(ctx context.Context, name string, plan scenario
 			return false, fmt.Errorf("%w: %s", search.ErrInvalidTrials, why)
 		}
 	}
-	result, err := compare.Judge(compare.GatesOf(run), compare.RunInput(run))
+	result, err := compare.Judge(compare.GatesOf(run), compare.FromRun(run))
 	if err != nil {
 		return false, fmt.Errorf("%w: %w", search.ErrNoAnswer, err)
 	}

@@ -23,28 +23,28 @@ a CSV file, or - for CSV on standard input.
 
 Given one run or all of its shards, each variant is judged against the first, round by round.
 Given two, the second is judged against the first. Limits come from the flags, then from the
-scenario's gates, among which --metric and --batch choose. The exit code is 0 for pass, 1 for
-fail and 3 for inconclusive.`,
+scenario's gates, among which --metric and --batch choose. Whatever the metric, a candidate
+whose pods fared worse does not pass. With one run, the scenario's expect is judged too.
+
+The exit code is 0 for pass, 1 for fail and 3 for inconclusive.`,
 		Example: `  podstall compare results/run --max-ratio 1.1 --min-delta 500ms
   podstall compare results/baseline results/today --format markdown
   podstall compare shard-1 shard-2 shard-3
+  podstall compare timings.csv --baseline v1.33
   podstall compare timings.csv --metric started --stat p99 --max 5s --max-ratio none
   podstall compare results/run --metric kubeletMemory --max-ratio 1.1 --min-delta 20Mi`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	var limits gateFlags
 	limits.register(cmd.Flags())
+	baseline := cmd.Flags().String("baseline", "", "`name` of the variant that the others are compared with (default: the first)")
 	format := addFormatFlag(cmd, reports.Formats()...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		inputs, err := loadInputs(args)
+		sources, err := loadSources(cmd, args, *baseline)
 		if err != nil {
 			return err
 		}
-		gates, err := limits.over(storedGates(inputs))
-		if err != nil {
-			return err
-		}
-		result, err := compareInputs(cmd, inputs, gates)
+		result, err := decide(sources, &limits)
 		if err != nil {
 			return err
 		}
@@ -101,32 +101,65 @@ func loadInputs(args []string) ([]timingInput, error) {
 	return inputs, nil
 }
 
-// storedGates prefers the candidate's gates, as they are today's policy.
-func storedGates(inputs []timingInput) []scenarios.Gate {
-	for _, in := range slices.Backward(inputs) {
-		if in.run != nil && compare.GatesOf(in.run) != nil {
-			return compare.GatesOf(in.run)
+// loadSources reads the arguments. Of two, the baseline is a variant of the first.
+func loadSources(cmd *cobra.Command, args []string, baseline string) ([]*compare.Source, error) {
+	inputs, err := loadInputs(args)
+	if err != nil {
+		return nil, err
+	}
+	sources := make([]*compare.Source, len(inputs))
+	for i, in := range inputs {
+		if sources[i], err = in.read(cmd); err != nil {
+			return nil, err
 		}
 	}
-	return []scenarios.Gate{compare.DefaultGate()}
+	switch {
+	case baseline == "":
+		return sources, nil
+	case len(sources) == 2:
+		return sources, sources[0].KeepOnly(baseline)
+	}
+	return sources, sources[0].UseBaseline(baseline)
 }
 
-func compareInputs(cmd *cobra.Command, inputs []timingInput, gates []scenarios.Gate) (*compare.Result, error) {
-	var sides []compare.Input
-	for _, in := range inputs {
-		switch {
-		case in.run != nil:
-			sides = append(sides, compare.RunInput(in.run))
-		case in.path == "-":
-			sides = append(sides, compare.CSVInput(cmd.InOrStdin(), "standard input"))
-		default:
-			file, err := os.Open(in.path)
-			if err != nil {
-				return nil, fmt.Errorf("%w; name a run folder or a CSV file", err)
-			}
-			defer func() { _ = file.Close() }() // It was only read.
-			sides = append(sides, compare.CSVInput(file, in.path))
+func (in timingInput) read(cmd *cobra.Command) (*compare.Source, error) {
+	switch {
+	case in.run != nil:
+		return compare.FromRun(in.run), nil
+	case in.path == "-":
+		return compare.ReadCSV(cmd.InOrStdin(), "standard input")
+	}
+	file, err := os.Open(in.path)
+	if err != nil {
+		return nil, fmt.Errorf("%w; name a run folder or a CSV file", err)
+	}
+	defer func() { _ = file.Close() }() // It was only read.
+	return compare.ReadCSV(file, in.path)
+}
+
+// decide judges what the flags ask for, or else what the scenario does. Of two
+// scenarios the candidate's gates count, as they are today's policy.
+func decide(sources []*compare.Source, limits *gateFlags) (*compare.Result, error) {
+	var gates []scenarios.Gate
+	for _, src := range sources {
+		if stored := src.Gates(); stored != nil {
+			gates = stored
 		}
 	}
-	return compare.Judge(gates, sides...)
+	if gates == nil && len(sources) == 1 && sources[0].Expect() != nil && !limits.given() {
+		result, err := compare.Decide(nil, sources...)
+		if err == nil {
+			result.Warnings = []string{"The scenario has no gate, so only its expect was judged. " +
+				"To compare its times as well, give a limit such as --max-ratio 1.2."}
+		}
+		return result, err
+	}
+	if gates == nil {
+		gates = []scenarios.Gate{compare.DefaultGate()}
+	}
+	gates, err := limits.over(gates)
+	if err != nil {
+		return nil, err
+	}
+	return compare.Decide(gates, sources...)
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/montanaflynn/stats"
+
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -122,6 +124,15 @@ func (d Distribution) Finished() []float64 {
 
 // Unfinished counts the times that are unbounded.
 func (d Distribution) Unfinished() int { return d.Len() - len(d.Finished()) }
+
+// SeenTotal adds up the lower ends: all that is known to have happened.
+func (d Distribution) SeenTotal() float64 {
+	if d.Len() == 0 {
+		return 0
+	}
+	total, _ := stats.Sum(d.lows)
+	return total
+}
 
 // Stat returns a nearest-rank percentile. That of an empty set is wholly
 // unknown, never zero.

@@ -27,10 +27,8 @@ type (
 	Comparison = gate.Comparison
 	// A Side sums up one variant's trials.
 	Side = gate.Side
-	// A Source holds the values of a run or of a CSV file, for one metric.
+	// A Source holds the trials of a run or of a CSV file.
 	Source = gate.Source
-	// An Input gives the Source of any metric.
-	Input = gate.Input
 	// A Range holds a value that is known only to lie between Low and High.
 	Range = stats.Range
 	// A Distribution is a set of values, some of which may be unbounded.
@@ -49,20 +47,24 @@ const (
 // ErrNothingToCompare means that there is one variant and no absolute limit.
 var ErrNothingToCompare = gate.ErrNothingToCompare
 
-// Judge applies gates, which share the error rate. With one input, each of its
-// variants is held against its first, round by round. With two, each variant of
-// the second is held against its namesake in the first, or against its only one.
-func Judge(gates []scenarios.Gate, inputs ...Input) (*Result, error) {
-	return gate.Judge(gates, inputs...)
+// Decide gives a run, its merged shards or its table a verdict, by gates and by its expect.
+func Decide(gates []scenarios.Gate, sources ...*Source) (*Result, error) {
+	return gate.Decide(gates, sources...)
 }
 
-// RunInput is the Input of a run.
-func RunInput(run *results.Run) Input { return gate.RunInput(run) }
+// Judge applies gates, which share the error rate. With one source, each of its
+// variants is held against its first, round by round. With two, each variant of
+// the second is held against its namesake in the first, or against its only one.
+func Judge(gates []scenarios.Gate, sources ...*Source) (*Result, error) {
+	return gate.Judge(gates, sources...)
+}
 
-// CSVInput is the Input of a table with a row for each pod. Columns are found by
-// their headers: trial and the metric are needed. The name appears in messages,
-// and names the variant if no column does.
-func CSVInput(r io.Reader, name string) Input { return gate.CSVInput(r, name) }
+// FromRun takes the trials of a run.
+func FromRun(run *results.Run) *Source { return gate.FromRun(run) }
+
+// ReadCSV reads a table with a row for each pod. Columns are found by their headers.
+// The name appears in messages, and names the variant if no column does.
+func ReadCSV(r io.Reader, name string) (*Source, error) { return gate.ReadCSV(r, name) }
 
 // GatesOf returns the run's gates, with their defaults, or nil if it has none.
 func GatesOf(run *results.Run) []scenarios.Gate { return gate.Of(run) }
@@ -70,7 +72,7 @@ func GatesOf(run *results.Run) []scenarios.Gate { return gate.Of(run) }
 // GateOf returns the run's first gate, or the default one if it has none.
 func GateOf(run *results.Run) scenarios.Gate { return append(GatesOf(run), DefaultGate())[0] }
 
-// DefaultGate allows the p95 of ready times to grow by a fifth.
+// DefaultGate allows ready times to grow by a fifth.
 func DefaultGate() scenarios.Gate { return gate.WithDefaults(scenarios.Gate{}) }
 
 // CheckGate says why a gate, with every field filled in, cannot be applied.
@@ -78,34 +80,13 @@ func CheckGate(g scenarios.Gate) error { return gate.Validate(g) }
 
 // Run judges each variant of a run against the first, by one gate.
 func Run(run *results.Run, g scenarios.Gate) (*Result, error) {
-	return Judge([]scenarios.Gate{g}, RunInput(run))
+	return Judge([]scenarios.Gate{g}, FromRun(run))
 }
 
 // Runs judges one run against an earlier one, by one gate.
 func Runs(baseline, candidate *results.Run, g scenarios.Gate) (*Result, error) {
-	return Judge([]scenarios.Gate{g}, RunInput(baseline), RunInput(candidate))
+	return Judge([]scenarios.Gate{g}, FromRun(baseline), FromRun(candidate))
 }
-
-// FromRun takes a run's values of one metric.
-func FromRun(run *results.Run, metric scenarios.Metric) *Source { return gate.FromRun(run, metric) }
-
-// ReadCSV reads one metric of a table, as CSVInput does.
-func ReadCSV(r io.Reader, name string, metric scenarios.Metric) (*Source, error) {
-	return CSVInput(r, name)(metric)
-}
-
-// Within judges each variant of a source against the first, round by round.
-func Within(src *Source, g scenarios.Gate) (*Result, error) {
-	return Judge([]scenarios.Gate{g}, inputOf(src))
-}
-
-// Between judges the variants of candidate against those of the same name in
-// baseline, or against its only one. Separate runs cannot be paired.
-func Between(baseline, candidate *Source, g scenarios.Gate) (*Result, error) {
-	return Judge([]scenarios.Gate{g}, inputOf(baseline), inputOf(candidate))
-}
-
-func inputOf(src *Source) Input { return func(scenarios.Metric) (*Source, error) { return src, nil } }
 
 // Rounds says how many rounds the run should have in all: its scenario's trials,
 // and more, up to maxTrials, for as long as its gates together are inconclusive.
@@ -113,9 +94,6 @@ func Rounds(run *results.Run) int { return gate.Rounds(run) }
 
 // PlanWarnings says, before any time is spent, why a plan's gates could not pass.
 func PlanWarnings(plan scenarios.Plan) []string { return gate.PlanWarnings(plan) }
-
-// Expect says whether a run met its `expect`; ok is false if it has none.
-func Expect(run *results.Run) (check Check, ok bool) { return gate.Expect(run) }
 
 // RateOf counts the valid trials that could tell whether the symptom showed.
 func RateOf(trials []results.Trial) Rate { return gate.RateOf(trials) }

@@ -17,4 +17,4 @@ matrix:
 trials: 6
 maxTrials: 12
 timeout: 5m
-gate: {metric: ready, stat: p95, maxRatio: 1.2, minDelta: 1s}
+gate: {maxRatio: 1.2, minDelta: 1s}

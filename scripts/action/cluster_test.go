@@ -15,6 +15,8 @@ name: gate
 batches: [{name: web}]
 trials: 2
 timeout: 2m
+symptom: {notReadyAfter: 1m}
+expect: reproduced
 gate: {max: 2m}
 `
 
@@ -43,9 +45,10 @@ func TestShardsOnRealClusters(t *testing.T) {
 		// This is what uploading and downloading the artifact comes to.
 		check(t, os.CopyFS(filepath.Join(judge.output("results"), j.output("artifact")), os.DirFS(j.output("results"))))
 	}
-	// Two rounds are too few to pass, and the step must fail for that too.
-	judge.step("gate", 3)
-	if page := read(t, judge.output("results")+"/report.html"); !mentions(judge.summary(), "inconclusive") || !mentions(page, "inconclusive") {
+	// No shard alone can show that the symptom never appears. Together they do.
+	judge.step("gate", 1)
+	page := read(t, judge.output("results")+"/report.html")
+	if !mentions(judge.summary(), "against expectation") || !mentions(page, "against expectation") {
 		t.Errorf("the summary is:\n%s", judge.summary())
 	}
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/csv"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -19,7 +19,6 @@ import (
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/textfile"
 	"github.com/podstall/podstall/internal/words"
-	"github.com/podstall/podstall/scenarios"
 )
 
 // The limits on a CSV file.
@@ -29,46 +28,37 @@ const (
 	maxCSVTrials   = 100_000
 )
 
-// CSVInput is the Input of a table with a row for each value. The name appears
-// in messages, and names the variant if no column does.
-func CSVInput(r io.Reader, name string) Input {
-	read := sync.OnceValues(func() ([]byte, error) {
-		data, err := textfile.Read(r, maxCSVBytes)
-		if err != nil {
-			return nil, err
-		}
-		if bytes.HasPrefix(data, []byte("PK\x03\x04")) {
-			return nil, errors.New("it is a workbook or an archive; save the sheet as CSV")
-		}
-		return textfile.Decode(data)
-	})
-	return func(metric scenarios.Metric) (src *Source, err error) {
-		g := WithDefaults(scenarios.Gate{Metric: metric})
-		if err := Validate(g); err != nil {
-			return nil, err
-		}
-		data, err := read()
-		if err == nil {
-			src, err = readCSV(data, name, QuantityOf(g.Metric))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		return src, nil
+// ReadCSV reads a table with a row for each value. The name appears in messages,
+// and names the variant if no column does.
+func ReadCSV(r io.Reader, name string) (*Source, error) {
+	src, err := readCSV(r, name)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	return src, nil
 }
 
-func readCSV(data []byte, name string, q quantity.Quantity) (*Source, error) {
-	delimiter, first, data, err := findHeader(data, q)
+func readCSV(r io.Reader, name string) (*Source, error) {
+	data, err := textfile.Read(r, maxCSVBytes)
 	if err != nil {
 		return nil, err
 	}
-	s := sheet{name: name, delimiter: delimiter, values: valueColumn{quantity: q}, errorRate: stats.ErrorRate, byName: map[string]*sheetVariant{}}
+	if bytes.HasPrefix(data, []byte("PK\x03\x04")) {
+		return nil, errors.New("it is a workbook or an archive; save the sheet as CSV")
+	}
+	if data, err = textfile.Decode(data); err != nil {
+		return nil, err
+	}
+	delimiter, first, data, err := findHeader(data)
+	if err != nil {
+		return nil, err
+	}
+	s := newSheet(name, delimiter)
 	rows := newRowReader(data, delimiter)
 	for {
 		cells, err := rows.Read()
 		if errors.Is(err, io.EOF) {
-			return s.source()
+			return s.finish()
 		}
 		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
 			return nil, fmt.Errorf("line %d: %w; put the cell in quotes, and double any quote inside it", first-1+bad.StartLine, bad.Err)
@@ -90,22 +80,27 @@ func newRowReader(data []byte, delimiter rune) *csv.Reader {
 // A sheet gathers rows into variants and trials, in the order first seen.
 type sheet struct {
 	*header
-	// last is the index of the last column that is read.
-	last      int
-	name      string
+	src       *Source
 	delimiter rune
-	values    valueColumn
-	errorRate float64
-	variants  []*sheetVariant
-	byName    map[string]*sheetVariant
-	trials    int
+	// last is the index of the last column that is read.
+	last   int
+	values []*valueColumn
+	byName map[string]*variant
+	trials map[[2]string]*record
+	// terms are those of the run that the table was exported from, and termsText their cell.
+	terms     Terms
+	termsText string
+	// ordered is set when it is certain which variant is the baseline.
+	ordered bool
 }
 
-type sheetVariant struct {
-	name    string
-	planned int
-	records []*record
-	byRound map[string]*record
+func newSheet(name string, delimiter rune) *sheet {
+	s := &sheet{delimiter: delimiter, byName: map[string]*variant{}, trials: map[[2]string]*record{}}
+	s.src = &Source{name: name, errorRate: stats.ErrorRate, sheet: s}
+	for _, q := range tableQuantities() {
+		s.values = append(s.values, &valueColumn{quantity: q})
+	}
+	return s
 }
 
 func (s *sheet) add(cells []string, line int) error {
@@ -115,14 +110,14 @@ func (s *sheet) add(cells []string, line int) error {
 			used = i + 1
 		}
 	}
-	if isHeader, err := s.readHeader(cells); isHeader || used == 0 {
+	if isHeader, err := s.readHeader(cells, line); isHeader || used == 0 {
 		return err
 	}
 	switch {
-	case used > s.width:
-		return fmt.Errorf("it has %d cells and the header %d; put quotes round any cell that holds %q", used, s.width, s.delimiter)
+	case used > len(s.titles):
+		return fmt.Errorf("it has %d cells and the header %d; put quotes around any cell that holds %q", used, len(s.titles), s.delimiter)
 	case len(cells) <= s.last:
-		return fmt.Errorf("it has %s and the header %d; complete the row or remove it", words.Count(len(cells), "cell"), s.width)
+		return fmt.Errorf("it has %s and the header %d; complete the row or remove it", words.Count(len(cells), "cell"), len(s.titles))
 	}
 	name, round := s.cell(cells, variantColumn), s.cell(cells, trialColumn)
 	switch {
@@ -131,46 +126,72 @@ func (s *sheet) add(cells []string, line int) error {
 	case isSummary(round) || isSummary(name):
 		return errors.New("it looks like a total, which would count as a trial; remove it")
 	}
-	v, r, err := s.recordOf(cmp.Or(norm.NFC.String(name), s.name), round)
+	v, r, err := s.recordOf(cmp.Or(name, s.src.name), round)
 	if err != nil {
 		return err
 	}
 	r.rows++
-	if err := s.readFacts(cells, v, r); err != nil || r.invalid {
+	if err := s.readFacts(cells, v, r); err != nil {
 		return err
 	}
-	values, err := s.values.parse(norm.NFKC.String(cells[s.value]), line)
-	for _, value := range values {
-		value.Batch = s.cell(cells, batchColumn)
-		r.values = append(r.values, value)
+	batch := s.cell(cells, batchColumn)
+	for _, c := range s.values {
+		if c.at < 0 {
+			continue
+		}
+		value, ok := c.read(cells[c.at], line, r.invalid)
+		if !ok {
+			continue
+		}
+		r.add(c.quantity, batch, value)
+		// A table from elsewhere says only whether a pod ever became ready.
+		if c.quantity.Name == quantity.Ready && !s.has(UnreadyColumn) {
+			r.add(unreadyAtEnd, batch, stats.Exactly(oneIf(!value.Bounded())))
+		}
 	}
-	return err
+	return nil
+}
+
+func (r *record) add(q quantity.Quantity, batch string, value stats.Range) {
+	if !q.HasBatch() {
+		batch = ""
+	}
+	if r.values[q.Name] == nil {
+		r.values[q.Name] = byBatch{}
+	}
+	r.values[q.Name][batch] = append(r.values[q.Name][batch], value)
 }
 
 // readHeader takes up each header of files that were joined, as their columns
 // need not be in one order or one unit.
-func (s *sheet) readHeader(cells []string) (isHeader bool, err error) {
+func (s *sheet) readHeader(cells []string, line int) (isHeader bool, err error) {
 	at := slices.IndexFunc(cells, func(cell string) bool { return strings.EqualFold(cell, trialColumn) })
 	if at < 0 {
 		return false, nil
 	}
-	h, err := parseHeader(cells, s.values.quantity)
+	h, err := parseHeader(cells)
 	switch {
 	case err != nil:
 		return true, err
 	case h == nil && at != s.columns[trialColumn]:
 		return false, nil // Some other cell happens to say "trial".
 	case h == nil:
-		return true, lacksColumns(cells, s.values.quantity)
+		return true, lacksColumns(cells, quantity.Ready)
 	case s.header != nil && h.has(variantColumn) != s.has(variantColumn):
 		return true, errors.New("only one of the joined files has a variant column; give it to both, or pass the two files apart")
 	}
-	s.header, s.last, s.values.scale = h, slices.Max(slices.Collect(maps.Values(h.columns))), h.scale
+	s.header, s.last = h, slices.Max(slices.Collect(maps.Values(h.columns)))
+	for _, c := range s.values {
+		name := c.quantity.Name
+		if c.at, c.scale = h.columns[string(name)], h.scales[name]; !h.has(string(name)) {
+			c.at, c.absent = -1, cmp.Or(c.absent, fmt.Errorf("line %d: %w", line, lacksColumns(cells, name)))
+		}
+	}
 	return true, nil
 }
 
 // readFacts reads what a row says of its trial and its run.
-func (s *sheet) readFacts(cells []string, v *sheetVariant, r *record) error {
+func (s *sheet) readFacts(cells []string, v *variant, r *record) error {
 	var errs []error
 	// A column that is absent says neither.
 	says := func(column string) (yes, no bool) {
@@ -180,7 +201,8 @@ func (s *sheet) readFacts(cells []string, v *sheetVariant, r *record) error {
 		case "false", "f", "no", "n", "0":
 			return false, true
 		default:
-			if s.has(column) {
+			// A trial that cannot tell whether the symptom showed has an empty cell.
+			if s.has(column) && (cell != "" || column != reproducedColumn) {
 				errs = append(errs, fmt.Errorf("%s is %.40q; write true or false", column, cell))
 			}
 			return false, false
@@ -195,68 +217,152 @@ func (s *sheet) readFacts(cells []string, v *sheetVariant, r *record) error {
 		return n
 	}
 	_, invalid := says(validColumn)
-	saturated, _ := says(saturatedColumn)
-	profiled, _ := says(profiledColumn)
-	r.invalid, r.saturated, r.profiled = r.invalid || invalid, r.saturated || saturated, r.profiled || profiled
+	r.invalid = r.invalid || invalid
+	for _, flag := range []struct {
+		column string
+		set    *bool
+	}{
+		{saturatedColumn, &r.saturated}, {profiledColumn, &r.profiled},
+		{crashedColumn, &r.crashed}, {unperformedColumn, &r.unperformed},
+	} {
+		if yes, _ := says(flag.column); yes {
+			*flag.set = true
+		}
+	}
+	if yes, no := says(reproducedColumn); yes || no && r.reproduced == nil {
+		r.reproduced = new(yes)
+	}
 	v.planned, r.plannedRows = max(v.planned, int(number(plannedColumn))), max(r.plannedRows, int(number(rowsColumn)))
 	if rate := number(errorRateColumn); rate > 0 {
-		s.errorRate = min(s.errorRate, max(rate, leastErrorRate))
+		s.src.errorRate = min(s.src.errorRate, max(rate, leastErrorRate))
 	}
-	return cmp.Or(errs...)
+	return cmp.Or(cmp.Or(errs...), s.readTerms(s.cell(cells, TermsColumn)))
+}
+
+// readTerms takes up the terms of a run. Of joined exports, the last one's gates count.
+func (s *sheet) readTerms(text string) error {
+	if text == "" || text == s.termsText {
+		return nil
+	}
+	var terms Terms
+	if err := json.Unmarshal([]byte(text), &terms); err != nil {
+		return fmt.Errorf("%s is damaged; export the run again, or remove the column: %w", TermsColumn, err)
+	}
+	terms.Variants = append(s.terms.Variants, terms.Variants...)
+	if len(terms.Variants) > maxCSVTrials {
+		return fmt.Errorf("%s names too many variants; give the export of one run", TermsColumn)
+	}
+	s.terms, s.termsText = terms, text
+	return nil
 }
 
 // leastErrorRate is below the share of any look, and keeps a mistyped one from
 // asking for trials without end.
 const leastErrorRate = 1e-6
 
-func (s *sheet) recordOf(name, round string) (*sheetVariant, *record, error) {
-	v := s.byName[name]
-	if v == nil {
-		if len(s.variants) == maxCSVVariants {
-			return nil, nil, fmt.Errorf("there are more than %d variants; check that the variant column names versions or settings, not pods", maxCSVVariants)
+func (s *sheet) variantOf(name string) (*variant, error) {
+	name = norm.NFC.String(name)
+	if s.byName[name] == nil {
+		if len(s.byName) == maxCSVVariants {
+			return nil, fmt.Errorf("there are more than %d variants; "+
+				"check that the variant column names versions or settings, not pods", maxCSVVariants)
 		}
-		v = &sheetVariant{name: name, byRound: map[string]*record{}}
-		s.byName[name], s.variants = v, append(s.variants, v)
+		s.byName[name] = &variant{VariantTerms: VariantTerms{Name: name}}
+		s.src.variants = append(s.src.variants, s.byName[name])
+	}
+	return s.byName[name], nil
+}
+
+func (s *sheet) recordOf(name, round string) (*variant, *record, error) {
+	v, err := s.variantOf(name)
+	if err != nil {
+		return nil, nil, err
 	}
 	// Spreadsheets write the same trial as 1, 01 or 1.0.
 	if n, err := strconv.Atoi(strings.TrimSuffix(round, ".0")); err == nil {
 		round = strconv.Itoa(n)
 	}
-	r := v.byRound[round]
-	if r == nil {
-		if s.trials++; s.trials > maxCSVTrials {
+	key := [2]string{v.Name, round}
+	if s.trials[key] == nil {
+		if len(s.trials) == maxCSVTrials {
 			return nil, nil, fmt.Errorf("there are more than %d trials; give the pods of one launch the same trial", maxCSVTrials)
 		}
-		r = &record{trial: trial{round: round}}
-		v.byRound[round], v.records = r, append(v.records, r)
+		s.trials[key] = &record{round: round, values: map[quantity.Name]byBatch{}}
+		v.records = append(v.records, s.trials[key])
 	}
-	return v, r, nil
+	return v, s.trials[key], nil
 }
 
-func (s *sheet) source() (*Source, error) {
-	if len(s.variants) == 0 {
+// finish applies the run's terms. A variant that they name and that has no rows is
+// added without trials, so that its absence forbids a pass.
+func (s *sheet) finish() (*Source, error) {
+	if len(s.trials) == 0 {
 		return nil, errors.New("it has a header and no rows; add a row for each pod")
 	}
-	if err := s.values.check(s.delimiter); err != nil {
-		return nil, err
-	}
-	src := &Source{name: s.name, errorRate: s.errorRate}
-	for _, v := range s.variants {
-		one := sample{name: v.name, planned: v.planned}
-		for _, r := range v.records {
-			one.add(*r)
+	planned := s.src.variants[0].planned
+	for _, terms := range slices.Backward(s.terms.Variants) {
+		v, err := s.variantOf(trimCell(terms.Name))
+		if err != nil {
+			return nil, err
 		}
-		src.samples = append(src.samples, one)
+		v.Expect, v.Workload, v.planned = terms.Expect, terms.Workload, cmp.Or(v.planned, planned)
+		if err := s.src.UseBaseline(v.Name); err != nil {
+			return nil, err
+		}
 	}
-	if s.values.blanks > 0 {
-		src.warnings = append(src.warnings, fmt.Sprintf(
-			"%s gives no time for %s, counted as never finished; write >600 for one that was watched for 600 s.", s.name, words.Count(s.values.blanks, "pod")))
+	for _, r := range s.trials {
+		if r.invalid = r.invalid || r.crashed; r.invalid {
+			r.reproduced = nil
+		}
 	}
-	return src, nil
+	s.src.gates, s.src.expect = s.terms.Gates, s.terms.Expect
+	return s.src, nil
+}
+
+func (s *sheet) column(q quantity.Quantity) *valueColumn {
+	return s.values[slices.IndexFunc(s.values, func(c *valueColumn) bool { return c.quantity.Name == q.Name })]
+}
+
+// check says why a quantity's column cannot be used.
+func (s *sheet) check(q quantity.Quantity, needed bool) error {
+	c := s.column(q)
+	if needed && c.absent != nil {
+		return c.absent
+	}
+	err := cmp.Or(c.err, c.check(s.delimiter))
+	if err != nil && !needed {
+		return fmt.Errorf("%w. A gate also checks the column %s; rename it if it holds something else", err, q.Name)
+	}
+	return err
+}
+
+// checkOrder refuses a table whose names suggest that its first variant is the
+// candidate. Sorting by name does that to old and new, and turns a failure into a pass.
+func (s *sheet) checkOrder(names []string) error {
+	old := slices.IndexFunc(names, func(name string) bool { return isAny(name, "old", "before", "base", "baseline") })
+	if s.ordered || old < 1 || !isAny(names[0], "new", "after", "candidate") {
+		return nil
+	}
+	return fmt.Errorf("the first variant is the baseline, but here %s comes before %s; say which you mean, as in --baseline %[2]s",
+		names[0], names[old])
+}
+
+func (s *sheet) warnings(q quantity.Quantity) []string {
+	blanks := s.column(q).blanks
+	if blanks == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf(
+		"%s gives no time for %s, counted as never finished; write >600 for one that was watched for 600 s.",
+		s.src.name, words.Count(blanks, "pod"))}
 }
 
 func isSummary(label string) bool {
-	return slices.ContainsFunc([]string{"total", "grand total", "sum", "average", "mean"}, func(word string) bool { return strings.EqualFold(label, word) })
+	return isAny(label, "total", "grand total", "sum", "average", "mean")
+}
+
+func isAny(label string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(label, word) })
 }
 
 // trimCell also drops the invisible characters that come with pasted text.

@@ -7,17 +7,32 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/scenarios"
 )
 
 const cleanCSV = "variant,trial,ready\nold,1,1.5\nold,1,90\nnew,1,1234.5\nnew,1,>600\n"
 
-func input(text string) Input { return CSVInput(strings.NewReader(text), "t.csv") }
+// readText reads a table, and says why its ready times cannot be used.
+func readText(text string) (*Source, error) {
+	src, err := ReadCSV(strings.NewReader(text), "t.csv")
+	if err != nil {
+		return nil, err
+	}
+	return src, src.load(QuantityOf(scenarios.MetricReady), true)
+}
 
-func readText(text string) (*Source, error) { return input(text)(scenarios.MetricReady) }
+func judgeText(text string, g scenarios.Gate) (*Result, error) {
+	src, err := ReadCSV(strings.NewReader(text), "t.csv")
+	if err != nil {
+		return nil, err
+	}
+	return Decide([]scenarios.Gate{g}, src)
+}
 
 func savedForms() map[string]string {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(cleanCSV)
@@ -47,10 +62,10 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 			t.Fatalf("%s: %v", name, err)
 		}
 		var got []string
-		for _, s := range src.samples {
-			for _, trial := range s.trials {
-				for _, v := range trial.values {
-					got = append(got, fmt.Sprintf("%s %s %v %v", s.name, trial.round, v.Low, v.High))
+		for _, s := range src.variants {
+			for _, trial := range s.records {
+				for _, v := range trial.values[quantity.Ready][""] {
+					got = append(got, fmt.Sprintf("%s %s %v %v", s.Name, trial.round, v.Low, v.High))
 				}
 			}
 		}
@@ -65,19 +80,28 @@ func TestTablesThatOncePassed(t *testing.T) {
 		"one-slow-pod.csv":     "fail: new stalled in",
 		"joined-swapped.csv":   "fail: The p95 ready time of new is 9.96× that of old",
 		"thousands-points.csv": `the point of "1.798" on line 3 may part thousands`,
+		"p95-hides.csv":        "fail: The max",
+		"three-of-24.csv":      "inconclusive: The max ready time was far above the usual 10.1 s in 3 of 24 trials of new",
+		"one-invalid.csv":      "inconclusive: Trial 7 of new is invalid, but it cannot be left out",
+		"max-10s.csv":          "fail: The max ready time of new is typically 29.0 s, and not within the limit of 10s",
+		"stale-max0.csv":       "fail: The max staleReads of new is typically 5",
 	} {
 		data, err := os.ReadFile("testdata/" + file)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := outcome(string(data), scenarios.Gate{}); !strings.Contains(got, want) {
+		gates := map[string]scenarios.Gate{
+			"max-10s.csv":    {Max: scenarios.Duration(10 * time.Second)},
+			"stale-max0.csv": {Metric: "staleReads", MaxAmount: "0"},
+		}
+		if got := outcome(string(data), gates[file]); !strings.Contains(got, want) {
 			t.Errorf("%s: got %q, want %q", file, got, want)
 		}
 	}
 }
 
 func outcome(table string, g scenarios.Gate) string {
-	result, err := Judge([]scenarios.Gate{g}, input(table))
+	result, err := judgeText(table, g)
 	if err != nil {
 		return err.Error()
 	}
@@ -109,7 +133,7 @@ func TestTables(t *testing.T) {
 		{"profiled on one side", table("variant,trial,ready,profiled", "old,#,2,no", "new,#,2,yes"), scenarios.Gate{}, "run all with --profile"},
 		{"three decimals", table("variant;trial;ready", "old;#;1.994", "new;#;2.027"), scenarios.Gate{}, "pass"},
 		{"settled by another cell", table("variant;trial;ready (ms)", "old;#;1.75", "new;#;1.798"), scenarios.Gate{}, "pass"},
-		{"all batches", batches, scenarios.Gate{}, "pass"},
+		{"all batches", batches, scenarios.Gate{}, "fail: The max ready time in batch web of new is 2.00×"},
 		{"one batch", batches, scenarios.Gate{Batch: "web"}, "fail: The p95 ready time in batch web of new is 2.00×"},
 		{"a mistyped batch", batches, scenarios.Gate{Batch: "wbe"}, `did you mean "web"`},
 		{"a small gap in memory", table("variant,trial,kubeletMemory (MiB)", "old,#,40", "new,#,55"), memory, "within the 20.0 MiB that is ignored"},
@@ -167,7 +191,9 @@ func TestCSVMissingDataIsNotZero(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if s := src.samples[0]; s.invalid != 1 || len(s.trials) != 2 || s.trials[0].values[0].Bounded() || len(src.warnings) != 1 {
+	ready := QuantityOf(scenarios.MetricReady)
+	s := src.variants[0].sample(ready)
+	if len(s.invalid) != 1 || len(s.trials) != 2 || s.trials[0].largest().Bounded() || len(src.sheet.warnings(ready)) != 1 {
 		t.Errorf("got %+v", src)
 	}
 }
@@ -177,7 +203,7 @@ func FuzzReadCSV(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		result, err := Judge([]scenarios.Gate{{Max: 1e9}}, input(text))
+		result, err := judgeText(text, scenarios.Gate{Max: 1e9})
 		if err != nil {
 			return
 		}

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -15,26 +16,42 @@ import (
 // maxTitleLines may stand above the header.
 const maxTitleLines = 50
 
-// The columns that are read beside the metric's.
+// The columns that are read beside those of the quantities.
 const (
-	variantColumn   = "variant"
-	trialColumn     = "trial"
-	batchColumn     = "batch"
-	validColumn     = "valid"
-	saturatedColumn = "saturated"
-	profiledColumn  = "profiled"
-	plannedColumn   = "plannedTrials"
-	errorRateColumn = "gateErrorRate"
-	rowsColumn      = "trialRows"
+	variantColumn     = "variant"
+	trialColumn       = "trial"
+	batchColumn       = "batch"
+	validColumn       = "valid"
+	saturatedColumn   = "saturated"
+	profiledColumn    = "profiled"
+	plannedColumn     = "plannedTrials"
+	errorRateColumn   = "gateErrorRate"
+	rowsColumn        = "trialRows"
+	crashedColumn     = "crashed"
+	unperformedColumn = "unperformed"
+	reproducedColumn  = "reproduced"
+	// TermsColumn holds a run's Terms as JSON, on the first row of each trial.
+	TermsColumn = "podstallRun"
+	// UnreadyColumn is 1 for a pod of which UnreadyAtEnd is true, and else 0.
+	UnreadyColumn = "unreadyAtEnd"
 )
+
+func factColumns() []string {
+	return []string{
+		variantColumn, trialColumn, batchColumn, validColumn, saturatedColumn, profiledColumn, plannedColumn,
+		errorRateColumn, rowsColumn, crashedColumn, unperformedColumn, reproducedColumn, TermsColumn,
+	}
+}
+
+// tableQuantities lists the quantities that a table may have columns for.
+func tableQuantities() []quantity.Quantity { return append(quantity.All(), unreadyAtEnd) }
 
 // A header says where the columns are.
 type header struct {
-	width   int
+	titles  []string
 	columns map[string]int
-	// value is the index of the metric's column, and scale its unit in the quantity's.
-	value int
-	scale float64
+	// scales holds the unit of each quantity's column, in the quantity's own.
+	scales map[quantity.Name]float64
 }
 
 // A column's title may carry a unit, as in "Ready (ms)" or ready_seconds.
@@ -59,18 +76,13 @@ func scaleOf(title string, q quantity.Quantity) (scale float64, ok bool) {
 	return scale, err == nil
 }
 
-// parseHeader returns nil if the cells lack the trial's column or the metric's.
-func parseHeader(cells []string, q quantity.Quantity) (*header, error) {
-	h := &header{width: len(cells), columns: map[string]int{}}
-	others := []string{variantColumn, trialColumn, batchColumn, validColumn, saturatedColumn, profiledColumn, plannedColumn, errorRateColumn, rowsColumn}
+// parseHeader returns nil if the cells lack the trial's column, or have no quantity's.
+func parseHeader(cells []string) (*header, error) {
+	h := &header{titles: slices.Clone(cells), columns: map[string]int{}, scales: map[quantity.Name]float64{}}
 	var twice error
 	for i, cell := range cells {
-		name, title := string(q.Name), trimCell(cell)
-		if scale, ok := scaleOf(title, q); ok {
-			h.value, h.scale = i, scale
-		} else if at := slices.IndexFunc(others, func(name string) bool { return strings.EqualFold(name, title) }); at >= 0 {
-			name = others[at]
-		} else {
+		name := h.identify(trimCell(cell))
+		if name == "" {
 			continue
 		}
 		if h.has(name) {
@@ -78,10 +90,26 @@ func parseHeader(cells []string, q quantity.Quantity) (*header, error) {
 		}
 		h.columns[name] = i
 	}
-	if !h.has(trialColumn) || !h.has(string(q.Name)) {
+	if !h.has(trialColumn) || len(h.scales) == 0 {
 		return nil, nil
 	}
 	return h, twice
+}
+
+// identify returns the name of the column that a title stands for, if any, and notes its unit.
+func (h *header) identify(title string) string {
+	for _, q := range tableQuantities() {
+		if scale, ok := scaleOf(title, q); ok {
+			h.scales[q.Name] = scale
+			return string(q.Name)
+		}
+	}
+	for _, name := range factColumns() {
+		if strings.EqualFold(name, title) {
+			return name
+		}
+	}
+	return ""
 }
 
 func (h *header) has(column string) bool {
@@ -91,7 +119,7 @@ func (h *header) has(column string) bool {
 
 // cell returns a row's cell, or nothing if there is no such column.
 func (h *header) cell(row []string, column string) string {
-	if i, ok := h.columns[column]; ok {
+	if i, ok := h.columns[column]; ok && i < len(row) {
 		return row[i]
 	}
 	return ""
@@ -99,30 +127,29 @@ func (h *header) cell(row []string, column string) string {
 
 // findHeader returns the delimiter and the number of the first line that names
 // the needed columns, and the data from that line on.
-func findHeader(data []byte, q quantity.Quantity) (delimiter rune, number int, rest []byte, err error) {
+func findHeader(data []byte) (delimiter rune, number int, rest []byte, err error) {
 	var nearest []string
 	for number := 1; number <= maxTitleLines && len(data) > 0; number++ {
 		line, next, _ := bytes.Cut(data, []byte("\n"))
 		for _, delimiter := range ",;\t|" {
 			cells, _ := newRowReader(line, delimiter).Read()
-			if h, _ := parseHeader(cells, q); h != nil {
+			if h, _ := parseHeader(cells); h != nil {
 				return delimiter, number, data, nil
 			}
-			if nearest == nil && slices.ContainsFunc(cells, func(cell string) bool {
-				_, ok := scaleOf(trimCell(cell), q)
-				return ok || slices.Contains([]string{trialColumn, variantColumn}, strings.ToLower(trimCell(cell)))
-			}) {
+			known := header{scales: map[quantity.Name]float64{}}
+			if nearest == nil && slices.ContainsFunc(cells, func(cell string) bool { return known.identify(trimCell(cell)) != "" }) {
 				nearest = cells
 			}
 		}
 		data = next
 	}
 	if nearest != nil {
-		return 0, 0, nil, lacksColumns(nearest, q)
+		return 0, 0, nil, lacksColumns(nearest, quantity.Ready)
 	}
-	return 0, 0, nil, fmt.Errorf("found no header; give a run folder, or a CSV file that begins like variant,trial,%s", q.Name)
+	return 0, 0, nil, errors.New("found no header; give a run folder, or a CSV file that begins like variant,trial,ready")
 }
 
-func lacksColumns(cells []string, q quantity.Quantity) error {
-	return fmt.Errorf("it needs the columns trial and %s, and has %.200q; rename them, or choose another --metric", q.Name, strings.Join(cells, ", "))
+func lacksColumns(cells []string, metric quantity.Name) error {
+	return fmt.Errorf("it needs the columns trial and %s, and has %.200q; rename them, or choose another --metric",
+		metric, strings.Join(cells, ", "))
 }

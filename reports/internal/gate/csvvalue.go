@@ -8,8 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/podstall/podstall/internal/measure"
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
 )
 
 // maxSeconds, about 116 days, tells a wait from a timestamp.
@@ -30,6 +32,11 @@ var (
 // afterwards whether their decimal marks could have been misread.
 type valueColumn struct {
 	quantity quantity.Quantity
+	// at is the column's index in the current header, or -1.
+	at int
+	// absent is set if any header lacks the column, and err by its first bad cell.
+	// They matter only if the quantity is looked at.
+	absent, err error
 	// scale is the column's unit, in the quantity's.
 	scale        float64
 	point, comma mark
@@ -44,34 +51,47 @@ type valueColumn struct {
 // decimal mark, and the first in which it may part thousands.
 type mark struct{ decimal, doubtful string }
 
-// parse returns a cell's value, or none if it says that there is none.
-func (c *valueColumn) parse(cell string, line int) ([]measure.Value, error) {
+// read returns a cell's value, if it has one. An invalid trial's cells may hold
+// anything: they are read only to see whether its pods were stalling.
+func (c *valueColumn) read(cell string, line int, invalid bool) (stats.Range, bool) {
+	if invalid {
+		if isAny(cell, "inf", "+inf", "never", "timeout") {
+			return stats.AtLeast(maxSeconds), true
+		}
+		c = new(*c)
+	}
+	value, ok, err := c.parse(norm.NFKC.String(cell), line)
+	if err != nil && c.err == nil {
+		c.err = fmt.Errorf("line %d: %w", line, err)
+	}
+	return value, ok && err == nil
+}
+
+// parse returns a cell's value; ok is false if the cell says that there is none.
+func (c *valueColumn) parse(cell string, line int) (value stats.Range, ok bool, err error) {
 	switch strings.ToLower(cell) {
 	case "unmeasured":
-		return nil, nil
+		return value, false, nil
 	case "", "-", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "+inf", "never", "timeout":
 		if cell == "" && !c.quantity.HasBatch() {
-			return nil, nil // The trial has more rows than such values.
+			return value, false, nil // The trial has more rows than such values.
 		}
 		c.blanks++
-		return []measure.Value{{High: math.Inf(1)}}, nil
+		return unknown, true, nil
 	}
 	if from, to, isRange := strings.Cut(cell, ".."); isRange {
 		low, lowErr := c.number(from, line)
 		high, highErr := c.number(to, line)
 		if lowErr != nil || highErr != nil || low > high || strings.HasPrefix(to, ".") {
-			return nil, fmt.Errorf("%.40q is not a range; write it like 1.5..3", cell)
+			return value, false, fmt.Errorf("%.40q is not a range; write it like 1.5..3", cell)
 		}
-		return []measure.Value{{Low: low, High: high}}, nil
+		return stats.Range{Low: low, High: high}, true, nil
 	}
-	value, err := c.number(strings.TrimLeft(cell, ">=≥"), line)
-	switch {
-	case err != nil:
-		return nil, err
-	case strings.HasPrefix(cell, ">") || strings.HasPrefix(cell, "≥"):
-		return []measure.Value{{Low: value, High: math.Inf(1)}}, nil
+	number, err := c.number(strings.TrimLeft(cell, ">=≥"), line)
+	if strings.HasPrefix(cell, ">") || strings.HasPrefix(cell, "≥") {
+		return stats.AtLeast(number), true, err
 	}
-	return []measure.Value{{Low: value, High: value}}, nil
+	return stats.Exactly(number), true, err
 }
 
 // number reads one amount, in the quantity's unit.
@@ -96,6 +116,13 @@ func (c *valueColumn) number(cell string, line int) (float64, error) {
 
 // withPoint rewrites a number with a decimal point and no marks between thousands.
 func (c *valueColumn) withPoint(text string, line int) string {
+	// Most cells are plain numbers, which need no pattern.
+	if whole, fraction, point := strings.Cut(text, "."); isDigits(whole) && (!point || len(fraction) != 3 && isDigits(fraction)) {
+		if c.whole = c.whole || !point; point && c.point.decimal == "" {
+			c.point.decimal = fmt.Sprintf("%.40q on line %d", text, line)
+		}
+		return text
+	}
 	number := leadingNumber.FindString(text)
 	unit := text[len(number):]
 	without := func(marks string) string {
@@ -131,6 +158,8 @@ func (c *valueColumn) withPoint(text string, line int) string {
 	}
 	return strings.ReplaceAll(number+unit, ",", ".")
 }
+
+func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
 // check refuses a column in which a mark may part thousands, unless some other
 // cell shows it to be the decimal mark.

@@ -10,45 +10,55 @@ import (
 	"github.com/podstall/podstall/internal/words"
 )
 
+// The remedies for data that are missing.
+const (
+	mend   = "Fix what broke them (the report gives each reason) and run again."
+	finish = "Give all of its shards, or finish it with `podstall run --resume`."
+)
+
 // checkData withholds a pass when the data that are absent could hide a failure.
 func (m match) checkData() []objection {
 	var found []objection
 	object := func(remedy, format string, args ...any) {
 		found = append(found, undecided(fmt.Sprintf(format, args...), remedy))
 	}
-	const (
-		mend   = "Fix what broke them (the report gives each reason) and run again."
-		finish = "Give all of its shards, or finish it with `podstall run --resume`."
-	)
 	samples := m.samples()
 	for i, s := range samples {
-		var other sample
+		other := sample{variant: &variant{}}
 		if m.baseline != nil {
 			other = samples[1-i]
 		}
-		valid := len(s.trials) + s.unmeasured
+		valid, invalid := len(s.trials)+s.unmeasured, len(s.invalid)
 		if s.unmeasured > 0 {
-			object("Check that the workload has what it measures, and that the run collected evidence; `podstall report --format json` lists each trial's measurements.",
-				"The %s was not measured in %d of %s of %s.", Title(m.gate), s.unmeasured, words.Count(valid, "trial"), s.name)
+			object("Check that the workload has what it measures, and that the run collected evidence; "+
+				"`podstall report --format json` lists each trial's measurements.",
+				"The %s was not measured in %d of %s of %s.", Title(m.gate), s.unmeasured, words.Count(valid, "trial"), s.Name)
 		}
 		// One lost trial is an accident; two more than the other side is a pattern.
-		if s.invalid >= other.invalid+2 || s.invalid > valid {
-			object(mend, "%s has %d of %s invalid, which could hide a failure.", s.name, s.invalid, words.Count(s.invalid+valid, "trial"))
+		if invalid >= len(other.invalid)+2 || invalid > valid {
+			object(mend, "%s has %d of %s invalid, which could hide a failure.", s.Name, invalid, words.Count(invalid+valid, "trial"))
 		}
-		if missing := s.planned - len(s.rounds); missing > 0 {
-			object(finish, "The run is incomplete: %s lacks %s.", s.name, words.Count(missing, "planned trial"))
+		if missing := s.planned - len(s.records); missing > 0 {
+			object(finish, "The run is incomplete: %s lacks %s.", s.Name, words.Count(missing, "planned trial"))
 		}
-		if lacking := other.roundsNotIn(s); lacking > 0 && m.design == stats.Paired {
-			object("Add them, or remove those rounds from both; if the trials were not run in rounds, give each variant a file of its own.",
-				"%s lacks %s that %s has, which could hide a failure.", s.name, words.Count(lacking, "trial"), other.name)
+		if lacking := other.roundsNotIn(s.variant); lacking > 0 && m.design == stats.Paired {
+			object("Add them, or remove those rounds from both; "+
+				"if the trials were not run in rounds, give each variant a file of its own.",
+				"%s lacks %s that %s has, which could hide a failure.", s.Name, words.Count(lacking, "trial"), other.Name)
 		}
-		if short, ok := m.shortTrial(s); ok {
-			object("Add the pods that never started as >TIMEOUT; if trials do differ in size, give each one's number of rows in a column trialRows.",
-				"Trial %s of %s has %s of %d, so pods may have been left out.", short.round, s.name, words.Count(short.rows, "row"), short.plannedRows)
+		if short, planned := m.shortTrial(s); short != nil {
+			object("Add the pods that never started as >TIMEOUT; "+
+				"if trials do differ in size, give each one's number of rows in a column trialRows.",
+				"Trial %s of %s has %s of %d, so pods may have been left out.",
+				short.round, s.Name, words.Count(short.rows, "row"), planned)
+		}
+		if n := s.count(func(r *record) bool { return r.unperformed && !r.invalid }); n > 0 {
+			object("The run's report says which. Correct the scenario, or use a quieter machine, and run again.",
+				"In %s of %s, a fault or a step did not take place as written.", words.Count(n, "trial"), s.Name)
 		}
 	}
-	if m.candidate.crashed > 0 {
-		object(mend, "A component of %s crashed in %s, which forbids a pass.", m.candidate.name, words.Count(m.candidate.crashed, "trial"))
+	if n := m.candidate.count(func(r *record) bool { return r.crashed }); n > 0 {
+		object(mend, "A component of %s crashed in %s, which forbids a pass.", m.candidate.Name, words.Count(n, "trial"))
 	}
 	return found
 }
@@ -56,7 +66,7 @@ func (m match) checkData() []objection {
 // shortTrial finds a table's trial that has fewer rows than it should: as many as
 // the table says or else, with a row for each pod, as the largest trial. Other
 // tools leave out the pods that never started.
-func (m match) shortTrial(s sample) (trial, bool) {
+func (m match) shortTrial(s sample) (short *record, planned int) {
 	most := 0
 	for _, side := range m.samples() {
 		for _, t := range side.trials {
@@ -66,22 +76,23 @@ func (m match) shortTrial(s sample) (trial, bool) {
 		}
 	}
 	for _, t := range s.trials {
-		if t.plannedRows = cmp.Or(t.plannedRows, most); t.rows > 0 && t.rows < t.plannedRows {
-			return t, true
+		if planned := cmp.Or(t.plannedRows, most); t.rows > 0 && t.rows < planned {
+			return t.record, planned
 		}
 	}
-	return trial{}, false
+	return nil, 0
 }
 
 // checkProfiling refuses to mix trials that paid for a profile with others.
 func (m match) checkProfiling() error {
 	var profiled, plain []string
 	for _, s := range m.samples() {
-		if s.profiled > 0 {
-			profiled = append(profiled, s.name)
+		n := s.count(func(r *record) bool { return r.profiled && !r.invalid })
+		if n > 0 {
+			profiled = append(profiled, s.Name)
 		}
-		if s.profiled < len(s.trials)+s.unmeasured {
-			plain = append(plain, s.name)
+		if n < len(s.trials)+s.unmeasured {
+			plain = append(plain, s.Name)
 		}
 	}
 	if len(profiled) == 0 || len(plain) == 0 {
@@ -93,16 +104,16 @@ func (m match) checkProfiling() error {
 func (m match) warnings() []string {
 	var warnings []string
 	for _, s := range m.samples() {
-		if s.saturated > 0 {
+		if n := s.count(func(r *record) bool { return r.saturated && !r.invalid }); n > 0 {
 			warnings = append(warnings, fmt.Sprintf(
-				"The machine was saturated in %s of %s, so other work may have slowed them; use a quiet machine or a lower --parallel.", words.Count(s.saturated, "trial"), s.name))
+				"The machine was saturated in %s of %s, so other work may have slowed them; use a quiet machine or a lower --parallel.", words.Count(n, "trial"), s.Name))
 		}
-		if s.invalid > 0 {
-			warnings = append(warnings, fmt.Sprintf("Left out as invalid: %s of %s.", words.Count(s.invalid, "trial"), s.name))
+		if len(s.invalid) > 0 {
+			warnings = append(warnings, fmt.Sprintf("Left out as invalid: %s of %s.", words.Count(len(s.invalid), "trial"), s.Name))
 		}
 		tiny := func(r stats.Range) bool { return r.High < stats.Resolution }
-		if m.quantity.Unit == quantity.Seconds && slices.ContainsFunc(s.stats(m.gate.Stat), tiny) {
-			warnings = append(warnings, fmt.Sprintf("%s has times below 1 ms, which count as 1 ms; use a finer clock, or set --min-delta.", s.name))
+		if m.quantity.Unit == quantity.Seconds && slices.ContainsFunc(s.stats(m.gate.Statistic()), tiny) {
+			warnings = append(warnings, fmt.Sprintf("%s has times below 1 ms, which count as 1 ms; use a finer clock, or set --min-delta.", s.Name))
 		}
 	}
 	if m.baseline == nil {
@@ -112,11 +123,11 @@ func (m match) warnings() []string {
 		shared, _ := m.baseline.sharedWith(m.candidate)
 		if lone := len(m.baseline.trials) + len(m.candidate.trials) - 2*len(shared.trials); lone > 0 {
 			warnings = append(warnings, fmt.Sprintf("The ratio of %s to %s leaves out %s with no partner in the same round.",
-				m.candidate.name, m.baseline.name, words.Count(lone, "trial")))
+				m.candidate.Name, m.baseline.Name, words.Count(lone, "trial")))
 		}
 	}
-	if m.baseline.variant != nil && m.candidate.variant != nil {
-		warnings = slices.Concat(warnings, workloadWarnings(*m.baseline, m.candidate), builderWarnings(*m.baseline, m.candidate))
+	if m.baseline.stored != nil && m.candidate.stored != nil {
+		warnings = append(warnings, builderWarnings(*m.baseline, m.candidate)...)
 	}
 	return warnings
 }

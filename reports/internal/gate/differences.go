@@ -3,7 +3,6 @@ package gate
 import (
 	"fmt"
 	"math"
-	"reflect"
 	"regexp"
 	"strings"
 
@@ -40,33 +39,6 @@ func hostFacts(run *results.Run) []string {
 	}
 }
 
-// workloadWarnings says when two variants were not given the same work.
-func workloadWarnings(baseline, candidate sample) []string {
-	b, c := baseline.variant.Scenario, candidate.variant.Scenario
-	var fields []string
-	for _, f := range []struct {
-		name string
-		same bool
-	}{
-		{"batches", reflect.DeepEqual(b.Batches, c.Batches)},
-		{"steps", reflect.DeepEqual(b.Steps, c.Steps)},
-		{"faults", reflect.DeepEqual(b.Faults, c.Faults)},
-		{"operator", reflect.DeepEqual(b.Operator, c.Operator)},
-		{"manifests", reflect.DeepEqual(b.Manifests, c.Manifests)},
-		{"nodes", b.Cluster.Nodes == c.Cluster.Nodes},
-		{"timeout", b.Timeout == c.Timeout},
-	} {
-		if !f.same {
-			fields = append(fields, f.name)
-		}
-	}
-	if len(fields) == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("The workload differs between %s and %s (%s), so the ratio measures that too.",
-		baseline.name, candidate.name, strings.Join(fields, ", "))}
-}
-
 // A source begins with its party: "conda-forge ...", "dl.k8s.io/..." or "kindest/node...".
 var firstName = regexp.MustCompile(`^[^ /]*`)
 
@@ -78,8 +50,8 @@ func builderWarnings(baseline, candidate sample) []string {
 	}
 	var programs []string
 	var builders string
-	for _, b := range baseline.variant.Binaries {
-		for _, c := range candidate.variant.Binaries {
+	for _, b := range baseline.stored.Binaries {
+		for _, c := range candidate.stored.Binaries {
 			if b.Name == c.Name && party(b) != party(c) && b.SHA256 != c.SHA256 {
 				programs, builders = append(programs, b.Name), party(b)+" against "+party(c)
 			}
@@ -89,5 +61,5 @@ func builderWarnings(baseline, candidate sample) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("%s and %s were built by different parties (%s: %s), which alone can move the times; take both from one source (PODSTALL_SOURCES).",
-		baseline.name, candidate.name, words.And(programs), builders)}
+		baseline.Name, candidate.Name, words.And(programs), builders)}
 }

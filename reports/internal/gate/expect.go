@@ -10,40 +10,41 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// Expect says whether a run met its `expect`; ok is false if it has none.
+// Expect says whether the trials met the scenario's `expect`. It is nil if there is none.
 //
 // The scenario's own expectation is about the run as a whole: `reproduced` is
 // met when any variant shows the symptom. A variant that sets a different
 // expectation is judged by itself.
-func Expect(run *results.Run) (check Check, ok bool) {
+func (src *Source) Expect() *Check {
 	var checks []Check
-	var inheriting []string
-	for _, v := range run.Variants {
-		switch expect := v.Scenario.Expect; expect {
+	var inheriting []*variant
+	for _, v := range src.variants {
+		switch v.Expect {
 		case "":
-		case run.Scenario.Expect:
-			inheriting = append(inheriting, v.Name)
+		case src.expect:
+			inheriting = append(inheriting, v)
 		default:
-			checks = append(checks, expectOf(run, expect, v.Name))
+			checks = append(checks, expectOf(v.Expect, v))
 		}
 	}
 	if len(inheriting) > 0 {
-		checks = append(checks, expectOf(run, run.Scenario.Expect, inheriting...))
+		checks = append(checks, expectOf(src.expect, inheriting...))
 	}
 	if len(checks) == 0 {
-		return Check{}, false
+		return nil
 	}
-	return gravest(checks), true
+	return new(gravest(checks))
 }
 
-func expectOf(run *results.Run, expect scenarios.Expectation, variants ...string) Check {
-	planned := PlanOf(run).Rounds
+func expectOf(expect scenarios.Expectation, variants ...*variant) Check {
 	var hits, misses []string
-	untold := 0
-	for _, name := range variants {
-		rate := RateOf(run.TrialsOf(name))
-		untold += max(0, planned-rate.Trials)
-		if tally := fmt.Sprintf("%s in %s", name, rate); rate.Hits > 0 {
+	told, untold := 0, 0
+	for _, v := range variants {
+		rate := stats.NewRate(
+			v.count(func(r *record) bool { return r.reproduced != nil && *r.reproduced }),
+			v.count(func(r *record) bool { return r.reproduced != nil }))
+		told, untold = told+rate.Trials, untold+max(v.planned, len(v.records))-rate.Trials
+		if tally := fmt.Sprintf("%s in %s", v.Name, rate); rate.Hits > 0 {
 			hits = append(hits, tally)
 		} else {
 			misses = append(misses, tally)
@@ -61,7 +62,7 @@ func expectOf(run *results.Run, expect scenarios.Expectation, variants ...string
 		return Check{Verdict: v, Reason: fmt.Sprintf("The symptom showed, %s: on %s.", how, strings.Join(hits, ", and on "))}
 	case untold > 0:
 		reason := fmt.Sprintf("The symptom did not show, but %s could not tell or did not run.", words.Count(untold, "trial"))
-		if untold == planned*len(variants) {
+		if told == 0 {
 			reason = "No trial could tell whether the symptom showed."
 		}
 		return Check{Inconclusive, reason, "Give all shards, finish the run with --resume, or fix what broke the trials and run again."}

@@ -40,11 +40,11 @@ func TestExpect(t *testing.T) {
 				run.Trials = append(run.Trials, trial)
 			}
 		}
-		if got, ok := Expect(run); !ok || got.Verdict != c.want {
-			t.Errorf("%+v: got %s: %s", c, got.Verdict, got)
+		if got := FromRun(run).Expect(); got == nil || got.Verdict != c.want {
+			t.Errorf("%+v: got %v", c, got)
 		}
 	}
-	if _, ok := Expect(runOf(each(1))); ok {
+	if FromRun(runOf(each(1))).Expect() != nil {
 		t.Error("a run without expect was judged")
 	}
 }

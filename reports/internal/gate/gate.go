@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
@@ -19,9 +18,6 @@ import (
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/scenarios"
 )
-
-// ErrNothingToCompare means that there is one variant and no absolute limit.
-var ErrNothingToCompare = errors.New("there is one variant and nothing to compare it with")
 
 // Of returns the run's gates, with their defaults.
 func Of(run *results.Run) []scenarios.Gate {
@@ -32,11 +28,11 @@ func Of(run *results.Run) []scenarios.Gate {
 	return gates
 }
 
-// WithDefaults fills a gate in: the p95 of ready times may grow by a fifth.
+// WithDefaults fills a gate in: ready times may grow by a fifth. The statistic
+// stays unset, as a gate that names none covers every pod.
 func WithDefaults(g scenarios.Gate) scenarios.Gate {
 	g.Metric = cmp.Or(g.Metric, scenarios.MetricReady)
-	g.Stat = cmp.Or(g.Stat, scenarios.StatP95)
-	g.MaxRatio = cmp.Or(g.MaxRatio, 1.2)
+	g.MaxRatio = cmp.Or(g.MaxRatio, scenarios.DefaultMaxRatio)
 	return g
 }
 
@@ -53,7 +49,7 @@ func QuantityOf(metric scenarios.Metric) quantity.Quantity {
 func Validate(g scenarios.Gate) error {
 	q := QuantityOf(g.Metric)
 	limit, limited := g.Limit()
-	switch _, known := stats.Percentile(g.Stat); {
+	switch _, known := stats.Percentile(g.Statistic()); {
 	case q.Name == "":
 		return fmt.Errorf("unknown metric %q; %s", g.Metric, words.Suggest(string(g.Metric), quantity.Names()))
 	case !known:
@@ -70,36 +66,73 @@ func Validate(g scenarios.Gate) error {
 	return nil
 }
 
-// An Input gives a run's or a table's values of any metric.
-type Input func(scenarios.Metric) (*Source, error)
-
-// Judge applies gates, which share the error rate. With one input, each of its
-// variants is held against its first; with two, the second against the first.
-func Judge(gates []scenarios.Gate, inputs ...Input) (*Result, error) {
-	if len(gates) == 0 || len(inputs) == 0 || len(inputs) > 2 {
-		return nil, errors.New("judging takes at least one gate, and one input or two")
+// Decide is the one function that gives a run, its merged shards or its table a
+// verdict. It applies the gates, if there are any, and with one source also the
+// scenario's expect. A failure of either is a failure.
+func Decide(gates []scenarios.Gate, sources ...*Source) (*Result, error) {
+	r := &Result{Check: Check{Verdict: Pass}}
+	if len(sources) == 1 {
+		r.Expect = sources[0].Expect()
 	}
-	var each []*Result
-	for _, g := range gates {
-		g = WithDefaults(g)
-		if err := Validate(g); err != nil {
-			return nil, err
-		}
-		sources := make([]*Source, len(inputs))
-		for i, input := range inputs {
-			src, err := input(g.Metric)
-			if err != nil {
-				return nil, err
-			}
-			if sources[i], err = src.narrow(g.Batch); err != nil {
-				return nil, err
-			}
-		}
-		c, err := lineUp(g, sources)
+	if len(gates) > 0 || r.Expect == nil {
+		judged, err := Judge(gates, sources...)
 		if err != nil {
 			return nil, err
 		}
-		result, err := c.judge(g, c.errorRate/float64(len(gates)))
+		judged.Expect, r = r.Expect, judged
+		r.gateCheck = new(r.Check)
+	}
+	var checks []Check
+	for _, c := range []*Check{r.gateCheck, r.Expect} {
+		if c != nil {
+			checks = append(checks, *c)
+		}
+	}
+	for _, src := range sources {
+		checks = append(checks, src.breakages()...)
+	}
+	r.Check = gravest(checks)
+	return r, nil
+}
+
+// breakages withhold a pass. A pass may stand without a few of the trials, but not
+// without a whole variant, and not when a component has crashed.
+func (src *Source) breakages() (checks []Check) {
+	for _, v := range src.variants {
+		if v.count(func(r *record) bool { return r.crashed }) > 0 {
+			checks = append(checks, Check{Inconclusive, fmt.Sprintf("A component of %s crashed, which forbids a pass.", v.Name), mend})
+		}
+		if v.count(func(r *record) bool { return !r.invalid }) == 0 {
+			checks = append(checks, Check{Inconclusive, fmt.Sprintf("%s has no valid trial.", v.Name), mend})
+		}
+	}
+	return checks
+}
+
+// Judge applies gates, which share the error rate. With one source, each of its
+// variants is compared with its first; with two, the second with the first.
+func Judge(gates []scenarios.Gate, sources ...*Source) (*Result, error) {
+	if len(gates) == 0 || len(sources) == 0 || len(sources) > 2 {
+		return nil, errors.New("judging takes at least one gate, and one source or two")
+	}
+	gates = slices.Clone(gates)
+	for i := range gates {
+		gates[i] = WithDefaults(gates[i])
+		if err := prepare(gates[i], sources); err != nil {
+			return nil, err
+		}
+	}
+	l, err := lineUp(sources)
+	if err != nil {
+		return nil, err
+	}
+	alpha := l.errorRate / float64(len(gates)*len(l.pairs))
+	if err := l.findHarm(gates, sources, alpha); err != nil {
+		return nil, err
+	}
+	var each []*Result
+	for _, g := range gates {
+		result, err := l.judge(g, sources, alpha)
 		if err != nil {
 			return nil, err
 		}
@@ -108,93 +141,62 @@ func Judge(gates []scenarios.Gate, inputs ...Input) (*Result, error) {
 	return combine(each), nil
 }
 
-// A contest says which variants meet.
-type contest struct {
-	matches   []match
-	errorRate float64
-	warnings  []string
-	// unjudged is set when a candidate has no baseline to meet.
-	unjudged *Check
+// Describe compares the variants of a run that has no gate. Its figures are those
+// of Judge, and its verdicts mean nothing.
+func Describe(g scenarios.Gate, src *Source) (*Result, error) {
+	sources := []*Source{src}
+	if err := prepare(g, sources); err != nil {
+		return nil, err
+	}
+	l, err := lineUp(sources)
+	if err != nil {
+		return nil, err
+	}
+	return l.judge(g, sources, l.errorRate/float64(len(l.pairs)))
 }
 
-func lineUp(g scenarios.Gate, sources []*Source) (contest, error) {
-	if len(sources) == 2 {
-		return between(sources[0], sources[1])
+// prepare checks that a gate fits the sources, and loads the values that it needs.
+func prepare(g scenarios.Gate, sources []*Source) error {
+	if err := Validate(g); err != nil {
+		return err
 	}
-	return within(g, sources[0])
-}
-
-// within sets each variant of a source against the first, round by round.
-func within(g scenarios.Gate, src *Source) (contest, error) {
-	c := contest{errorRate: src.errorRate, warnings: slices.Clone(src.warnings)}
-	if _, limited := g.Limit(); len(src.samples) == 0 || len(src.samples) == 1 && !limited {
-		return c, fmt.Errorf("%w; add a second variant (in CSV, a variant column) or a second run, or set an absolute limit (--max, or gate.max)", ErrNothingToCompare)
-	}
-	baseline := &src.samples[0]
-	if len(src.samples) == 1 {
-		c.matches = []match{{candidate: *baseline}}
-	}
-	for _, candidate := range src.samples[1:] {
-		m := match{baseline: baseline, candidate: candidate, design: stats.Paired}
-		if src.run == nil && baseline.roundsNotIn(candidate) == len(baseline.rounds) {
-			m.design = stats.Unpaired
-			c.warnings = append(c.warnings, fmt.Sprintf("%s and %s have no trial number in common, so they are not paired by round.", baseline.name, candidate.name))
+	q := QuantityOf(g.Metric)
+	for _, src := range sources {
+		if err := src.load(q, true); err != nil {
+			return err
 		}
-		c.matches = append(c.matches, m)
+		if err := src.checkBatch(q, g.Batch); err != nil {
+			return err
+		}
 	}
-	return c, nil
+	return nil
 }
 
-// between sets the variants of the second source against those of the same name
-// in the first, or against its only one. Separate runs cannot be paired.
-func between(baseline, candidate *Source) (contest, error) {
-	c := contest{errorRate: stats.ErrorRate, warnings: slices.Concat(
-		[]string{"Two separate runs cannot be paired, and the interval leaves out any drift between them; for a firmer answer, run both as variants of one run."},
-		baseline.warnings, candidate.warnings, environmentWarnings(baseline.run, candidate.run))}
-	var unmatched []string
-	for _, s := range candidate.samples {
-		i := slices.IndexFunc(baseline.samples, func(b sample) bool { return b.name == s.name || len(baseline.samples) == 1 })
-		if i < 0 {
-			unmatched = append(unmatched, s.name)
-			continue
+// judge applies one gate to every pair, each of which may spend alpha.
+func (l lineup) judge(g scenarios.Gate, sources []*Source, alpha float64) (*Result, error) {
+	if _, limited := g.Limit(); l.pairs[0].baseline == nil && !limited {
+		return nil, fmt.Errorf("%w; add a second variant (in CSV, a variant column) or a second run, "+
+			"or set an absolute limit (--max, or gate.max)", ErrNothingToCompare)
+	}
+	r := &Result{Gate: g, EveryPod: g.Stat == ""}
+	r.Gate.Stat = g.Statistic()
+	r.warn(l.warnings...)
+	for _, src := range sources {
+		if src.sheet != nil {
+			r.warn(src.sheet.warnings(QuantityOf(g.Metric))...)
 		}
-		b := baseline.samples[i]
-		if b.name == s.name {
-			b.name, s.name = b.name+" (baseline)", s.name+" (candidate)"
-		}
-		c.matches = append(c.matches, match{baseline: &b, candidate: s})
 	}
-	if len(c.matches) == 0 {
-		return c, fmt.Errorf("%s has the variants %s and %s has %s; give the two a variant name in common, or use a baseline with one variant",
-			baseline.name, baseline.variantNames(), candidate.name, candidate.variantNames())
-	}
-	if len(unmatched) > 0 {
-		c.unjudged = &Check{Inconclusive,
-			fmt.Sprintf("%s has no variant %s, which therefore could not be judged.", baseline.name, strings.Join(unmatched, " or ")),
-			"Use a baseline with the same variants or with only one, or compare the candidate's own variants by giving it alone."}
-	}
-	return c, nil
-}
-
-func (c contest) judge(g scenarios.Gate, errorRate float64) (*Result, error) {
-	r := &Result{Gate: g}
-	r.warn(c.warnings...)
 	var checks []Check
-	for _, m := range c.matches {
-		m.gate, m.quantity, m.alpha = g, QuantityOf(g.Metric), errorRate/float64(len(c.matches))
+	for _, p := range l.pairs {
+		m := p.match(g, QuantityOf(g.Metric), alpha)
 		if err := m.checkProfiling(); err != nil {
 			return nil, err
 		}
-		comparison := m.judge()
+		comparison := m.judge(p.objections)
 		r.Comparisons, checks = append(r.Comparisons, comparison), append(checks, comparison.Check)
 		r.warn(m.warnings()...)
 	}
-	if c.unjudged != nil {
-		// Some formats hold only the comparisons, and leave the rest to the warnings.
-		checks = append(checks, *c.unjudged)
-		r.warn(c.unjudged.Reason)
-	}
-	if r.Check = gravest(checks); r.Verdict == Pass && len(checks) > 1 {
+	if r.Check = gravest(append(checks, l.unmatched...)); r.Verdict == Pass && len(checks) > 1 {
 		r.Reason = fmt.Sprintf("All %d candidates keep the limits on %s.", len(checks), r.Title())
 	}
 	return r, nil

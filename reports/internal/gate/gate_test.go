@@ -68,8 +68,10 @@ func TestVerdicts(t *testing.T) {
 		{"a stuck pod that p95 hides", []timings{crowd(6, 10), crowd(6, never)}, scenarios.Gate{}, Fail, "Fisher"},
 		{"a pod that stalls in every trial", []timings{crowd(6, 10), crowd(6, 100)}, scenarios.Gate{}, Fail, "stalled in 6 of 6 trials (a pod far slower than usual, at worst 100 s)"},
 		{"the same slow pod on both sides", []timings{crowd(6, 100), crowd(6, 100)}, scenarios.Gate{}, Pass, ""},
-		{"alone, a pod far beyond the limit", []timings{crowd(6, 100)}, scenarios.Gate{Max: 12 * second}, Inconclusive, "forbids a pass"},
-		{"a slow tail, judged by p95", []timings{crowd(6, 10), crowd(6, 20)}, scenarios.Gate{}, Pass, ""},
+		{"alone, a pod far beyond the limit", []timings{crowd(6, 100)}, scenarios.Gate{Max: 12 * second}, Fail, "max ready time"},
+		{"alone, a pod far beyond the limit on p95", []timings{crowd(6, 100)}, scenarios.Gate{Max: 12 * second, Stat: "p95"}, Inconclusive, "forbids a pass"},
+		{"a slow tail, judged by p95", []timings{crowd(6, 10), crowd(6, 20)}, scenarios.Gate{Stat: scenarios.StatP95}, Pass, ""},
+		{"a slow tail, with no statistic named", []timings{crowd(6, 10), crowd(6, 20)}, scenarios.Gate{}, Fail, "max"},
 		{"a slow tail, judged by max", []timings{crowd(6, 10), crowd(6, 20)}, scenarios.Gate{Stat: scenarios.StatMax}, Fail, ""},
 
 		{"one invalid trial", []timings{around(10, 8), around(10, 8).with(2)}, scenarios.Gate{}, Pass, ""},
@@ -170,6 +172,17 @@ func TestTwoRuns(t *testing.T) {
 	if err != nil || result.Verdict != Inconclusive || !strings.Contains(result.Reason, "no variant c") || !slices.Contains(result.Warnings, result.Reason) {
 		t.Errorf("a run with a new variant: %+v, %v", result, err)
 	}
+	result, err = judgeTwo(runOf(around(1, 6), around(10, 6)), runOf(around(1, 6)), scenarios.Gate{})
+	if err != nil || result.Verdict != Inconclusive || !strings.Contains(result.Reason, "no variant b") {
+		t.Errorf("a run that lost a variant: %+v, %v", result, err)
+	}
+	// A lighter workload is faster on any release.
+	before, after = runOf(around(10, 6)), runOf(around(2, 6))
+	before.Variants[0].Scenario.Batches = []scenarios.Batch{{Pods: 9}}
+	result, err = judgeTwo(before, after, scenarios.Gate{})
+	if err != nil || result.Verdict != Inconclusive || !strings.Contains(result.Reason, "workload differs") {
+		t.Errorf("a run with another workload: %+v, %v", result, err)
+	}
 }
 
 func TestRefusals(t *testing.T) {
@@ -246,7 +259,7 @@ func TestSeveralGates(t *testing.T) {
 		{runOf(tail(10), tail(10)), []scenarios.Gate{p50, restarts}, Inconclusive, "restarts was not measured"},
 		{runOf(around(10, 6), around(10, 6)), []scenarios.Gate{p50, largest}, Inconclusive, "at least 7 valid trials"},
 	} {
-		got, err := Judge(c.gates, RunInput(c.run))
+		got, err := Judge(c.gates, FromRun(c.run))
 		if err != nil || got.Verdict != c.want || !strings.Contains(got.String(), c.says) || len(got.Each()) != 2 || got.Comparisons[0].Confidence != 0.975 {
 			t.Errorf("got %+v, %v; want %s, saying %q", got, err, c.want, c.says)
 		}

@@ -76,9 +76,9 @@ func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
 func near(a, b, tolerance float64) bool { return a == b || math.Abs(a-b) <= tolerance }
 
 func judgeOne(run *results.Run, g scenarios.Gate) (*Result, error) {
-	return Judge([]scenarios.Gate{g}, RunInput(run))
+	return Judge([]scenarios.Gate{g}, FromRun(run))
 }
 
 func judgeTwo(before, after *results.Run, g scenarios.Gate) (*Result, error) {
-	return Judge([]scenarios.Gate{g}, RunInput(before), RunInput(after))
+	return Judge([]scenarios.Gate{g}, FromRun(before), FromRun(after))
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -21,7 +22,7 @@ const (
 // unknown is the range of a value of which nothing is known.
 var unknown = stats.AtLeast(0)
 
-// A match is one candidate with all that is needed to judge it.
+// A match is a pair with the values and the limits that one check is about.
 type match struct {
 	// baseline is nil for a lone variant.
 	baseline  *sample
@@ -31,6 +32,18 @@ type match struct {
 	quantity  quantity.Quantity
 	// alpha is this comparison's share of the error rate.
 	alpha float64
+}
+
+// match takes a quantity's values in the given batches, or else in the gate's.
+func (p pair) match(g scenarios.Gate, q quantity.Quantity, alpha float64, batches ...string) match {
+	if batches == nil && g.Batch != "" {
+		batches = []string{g.Batch}
+	}
+	m := match{candidate: p.candidate.sample(q, batches...), design: p.design, gate: g, quantity: q, alpha: alpha}
+	if p.baseline != nil {
+		m.baseline = new(p.baseline.sample(q, batches...))
+	}
+	return m
 }
 
 // An objection is a check, with the number of trials that would settle it.
@@ -47,21 +60,16 @@ func decided(verdict Verdict, reason string) objection {
 	return objection{Check: Check{Verdict: verdict, Reason: reason}}
 }
 
-// judge applies every check. A pass needs them all; one failure is enough.
-func (m match) judge() Comparison {
-	c := Comparison{
-		Candidate: m.side(m.candidate), Paired: m.design == stats.Paired, Confidence: 1 - m.alpha,
-		Ratio: unknown, Interval: unknown, Delta: stats.Range{Low: math.Inf(-1), High: math.Inf(1)},
-	}
+// judge applies the gate's checks beside the pair's own. A pass needs them all;
+// one failure is enough.
+func (m match) judge(others []objection) Comparison {
+	c := m.compare()
 	var limits []objection
-	if m.baseline != nil {
-		c.Baseline = new(m.side(*m.baseline))
-		if before, after := m.estimate(&c); HasRatio(m.gate) {
-			limits = append(limits, m.checkRatio(c, before, after))
-		}
+	if m.baseline != nil && HasRatio(m.gate) {
+		limits = append(limits, m.checkRatio(c))
 	}
 	if limit, ok := m.gate.Limit(); ok {
-		absolute := m.checkMax(c.Candidate, limit)
+		absolute := m.checkMax(limit)
 		if absolute.Verdict == Pass && len(limits) > 0 && limits[0].Verdict != Pass {
 			// Whoever gave only an absolute limit may not know of the default ratio.
 			limits[0].Reason += fmt.Sprintf(" The limit of %s is kept; to judge by it alone, use --max-ratio none, or maxRatio: none in the gate.", LimitText(m.gate, limit))
@@ -70,9 +78,12 @@ func (m match) judge() Comparison {
 	}
 	// Among checks with one verdict the first is reported. A broken limit says
 	// the most about a failure, and missing data about an open answer.
-	all := slices.Concat(m.checkData(), m.checkStalls(c), limits)
+	all := slices.Concat(m.checkData(), m.checkStalls(c), others, limits)
 	if i := slices.IndexFunc(limits, func(o objection) bool { return o.Verdict == Fail }); i >= 0 {
 		all = limits[i:]
+	} else if m.baseline != nil && c.Ratio.High > m.gate.MaxRatio {
+		// The gate's own quantity is suspect, so it says more than the others do.
+		all = slices.Concat(m.checkData(), m.checkStalls(c), limits, others)
 	}
 	chosen := all[0]
 	for _, o := range all[1:] {
@@ -92,9 +103,9 @@ func (m match) samples() []sample {
 }
 
 func (m match) side(s sample) Side {
-	values := s.stats(m.gate.Stat)
+	values := s.stats(m.gate.Statistic())
 	side := Side{
-		Name: s.name, Trials: len(s.trials), Invalid: s.invalid, Unmeasured: s.unmeasured, Stalled: m.stalls(s),
+		Name: s.Name, Trials: len(s.trials), Invalid: len(s.invalid), Unmeasured: s.unmeasured, Stalled: m.stalls(s),
 		Unit: m.quantity.Unit, Values: values, Typical: stats.NewDistribution(values).Median(),
 	}
 	for _, t := range s.trials {
@@ -103,31 +114,54 @@ func (m match) side(s sample) Side {
 	return side
 }
 
-// estimate fills in the ratio and the gap, and returns the values that they rest on.
-func (m match) estimate(c *Comparison) (before, after []stats.Range) {
+// compare gives a comparison's figures, without a verdict.
+func (m match) compare() Comparison {
+	c := Comparison{
+		Candidate: m.side(m.candidate), Paired: m.design == stats.Paired, Confidence: 1 - m.alpha,
+		Ratio: unknown, Interval: unknown, Delta: stats.Range{Low: math.Inf(-1), High: math.Inf(1)},
+	}
+	if m.baseline == nil {
+		return c
+	}
+	c.Baseline = new(m.side(*m.baseline))
+	if before, after := m.values(); len(before) > 0 && len(after) > 0 {
+		ratio := m.design.Ratio(before, after, m.quantity.Unit, m.alpha)
+		c.Ratio, c.Interval, c.Delta = ratio.Point, ratio.Interval, m.design.Gap(before, after, m.alpha).Interval
+	}
+	return c
+}
+
+// values returns the numbers that a ratio rests on, one for each trial.
+func (m match) values() (before, after []stats.Range) {
 	base, cand := *m.baseline, m.candidate
 	if m.design == stats.Paired {
 		base, cand = base.sharedWith(cand)
 	}
-	before, after = base.stats(m.gate.Stat), cand.stats(m.gate.Stat)
-	if len(before) > 0 && len(after) > 0 {
-		ratio := m.design.Ratio(before, after, m.quantity.Unit, m.alpha)
-		c.Ratio, c.Interval, c.Delta = ratio.Point, ratio.Interval, m.design.Gap(before, after, m.alpha).Interval
+	return base.stats(m.gate.Statistic()), cand.stats(m.gate.Statistic())
+}
+
+// claim words a comparison's ratio, as a sentence without its end.
+func (m match) claim(c Comparison) string {
+	base, cand := *c.Baseline, c.Candidate
+	subject := fmt.Sprintf("The %s of %s is", Title(m.gate), cand.Name)
+	if c.Ratio == unknown || math.IsInf(c.Ratio.Low, 1) {
+		return fmt.Sprintf("%s %s and that of %s is %s", subject, cand.Format(cand.Typical), base.Name, base.Format(base.Typical))
 	}
-	return before, after
+	figures := c.IntervalText()
+	if c.MediansAgree() {
+		figures = fmt.Sprintf("%s against %s; %s", cand.Format(cand.Typical), base.Format(base.Typical), figures)
+	}
+	return fmt.Sprintf("%s %s that of %s (%s)", subject, c.RatioText(), base.Name, figures)
 }
 
 // checkRatio holds the ratio, and the gap that is ignored, against their limits.
-func (m match) checkRatio(c Comparison, before, after []stats.Range) objection {
+func (m match) checkRatio(c Comparison) objection {
+	before, after := m.values()
 	base, cand, n := *c.Baseline, c.Candidate, min(len(before), len(after))
 	if n == 0 {
 		return m.tooFew(fmt.Sprintf("%s and %s have no valid trials to compare.", base.Name, cand.Name), m.design)
 	}
-	claim := fmt.Sprintf("The %s of %s is %s that of %s (%s against %s; %s)", Title(m.gate), cand.Name, c.RatioText(),
-		base.Name, cand.Format(cand.Typical), base.Format(base.Typical), c.IntervalText())
-	if c.Ratio == unknown || math.IsInf(c.Ratio.Low, 1) {
-		claim = fmt.Sprintf("The %s of %s is %s and that of %s is %s", Title(m.gate), cand.Name, cand.Format(cand.Typical), base.Name, base.Format(base.Typical))
-	}
+	claim := m.claim(c)
 	limit, minDelta, ignored := m.gate.MaxRatio*(1+rounding), m.gate.Delta()*(1+rounding), LimitText(m.gate, m.gate.Delta())
 	switch {
 	case c.Interval.High <= limit:
@@ -171,7 +205,10 @@ func (m match) tooFew(reason string, design stats.Design) objection {
 
 // checkMax holds the trials against the absolute limit. A failure needs the
 // interval of their median above it; a pass needs every one of them within it.
-func (m match) checkMax(side Side, limit float64) objection {
+// With no statistic named, the limit is for every pod.
+func (m match) checkMax(limit float64) objection {
+	m.gate.Stat = cmp.Or(m.gate.Stat, scenarios.StatMax)
+	side := m.side(m.candidate)
 	n, over := len(side.Values), 0
 	if n == 0 {
 		return m.tooFew(side.Name+" has no valid trials.", stats.Paired)

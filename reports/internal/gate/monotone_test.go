@@ -37,7 +37,7 @@ func newDraw(random *rand.Rand) draw {
 		return trials
 	}
 	d := draw{variant(3), variant(pick(random, 2, 3, 3, 3.6, 9)), scenarios.Gate{
-		Stat:     pick(random, scenarios.StatP50, scenarios.StatP95, scenarios.StatMax),
+		Stat:     pick(random, "", "", scenarios.StatP50, scenarios.StatP95, scenarios.StatMax),
 		MinDelta: pick(random, 0, 5*second), Max: pick(random, 0, 0, 4*second, 20*second),
 	}}
 	if d.gate.Max > 0 && random.IntN(2) == 0 {

@@ -60,13 +60,30 @@ func gravest(checks []Check) Check {
 type Result struct {
 	Check
 	// Gate holds the limits that were applied, defaults included.
-	Gate        scenarios.Gate `json:"gate"`
-	Comparisons []Comparison   `json:"comparisons"`
+	Gate scenarios.Gate `json:"gate,omitzero"`
+	// EveryPod is set when the gate named no statistic. It then covers the slowest
+	// pod as well as the p95, and its absolute limit is for every pod.
+	EveryPod    bool         `json:"everyPod,omitempty"`
+	Comparisons []Comparison `json:"comparisons"`
 	// Warnings qualify the verdict without changing it.
 	Warnings []string `json:"warnings,omitempty"`
 	// Gates holds each gate's own result, if there are several. Gate and
 	// Comparisons are then those of the first with the gravest verdict.
 	Gates []*Result `json:"gates,omitempty"`
+	// Expect is the verdict on the scenario's expect, if Decide found one.
+	Expect *Check `json:"expect,omitempty"`
+
+	// gateCheck is the gates' own verdict in a result of Decide, if there were any.
+	gateCheck *Check
+}
+
+// GatesAlone returns the part of a decision that is about its gates, or nil if it had none.
+func (r Result) GatesAlone() *Result {
+	if r.gateCheck == nil {
+		return nil
+	}
+	r.Check, r.Expect = *r.gateCheck, nil
+	return &r
 }
 
 // Each returns the result of each gate, be there one or several.
@@ -89,7 +106,9 @@ func (r *Result) warn(warnings ...string) {
 }
 
 // Title names what a gate measures.
-func Title(g scenarios.Gate) string { return QuantityOf(g.Metric).Title(string(g.Stat), g.Batch) }
+func Title(g scenarios.Gate) string {
+	return QuantityOf(g.Metric).Title(string(g.Statistic()), g.Batch)
+}
 
 // LimitText writes one of a gate's limits. A time is as it was given, with no digit rounded away.
 func LimitText(g scenarios.Gate, limit float64) string {
@@ -139,6 +158,18 @@ func (c Comparison) MarshalJSON() ([]byte, error) {
 		}
 	}
 	return json.Marshal(out)
+}
+
+// MediansAgree reports whether the sides' typical values tell the same story as the
+// ratio. With noisy trials they need not, as the ratio is not that of two medians.
+func (c Comparison) MediansAgree() bool {
+	if c.Baseline == nil || !c.Ratio.Exact() || !c.Baseline.Typical.Exact() || !c.Candidate.Typical.Exact() {
+		return true
+	}
+	const tolerance, same = 0.1, 0.005
+	estimate, medians := math.Log(c.Ratio.Low), math.Log(c.Candidate.Typical.Low/c.Baseline.Typical.Low)
+	opposed := min(estimate, medians) < -same && max(estimate, medians) > same
+	return !opposed && !(math.Abs(estimate-medians) > tolerance)
 }
 
 // RatioText formats the ratio: "1.52×", "> 40.0×" or "unknown".

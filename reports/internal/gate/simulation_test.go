@@ -19,6 +19,10 @@ type world struct {
 	stalls float64
 	// slow is the chance that one of them takes ten times as long.
 	slow float64
+	// probed adds a probe's wait to each ready time, which makes started another quantity.
+	probed bool
+	// metric is the gate's, if it is not ready. Its noise is 2%.
+	metric scenarios.Metric
 	// gates is how many gates share the error rate; 0 means 1.
 	gates             int
 	trials, maxTrials int
@@ -39,12 +43,32 @@ func (w world) run(random *rand.Rand) *results.Run {
 			}
 		}
 		run := runOf(variants...)
-		run.Scenario = scenarios.Scenario{Trials: w.trials, MaxTrials: w.maxTrials, Gate: &scenarios.Gate{MaxRatio: w.limit}}
+		w.addQuantities(run)
+		run.Scenario = scenarios.Scenario{
+			Trials: w.trials, MaxTrials: w.maxTrials, Gate: &scenarios.Gate{Metric: w.metric, MaxRatio: w.limit},
+		}
 		for _, stat := range []scenarios.Stat{scenarios.StatP50, scenarios.StatMax}[:max(0, w.gates-1)] {
 			run.Scenario.Gates = append(run.Scenario.Gates, scenarios.Gate{Stat: stat, MaxRatio: w.limit})
 		}
 		if rounds = Rounds(run); rounds == len(variants[0]) {
 			return run
+		}
+	}
+}
+
+// addQuantities draws from each trial's first time, so that a trial stays the same as its run grows.
+func (w world) addQuantities(run *results.Run) {
+	for i := range run.Trials {
+		pods := run.Trials[i].Pods
+		if !w.probed && w.metric == "" {
+			return
+		}
+		random := seeded(math.Float64bits(*pods[0].Started))
+		wait, admitted := 100*math.Exp(w.noise*random.NormFloat64()), -5*math.Exp(0.02*random.NormFloat64())
+		for p := range pods {
+			if pods[p].UID, pods[p].Due = "uid", &admitted; w.probed {
+				pods[p].Ready = new(*pods[p].Started + wait)
+			}
 		}
 	}
 }
@@ -84,6 +108,11 @@ func TestSimulation(t *testing.T) {
 		{"equal at limit 1.0, 6 to 24 trials", world{ratio: 1, noise: 0.15, trials: 6, maxTrials: 24, limit: 1}, Fail, 0, 0.05},
 		{"equal at limit 1.0, 3 candidates", world{ratio: 1, noise: 0.15, trials: 10, candidates: 3, limit: 1}, Fail, 0, 0.05},
 		{"equal at limit 1.0, 3 gates", world{ratio: 1, noise: 0.15, trials: 10, gates: 3, limit: 1}, Fail, 0, 0.05},
+		{"equal at limit 1.0, behind a probe", world{ratio: 1, noise: 0.15, probed: true, trials: 20, limit: 1}, Fail, 0, 0.05},
+		{"equal under 5% noise, behind a probe", world{ratio: 1, noise: 0.05, probed: true, trials: 6, limit: 1.2}, Pass, 0.9, 1},
+		{"doubled behind a probe", world{ratio: 2, noise: 0.15, probed: true, trials: 6, limit: 1.2}, Pass, 0, 0},
+		{"equal, gated on a steady quantity", world{ratio: 1, noise: 0.15, metric: "admitted", trials: 6, limit: 1.2}, Pass, 0.85, 1},
+		{"doubled, gated on a steady quantity", world{ratio: 2, noise: 0.15, metric: "admitted", trials: 6, limit: 1.2}, Pass, 0, 0},
 		{"a slow pod in every trial", world{ratio: 1, noise: 0.15, slow: 1, trials: 6, limit: 1.2}, Fail, 0.9, 1},
 		{"equal under 5% noise", world{ratio: 1, noise: 0.05, trials: 6, limit: 1.2}, Pass, 0.9, 1},
 		{"equal under 15% noise", world{ratio: 1, noise: 0.15, trials: 6, limit: 1.2}, Fail, 0, 0.01},
@@ -97,13 +126,13 @@ func TestSimulation(t *testing.T) {
 			random, share := seeded(1), map[Verdict]float64{}
 			for range runs {
 				run := c.world.run(random)
-				result, err := Judge(Of(run), RunInput(run))
+				result, err := Judge(Of(run), FromRun(run))
 				if err != nil {
 					t.Fatal(err)
 				}
 				share[result.Verdict] += 1 / float64(runs)
 			}
-			t.Logf("pass %.1f%%, fail %.1f%%, inconclusive %.1f%%", 100*share[Pass], 100*share[Fail], 100*share[Inconclusive])
+			t.Logf("%s: pass %.1f%%, fail %.1f%%, inconclusive %.1f%%", c.name, 100*share[Pass], 100*share[Fail], 100*share[Inconclusive])
 			if got := share[c.verdict]; got < c.least || got > c.most+rounding {
 				t.Errorf("%s in %.3f of the runs, want %g to %g", c.verdict, got, c.least, c.most)
 			}

@@ -15,184 +15,212 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A Source holds the values of a run or of a CSV file, for one metric.
+// A Source holds the trials of a run or of a table. Both are read into this one
+// form, so that they cannot be judged differently.
 type Source struct {
-	name    string
-	samples []sample
+	name string
+	// variants begins with the baseline.
+	variants []*variant
+	gates    []scenarios.Gate
+	expect   scenarios.Expectation
 	// errorRate is what the look that the run reached may spend.
 	errorRate float64
-	// run is nil for values from elsewhere.
-	run      *results.Run
-	warnings []string
-	// err is why the run's evidence could not be read.
-	err error
+	// run is nil for a table, and sheet for a run.
+	run   *results.Run
+	sheet *sheet
 }
 
-// A sample is one variant's trials.
-type sample struct {
-	name string
-	// variant is nil for values from elsewhere.
-	variant *results.Variant
-	// trials are the valid ones, and rounds holds the labels of all.
-	trials []trial
-	rounds map[string]bool
+// A variant is all that a source says about one side of a comparison.
+type variant struct {
+	VariantTerms
+	// stored is nil for a table.
+	stored *results.Variant
 	// planned is how many trials there should be, and 0 if that is not known.
 	planned int
-	// Of the invalid trials, some may have crashed. The other counts are of valid ones.
-	invalid, crashed, unmeasured, saturated, profiled int
+	records []*record
 }
 
-type trial struct {
-	// round is a label, as a CSV file may name its trials as it likes.
-	round  string
-	values []measure.Value
-	// pods holds the values that the gate is about, once the source is narrowed.
-	pods stats.Distribution
+// A record is one trial, valid or not.
+type record struct {
+	// round is a label, as a table may name its trials as it likes.
+	round                                 string
+	invalid, crashed, saturated, profiled bool
+	// unperformed is set when a fault or a step did not take place as written.
+	unperformed bool
+	reproduced  *bool
 	// rows counts the trial's rows in a table, and plannedRows those that the
 	// table says it has, if it does.
 	rows, plannedRows int
+	// values holds the quantities that have been read so far.
+	values map[quantity.Name]byBatch
+	// trial is the source of the others. It is unset for a table.
+	trial measure.Source
 }
 
-// A record is a trial as a run or a table gives it.
-type record struct {
-	trial
-	invalid, crashed, saturated, profiled bool
-}
+// byBatch holds a trial's values of one quantity. Values that belong to no batch
+// are under the empty name.
+type byBatch map[string][]stats.Range
 
-func (s *sample) add(r record) {
-	if s.rounds == nil {
-		s.rounds = map[string]bool{}
-	}
-	s.rounds[r.round] = true
-	if r.crashed {
-		s.crashed++
-	}
-	if r.invalid {
-		s.invalid++
-		return
-	}
-	if r.saturated {
-		s.saturated++
-	}
-	if r.profiled {
-		s.profiled++
-	}
-	s.trials = append(s.trials, r.trial)
-}
-
-// FromRun takes a run's values of a metric.
-func FromRun(run *results.Run, metric scenarios.Metric) *Source {
-	plan := PlanOf(run)
-	src := &Source{name: run.Scenario.Name, run: run, errorRate: plan.ErrorRate}
+// FromRun takes the trials of a run.
+func FromRun(run *results.Run) *Source {
+	plan, terms := PlanOf(run), TermsOf(run)
+	src := &Source{name: run.Scenario.Name, run: run, gates: terms.Gates, expect: terms.Expect, errorRate: plan.ErrorRate}
 	if len(run.Dirs) > 0 {
 		src.name = run.Dirs[0]
 	}
-	name := quantity.Name(WithDefaults(scenarios.Gate{Metric: metric}).Metric)
-	for i, v := range run.Variants {
-		s := sample{name: v.Name, variant: &run.Variants[i], planned: plan.Rounds}
+	for i, described := range terms.Variants {
+		v := &variant{VariantTerms: described, stored: &run.Variants[i], planned: plan.Rounds}
 		for _, t := range run.TrialsOf(v.Name) {
-			r := record{invalid: !t.Valid || len(t.Pods) == 0, crashed: t.Crash != nil, saturated: t.Saturated, profiled: t.Profiled}
-			if r.round = strconv.Itoa(t.Round); !r.invalid {
-				if r.values, src.err = measure.Of(&t, name); src.err != nil {
-					return src
-				}
+			if !t.Valid {
+				t.Reproduced = nil
 			}
-			s.add(r)
+			v.records = append(v.records, &record{
+				round: strconv.Itoa(t.Round), invalid: !t.Valid || len(t.Pods) == 0, crashed: t.Crash != nil,
+				saturated: t.Saturated, profiled: t.Profiled, unperformed: len(t.Unperformed()) > 0,
+				reproduced: t.Reproduced, values: map[quantity.Name]byBatch{}, trial: measure.From(&t),
+			})
 		}
-		src.samples = append(src.samples, s)
+		src.variants = append(src.variants, v)
 	}
 	return src
 }
 
-// RunInput is the Input of a run.
-func RunInput(run *results.Run) Input {
-	return func(metric scenarios.Metric) (*Source, error) { return FromRun(run, metric), nil }
+// Gates returns the gates of the scenario that the trials came from, if it has any.
+func (src *Source) Gates() []scenarios.Gate { return src.gates }
+
+// KeepOnly leaves out every variant but the named one.
+func (src *Source) KeepOnly(name string) error {
+	err := src.UseBaseline(name)
+	src.variants = src.variants[:1]
+	return err
 }
 
-// narrow keeps one batch's values, or all for the empty batch, and sets aside
-// the trials that have none.
-func (src Source) narrow(batch string) (*Source, error) {
-	if src.err != nil {
-		return nil, src.err
+// UseBaseline makes the named variant the one that the others are compared with.
+func (src *Source) UseBaseline(name string) error {
+	i := slices.Index(src.variantNames(), name)
+	if i < 0 {
+		return fmt.Errorf("%s has no variant %q; %s", src.name, name, words.Suggest(name, src.variantNames()))
 	}
-	batches := map[string]bool{}
-	src.samples = slices.Clone(src.samples)
-	for i := range src.samples {
-		s := &src.samples[i]
-		if s.variant != nil {
-			for _, b := range s.variant.Scenario.Batches {
-				batches[b.Name] = true
+	src.variants = slices.Concat(src.variants[i:i+1], src.variants[:i], src.variants[i+1:])
+	if src.sheet != nil {
+		src.sheet.ordered = true
+	}
+	return nil
+}
+
+func (src *Source) variantNames() []string {
+	names := make([]string, len(src.variants))
+	for i, v := range src.variants {
+		names[i] = v.Name
+	}
+	return names
+}
+
+func (src *Source) records() (all []*record) {
+	for _, v := range src.variants {
+		all = append(all, v.records...)
+	}
+	return all
+}
+
+// load reads a quantity's values into every record. A table that has no column
+// for it is an error only if the quantity is needed.
+func (src *Source) load(q quantity.Quantity, needed bool) error {
+	if src.sheet != nil {
+		if err := src.sheet.check(q, needed); err != nil {
+			return fmt.Errorf("%s: %w", src.name, err)
+		}
+		return nil
+	}
+	for _, r := range src.records() {
+		if err := r.load(q); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *record) load(q quantity.Quantity) error {
+	// The evidence of an invalid trial may be damaged, and only its pods are looked at.
+	if _, loaded := r.values[q.Name]; loaded || r.invalid && !q.HasBatch() {
+		return nil
+	}
+	values := byBatch{}
+	r.values[q.Name] = values
+	if q.Name == unreadyAtEnd.Name {
+		for i := range r.trial.Trial.Pods {
+			pod := &r.trial.Trial.Pods[i]
+			values[pod.Batch] = append(values[pod.Batch], stats.Exactly(oneIf(UnreadyAtEnd(pod))))
+		}
+		return nil
+	}
+	measured, err := r.trial.Of(q.Name)
+	for _, v := range measured {
+		values[v.Batch] = append(values[v.Batch], stats.Range{Low: v.Low, High: v.High})
+	}
+	return err
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// batches names those that have values of a quantity, sorted.
+func (v *variant) batches(q quantity.Quantity) []string {
+	seen := map[string]bool{}
+	for _, r := range v.records {
+		for batch := range r.values[q.Name] {
+			seen[batch] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(seen))
+}
+
+// checkBatch refuses a gate's batch that the source does not have.
+func (src *Source) checkBatch(q quantity.Quantity, batch string) error {
+	var names []string
+	for _, v := range src.variants {
+		names = append(names, v.batches(q)...)
+		if v.stored != nil {
+			for _, b := range v.stored.Scenario.Batches {
+				names = append(names, b.Name)
 			}
 		}
-		all := s.trials
-		s.trials = nil
-		for _, t := range all {
-			kept := make([]stats.Range, 0, len(t.values))
-			for _, v := range t.values {
-				if batch != "" && v.Batch != batch {
-					batches[v.Batch] = true
-				} else {
-					kept = append(kept, stats.Range{Low: v.Low, High: v.High})
-				}
-			}
-			if t.pods = stats.NewDistribution(kept); len(kept) == 0 {
-				s.unmeasured++
-			} else {
-				s.trials, batches[batch] = append(s.trials, t), true
-			}
-		}
 	}
-	if batch == "" || batches[batch] || len(batches) == 0 {
-		return &src, nil
+	if batch == "" || len(names) == 0 || slices.Contains(names, batch) {
+		return nil
 	}
-	if delete(batches, ""); len(batches) == 0 {
-		return nil, fmt.Errorf("%s names no batches; add a batch column, or leave the batch out", src.name)
+	slices.Sort(names)
+	if names = slices.Compact(names); strings.Join(names, "") == "" {
+		return fmt.Errorf("%s names no batches; add a batch column, or leave the batch out", src.name)
 	}
-	return nil, fmt.Errorf("%s has no batch %q; %s", src.name, batch, words.Suggest(batch, slices.Sorted(maps.Keys(batches))))
+	return fmt.Errorf("%s has no batch %q; %s", src.name, batch, words.Suggest(batch, names))
 }
 
-func (src Source) variantNames() string {
-	names := make([]string, len(src.samples))
-	for i, s := range src.samples {
-		names[i] = s.name
-	}
-	return strings.Join(names, ", ")
-}
-
-// stats reduces each trial to one number: the trial is the unit, not the pod.
-func (s sample) stats(stat scenarios.Stat) []stats.Range {
-	values := make([]stats.Range, len(s.trials))
-	for i, t := range s.trials {
-		values[i] = t.pods.Stat(stat)
-	}
-	return values
-}
-
-func (s sample) byRound() map[string]trial {
-	rounds := make(map[string]trial, len(s.trials))
-	for _, t := range s.trials {
-		rounds[t.round] = t
-	}
-	return rounds
-}
-
-// roundsNotIn counts the rounds of which the other sample has no trial at all.
-func (s sample) roundsNotIn(other sample) (n int) {
-	for round := range s.rounds {
-		if !other.rounds[round] {
+// count counts the trials of which something is true.
+func (v *variant) count(is func(*record) bool) (n int) {
+	for _, r := range v.records {
+		if is(r) {
 			n++
 		}
 	}
 	return n
 }
 
-// sharedWith keeps the trials whose round the other sample has too.
-func (s sample) sharedWith(other sample) (own, others sample) {
-	rounds := other.byRound()
-	for _, t := range s.trials {
-		if partner, ok := rounds[t.round]; ok {
-			own.trials, others.trials = append(own.trials, t), append(others.trials, partner)
-		}
+// roundsNotIn counts the rounds of which the other variant has no trial at all.
+func (v *variant) roundsNotIn(other *variant) int {
+	rounds := map[string]bool{}
+	for _, r := range other.records {
+		rounds[r.round] = true
 	}
-	return own, others
+	return v.count(func(r *record) bool { return !rounds[r.round] })
+}
+
+// renamed returns a copy of the variant under another name.
+func (v variant) renamed(name string) *variant {
+	v.Name = name
+	return &v
 }

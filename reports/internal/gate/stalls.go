@@ -25,20 +25,20 @@ func (m match) stalls(s sample) (n int) {
 	factor := float64(stallFactor)
 	var partners map[string]trial
 	if m.baseline != nil && HasRatio(m.gate) {
-		usual = stats.NewDistribution(m.baseline.stats(scenarios.StatMax)).Stat(scenarios.StatP50).Low
+		usual = m.baseline.usualLargest()
 		factor *= max(1, m.gate.MaxRatio)
-		if m.design == stats.Paired && s.name != m.baseline.name {
+		if m.design == stats.Paired && s.variant != m.baseline.variant {
 			partners = m.baseline.byRound()
 		}
 	}
 	for _, t := range s.trials {
 		// A round that was slow for the baseline too had a slow machine.
 		expected := usual
-		if partner := partners[t.round].pods.Stat(scenarios.StatMax); partner.Bounded() {
+		if partner := partners[t.round].largest(); partner.Bounded() {
 			expected = max(usual, partner.Low)
 		}
 		limit := max(expected*factor, expected+max(stallGap, m.gate.Delta()))
-		if largest := t.pods.Stat(scenarios.StatMax); !largest.Bounded() || largest.High > limit && m.hasUsual() {
+		if largest := t.largest(); !largest.Bounded() || largest.High > limit && m.hasUsual() {
 			n++
 		}
 	}
@@ -57,7 +57,7 @@ func (m match) checkStalls(c Comparison) []objection {
 		return nil
 	}
 	reason := fmt.Sprintf("%s stalled in %d of %s (%s)", cand.Name, cand.Stalled, words.Count(cand.Trials, "trial"), m.stallText(cand))
-	o := undecided(reason+", which forbids a pass.", "Find the cause with `podstall diagnose`, or raise the timeout if the pods were only slow.")
+	o := undecided(reason+", which forbids a pass.", findCause)
 	if base := c.Baseline; base != nil && base.Trials > 0 {
 		reason += fmt.Sprintf(" and %s in %d of %d", base.Name, base.Stalled, base.Trials)
 		if cand.UnfinishedPods == 0 && cand.Trials < m.design.FewestTrials(m.alpha) {

@@ -1,9 +1,11 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/render"
@@ -41,6 +43,9 @@ func (c comparison) writeHTML(w io.Writer) error {
 func (c comparison) writeJSON(w io.Writer) error { return render.JSON(w, c.Result) }
 
 func (c comparison) writeSVG(w io.Writer) error {
+	if len(c.Comparisons) == 0 {
+		return errors.New("the scenario has no gate, so there is nothing to draw; give a limit such as --max-ratio 1.2")
+	}
 	_, err := io.WriteString(w, spreadChart(c.Gate, sides(c.Result)).Document())
 	return err
 }
@@ -58,9 +63,17 @@ func verdictTables(all *compare.Result) (tables blocks) {
 				reasons = append(reasons, c.String())
 			}
 		}
-		tables = append(tables, comparisonTable(result), section.Footnote(limits(result)), reasons)
+		tables = append(tables, comparisonTable(result), section.Footnote(limits(result)), ratioNote(result), reasons)
 	}
 	return tables
+}
+
+// ratioNote explains a table whose ratio is not that of its typical values.
+func ratioNote(result *compare.Result) section.Footnote {
+	if !slices.ContainsFunc(result.Comparisons, func(c compare.Comparison) bool { return !c.MediansAgree() }) {
+		return ""
+	}
+	return "The ratio is estimated from all trials. They vary a lot, so it differs from the ratio of the two typical values."
 }
 
 // comparisonTable has the verdict in its last column.
@@ -119,8 +132,16 @@ func limits(result *compare.Result) string {
 			parts[0] += fmt.Sprintf(" (gaps up to %s are ignored)", gate.LimitText(g, g.Delta()))
 		}
 	}
-	if limit, ok := g.Limit(); ok {
+	limit, limited := g.Limit()
+	if limited && !result.EveryPod {
 		parts = append(parts, "at most "+gate.LimitText(g, limit))
 	}
-	return fmt.Sprintf("Limit: a trial's %s may be %s.", result.Title(), words.And(parts))
+	var sentences []string
+	if len(parts) > 0 {
+		sentences = append(sentences, fmt.Sprintf("a trial's %s may be %s.", result.Title(), words.And(parts)))
+	}
+	if g.Stat = scenarios.StatMax; limited && result.EveryPod {
+		sentences = append(sentences, fmt.Sprintf("the %s may be at most %s.", gate.Title(g), gate.LimitText(g, limit)))
+	}
+	return "Limit: " + strings.Join(sentences, " Also, ")
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"encoding/csv"
+	"encoding/json"
 	"io"
 	"math"
 	"runtime"
@@ -24,7 +25,8 @@ func csvColumns() []string {
 		[]string{"variant", "trial", "pod", "started", "ready", "valid", "outcome", "batch", "namespace", "node", "uid", "created", "scheduled"},
 		// With these, compare knows what the table lacks, and judges it as it would the run.
 		[]string{"plannedTrials", "gateErrorRate", "trialRows", "saturated", "profiled"},
-		quantity.Names(), mapped(diagnose.AllPhases(), phaseColumn)))
+		quantity.Names(), mapped(diagnose.AllPhases(), phaseColumn),
+		[]string{gate.UnreadyColumn, "crashed", "unperformed", "reproduced", gate.TermsColumn}))
 }
 
 func phaseColumn(p diagnose.Phase) string { return "phase:" + string(p) }
@@ -32,14 +34,21 @@ func phaseColumn(p diagnose.Phase) string { return "phase:" + string(p) }
 // writeCSV writes a table that compare reads back.
 func (v *view) writeCSV(w io.Writer) error {
 	v.splitWaits()
-	columns, plan := csvColumns(), gate.PlanOf(v.run)
+	columns, plan, terms := csvColumns(), gate.PlanOf(v.run), gate.TermsOf(v.run)
+	for i := range terms.Variants {
+		terms.Variants[i].Name = escape.Cell(terms.Variants[i].Name)
+	}
+	termsCell, err := json.Marshal(terms)
+	if err != nil {
+		return err
+	}
 	if err := csv.NewWriter(w).WriteAll([][]string{columns}); err != nil {
 		return err
 	}
 	trials := slices.Concat(mapped(v.variants, func(vr *variant) []*trial { return vr.trials })...)
 	for some := range slices.Chunk(trials, runtime.GOMAXPROCS(0)) {
 		texts := make([]bytes.Buffer, len(some))
-		inParallel(some, func(t *trial) { t.sheet(plan).write(&texts[slices.Index(some, t)], columns) })
+		inParallel(some, func(t *trial) { t.sheet(plan, string(termsCell)).write(&texts[slices.Index(some, t)], columns) })
 		for i := range texts {
 			if _, err := texts[i].WriteTo(w); err != nil {
 				return err
@@ -59,7 +68,7 @@ type sheet struct {
 
 // sheet has a row for each pod, and one at least: a trial that broke before its
 // launch must still be counted.
-func (t *trial) sheet(plan gate.Plan) *sheet {
+func (t *trial) sheet(plan gate.Plan, terms string) *sheet {
 	ofPods := func(cell func(*results.Pod) string) []string {
 		cells := make([]string, len(t.Pods))
 		for i := range t.Pods {
@@ -76,11 +85,20 @@ func (t *trial) sheet(plan gate.Plan) *sheet {
 		"uid":       ofPods(func(p *results.Pod) string { return p.UID }),
 		"created":   ofPods(func(p *results.Pod) string { return decimal(p.Created) }),
 		"scheduled": ofPods(func(p *results.Pod) string { return csvValue(elapsed(0, p.Scheduled, p.ObservedFor)) }),
+		gate.UnreadyColumn: ofPods(func(p *results.Pod) string {
+			return map[bool]string{false: "0", true: "1"}[gate.UnreadyAtEnd(p)]
+		}),
+		gate.TermsColumn: {terms},
 	}, usual: map[string]string{
 		"variant": escape.Cell(t.Variant), "trial": strconv.Itoa(t.Round), "valid": strconv.FormatBool(t.Valid && len(t.Pods) > 0),
 		"saturated": strconv.FormatBool(t.Saturated), "profiled": strconv.FormatBool(t.Profiled),
 		"plannedTrials": strconv.Itoa(plan.Rounds), "gateErrorRate": strconv.FormatFloat(plan.ErrorRate, 'g', -1, 64),
+		"crashed": strconv.FormatBool(t.Crash != nil), "unperformed": strconv.FormatBool(len(t.Unperformed()) > 0),
+		gate.UnreadyColumn: "unmeasured",
 	}}
+	if t.Valid && t.Reproduced != nil {
+		s.usual["reproduced"] = strconv.FormatBool(*t.Reproduced)
+	}
 	for phase, times := range t.phaseTimes() {
 		s.cells[phaseColumn(phase)] = mapped(times, decimal)
 	}
@@ -155,6 +173,9 @@ func (c comparison) writeCSV(w io.Writer) error {
 				string(result.Gate.Metric), string(result.Gate.Stat), escape.Cell(result.Gate.Batch),
 			})
 		}
+	}
+	if e := c.Expect; e != nil {
+		rows = append(rows, []string{"", "", string(e.Verdict), "", "", "", "", escape.Cell(e.String()), "expect", "", ""})
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

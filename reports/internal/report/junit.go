@@ -84,7 +84,11 @@ func (t *trial) output() []string {
 }
 
 func (c comparison) writeJUnit(w io.Writer) error {
-	return encodeJUnit(w, "compare", gateCases(c.Result))
+	cases := gateCases(c.Result)
+	if c.Expect != nil {
+		cases = append(cases, checkCase("expect", "symptom", *c.Expect))
+	}
+	return encodeJUnit(w, "compare", cases)
 }
 
 func gateCases(all *compare.Result) (cases []junitCase) {

@@ -101,6 +101,7 @@ func (v *view) writeOpenMetrics(w io.Writer) error {
 
 func (c comparison) writeOpenMetrics(w io.Writer) error {
 	var g gauges
+	g.set("compare_exit_code", "0 pass, 1 fail, 3 inconclusive.", float64(verdict.ExitCode(c.Verdict)))
 	g.setGates(c.Result, nil)
 	return g.write(w)
 }

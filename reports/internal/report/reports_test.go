@@ -72,9 +72,9 @@ func TestCSVGivesTheSameVerdictAsItsRun(t *testing.T) {
 	want, err := compare.Run(run, compare.GateOf(run))
 	check(t, err)
 	text := written(t, run, "csv", Options{})
-	src, err := compare.ReadCSV(strings.NewReader(text), "csv", scenarios.MetricReady)
+	src, err := compare.ReadCSV(strings.NewReader(text), "csv")
 	check(t, err)
-	got, err := compare.Within(src, compare.GateOf(run))
+	got, err := compare.Judge(src.Gates(), src)
 	check(t, err)
 	if diff := cmp.Diff(want.Comparisons, got.Comparisons); diff != "" || !strings.Contains(text, "acme-new,1,acme-web-0,>60,>60,true") {
 		t.Errorf("%s\n%s", diff, text)

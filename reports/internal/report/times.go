@@ -61,7 +61,7 @@ func (v *view) ratios() blocks {
 	case v.gated():
 		return verdictTables(v.comparison())
 	}
-	return blocks{comparisonTable(v.comparison()).Columns(0, 1, 2, 3, 4, 5)}
+	return blocks{comparisonTable(v.comparison()).Columns(0, 1, 2, 3, 4, 5), ratioNote(v.comparison())}
 }
 
 // histograms draws each variant's ready times, on one logarithmic scale.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"html"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/diagnose"
+	"github.com/podstall/podstall/reports/internal/verdict"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -232,14 +234,63 @@ func TestCSVIsJudgedAsItsRunIs(t *testing.T) {
 		}
 	})
 	for want, run := range map[compare.Verdict]*results.Run{compare.Inconclusive: unfinished, compare.Fail: costly(t), compare.Pass: doubtful} {
-		direct, err := compare.Judge(compare.GatesOf(run), compare.RunInput(run))
-		check(t, err)
-		exported, err := compare.Judge(compare.GatesOf(run), compare.CSVInput(strings.NewReader(written(t, run, "csv", Options{})), "csv"))
-		check(t, err)
+		direct, exported := decidedBothWays(t, run)
 		comparisons := func(r *compare.Result) []compare.Comparison { return r.Comparisons }
 		if diff := cmp.Diff(mapped(direct.Each(), comparisons), mapped(exported.Each(), comparisons)); diff != "" || exported.Verdict != want {
 			t.Errorf("%s, want %s\n%s", exported.Verdict, want, diff)
 		}
+	}
+}
+
+// decidedBothWays judges a run and its CSV export, each by the gates that it carries.
+func decidedBothWays(t *testing.T, run *results.Run) (direct, exported *compare.Result) {
+	t.Helper()
+	src := compare.FromRun(run)
+	direct, err := compare.Decide(src.Gates(), src)
+	check(t, err)
+	src, err = compare.ReadCSV(strings.NewReader(written(t, run, "csv", Options{})), "csv")
+	check(t, err)
+	exported, err = compare.Decide(src.Gates(), src)
+	check(t, err)
+	return direct, exported
+}
+
+func TestARunAndItsCSVGetOneVerdict(t *testing.T) {
+	changes := []func(*results.Trial){
+		func(*results.Trial) {},
+		func(t *results.Trial) { t.Invalidate("it broke") },
+		func(t *results.Trial) { t.Invalidate("it panicked"); t.Crash = &results.Crash{} },
+		func(t *results.Trial) { t.Invalidate("it stalled"); t.Pods[0].Ready, t.Pods[0].ObservedFor = nil, 60 },
+		func(t *results.Trial) { t.Pods[1].LostReady = new(8.0) },
+		func(t *results.Trial) { t.Pods[1].Restarts = new(3) },
+		func(t *results.Trial) { t.Reproduced = new(true) },
+		func(t *results.Trial) { t.Reproduced = nil },
+		func(t *results.Trial) { t.Steps = []results.Step{{At: 16, Due: new(7.0)}} },
+	}
+	random, seen := rand.New(rand.NewPCG(20, 0)), map[compare.Verdict]int{}
+	for range 120 {
+		run := fixture(t, 10, 3)
+		run.Scenario.Trials, run.Trials = 8, run.Trials[2:18]
+		forTrials(run, func(trial *results.Trial) { trial.Round-- })
+		expect := []scenarios.Expectation{"", "", scenarios.ExpectAbsent, scenarios.ExpectReproduced}[random.IntN(4)]
+		run.Scenario.Expect, run.Variants[0].Scenario.Expect, run.Variants[1].Scenario.Expect = expect, expect, expect
+		if run.Scenario.Gate.MaxRatio = 3; expect != "" && random.IntN(2) == 0 {
+			run.Scenario.Gate = nil
+		}
+		changes[random.IntN(len(changes))](&run.Trials[random.IntN(len(run.Trials))])
+
+		direct, exported := decidedBothWays(t, run)
+		code := verdict.Of(run).ExitCode
+		if code == 4 {
+			code = 3 // An open answer beside an invalid trial blames the harness.
+		}
+		if direct.Check != exported.Check || code != verdict.ExitCode(direct.Verdict) {
+			t.Fatalf("the run exits with %d\ncompare says %s: %s\nits CSV says %s: %s", code, direct.Verdict, direct, exported.Verdict, exported)
+		}
+		seen[direct.Verdict]++
+	}
+	if min(seen[compare.Pass], seen[compare.Fail], seen[compare.Inconclusive]) < 10 {
+		t.Errorf("the verdicts were %v, so the draws test little", seen)
 	}
 }
 

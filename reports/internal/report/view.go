@@ -121,7 +121,7 @@ func newPublicView(stored *results.Run, options Options) (*view, error) {
 		if v.gated() {
 			return v.verdict().Gate
 		}
-		result, _ := compare.Judge([]scenarios.Gate{g}, compare.RunInput(v.measured))
+		result, _ := gate.Describe(g, compare.FromRun(v.measured))
 		return result
 	})
 	return v, nil
@@ -141,10 +141,11 @@ func checkBatch(run *results.Run, batch string) error {
 // firstGate is the scenario's, or else one that only describes: on the
 // symptom's quantity, if it names one.
 func (v *view) firstGate() scenarios.Gate {
-	if gates := compare.GatesOf(v.run); len(gates) > 0 {
-		return gates[0]
+	gates := compare.GatesOf(v.run)
+	g := append(gates, compare.DefaultGate())[0]
+	if g.Stat = g.Statistic(); len(gates) > 0 {
+		return g
 	}
-	g := compare.DefaultGate()
 	if y := v.run.Scenario.Symptom; y != nil && y.Metric != "" {
 		g.Metric, g.Batch = y.Metric, y.Batch
 	}

@@ -45,46 +45,44 @@ type Verdict struct {
 
 // Of judges a run.
 func Of(run *results.Run) Verdict {
-	v, whole := Verdict{run: run}, run.Shard.Count <= 1
-	if gates := compare.GatesOf(run); len(gates) > 0 && whole {
-		var err error
-		if v.Gate, err = compare.Judge(gates, compare.RunInput(run)); err != nil {
-			v.Gate = &compare.Result{Gate: gates[0], Check: compare.Check{
+	v, src := Verdict{run: run}, compare.FromRun(run)
+	verdict, decided := compare.Pass, false
+	switch gates, expect := src.Gates(), src.Expect(); {
+	case run.Shard.Count > 1:
+		// A shard can prove that the symptom showed, but not that it did not.
+		if expect != nil && expect.Verdict != compare.Inconclusive {
+			v.Expect, verdict = expect, expect.Verdict
+		}
+	case len(gates) > 0 || expect != nil:
+		result, err := compare.Decide(gates, src)
+		if err != nil {
+			v.Expect, v.Gate = expect, &compare.Result{Gate: gates[0], Check: compare.Check{
 				Verdict: compare.Inconclusive, Reason: fmt.Sprintf("The gate could not be applied: %v.", err),
 			}}
+			if verdict = compare.Inconclusive; expect != nil {
+				verdict = verdict.And(expect.Verdict)
+			}
+			break
 		}
+		v.Gate, v.Expect, verdict, decided = result.GatesAlone(), expect, result.Verdict, true
 	}
-	// A shard can prove that the symptom showed, but not that it did not.
-	if check, ok := compare.Expect(run); ok && (whole || check.Verdict != compare.Inconclusive) {
-		v.Expect = &check
-	}
-	v.ExitCode, v.Why = v.exit()
+	v.ExitCode, v.Why = v.exit(verdict, decided)
 	return v
 }
 
 // exit ranks a failure that valid trials prove above a broken trial, and that
-// above an open answer.
-func (v Verdict) exit() (code int, why string) {
-	gate, expect := compare.Pass, compare.Pass
-	if v.Gate != nil {
-		gate = v.Gate.Verdict
-	}
-	if v.Expect != nil {
-		expect = v.Expect.Verdict
-	}
-	passed := gate.And(expect) == compare.Pass
+// above an open answer. Only a pass that was decided stands beside invalid trials.
+func (v Verdict) exit(verdict compare.Verdict, decided bool) (code int, why string) {
 	invalid := slices.DeleteFunc(slices.Clone(v.run.Trials), func(t results.Trial) bool { return t.Valid })
-	// A pass may stand without a few of the trials, but not without a whole
-	// variant, and not when what it judges has crashed.
-	stands := passed && (v.Gate != nil || v.Expect != nil) && len(unmeasured(v.run)) == 0 && !slices.ContainsFunc(invalid, crashed)
 	switch {
-	case gate == compare.Fail:
+	case v.Gate != nil && v.Gate.Verdict == compare.Fail:
 		return exitFailed, "the gate failed"
-	case expect == compare.Fail:
+	case verdict == compare.Fail:
 		return exitFailed, "the scenario's expect was not met"
-	case len(invalid) > 0 && !stands:
-		return exitBroken, fmt.Sprintf("%d of %d trials were invalid, the first because: %q", len(invalid), len(v.run.Trials), invalid[0].InvalidReason)
-	case !passed:
+	case len(invalid) > 0 && (verdict != compare.Pass || !decided):
+		return exitBroken, fmt.Sprintf("%d of %d trials were invalid, the first because: %q",
+			len(invalid), len(v.run.Trials), invalid[0].InvalidReason)
+	case verdict != compare.Pass:
 		return exitInconclusive, "inconclusive: these trials can neither pass nor fail"
 	}
 	return exitOK, ""

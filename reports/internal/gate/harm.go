@@ -1,0 +1,165 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// This file decides what else is looked at beside a gate's own number: every
+// quantity of every pod, and the slow tail. Those checks only object. They need
+// not prove that all is well, or each would make a pass harder to reach.
+
+// unreadyAtEnd is 1 for a pod that was not ready when its trial ended.
+var unreadyAtEnd = quantity.Quantity{Name: UnreadyColumn, Unit: quantity.Count, Per: quantity.PerPod}
+
+// UnreadyAtEnd reports whether a pod should have been ready when its trial ended, and was not.
+func UnreadyAtEnd(p *results.Pod) bool {
+	return p.LostReady != nil || p.Ready == nil && p.Outcome != results.OutcomeDeleted
+}
+
+// watched lists the quantities to look at, in the order in which their harm is
+// reported: those of the gates, and then all others that belong to pods.
+func watched(gates []scenarios.Gate) []quantity.Quantity {
+	var gated, others []quantity.Quantity
+	for _, q := range quantity.All() {
+		if slices.ContainsFunc(gates, func(g scenarios.Gate) bool { return QuantityOf(g.Metric) == q }) {
+			gated = append(gated, q)
+		} else if q.HasBatch() {
+			others = append(others, q)
+		}
+	}
+	return slices.Concat([]quantity.Quantity{unreadyAtEnd}, gated, others)
+}
+
+// findHarm gives each pair the objections that hold whatever a gate measures.
+func (l lineup) findHarm(gates []scenarios.Gate, sources []*Source, alpha float64) error {
+	// A scenario's gate still sets the limits for its pods when flags choose another.
+	limits := slices.Clone(gates)
+	for _, g := range sources[len(sources)-1].gates {
+		limits = append(limits, WithDefaults(g))
+	}
+	for _, q := range watched(gates) {
+		for _, src := range sources {
+			if err := src.load(q, false); err != nil {
+				return err
+			}
+		}
+		for i := range l.pairs {
+			p := &l.pairs[i]
+			for _, grp := range groupBatches(q, p.candidate.batches(q), limits) {
+				p.objections = append(p.objections, p.harmIn(grp, gates, alpha)...)
+			}
+		}
+	}
+	return nil
+}
+
+// A group is some batches whose values of a quantity have the same limits.
+type group struct {
+	quantity quantity.Quantity
+	batches  []string
+	// limits is the gate that covers the group, turned to its quantity, or the default gate.
+	limits scenarios.Gate
+	gated  bool
+}
+
+// groupBatches gives each batch the gate that fits it best.
+func groupBatches(q quantity.Quantity, batches []string, gates []scenarios.Gate) (groups []group) {
+	gates = slices.DeleteFunc(slices.Clone(gates), func(g scenarios.Gate) bool { return !covers(g, q) })
+	// A gate on the quantity itself comes first, and then one on the batch itself.
+	rank := func(g scenarios.Gate) float64 { return 2*oneIf(QuantityOf(g.Metric) != q) + oneIf(g.Batch == "") }
+	slices.SortStableFunc(gates, func(a, b scenarios.Gate) int { return cmp.Compare(rank(a), rank(b)) })
+	byGate := make([][]string, 1+len(gates))
+	for _, batch := range batches {
+		i := slices.IndexFunc(gates, func(g scenarios.Gate) bool { return g.Batch == "" || g.Batch == batch })
+		byGate[1+i] = append(byGate[1+i], batch)
+	}
+	for i, g := range append([]scenarios.Gate{WithDefaults(scenarios.Gate{})}, gates...) {
+		if len(byGate[i]) == 0 {
+			continue
+		}
+		if g.Metric = scenarios.Metric(q.Name); len(byGate[i]) == 1 && len(batches) > 1 {
+			g.Batch = byGate[i][0]
+		}
+		groups = append(groups, group{q, byGate[i], g, i > 0})
+	}
+	return groups
+}
+
+// covers reports whether a gate sets the limits for a quantity. The two times of a
+// pod's start share their limits, but no limit on started alone bounds ready.
+func covers(g scenarios.Gate, q quantity.Quantity) bool {
+	switch metric := quantity.Name(g.Metric); {
+	case metric == quantity.Ready && q.Name == quantity.Started:
+		return true
+	case metric == quantity.Started && q.Name == quantity.Ready:
+		return HasRatio(g)
+	default:
+		return metric == q.Name
+	}
+}
+
+// harmIn looks for each way in which a group of pods can fare worse.
+func (p pair) harmIn(grp group, judged []scenarios.Gate, alpha float64) (found []objection) {
+	q, g := grp.quantity, grp.limits
+	whole := p.match(g, q, alpha, grp.batches...)
+	var parts []match
+	if len(grp.batches) > 1 {
+		for _, g.Batch = range grp.batches {
+			parts = append(parts, p.match(g, q, alpha))
+		}
+	}
+	if q == unreadyAtEnd {
+		found = whole.checkAnyReady()
+	}
+	if q.Unit == quantity.Seconds {
+		found = append(found, whole.checkInvalidTrials()...)
+	}
+	for _, m := range append([]match{whole}, parts...) {
+		found = append(found, m.checkLostPods()...)
+	}
+	switch {
+	case p.baseline == nil || q == unreadyAtEnd || !HasRatio(g):
+		return found
+	case q.Unit == quantity.Count && !grp.gated:
+		return append(found, whole.checkEvents()...)
+	}
+
+	// A gate that names its statistic has chosen which pods count.
+	statistics := []scenarios.Stat{g.Stat}
+	if g.Stat == "" {
+		statistics = []scenarios.Stat{scenarios.StatMax, scenarios.StatP50}
+	}
+	for _, stat := range statistics {
+		whole.gate.Stat = stat
+		if !slices.ContainsFunc(judged, whole.isJudgedBy) {
+			found = append(found, whole.checkGrowth()...)
+		}
+		for _, m := range parts {
+			m.gate.Stat = stat
+			found = append(found, m.checkProvenGrowth(farMargin)...)
+		}
+	}
+	if g.Stat == "" {
+		found = append(found, whole.checkSlowTrials()...)
+	}
+	return found
+}
+
+// isJudgedBy reports whether a gate's own ratio is this match's.
+func (m match) isJudgedBy(g scenarios.Gate) bool {
+	return g.Metric == m.gate.Metric && g.Batch == m.gate.Batch && g.Statistic() == m.gate.Stat
+}
+
+// inBatch is the end of a sentence about a match's pods.
+func (m match) inBatch() string {
+	if m.gate.Batch == "" {
+		return ""
+	}
+	return fmt.Sprintf(" in batch %s", m.gate.Batch)
+}

@@ -1,0 +1,126 @@
+package gate
+
+import (
+	"fmt"
+	"math"
+
+	summary "github.com/montanaflynn/stats"
+
+	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
+	"github.com/podstall/podstall/internal/words"
+)
+
+const findCause = "Find the cause with `podstall diagnose`, or raise the timeout if the pods were only slow."
+
+// A tally holds a count for each valid trial of one side.
+type tally []float64
+
+func (s sample) tally(count func(stats.Distribution) float64) tally {
+	counts := make(tally, len(s.trials))
+	for i, t := range s.trials {
+		counts[i] = count(t.pods)
+	}
+	return counts
+}
+
+// total and median are 0 for a side that has no valid trial.
+func (t tally) total() float64  { return orZero(summary.Sum(summary.Float64Data(t))) }
+func (t tally) median() float64 { return orZero(summary.Median(summary.Float64Data(t))) }
+
+func orZero(value float64, err error) float64 {
+	if err != nil {
+		return 0
+	}
+	return value
+}
+
+// above counts the trials whose count is above a limit.
+func (t tally) above(limit float64) (n int) {
+	for _, count := range t {
+		if count > limit {
+			n++
+		}
+	}
+	return n
+}
+
+// expected is the total that so many trials would have at this side's rate.
+func (t tally) expected(trials int) float64 {
+	return t.total() * float64(trials) / float64(max(1, len(t)))
+}
+
+// checkAnyReady withholds a pass from a trial in which no pod was ready at the end.
+// Its costs are those of a cluster that did no work, even if the baseline did none either.
+func (m match) checkAnyReady() []objection {
+	for _, t := range m.candidate.trials {
+		if t.pods.SeenTotal() == float64(t.pods.Len()) {
+			return []objection{undecided(
+				fmt.Sprintf("No pod of %s was ready at the end of trial %s, which forbids a pass.", m.candidate.Name, t.round), findCause)}
+		}
+	}
+	return nil
+}
+
+// checkLostPods withholds a pass if more of the candidate's pods than of the
+// baseline's were not ready at the end, or never reached what a time measures.
+func (m match) checkLostPods() []objection {
+	count := func(d stats.Distribution) float64 { return float64(d.Unfinished()) }
+	var what string
+	switch q := m.quantity; {
+	case q == unreadyAtEnd:
+		count, what = stats.Distribution.SeenTotal, "not ready when their trial ended"
+	case q.Unit != quantity.Seconds:
+		return nil
+	case m.baseline == nil && (q.Name == quantity.Started || q.Name == quantity.Ready):
+		// A step may delete a pod before it starts. The others are not ready at the end.
+		return nil
+	case q.Per == quantity.PerPod:
+		what = "that were never " + string(q.Name)
+	default:
+		what = fmt.Sprintf("whose %s was not seen", q.Name)
+	}
+	cand := m.candidate.tally(count)
+	reason := fmt.Sprintf("%s has %s%s %s", m.candidate.Name, words.Count(int(cand.total()), "pod"), m.inBatch(), what)
+	if m.baseline == nil {
+		if cand.total() == 0 {
+			return nil
+		}
+		return []objection{undecided(reason+", which forbids a pass.", findCause)}
+	}
+	base := m.baseline.tally(count)
+	if cand.total() <= base.expected(len(cand)) {
+		return nil
+	}
+	usual := base.median()
+	return m.objectByFisher(base.above(usual), cand.above(usual),
+		fmt.Sprintf("%s, and %s has %.0f", reason, m.baseline.Name, base.total()))
+}
+
+// checkEvents withholds a pass if the candidate's pods had more restarts, flips or
+// stale reads than the baseline's. Where the baseline has some, chance may add a few.
+func (m match) checkEvents() []objection {
+	base, cand := m.baseline.tally(stats.Distribution.SeenTotal), m.candidate.tally(stats.Distribution.SeenTotal)
+	if len(base) == 0 {
+		return nil
+	}
+	usual, expected := base.median()*m.gate.MaxRatio, base.expected(len(cand))
+	found := m.objectByFisher(base.above(usual), cand.above(usual), fmt.Sprintf("The pods of %s%s had %.0f %s, and those of %s had %.0f",
+		m.candidate.Name, m.inBatch(), cand.total(), m.quantity.Name, m.baseline.Name, base.total()))
+	// Two standard deviations of a count of chance events.
+	if found[0].Verdict != Fail && cand.total() <= expected*m.gate.MaxRatio+2*math.Sqrt(expected) {
+		return nil
+	}
+	return found
+}
+
+// objectByFisher withholds a pass, and fails the candidate if it has too many more
+// bad trials than the baseline for chance.
+func (m match) objectByFisher(base, cand int, reason string) []objection {
+	p := stats.Fisher(base, len(m.baseline.trials), cand, len(m.candidate.trials))
+	if p <= m.alpha/2*(1+rounding) {
+		return []objection{decided(Fail, fmt.Sprintf("%s: too many for chance (Fisher's exact test, p = %.2g).", reason, p))}
+	}
+	return []objection{undecided(reason+". That forbids a pass, but proves no regression.",
+		"More trials may prove one (--trials, or maxTrials); `podstall diagnose` names the cause.")}
+}
