@@ -19,7 +19,7 @@ var unreadyAtEnd = quantity.Quantity{Name: UnreadyColumn, Unit: quantity.Count, 
 
 // UnreadyAtEnd reports whether a pod should have been ready when its trial ended, and was not.
 func UnreadyAtEnd(p *results.Pod) bool {
-	return p.LostReady != nil || p.Ready == nil && p.Outcome != results.OutcomeDeleted
+	return !p.Healthy() && p.Outcome != results.OutcomeDeleted
 }
 
 // watched lists the quantities to look at, in the order in which their harm is
