@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
@@ -65,10 +66,18 @@ func expectOf(expect scenarios.Expectation, variants ...*variant) Check {
 		if told == 0 {
 			reason = "No trial could tell whether the symptom showed."
 		}
-		return Check{Inconclusive, reason, "Give all shards, finish the run with --resume, or fix what broke the trials and run again."}
+		remedy := "Give all shards, finish the run with --resume, or fix what broke the trials and run again."
+		if slices.ContainsFunc(variants, (*variant).hasUnperformed) {
+			remedy = "A fault or a step did not take place as written. The run's notes say which; correct it, and run again."
+		}
+		return Check{Inconclusive, reason, remedy}
 	}
 	v, how := verdict(expect == scenarios.ExpectAbsent)
 	return Check{Verdict: v, Reason: fmt.Sprintf("The symptom did not show, %s: on %s.", how, strings.Join(misses, ", and on "))}
+}
+
+func (v *variant) hasUnperformed() bool {
+	return v.count(func(r *record) bool { return r.unperformed }) > 0
 }
 
 // RateOf counts the valid trials that could tell whether the symptom showed.
