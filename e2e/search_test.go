@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/podstall/podstall/harness/search"
 	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/search"
 )
 
 // trialsIn counts the stored trials of a search, by run folder.

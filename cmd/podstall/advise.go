@@ -6,12 +6,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/harness/search"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/reports"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/search"
 )
 
 type adviseFlags struct {

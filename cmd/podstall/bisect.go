@@ -12,11 +12,11 @@ import (
 
 	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/harness/search"
 	"github.com/podstall/podstall/internal/render"
 	"github.com/podstall/podstall/reports"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/search"
 )
 
 type bisectFlags struct {

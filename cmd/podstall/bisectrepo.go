@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podstall/podstall/harness/search"
 	"github.com/podstall/podstall/internal/checkout"
+	"github.com/podstall/podstall/search"
 )
 
 func (f *bisectFlags) bisectCommits(cmd *cobra.Command, folder *searchFolder, q search.Bisection) (*search.Flip, error) {

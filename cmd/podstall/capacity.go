@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podstall/podstall/harness/search"
 	"github.com/podstall/podstall/reports"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/search"
 )
 
 type capacityFlags struct {

@@ -15,12 +15,12 @@ import (
 
 	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/harness/search"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/render"
 	"github.com/podstall/podstall/reports"
 	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/search"
 )
 
 // searchFlags are the flags that every search has.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podstall/podstall/harness/search"
+	"github.com/podstall/podstall/search"
 )
 
 func newShrinkCommand() *cobra.Command {

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/podstall/podstall/harness/internal/command"
+	"github.com/podstall/podstall/internal/command"
 	"github.com/podstall/podstall/internal/sudo"
 )
 

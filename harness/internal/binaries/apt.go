@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/podstall/podstall/harness/internal/command"
+	"github.com/podstall/podstall/internal/command"
 )
 
 // apt fetches the packages of several Debian suites from the mirror that the

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/podstall/podstall/harness/internal/command"
+	"github.com/podstall/podstall/internal/command"
 	"github.com/podstall/podstall/scenarios"
 )
 

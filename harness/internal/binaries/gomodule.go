@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/podstall/podstall/harness/internal/command"
+	"github.com/podstall/podstall/internal/command"
 )
 
 // goModule compiles containerd 2, which the distributions lag behind. The go

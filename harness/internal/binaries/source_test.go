@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/podstall/podstall/harness/internal/command"
+	"github.com/podstall/podstall/internal/command"
 )
 
 func TestMachineWithoutClients(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	"sigs.k8s.io/kind/pkg/log"
 
-	"github.com/podstall/podstall/harness/internal/command"
+	"github.com/podstall/podstall/internal/command"
 )
 
 // An engine is the name of a container engine's client.
