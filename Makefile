@@ -1,66 +1,116 @@
-# Building, vetting, linting and testing share compiled packages only if these agree.
+# Building, linting and testing share compiled packages only if these agree.
 export CGO_ENABLED = 0
 override GOFLAGS += -trimpath
 export GOFLAGS
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PREFIX ?= /usr/local
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+FUZZTIME ?= 30s
 GOBUILD = go build -ldflags '-s -w -X github.com/podstall/podstall/harness.version=$(VERSION)'
 
 # Everything is built as the user. Only what starts clusters goes through this.
 AS_ROOT = $(CURDIR)/scripts/as-root
 # Tests reach the package registries and no other host.
 TEST_ENV = PODSTALL_SOURCES=conda,apt,go
+# `make lint` runs vet's checks. In `go test` they would analyze every dependency again.
+GOTEST = $(TEST_ENV) go test -vet=off
 # Clusters compete for the CPUs, so their packages run one after the other.
-CLUSTER_TEST = $(TEST_ENV) go test -exec $(AS_ROOT) -count 1 -p 1
+CLUSTER_TEST = $(GOTEST) -exec $(AS_ROOT) -count 1 -p 1 -tags cluster
+KIND_TEST = $(GOTEST) -exec $(CURDIR)/scripts/kind/run.sh -count 1 -tags kind -v ./harness/internal/cluster/kind
 # The packages with a test file that matches a pattern.
 packages = $(sort $(dir $(shell grep -rl --include '*_test.go' '$(1)' .)))
 CLUSTER_PACKAGES = $(call packages,^//go:build.*cluster)
-ALL_TAGS = cluster,browser,kind
+# These narrow test-long and bench: make test-long ONLY=TestParallelAuto IN=./e2e
+ONLY =
+IN =
 
-.PHONY: build docs demo test test-unit test-long fuzz lint bench bench-overhead clean
+.PHONY: build help demo install uninstall dist clean docs lint cross test test-unit test-long test-causes \
+	test-browser test-kind test-cgroupv2 test-versions fuzz bench bench-kind reproductions
 
-build: ## bin/podstall; set GOOS and GOARCH to cross-compile
+build: ## build bin/podstall; set GOOS and GOARCH for another platform
 	$(GOBUILD) -o bin/podstall ./cmd/podstall
 
-docs: ## the docs' generated tables
-	PODSTALL_WRITE_DOCS=1 go test -count 1 -run '^TestDocs' $(call packages,doctable.Check)
+help: ## list the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-15s %s\n", $$1, $$2 }' Makefile
 
 demo: build ## run the quickstart scenario
 	$(AS_ROOT) bin/podstall run quickstart
 
-test: build ## all quick tests, real clusters included, with the race detector
-	CGO_ENABLED=1 $(TEST_ENV) go test -exec $(AS_ROOT) -count 1 -race -tags cluster $(filter-out $(CLUSTER_PACKAGES),$(call packages,^package ))
-	CGO_ENABLED=1 $(CLUSTER_TEST) -race -tags cluster -parallel 3 -timeout 20m $(CLUSTER_PACKAGES)
+install: build ## install into PREFIX, with sudo only if that folder is not yours
+	scripts/dist-install install '$(DESTDIR)$(PREFIX)' bin/podstall
 
-test-unit: ## the tests that need no root and no network
-	go test ./...
+uninstall: ## remove what install put into PREFIX
+	scripts/dist-install uninstall '$(DESTDIR)$(PREFIX)'
 
-test-long: build ## the cluster tests that are too long for CI as well
-	PODSTALL_LONG=1 $(CLUSTER_TEST) -tags cluster -parallel 3 -timeout 3h $(CLUSTER_PACKAGES)
+dist: build ## write archives, Debian packages and their checksums to dist/
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(GOBUILD) -o dist/build/$$platform/podstall ./cmd/podstall || exit; \
+	done
+	scripts/dist '$(VERSION)' $(PLATFORMS)
 
-FUZZTIME ?= 30s
+clean: ## remove bin/ and dist/
+	rm -rf bin dist
 
-# Left to itself, Go spends nearly all of a short run on minimizing the large seeds.
-fuzz: ## each fuzz target in turn, for FUZZTIME
+docs: ## rewrite the generated tables in the docs, and the scenario schema
+	PODSTALL_WRITE_DOCS=1 $(GOTEST) -count 1 -run '^TestDocs' $(call packages,^func TestDocs)
+
+# The linter's cache holds absolute paths, so each checkout has its own.
+lint: ## run golangci-lint, which includes go vet
+	GOLANGCI_LINT_CACHE=$(CURDIR)/bin/lint-cache golangci-lint run --build-tags cluster,browser,kind
+
+# Nothing runs this code, so it is not optimized. `go list -export` compiles it without linking.
+cross: ## check that podstall compiles for macOS and for Linux on arm64
+	for os in darwin linux; do \
+		GOOS=$$os GOARCH=arm64 go list -export -gcflags 'all=-N -l -dwarf=false' ./cmd/podstall || exit; \
+	done
+
+test: build ## run the quick tests, on real clusters too, with the race detector
+	CGO_ENABLED=1 $(GOTEST) -exec $(AS_ROOT) -count 1 -race -tags cluster \
+		$(filter-out $(CLUSTER_PACKAGES),$(call packages,^package ))
+	CGO_ENABLED=1 $(CLUSTER_TEST) -race -parallel 3 -timeout 20m $(CLUSTER_PACKAGES)
+
+test-unit: ## run the tests that need no root and no network
+	$(GOTEST) ./...
+
+test-long: build ## run all cluster tests, also those that are too long for CI; ONLY=PATTERN and IN=PACKAGE select
+	PODSTALL_LONG=1 $(CLUSTER_TEST) -parallel 3 -timeout 3h $(if $(ONLY),-v -run '$(ONLY)') $(or $(IN),$(CLUSTER_PACKAGES))
+
+test-causes: build ## provoke each cause on a real cluster, and check that the diagnosis names it
+	PODSTALL_LONG=1 $(CLUSTER_TEST) -run TestEachCauseIsNamed -parallel 2 -timeout 90m ./e2e
+
+test-browser: ## test the HTML report in Chromium
+	$(GOTEST) -count 1 -tags browser -run 'TestInBrowser|TestScreenshots' $(call packages,^//go:build.*browser)
+
+test-kind: ## test the kind provider, on a private Docker engine and a node image built from Debian's packages
+	$(KIND_TEST) -timeout 20m
+
+test-cgroupv2: build ## test the local provider in a QEMU guest with cgroup v2 and systemd; ACCEL=kvm is faster
+	$(TEST_ENV) scripts/cgroupv2/run.sh bin/podstall $(ACCEL)
+
+ONE_POD = $(TEST_ENV) $(AS_ROOT) bin/podstall run scripts/one-pod.yaml --provider local
+
+test-versions: build ## run one pod on each minor release, a skewed pair and each containerd; 1.18 needs cgroup v1
+	$(ONE_POD) --kubernetes 1.18.8,1.20.3,1.21.2,1.22.4,1.23.6,1.24.3,1.25.3,1.29.4,1.30.3,1.31.4,1.32.3,1.33.4,1.34.3
+	$(ONE_POD) --kubernetes 1.34.3 --kubelet 1.31.4 --containerd 2.2.10
+	$(ONE_POD) --kubernetes 1.25.3 --containerd 1.4.13,1.6.20,1.7.24,2.2.10
+
+# By default, Go spends nearly all of a short run on minimizing the large seeds.
+fuzz: ## run each fuzz target for FUZZTIME
 	for package in $(call packages,^func Fuzz); do \
 		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
 			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x $$package || exit; \
 		done; \
 	done
 
-# The linter's cache holds absolute paths, so each checkout has its own.
-lint:
-	go vet -tags $(ALL_TAGS) ./...
-	GOLANGCI_LINT_CACHE=$(CURDIR)/bin/lint-cache golangci-lint run --build-tags $(ALL_TAGS)
+bench: build ## measure the figures of docs/performance.md, on a quiet machine; ONLY=PATTERN and IN=PACKAGE select
+	$(CLUSTER_TEST) -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 1h -v \
+		$(or $(IN),$(call packages,^func Benchmark))
+	$(if $(ONLY)$(IN),,$(MAKE) bench-kind)
 
-bench: build ## the speed figures; run it on a quiet machine
-	$(CLUSTER_TEST) -tags cluster -run '^$$' -bench . -benchtime 1x -timeout 1h -v $(call packages,^func Benchmark)
-	$(MAKE) bench-kind
+bench-kind: ## compare the start times of a kind cluster and a local one
+	$(KIND_TEST) -run '^$$' -bench Start -benchtime 3x
 
-bench-overhead: build ## podstall's own share of spark-secrets; up to 25 minutes
-	PODSTALL_LONG=1 $(CLUSTER_TEST) -tags cluster -run '^$$' -bench Overhead -benchtime 1x -timeout 1h -v ./e2e
-
-clean:
-	rm -rf bin dist
-
-include $(wildcard scripts/*.mk)
+reproductions: build ## run the public reports and rewrite docs/reproductions.md; SECTIONS and PARALLEL are optional
+	scripts/reproductions/run.sh $(SECTIONS)

@@ -135,11 +135,11 @@ func drawFaults(seed uint64) (d draw) {
 	return d
 }
 
-// PODSTALL_DRAWS says how many trials to run; `make test-blame` sets it.
+// PODSTALL_DRAWS says how many trials to run.
 func TestRandomFaults(t *testing.T) {
 	trials, _ := strconv.Atoi(os.Getenv("PODSTALL_DRAWS"))
 	if trials == 0 {
-		t.Skip("`make test-blame` runs it")
+		t.Skip("set PODSTALL_DRAWS to the number of trials, such as 50")
 	}
 	var right atomic.Int32
 	t.Cleanup(func() {

@@ -22,10 +22,10 @@ import (
 
 var pictureFile = flag.String("picture", "", "write the top of the report on -results to this PNG `file`")
 
-// TestPicture makes the README's picture, for `make report-picture`.
+// TestPicture makes the README's picture. docs/reports.md has the command.
 func TestPicture(t *testing.T) {
 	if *pictureFile == "" {
-		t.Skip("`make report-picture` runs this")
+		t.Skip("this needs -results and -picture; see docs/reports.md")
 	}
 	run, err := results.Load(*runFolder)
 	check(t, err)

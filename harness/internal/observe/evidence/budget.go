@@ -22,7 +22,7 @@ const (
 
 // What a reading costs the components cannot be seen from here, and its
 // duration says more of their load than of its cost. These are generous estimates,
-// for all processes together; `make evidence-cost` measures what they come to.
+// for all processes together; BenchmarkCost measures what they come to.
 const (
 	scrapeBase    = 10 * time.Millisecond
 	scrapePerByte = 100 * time.Nanosecond
