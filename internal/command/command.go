@@ -9,10 +9,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
+
+	"al.essio.dev/pkg/shellescape"
 )
 
 // waitDelay bounds the wait for a child that has left the program's process
@@ -76,14 +77,7 @@ type Error struct {
 const shownLines = 12
 
 func (e *Error) Error() string {
-	words := make([]string, len(e.Args))
-	for i, arg := range e.Args {
-		if arg == "" || strings.ContainsAny(arg, " \t\n\"'") {
-			arg = strconv.Quote(arg)
-		}
-		words[i] = arg
-	}
-	text := fmt.Sprintf("%s: %v", strings.Join(words, " "), e.Err)
+	text := fmt.Sprintf("%s: %v", shellescape.QuoteCommand(e.Args), e.Err)
 	if e.Output == "" {
 		return text
 	}

@@ -28,7 +28,7 @@ func TestErrorKeepsArgumentsAndOutput(t *testing.T) {
 		t.Fatalf("got %v, want exit status 3", err)
 	}
 	text := err.Error()
-	if !strings.HasPrefix(text, `sh -c "seq 100; echo why >&2; exit 3": exit status 3`) || !strings.HasSuffix(text, "why") || strings.Contains(text, " 50\n") {
+	if !strings.HasPrefix(text, `sh -c 'seq 100; echo why >&2; exit 3': exit status 3`) || !strings.HasSuffix(text, "why") || strings.Contains(text, " 50\n") {
 		t.Errorf("the message should have the arguments and only the output's end:\n%s", text)
 	}
 	if failure, _ := errors.AsType[*Error](err); !strings.HasPrefix(failure.Output, "1\n2\n") {

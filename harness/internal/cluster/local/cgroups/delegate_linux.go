@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
+
+	systemd "github.com/coreos/go-systemd/v22/dbus"
+	"github.com/godbus/dbus/v5"
 )
 
 // On cgroup v2, a group with processes in it cannot have capped children. So
@@ -55,20 +58,28 @@ func enterScope(ctx context.Context, current string) (Group, error) {
 		}
 		slice = part
 	}
-	pid := strconv.Itoa(os.Getpid())
-	scope := "podstall-" + pid + ".scope"
-	output, err := exec.CommandContext(ctx, "busctl", "call", "--",
-		"org.freedesktop.systemd1", "/org/freedesktop/systemd1", "org.freedesktop.systemd1.Manager",
-		"StartTransientUnit", "ssa(sv)a(sa(sv))", scope, "fail", "4",
-		"PIDs", "au", "1", pid, "Delegate", "b", "true", "Slice", "s", slice, "TasksMax", "t", "18446744073709551615",
-		"0").CombinedOutput()
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	manager, err := systemd.NewWithContext(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("busctl: %w: %s", err, output)
+		return nil, err
 	}
-	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if own, err := Own(); err != nil || filepath.Base(own[0].Path) == scope {
-			return own, err
-		}
+	defer manager.Close()
+	scope, job := fmt.Sprintf("podstall-%d.scope", os.Getpid()), make(chan string, 1)
+	if _, err := manager.StartTransientUnitContext(ctx, scope, "fail", []systemd.Property{
+		systemd.PropPids(uint32(os.Getpid())),
+		systemd.PropSlice(slice),
+		{Name: "Delegate", Value: dbus.MakeVariant(true)},
+		{Name: "TasksMax", Value: dbus.MakeVariant(uint64(math.MaxUint64))},
+	}, job); err != nil {
+		return nil, err
+	}
+	select {
+	case <-job:
+	case <-ctx.Done():
+	}
+	if own, err := Own(); err != nil || filepath.Base(own[0].Path) == scope {
+		return own, err
 	}
 	return nil, fmt.Errorf("systemd did not start %s", scope)
 }
