@@ -18,11 +18,7 @@ type Checkup struct {
 }
 
 // A Check is one thing that a provider needs.
-type Check struct {
-	Name, Found string
-	// Fix is empty when all is well.
-	Fix string
-}
+type Check = cluster.Check
 
 // OK reports whether nothing needs fixing.
 func (c Checkup) OK() bool {
@@ -48,15 +44,13 @@ func Doctor(ctx context.Context, provider Provider, c ClusterOptions) ([]Checkup
 		case Kind:
 			checks = kind.Doctor(ctx)
 		case Existing:
-			checks = existing.Doctor(ctx, existing.Options{Kubeconfig: c.Kubeconfig, Context: c.Context, NodeSelector: c.NodeSelector})
+			checks = existing.Doctor(ctx, existing.Options{
+				Kubeconfig: c.Kubeconfig, Context: c.Context, NodeSelector: c.NodeSelector,
+			})
 		default:
 			return nil, cluster.Refuse("there is no provider %q; choose auto, local, kind or existing", p)
 		}
-		checkup := Checkup{Provider: p}
-		for _, check := range checks {
-			checkup.Checks = append(checkup.Checks, Check(check))
-		}
-		checkups = append(checkups, checkup)
+		checkups = append(checkups, Checkup{p, checks})
 	}
 	return checkups, context.Cause(ctx)
 }

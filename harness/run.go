@@ -10,7 +10,6 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/local"
-	"github.com/podstall/podstall/harness/internal/host"
 	"github.com/podstall/podstall/harness/internal/runner"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
@@ -50,7 +49,7 @@ func Run(ctx context.Context, plan *scenarios.Plan, o Options) (*results.Run, er
 			Provider:  string(forecast.Provider),
 			Shard:     o.Shard,
 			Parallel:  o.Parallel,
-			Host:      host.Facts(),
+			Host:      hostFacts(),
 			Scenario:  plan.Scenario,
 			Notes:     forecast.Warnings,
 		},

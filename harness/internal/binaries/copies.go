@@ -14,21 +14,7 @@ func (s *Store) setDir(c Component, key string) string { return filepath.Join(s.
 
 // copyDir is where a source's build of a release is cached, or will be.
 func (s *Store) copyDir(src source, c Component, release string) string {
-	// An older podstall used the folder RELEASE, whatever the source.
-	if set, err := readRecord(s.setDir(c, release)); err == nil && sourceOf(set.Source) == src.name() {
-		return set.Dir
-	}
 	return s.setDir(c, release+"+"+src.name())
-}
-
-// sourceOf names the source whose fetch gave an origin.
-func sourceOf(origin string) string {
-	for prefix, name := range map[string]string{"conda-forge ": "conda", "Debian ": "apt", "go ": "go"} {
-		if strings.HasPrefix(origin, prefix) {
-			return name
-		}
-	}
-	return "upstream"
 }
 
 // holds reports whether a source's build of a release is cached.

@@ -35,7 +35,7 @@ func (s *Store) openFolder(c Component, path string) (folder, error) {
 		return folder{}, err
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return folder{}, refuse("%s is not a folder; name the one that holds %s", dir, recipes[c].programs[0])
+		return folder{}, cluster.Refuse("%s is not a folder; name the one that holds %s", dir, recipes[c].programs[0])
 	}
 	f := folder{dir: dir}
 	for _, name := range c.Programs() {
@@ -48,7 +48,7 @@ func (s *Store) openFolder(c Component, path string) (folder, error) {
 		f.programs = append(f.programs, name)
 	}
 	if len(f.programs) == 0 {
-		return folder{}, refuse("%s holds none of %s", dir, strings.Join(c.Programs(), ", "))
+		return folder{}, cluster.Refuse("%s holds none of %s", dir, strings.Join(c.Programs(), ", "))
 	}
 	return f, nil
 }
@@ -65,19 +65,19 @@ func (s *Store) folderVersion(ctx context.Context, c Component, f folder, runnab
 	case err == nil && ReleaseIn(string(stated)) != "":
 		return ReleaseIn(string(stated)), nil
 	case err == nil:
-		return "", refuse("%s names no release; write one such as 1.34.3", path)
+		return "", cluster.Refuse("%s names no release; write one such as 1.34.3", path)
 	case !errors.Is(err, fs.ErrNotExist):
-		return "", refuse("reading %s: %w", path, err)
+		return "", cluster.Refuse("reading %s: %w", path, err)
 	}
 	if !s.native() || recipes[c].versionArgs == nil {
-		return "", refuse("the programs in %s cannot be asked their version here; write it in %s", f.dir, path)
+		return "", cluster.Refuse("the programs in %s cannot be asked their version here; write it in %s", f.dir, path)
 	}
 	release, err := s.askVersion(ctx, c, filepath.Join(runnable, f.programs[0]))
 	if err != nil {
 		return "", cluster.Refusal{Err: err}
 	}
 	if release == "0.0.0" {
-		return "", refuse("%s was built without a version; build it with make, or write its release in %s", filepath.Join(f.dir, f.programs[0]), path)
+		return "", cluster.Refuse("%s was built without a version; build it with make, or write its release in %s", filepath.Join(f.dir, f.programs[0]), path)
 	}
 	return release, nil
 }
@@ -107,7 +107,7 @@ func (s *Store) getFolder(ctx context.Context, c Component, path string) (Set, e
 		}
 		for name, file := range set.Files {
 			if file.SHA256 != sums[name] {
-				return Set{}, refuse("%s changed while it was being copied; let its build finish", filepath.Join(f.dir, name))
+				return Set{}, cluster.Refuse("%s changed while it was being copied; let its build finish", filepath.Join(f.dir, name))
 			}
 		}
 		set.Version, err = s.folderVersion(ctx, c, f, set.Dir)

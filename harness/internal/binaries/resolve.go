@@ -34,7 +34,7 @@ func (s *Store) Resolve(ctx context.Context, c Component, v scenarios.Version) (
 	case minorPattern.MatchString(want):
 		release, err = s.resolveMinor(ctx, c, want)
 	default:
-		err = refuse("%q is not a version of %s; write a release (1.21.2 or 1.35.0-rc.1), a minor version (1.21) or NAME=./folder", v, c)
+		err = cluster.Refuse("%q is not a version of %s; write a release (1.21.2 or 1.35.0-rc.1), a minor version (1.21) or NAME=./folder", v, c)
 	}
 	return release, err == nil && s.comesFromCache(ctx, c, release), err
 }
@@ -56,17 +56,16 @@ func (s *Store) resolveRelease(ctx context.Context, c Component, want string) (s
 	if slices.Contains(s.cached(c), want) {
 		return want, nil
 	}
-	var unasked []error
+	var catalog Catalog
 	for _, src := range s.sourcesOf(c) {
 		has, err := s.offers(ctx, src, c, want)
 		if has {
 			return want, nil
 		}
-		if err != nil {
-			unasked = append(unasked, err)
-		}
+		catalog.warn(err)
 	}
-	return "", s.missing(ctx, c, want, Catalog{Releases: s.Available(ctx, c).Releases, Unasked: unasked})
+	catalog.Releases = s.Available(ctx, c).Releases
+	return "", s.missing(ctx, c, want, catalog)
 }
 
 func (s *Store) resolveMinor(ctx context.Context, c Component, want string) (string, error) {
@@ -75,7 +74,7 @@ func (s *Store) resolveMinor(ctx context.Context, c Component, want string) (str
 	if release == "" || ctx.Err() != nil {
 		return "", s.missing(ctx, c, want, catalog)
 	}
-	if catalog.failed() {
+	if catalog.failed {
 		s.note(fmt.Sprintf("taking %s %s for %s; a source that did not answer may have a newer patch", c, release, want))
 	}
 	return release, nil
@@ -102,38 +101,41 @@ func (s *Store) missing(ctx context.Context, c Component, want string, catalog C
 		return context.Cause(ctx)
 	}
 	text := fmt.Sprintf("%s %s is not to be had for linux/%s", c, want, s.arch)
-	if catalog.failed() {
+	if catalog.failed {
 		text = fmt.Sprintf("%s %s is not cached, and a source that may have it did not answer", c, want)
 	}
 	if near := nearest(catalog.Versions(), want); len(near) > 0 {
 		text += "; the nearest are " + strings.Join(near, ", ")
 	}
-	for _, err := range catalog.Unasked {
-		text += "\n  " + err.Error()
+	for _, warning := range catalog.Warnings {
+		text += "\n  " + warning
 	}
 	if !slices.ContainsFunc(s.sources, func(src source) bool { return src.name() == "upstream" }) {
 		text += "\n  add upstream to PODSTALL_SOURCES for the projects' own downloads, which have every release"
 	}
-	if catalog.failed() {
+	if catalog.failed {
 		return errors.New(text)
 	}
 	return cluster.Refusal{Err: errors.New(text)}
 }
 
-// A Catalog lists the releases of a component that are to be had.
+// A Catalog lists the releases of a component that are available.
 type Catalog struct {
+	Component string `json:"component"`
 	// Releases are in order, oldest first.
-	Releases []Release
-	// Unasked says why each source that is missing from the list is so.
-	Unasked []error
+	Releases []Release `json:"releases"`
+	// Warnings name the sources that could not be asked, and say why.
+	Warnings []string `json:"warnings,omitempty"`
+	// failed is set if a source that this machine can use gave no answer.
+	failed bool
 }
 
 // A Release is one entry of a Catalog.
 type Release struct {
-	Version string
+	Version string `json:"version"`
 	// Sources have the release, and are in the order in which they are tried.
-	Sources []string
-	Cached  bool
+	Sources []string `json:"sources"`
+	Cached  bool     `json:"cached"`
 }
 
 // Versions returns the releases' numbers.
@@ -145,24 +147,22 @@ func (c Catalog) Versions() []string {
 	return versions
 }
 
-// failed reports whether a source that this machine can use gave no answer.
-func (c Catalog) failed() bool {
-	return slices.ContainsFunc(c.Unasked, func(err error) bool {
-		_, unusable := errors.AsType[unusableError](err)
-		return !unusable
-	})
+// warn records why a source could not be asked, if it could not.
+func (c *Catalog) warn(err error) {
+	if err != nil {
+		c.Warnings = append(c.Warnings, err.Error())
+		c.failed = c.failed || !errors.As(err, new(unusableError))
+	}
 }
 
 // Available lists what the cache and the sources have of a component. It leaves
 // out pre-releases, so that one is run only when it is named.
 func (s *Store) Available(ctx context.Context, c Component) Catalog {
-	var catalog Catalog
+	catalog := Catalog{Component: string(c), Releases: []Release{}}
 	sources := map[string][]string{}
 	for _, src := range s.sourcesOf(c) {
 		releases, err := s.listing(ctx, src, c)
-		if err != nil {
-			catalog.Unasked = append(catalog.Unasked, err)
-		}
+		catalog.warn(err)
 		for _, release := range releases {
 			sources[release] = append(sources[release], src.name())
 		}
@@ -170,7 +170,7 @@ func (s *Store) Available(ctx context.Context, c Component) Catalog {
 	cached := s.cached(c)
 	for _, v := range sorted(slices.AppendSeq(slices.Clone(cached), maps.Keys(sources))) {
 		if !isPreRelease(v) {
-			catalog.Releases = append(catalog.Releases, Release{Version: v, Sources: sources[v], Cached: slices.Contains(cached, v)})
+			catalog.Releases = append(catalog.Releases, Release{v, append([]string{}, sources[v]...), slices.Contains(cached, v)})
 		}
 	}
 	return catalog

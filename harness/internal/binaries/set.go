@@ -44,12 +44,13 @@ func (s Set) Path(name string) string { return filepath.Join(s.Dir, name) }
 func (s Set) Binary(name string) (results.Binary, error) {
 	file, ok := s.Files[name]
 	if !ok {
-		return results.Binary{}, cluster.Refusal{Err: fmt.Errorf("%s has no %s; add it, or use the folder only for the programs that it has (--kubelet needs just kubelet)", s.Source, name)}
+		return results.Binary{}, cluster.Refuse("%s has no %s; add it, or use the folder only for the programs that it has (--kubelet needs just kubelet)", s.Source, name)
 	}
 	return results.Binary{Name: name, Version: s.Version, Source: s.Source, SHA256: file.SHA256}, nil
 }
 
-func readRecord(dir string) (Set, error) {
+// readSet opens a cached set, and checks that its programs are unchanged.
+func readSet(dir string) (Set, error) {
 	data, err := os.ReadFile(filepath.Join(dir, recordName))
 	if err != nil {
 		return Set{}, err
@@ -60,15 +61,6 @@ func readRecord(dir string) (Set, error) {
 	}
 	if len(set.Files) == 0 || !releasePattern.MatchString(set.Version) {
 		return Set{}, fmt.Errorf("%s is incomplete", recordName)
-	}
-	return set, nil
-}
-
-// readSet opens a cached set, and checks that its programs are unchanged.
-func readSet(dir string) (Set, error) {
-	set, err := readRecord(dir)
-	if err != nil {
-		return Set{}, err
 	}
 	for name, file := range set.Files {
 		info, err := os.Stat(set.Path(name))

@@ -44,7 +44,7 @@ func Open(o Options) (*Store, error) {
 		s.note = func(string) {}
 	}
 	if _, ok := machines[s.arch]; !ok {
-		return nil, refuse("there are no binaries for %q, only for amd64 and arm64", s.arch)
+		return nil, cluster.Refuse("there are no binaries for %q, only for amd64 and arm64", s.arch)
 	}
 	cache, err := s.account.cacheDir()
 	if err != nil {
@@ -142,8 +142,4 @@ func (s *Store) fetch(ctx context.Context, src source, c Component, release, wor
 		err = fmt.Errorf("%s says that it is version %s", origin, reported)
 	}
 	return set, err
-}
-
-func refuse(format string, args ...any) error {
-	return cluster.Refusal{Err: fmt.Errorf(format, args...)}
 }

@@ -88,7 +88,7 @@ func TestWarmCacheWorksOffline(t *testing.T) {
 		}
 	}
 	catalog := s.Available(t.Context(), Kubernetes)
-	if !slices.Equal(catalog.Versions(), []string{"1.21.2"}) || !catalog.Releases[0].Cached || len(catalog.Unasked) != 1 {
+	if !slices.Equal(catalog.Versions(), []string{"1.21.2"}) || !catalog.Releases[0].Cached || len(catalog.Warnings) != 1 {
 		t.Errorf("the catalog is %+v", catalog)
 	}
 	// Being offline is not the user's asking for the wrong thing.
@@ -199,11 +199,11 @@ func TestEachSourceHasItsOwnCopy(t *testing.T) {
 	m := newMirror(t)
 	m.publishKubernetes("1.21.2")
 	t.Setenv("PATH", t.TempDir())
-	// This is conda's build, where an older podstall left it.
+	// This stands for conda's build.
 	s := openStore(t, foreignArch)
 	old := get(t, s, Kubernetes, "1.21.2")
 	old.Source = "conda-forge kubernetes-server-1.21.2"
-	if err := s.commit(old, s.setDir(Kubernetes, "1.21.2")); err != nil {
+	if err := s.commit(old, s.setDir(Kubernetes, "1.21.2+conda")); err != nil {
 		t.Fatal(err)
 	}
 	for _, step := range []struct {

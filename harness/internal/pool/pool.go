@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/podstall/podstall/harness/internal/host"
 	"github.com/podstall/podstall/internal/retry"
 )
 
@@ -38,7 +37,7 @@ const (
 // A Pool is shared by all the runs of one process.
 type Pool struct {
 	size       int
-	readCPU    func() (host.CPU, error)
+	readCPU    func() (CPU, error)
 	freeMemory func() (int64, error)
 	// door keeps the trials in the order in which they asked.
 	door chan struct{}
@@ -51,11 +50,11 @@ type Pool struct {
 // New returns a pool that fits this machine. It has one seat where the
 // machine's load cannot be read.
 func New() *Pool {
-	free, _ := host.FreeMemory() // Zero gives the one seat.
-	return newPool(max(1, min(int(free/clusterMemory)-1, trialsPerCPU*runtime.NumCPU())), host.ReadCPU, host.FreeMemory)
+	free, _ := freeMemory() // Zero gives the one seat.
+	return newPool(max(1, min(int(free/clusterMemory)-1, trialsPerCPU*runtime.NumCPU())), ReadCPU, freeMemory)
 }
 
-func newPool(size int, readCPU func() (host.CPU, error), freeMemory func() (int64, error)) *Pool {
+func newPool(size int, readCPU func() (CPU, error), freeMemory func() (int64, error)) *Pool {
 	return &Pool{size: size, readCPU: readCPU, freeMemory: freeMemory, door: make(chan struct{}, 1), computes: map[string]bool{}}
 }
 
@@ -93,7 +92,7 @@ func (p *Pool) admit(ctx context.Context, s *Seat) (*Seat, error) {
 	// The machine must have been calm for a whole window in which the others
 	// were ready for company: before a launch, it says nothing of what follows.
 	const looks = 10
-	var since []host.CPU
+	var since []CPU
 	for {
 		now, err := p.readCPU()
 		if since = append(since, now); err != nil || !p.hasRoom(s) {
@@ -110,7 +109,7 @@ func (p *Pool) admit(ctx context.Context, s *Seat) (*Seat, error) {
 	}
 }
 
-func calm(from, to host.CPU) bool { return to.Busy-from.Busy <= calmShare*(to.Total-from.Total) }
+func calm(from, to CPU) bool { return to.Busy-from.Busy <= calmShare*(to.Total-from.Total) }
 
 func (p *Pool) hasRoom(s *Seat) bool {
 	free, err := p.freeMemory()

@@ -5,8 +5,6 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"github.com/podstall/podstall/harness/internal/host"
 )
 
 func TestWhenASecondTrialMayStart(t *testing.T) {
@@ -61,8 +59,8 @@ func TestOneThatRunsAloneHasNoCompany(t *testing.T) {
 
 func fakePool(size int, busy float64, free int64) *Pool {
 	began := time.Now()
-	return newPool(size, func() (host.CPU, error) {
-		return host.CPU{Total: time.Since(began).Seconds(), Busy: busy * time.Since(began).Seconds()}, nil
+	return newPool(size, func() (CPU, error) {
+		return CPU{Total: time.Since(began).Seconds(), Busy: busy * time.Since(began).Seconds()}, nil
 	}, func() (int64, error) { return free, nil })
 }
 

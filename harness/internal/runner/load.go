@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
-	"github.com/podstall/podstall/harness/internal/host"
 	"github.com/podstall/podstall/harness/internal/pool"
 )
 
@@ -35,7 +34,7 @@ func newLoadMeter(c cluster.Cluster, parallel int) *loadMeter {
 		if c.Access().Shared || !accounted && parallel == 1 {
 			return cpuReading{}, false
 		}
-		machine, err := host.ReadCPU()
+		machine, err := pool.ReadCPU()
 		reading := cpuReading{at: time.Now(), total: machine.Total, busy: machine.Busy}
 		if err != nil || !accounted {
 			return reading, err == nil

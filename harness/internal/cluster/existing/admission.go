@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/scenarios/manifests"
 )
@@ -29,12 +30,12 @@ func (p *Provider) checkAdmission(ctx context.Context, s *scenarios.Scenario, si
 		asked[string(b.PodTemplate)] = true
 		pod, err := site.samplePod(b, metav1.NamespaceDefault)
 		if err != nil {
-			return nil, refuse("%w", err)
+			return nil, cluster.Refuse("%w", err)
 		}
 		_, err = p.client.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		switch {
 		case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "violates PodSecurity") && p.defaultFollowsTheCluster(ctx):
-			return nil, refuse("this cluster would not admit the pods of batch %s; mend its podTemplate: %w", b.Name, err)
+			return nil, cluster.Refuse("this cluster would not admit the pods of batch %s; mend its podTemplate: %w", b.Name, err)
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
 		case err != nil && len(warnings) == 0:

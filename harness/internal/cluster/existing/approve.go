@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -27,10 +28,10 @@ func (p *Provider) Approve(ctx context.Context, plan *scenarios.Plan) error {
 	}
 	summary := p.summary(plan, sites, namesOf(leftovers))
 	if p.options.Confirm == nil {
-		return refuse("%s\nnobody was asked, so nothing was created; pass --yes to agree", summary)
+		return cluster.Refuse("%s\nnobody was asked, so nothing was created; pass --yes to agree", summary)
 	}
 	if !p.options.Confirm(summary) {
-		return refuse("not agreed to, so nothing was created; where there is no terminal to ask on, pass --yes")
+		return cluster.Refuse("not agreed to, so nothing was created; where there is no terminal to ask on, pass --yes")
 	}
 	p.mu.Lock()
 	p.approved = true

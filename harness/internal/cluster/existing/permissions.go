@@ -9,6 +9,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -95,7 +96,7 @@ func (p *Provider) checkPermissions(ctx context.Context, needs []need) (warnings
 		}
 	}
 	if len(missing) > 0 {
-		return nil, refuse("context %s lacks these permissions, for all namespaces:\n  %s\nhave them granted in a ClusterRole; docs/examples/cluster-role.yaml is one",
+		return nil, cluster.Refuse("context %s lacks these permissions, for all namespaces:\n  %s\nhave them granted in a ClusterRole; docs/examples/cluster-role.yaml is one",
 			p.kubeconfig.CurrentContext, strings.Join(missing, "\n  "))
 	}
 	return warnings, nil

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -15,14 +16,14 @@ import (
 func (p *Provider) selector(s *scenarios.Scenario) (map[string]string, error) {
 	fence, own := p.options.NodeSelector, s.Cluster.NodeSelector
 	if len(fence)+len(own) == 0 && !p.options.AnyNode {
-		return nil, refuse("this load can stall other people's pods on the nodes that it reaches; choose the nodes with --node-selector KEY=VALUE, or pass --any-node")
+		return nil, cluster.Refuse("this load can stall other people's pods on the nodes that it reaches; choose the nodes with --node-selector KEY=VALUE, or pass --any-node")
 	}
 	if labels.Conflicts(fence, own) {
-		return nil, refuse("cluster.nodeSelector asks for %s, which is outside --node-selector %s; both must hold, so change one of them", labels.Set(own), labels.Set(fence))
+		return nil, cluster.Refuse("cluster.nodeSelector asks for %s, which is outside --node-selector %s; both must hold, so change one of them", labels.Set(own), labels.Set(fence))
 	}
 	selector := labels.Merge(fence, own)
 	if _, err := labels.ValidatedSelectorFromSet(selector); err != nil {
-		return nil, refuse("the node selector is not valid: %w", err)
+		return nil, cluster.Refuse("the node selector is not valid: %w", err)
 	}
 	return selector, nil
 }
@@ -34,13 +35,13 @@ func (s site) checkPlacement(batches []scenarios.Batch) error {
 	for _, b := range batches {
 		t, err := b.PatchTemplate(corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: scenarios.MainContainer}}}})
 		if err != nil {
-			return refuse("batch %s: podTemplate: %w", b.Name, err)
+			return cluster.Refuse("batch %s: podTemplate: %w", b.Name, err)
 		}
 		wanted := labels.Set(t.Spec.NodeSelector)
 		if !slices.ContainsFunc(s.nodes, func(n corev1.Node) bool {
 			return cmp.Or(t.Spec.NodeName, n.Name) == n.Name && wanted.AsSelector().Matches(labels.Set(n.Labels))
 		}) {
-			return refuse("the podTemplate of batch %s asks for %s, which is not among the nodes that podstall may use (%s); change one of them",
+			return cluster.Refuse("the podTemplate of batch %s asks for %s, which is not among the nodes that podstall may use (%s); change one of them",
 				b.Name, describePlace(t.Spec), describeSelector(s.selector))
 		}
 	}

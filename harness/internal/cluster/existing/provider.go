@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"sync"
 
@@ -69,7 +68,7 @@ func New(o Options) (*Provider, error) {
 		o.Note = func(string) {}
 	}
 	if o.QPS = cmp.Or(o.QPS, defaultQPS); !(o.QPS > 0) || math.IsInf(float64(o.QPS), 0) {
-		return nil, refuse("the request rate must be a number above 0, not %v", o.QPS)
+		return nil, cluster.Refuse("the request rate must be a number above 0, not %v", o.QPS)
 	}
 	p := &Provider{
 		options: o, owner: thisProcess(), timeouts: defaultTimeouts,
@@ -88,7 +87,7 @@ func New(o Options) (*Provider, error) {
 	own.Timeout = p.timeouts.request
 	own.WarningHandler = rest.NoWarnings{}
 	if p.client, err = kubernetes.NewForConfig(own); err != nil {
-		return nil, refuse("context %s: %w", p.kubeconfig.CurrentContext, err)
+		return nil, cluster.Refuse("context %s: %w", p.kubeconfig.CurrentContext, err)
 	}
 	p.metadata, err = metadata.NewForConfig(own)
 	return p, err
@@ -127,8 +126,4 @@ func (p *Provider) Prepare(ctx context.Context, s *scenarios.Scenario) (*cluster
 	return &cluster.Blueprint{
 		Start: func(ctx context.Context, _ cluster.Request) (cluster.Cluster, error) { return p.lend(ctx, s, site) },
 	}, nil
-}
-
-func refuse(format string, args ...any) error {
-	return cluster.Refusal{Err: fmt.Errorf(format, args...)}
 }

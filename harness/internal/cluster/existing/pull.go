@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -108,7 +109,7 @@ func (p *Provider) awaitPullers(ctx context.Context, namespace, image string) er
 			done = done && pod.Status.Phase != corev1.PodPending
 			for _, c := range pod.Status.ContainerStatuses {
 				if w := c.State.Waiting; w != nil && slices.Contains(pullFailures, w.Reason) {
-					return false, refuse("node %s cannot pull %s (%s); pass --image with one that it can, and that runs until it is stopped", pod.Spec.NodeName, image, w.Message)
+					return false, cluster.Refuse("node %s cannot pull %s (%s); pass --image with one that it can, and that runs until it is stopped", pod.Spec.NodeName, image, w.Message)
 				}
 			}
 		}

@@ -28,7 +28,7 @@ func checkScenario(s *scenarios.Scenario) error {
 // checkPrograms refuses programs, which only podstall's own image can play.
 func (s site) checkPrograms(batches []scenarios.Batch) error {
 	if i := slices.IndexFunc(batches, func(b scenarios.Batch) bool { return len(b.Programs) > 0 }); i >= 0 && s.image != sleeper.Image {
-		return refuse("batch %s has programs, which need podstall's own image; use --provider local or kind, or delete them and the probes in its podTemplate", batches[i].Name)
+		return cluster.Refuse("batch %s has programs, which need podstall's own image; use --provider local or kind, or delete them and the probes in its podTemplate", batches[i].Name)
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -61,12 +62,12 @@ func (p *Provider) usableNodes(ctx context.Context, selector map[string]string) 
 		return nil, p.unreachable(err)
 	}
 	if len(list.Items) == 0 {
-		return nil, refuse("no node matches %s; `kubectl get nodes --show-labels` lists their labels", describeSelector(selector))
+		return nil, cluster.Refuse("no node matches %s; `kubectl get nodes --show-labels` lists their labels", describeSelector(selector))
 	}
 	nodes := slices.DeleteFunc(slices.Clone(list.Items), func(n corev1.Node) bool { return unfit(&n) != "" })
 	if len(nodes) == 0 {
 		first := &list.Items[0]
-		return nil, refuse("no node that matches %s can take pods: %s %s", describeSelector(selector), first.Name, unfit(first))
+		return nil, cluster.Refuse("no node that matches %s can take pods: %s %s", describeSelector(selector), first.Name, unfit(first))
 	}
 	return nodes, nil
 }
@@ -136,7 +137,7 @@ func hasImage(n *corev1.Node, name string) bool {
 // unreachable explains a failed look at the cluster.
 func (p *Provider) unreachable(err error) error {
 	if apierrors.IsUnauthorized(err) {
-		return refuse("the cluster of context %s does not accept its credentials; log in again: %w", p.kubeconfig.CurrentContext, err)
+		return cluster.Refuse("the cluster of context %s does not accept its credentials; log in again: %w", p.kubeconfig.CurrentContext, err)
 	}
 	return fmt.Errorf("asking the cluster of context %s: %w", p.kubeconfig.CurrentContext, err)
 }

@@ -11,6 +11,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
 )
 
 const (
@@ -65,11 +67,11 @@ func chooseClass(classes []storagev1.StorageClass, name string) (*storagev1.Stor
 	slices.Sort(names)
 	switch {
 	case len(names) == 0:
-		return nil, refuse("the scenario has claims, and the cluster has no storage class; set its batches' pvcs.count to 0")
+		return nil, cluster.Refuse("the scenario has claims, and the cluster has no storage class; set its batches' pvcs.count to 0")
 	case name == "":
-		return nil, refuse("the cluster has no default storage class; pass --storage-class with one of %s", strings.Join(names, ", "))
+		return nil, cluster.Refuse("the cluster has no default storage class; pass --storage-class with one of %s", strings.Join(names, ", "))
 	default:
-		return nil, refuse("the cluster has no storage class %q; pass --storage-class with one of %s", name, strings.Join(names, ", "))
+		return nil, cluster.Refuse("the cluster has no storage class %q; pass --storage-class with one of %s", name, strings.Join(names, ", "))
 	}
 }
 

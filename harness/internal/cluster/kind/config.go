@@ -75,7 +75,7 @@ func clusterConfig(c scenarios.Cluster) (*v1alpha4.Cluster, error) {
 		return nil, cluster.Refusal{Err: err}
 	}
 	if _, err := kubeletSettings(config); err != nil {
-		return nil, refuse("cluster.kindConfig %s: %w", c.KindConfig, err)
+		return nil, cluster.Refuse("cluster.kindConfig %s: %w", c.KindConfig, err)
 	}
 	return config, nil
 }
@@ -169,7 +169,7 @@ func adapt(config *v1alpha4.Cluster, h host, base image, versions results.Versio
 			continue
 		}
 		if slices.ContainsFunc(config.KubeadmConfigPatches, func(patch string) bool { return strings.Contains(patch, "extraVolumes") }) {
-			return refuse("cluster.kindConfig sets extraVolumes, which podstall needs in order to swap in %s %s; choose the version that the node image holds", p.Name, p.Version)
+			return cluster.Refuse("cluster.kindConfig sets extraVolumes, which podstall needs in order to swap in %s %s; choose the version that the node image holds", p.Name, p.Version)
 		}
 		patch, err := mountPatch(p)
 		if err != nil {

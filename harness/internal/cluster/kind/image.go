@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/internal/binaries"
+	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -42,18 +43,18 @@ func (h host) inspect(ctx context.Context, ref string) (image, error) {
 	}
 	arch, id, _ := strings.Cut(out, " ")
 	if arch != h.arch {
-		return image{}, refuse("the node image %s is for %s, so this %s engine would emulate it, and times would mean nothing; name another with --image", ref, arch, h.arch)
+		return image{}, cluster.Refuse("the node image %s is for %s, so this %s engine would emulate it, and times would mean nothing; name another with --image", ref, arch, h.arch)
 	}
 	out, err = h.engine.runIn(ctx, ref, "sh", "-ec",
 		`echo $(cat /kind/version); kubelet --version; containerd --version; cd "$0"; cat max_user_instances max_user_watches`, inotifyDir)
 	if ctx.Err() != nil {
 		return image{}, err
 	} else if err != nil {
-		return image{}, refuse("%s does not work as a kind node image: %w", ref, err)
+		return image{}, cluster.Refuse("%s does not work as a kind node image: %w", ref, err)
 	}
 	i, err := parseImage(out)
 	if err != nil {
-		return image{}, refuse("%s does not work as a kind node image: %w", ref, err)
+		return image{}, cluster.Refuse("%s does not work as a kind node image: %w", ref, err)
 	}
 	i.ref, i.id = ref, strings.TrimPrefix(id, "sha256:")
 	return i, nil
@@ -108,7 +109,7 @@ func (e engine) derive(ctx context.Context, base image, programs []program) (ref
 		if _, err := e.runIn(ctx, ref, p.destination, "--version"); ctx.Err() != nil {
 			return "", err
 		} else if err != nil {
-			return "", refuse("%s from %s does not run in %s; choose another source with PODSTALL_SOURCES, or another --image: %w", p.Name, p.Source, base.ref, err)
+			return "", cluster.Refuse("%s from %s does not run in %s; choose another source with PODSTALL_SOURCES, or another --image: %w", p.Name, p.Source, base.ref, err)
 		}
 	}
 	return ref, nil

@@ -51,7 +51,7 @@ func Doctor(ctx context.Context) []cluster.Check {
 func require(checks ...cluster.Check) error {
 	for _, c := range checks {
 		if c.Fix != "" {
-			return refuse("%s: %s; %s", c.Name, c.Found, c.Fix)
+			return cluster.Refuse("%s: %s; %s", c.Name, c.Found, c.Fix)
 		}
 	}
 	return nil
@@ -122,8 +122,4 @@ func (l inotifyLimits) check(nodes int) cluster.Check {
 			max(512, instances, l.instances), max(524288, watches, l.watches))
 	}
 	return c
-}
-
-func refuse(format string, args ...any) error {
-	return cluster.Refusal{Err: fmt.Errorf(format, args...)}
 }

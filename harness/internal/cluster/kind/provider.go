@@ -153,5 +153,5 @@ func (p *Provider) sweep(ctx context.Context) {
 }
 
 func noEngine(err error) error {
-	return refuse("kind needs a container engine; %s:\n%w", installEngine, err)
+	return cluster.Refuse("kind needs a container engine; %s:\n%w", installEngine, err)
 }

@@ -57,12 +57,12 @@ func (p *Provider) chooseImage(ctx context.Context, e engine, c scenarios.Cluste
 	var named string
 	for _, node := range config.Nodes {
 		if named = cmp.Or(named, node.Image); node.Image != "" && node.Image != named {
-			return image{}, refuse("cluster.kindConfig names several node images; name one, and vary cluster.kubelet")
+			return image{}, cluster.Refuse("cluster.kindConfig names several node images; name one, and vary cluster.kubelet")
 		}
 	}
 	ref := cmp.Or(p.options.Image, named)
 	if strings.HasPrefix(ref, "-") {
-		return image{}, refuse("%q is not the name of an image", ref)
+		return image{}, cluster.Refuse("%q is not the name of an image", ref)
 	}
 	stock := ref == ""
 	if stock {
@@ -139,7 +139,7 @@ func checkVersions(v results.Versions, base image, h host) ([]string, error) {
 	}
 	switch {
 	case server.Minor != kubeadm.Minor:
-		return nil, refuse("the node image %s holds Kubernetes %s, and its kubeadm cannot set up %s; add --kubernetes %[2]s (--kubelet may differ), or use the stock images",
+		return nil, cluster.Refuse("the node image %s holds Kubernetes %s, and its kubeadm cannot set up %s; add --kubernetes %[2]s (--kubelet may differ), or use the stock images",
 			base.ref, base.holds.Kubernetes, v.Kubernetes)
 	case kubeadm.RemoteRuntimeFlag && !node.RemoteRuntimeFlag:
 		return nil, cluster.Unsupported("kubeadm %s passes --container-runtime, which kubelet %s no longer has; choose a newer control plane, or the local provider",

@@ -5,7 +5,6 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
-	"github.com/podstall/podstall/harness/internal/cluster/services"
 	"github.com/podstall/podstall/harness/internal/fault"
 	"github.com/podstall/podstall/harness/internal/neighbour"
 	"github.com/podstall/podstall/scenarios"
@@ -13,7 +12,7 @@ import (
 
 // addons lists all that a scenario can add to a cluster.
 func addons() []addon.Addon {
-	return slices.Concat(fault.Addons(), services.Addons(), neighbour.Addons())
+	return slices.Concat(fault.Addons(), standIns(), neighbour.Addons())
 }
 
 // Needs lists the parts of a scenario that only this provider can carry out.

@@ -121,12 +121,7 @@ func (c *running) Usage(ctx context.Context) ([]cluster.Usage, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, p := range processes {
-			all = append(all, cluster.Usage{
-				Machine: h.name, Component: p.Name, CPU: p.CPU, Stopped: p.Stopped,
-				MemoryBytes: p.MemoryBytes, PeakMemoryBytes: p.PeakMemoryBytes,
-			})
-		}
+		all = append(all, processes...)
 	}
 	return all, nil
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
-	"github.com/podstall/podstall/harness/internal/cluster/services"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -96,7 +95,7 @@ func (d *design) apiServer(s server) machine.Process {
 		"kubelet-preferred-address-types":  "InternalIP",
 	},
 		// A lone server otherwise also answers at the API's service address.
-		when(services.Fronted(d.scenario), flags{"bind-address": s.ip}),
+		when(serviceAddressTaken(d.scenario), flags{"bind-address": s.ip}),
 		when(d.answersHealthCheck(), flags{"permit-port-sharing": "true"}),
 		when(d.serverTraits.InsecurePorts, flags{"insecure-port": "0"}), featureGates(d.scenario.Cluster), d.scenario.Cluster.APIServerFlags)
 	p.Name = s.name

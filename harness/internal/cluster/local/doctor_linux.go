@@ -22,7 +22,7 @@ func Doctor(context.Context) []cluster.Check {
 func Usable() error {
 	for _, check := range Doctor(context.Background()) {
 		if check.Fix != "" {
-			return cluster.Refusal{Err: fmt.Errorf("the local provider cannot run: %s; %s", check.Found, check.Fix)}
+			return cluster.Refuse("the local provider cannot run: %s; %s", check.Found, check.Fix)
 		}
 	}
 	return nil

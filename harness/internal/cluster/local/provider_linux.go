@@ -11,7 +11,6 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/internal/cluster/local/cgroups"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
-	"github.com/podstall/podstall/harness/internal/cluster/services"
 	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
@@ -52,7 +51,7 @@ func (p provider) newDesign(ctx context.Context, s *scenarios.Scenario) (*design
 // server must be able to share its port, and be the one at the service address.
 func (d *design) answersHealthCheck() bool {
 	const firstToSharePorts = 19
-	return d.serverTraits.Minor >= firstToSharePorts && !services.Fronted(d.scenario)
+	return d.serverTraits.Minor >= firstToSharePorts && !serviceAddressTaken(d.scenario)
 }
 
 // A part is a set of programs that a design needs.
@@ -80,7 +79,7 @@ func (d *design) versions() results.Versions {
 
 func (p provider) Check(ctx context.Context, s *scenarios.Scenario) (outlook cluster.Outlook, err error) {
 	if s.Cluster.Nodes > maxNodes {
-		return outlook, cluster.Refusal{Err: fmt.Errorf("the local provider runs at most %d nodes; use --provider existing for more", maxNodes)}
+		return outlook, cluster.Refuse("the local provider runs at most %d nodes; use --provider existing for more", maxNodes)
 	}
 	d, err := p.newDesign(ctx, s)
 	if err != nil {

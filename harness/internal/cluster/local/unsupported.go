@@ -4,7 +4,6 @@ package local
 
 import (
 	"context"
-	"errors"
 
 	"github.com/podstall/podstall/harness/internal/binaries"
 	"github.com/podstall/podstall/harness/internal/cluster"
@@ -14,9 +13,12 @@ import (
 // Init does nothing where there are no local clusters.
 func Init() {}
 
+// Sweep has nothing to remove.
+func Sweep(cluster.Sweep) ([]string, error) { return nil, nil }
+
 // Usable returns the reason why the provider cannot run here.
 func Usable() error {
-	return cluster.Refusal{Err: errors.New("the local provider needs Linux; use --provider kind or existing")}
+	return cluster.Refuse("the local provider needs Linux; use --provider kind or existing")
 }
 
 // Doctor reports the same reason.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
 )
 
 // none stands for no argument or reply, which net/rpc has no way to say.
@@ -41,7 +44,8 @@ func (e Exit) String() string {
 
 // An Agent is a machine's PID 1. Its methods are the other end of Machine's.
 type Agent struct {
-	lingers atomic.Bool
+	hostname string
+	lingers  atomic.Bool
 
 	mu       sync.Mutex
 	children map[string]*child
@@ -95,6 +99,7 @@ func (a *Agent) reap() {
 
 // Setup builds the machine's file system.
 func (a *Agent) Setup(config Config, _ *none) error {
+	a.hostname = config.Hostname
 	if err := unix.Sethostname([]byte(config.Hostname)); err != nil {
 		return err
 	}
@@ -112,9 +117,13 @@ func (a *Agent) Setup(config Config, _ *none) error {
 		}
 	}
 	for i, address := range config.Forward {
-		if err := forward(os.NewFile(uintptr(firstListenerFD+i), "listener"), address); err != nil {
+		// The listener is in the host's network, and the address in the machine's.
+		file := os.NewFile(uintptr(firstListenerFD+i), "listener")
+		listener, err := net.FileListener(file)
+		if err := errors.Join(err, file.Close()); err != nil {
 			return err
 		}
+		go Relay(listener, func(net.Addr) (net.Conn, error) { return net.Dial("tcp", address) })
 	}
 	return nil
 }
@@ -193,7 +202,7 @@ func (a *Agent) signal(c *child, sig unix.Signal) error {
 }
 
 // Usage serves Machine.Usage.
-func (a *Agent) Usage(_ none, usage *[]Usage) error {
+func (a *Agent) Usage(_ none, usage *[]cluster.Usage) error {
 	const tick = 10 * time.Millisecond // USER_HZ is 100 on every Linux port that we build for.
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -214,8 +223,8 @@ func (a *Agent) Usage(_ none, usage *[]Usage) error {
 			return err
 		}
 		ticks := int(stat.UTime+stat.STime) + stat.CUTime + stat.CSTime
-		*usage = append(*usage, Usage{
-			Name: name, CPU: time.Duration(ticks) * tick, Stopped: stat.State == "T",
+		*usage = append(*usage, cluster.Usage{
+			Machine: a.hostname, Component: name, CPU: time.Duration(ticks) * tick, Stopped: stat.State == "T",
 			MemoryBytes: int64(status.VmRSS), PeakMemoryBytes: int64(status.VmHWM),
 		})
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/vishvananda/netns"
 	"golang.org/x/sys/unix"
 
+	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/local/cgroups"
 )
 
@@ -43,15 +44,6 @@ type Process struct {
 	Name string
 	Args []string
 	Env  []string
-}
-
-// Usage is what a process has used so far.
-type Usage struct {
-	Name            string
-	CPU             time.Duration
-	MemoryBytes     int64
-	PeakMemoryBytes int64
-	Stopped         bool
 }
 
 // A Machine is the parent's handle on an agent.
@@ -180,8 +172,8 @@ func (m *Machine) InNetwork(open func() error) error {
 }
 
 // Usage lists the running processes that were started through Start.
-func (m *Machine) Usage(ctx context.Context) ([]Usage, error) {
-	return call[[]Usage](ctx, m, "Usage", none(false))
+func (m *Machine) Usage(ctx context.Context) ([]cluster.Usage, error) {
+	return call[[]cluster.Usage](ctx, m, "Usage", none(false))
 }
 
 // ResetPeaks makes the PeakMemoryBytes of those processes count from now.

@@ -1,4 +1,4 @@
-package services
+package local
 
 import (
 	"net"

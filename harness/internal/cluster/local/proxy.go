@@ -1,4 +1,4 @@
-package services
+package local
 
 import (
 	"context"
@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
-	"github.com/podstall/podstall/harness/internal/cluster/relay"
+	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
 )
 
 const pollInterval = 50 * time.Millisecond
@@ -92,7 +92,7 @@ func (p *proxy) listen() {
 			continue
 		}
 		p.listeners[at] = listener
-		go relay.Serve(listener, func(net.Addr) (net.Conn, error) { return p.dial(at) })
+		go machine.Relay(listener, func(net.Addr) (net.Conn, error) { return p.dial(at) })
 	}
 }
 

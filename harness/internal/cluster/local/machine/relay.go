@@ -1,5 +1,4 @@
-// Package relay passes TCP connections on. TLS goes through untouched.
-package relay
+package machine
 
 import (
 	"errors"
@@ -8,9 +7,9 @@ import (
 	"time"
 )
 
-// Serve joins each connection to the one that dial makes for it, until the
-// listener is closed. It drops errors: a client sees each as a closed connection.
-func Serve(listener net.Listener, dial func(client net.Addr) (net.Conn, error)) {
+// Relay joins each connection to the one that dial makes for it, until the listener is closed.
+// TLS goes through untouched. It drops errors: a client sees each as a closed connection.
+func Relay(listener net.Listener, dial func(client net.Addr) (net.Conn, error)) {
 	for {
 		client, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {

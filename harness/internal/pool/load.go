@@ -1,4 +1,4 @@
-package host
+package pool
 
 import (
 	"errors"
@@ -21,8 +21,8 @@ func ReadCPU() (CPU, error) {
 	return CPU{Total: busy + cpu.Idle + cpu.Iowait, Busy: busy}, err
 }
 
-// FreeMemory is the bytes that new programs can have without swapping.
-func FreeMemory() (int64, error) {
+// freeMemory is the bytes that new programs can have without swapping.
+func freeMemory() (int64, error) {
 	fs, err := procfs.NewDefaultFS()
 	if err != nil {
 		return 0, err

@@ -1,4 +1,4 @@
-package host
+package harness
 
 import (
 	"os"
@@ -11,8 +11,8 @@ import (
 )
 
 func addPlatformFacts(host *results.Host) {
-	host.Release = field("/etc/os-release", "PRETTY_NAME", "=")
-	host.CPUModel = field("/proc/cpuinfo", "model name", ":")
+	host.Release = valueIn("/etc/os-release", "PRETTY_NAME", "=")
+	host.CPUModel = valueIn("/proc/cpuinfo", "model name", ":")
 	var info unix.Sysinfo_t
 	if unix.Sysinfo(&info) == nil {
 		host.MemoryBytes = int64(info.Totalram) * int64(info.Unit)
@@ -23,8 +23,8 @@ func addPlatformFacts(host *results.Host) {
 	}
 }
 
-// field returns a key's first value in a file, or nothing.
-func field(file, key, separator string) string {
+// valueIn returns a key's first value in a file, or nothing.
+func valueIn(file, key, separator string) string {
 	text, err := os.ReadFile(file)
 	if err != nil {
 		return ""

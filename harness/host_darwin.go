@@ -1,4 +1,4 @@
-package host
+package harness
 
 import (
 	"golang.org/x/sys/unix"

@@ -1,28 +1,27 @@
-// Package services stands in for what a local cluster lacks: a load balancer
-// before its API servers, kube-proxy, and cluster DNS.
-package services
+package local
 
 import (
 	"context"
 	"net"
 
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
-	"github.com/podstall/podstall/harness/internal/cluster/relay"
+	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
 	"github.com/podstall/podstall/harness/internal/fault"
 	"github.com/podstall/podstall/scenarios"
 )
 
-// Addons is the table of the stand-ins.
-func Addons() []addon.Addon {
+// standIns replace what a local cluster lacks: a load balancer before its API
+// servers, kube-proxy, and cluster DNS.
+func standIns() []addon.Addon {
 	return []addon.Addon{
 		{Name: "api-balancer", AskedBy: askForBalancer, Serve: serveBalancer},
 		{Name: "services", AskedBy: askForServices, Serve: serveServices},
 	}
 }
 
-// Fronted reports whether an addon answers at the API's service address. If none
+// serviceAddressTaken reports whether an addon answers at the API's service address. If none
 // does, the one API server listens on every address, and so on that one too.
-func Fronted(s *scenarios.Scenario) bool {
+func serviceAddressTaken(s *scenarios.Scenario) bool {
 	return askForBalancer(s) != "" || fault.AskedBy(scenarios.TargetAPI)(s) != ""
 }
 
@@ -55,7 +54,7 @@ func serveBalancer(_ context.Context, env *addon.Env) error {
 	if err := env.Ready(); err != nil {
 		return err
 	}
-	relay.Serve(listener, func(client net.Addr) (net.Conn, error) {
+	machine.Relay(listener, func(client net.Addr) (net.Conn, error) {
 		conn, _, err := env.DialAPIServer(client)
 		return conn, err
 	})

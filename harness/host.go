@@ -1,5 +1,4 @@
-// Package host describes the machine that podstall runs on.
-package host
+package harness
 
 import (
 	"runtime"
@@ -9,8 +8,8 @@ import (
 	"github.com/podstall/podstall/harness/results"
 )
 
-// Facts leaves out the host's name: run folders get attached to public issues.
-func Facts() results.Host {
+// hostFacts describes this machine. It leaves out its name: run folders get attached to public issues.
+func hostFacts() results.Host {
 	host := results.Host{OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU()}
 	var uname unix.Utsname
 	if unix.Uname(&uname) == nil {
