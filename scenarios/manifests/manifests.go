@@ -93,14 +93,10 @@ func (b *Builder) Namespaces() iter.Seq[*corev1.Namespace] {
 // Accounts yields each namespace's default service account. A controller would
 // add it soon, but pods are refused until it has.
 func (b *Builder) Accounts() iter.Seq[*corev1.ServiceAccount] {
-	return func(yield func(*corev1.ServiceAccount) bool) {
-		for namespace := range b.Namespaces() {
-			meta := metav1.ObjectMeta{Namespace: namespace.Name, Name: "default"}
-			if !yield(&corev1.ServiceAccount{TypeMeta: coreKind("ServiceAccount"), ObjectMeta: meta}) {
-				return
-			}
-		}
-	}
+	return build(b.Namespaces(), func(namespace *corev1.Namespace) *corev1.ServiceAccount {
+		meta := metav1.ObjectMeta{Namespace: namespace.Name, Name: "default"}
+		return &corev1.ServiceAccount{TypeMeta: coreKind("ServiceAccount"), ObjectMeta: meta}
+	})
 }
 
 func coreKind(kind string) metav1.TypeMeta {

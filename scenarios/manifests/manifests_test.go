@@ -2,6 +2,7 @@ package manifests_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"iter"
 	"os"
@@ -39,7 +40,8 @@ batches:
 operator: {manages: [db]}
 `)
 	var got bytes.Buffer
-	if err := manifests.Write(&got, s, manifests.Site{Image: "sleeper"}); err != nil {
+	b := manifests.New(s, manifests.Site{Image: "sleeper"})
+	if err := errors.Join(b.WriteSetup(&got), b.WriteLaunch(&got)); err != nil {
 		t.Fatal(err)
 	}
 	if os.Getenv("PODSTALL_UPDATE") != "" {

@@ -149,10 +149,11 @@ func (r referent) payload() string {
 	return strings.Repeat(word, r.group.Size/len(word)+1)[:r.group.Size]
 }
 
-func build[T Object](referents iter.Seq[referent], object func(referent) T) iter.Seq[T] {
+// build yields an object for each item, on demand.
+func build[Item any, T Object](items iter.Seq[Item], object func(Item) T) iter.Seq[T] {
 	return func(yield func(T) bool) {
-		for r := range referents {
-			if !yield(object(r)) {
+		for item := range items {
+			if !yield(object(item)) {
 				return
 			}
 		}

@@ -8,21 +8,9 @@ import (
 	"iter"
 
 	"sigs.k8s.io/yaml"
-
-	"github.com/podstall/podstall/scenarios"
 )
 
-// Write writes all of a trial's objects as YAML for `kubectl create -f`: first
-// what WriteSetup does, then what WriteLaunch does.
-func Write(w io.Writer, s *scenarios.Scenario, site Site) error {
-	b := New(s, site)
-	if err := b.WriteSetup(w); err != nil {
-		return err
-	}
-	return b.WriteLaunch(w)
-}
-
-// WriteSetup writes what exists before the clock starts.
+// WriteSetup writes what exists before the clock starts, as YAML for `kubectl create -f`.
 func (b *Builder) WriteSetup(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	return errors.Join(

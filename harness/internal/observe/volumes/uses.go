@@ -3,11 +3,13 @@ package volumes
 import (
 	"path"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podstall/podstall/harness/internal/observe"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios/manifests"
 )
 
 // A use is how a pod has an object.
@@ -37,7 +39,9 @@ func usesOf(pod observe.Live) map[results.Object]use {
 				mounted[m.Name] = results.NeverSubPath
 			}
 		}
-		eachVariable(c, func(kind, name string) { add(kind, name, use{never: results.NeverEnv}) })
+	}
+	for _, u := range manifests.EnvUses(pod.Spec) {
+		add(u.Kind, u.Name, use{never: results.NeverEnv})
 	}
 	for _, v := range pod.Spec.Volumes {
 		never, ok := mounted[v.Name]
@@ -47,11 +51,15 @@ func usesOf(pod observe.Live) map[results.Object]use {
 		if v.CSI != nil && v.CSI.NodePublishSecretRef != nil {
 			add(Secret, v.CSI.NodePublishSecretRef.Name, use{place(pod, "csi", v.Name, "mount", Key), results.NeverCSI})
 		}
-		eachSource(v, func(plugin, kind, name string, items []corev1.KeyToPath) {
-			if file, ok := fileOf(items); ok {
-				add(kind, name, use{place(pod, plugin, v.Name, file), never})
+		for _, u := range manifests.VolumeUses(v) {
+			plugin := strings.ToLower(u.Kind)
+			if v.Projected != nil {
+				plugin = "projected"
 			}
-		})
+			if file, ok := fileOf(u.Items); ok {
+				add(u.Kind, u.Name, use{place(pod, plugin, v.Name, file), never})
+			}
+		}
 	}
 	return uses
 }
@@ -59,40 +67,6 @@ func usesOf(pod observe.Live) map[results.Object]use {
 // place is where a kubelet keeps a file of a volume that it binds into containers.
 func place(pod observe.Live, plugin string, file ...string) string {
 	return path.Join("var/lib/kubelet/pods", string(pod.UID), "volumes", "kubernetes.io~"+plugin, path.Join(file...))
-}
-
-func eachVariable(c corev1.Container, visit func(kind, name string)) {
-	for _, variable := range c.Env {
-		if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil {
-			visit(Secret, from.SecretKeyRef.Name)
-		} else if from != nil && from.ConfigMapKeyRef != nil {
-			visit(ConfigMap, from.ConfigMapKeyRef.Name)
-		}
-	}
-	for _, from := range c.EnvFrom {
-		if from.SecretRef != nil {
-			visit(Secret, from.SecretRef.Name)
-		} else if from.ConfigMapRef != nil {
-			visit(ConfigMap, from.ConfigMapRef.Name)
-		}
-	}
-}
-
-func eachSource(v corev1.Volume, visit func(plugin, kind, name string, items []corev1.KeyToPath)) {
-	switch {
-	case v.Secret != nil:
-		visit("secret", Secret, v.Secret.SecretName, v.Secret.Items)
-	case v.ConfigMap != nil:
-		visit("configmap", ConfigMap, v.ConfigMap.Name, v.ConfigMap.Items)
-	case v.Projected != nil:
-		for _, source := range v.Projected.Sources {
-			if s := source.Secret; s != nil {
-				visit("projected", Secret, s.Name, s.Items)
-			} else if c := source.ConfigMap; c != nil {
-				visit("projected", ConfigMap, c.Name, c.Items)
-			}
-		}
-	}
 }
 
 // fileOf returns the name that a volume gives to Key, unless it leaves that out.

@@ -1,10 +1,11 @@
-// Package draft draws a scenario from a user's objects. Read and Add keep what
-// matters of each; Scenario lists the pods, groups them into batches, and gives
-// those their pace, images and names.
+// Package capture makes a scenario with the shape of a user's workload. Input's
+// Read and Add keep what matters of each object. Its Scenario method lists the
+// pods, groups them into batches, and gives those their pace, images and names.
 //
-// No text may pass from the input to the output, unless it is matched against a
-// fixed pattern or Input.KeepNames is set.
-package draft
+// The scenario is built from counts, sizes and times alone, so it is safe to
+// publish. No text may pass from the input to the output, unless it matches a
+// fixed pattern (a version, a schedule, a kubelet setting) or Input.KeepNames is set.
+package capture
 
 import (
 	"bytes"

@@ -1,10 +1,12 @@
-package draft
+package capture
 
 import (
 	"cmp"
 	"math"
 	"slices"
 	"time"
+
+	"github.com/montanaflynn/stats"
 
 	"github.com/podstall/podstall/scenarios"
 )
@@ -26,18 +28,18 @@ func byCreation(a, b *pod) int { return a.created.Compare(b.created) }
 // waves splits pods where their launch paused for much longer than it usually did.
 func waves(pods []*pod) [][]*pod {
 	slices.SortStableFunc(pods, byCreation)
-	var gaps []time.Duration
+	var gaps []float64
 	for i := 1; i < len(pods); i++ {
-		gaps = append(gaps, pods[i].created.Sub(pods[i-1].created))
+		gaps = append(gaps, pods[i].created.Sub(pods[i-1].created).Seconds())
 	}
-	if len(gaps) == 0 {
+	usual, err := stats.PercentileNearestRank(gaps, 50)
+	if err != nil { // One pod has no gaps.
 		return [][]*pod{pods}
 	}
-	usual := min(slices.Sorted(slices.Values(gaps))[(len(gaps)-1)/2], longestPause)
 	var all [][]*pod
 	start := 0
 	for i, gap := range gaps {
-		if gap > 2*burst+4*usual {
+		if gap > 2*burst.Seconds()+4*min(usual, longestPause.Seconds()) {
 			all, start = append(all, pods[start:i+1]), i+1
 		}
 	}

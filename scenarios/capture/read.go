@@ -1,4 +1,4 @@
-package draft
+package capture
 
 import (
 	"bytes"

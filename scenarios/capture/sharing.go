@@ -1,4 +1,4 @@
-package draft
+package capture
 
 import (
 	"cmp"
@@ -12,10 +12,9 @@ import (
 
 // A class is a set of objects that the same pods use, in the same way.
 type class struct {
-	id      int
-	objects int
-	pods    int
-	sizes   mean
+	id    int
+	pods  int
+	sizes []int
 }
 
 // classes holds the class of each object that has more than one user.
@@ -59,8 +58,7 @@ func classify(pods []*pod) classes {
 				byPath[id] = &class{id: len(byPath) + 1, pods: users[u.object]}
 			}
 			c := byPath[id]
-			c.objects++
-			c.sizes.add(u.size)
+			c.sizes = append(c.sizes, u.size)
 			all[u.object] = c
 		}
 	}
@@ -110,13 +108,11 @@ type objectGroup struct {
 // groups describes a batch's objects. A class that other batches use too is
 // given a pool.
 func (cs classes) groups(b *batch, pools map[*class]string) []objectGroup {
-	ownSizes := map[style]mean{}
+	ownSizes := map[style][]int{}
 	for _, p := range b.members {
 		for _, u := range p.uses {
 			if cs[u.object] == nil {
-				sizes := ownSizes[u.style]
-				sizes.add(u.size)
-				ownSizes[u.style] = sizes
+				ownSizes[u.style] = append(ownSizes[u.style], u.size)
 			}
 		}
 	}
@@ -124,13 +120,14 @@ func (cs classes) groups(b *batch, pools map[*class]string) []objectGroup {
 	slots, counts := cs.slots(b.members[0])
 	for _, s := range slots {
 		if s.class == nil {
-			groups = append(groups, objectGroup{style: s.style, own: counts[s], size: ownSizes[s.style].value()})
+			groups = append(groups, objectGroup{style: s.style, own: counts[s], size: meanSize(ownSizes[s.style])})
 			continue
 		}
 		if s.class.pods > b.Pods && pools[s.class] == "" {
 			pools[s.class] = "pool-" + strconv.Itoa(len(pools)+1)
 		}
-		groups = append(groups, objectGroup{style: s.style, shared: counts[s], pool: pools[s.class], size: s.class.sizes.value()})
+		size := meanSize(s.class.sizes)
+		groups = append(groups, objectGroup{style: s.style, shared: counts[s], pool: pools[s.class], size: size})
 	}
 	if b.Pods == 1 && b.Kind != scenarios.KindPod {
 		b.shareWithReplicas(groups)

@@ -1,4 +1,4 @@
-package draft
+package capture
 
 import (
 	"cmp"
@@ -14,6 +14,7 @@ import (
 	kubeletconfig "k8s.io/kubelet/config/v1beta1"
 
 	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/scenarios/manifests"
 )
 
 // An Input is what is known of a workload. Its zero value is empty and ready.
@@ -55,8 +56,8 @@ const (
 	kindJob        = "Job"
 	kindCronJob    = "CronJob"
 	kindDaemonSet  = "DaemonSet"
-	kindSecret     = "Secret"
-	kindConfigMap  = "ConfigMap"
+	kindSecret     = manifests.Secret
+	kindConfigMap  = manifests.ConfigMap
 	kindClaim      = "PersistentVolumeClaim"
 	kindPullSecret = "PullSecret"
 	kindAccount    = "ServiceAccount"

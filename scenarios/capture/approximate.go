@@ -1,10 +1,12 @@
-package draft
+package capture
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+
+	"github.com/montanaflynn/stats"
 )
 
 // A blend spreads a number of distinct objects over pods that have count each.
@@ -69,12 +71,8 @@ func blendsOf(pods []*pod) (blends []blend, ownClaims int) {
 		}
 	}
 	for _, s := range slices.SortedFunc(maps.Keys(references), style.compare) {
-		var sizes mean
-		for _, size := range distinct[s] {
-			sizes.add(size)
-		}
 		b := newBlend(countPods(pods), references[s], len(distinct[s]))
-		b.style, b.size = s, sizes.value()
+		b.style, b.size = s, meanSize(slices.Collect(maps.Values(distinct[s])))
 		blends = append(blends, b)
 	}
 	return blends, ownClaims
@@ -99,14 +97,12 @@ func podsBetween(pods []*pod, from, to int) []*pod {
 // divide rounds to the nearest.
 func divide(a, b int) int { return (a + b/2) / b }
 
-// A mean leaves out zeros, which stand for sizes that are not known.
-type mean struct{ sum, count int }
-
-func (m *mean) add(size int) {
-	if size > 0 {
-		m.sum += size
-		m.count++
+// meanSize leaves out zeros, which stand for sizes that are not known.
+func meanSize(sizes []int) int {
+	known := slices.DeleteFunc(stats.LoadRawData(sizes), func(size float64) bool { return size == 0 })
+	mean, err := known.Mean()
+	if err != nil {
+		return 0
 	}
+	return int(math.Round(mean))
 }
-
-func (m mean) value() int { return divide(m.sum, cmp.Or(m.count, 1)) }

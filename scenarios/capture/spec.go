@@ -1,4 +1,4 @@
-package draft
+package capture
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/scenarios/manifests"
 )
 
 // A spec is all that is kept of a pod's, which takes many times the room.
@@ -52,9 +53,8 @@ func specOf(pod *corev1.PodSpec) spec {
 		}
 	}
 
-	containers := slices.Concat(pod.InitContainers, pod.Containers)
 	subPaths, isToken := map[string]int{}, map[string]bool{}
-	for _, c := range containers {
+	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
 		if !slices.Contains(s.images, c.Image) {
 			s.images = append(s.images, c.Image)
 		}
@@ -72,8 +72,8 @@ func specOf(pod *corev1.PodSpec) spec {
 			s.addVolume(v, subPaths[v.Name], add)
 		}
 	}
-	for _, c := range containers {
-		envSources(c, func(kind, name string) { add(kind, name, scenarios.MountEnv, 0) })
+	for _, u := range manifests.EnvUses(pod) {
+		add(u.Kind, u.Name, scenarios.MountEnv, 0)
 	}
 	for _, secret := range pod.ImagePullSecrets {
 		add(kindPullSecret, secret.Name, "", 0)
@@ -84,17 +84,19 @@ func specOf(pod *corev1.PodSpec) spec {
 
 func (s *spec) addVolume(v corev1.Volume, subPaths int, add func(kind, name string, mount scenarios.Mount, subPaths int)) {
 	mount := scenarios.MountSubPath
-	switch subPaths {
-	case 0:
+	switch {
+	case v.Projected != nil:
+		mount, subPaths = scenarios.MountProjected, 0
+	case subPaths == 0:
 		mount = scenarios.MountVolume
-	case 1:
+	case subPaths == 1:
 		subPaths = 0 // A scenario's way to say once.
 	}
+	uses := manifests.VolumeUses(v)
+	for _, u := range uses {
+		add(u.Kind, u.Name, mount, subPaths)
+	}
 	switch {
-	case v.Secret != nil:
-		add(kindSecret, v.Secret.SecretName, mount, subPaths)
-	case v.ConfigMap != nil:
-		add(kindConfigMap, v.ConfigMap.Name, mount, subPaths)
 	case v.PersistentVolumeClaim != nil:
 		add(kindClaim, v.PersistentVolumeClaim.ClaimName, "", 0)
 	case v.Ephemeral != nil:
@@ -104,39 +106,14 @@ func (s *spec) addVolume(v corev1.Volume, subPaths int, add func(kind, name stri
 		add(kindSecret, fmt.Sprint("/", v.Name, v.CSI.Driver, v.CSI.VolumeAttributes, v.CSI.NodePublishSecretRef), scenarios.MountCSI, 0)
 	case v.Projected != nil:
 		for _, source := range v.Projected.Sources {
-			switch {
-			case source.Secret != nil:
-				add(kindSecret, source.Secret.Name, scenarios.MountProjected, 0)
-			case source.ConfigMap != nil:
-				add(kindConfigMap, source.ConfigMap.Name, scenarios.MountProjected, 0)
-			case source.ServiceAccountToken != nil:
+			if source.ServiceAccountToken != nil {
 				s.tokens++
-			default:
+			} else if source.Secret == nil && source.ConfigMap == nil {
 				s.dropped = append(s.dropped, "projected sources of other types, such as the downward API")
 			}
 		}
-	default:
+	case len(uses) == 0:
 		s.dropped = append(s.dropped, "volumes of other types, such as emptyDir and hostPath")
-	}
-}
-
-func envSources(c corev1.Container, each func(kind, name string)) {
-	for _, from := range c.EnvFrom {
-		if from.SecretRef != nil {
-			each(kindSecret, from.SecretRef.Name)
-		}
-		if from.ConfigMapRef != nil {
-			each(kindConfigMap, from.ConfigMapRef.Name)
-		}
-	}
-	for _, variable := range c.Env {
-		from := cmp.Or(variable.ValueFrom, &corev1.EnvVarSource{})
-		if from.SecretKeyRef != nil {
-			each(kindSecret, from.SecretKeyRef.Name)
-		}
-		if from.ConfigMapKeyRef != nil {
-			each(kindConfigMap, from.ConfigMapKeyRef.Name)
-		}
 	}
 }
 

@@ -1,0 +1,62 @@
+package manifests
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// The kinds of object that a Use names.
+const (
+	Secret    = "Secret"
+	ConfigMap = "ConfigMap"
+)
+
+// A Use is any pod's reference to a secret or ConfigMap in its own namespace.
+type Use struct {
+	Kind, Name string
+	// Items are the keys that a volume selects. None means all.
+	Items []corev1.KeyToPath
+}
+
+// VolumeUses lists the objects whose content the kubelet writes into a volume.
+func VolumeUses(v corev1.Volume) []Use {
+	var uses []Use
+	switch {
+	case v.Secret != nil:
+		uses = append(uses, Use{Secret, v.Secret.SecretName, v.Secret.Items})
+	case v.ConfigMap != nil:
+		uses = append(uses, Use{ConfigMap, v.ConfigMap.Name, v.ConfigMap.Items})
+	case v.Projected != nil:
+		for _, source := range v.Projected.Sources {
+			if s := source.Secret; s != nil {
+				uses = append(uses, Use{Secret, s.Name, s.Items})
+			} else if c := source.ConfigMap; c != nil {
+				uses = append(uses, Use{ConfigMap, c.Name, c.Items})
+			}
+		}
+	}
+	return uses
+}
+
+// EnvUses lists the objects that the environment variables of a pod's containers come from.
+func EnvUses(pod *corev1.PodSpec) []Use {
+	var uses []Use
+	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
+		for _, from := range c.EnvFrom {
+			if from.SecretRef != nil {
+				uses = append(uses, Use{Kind: Secret, Name: from.SecretRef.Name})
+			} else if from.ConfigMapRef != nil {
+				uses = append(uses, Use{Kind: ConfigMap, Name: from.ConfigMapRef.Name})
+			}
+		}
+		for _, variable := range c.Env {
+			if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil {
+				uses = append(uses, Use{Kind: Secret, Name: from.SecretKeyRef.Name})
+			} else if from != nil && from.ConfigMapKeyRef != nil {
+				uses = append(uses, Use{Kind: ConfigMap, Name: from.ConfigMapKeyRef.Name})
+			}
+		}
+	}
+	return uses
+}
