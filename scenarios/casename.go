@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/internal/fields"
-	"github.com/podstall/podstall/scenarios/internal/path"
 )
 
 const (
@@ -21,7 +20,7 @@ var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._+-]+`)
 
 // label names the i-th value of an axis: 1.21.2 if it is the only axis of
 // versions, and otherwise like kubeAPIQPS=50.
-func (m Matrix) label(p path.Path, value json.RawMessage, i int) string {
+func (m Matrix) label(p valuePath, value json.RawMessage, i int) string {
 	text := string(value)
 	var unquoted string
 	switch {
@@ -30,7 +29,7 @@ func (m Matrix) label(p path.Path, value json.RawMessage, i int) string {
 	case json.Unmarshal(value, &unquoted) == nil:
 		text = unquoted
 	}
-	if fields.Is[Version](p.Leaf) {
+	if fields.Is[Version](p.leaf) {
 		text = Version(text).label()
 		if m.versionAxes() == 1 {
 			return text
@@ -44,7 +43,7 @@ func (m Matrix) label(p path.Path, value json.RawMessage, i int) string {
 func (m Matrix) versionAxes() int {
 	count := 0
 	for _, axis := range m {
-		if p, err := parsePath(axis.Path); err == nil && fields.Is[Version](p.Leaf) && len(axis.Values) > 1 {
+		if p, err := parsePath(axis.Path); err == nil && fields.Is[Version](p.leaf) && len(axis.Values) > 1 {
 			count++
 		}
 	}
@@ -52,10 +51,10 @@ func (m Matrix) versionAxes() int {
 }
 
 // shortPath is as little of the end of p as tells it from the other axes.
-func (m Matrix) shortPath(p path.Path) string {
+func (m Matrix) shortPath(p valuePath) string {
 	full := p.String()
-	for i := p.Len() - 1; i > 0; i-- {
-		short := p.From(i)
+	for i := len(p.segments) - 1; i > 0; i-- {
+		short := valuePath{segments: p.segments[i:]}.String()
 		vague := slices.Contains([]string{"count", "kind", "size", "mount", "sharing", "shared", "after", "at"}, short)
 		if !vague && !slices.ContainsFunc(m, func(a Axis) bool { return a.Path != full && strings.HasSuffix(a.Path, "."+short) }) {
 			return short

@@ -2,119 +2,167 @@ package scenarios
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/podstall/podstall/internal/fieldclass"
 	"github.com/podstall/podstall/internal/fields"
-	"github.com/podstall/podstall/scenarios/internal/decode"
-	"github.com/podstall/podstall/scenarios/internal/path"
+	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/scenarios/internal/document"
 )
 
-// newDecoder reads values that come from source. Their paths are relative to dir.
-func newDecoder(source, dir string) *decode.Decoder {
-	return decode.New(source, dir, decode.Format{Whole: decodeWhole, Text: decodeText, Key: mapKey, Choices: choicesOf})
+// A decoder fills Go values from YAML. It is led by the Go type rather than by
+// YAML's guess at a scalar, which is how an unquoted 1.20 stays a version. It
+// carries on past mistakes, so that all are reported together.
+type decoder struct {
+	source string
+	// dir is where relative paths start.
+	dir string
+	// positions says where each field was written.
+	positions map[string]document.Position
+	problems  document.Problems
+	// spoiled holds the fields that were left empty because of a mistake.
+	spoiled map[string]bool
 }
 
-// parsePath checks a path against the scenario's types, and corrects its letter case.
-func parsePath(written string) (path.Path, error) {
-	format := path.Format{Written: writtenAs, Key: mapKey, Whole: []reflect.Type{reflect.TypeFor[Matrix](), reflect.TypeFor[[]Variant]()}}
-	return format.Parse(reflect.TypeFor[Scenario](), written)
+func newDecoder(source, dir string) *decoder {
+	return &decoder{source: source, dir: dir, positions: map[string]document.Position{}, spoiled: map[string]bool{}}
 }
 
-// writtenAs returns the type whose fields a file has for a value of type t.
-func writtenAs(t reflect.Type) reflect.Type {
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
+// fail records a mistake in the field at a path.
+func (d *decoder) fail(node *yaml.Node, at *field.Path, format string, args ...any) {
+	p := document.Problem{At: d.position(node), Message: fmt.Sprintf(format, args...)}
+	if at != nil {
+		p.Field = at.String()
+		d.spoiled[p.Field] = true
 	}
-	if fields.Is[Gate](t) {
-		return reflect.TypeFor[writtenGate]()
-	}
-	return t
+	d.problems = append(d.problems, p)
 }
 
-// mapKey lets flags be pasted with their dashes.
-func mapKey(t reflect.Type, key string) string {
-	if fields.Is[Flags](t) {
-		return strings.TrimLeft(key, "-")
-	}
-	return key
+// mark records where the field at a path was written.
+func (d *decoder) mark(node *yaml.Node, at *field.Path) {
+	d.positions[at.String()] = d.position(node)
 }
 
-// decodeWhole reads the types that are not written as Go has them.
-func decodeWhole(d *decode.Decoder, node *yaml.Node, v reflect.Value, at *field.Path) bool {
-	switch target := v.Addr().Interface().(type) {
-	case *Gate:
+func (d *decoder) position(node *yaml.Node) document.Position {
+	return document.Position{Source: d.source, Line: node.Line, Column: node.Column}
+}
+
+// decode fills v from node. Errors name the path at; f is the struct's field
+// that v is, or is an item of, wherever its value was written.
+func (d *decoder) decode(node *yaml.Node, v reflect.Value, at *field.Path, f fields.Field) {
+	node = document.Unalias(node)
+	switch t := v.Type(); {
+	case node.ShortTag() == document.TagNull:
+	case fields.IsPatch(t):
+		v.SetBytes(d.encode(node, at, d.untyped(node, at)))
+	case fields.Is[Gate](t):
 		var written writtenGate
-		d.Decode(node, reflect.ValueOf(&written).Elem(), at, fields.Field{})
-		*target = written.gate()
-	case *Matrix:
-		decodePaths(d, node, at, func(p path.Path, values *yaml.Node, at *field.Path) {
-			axis := Axis{Path: p.String()}
-			for i, item := range d.Items(values, at) {
-				axis.Values = append(axis.Values, d.Value(item, p, at.Index(i)))
-			}
-			*target = append(*target, axis)
-		})
-	case *map[string]json.RawMessage:
-		*target = map[string]json.RawMessage{}
-		decodePaths(d, node, at, func(p path.Path, value *yaml.Node, at *field.Path) {
-			(*target)[p.String()] = d.Value(value, p, at)
-		})
+		d.object(node, reflect.ValueOf(&written).Elem(), at)
+		v.Set(reflect.ValueOf(written.gate()))
+	case fields.Is[Matrix](t):
+		v.Set(reflect.ValueOf(d.matrix(node, at)))
+	case fields.Is[map[string]json.RawMessage](t):
+		v.Set(reflect.ValueOf(d.settings(node, at)))
+	case t.Kind() == reflect.Pointer:
+		v.Set(reflect.New(t.Elem()))
+		d.decode(node, v.Elem(), at, f)
+	case t.Kind() == reflect.Struct:
+		d.object(node, v, at)
+	case t.Kind() == reflect.Map:
+		d.mapping(node, v, at, f)
+	case t.Kind() == reflect.Slice:
+		d.list(node, v, at, f)
+	case node.Kind != yaml.ScalarNode:
+		d.fail(node, at, "must be a single value, not %s", document.Shape(node))
 	default:
-		return false
+		if err := d.scalar(node.Value, v, f); err != nil {
+			d.fail(node, at, "%v", err)
+		}
 	}
-	return true
 }
 
-// decodePaths lists a mapping whose keys are paths.
-func decodePaths(d *decode.Decoder, node *yaml.Node, at *field.Path, each func(path.Path, *yaml.Node, *field.Path)) {
-	spelling := func(key string) string {
-		if p, err := parsePath(key); err == nil {
-			return p.String()
-		}
-		return key
+func (d *decoder) object(node *yaml.Node, v reflect.Value, at *field.Path) {
+	names := fields.Keys(v.Type())
+	if node.Kind != yaml.MappingNode {
+		d.fail(node, at, "must be a mapping of fields such as {%s: ...}, not %s", names[0], document.Shape(node))
+		return
 	}
-	for _, e := range d.Entries(node, at, spelling) {
-		p, err := parsePath(e.Key.Value)
-		if err != nil {
-			d.Fail(e.Key, at.Key(e.Key.Value), "%v", err)
+	for _, e := range d.entries(node, at, strings.ToLower) {
+		f, ok := fields.Named(v.Type(), e.Key.Value)
+		if !ok {
+			d.fail(e.Key, at.Child(e.Key.Value), "unknown field; %s", words.Suggest(e.Key.Value, names))
+			if meant, ok := words.Nearest(e.Key.Value, names); ok {
+				d.spoiled[at.Child(meant).String()] = true
+			}
 			continue
 		}
-		d.Mark(e.Key, at.Key(p.String()))
-		each(p, e.Value, at.Key(p.String()))
+		d.mark(e.Key, at.Child(f.Key))
+		d.decode(e.Value, v.FieldByIndex(f.Index), at.Child(f.Key), f)
 	}
 }
 
-// decodeText tidies a string as its class asks, and anchors it if it names a file.
-func decodeText(d *decode.Decoder, written, class string) (string, error) {
-	switch class {
-	case fieldclass.Keyword:
-		return strings.ToLower(written), nil
-	case fieldclass.Prose:
-		return strings.Join(strings.Fields(written), " "), nil
-	case fieldclass.Version:
-		version, err := ParseVersion(written)
-		if name, folder, ok := version.Folder(); ok {
-			return name + "=" + d.Absolute(folder), err
+func (d *decoder) mapping(node *yaml.Node, v reflect.Value, at *field.Path, f fields.Field) {
+	spelling := func(key string) string { return mapKey(v.Type(), key) }
+	for _, e := range d.entries(node, at, spelling) {
+		key := spelling(e.Key.Value)
+		d.mark(e.Key, at.Key(key))
+		if e.Value.ShortTag() == document.TagNull {
+			d.fail(e.Key, at.Key(key), `needs a value; write "" for an empty one`)
+			continue
 		}
-		return string(version), err
-	case fieldclass.Images, fieldclass.Manifests:
-		return d.Absolute(written), nil
-	case fieldclass.KindConfig:
-		if namesFile(written) {
-			return d.Absolute(written), nil
+		value := reflect.New(v.Type().Elem()).Elem()
+		d.decode(e.Value, value, at.Key(key), f)
+		if v.IsNil() {
+			v.Set(reflect.MakeMap(v.Type()))
 		}
-	case fieldclass.Command:
-		if strings.HasPrefix(written, "./") || strings.HasPrefix(written, "../") {
-			return d.Absolute(written), nil
-		}
+		v.SetMapIndex(reflect.ValueOf(key), value)
 	}
-	return written, nil
 }
 
-// namesFile tells a kind config's file from the name of an embedded one.
-func namesFile(kindConfig string) bool { return strings.ContainsAny(kindConfig, `/\.`) }
+func (d *decoder) list(node *yaml.Node, v reflect.Value, at *field.Path, f fields.Field) {
+	for i, item := range d.items(node, at) {
+		d.mark(item, at.Index(i))
+		if document.Unalias(item).ShortTag() == document.TagNull {
+			d.fail(item, at.Index(i), "is empty; fill it in or remove it")
+		}
+		value := reflect.New(v.Type().Elem()).Elem()
+		d.decode(item, value, at.Index(i), f)
+		v.Set(reflect.Append(v, value))
+	}
+}
+
+// items lists a sequence.
+func (d *decoder) items(node *yaml.Node, at *field.Path) []*yaml.Node {
+	if node.Kind != yaml.SequenceNode {
+		d.fail(node, at, "must be a list such as [a, b], not %s", document.Shape(node))
+		return nil
+	}
+	return node.Content
+}
+
+// entries lists a mapping, and refuses keys that have the same spelling.
+func (d *decoder) entries(node *yaml.Node, at *field.Path, spelling func(string) string) []document.Entry {
+	if node.Kind != yaml.MappingNode {
+		d.fail(node, at, "must be a mapping such as {key: value}, not %s", document.Shape(node))
+		return nil
+	}
+	lines := map[string]int{}
+	return slices.DeleteFunc(document.Entries(node), func(e document.Entry) bool {
+		key := spelling(e.Key.Value)
+		switch line, twice := lines[key]; {
+		case e.Key.Kind != yaml.ScalarNode:
+			d.fail(e.Key, at, "a key must be text, not %s", document.Shape(e.Key))
+		case twice:
+			d.fail(e.Key, at.Child(e.Key.Value), "is already set on line %d; remove one of the two", line)
+		default:
+			lines[key] = e.Key.Line
+			return false
+		}
+		return true
+	})
+}

@@ -59,9 +59,9 @@ func (s *Scenario) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(compact.Bytes(), (*plain)(s))
 }
 
-// Clone returns a copy that shares nothing with s. It fails only if a patch is
-// not JSON or a number is not finite.
-func (s *Scenario) Clone() (*Scenario, error) {
+// normalized returns a copy of s as it would be after it was stored and read back.
+// It fails only if a patch is not JSON or a number is not finite.
+func (s *Scenario) normalized() (*Scenario, error) {
 	data, err := json.Marshal(s)
 	if err != nil {
 		return nil, err

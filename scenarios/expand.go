@@ -10,9 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/podstall/podstall/internal/fields"
-	"github.com/podstall/podstall/scenarios/internal/decode"
 	"github.com/podstall/podstall/scenarios/internal/document"
-	"github.com/podstall/podstall/scenarios/internal/path"
 )
 
 const (
@@ -26,14 +24,14 @@ const (
 // An expansion turns a scenario into a plan, and traces each mistake back to
 // the place where the value was written.
 type expansion struct {
-	*decode.Decoder
+	*decoder
 	scenario *Scenario
 	checked  checkedBatches
 }
 
 // A change is one value of an axis, or one setting of a variant.
 type change struct {
-	path  path.Path
+	path  valuePath
 	value json.RawMessage
 	// origin is the field of the matrix or the variants that holds it.
 	origin string
@@ -45,23 +43,23 @@ type choice struct {
 	changes []change
 }
 
-func expand(s *Scenario, d *decode.Decoder, overrides []Override) (*Plan, error) {
-	s, err := s.Clone()
+func expand(s *Scenario, d *decoder, overrides []Override) (*Plan, error) {
+	s, err := s.normalized()
 	if err != nil {
 		return nil, fmt.Errorf("copying the scenario: %w", err)
 	}
-	x := &expansion{Decoder: d, checked: checkedBatches{}, scenario: s}
+	x := &expansion{decoder: d, checked: checkedBatches{}, scenario: s}
 	for _, o := range overrides {
 		if err := x.override(o); err != nil {
-			x.Problems = append(x.Problems, document.Problem{At: document.Position{Source: o.String()}, Message: err.Error()})
+			x.problems = append(x.problems, document.Problem{At: document.Position{Source: o.String()}, Message: err.Error()})
 		}
 	}
 	// A second copy drops the empty lists that overrides leave behind.
-	if x.scenario, err = x.scenario.Clone(); err != nil {
+	if x.scenario, err = x.scenario.normalized(); err != nil {
 		return nil, fmt.Errorf("copying the scenario: %w", err)
 	}
 	cases := x.cases(x.combinations())
-	if err := x.Problems.Err(); err != nil {
+	if err := x.problems.Err(); err != nil {
 		return nil, err
 	}
 	x.scenario.setRunDefaults()
@@ -71,7 +69,7 @@ func expand(s *Scenario, d *decode.Decoder, overrides []Override) (*Plan, error)
 // combinations crosses the axes and the variants; the last varies fastest.
 func (x *expansion) combinations() []choice {
 	if err := x.scenario.checkExpansion(); err != nil {
-		x.Problems = append(x.Problems, document.Problem{At: x.locate("matrix"), Message: err.Error()})
+		x.problems = append(x.problems, document.Problem{At: x.locate("matrix"), Message: err.Error()})
 		return nil
 	}
 	combinations := []choice{{}}
@@ -162,13 +160,13 @@ func (x *expansion) variants() []choice {
 }
 
 // variablePath parses a path that is to differ between variants.
-func (x *expansion) variablePath(written string, at *field.Path) (path.Path, bool) {
+func (x *expansion) variablePath(written string, at *field.Path) (valuePath, bool) {
 	p, err := parsePath(written)
 	if err != nil {
 		x.report(at.String(), err.Error())
 		return p, false
 	}
-	switch top := p.Top(); top {
+	switch top := p.top(); top {
 	case "apiVersion", "name", "matrix", "variants", "trials", "maxTrials", "gate", "gates":
 		x.report(at.String(), top+" holds for the whole run, and cannot differ between variants")
 		return p, false
@@ -198,7 +196,7 @@ func (x *expansion) cases(combinations []choice) []Case {
 		if names := affected[p]; len(names) < len(cases) {
 			p.Message += " (in variant " + names[0] + ")"
 		}
-		x.Problems = append(x.Problems, p)
+		x.problems = append(x.problems, p)
 	}
 	return cases
 }
@@ -212,7 +210,7 @@ func (x *expansion) resolve(base *Scenario, changes []change) (*Scenario, docume
 		if x.isSpoiled(c.origin) {
 			continue
 		}
-		name, err := path.Set(s, c.path, c.value)
+		name, err := s.set(c.path, c.value)
 		if err != nil {
 			found = append(found, document.Problem{At: x.locate(c.origin), Field: c.origin, Message: err.Error()})
 			continue
@@ -242,28 +240,28 @@ func (x *expansion) resolve(base *Scenario, changes []change) (*Scenario, docume
 
 func (x *expansion) report(name, message string) {
 	if !x.isSpoiled(name) {
-		x.Problems = append(x.Problems, document.Problem{At: x.locate(name), Field: name, Message: message})
+		x.problems = append(x.problems, document.Problem{At: x.locate(name), Field: name, Message: message})
 	}
 }
 
 // isSpoiled reports whether a field's mistake is on record already.
 func (x *expansion) isSpoiled(name string) bool {
-	_, spoiled := closest(x.Spoiled, name)
+	_, spoiled := closest(x.spoiled, name)
 	return spoiled
 }
 
 // locate finds where a field was written or, if it was not, what encloses it.
 func (x *expansion) locate(name string) document.Position {
-	if at, ok := closest(x.Positions, name); ok {
+	if at, ok := closest(x.positions, name); ok {
 		return at
 	}
-	return document.Position{Source: x.Source}
+	return document.Position{Source: x.source}
 }
 
 // relocate records that a field, with all inside it, now comes from elsewhere.
 func (x *expansion) relocate(name string, to document.Position) {
-	maps.DeleteFunc(x.Positions, func(inner string, _ document.Position) bool { return document.Within(inner, name) })
-	x.Positions[name] = to
+	maps.DeleteFunc(x.positions, func(inner string, _ document.Position) bool { return document.Within(inner, name) })
+	x.positions[name] = to
 }
 
 // closest looks up a field, or else the innermost field around it.

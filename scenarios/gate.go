@@ -14,7 +14,6 @@ import (
 
 	"github.com/podstall/podstall/internal/fields"
 	"github.com/podstall/podstall/internal/quantity"
-	"github.com/podstall/podstall/scenarios/internal/decode"
 )
 
 const maxGates = 50
@@ -208,7 +207,7 @@ func (r *ratio) UnmarshalText(text []byte) error {
 	switch {
 	case strings.EqualFold(written, noRatio):
 		value = math.Inf(1)
-	case err != nil || !decode.Number.MatchString(written):
+	case err != nil || !numberPattern.MatchString(written):
 		return fmt.Errorf("%.40q is not a number; write it like 1.2, or none for an absolute limit alone", written)
 	}
 	*r = ratio(value)

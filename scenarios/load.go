@@ -87,7 +87,7 @@ func Parse(name string, data []byte, overrides ...Override) (*Plan, error) {
 	}
 	var s Scenario
 	d := newDecoder(name, dir)
-	d.Decode(root, reflect.ValueOf(&s).Elem(), nil, fields.Field{})
+	d.decode(root, reflect.ValueOf(&s).Elem(), nil, fields.Field{})
 	return expand(&s, d, overrides)
 }
 

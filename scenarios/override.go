@@ -15,7 +15,6 @@ import (
 
 	"github.com/podstall/podstall/internal/fields"
 	"github.com/podstall/podstall/scenarios/internal/document"
-	"github.com/podstall/podstall/scenarios/internal/path"
 )
 
 // An Override changes a scenario from outside, as command-line flags do. It
@@ -56,7 +55,7 @@ func (x *expansion) override(o Override) error {
 		return err
 	}
 	s, origin := x.scenario, document.Position{Source: o.String()}
-	if fields.Is[Version](p.Leaf) {
+	if fields.Is[Version](p.leaf) {
 		// A variant that kept its own version would run under the wrong label.
 		chooses := func(v Variant) bool { return v.Set[p.String()] != nil || v.Set["cluster"] != nil }
 		if i := slices.IndexFunc(s.Variants, chooses); i >= 0 {
@@ -71,7 +70,7 @@ func (x *expansion) override(o Override) error {
 	}
 
 	changed := new(fields.Copy(*s))
-	name, err := path.Set(changed, p, values[0])
+	name, err := changed.set(p, values[0])
 	if err != nil {
 		return err
 	}
@@ -93,10 +92,10 @@ func (x *expansion) override(o Override) error {
 		return nil
 	}
 
-	if p.Top() != "matrix" {
+	if p.top() != "matrix" {
 		changed.Matrix = s.Matrix
 	}
-	if p.Top() == "trials" && changed.MaxTrials < changed.Trials {
+	if p.top() == "trials" && changed.MaxTrials < changed.Trials {
 		changed.MaxTrials = 0
 	}
 	x.scenario = changed
@@ -107,14 +106,14 @@ func (x *expansion) override(o Override) error {
 // fieldOf names the field that an axis varies, however its path is spelled.
 func (s *Scenario) fieldOf(axis Axis) string {
 	if p, err := parsePath(axis.Path); err == nil && len(s.Matrix) <= maxAxes {
-		if name, err := path.Set(new(fields.Copy(*s)), p, nil); err == nil {
+		if name, err := new(fields.Copy(*s)).set(p, nil); err == nil {
 			return name
 		}
 	}
 	return axis.Path
 }
 
-func (o Override) decode(p path.Path) ([]json.RawMessage, error) {
+func (o Override) decode(p valuePath) ([]json.RawMessage, error) {
 	if len(o.Values) == 0 {
 		return nil, errors.New("it has no value")
 	}
@@ -130,7 +129,7 @@ func (o Override) decode(p path.Path) ([]json.RawMessage, error) {
 		}
 		// Text needs no YAML quoting on top of the shell's.
 		node := &yaml.Node{Kind: yaml.ScalarNode, Value: written}
-		if p.Leaf.Kind() != reflect.String || strings.ContainsAny(written[:1], `"'`) {
+		if p.leaf.Kind() != reflect.String || strings.ContainsAny(written[:1], `"'`) {
 			if node, err = document.Parse("", []byte(written)); err != nil {
 				return nil, err
 			}
@@ -138,11 +137,11 @@ func (o Override) decode(p path.Path) ([]json.RawMessage, error) {
 		if node == nil {
 			node = &yaml.Node{Kind: yaml.ScalarNode, Tag: document.TagNull}
 		}
-		values = append(values, d.Value(node, p, field.NewPath(p.String())))
+		values = append(values, d.value(node, p, field.NewPath(p.String())))
 	}
-	if len(d.Problems) > 0 {
+	if len(d.problems) > 0 {
 		var messages []string
-		for _, p := range d.Problems {
+		for _, p := range d.problems {
 			messages = append(messages, p.Message)
 		}
 		return nil, errors.New(strings.Join(messages, "; "))

@@ -10,12 +10,8 @@ import (
 )
 
 func TestSchema(t *testing.T) {
-	data, err := Schema()
-	if err != nil {
-		t.Fatal(err)
-	}
 	var schema jsonschema.Schema
-	if err := json.Unmarshal(data, &schema); err != nil {
+	if err := json.Unmarshal([]byte(Schema()), &schema); err != nil {
 		t.Fatal(err)
 	}
 	resolved, err := schema.Resolve(nil)
@@ -50,12 +46,12 @@ func TestSchema(t *testing.T) {
 			t.Errorf("the schema accepts:\n%s", text)
 		}
 	}
-	for name, definition := range schema.Definitions {
+	for name, definition := range schema.Defs {
 		if definition.Description == "" {
-			t.Errorf("%s has no description; add its file to typeSources", name)
+			t.Errorf("%s has no description; give its type a comment", name)
 		}
 	}
-	if got := schema.Definitions["Objects"].Properties["pool"].Description; !strings.HasPrefix(got, "pool ") {
+	if got := schema.Defs["Objects"].Properties["pool"].Description; !strings.HasPrefix(got, "pool ") {
 		t.Errorf("an embedded field is described as %q", got)
 	}
 }

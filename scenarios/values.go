@@ -99,8 +99,8 @@ func (v Version) Folder() (name, path string, ok bool) {
 	return strings.Cut(string(v), "=")
 }
 
-// ParseVersion reads a version as people write it, with or without a "v".
-func ParseVersion(text string) (Version, error) {
+// parseVersion reads a version as people write it, with or without a "v".
+func parseVersion(text string) (Version, error) {
 	v := Version(strings.TrimSpace(text))
 	if _, _, ok := v.Folder(); !ok {
 		v = Version(strings.TrimPrefix(strings.ToLower(string(v)), "v"))

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/podstall/podstall/scenarios"
@@ -18,11 +20,7 @@ scenario, save the schema and start the scenario with this line:
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			schema, err := scenarios.Schema()
-			if err != nil {
-				return err
-			}
-			_, err = cmd.OutOrStdout().Write(schema)
+			_, err := fmt.Fprint(cmd.OutOrStdout(), scenarios.Schema())
 			return err
 		},
 	}

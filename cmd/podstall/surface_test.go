@@ -161,7 +161,7 @@ func schemaLines(root, s *jsonschema.Schema, at string, followed []string) []str
 	}
 	var lines []string
 	if name := path.Base(s.Ref); s.Ref != "" {
-		lines = schemaLines(root, root.Definitions[name], at, append(followed, s.Ref))
+		lines = schemaLines(root, root.Defs[name], at, append(followed, s.Ref))
 	}
 	for _, kind := range append(s.Types, s.Type) {
 		if kind != "" && at != "" {
@@ -170,9 +170,6 @@ func schemaLines(root, s *jsonschema.Schema, at string, followed []string) []str
 	}
 	for _, word := range s.Enum {
 		lines = append(lines, fmt.Sprintf("field %s = %v", at, word))
-	}
-	for _, part := range slices.Concat(s.AllOf, s.AnyOf) {
-		lines = append(lines, schemaLines(root, part, at, followed)...)
 	}
 	for name, property := range s.Properties {
 		lines = append(lines, schemaLines(root, property, at+"."+name, followed)...)

@@ -1,4 +1,4 @@
-package path
+package scenarios
 
 import (
 	"bytes"
@@ -15,12 +15,12 @@ import (
 	"github.com/podstall/podstall/internal/words"
 )
 
-// Set puts value at p in root, and returns the field that changed, as validation
+// set puts value at p, and returns the field that changed, as validation
 // names it. A null value removes what is there.
-func Set[T any](root *T, p Path, value json.RawMessage) (string, error) {
+func (s *Scenario) set(p valuePath, value json.RawMessage) (string, error) {
 	// Only what lies below the last struct goes through JSON, as a scenario may
 	// have a thousand batches and hundreds of variants.
-	v, rest := reflect.ValueOf(root).Elem(), p.segments
+	v, rest := reflect.ValueOf(s).Elem(), p.segments
 	var at *field.Path
 	for ; len(rest) > 0 && rest[0].in == v.Type(); rest = rest[1:] {
 		if v.Kind() == reflect.Struct {
@@ -58,7 +58,8 @@ func Set[T any](root *T, p Path, value json.RawMessage) (string, error) {
 	return at.String(), err
 }
 
-func put(parent json.RawMessage, path []segment, value json.RawMessage, at *field.Path) (json.RawMessage, *field.Path, error) {
+func put(parent json.RawMessage, path []segment, value json.RawMessage, at *field.Path,
+) (json.RawMessage, *field.Path, error) {
 	switch {
 	case len(path) == 0:
 		return value, at, nil
@@ -90,7 +91,8 @@ func put(parent json.RawMessage, path []segment, value json.RawMessage, at *fiel
 	return parent, at, err
 }
 
-func putInList(parent json.RawMessage, path []segment, value json.RawMessage, at *field.Path) (json.RawMessage, *field.Path, error) {
+func putInList(parent json.RawMessage, path []segment, value json.RawMessage, at *field.Path,
+) (json.RawMessage, *field.Path, error) {
 	var items []json.RawMessage
 	if !fields.IsNull(parent) {
 		if err := json.Unmarshal(parent, &items); err != nil {

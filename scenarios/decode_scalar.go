@@ -1,4 +1,4 @@
-package decode
+package scenarios
 
 import (
 	"encoding"
@@ -12,12 +12,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/podstall/podstall/internal/fieldclass"
 	"github.com/podstall/podstall/internal/fields"
 	"github.com/podstall/podstall/internal/words"
 )
 
 // scalar fills v from a scalar as it was written.
-func (d *Decoder) scalar(written string, v reflect.Value, f fields.Field) error {
+func (d *decoder) scalar(written string, v reflect.Value, f fields.Field) error {
 	if err := d.convert(written, v, f); err != nil {
 		return err
 	}
@@ -29,13 +30,14 @@ func (d *Decoder) scalar(written string, v reflect.Value, f fields.Field) error 
 	return nil
 }
 
-func (d *Decoder) convert(written string, v reflect.Value, f fields.Field) error {
+func (d *decoder) convert(written string, v reflect.Value, f fields.Field) error {
 	if target, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok {
 		return target.UnmarshalText([]byte(written))
 	}
-	switch choices := d.format.Choices(v.Type()); {
+	switch choices := choicesOf(v.Type()); {
 	case choices != nil:
-		i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, strings.TrimSpace(written)) })
+		word := strings.TrimSpace(written)
+		i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, word) })
 		if i < 0 {
 			return fmt.Errorf("%.40q is not known; %s", written, words.Suggest(written, choices))
 		}
@@ -46,7 +48,7 @@ func (d *Decoder) convert(written string, v reflect.Value, f fields.Field) error
 		v.SetBool(yes)
 		return err
 	case v.Kind() == reflect.String:
-		text, err := d.format.Text(d, written, f.Class())
+		text, err := d.text(written, f.Class())
 		v.SetString(text)
 		return err
 	}
@@ -63,15 +65,15 @@ func parseBool(written string) (bool, error) {
 	return false, fmt.Errorf("%.40q is neither true nor false", written)
 }
 
-// Number matches a number as a scenario may have it.
-var Number = regexp.MustCompile(`^[-+]?(\d+(_\d{3})*\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
+// numberPattern matches a number as a scenario may have it.
+var numberPattern = regexp.MustCompile(`^[-+]?(\d+(_\d{3})*\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 
 // setNumber reads decimal only: to YAML, 010 would be eight.
 func setNumber(written string, v reflect.Value) error {
 	written = strings.TrimSpace(written)
 	number, err := strconv.ParseFloat(strings.ReplaceAll(written, "_", ""), 64)
 	switch {
-	case !Number.MatchString(written):
+	case !numberPattern.MatchString(written):
 		return fmt.Errorf("%.40q is not a number; write it like 1000 or 1.5, without commas or units", written)
 	case err != nil || math.Abs(number) > math.MaxInt32:
 		return fmt.Errorf("%.40s is too large", written)
@@ -87,10 +89,40 @@ func setNumber(written string, v reflect.Value) error {
 	return nil
 }
 
-// Absolute anchors a path in the decoder's folder.
-func (d *Decoder) Absolute(path string) string {
+// absolute anchors a path in the decoder's folder.
+func (d *decoder) absolute(path string) string {
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(d.dir, path)
 }
+
+// text tidies a string as its class asks, and anchors it if it names a file.
+func (d *decoder) text(written, class string) (string, error) {
+	switch class {
+	case fieldclass.Keyword:
+		return strings.ToLower(written), nil
+	case fieldclass.Prose:
+		return strings.Join(strings.Fields(written), " "), nil
+	case fieldclass.Version:
+		version, err := parseVersion(written)
+		if name, folder, ok := version.Folder(); ok {
+			return name + "=" + d.absolute(folder), err
+		}
+		return string(version), err
+	case fieldclass.Images, fieldclass.Manifests:
+		return d.absolute(written), nil
+	case fieldclass.KindConfig:
+		if namesFile(written) {
+			return d.absolute(written), nil
+		}
+	case fieldclass.Command:
+		if strings.HasPrefix(written, "./") || strings.HasPrefix(written, "../") {
+			return d.absolute(written), nil
+		}
+	}
+	return written, nil
+}
+
+// namesFile tells a kind config's file from the name of an embedded one.
+func namesFile(kindConfig string) bool { return strings.ContainsAny(kindConfig, `/\.`) }
