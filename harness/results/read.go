@@ -12,7 +12,7 @@ import (
 	"runtime"
 	"slices"
 
-	json "github.com/go-json-experiment/json/v1"
+	"github.com/goccy/go-json"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -163,7 +163,7 @@ func readJSON[T any](file string, into *T) error {
 	return decodeJSON(file, data, into)
 }
 
-// decodeJSON uses the next encoding/json, which reads the same way in half the
+// decodeJSON uses go-json, which reads as encoding/json does in a fraction of the
 // time. Reading is most of what a report of many pods costs.
 func decodeJSON[T any](file string, data []byte, into *T) error {
 	if err := json.Unmarshal(data, into); err != nil {
