@@ -42,9 +42,6 @@ func (r Rules) Run(run *results.Run) (Diagnosis, error) {
 // as finding nothing wrong.
 var ErrNoValidTrial = errors.New("the run has no valid trial to diagnose; `podstall report` shows why")
 
-// A Change is a remedy that a scenario can try.
-type Change = cause.Change
-
 // Changes returns the remedies for a trial's findings, strongest first, and then
 // those for its longest phase. It leaves out those that its kubelet lacks.
-func Changes(t *results.Trial) ([]Change, error) { return cause.Changes(t) }
+func Changes(t *results.Trial) ([]Remedy, error) { return cause.Changes(t) }

@@ -131,7 +131,7 @@ func TestPodsOfOneNameInTwoNamespaces(t *testing.T) {
 func TestChangesFitTheRelease(t *testing.T) {
 	changes, err := Changes(load(t, "relist-1.21.2"))
 	check(t, err)
-	names := mapped(changes, func(c Change) string { return c.Name })
+	names := mapped(changes, func(c Remedy) string { return c.Name })
 	if len(names) < 3 || names[0] != "fixed-sweep" || !slices.Contains(names, "projected-volume") || slices.Contains(names, "streaming-lists") {
 		t.Fatalf("got %v", names)
 	}

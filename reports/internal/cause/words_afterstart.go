@@ -6,6 +6,7 @@ import (
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/internal/finding"
 	"github.com/podstall/podstall/reports/internal/rule"
 )
 
@@ -54,10 +55,10 @@ func (q *analysis) describeRefusedLists(d *draft, t *trouble) {
 	d.Summary = "The kubelet's cache cannot be refreshed: it keeps asking for a resource version that its API server has not reached."
 	d.say("Its LIST was refused at least %s times, over %s.", words.Number(t.count), span(t.seen()))
 	d.quote(t.line)
-	d.advice = []rule.Remedy{{
+	d.advice = []rule.Remedy{{Remedy: finding.Remedy{
 		Do:    "See why that API server lags behind etcd, and restart it or the kubelet.",
 		Limit: "Older kubelets keep asking for that version, where newer ones list afresh.",
-	}}
+	}}}
 	d.Check = "journalctl -u kubelet | grep 'Too large resource version'"
 }
 

@@ -42,12 +42,6 @@ type Exclusion struct {
 	Why   string `json:"why"`
 }
 
-// A Remedy is something to do, and where its help ends.
-type Remedy struct {
-	Do    string `json:"do"`
-	Limit string `json:"limit"`
-}
-
 // A Lead is a public bug that the messages and a version in the input fit. It
 // is no measured cause. It holds nothing of the input but that version.
 type Lead struct {

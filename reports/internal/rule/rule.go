@@ -4,13 +4,11 @@
 package rule
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
 	"go.yaml.in/yaml/v3"
-	sigs "sigs.k8s.io/yaml"
 
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/internal/finding"
@@ -92,29 +90,11 @@ type Variant struct {
 	Wording `yaml:",inline"`
 }
 
-// A Remedy is something to do. One that has a name alone stands for the remedy
-// of that name in another rule.
+// A Remedy is a remedy and the releases that it applies to. One that has a name
+// alone stands for the remedy of that name in another rule.
 type Remedy struct {
-	Name  string `yaml:"name"`
-	Do    string `yaml:"do"`
-	Limit string `yaml:"limit"`
-	// Who can make the change.
-	Who string `yaml:"who"`
-	// Set makes the change in a scenario, by path.
-	Set      Settings `yaml:"set"`
-	Releases Releases `yaml:"releases"`
-}
-
-// Settings are values in JSON, by their paths in a scenario.
-type Settings map[string]json.RawMessage
-
-// UnmarshalYAML reads values of any type.
-func (s *Settings) UnmarshalYAML(n *yaml.Node) error {
-	text, err := yaml.Marshal(n)
-	if err != nil || sigs.Unmarshal(text, (*map[string]json.RawMessage)(s)) != nil {
-		return fmt.Errorf("line %d: `set` must map a scenario's paths to values", n.Line)
-	}
-	return nil
+	finding.Remedy `yaml:",inline"`
+	Releases       Releases `yaml:"releases"`
 }
 
 // A Request asks for more evidence, unless that of the kind Lacking was given.
