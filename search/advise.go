@@ -9,24 +9,15 @@ import (
 	"time"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A Consultation asks which change makes a scenario faster.
-type Consultation struct {
-	// Cases holds the one variant to improve.
-	Cases []scenarios.Case
-	Measure
-	// Remedies returns the changes that might help a trial, likeliest first.
-	Remedies func(*results.Trial) ([]Remedy, error)
-	// Budget is the time after which no more trials start; 0 is no limit. The
-	// least promising remedies are dropped to leave time for confirming the best.
-	Budget time.Duration
-}
-
-// Advice is the answer to a Consultation.
+// Advice says which changes make a scenario faster.
 type Advice struct {
 	Measure
 	// Baseline is the median of the unchanged scenario's numbers: of the fresh ones,
@@ -43,7 +34,7 @@ type Advice struct {
 
 // An Outcome is a remedy and what it did.
 type Outcome struct {
-	Remedy
+	diagnose.Remedy
 	Trials int `json:"trials"`
 	// Typical is the median of their numbers.
 	Typical stats.Range `json:"typical"`
@@ -69,8 +60,8 @@ const (
 
 // An arm is the scenario with one remedy, or with none.
 type arm struct {
-	probe
-	remedy   Remedy
+	candidate
+	remedy   diagnose.Remedy
 	scenario scenarios.Scenario
 	// against is the baseline that it is compared with.
 	against   *arm
@@ -80,32 +71,41 @@ type arm struct {
 
 // A race tries remedies against the unchanged scenario.
 type race struct {
-	Consultation
-	lab      Lab
-	began    time.Time
-	deadline deadline
+	Lab
+	Measure
+	began time.Time
 	// enough is how many trials a side give an interval. An arm that they leave open gets as many again.
 	enough          int
 	baseline, fresh *arm
 	arms            []*arm
 }
 
-// Advise tries the remedies of the scenario's own trials, and ranks those that
-// help. If the budget ends before it is sure, it returns what it has seen, and
-// an error that wraps ErrNoAnswer.
-func (l Lab) Advise(ctx context.Context, c Consultation) (*Advice, error) {
-	l, err := l.withDefaults()
+// DefaultAim returns what a scenario's symptom is about, or else what its first gate measures.
+func DefaultAim(s *scenarios.Scenario) scenarios.Gate {
+	aim := compare.DefaultGate()
+	switch y, gates := s.Symptom, s.AllGates(); {
+	case y != nil && y.Above != "":
+		aim.Metric, aim.Batch = y.Metric, y.Batch
+	case y != nil && y.NotReadyAfter != 0:
+		aim.Batch = y.Batch
+	case y != nil && y.NotDeletedAfter != 0:
+		aim.Metric, aim.Batch = scenarios.Metric(quantity.Deleted), y.Batch
+	case len(gates) > 0:
+		aim.Metric, aim.Stat, aim.Batch = gates[0].Metric, gates[0].Stat, gates[0].Batch
+	}
+	return aim
+}
+
+// Advise tries the remedies for the trials of one variant, and ranks those that
+// lower what the aim measures. If the budget ends before it is sure, it returns
+// what it has seen, and an error that wraps ErrNoAnswer.
+func (l Lab) Advise(ctx context.Context, cases []scenarios.Case, aim scenarios.Gate) (*Advice, error) {
+	r := &race{Lab: l.askingOnce(), Measure: measureOf(aim), began: time.Now()}
+	r.enough = stats.Unpaired.FewestTrials(1 - l.confidence)
+	s, err := r.onlyScenario(cases)
 	if err != nil {
 		return nil, err
 	}
-	s, err := oneCase(c.Cases)
-	if err == nil {
-		err = c.check(s)
-	}
-	if err != nil {
-		return nil, err
-	}
-	r := &race{Consultation: c, lab: l, began: time.Now(), deadline: deadlineIn(c.Budget), enough: stats.Unpaired.FewestTrials(1 - l.Confidence)}
 	r.baseline, r.fresh = r.newArm("unchanged", s), r.newArm("unchanged-fresh", s)
 	if err := r.bringTo(ctx, firstTrials, r.baseline); err != nil {
 		return nil, err
@@ -113,7 +113,7 @@ func (l Lab) Advise(ctx context.Context, c Consultation) (*Advice, error) {
 	if err := r.enter(s); err != nil {
 		return nil, err
 	}
-	err = r.run(ctx, r.baseline, r.open(), r.keepToBudget)
+	err = r.runRounds(ctx, r.baseline, r.open(), r.keepToBudget)
 	for err == nil {
 		open := r.open()
 		if len(open) == 0 || open[0].confirmed {
@@ -128,18 +128,18 @@ func (l Lab) Advise(ctx context.Context, c Consultation) (*Advice, error) {
 }
 
 func (r *race) newArm(name string, s scenarios.Scenario) *arm {
-	lab := r.lab
+	lab := r.Lab
 	lab.mayAvoidFaults = r.fresh != nil // Every arm after the two baselines has a remedy.
-	return &arm{scenario: s, probe: probe{ask: lab.watchMeasure(name, scenarios.Case{Name: name, Scenario: s}, r.Measure)}}
+	return &arm{scenario: s, candidate: candidate{name: name, ask: lab.watchMeasure(name, s, r.Measure)}}
 }
 
 // enter makes an arm of each remedy that changes the scenario in a way of its own.
 func (r *race) enter(s scenarios.Scenario) error {
 	var names []string
 	for _, trial := range r.baseline.trials {
-		remedies, err := r.Remedies(trial)
+		remedies, err := r.remedies(trial)
 		if err != nil {
-			return err
+			return harnessError(err)
 		}
 		for _, remedy := range remedies {
 			if slices.ContainsFunc(r.arms, func(a *arm) bool { return a.remedy.Name == remedy.Name }) {
@@ -149,7 +149,7 @@ func (r *race) enter(s scenarios.Scenario) error {
 				r.arms = append(r.arms, &arm{remedy: remedy, dropped: "no scenario can express it, so it was not tried"})
 				continue
 			}
-			remedy, changed, err := remedy.apply(s)
+			remedy, changed, err := apply(remedy, s)
 			same := func(a *arm) bool { return sameScenario(a.scenario, changed) }
 			if err == nil && (same(r.baseline) || slices.ContainsFunc(r.arms, same)) {
 				continue
@@ -163,7 +163,7 @@ func (r *race) enter(s scenarios.Scenario) error {
 			}
 		}
 	}
-	r.lab.Note(fmt.Sprintf("%s to try: %s", words.Count(len(names), "remedy"), cmp.Or(words.And(names), "none")))
+	r.notef("%s to try: %s", words.Count(len(names), "remedy"), cmp.Or(words.And(names), "none"))
 	return nil
 }
 
@@ -178,7 +178,7 @@ func (r *race) ratio(a *arm) stats.Estimate {
 	if a.valid() == 0 || a.against.valid() == 0 {
 		return stats.Estimate{Point: stats.AtLeast(0), Interval: stats.AtLeast(0)}
 	}
-	return stats.Unpaired.Ratio(a.against.values, a.values, r.quantity().Unit, 1-r.lab.Confidence)
+	return stats.Unpaired.Ratio(a.against.values, a.values, r.quantity().Unit, 1-r.confidence)
 }
 
 func (r *race) helps(a *arm) bool {
@@ -186,9 +186,9 @@ func (r *race) helps(a *arm) bool {
 	return ratio.Interval.High < 1 && ratio.Point.High <= worthwhile
 }
 
-// run gives the arms a trial each, round after round, until each helps or is
+// runRounds gives the arms a trial each, round after round, until each helps or is
 // dropped. The baseline runs in every round, so that drift falls on all alike.
-func (r *race) run(ctx context.Context, baseline *arm, arms []*arm, afterRound func(round int)) error {
+func (r *race) runRounds(ctx context.Context, baseline *arm, arms []*arm, afterRound func(round int)) error {
 	for round := 1; len(arms) > 0; round++ {
 		if err := r.bringTo(ctx, round, append([]*arm{baseline}, arms...)...); err != nil {
 			return err
@@ -232,7 +232,7 @@ func crashed(t *results.Trial) bool { return t.Crash != nil }
 
 func (r *race) drop(a *arm, reason string) {
 	if a.dropped = reason; reason != "" {
-		r.lab.Note(fmt.Sprintf("dropping %s: %s", a.remedy.Name, reason))
+		r.notef("dropping %s: %s", a.remedy.Name, reason)
 	}
 }
 
@@ -250,26 +250,26 @@ func (r *race) keepToBudget(round int) {
 	for _, a := range append([]*arm{r.baseline}, r.arms...) {
 		worked += time.Duration(a.asked) * a.longest
 	}
-	abreast := min(float64(r.lab.Parallel), worked.Seconds()/time.Since(r.began).Seconds())
+	parallelism := min(float64(r.waveSize), worked.Seconds()/time.Since(r.began).Seconds())
 	for open := r.open(); len(open) > 1 && round < r.enough; open = r.open() {
 		perRound := r.baseline.longest
 		for _, a := range open {
 			perRound += a.longest
 		}
 		needed := perRound + time.Duration(2*r.enough-round-1)*(r.baseline.longest+open[0].longest)
-		if r.deadline.allows(time.Duration(float64(needed) / abreast)) {
+		if r.budget.allows(time.Duration(float64(needed) / parallelism)) {
 			return
 		}
 		r.drop(open[len(open)-1], outOfBudget)
 	}
 }
 
-// confirm tries the best arm afresh: the best of many owes some of its lead to luck.
+// confirm tries the best arm in fresh trials, because the best of many is partly the best by chance.
 func (r *race) confirm(ctx context.Context, a *arm) error {
-	r.lab.Note("confirming with fresh trials: " + a.remedy.Name)
+	r.notef("confirming with fresh trials: %s", a.remedy.Name)
 	again := r.newArm("with-"+a.remedy.Name+"-fresh", a.scenario)
 	again.remedy, again.against = a.remedy, r.fresh
-	if err := r.run(ctx, r.fresh, []*arm{again}, func(int) {}); err != nil {
+	if err := r.runRounds(ctx, r.fresh, []*arm{again}, func(int) {}); err != nil {
 		return err
 	}
 	if again.confirmed = again.dropped == ""; !again.confirmed {
@@ -280,28 +280,19 @@ func (r *race) confirm(ctx context.Context, a *arm) error {
 }
 
 // bringTo runs trials until each arm has so many valid ones, or is unusable.
-// The first arm is a baseline, which cannot be spared.
+// The first arm is a baseline, which the search cannot do without.
 func (r *race) bringTo(ctx context.Context, trials int, arms ...*arm) error {
-	for {
+	return r.runWaves(ctx, func() (picks []*candidate, err error) {
 		if arms[0].unusable() {
-			return arms[0].failure("the unchanged scenario")
+			return nil, arms[0].failure("the unchanged scenario")
 		}
-		var picks []*probe
 		for _, a := range arms {
 			if !a.unusable() {
-				picks = append(picks, slices.Repeat([]*probe{&a.probe}, max(0, trials-a.valid()))...)
+				picks = append(picks, slices.Repeat([]*candidate{&a.candidate}, max(0, trials-a.valid()))...)
 			}
 		}
-		switch {
-		case len(picks) == 0:
-			return nil
-		case !r.deadline.allows(0):
-			return errOutOfTime
-		}
-		if err := tryAll(ctx, picks[:min(len(picks), r.lab.Parallel)]); err != nil {
-			return err
-		}
-	}
+		return picks, nil
+	})
 }
 
 // advice sums the race up. It passes on unfinished, unless there is a confirmed winner all the same.

@@ -10,18 +10,22 @@ import (
 	"testing"
 	"time"
 
-	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/scenarios"
 )
 
 // Each remedy of these tests sets a number of nodes, which stands for its effect.
-func newConsultation(t *testing.T, nodes map[string]string, names ...string) Consultation {
-	return Consultation{Cases: casesOf(t, "batches: [{name: web}]"), Measure: readyP95(), Remedies: func(*results.Trial) (remedies []Remedy, _ error) {
-		for _, name := range names {
-			remedies = append(remedies, Remedy{Name: name, Who: "node", Set: map[string]json.RawMessage{"cluster.nodes": json.RawMessage(nodes[name])}})
-		}
-		return remedies, nil
-	}}
+func nodeRemedies(nodes map[string]string, names ...string) (remedies []diagnose.Remedy) {
+	for _, name := range names {
+		set := map[string]json.RawMessage{"cluster.nodes": json.RawMessage(nodes[name])}
+		remedies = append(remedies, diagnose.Remedy{Name: name, Who: "node", Set: set})
+	}
+	return remedies
+}
+
+func (b *bench) advise(parallel int) (*Advice, error) {
+	return b.lab(parallel).Advise(b.t.Context(), casesOf(b.t, "batches: [{name: web}]"), compare.DefaultGate())
 }
 
 func byNodes(noise float64, seconds ...float64) func(*scenarios.Scenario, *rand.Rand) float64 {
@@ -30,19 +34,20 @@ func byNodes(noise float64, seconds ...float64) func(*scenarios.Scenario, *rand.
 	}
 }
 
-func mixedRemedies(t *testing.T) (*bench, Consultation) {
+func mixedRemedies(t *testing.T) *bench {
 	nodes := map[string]string{"same": "1", "useless": "2", "fair": "3", "best": "4", "harmful": "5", "invalid": "-1"}
-	return &bench{t: t, rate: runs, ready: byNodes(0.03, 20, 20, 10, 2, -1)}, newConsultation(t, nodes, "same", "useless", "fair", "best", "harmful", "invalid")
+	remedies := nodeRemedies(nodes, "same", "useless", "fair", "best", "harmful", "invalid")
+	return &bench{t: t, rate: runs, ready: byNodes(0.03, 20, 20, 10, 2, -1), remedies: remedies}
 }
 
 func TestAdviseRanksConfirmsAndResumes(t *testing.T) {
-	b, c := mixedRemedies(t)
+	b := mixedRemedies(t)
 	b.interruptAt = 9
-	if _, err := b.lab(1).Advise(t.Context(), c); !errors.Is(err, context.Canceled) {
+	if _, err := b.advise(1); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
 	b.interruptAt = 0
-	got, err := b.lab(3).Advise(t.Context(), c)
+	got, err := b.advise(3)
 	if err != nil || len(got.Remedies) != 2 || len(got.Dropped) != 3 {
 		t.Fatalf("got %v, %v", got, err)
 	}
@@ -57,29 +62,29 @@ func TestAdviseRanksConfirmsAndResumes(t *testing.T) {
 		}
 	}
 	for _, want := range []string{"--set cluster.nodes=4", "saved less than a tenth", "pods did not finish", "does not fit"} {
-		if !strings.Contains(got.Markdown(), want) {
-			t.Errorf("no %q in:\n%s", want, got.Markdown())
+		if !strings.Contains(textOf(t, got), want) {
+			t.Errorf("no %q in:\n%s", want, textOf(t, got))
 		}
 	}
 }
 
 func TestAdviseKeepsTheBestWhenTimeIsShort(t *testing.T) {
-	b, c := mixedRemedies(t)
-	c.Budget = 10 * time.Minute // Each trial claims a minute.
-	got, err := b.lab(1).Advise(t.Context(), c)
+	b := mixedRemedies(t)
+	b.limits.Budget = 10 * time.Minute // Each trial claims a minute.
+	got, err := b.advise(1)
 	if err != nil || len(got.Remedies) != 1 || got.Remedies[0].Name != "best" || b.stored("with-fair") != 1 {
 		t.Errorf("got %v, %v", got, err)
 	}
-	c.Budget = 1
-	if _, err := b.lab(1).Advise(t.Context(), c); !errors.Is(err, ErrNoAnswer) {
+	b.limits.Budget = 1
+	if _, err := b.advise(1); !errors.Is(err, ErrNoAnswer) {
 		t.Errorf("with no time: %v", err)
 	}
 }
 
-// Of five remedies that do nothing, the luckiest must seldom be advised.
+// Of five remedies that do nothing, the best by chance must seldom be advised.
 func TestAdviseIsRightUnderNoise(t *testing.T) {
 	const searches = 100
-	c := newConsultation(t, map[string]string{"a": "2", "b": "3", "c": "4", "d": "5", "e": "6"}, "a", "b", "c", "d", "e")
+	remedies := nodeRemedies(map[string]string{"a": "2", "b": "3", "c": "4", "d": "5", "e": "6"}, "a", "b", "c", "d", "e")
 	for _, tc := range []struct {
 		last        float64
 		least, most int
@@ -87,11 +92,11 @@ func TestAdviseIsRightUnderNoise(t *testing.T) {
 		advised := 0
 		for seed := range searches {
 			draw := byNodes(0.15, 20, 20, 20, 20, 20, tc.last)
-			b := bench{t: t, rate: runs, ready: func(s *scenarios.Scenario, random *rand.Rand) float64 {
+			b := bench{t: t, rate: runs, remedies: remedies, ready: func(s *scenarios.Scenario, random *rand.Rand) float64 {
 				return draw(s, rand.New(rand.NewPCG(random.Uint64(), uint64(seed))))
 			}}
-			got, err := b.lab(1).Advise(t.Context(), c)
-			if err != nil || len(got.Remedies) == 0 && !strings.Contains(strings.ToLower(got.String()), "nothing helps") {
+			got, err := b.advise(1)
+			if err != nil || len(got.Remedies) == 0 && !strings.Contains(strings.ToLower(textOf(t, got)), "nothing helps") {
 				t.Fatalf("got %v, %v", got, err)
 			}
 			if len(got.Remedies) > 0 && (tc.last == 20 || got.Remedies[0].Name == "e") {
@@ -107,8 +112,8 @@ func TestAdviseIsRightUnderNoise(t *testing.T) {
 
 func TestAStarIsEveryBatchThatHasTheObject(t *testing.T) {
 	s := casesOf(t, "batches: [{name: web, secrets: {count: 3}}, {name: db}]")[0].Scenario
-	remedy, changed, err := Remedy{Set: map[string]json.RawMessage{"batches.*.secrets.mount": json.RawMessage(`"projected"`)}}.apply(s)
-	if err != nil || remedy.flags() != `--set 'batches.web.secrets.mount="projected"'` || changed.Batches[0].Secrets.Mount != "projected" {
-		t.Errorf("got %q, %+v, %v", remedy.flags(), changed.Batches, err)
+	remedy, changed, err := apply(diagnose.Remedy{Set: map[string]json.RawMessage{"batches.*.secrets.mount": json.RawMessage(`"projected"`)}}, s)
+	if err != nil || (Outcome{Remedy: remedy}).flags() != `--set 'batches.web.secrets.mount="projected"'` || changed.Batches[0].Secrets.Mount != "projected" {
+		t.Errorf("got %q, %+v, %v", (Outcome{Remedy: remedy}).flags(), changed.Batches, err)
 	}
 }

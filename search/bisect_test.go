@@ -4,14 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/podstall/podstall/harness"
+	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -22,10 +24,15 @@ symptom: {notReadyAfter: 4m}
 `
 
 func newBisection(t *testing.T, good, bad string) Bisection {
-	return Bisection{
-		Cases: casesOf(t, stall), Component: Kubernetes, Good: good, Bad: bad,
-		Available: strings.Fields("1.18.8 1.20.1 1.20.3 1.21.0 1.21.2 1.22.4 1.23.5 1.24.3 1.29.4 1.34.3"),
+	return Bisection{Cases: casesOf(t, stall), Component: Kubernetes, Good: good, Bad: bad}
+}
+
+func bisectReleases(t *testing.T, l Lab, b Bisection) (*Flip, error) {
+	r, err := releaseRoute(b.Good, b.Bad, strings.Fields("1.18.8 1.20.1 1.20.3 1.21.0 1.21.2 1.22.4 1.23.5 1.24.3 1.29.4 1.34.3"))
+	if err != nil {
+		return nil, err
 	}
+	return l.bisect(t.Context(), b, r)
 }
 
 // badIn121 is a bug of every 1.21 kubelet.
@@ -47,7 +54,7 @@ func TestBisectFindsTheFlipEitherWay(t *testing.T) {
 		{"1.34", "1.21", Flip{Direction: Fixed, Before: "1.21.2", After: "1.22.4", Untested: []string{"1.21.3+", "1.22.0", "1.22.1", "1.22.2", "1.22.3"}}},
 	} {
 		b := bench{t: t, rate: badIn121(0.6)}
-		got, err := b.lab(3).Bisect(t.Context(), newBisection(t, tc.good, tc.bad))
+		got, err := bisectReleases(t, b.lab(3), newBisection(t, tc.good, tc.bad))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -60,17 +67,17 @@ func TestBisectFindsTheFlipEitherWay(t *testing.T) {
 	}
 }
 
-func TestBisectSaysWhatItSteppedRound(t *testing.T) {
+func TestBisectSaysWhatItSkipped(t *testing.T) {
 	b := bench{t: t, rate: func(s *scenarios.Scenario) (float64, error) {
 		switch s.Cluster.Kubernetes {
 		case "1.20.3":
-			return 0, fmt.Errorf("%w: no such package", ErrCannotRun)
+			return 0, errors.New("no such package")
 		case "1.21.0":
 			return -1, nil
 		}
 		return badIn121(1)(s)
 	}}
-	got, err := b.lab(1).Bisect(t.Context(), newBisection(t, "1.18.8", "1.21.2"))
+	got, err := bisectReleases(t, b.lab(1), newBisection(t, "1.18.8", "1.21.2"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -91,12 +98,12 @@ VERSION  BUG SHOWN
 
 func TestAnswersFromABusyMachineAreQualified(t *testing.T) {
 	b := bench{t: t, rate: badIn121(1), saturated: true}
-	flip, err := b.lab(1).Bisect(t.Context(), newBisection(t, "1.18.8", "1.21.2"))
+	flip, err := bisectReleases(t, b.lab(1), newBisection(t, "1.18.8", "1.21.2"))
 	// The good release was as busy, so the load does not explain the flip.
 	if err != nil || flip.After != "1.21.0" {
 		t.Errorf("got %v, %v", flip, err)
 	}
-	shrunk, err := b.lab(1).Shrink(t.Context(), Shrinking{Cases: casesOf(t, stall), Cause: oneCause})
+	shrunk, err := b.lab(1).Shrink(t.Context(), casesOf(t, stall))
 	if err != nil || !strings.Contains(shrunk.String(), "saturated") {
 		t.Errorf("got %v, %v", shrunk, err)
 	}
@@ -106,15 +113,15 @@ func TestBisectResumesWithoutLosingOrRepeatingATrial(t *testing.T) {
 	q := newBisection(t, "1.34.3", "1.21.2")
 	for at := 1; at < 10; at++ {
 		b := bench{t: t, rate: badIn121(1), interruptAt: at}
-		if _, err := b.lab(1).Bisect(t.Context(), q); !errors.Is(err, context.Canceled) {
+		if _, err := bisectReleases(t, b.lab(1), q); !errors.Is(err, context.Canceled) {
 			t.Fatalf("interrupted at trial %d: got %v", at, err)
 		}
 		b.interruptAt = 0
-		got, err := b.lab(3).Bisect(t.Context(), q)
+		got, err := bisectReleases(t, b.lab(3), q)
 		if err != nil || got.After != "1.22.4" || trialsOf(got) != b.trials {
 			t.Fatalf("resumed at trial %d: got %v, %v from %d trials", at, got, err, b.trials)
 		}
-		again, err := b.lab(2).Bisect(t.Context(), q)
+		again, err := bisectReleases(t, b.lab(2), q)
 		if diff := cmp.Diff(got, again); err != nil || diff != "" || trialsOf(got) != b.trials {
 			t.Errorf("resumed when finished: %v, %d trials (-want +got):\n%s", err, b.trials, diff)
 		}
@@ -133,7 +140,7 @@ func TestBisectOfTheKubeletKeepsOneControlPlane(t *testing.T) {
 		b := bench{t: t, rate: badIn121(1)}
 		q := newBisection(t, good, "1.21.2")
 		q.Component = Kubelet
-		if _, err := b.lab(1).Bisect(t.Context(), q); err != nil {
+		if _, err := bisectReleases(t, b.lab(1), q); err != nil {
 			t.Fatal(err)
 		}
 		for name, run := range b.runs {
@@ -146,20 +153,24 @@ func TestBisectOfTheKubeletKeepsOneControlPlane(t *testing.T) {
 
 func TestBisectByGate(t *testing.T) {
 	q := newBisection(t, "1.18.8", "1.34.3")
-	q.Cases = casesOf(t, stall+"gate: {maxRatio: 2}")
+	q.Cases, q.Gate = casesOf(t, stall+"gate: {maxRatio: 2}"), true
 	var names []string
-	q.Gate = func(_ context.Context, name string, plan scenarios.Plan) (bool, error) {
-		names = append(names, name)
-		if err := plan.Validate(); err != nil || plan.Cases[0].Scenario.Cluster.Kubernetes != "1.18.8" {
-			t.Errorf("%s is not a valid plan against the good release: %v", name, err)
+	b := bench{t: t, rate: runs}
+	lab := b.lab(4)
+	lab.run = func(ctx context.Context, plan *scenarios.Plan, o harness.Options) (*results.Run, error) {
+		if names = append(names, o.Out); o.StopEarly || o.Parallel != 4 || plan.Cases[0].Scenario.Cluster.Kubernetes != "1.18.8" {
+			t.Errorf("%s is not a whole run against the good release: %+v", o.Out, o)
 		}
-		v := plan.Cases[1].Scenario.Cluster.Kubernetes
+		return b.run(ctx, plan, o)
+	}
+	lab.judge = func(run *results.Run) (bool, error) {
+		v := run.Variants[1].Scenario.Cluster.Kubernetes
 		if v == "1.23.5" {
 			return false, fmt.Errorf("%w: too noisy", ErrNoAnswer)
 		}
 		return v > "1.23", nil
 	}
-	got, err := Lab{Parallel: 4}.Bisect(t.Context(), q)
+	got, err := bisectReleases(t, lab, q)
 	if err != nil || got.Before != "1.22.4" || got.After != "1.24.3" || !slices.Contains(got.Untested, "1.23.5") {
 		t.Errorf("got %v, %v; want 1.22.4 and 1.24.3, with 1.23.5 untested", got, err)
 	}
@@ -182,24 +193,21 @@ func TestBisectRefusals(t *testing.T) {
 	}{
 		{always(0, nil), ErrNoAnswer, "1.21.2, did not show the bug enough to search by (shown in 0 of 10)"},
 		{always(1, nil), ErrNoAnswer, "1.18.8, has the bug too"},
-		{always(-1, nil), ErrInvalidTrials, "the kubelet exited"},
-		{always(0, fmt.Errorf("%w: needs root", ErrCannotRun)), nil, "cannot run: needs root"},
+		{always(-1, nil), errInvalidTrials, "the kubelet exited"},
+		{always(0, errors.New("needs root")), nil, "cannot run: needs root"},
 		{func(_ *bench, _ *Lab, q *Bisection) { q.Good, q.Bad = q.Bad, q.Good }, ErrNoAnswer, "swap --good and --bad"},
-		{func(_ *bench, _ *Lab, q *Bisection) { q.MaxTrials = 3 }, ErrNoAnswer, "after 3 trials"},
-		{func(_ *bench, _ *Lab, q *Bisection) { q.Budget = 1 }, ErrNoAnswer, "within the budget"},
+		{func(_ *bench, l *Lab, _ *Bisection) { l.budget.maxTrials = 3 }, ErrNoAnswer, "after 3 trials"},
+		{func(_ *bench, l *Lab, _ *Bisection) { l.budget.deadline = time.Now() }, ErrNoAnswer, "within the budget"},
 		{func(_ *bench, _ *Lab, q *Bisection) { q.Good = "1.21" }, nil, "are both 1.21.2"},
 		{func(_ *bench, _ *Lab, q *Bisection) { q.Good = "1.19" }, nil, "no release of 1.19"},
 		{func(_ *bench, _ *Lab, q *Bisection) { q.Good = "../x" }, nil, "is not a release"},
-		{func(_ *bench, _ *Lab, q *Bisection) { q.Component = "etcd" }, nil, `cannot bisect "etcd"`},
 		{func(_ *bench, _ *Lab, q *Bisection) { q.Component = Containerd }, nil, "--variant: 1.20.3, 1.21.2, 1.22.4"},
 		{func(_ *bench, _ *Lab, q *Bisection) { q.Cases = casesOf(t, "batches: [{name: a}]") }, nil, "no symptom or gate"},
-		{func(_ *bench, l *Lab, _ *Bisection) { l.Confidence = 95 }, nil, "such as 0.95"},
-		{func(_ *bench, l *Lab, _ *Bisection) { l.Confidence = math.NaN() }, nil, "such as 0.95"},
 	} {
 		b := &bench{t: t, rate: badIn121(1)}
 		l, q := b.lab(1), newBisection(t, "1.18.8", "1.21.2")
 		tc.change(b, &l, &q)
-		_, err := l.Bisect(t.Context(), q)
+		_, err := bisectReleases(t, l, q)
 		if err == nil || !strings.Contains(err.Error(), tc.says) || tc.is != nil && !errors.Is(err, tc.is) {
 			t.Errorf("got %v, want %v saying %q", err, tc.is, tc.says)
 		}
@@ -209,30 +217,37 @@ func TestBisectRefusals(t *testing.T) {
 func TestBisectMovesInFromAnEndThatTheProviderDoesNotSupport(t *testing.T) {
 	b := bench{t: t, rate: func(s *scenarios.Scenario) (float64, error) {
 		if s.Cluster.Kubernetes == "1.18.8" {
-			return 0, fmt.Errorf("%w: %w", ErrCannotRun, errors.ErrUnsupported)
+			return 0, errors.ErrUnsupported
 		}
 		return badIn121(1)(s)
 	}}
-	got, err := b.lab(1).Bisect(t.Context(), newBisection(t, "1.18.8", "1.21.2"))
+	got, err := bisectReleases(t, b.lab(1), newBisection(t, "1.18.8", "1.21.2"))
 	if err != nil || got.Before != "1.20.3" || got.After != "1.21.0" || got.Tried[0].Skipped == "" {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if _, err := b.lab(1).Bisect(t.Context(), newBisection(t, "1.18.8", "1.20.1")); !errors.Is(err, ErrCannotRun) {
+	if _, err := bisectReleases(t, b.lab(1), newBisection(t, "1.18.8", "1.20.1")); !errors.Is(err, errCannotRun) {
 		t.Errorf("with one release left: %v", err)
 	}
 }
+
+type noteTaker struct {
+	harness.Observer
+	note func(string)
+}
+
+func (n noteTaker) Note(text string) { n.note(text) }
 
 // A wave takes as long as its slowest trial, so the waves are the search's time.
 func TestBisectNeedsFewWavesWhereManyTrialsFit(t *testing.T) {
 	for parallel, most := range map[int]int{3: 4, 4: 3, 5: 2, 8: 2} {
 		b, waves := bench{t: t, rate: badIn121(1)}, 1
 		lab := b.lab(parallel)
-		lab.Note = func(text string) {
+		lab.options.Observer = noteTaker{note: func(text string) {
 			if strings.HasPrefix(text, "likeliest so far") {
 				waves++
 			}
-		}
-		if got, err := lab.Bisect(t.Context(), newBisection(t, "1.18.8", "1.21.2")); err != nil || got.After != "1.21.0" || waves > most {
+		}}
+		if got, err := bisectReleases(t, lab, newBisection(t, "1.18.8", "1.21.2")); err != nil || got.After != "1.21.0" || waves > most {
 			t.Errorf("%d at a time: got %v, %v in %d waves; want at most %d", parallel, got, err, waves, most)
 		}
 	}
@@ -260,18 +275,16 @@ func TestBisectOfCommits(t *testing.T) {
 			return 0, nil
 		}}
 		builds := map[string]int{}
-		got, err := b.lab(3).Bisect(t.Context(), Bisection{Cases: casesOf(t, stall), Component: Kubelet, History: &History{
-			Commits: commits, Fork: tc.fork,
-			Build: func(_ context.Context, commit string) (string, error) {
-				if builds[commit]++; builds[commit] > 1 {
-					t.Errorf("%s was built twice", commit)
-				}
-				if commit == commits[tc.broken] {
-					return "", fmt.Errorf("%w: the build failed", ErrCannotRun)
-				}
-				return "/builds/" + commit, nil
-			},
-		}})
+		build := func(_ context.Context, commit string) (string, error) {
+			if builds[commit]++; builds[commit] > 1 {
+				t.Errorf("%s was built twice", commit)
+			}
+			if commit == commits[tc.broken] {
+				return "", fmt.Errorf("%w: the build failed", errCannotRun)
+			}
+			return "/builds/" + commit, nil
+		}
+		got, err := b.lab(3).bisect(t.Context(), Bisection{Cases: casesOf(t, stall), Component: Kubelet}, commitRoute(commits, tc.fork, build))
 		if err != nil || got.Before != commits[tc.before] || got.After != commits[tc.after] || got.Direction != tc.direction || !slices.Equal(got.Untested, tc.untested) || len(builds) > 12 {
 			t.Errorf("%+v: got %v, %v from %d builds", tc, got, err, len(builds))
 		}

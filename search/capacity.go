@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
@@ -21,26 +21,19 @@ import (
 // mostCount is beyond what any field of a scenario allows.
 const mostCount = 1_000_000
 
-// A Sizing asks for the largest count at which a limit still holds.
-type Sizing struct {
+// A CapacityQuery asks for the largest count at which a limit still holds.
+type CapacityQuery struct {
 	// Cases holds the one variant to size.
 	Cases []scenarios.Case
 	// Path names the count, as in batches.web.pods.
 	Path string
-	Measure
-	// Limit is in the metric's unit.
-	Limit float64
+	// Gate says what is measured, and its absolute limit must hold.
+	Gate scenarios.Gate
 	// UpTo is the largest count to try; 0 is whatever the scenario allows.
 	UpTo int
-	// Cause diagnoses a trial. It may be nil.
-	Cause func(*results.Trial) (string, error)
-	// MaxTrials bounds the trials in all.
-	MaxTrials int
-	// Budget is the time after which no more trials start; 0 is no limit.
-	Budget time.Duration
 }
 
-// A Capacity is the answer to a Sizing.
+// A Capacity is the answer to a CapacityQuery.
 type Capacity struct {
 	Path string `json:"path"`
 	Measure
@@ -72,52 +65,46 @@ type Load struct {
 	Skipped string `json:"skipped,omitempty"`
 }
 
-// Size brackets the largest count at which the limit holds. If it cannot settle
-// that, it returns what it is sure of, and an error that wraps ErrNoAnswer.
-func (l Lab) Size(ctx context.Context, z Sizing) (*Capacity, error) {
-	l, err := l.withDefaults()
-	if err != nil {
-		return nil, err
+// A sizing is a CapacityQuery with its gate taken apart.
+type sizing struct {
+	CapacityQuery
+	Measure
+	// Limit is in the metric's unit.
+	Limit float64
+}
+
+// Capacity brackets the largest count at which the limit holds. If it cannot
+// settle that, it returns what it is sure of, and an error that wraps ErrNoAnswer.
+func (l Lab) Capacity(ctx context.Context, q CapacityQuery) (*Capacity, error) {
+	if l.options.Provider == harness.Existing && q.UpTo == 0 {
+		return nil, errors.New("on an existing cluster the load must have a ceiling; add --up-to")
 	}
+	limit, _ := q.Gate.Limit()
+	z := sizing{q, measureOf(q.Gate), limit}
 	s, counts, err := z.plan()
 	if err != nil {
 		return nil, err
 	}
-	h := &threshold{
-		counts: counts, margins: z.margins, confidence: l.Confidence, parallel: l.Parallel,
-		maxTrials: cmp.Or(z.MaxTrials, DefaultMaxTrials), deadline: deadlineIn(z.Budget),
-	}
-	var said bracket
-	h.report = func(b bracket) {
-		if b.holds >= 0 && b.breaks < len(h.counts) && (b.holds != said.holds || b.breaks != said.breaks) {
-			said = b
-			l.Note(fmt.Sprintf("sure so far: %d holds, %d breaks", counts[b.holds], counts[b.breaks]))
-		}
-	}
-	var stored []*probe
-	for i, n := range counts {
+	l.budget.maxTrials = cmp.Or(l.budget.maxTrials, DefaultMaxTrials)
+	var line []*candidate
+	for _, n := range counts {
 		name := strconv.Itoa(n)
-		h.line = append(h.line, &probe{prepare: func(context.Context) (oracle, error) {
+		line = append(line, &candidate{name: name, prepare: func(context.Context) (oracle, error) {
 			at, err := z.at(s, n)
 			if err != nil {
-				return refusing(err), nil // The search goes on below this count.
+				return nil, fmt.Errorf("%w: %w", errCannotRun, err) // The search goes on below this count.
 			}
-			return l.watchMeasure(name, scenarios.Case{Name: name, Scenario: at}, z.Measure, z.Limit), nil
+			return l.watchMeasure(name, at, z.Measure, z.Limit), nil
 		}})
-		stored = append(stored, slices.Repeat(h.line[i:i+1], l.Stored(name))...)
 	}
-	all := h.line
-	l.Note(fmt.Sprintf("looking for the largest %s at which the %s is at most %s", z.Path, z.Measure, z.format(stats.Exactly(z.Limit))))
-	if err := tryAll(ctx, stored); err != nil {
+	l.notef("looking for the largest %s at which the %s is at most %s", z.Path, z.Measure, z.format(stats.Exactly(z.Limit)))
+	if err := l.readStored(ctx, line); err != nil {
 		return nil, err
 	}
+	h := &threshold{Lab: l, counts: counts, line: line, margins: z.margins}
 	found, err := h.find(ctx)
 	switch {
-	case errors.Is(err, errEndUnusable):
-		return nil, all[0].failure(fmt.Sprintf("%s=%d", z.Path, counts[0]))
-	case errors.Is(err, errOutOfTrials):
-		err = fmt.Errorf("%w within 10%% after %d trials, as the values are noisy or stay near the limit; go on with --resume and a higher --max-trials", ErrNoAnswer, h.maxTrials)
-	case errors.Is(err, errOutOfTime):
+	case errors.Is(err, ErrNoAnswer):
 	case err != nil:
 		return nil, err
 	case found.holds < 0:
@@ -125,22 +112,22 @@ func (l Lab) Size(ctx context.Context, z Sizing) (*Capacity, error) {
 	case found.breaks == len(h.counts):
 		err = fmt.Errorf("%w: the limit still holds at %d, the most that could be tried", ErrNoAnswer, counts[found.holds])
 	}
-	answer, diagnosisErr := z.answer(found, counts[:len(h.counts)], counts, all)
-	answer.Settled = err == nil
+	answer := z.answer(found, len(h.counts), counts, line)
+	var diagnosisErr error
+	if answer.Settled = err == nil; answer.Breaks != nil {
+		answer.Cause, diagnosisErr = l.commonestCause(line[found.breaks].tally, z.Limit)
+	}
 	return answer, cmp.Or(diagnosisErr, err)
 }
 
 // plan returns the scenario to vary, and the counts that it allows.
-func (z Sizing) plan() (scenarios.Scenario, []int, error) {
-	s, err := oneCase(z.Cases)
-	if err == nil {
-		err = z.check(s)
-	}
-	if err == nil && (!(z.Limit > 0 || z.Limit == 0 && z.quantity().Unit == quantity.Count) || z.UpTo < 0 || z.MaxTrials < 0) {
-		err = errors.New("the limit, the largest count and the most trials must be more than 0")
-	}
+func (z sizing) plan() (scenarios.Scenario, []int, error) {
+	s, err := z.onlyScenario(z.Cases)
 	if err != nil {
 		return s, nil, err
+	}
+	if !(z.Limit > 0 || z.Limit == 0 && z.quantity().Unit == quantity.Count) || z.UpTo < 0 {
+		return s, nil, errors.New("the limit and the largest count must be more than 0")
 	}
 	s.Symptom, s.Timeout = nil, z.timeout(s)
 	counts := ladder(min(cmp.Or(z.UpTo, mostCount), mostCount))
@@ -156,7 +143,7 @@ func (z Sizing) plan() (scenarios.Scenario, []int, error) {
 	return s, counts[:sort.Search(len(counts), func(i int) bool { _, err := z.at(s, counts[i]); return err != nil })], nil
 }
 
-func (z Sizing) at(s scenarios.Scenario, n int) (scenarios.Scenario, error) {
+func (z sizing) at(s scenarios.Scenario, n int) (scenarios.Scenario, error) {
 	plan, err := s.Plan(scenarios.Set(z.Path, strconv.Itoa(n)))
 	if err != nil {
 		return s, err
@@ -166,7 +153,7 @@ func (z Sizing) at(s scenarios.Scenario, n int) (scenarios.Scenario, error) {
 
 // timeout lets a trial run well past a limit on the pods' wait, and where every
 // pod is held to it, no further: pods that do not fit would wait for ever.
-func (z Sizing) timeout(s scenarios.Scenario) scenarios.Duration {
+func (z sizing) timeout(s scenarios.Scenario) scenarios.Duration {
 	if q := z.quantity(); q.Unit != quantity.Seconds || q.Name == quantity.KubeletCPU {
 		return s.Timeout
 	}
@@ -178,7 +165,7 @@ func (z Sizing) timeout(s scenarios.Scenario) scenarios.Duration {
 	return max(s.Timeout, enough)
 }
 
-func (z Sizing) margins(t tally) []float64 {
+func (z sizing) margins(t tally) []float64 {
 	margins := make([]float64, len(t.values))
 	for i, v := range t.values {
 		margin := math.Log(v.High / z.Limit)
@@ -195,19 +182,16 @@ func (z Sizing) margins(t tally) []float64 {
 	return margins
 }
 
-// answer describes a bracket among the counts that could run, and all that were tried.
-func (z Sizing) answer(found bracket, usable, counts []int, line []*probe) (*Capacity, error) {
+// answer describes all the counts that were tried, and a bracket among the first usable ones.
+func (z sizing) answer(found bracket, usable int, counts []int, line []*candidate) *Capacity {
 	c := &Capacity{Path: z.Path, Measure: z.Measure, Limit: z.Limit, Confidence: found.confidence, Tried: []Load{}}
 	var ends []tally
 	for i, p := range line {
-		load := Load{Count: counts[i], Valid: p.valid(), Invalid: p.void, Typical: p.typical()}
+		load := Load{Count: counts[i], Valid: p.valid(), Invalid: p.invalid, Typical: p.typical(), Skipped: p.skipped()}
 		for _, v := range p.values {
 			if v.High <= z.Limit {
 				load.Held++
 			}
-		}
-		if p.unusable() {
-			load.Skipped = p.why
 		}
 		if p.asked > 0 {
 			c.Tried = append(c.Tried, load)
@@ -219,27 +203,28 @@ func (z Sizing) answer(found bracket, usable, counts []int, line []*probe) (*Cap
 				c.Warnings = append(c.Warnings, fmt.Sprintf("the typical trial keeps the limit at %d, but %d of %s did not; leave room for that",
 					load.Count, load.Valid-load.Held, words.Count(load.Valid, "trial")))
 			}
-		case i == found.breaks && i < len(usable):
+		case i == found.breaks && i < usable:
 			c.Breaks, ends = &counts[i], append(ends, p.tally)
 		}
 	}
 	c.Warnings = append(c.Warnings, busyWarnings(ends...)...)
-	if c.Breaks == nil || z.Cause == nil {
-		return c, nil
-	}
+	return c
+}
+
+// commonestCause diagnoses the trials that broke the limit.
+func (l Lab) commonestCause(t tally, limit float64) (commonest string, err error) {
 	seen := map[string]int{}
-	for i, trial := range line[found.breaks].trials {
-		if line[found.breaks].values[i].High <= z.Limit {
+	for i, trial := range t.trials {
+		if t.values[i].High <= limit {
 			continue
 		}
-		cause, err := z.Cause(trial)
+		cause, err := l.cause(trial)
 		if err != nil {
-			return c, err
+			return "", err
 		}
-		if seen[cause]++; cause != "" && (c.Cause == "" || seen[cause] > seen[c.Cause]) {
-			c.Cause = cause
+		if seen[cause]++; cause != "" && (commonest == "" || seen[cause] > seen[commonest]) {
+			commonest = cause
 		}
 	}
-	c.Cause = causeName(c.Cause)
-	return c, nil
+	return causeName(commonest), nil
 }

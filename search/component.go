@@ -1,11 +1,9 @@
 package search
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
 
@@ -22,6 +20,9 @@ const (
 	Kubelet    Component = "kubelet"
 	Containerd Component = "containerd"
 )
+
+// Components returns all of them.
+func Components() []Component { return []Component{Kubernetes, Kubelet, Containerd} }
 
 // at returns s with the component at v. A folder is the search's own build, and so needs no host access.
 func (c Component) at(s scenarios.Scenario, v scenarios.Version) scenarios.Scenario {
@@ -42,11 +43,7 @@ func (c Component) at(s scenarios.Scenario, v scenarios.Version) scenarios.Scena
 // common returns the one scenario that cases become when the search sets their
 // versions, up to newest.
 func (c Component) common(cases []scenarios.Case, newest release) (scenarios.Scenario, error) {
-	if len(cases) == 0 {
-		return scenarios.Scenario{}, errors.New("the scenario has no variant to search")
-	}
 	var first scenarios.Scenario
-	var names []string
 	differ := false
 	for i, variant := range cases {
 		s := c.at(variant.Scenario, scenarios.Version(newest.String()))
@@ -58,10 +55,9 @@ func (c Component) common(cases []scenarios.Case, newest release) (scenarios.Sce
 			first = s
 		}
 		differ = differ || !reflect.DeepEqual(s, first)
-		names = append(names, variant.Name)
 	}
 	if differ {
-		return first, fmt.Errorf("the variants differ in more than the version of %s; choose one with --variant: %s", c, strings.Join(names, ", "))
+		return first, fmt.Errorf("the variants differ in more than the version of %s; choose one with --variant: %s", c, namesOf(cases))
 	}
 	return first, nil
 }

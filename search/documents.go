@@ -2,37 +2,18 @@ package search
 
 import (
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/podstall/podstall/internal/render"
 	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
 )
 
-// String gives the bracket, the cause at the break, and the trials behind them.
-func (c *Capacity) String() string { return draw(render.Text, c.document()) }
-
-// Markdown is String for an issue.
-func (c *Capacity) Markdown() string { return draw(render.Markdown, c.document()) }
-
-// String ranks the remedies, each with its change and its costs.
-func (a *Advice) String() string { return draw(render.Text, a.document()) }
-
-// Markdown is String for an issue.
-func (a *Advice) Markdown() string { return draw(render.Markdown, a.document()) }
-
-func draw(format func(io.Writer, section.Document) error, doc section.Document) string {
-	var b strings.Builder
-	_ = format(&b, doc) // A strings.Builder does not fail.
-	return b.String()
-}
-
-func (c *Capacity) document() section.Document {
+// Document gives the bracket, the cause at the break, and the trials behind them.
+func (c *Capacity) Document() section.Document {
 	var sides []string
 	if c.Holds != nil {
 		sides = append(sides, fmt.Sprintf("holds at %d", *c.Holds))
@@ -64,10 +45,11 @@ func (c *Capacity) document() section.Document {
 		}
 		table.Add(strconv.Itoa(load.Count), typical, kept)
 	}
-	return section.Of(head, table, warningBlock(c.Warnings))
+	return section.Of(head, table, section.Titled("Warnings", section.List(c.Warnings)))
 }
 
-func (a *Advice) document() section.Document {
+// Document ranks the remedies, each with its change and its costs.
+func (a *Advice) Document() section.Document {
 	blocks := []section.Block{a.headline()}
 	for i, o := range a.Remedies {
 		who := section.Paragraph("")
@@ -91,7 +73,8 @@ func (a *Advice) document() section.Document {
 		}
 		dropped.Add(o.Name, strconv.Itoa(o.Trials), typical, o.Reason)
 	}
-	return section.Of(append(blocks, section.Titled("Not advised", dropped), warningBlock(a.Warnings))...)
+	warnings := section.Titled("Warnings", section.List(a.Warnings))
+	return section.Of(append(blocks, section.Titled("Not advised", dropped), warnings)...)
 }
 
 func (a *Advice) headline() section.Headline {
@@ -119,18 +102,14 @@ func (a *Advice) figures(o Outcome) string {
 var needsNoQuotes = regexp.MustCompile(`^[\w.=/-]+$`)
 
 // flags writes the change for a shell, as `run` takes it.
-func (r Remedy) flags() string {
+func (o Outcome) flags() string {
 	var flags []string
-	for _, o := range r.overrides() {
-		text := o.String()
+	for _, override := range overridesOf(o.Remedy) {
+		text := override.String()
 		if !needsNoQuotes.MatchString(text) {
 			text = "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 		}
 		flags = append(flags, "--set "+text)
 	}
 	return strings.Join(flags, " ")
-}
-
-func warningBlock(warnings []string) section.Block {
-	return section.Titled("Warnings", section.List(warnings))
 }

@@ -1,11 +1,13 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
+
+	summary "github.com/montanaflynn/stats"
 
 	"github.com/podstall/podstall/internal/stats"
 )
@@ -32,29 +34,17 @@ func gateNoise() noise {
 	return noise{rates: []float64{0.975}, falseAlarm: 0.025, chances: 2}
 }
 
-// The ways in which a flip is not found.
-var (
-	errGoodIsBad   = errors.New("the good end shows the bug")
-	errBadIsGood   = errors.New("the bad end does not show the bug")
-	errEndUnusable = errors.New("an end cannot be tried")
-	errOutOfTrials = errors.New("out of trials")
-)
-
-// A flip finds the first affected candidate in a line that runs from a good end
-// to a bad one. It never settles on a half, as a plain bisection does, for one
-// unlucky trial would lose the answer. It keeps a probability for every place
-// that the flip could be, and tries the candidate that would tell it most.
-type flip struct {
-	line       []*probe
-	noise      noise
-	confidence float64
-	parallel   int
-	maxTrials  int
-	deadline   deadline
-	// untriedCost is what a candidate's first trial costs beyond a later one, in trials.
+// A bisector finds the first affected candidate in a line that runs from a good
+// end to a bad one. It never discards a half, as a plain bisection does, because
+// one misleading trial would lose the answer. It keeps a probability for every
+// place that the flip could be, and tries the candidate that would tell it most.
+type bisector struct {
+	Lab
+	line  []*candidate
+	noise noise
+	// noun and untriedCost are those of the route.
+	noun        string
 	untriedCost float64
-	// report hears the best guess after each wave of trials.
-	report func(guess)
 }
 
 // A guess puts the flip between two indexes of the line.
@@ -63,53 +53,41 @@ type guess struct {
 	confidence float64
 }
 
-func (f flip) find(ctx context.Context) (guess, error) {
-	if err := f.checkEnds(ctx); err != nil {
-		return guess{}, err
+func (f bisector) find(ctx context.Context) (best guess, err error) {
+	if err := f.runWaves(ctx, f.pickEnds); err != nil {
+		return best, err
 	}
-	for {
-		if err := f.endsHold(); err != nil {
-			return guess{}, err
-		}
+	err = f.runWaves(ctx, func() ([]*candidate, error) {
 		indexes, tallies := f.usable()
 		first, confidence := f.noise.weigh(tallies).likeliest()
 		sure := confidence >= f.confidence
-		var picks []*probe
-		switch {
-		case sure && first == 0:
-			return guess{}, errGoodIsBad
-		case sure && first == len(tallies):
-			return guess{}, errBadIsGood
-		case first > 0 && first < len(tallies):
-			best := guess{indexes[first-1], indexes[first], confidence}
-			if !sure {
-				picks = f.pick(indexes, tallies)
-			} else if picks = f.unproven(best, tallies[first:]); len(picks) == 0 {
-				return best, nil
+		if err := f.checkEnds(sure && first == 0, sure && first == len(tallies)); err != nil {
+			return nil, err
+		}
+		if first > 0 && first < len(tallies) {
+			if best = (guess{indexes[first-1], indexes[first], confidence}); sure {
+				return f.unproven(best, tallies[first:]), nil
 			}
-			f.report(best)
-		default:
-			picks = f.pick(indexes, tallies)
+			f.notef("likeliest so far: %s good, %s bad (%.0f%%)", f.line[best.good].name, f.line[best.bad].name, percent(confidence))
 		}
-		if err := f.spent(); err != nil {
-			return guess{}, err
-		}
-		if err := tryAll(ctx, picks[:min(len(picks), f.parallel, f.trialsLeft())]); err != nil {
-			return guess{}, err
-		}
+		return f.pick(indexes, tallies), nil
+	})
+	if bad := f.line[best.bad]; errors.Is(err, ErrNoAnswer) && bad.warnings(bad.name) != nil {
+		err = fmt.Errorf("%w; %s", err, bad.warnings(bad.name)[0])
 	}
+	return best, err
 }
 
 // unproven returns the trials that a likely guess still needs, to rule out two
 // things that the probabilities do not.
-func (f flip) unproven(g guess, affected []tally) []*probe {
+func (f bisector) unproven(g guess, affected []tally) []*candidate {
 	good, bad := f.line[g.good], f.line[g.bad]
 	// A busy machine can make any pod late, and does so in trial after trial, unlike chance.
 	if bad.hits > 0 && bad.busyHits == bad.hits && good.busyClean == 0 {
 		if good.asked < bad.asked {
-			return []*probe{good, bad}
+			return []*candidate{good, bad}
 		}
-		return []*probe{bad, good}
+		return []*candidate{bad, good}
 	}
 	hits, trials := 0, 0
 	for _, t := range affected {
@@ -122,12 +100,12 @@ func (f flip) unproven(g guess, affected []tally) []*probe {
 	// a bad release. So the last good one must stay clean even at the lowest likely rate.
 	rate := max(stats.NewRate(hits, trials).Low, f.noise.rates[0])
 	needed := int(math.Ceil(math.Log(1-f.confidence) / math.Log(1-rate)))
-	return slices.Repeat([]*probe{good}, max(0, needed-good.valid()))
+	return slices.Repeat([]*candidate{good}, max(0, needed-good.valid()))
 }
 
 // ends returns the indexes of the good and the bad end. An end that the provider
 // does not support gives way to its neighbour, as long as two are left.
-func (f flip) ends() (good, bad int) {
+func (f bisector) ends() (good, bad int) {
 	supported := func(i int) bool { return !errors.Is(f.line[i].refusal, errors.ErrUnsupported) }
 	good, bad = 0, len(f.line)-1
 	for good < bad && !supported(good) {
@@ -142,81 +120,65 @@ func (f flip) ends() (good, bad int) {
 	return good, bad
 }
 
-// checkEnds waits for a hit at the bad end and a clean trial at the good one.
-func (f flip) checkEnds(ctx context.Context) error {
-	for {
-		first, last := f.ends()
-		good, bad := f.line[first], f.line[last]
-		if bad.hits > 0 && good.clean > 0 {
-			return nil
-		}
-		if err := cmp.Or(f.endsHold(), f.spent()); err != nil {
-			return err
-		}
-		var picks []*probe
-		if bad.hits == 0 {
-			picks = slices.Repeat([]*probe{bad}, min(f.parallel, f.noise.chances-bad.clean))
-		}
-		if good.clean == 0 {
-			// Taking turns catches swapped ends early when trials run one by one.
-			picks = slices.Insert(picks, min(max(good.asked+1-bad.asked, 0), len(picks), 1), good)
-		}
-		if good.asked+bad.asked == 0 && len(picks) > 2 {
-			// The ends are usually as claimed, so the first wave also looks between them.
-			picks = slices.Insert(picks[:3], 2, spread(f.line[first+1:last], f.parallel-2)...)
-		}
-		if err := tryAll(ctx, picks[:min(len(picks), f.parallel, f.trialsLeft())]); err != nil {
-			return err
-		}
+// pickEnds chooses trials until there is a hit at the bad end and a clean trial at the good one.
+func (f bisector) pickEnds() (picks []*candidate, err error) {
+	first, last := f.ends()
+	good, bad := f.line[first], f.line[last]
+	if err := f.checkEnds(false, false); err != nil {
+		return nil, err
 	}
+	if bad.hits == 0 {
+		picks = slices.Repeat([]*candidate{bad}, min(f.waveSize, f.noise.chances-bad.clean))
+	}
+	if good.clean == 0 {
+		// Taking turns catches swapped ends early when trials run one by one.
+		picks = slices.Insert(picks, min(max(good.asked+1-bad.asked, 0), len(picks), 1), good)
+	}
+	if good.asked+bad.asked == 0 && len(picks) > 2 {
+		// The ends are usually as claimed, so the first wave also looks between them.
+		picks = slices.Insert(picks[:3], 2, spread(f.line[first+1:last], f.waveSize-2)...)
+	}
+	return picks, nil
 }
 
 // spread returns n of the candidates, evenly spaced. If they are too few, it
 // returns each a second time, as no one trial settles anything.
-func spread(line []*probe, n int) []*probe {
+func spread(line []*candidate, n int) []*candidate {
 	if n > len(line) {
 		return slices.Concat(line, spread(line, min(n-len(line), len(line))))
 	}
-	picks := make([]*probe, n)
+	picks := make([]*candidate, n)
 	for i := range picks {
 		picks[i] = line[(i+1)*(len(line)+1)/(n+1)-1]
 	}
 	return picks
 }
 
-func (f flip) spent() error {
-	switch {
-	case f.trialsLeft() <= 0:
-		return errOutOfTrials
-	case !f.deadline.allows(0):
-		return errOutOfTime
-	}
-	return nil
-}
-
-func (f flip) endsHold() error {
+// checkEnds fails if an end is not as the user claimed: by its own trials, or
+// because the whole line is known to be affected or unaffected.
+func (f bisector) checkEnds(allAffected, noneAffected bool) error {
 	first, last := f.ends()
 	good, bad := f.line[first], f.line[last]
+	goodIsBad := allAffected || good.hits >= 2 && good.hits >= good.clean
 	switch {
-	case good.unusable() || bad.unusable():
-		return errEndUnusable
-	case good.hits >= 2 && good.hits >= good.clean:
-		return errGoodIsBad
-	case bad.hits == 0 && bad.clean >= f.noise.chances:
-		return errBadIsGood
+	case good.unusable():
+		return good.failure("the good " + f.noun + " " + good.name)
+	case bad.unusable():
+		return bad.failure("the bad " + f.noun + " " + bad.name)
+	case goodIsBad && bad.hits == 0:
+		return fmt.Errorf("%w: the good %s, %s, has the bug (%s); to find where it was fixed, swap --good and --bad",
+			ErrNoAnswer, f.noun, good.name, good.tally)
+	case goodIsBad:
+		return fmt.Errorf("%w: the good %s, %s, has the bug too (%s); give a --good further from %s",
+			ErrNoAnswer, f.noun, good.name, good.tally, bad.name)
+	case noneAffected || bad.hits == 0 && bad.clean >= f.noise.chances:
+		return fmt.Errorf("%w: the bad %s, %s, did not show the bug enough to search by (%s); "+
+			"make the scenario heavier, or give another --bad", ErrNoAnswer, f.noun, bad.name, bad.tally)
 	}
 	return nil
 }
 
-func (f flip) trialsLeft() int {
-	left := f.maxTrials
-	for _, p := range f.line {
-		left -= p.asked
-	}
-	return left
-}
-
-func (f flip) usable() (indexes []int, tallies []tally) {
+func (f bisector) usable() (indexes []int, tallies []tally) {
 	for i, p := range f.line {
 		if !p.unusable() {
 			indexes, tallies = append(indexes, i), append(tallies, p.tally)
@@ -225,16 +187,16 @@ func (f flip) usable() (indexes []int, tallies []tally) {
 	return indexes, tallies
 }
 
-// pick chooses a wave. Each further trial is chosen as though the ones before
-// it had shown the candidate to be what it likeliest is.
-func (f flip) pick(indexes []int, tallies []tally) []*probe {
-	var picks []*probe
-	for range min(f.parallel, f.trialsLeft()) {
+// pick chooses a wave, which is empty once the flip is sure. Each further trial
+// is chosen as though the ones before it had had their likeliest result.
+func (f bisector) pick(indexes []int, tallies []tally) []*candidate {
+	var picks []*candidate
+	for range f.waveSize {
 		belief := f.noise.weigh(tallies)
 		if _, confidence := belief.likeliest(); confidence >= f.confidence {
 			break
 		}
-		i, affected := belief.mostTelling(func(i int) float64 {
+		i, affected := belief.mostInformative(func(i int) float64 {
 			if tallies[i].valid() == 0 {
 				return 1 + f.untriedCost
 			}
@@ -290,26 +252,26 @@ func (n noise) weigh(tallies []tally) belief {
 // likeliest returns the likeliest first affected candidate, and its probability.
 func (b belief) likeliest() (first int, probability float64) {
 	for k, row := range b.p {
-		if p := sum(row); p > probability {
+		if p, _ := summary.Sum(row); p > probability {
 			first, probability = k, p
 		}
 	}
 	return first, probability
 }
 
-// mostTelling returns the candidate whose next trial carries most information
+// mostInformative returns the candidate whose next trial carries most information
 // about the flip and the rate for its cost, and the probability that it is affected.
-func (b belief) mostTelling(cost func(candidate int) float64) (candidate int, affected float64) {
+func (b belief) mostInformative(cost func(candidate int) float64) (candidate int, affected float64) {
 	// below is the probability that the candidate is affected. Weighted by it, hit
-	// is the chance of a hit, and luck the part of the surprise that tells nothing.
-	var below, hit, luck float64
+	// is the chance of a hit, and noiseEntropy is the uncertainty that knowing the flip would leave.
+	var below, hit, noiseEntropy float64
 	most := math.Inf(-1)
 	for k, row := range b.p[:len(b.p)-1] {
 		for r, p := range row {
-			below, hit, luck = below+p, hit+p*b.rates[r], luck+p*entropy(b.rates[r])
+			below, hit, noiseEntropy = below+p, hit+p*b.rates[r], noiseEntropy+p*entropy(b.rates[r])
 		}
 		above := 1 - below
-		information := (entropy(hit+above*b.falseAlarm) - luck - above*entropy(b.falseAlarm)) / cost(k)
+		information := (entropy(hit+above*b.falseAlarm) - noiseEntropy - above*entropy(b.falseAlarm)) / cost(k)
 		if information > most {
 			most, candidate, affected = information, k, below
 		}
@@ -318,10 +280,3 @@ func (b belief) mostTelling(cost func(candidate int) float64) (candidate int, af
 }
 
 func entropy(p float64) float64 { return -p*math.Log(p) - (1-p)*math.Log(1-p) }
-
-func sum(values []float64) (total float64) {
-	for _, v := range values {
-		total += v
-	}
-	return total
-}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -13,8 +14,7 @@ import (
 // coin is an oracle whose trials show the bug at a rate.
 func coin(seed, stream uint64, rate float64) oracle {
 	random := rand.New(rand.NewPCG(seed, stream))
-	var t tally
-	return func(_ context.Context, n int) (tally, error) {
+	return func(_ context.Context, t *tally, n int) error {
 		for t.valid() < n {
 			if random.Float64() < rate {
 				t.hits++
@@ -22,24 +22,25 @@ func coin(seed, stream uint64, rate float64) oracle {
 				t.clean++
 			}
 		}
-		return t, nil
+		return nil
 	}
 }
 
-func broken(_ context.Context, n int) (tally, error) {
-	return tally{void: n, why: "the kubelet exited"}, nil
+func broken(_ context.Context, t *tally, n int) error {
+	t.invalid, t.why = n, "the kubelet exited"
+	return nil
 }
 
 // newFlip makes a line whose candidates from first on show the bug at a rate,
 // and the others at falseAlarm.
-func newFlip(seed uint64, length, first int, rate, falseAlarm float64) flip {
-	f := flip{noise: symptomNoise(), confidence: 0.95, parallel: 1, maxTrials: 200, report: func(guess) {}}
+func newFlip(seed uint64, length, first int, rate, falseAlarm float64) bisector {
+	f := bisector{Lab: plainLab(1, 200), noise: symptomNoise()}
 	for i := range length {
 		chance := falseAlarm
 		if i >= first {
 			chance = rate
 		}
-		f.line = append(f.line, &probe{ask: coin(seed, uint64(i), chance)})
+		f.line = append(f.line, &candidate{ask: coin(seed, uint64(i), chance)})
 	}
 	return f
 }
@@ -59,13 +60,13 @@ func TestFlipIsRightUnderNoise(t *testing.T) {
 				rightHere, wrongHere := 0, 0
 				for i := range searches {
 					f := newFlip(uint64(first*searches+i), length, first, tc.rate, tc.falseAlarm)
-					f.parallel = tc.parallel
+					f.waveSize = tc.parallel
 					if got, err := f.find(t.Context()); err == nil && got.good == first-1 && got.bad == first {
 						rightHere++
 					} else if err == nil {
 						wrongHere++
 					}
-					trials += f.maxTrials - f.trialsLeft()
+					trials += f.budget.trials
 				}
 				if rightHere < searches*tc.wantPercent/100 {
 					t.Errorf("flip at %d: right in %d of %d searches, want %d%%", first, rightHere, searches, tc.wantPercent)
@@ -96,12 +97,12 @@ func TestFlipTakesMoreTrialsForMoreConfidence(t *testing.T) {
 	}
 }
 
-func TestFlipStepsRoundWhatCannotRun(t *testing.T) {
+func TestFlipSkipsWhatCannotRun(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		length := rapid.IntRange(2, 30).Draw(t, "length")
 		first := rapid.IntRange(1, length-1).Draw(t, "first")
 		f := newFlip(1, length, first, 1, 0)
-		f.parallel = rapid.IntRange(1, 6).Draw(t, "parallel")
+		f.waveSize = rapid.IntRange(1, 6).Draw(t, "parallel")
 		want := guess{good: 0, bad: length - 1}
 		for i := 1; i < length-1; i++ {
 			switch {
@@ -123,22 +124,22 @@ func TestFlipStepsRoundWhatCannotRun(t *testing.T) {
 func TestFlipChecksTheEndsFirst(t *testing.T) {
 	for name, tc := range map[string]struct {
 		good, bad oracle
-		want      error
+		want      string
 		maxTrials int
 	}{
-		"both good":   {coin(1, 1, 0), coin(1, 1, 0), errBadIsGood, 11},
-		"both bad":    {coin(1, 1, 1), coin(1, 1, 1), errGoodIsBad, 3},
-		"swapped":     {coin(1, 1, 1), coin(1, 1, 0), errGoodIsBad, 4},
-		"good broken": {broken, coin(1, 1, 1), errEndUnusable, 4},
-		"bad broken":  {coin(1, 1, 0), broken, errEndUnusable, 4},
+		"both good":   {coin(1, 1, 0), coin(1, 1, 0), "did not show the bug", 11},
+		"both bad":    {coin(1, 1, 1), coin(1, 1, 1), "has the bug too", 3},
+		"swapped":     {coin(1, 1, 1), coin(1, 1, 0), "swap --good and --bad", 4},
+		"good broken": {broken, coin(1, 1, 1), "invalid trials", 4},
+		"bad broken":  {coin(1, 1, 0), broken, "invalid trials", 4},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFlip(1, 8, 4, 1, 0)
 			f.line[0].ask, f.line[7].ask = tc.good, tc.bad
-			if _, err := f.find(t.Context()); !errors.Is(err, tc.want) {
+			if _, err := f.find(t.Context()); !strings.Contains(fmt.Sprint(err), tc.want) {
 				t.Errorf("got %v, want %v", err, tc.want)
 			}
-			all, ends := f.maxTrials-f.trialsLeft(), f.line[0].asked+f.line[7].asked
+			all, ends := f.budget.trials, f.line[0].asked+f.line[7].asked
 			if all != ends || all > tc.maxTrials {
 				t.Errorf("%d trials, %d of them at the ends; want at most %d, all at the ends", all, ends, tc.maxTrials)
 			}
@@ -151,7 +152,7 @@ func TestFlipSeldomAnswersWhenAllAreAffected(t *testing.T) {
 	const searches = 500
 	answered := 0
 	for seed := range uint64(searches) {
-		if _, err := newFlip(seed, 10, 0, 0.6, 0).find(t.Context()); !errors.Is(err, errGoodIsBad) {
+		if _, err := newFlip(seed, 10, 0, 0.6, 0).find(t.Context()); !strings.Contains(fmt.Sprint(err), "has the bug") {
 			answered++
 		}
 	}
@@ -162,8 +163,8 @@ func TestFlipSeldomAnswersWhenAllAreAffected(t *testing.T) {
 
 func TestFlipKeepsToItsTrials(t *testing.T) {
 	f := newFlip(1, 22, 9, 1, 0)
-	f.maxTrials, f.parallel = 7, 4
-	if _, err := f.find(t.Context()); !errors.Is(err, errOutOfTrials) || f.trialsLeft() != 0 {
-		t.Errorf("got %v with %d trials left, want %v with none", err, f.trialsLeft(), errOutOfTrials)
+	f.budget.maxTrials, f.waveSize = 7, 4
+	if _, err := f.find(t.Context()); !errors.Is(err, ErrNoAnswer) || f.budget.trials != 7 {
+		t.Errorf("got %v after %d trials, want no answer after 7", err, f.budget.trials)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -31,7 +32,7 @@ func TestACountWithAFailedTrialDoesNotHold(t *testing.T) {
 				harm(trial)
 			}
 		}}
-		if got, err := b.lab(1).Size(t.Context(), newSizing(t)); err != nil || *got.Holds > 40 || *got.Breaks <= 40 {
+		if got, err := b.lab(1).Capacity(t.Context(), newQuery(t)); err != nil || *got.Holds > 40 || *got.Breaks <= 40 {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
 	}
@@ -44,7 +45,8 @@ func TestARemedyThatDoesHarmIsNotAdvised(t *testing.T) {
 				harm(trial)
 			}
 		}}
-		got, err := b.lab(1).Advise(t.Context(), newConsultation(t, map[string]string{"risky": "2"}, "risky"))
+		b.remedies = nodeRemedies(map[string]string{"risky": "2"}, "risky")
+		got, err := b.advise(1)
 		if err != nil || len(got.Remedies) > 0 || len(got.Dropped) != 1 {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
@@ -52,14 +54,14 @@ func TestARemedyThatDoesHarmIsNotAdvised(t *testing.T) {
 }
 
 func TestAdviseHasNoAnswerWithoutTheSymptom(t *testing.T) {
-	c := newConsultation(t, map[string]string{"cure": "2"}, "cure")
-	c.Cases = casesOf(t, "batches: [{name: web}]\nsymptom: {notReadyAfter: 1m}")
+	cases := casesOf(t, "batches: [{name: web}]\nsymptom: {notReadyAfter: 1m}")
 	b := bench{t: t, rate: runs, ready: func(*scenarios.Scenario, *rand.Rand) float64 { return 2 }}
-	got, err := b.lab(1).Advise(t.Context(), c)
+	b.remedies = nodeRemedies(map[string]string{"cure": "2"}, "cure")
+	got, err := b.lab(1).Advise(t.Context(), cases, compare.DefaultGate())
 	if !errors.Is(err, ErrNoAnswer) || !strings.Contains(err.Error(), "the symptom showed in 0 of 2 trials") {
 		t.Fatalf("got %v, %v", got, err)
 	}
-	if !strings.Contains(got.String(), "NOT SETTLED") {
+	if !strings.Contains(textOf(t, got), "NOT SETTLED") {
 		t.Error(got)
 	}
 }
@@ -68,7 +70,7 @@ func TestBisectDoesNotBlameAReleaseForABusyMachine(t *testing.T) {
 	b := bench{t: t, rate: badIn121(1), alter: func(_ *scenarios.Scenario, trial *results.Trial) {
 		trial.Saturated = *trial.Reproduced
 	}}
-	flip, err := b.lab(1).Bisect(t.Context(), newBisection(t, "1.18.8", "1.21.2"))
+	flip, err := bisectReleases(t, b.lab(1), newBisection(t, "1.18.8", "1.21.2"))
 	if !errors.Is(err, ErrNoAnswer) || !strings.Contains(err.Error(), "saturated whenever 1.21.0 showed the bug") {
 		t.Errorf("got %v, %v", flip, err)
 	}

@@ -1,8 +1,10 @@
-// Package search answers questions by experiment: in which release or commit a
-// bug began or ended, what the smallest scenario is that shows it, how much fits
-// within a limit, and which change helps. Trials are noisy, so every search
-// weighs evidence rather than trust one. None touches a cluster: a Lab hands
-// them the function that runs trials.
+// Package search answers questions that take many runs: in which release or
+// commit a bug began or ended, what the smallest scenario is that shows it, how
+// much fits within a limit, and which change helps. Trials are noisy, so every
+// search weighs the evidence of several.
+//
+// Each search is a method of Lab. It makes a candidate of each scenario that it
+// might try, and gives Lab.runWaves a function that picks the next ones.
 package search
 
 import (
@@ -10,175 +12,147 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"sync"
 	"time"
 
+	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/scenarios"
 )
 
-// DefaultConfidence is how sure a search must be, unless its Lab says otherwise.
-const DefaultConfidence = 0.95
-
-// The errors of a search, for errors.Is.
-var (
-	// ErrCannotRun is what a Lab wraps to refuse a plan that can never run.
-	ErrCannotRun = errors.New("cannot run")
-	// ErrInvalidTrials means that a scenario which the search needs gave only
-	// invalid trials.
-	ErrInvalidTrials = errors.New("invalid trials")
-	// ErrNoAnswer means that the trials ran, and support no answer.
-	ErrNoAnswer = errors.New("no answer")
+const (
+	// DefaultConfidence is how sure an answer must be, unless Limits say otherwise.
+	DefaultConfidence = 0.95
+	// DefaultMaxTrials ends a search whose trials keep contradicting each other.
+	DefaultMaxTrials = 100
 )
 
-// A Lab runs the trials of a search. Only Run is required.
-type Lab struct {
-	// Run brings the run of that name up to so many rounds, and returns it. The
-	// name is fit for a folder, and always comes with the same plan: a Run that
-	// keeps its trials by name makes the search resumable. Runs of different
-	// names may overlap.
-	Run func(ctx context.Context, name string, plan scenarios.Plan, rounds int) (*results.Run, error)
-	// Stored counts the trials that the named run already has. With it, a resumed
-	// bisection or sizing uses them all, even if it is asked in another way than before.
-	Stored func(name string) int
-	// Parallel is how many trials may run side by side.
-	Parallel int
+// Limits say when a search stops.
+type Limits struct {
 	// Confidence is the probability that the answer must reach, from 0.5 to below 1.
 	Confidence float64
-	// Note hears how the search goes. It is called from several goroutines.
-	Note func(text string)
+	// Budget is the time after which no more trials start; 0 is no limit.
+	Budget time.Duration
+	// MaxTrials bounds the trials, or the gated runs, of Bisect and Capacity.
+	MaxTrials int
+}
 
+// A Lab runs the trials of a search, and stores one run folder for each
+// candidate. A search changes its own copy of the Lab; copies share the budget.
+type Lab struct {
+	options    harness.Options
+	confidence float64
+	// waveSize is how many trials are started together.
+	waveSize int
+	budget   *budget
 	// mayAvoidFaults is set for scenarios that the search changed itself. That a
 	// change keeps a fault from applying is then a result.
 	mayAvoidFaults bool
+	backend
 }
 
-func (l Lab) withDefaults() (Lab, error) {
-	l.Parallel = max(l.Parallel, 1)
-	l.Confidence = cmp.Or(l.Confidence, DefaultConfidence)
-	if l.Stored == nil {
-		l.Stored = func(string) int { return 0 }
+// A backend runs and diagnoses trials. The simulation tests replace it.
+type backend struct {
+	run      func(context.Context, *scenarios.Plan, harness.Options) (*results.Run, error)
+	load     func(dir string, shards ...string) (*results.Run, error)
+	diagnose func(*results.Trial) (diagnose.Diagnosis, error)
+	remedies func(*results.Trial) ([]diagnose.Remedy, error)
+	judge    func(*results.Run) (failed bool, err error)
+}
+
+// NewLab starts the budget's clock. The options apply to every run, but o.Out
+// is the parent of the run folders. With o.Resume, stored trials are not run again.
+func NewLab(o harness.Options, limits Limits) (Lab, error) {
+	l := Lab{
+		options: o, confidence: cmp.Or(limits.Confidence, DefaultConfidence), waveSize: max(o.Parallel, 1),
+		budget:  &budget{maxTrials: limits.MaxTrials},
+		backend: backend{harness.Run, results.Load, diagnose.Trial, diagnose.Changes, failsGates},
 	}
-	if l.Note == nil {
-		l.Note = func(string) {}
+	if limits.Budget > 0 {
+		l.budget.deadline = time.Now().Add(limits.Budget)
 	}
-	if !(l.Confidence >= 0.5 && l.Confidence < 1) { // NaN is refused too
-		return l, fmt.Errorf("the confidence is %v; give one from 0.5 to below 1, such as 0.95", l.Confidence)
+	entries, _ := os.ReadDir(o.Out) // The first run reports a folder that cannot be used.
+	switch {
+	case !(l.confidence >= 0.5 && l.confidence < 1): // NaN is refused too.
+		return l, fmt.Errorf("the confidence is %v; give one from 0.5 to below 1, such as 0.95", l.confidence)
+	case limits.MaxTrials < 0:
+		return l, fmt.Errorf("the limit on trials is %d; give a positive one", limits.MaxTrials)
+	case len(entries) > 0 && !o.Resume:
+		return l, fmt.Errorf("%s is not empty; name another folder with --out, or finish its search with --resume", o.Out)
 	}
 	return l, nil
 }
 
-// watchSymptom returns the oracle of one case. A trial with the symptom is a hit if counts agrees.
-func (l Lab) watchSymptom(name string, c scenarios.Case, counts func(*results.Trial) (bool, error)) oracle {
-	return l.watch(name, c, func(t *tally, trial *results.Trial) error {
-		if trial.Valid && trial.Reproduced == nil && len(trial.Unperformed()) > 0 {
-			t.addUnperformed(l.unperformed(trial))
-			return nil
-		}
-		return t.addSymptom(trial, counts)
-	}, tally.String)
-}
-
-// watch returns the oracle of one case, whose trials are the rounds of the named
-// run. add enters each in the tally, once, and describe words the tally for a note.
-func (l Lab) watch(name string, c scenarios.Case, add func(*tally, *results.Trial) error, describe func(tally) string) oracle {
-	// The search decides how many trials there are, and what they mean.
-	c.Scenario.Trials, c.Scenario.MaxTrials, c.Scenario.Expect, c.Scenario.Gate, c.Scenario.Gates = 1, 0, "", nil, nil
-	plan := scenarios.Plan{Scenario: c.Scenario, Cases: []scenarios.Case{c}}
-	var t tally
-	return func(ctx context.Context, n int) (tally, error) {
-		run, err := l.Run(ctx, name, plan, n)
-		if errors.Is(err, ErrCannotRun) {
-			t.refuse(err)
-			l.Note(c.Name + ": " + err.Error())
-			return t, nil
-		}
-		if err != nil {
-			return t, err
-		}
-		if len(run.Trials) < n {
-			return t, fmt.Errorf("the run %s has %d of its %d trials", name, len(run.Trials), n)
-		}
-		// A resumed run may hold more trials; each waits until it is asked for.
-		for i := t.valid() + t.void; i < n; i++ {
-			t.longest = max(t.longest, duration(&run.Trials[i]))
-			if err := add(&t, &run.Trials[i]); err != nil {
-				return t, err
-			}
-		}
-		l.Note(c.Name + ": " + describe(t))
-		return t, nil
+func (l Lab) notef(format string, args ...any) {
+	if l.options.Observer != nil {
+		l.options.Observer.Note(fmt.Sprintf(format, args...))
 	}
 }
 
-// duration includes the making of the cluster.
-func duration(trial *results.Trial) time.Duration {
-	seconds := trial.Seconds
-	for _, part := range []*float64{trial.ClusterUpSeconds, trial.SetupSeconds} {
-		if part != nil {
-			seconds += *part
+// askingOnce lets the user's first answer stand for all runs on an existing
+// cluster. It is for a search that never creates more than it does at first.
+func (l Lab) askingOnce() Lab {
+	if confirm := l.options.Cluster.Confirm; confirm != nil {
+		var once sync.Once
+		var agreed bool
+		l.options.Cluster.Confirm = func(summary string) bool {
+			once.Do(func() { agreed = confirm(summary) })
+			return agreed
 		}
 	}
-	return time.Duration(seconds * float64(time.Second))
+	return l
 }
 
-func (t *tally) addSymptom(trial *results.Trial, counts func(*results.Trial) (bool, error)) error {
-	if !trial.Valid || trial.Reproduced == nil {
-		t.void++
-		t.why = cmp.Or(trial.InvalidReason, "the trial ended before its symptom was settled; raise the timeout")
-		return nil
+// extend starts or continues the named run, until it has the rounds that are asked for.
+func (l Lab) extend(ctx context.Context, name string, plan scenarios.Plan, rounds func(*results.Run) int) (*results.Run, error) {
+	o := l.options
+	o.Out, o.Resume, o.Extend = filepath.Join(o.Out, name), true, rounds
+	if o.Seed != 0 {
+		// Trials with the same seed would have the same jitter, and not be fresh.
+		o.Seed += uint64(crc32.ChecksumIEEE([]byte(name)))
 	}
-	if !*trial.Reproduced {
-		t.clean++
-		if trial.Saturated {
-			t.busyClean++
-		}
-		return nil
+	run, err := l.run(ctx, &plan, o)
+	// A release may be listed and yet not be fetched: its run then never begins.
+	if err != nil && (run == nil || harness.IsRefusal(err)) && ctx.Err() == nil && !errors.Is(err, results.ErrInUse) {
+		return nil, fmt.Errorf("%w: %w", errCannotRun, harnessError(err))
 	}
-	hit, err := counts(trial)
-	if !hit {
-		t.clean++
+	return run, harnessError(err)
+}
+
+const unknownCause = string(diagnose.Unknown)
+
+// cause returns the cause of a trial's strongest finding. It is empty if there is no finding.
+func (l Lab) cause(t *results.Trial) (string, error) {
+	diagnosis, err := l.diagnose(t)
+	if err != nil || len(diagnosis.Findings) == 0 {
+		return "", harnessError(err)
+	}
+	return string(diagnosis.Findings[0].Cause), nil
+}
+
+func causeName(cause string) string { return cmp.Or(cause, unknownCause) }
+
+// ErrNoAnswer means that the trials ran, and support no answer.
+var ErrNoAnswer = errors.New("no answer")
+
+var (
+	errCannotRun     = errors.New("cannot run")
+	errInvalidTrials = HarnessError{errors.New("invalid trials")}
+)
+
+// A HarnessError is a failure of the harness or its cluster. An error that is
+// neither this nor ErrNoAnswer is about the question that was asked.
+type HarnessError struct{ error }
+
+func (e HarnessError) Unwrap() error { return e.error }
+
+func harnessError(err error) error {
+	if err == nil || harness.IsRefusal(err) {
 		return err
 	}
-	t.hits++
-	if trial.Saturated {
-		t.busyHits++
-	}
-	return err
-}
-
-func (t *tally) refuse(err error) { t.refusal, t.why = err, firstLine(err) }
-
-// firstLine leaves out a program's output, which may follow the reason.
-func firstLine(err error) string {
-	line, _, _ := strings.Cut(err.Error(), "\n")
-	return strings.TrimSuffix(line, ":")
-}
-
-func (t tally) String() string {
-	return fmt.Sprintf("shown in %d of %d", t.hits, t.valid()) + t.voidText()
-}
-
-func (t tally) voidText() string {
-	if t.void == 0 {
-		return ""
-	}
-	return fmt.Sprintf(", and %d invalid: %s", t.void, t.why)
-}
-
-// warnings qualifies an answer that rests on t's hits. A busy machine can make
-// any pod late, and it does so in trial after trial, unlike chance.
-func (t tally) warnings(name string) []string {
-	if t.busyHits < t.hits || t.hits == 0 {
-		return nil
-	}
-	return []string{"the machine was saturated whenever " + name + " showed the bug; check it on a quiet one, or with a lower --parallel"}
-}
-
-// failure is the error for a candidate that is unusable and cannot be spared.
-func (t tally) failure(name string) error {
-	if t.refusal != nil {
-		return fmt.Errorf("%s: %w", name, t.refusal)
-	}
-	return fmt.Errorf("%s gave %w: %q", name, ErrInvalidTrials, t.why)
+	return HarnessError{err}
 }

@@ -3,12 +3,17 @@ package search
 import (
 	"context"
 	"hash/fnv"
+	"io/fs"
+	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"reflect"
 	"sync"
 	"testing"
 
+	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -23,14 +28,47 @@ type bench struct {
 	interruptAt int
 	saturated   bool
 	// alter, if set, has the last word on each trial.
-	alter func(*scenarios.Scenario, *results.Trial)
+	alter  func(*scenarios.Scenario, *results.Trial)
+	limits Limits
+	// cause, if set, diagnoses a trial. An empty cause is no finding.
+	cause    func(*results.Trial) diagnose.Cause
+	remedies []diagnose.Remedy
 
 	mu     sync.Mutex
 	runs   map[string]*results.Run
 	trials int
 }
 
-func (b *bench) lab(parallel int) Lab { return Lab{Run: b.run, Stored: b.stored, Parallel: parallel} }
+// plainLab is for tests that bring their own oracles.
+func plainLab(waveSize, maxTrials int) Lab {
+	return Lab{confidence: DefaultConfidence, waveSize: waveSize, budget: &budget{maxTrials: maxTrials}}
+}
+
+func (b *bench) lab(parallel int) Lab {
+	l, err := NewLab(harness.Options{Parallel: parallel}, b.limits)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	l.run = b.run
+	l.load = func(dir string, _ ...string) (*results.Run, error) {
+		if run := b.runs[dir]; run != nil {
+			return run, nil
+		}
+		return nil, fs.ErrNotExist
+	}
+	l.diagnose = func(t *results.Trial) (d diagnose.Diagnosis, _ error) {
+		cause := diagnose.Cause("relist")
+		if b.cause != nil {
+			cause = b.cause(t)
+		}
+		if cause != "" {
+			d.Findings = []diagnose.Finding{{Cause: cause}}
+		}
+		return d, nil
+	}
+	l.remedies = func(*results.Trial) ([]diagnose.Remedy, error) { return b.remedies, nil }
+	return l
+}
 
 func (b *bench) stored(name string) int {
 	if run := b.runs[name]; run != nil {
@@ -39,13 +77,14 @@ func (b *bench) stored(name string) int {
 	return 0
 }
 
-func (b *bench) run(_ context.Context, name string, plan scenarios.Plan, rounds int) (*results.Run, error) {
+func (b *bench) run(_ context.Context, plan *scenarios.Plan, o harness.Options) (*results.Run, error) {
+	name := filepath.Base(o.Out)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if err := plan.Validate(); err != nil {
 		b.t.Errorf("the plan of %s: %v", name, err)
 	}
-	c := plan.Cases[0]
+	c := plan.Cases[len(plan.Cases)-1]
 	rate, err := b.rate(&c.Scenario)
 	if err != nil {
 		return nil, err
@@ -56,15 +95,22 @@ func (b *bench) run(_ context.Context, name string, plan scenarios.Plan, rounds 
 	run := b.runs[name]
 	if run == nil {
 		run = &results.Run{Manifest: results.Manifest{Scenario: c.Scenario}}
+		for _, c := range plan.Cases {
+			run.Variants = append(run.Variants, results.Variant{Name: c.Name, Scenario: c.Scenario})
+		}
 		b.runs[name] = run
 	} else if !reflect.DeepEqual(run.Scenario, c.Scenario) {
 		b.t.Errorf("the name %s came with two scenarios", name)
 	}
 	stream := fnv.New64()
 	stream.Write([]byte(name))
+	rounds := 1
+	if len(plan.Cases) == 1 {
+		rounds = o.Extend(run)
+	}
 	for round := len(run.Trials) + 1; round <= rounds; round++ {
 		if b.interruptAt > 0 && b.trials == b.interruptAt {
-			return nil, context.Canceled
+			return run, context.Canceled
 		}
 		b.trials++
 		shown := rand.New(rand.NewPCG(stream.Sum64(), uint64(round))).Float64() < rate
@@ -97,4 +143,21 @@ func casesOf(t *testing.T, text string) []scenarios.Case {
 		t.Fatal(err)
 	}
 	return plan.Cases
+}
+
+func TestNewLabRefusesBadLimits(t *testing.T) {
+	for _, limits := range []Limits{{Confidence: 95}, {Confidence: math.NaN()}, {MaxTrials: -1}} {
+		if _, err := NewLab(harness.Options{}, limits); err == nil {
+			t.Errorf("%+v was accepted", limits)
+		}
+	}
+}
+
+func TestAskingOnceKeepsTheFirstAnswer(t *testing.T) {
+	asked := 0
+	var l Lab
+	l.options.Cluster.Confirm = func(string) bool { asked++; return asked > 1 }
+	if confirm := l.askingOnce().options.Cluster.Confirm; confirm("first") || confirm("second") || asked != 1 {
+		t.Errorf("a refusal did not stand after %d questions", asked)
+	}
 }

@@ -2,10 +2,12 @@ package search
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"time"
+
+	"github.com/montanaflynn/stats"
 )
 
 // A point gives each count that can be reduced a value.
@@ -28,9 +30,10 @@ type space interface {
 	// with returns p with count i lowered to value, and any that depend on it.
 	with(p point, i, value int) point
 	size(p point) int
-	// trials returns the oracle of a point. Fresh trials are a second series,
+	describe(p point) string
+	// trials returns a point as a candidate. Fresh trials are a second series,
 	// which shares none with the first.
-	trials(p point, fresh bool) oracle
+	trials(p point, fresh bool) candidate
 }
 
 const (
@@ -42,28 +45,23 @@ const (
 	confirmHits, confirmTrials = 3, 10
 )
 
-var errUnconfirmed = errors.New("fresh trials did not confirm the symptom")
-
 // A reduction looks for the smallest point that shows a bug. It takes a smaller
 // point to be no likelier to show it, so a clean trial is evidence against
 // every point that it covers. Each trial is the one expected to remove most,
 // which makes the best so far a fair answer whenever time runs out.
 type reduction struct {
-	space      space
-	confidence float64
-	parallel   int
+	Lab
+	space space
 	// fits reports whether there is time for so much more work.
 	fits func(time.Duration) bool
-	// report hears of each new best, and of each confirmation as it begins.
-	report func(best point, confirming bool)
-
 	// tried begins with the original, which has shown the bug.
-	tried []*candidate
+	tried []*cut
 }
 
-type candidate struct {
-	at             point
-	search, second probe
+// A cut is a point with its two series of trials.
+type cut struct {
+	at            point
+	search, fresh candidate
 	// rejected is set once fresh trials have failed to confirm it.
 	rejected bool
 }
@@ -76,41 +74,46 @@ type reduced struct {
 	minimal bool
 }
 
-func (r *reduction) run(ctx context.Context, original point, seen tally) (reduced, error) {
-	r.candidate(original).search.tally = seen
+func (r *reduction) find(ctx context.Context, original point, seen tally) (reduced, error) {
+	r.cutAt(original).search.tally = seen
 	for best := r.best(); best != nil; best = r.best() {
-		picks := r.pick(best.at)
-		if len(picks) > 0 && r.fits(r.reserve()) {
-			if err := tryAll(ctx, picks); err != nil {
-				return reduced{}, err
-			}
+		var picks []*candidate
+		err := r.runWaves(ctx, func() ([]*candidate, error) {
 			if next := r.best(); next != best {
-				r.report(next.at, false)
+				best = next
+				r.notef("smallest so far: %s", r.space.describe(best.at))
 			}
-			continue
+			if picks = r.pick(best.at); !r.fits(r.reserve()) {
+				return nil, nil
+			}
+			return picks, nil
+		})
+		if err == nil {
+			err = r.confirm(ctx, best)
 		}
-		r.report(best.at, true)
-		if err := r.confirm(ctx, best); err != nil {
-			return reduced{}, err
-		}
-		if !best.rejected {
-			return reduced{best.at, best.second.tally, len(picks) == 0 && !r.blocked(best.at)}, nil
+		if err != nil || !best.rejected {
+			return reduced{best.at, best.fresh.tally, len(picks) == 0 && !r.blocked(best.at)}, err
 		}
 	}
-	return reduced{at: original, confirmed: r.tried[0].second.tally}, errUnconfirmed
+	whole := r.tried[0].fresh
+	if whole.unusable() {
+		return reduced{}, whole.failure("the whole scenario")
+	}
+	return reduced{}, fmt.Errorf("%w: even the whole scenario was not confirmed by fresh trials (%s); "+
+		"make its bug likelier, as with more pods", ErrNoAnswer, whole.tally)
 }
 
-func (r *reduction) candidate(at point) *candidate {
-	if i := slices.IndexFunc(r.tried, func(c *candidate) bool { return slices.Equal(c.at, at) }); i >= 0 {
+func (r *reduction) cutAt(at point) *cut {
+	if i := slices.IndexFunc(r.tried, func(c *cut) bool { return slices.Equal(c.at, at) }); i >= 0 {
 		return r.tried[i]
 	}
-	c := &candidate{at: at, search: probe{ask: r.space.trials(at, false)}, second: probe{ask: r.space.trials(at, true)}}
+	c := &cut{at: at, search: r.space.trials(at, false), fresh: r.space.trials(at, true)}
 	r.tried = append(r.tried, c)
 	return c
 }
 
 // best is the smallest candidate that has shown the bug, if any still stands.
-func (r *reduction) best() (best *candidate) {
+func (r *reduction) best() (best *cut) {
 	for _, c := range r.tried {
 		if c.search.hits > 0 && !c.rejected && (best == nil || r.space.size(c.at) < r.space.size(best.at)) {
 			best = c
@@ -125,27 +128,25 @@ func (r *reduction) reserve() time.Duration {
 	for _, c := range r.tried {
 		longest = max(longest, c.search.longest)
 	}
-	return longest * time.Duration(1+(confirmHits+r.parallel-1)/r.parallel)
+	return longest * time.Duration(1+(confirmHits+r.waveSize-1)/r.waveSize)
 }
 
-func (r *reduction) confirm(ctx context.Context, c *candidate) error {
-	for fresh := &c.second; fresh.hits < confirmHits; {
-		if fresh.unusable() || fresh.clean > confirmTrials-confirmHits {
-			c.rejected = true
-			return nil
+func (r *reduction) confirm(ctx context.Context, c *cut) error {
+	r.notef("confirming with fresh trials: %s", r.space.describe(c.at))
+	return r.runWaves(ctx, func() ([]*candidate, error) {
+		lacking := confirmHits - c.fresh.hits
+		if c.rejected = lacking > 0 && (c.fresh.unusable() || c.fresh.clean > confirmTrials-confirmHits); c.rejected {
+			return nil, nil
 		}
-		if err := tryAll(ctx, slices.Repeat([]*probe{fresh}, min(r.parallel, confirmHits-fresh.hits))); err != nil {
-			return err
-		}
-	}
-	return nil
+		return slices.Repeat([]*candidate{&c.fresh}, lacking), nil
+	})
 }
 
 // blocked reports whether a smaller candidate was given up for its invalid
 // trials, so that nothing is known of it.
 func (r *reduction) blocked(best point) bool {
-	return slices.ContainsFunc(r.tried, func(c *candidate) bool {
-		return best.covers(c.at) && (c.search.unusable() || c.second.unusable())
+	return slices.ContainsFunc(r.tried, func(c *cut) bool {
+		return best.covers(c.at) && (c.search.unusable() || c.fresh.unusable())
 	})
 }
 
@@ -158,7 +159,7 @@ type objection struct {
 
 // pick chooses a wave, each trial as though those before it had been clean.
 // It is empty once best is minimal.
-func (r *reduction) pick(best point) []*probe {
+func (r *reduction) pick(best point) []*candidate {
 	var objections []objection
 	for _, c := range r.tried {
 		switch {
@@ -170,13 +171,13 @@ func (r *reduction) pick(best point) []*probe {
 			objections = append(objections, objection{c.at, math.Pow(1-assumedRate, float64(c.search.clean))})
 		}
 	}
-	var picks []*probe
-	for range r.parallel {
+	var picks []*candidate
+	for range r.waveSize {
 		next := r.mostPromising(best, objections)
 		if next == nil {
 			break
 		}
-		picks = append(picks, &r.candidate(next).search)
+		picks = append(picks, &r.cutAt(next).search)
 		objections = append(objections, objection{next, 1 - assumedRate})
 	}
 	return picks
@@ -222,11 +223,11 @@ func (r *reduction) chances(best point, i, floor int, objections []objection) []
 	}
 	// Many counts play no part in a bug at all, so the floor is worth a try.
 	odds[0] *= 1 + float64(len(odds))/2
-	total := sum(odds) + 1
+	total, _ := stats.Sum(odds)
 	var below float64
 	for v := range odds {
 		below += odds[v]
-		odds[v] = below / total
+		odds[v] = below / (total + 1)
 	}
 	return odds
 }

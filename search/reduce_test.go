@@ -16,6 +16,8 @@ type grid struct {
 
 func (grid) floor(point, int) int { return 0 }
 
+func (grid) describe(point) string { return "" }
+
 func (grid) with(p point, i, value int) point {
 	p = slices.Clone(p)
 	p[i] = value
@@ -29,7 +31,7 @@ func (grid) size(p point) (size int) {
 	return size
 }
 
-func (g grid) trials(p point, fresh bool) oracle {
+func (g grid) trials(p point, fresh bool) candidate {
 	var stream uint64
 	if fresh {
 		stream = 1
@@ -37,18 +39,11 @@ func (g grid) trials(p point, fresh bool) oracle {
 	for _, v := range p {
 		stream = stream*1009 + uint64(v)
 	}
-	return coin(g.seed, stream, g.rate(p, fresh))
+	return candidate{ask: coin(g.seed, stream, g.rate(p, fresh))}
 }
 
 func newReduction(s space) *reduction {
-	return &reduction{space: s, confidence: 0.95, parallel: 1, fits: func(time.Duration) bool { return true }, report: func(point, bool) {}}
-}
-
-func (r *reduction) trialCount() (n int) {
-	for _, c := range r.tried {
-		n += c.search.asked + c.second.asked
-	}
-	return n
+	return &reduction{Lab: plainLab(1, 0), space: s, fits: func(time.Duration) bool { return true }}
 }
 
 // needs is the rate of a bug that shows from least up.
@@ -74,15 +69,15 @@ func TestReductionIsRightUnderNoise(t *testing.T) {
 			var right, trials int
 			for seed := range uint64(searches) {
 				r := newReduction(grid{seed, needs(tc.least, tc.rate)})
-				r.parallel = tc.parallel
-				got, err := r.run(t.Context(), original, tally{hits: 1})
+				r.waveSize = tc.parallel
+				got, err := r.find(t.Context(), original, tally{hits: 1})
 				if err != nil || !got.at.covers(tc.least) || got.confirmed.hits < confirmHits {
 					t.Fatalf("seed %d: got %+v, %v; want a confirmed point that has the bug", seed, got, err)
 				}
 				if slices.Equal(got.at, tc.least) && got.minimal {
 					right++
 				}
-				trials += r.trialCount()
+				trials += r.budget.trials
 			}
 			if right < searches*95/100 {
 				t.Errorf("the very smallest in %d of %d searches, want 95%%", right, searches)
@@ -95,12 +90,12 @@ func TestReductionIsRightUnderNoise(t *testing.T) {
 func TestReductionKeepsTimeToConfirm(t *testing.T) {
 	r := newReduction(grid{1, needs(point{100}, 1)})
 	const trial, budget = time.Minute, 10 * time.Minute
-	r.fits = func(more time.Duration) bool { return time.Duration(r.trialCount())*trial+more <= budget }
-	got, err := r.run(t.Context(), point{1000}, tally{hits: 1, longest: trial})
+	r.fits = func(more time.Duration) bool { return time.Duration(r.budget.trials)*trial+more <= budget }
+	got, err := r.find(t.Context(), point{1000}, tally{hits: 1, longest: trial})
 	if err != nil || got.minimal || got.at[0] < 100 || got.at[0] > 250 {
 		t.Errorf("got %+v, %v; want most of the cut, and no claim that it is minimal", got, err)
 	}
-	if spent := time.Duration(r.trialCount()) * trial; spent != budget {
+	if spent := time.Duration(r.budget.trials) * trial; spent != budget {
 		t.Errorf("spent %v of %v", spent, budget)
 	}
 }
@@ -112,15 +107,15 @@ func TestReductionBacksOutOfAFluke(t *testing.T) {
 		}
 		return 0
 	}})
-	if got, err := r.run(t.Context(), point{40}, tally{hits: 1}); err != nil || got.at[0] != 12 {
+	if got, err := r.find(t.Context(), point{40}, tally{hits: 1}); err != nil || got.at[0] != 12 {
 		t.Errorf("got %+v, %v; want 12", got, err)
 	}
 }
 
 func TestReductionGivesNoUnconfirmedAnswer(t *testing.T) {
 	r := newReduction(grid{1, needs(point{0}, 0)})
-	if got, err := r.run(t.Context(), point{40}, tally{hits: 1}); !errors.Is(err, errUnconfirmed) {
-		t.Errorf("got %+v, %v; want %v", got, err, errUnconfirmed)
+	if got, err := r.find(t.Context(), point{40}, tally{hits: 1}); !errors.Is(err, ErrNoAnswer) {
+		t.Errorf("got %+v, %v; want %v", got, err, ErrNoAnswer)
 	}
 }
 
@@ -130,16 +125,16 @@ type brokenBelow struct {
 	least int
 }
 
-func (b brokenBelow) trials(p point, fresh bool) oracle {
+func (b brokenBelow) trials(p point, fresh bool) candidate {
 	if p[0] < b.least {
-		return broken
+		return candidate{ask: broken}
 	}
 	return b.grid.trials(p, fresh)
 }
 
 func TestInvalidTrialsProveNothingMinimal(t *testing.T) {
 	r := newReduction(brokenBelow{grid{1, needs(point{0}, 1)}, 7})
-	if got, err := r.run(t.Context(), point{40}, tally{hits: 1}); err != nil || got.at[0] != 7 || got.minimal {
+	if got, err := r.find(t.Context(), point{40}, tally{hits: 1}); err != nil || got.at[0] != 7 || got.minimal {
 		t.Errorf("got %+v, %v; want 7, and no claim that it is minimal", got, err)
 	}
 }

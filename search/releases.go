@@ -23,7 +23,7 @@ func compareReleases(a, b release) int {
 }
 
 // parseEnd reads an end of a search. Without a patch number it is the newest
-// patch to be had or, while there is none, the newest pre-release.
+// available patch or, while there is none, the newest pre-release.
 func parseEnd(text string, available []release) (release, error) {
 	if v, err := version.ParseSemantic(text); err == nil && v.BuildMetadata() == "" {
 		return v, nil
@@ -41,7 +41,7 @@ func parseEnd(text string, available []release) (release, error) {
 	if newest != nil {
 		return newest, nil
 	}
-	return nil, fmt.Errorf("no release of %s is to be had; `podstall versions` lists those that are", text)
+	return nil, fmt.Errorf("no release of %s is available; `podstall versions` lists those that are", text)
 }
 
 func releaseRoute(good, bad string, available []string) (route, error) {

@@ -12,26 +12,13 @@ import (
 	"github.com/podstall/podstall/internal/measure"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
+	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A Remedy is a change to a scenario that might help.
-type Remedy struct {
-	// Name is fit for a folder.
-	Name string `json:"name"`
-	// Who can make the change, Do says what it is, and Limit what speaks against it.
-	Who   string `json:"who,omitempty"`
-	Do    string `json:"do,omitempty"`
-	Limit string `json:"limit,omitempty"`
-	// For is the cause or the phase that it is meant for.
-	For string `json:"for,omitempty"`
-	// Set maps paths to values, as a variant does. In batches.*.secrets.mount, the
-	// star is every batch that has secrets; an answer names each of them.
-	Set map[string]json.RawMessage `json:"set"`
-}
-
-// apply returns the remedy as it reads for s, and the scenario that it makes.
-func (r Remedy) apply(s scenarios.Scenario) (Remedy, scenarios.Scenario, error) {
+// apply returns the remedy as it reads for s, and the scenario that it makes. In
+// batches.*.secrets.mount, the star is every batch that has secrets.
+func apply(r diagnose.Remedy, s scenarios.Scenario) (diagnose.Remedy, scenarios.Scenario, error) {
 	set := map[string]json.RawMessage{}
 	for path, value := range r.Set {
 		field, starred := strings.CutPrefix(path, "batches.*.")
@@ -46,14 +33,14 @@ func (r Remedy) apply(s scenarios.Scenario) (Remedy, scenarios.Scenario, error) 
 		}
 	}
 	r.Set = set
-	plan, err := s.Plan(r.overrides()...)
+	plan, err := s.Plan(overridesOf(r)...)
 	if err != nil {
 		return r, scenarios.Scenario{}, err
 	}
 	return r, plan.Cases[0].Scenario, nil
 }
 
-func (r Remedy) overrides() []scenarios.Override {
+func overridesOf(r diagnose.Remedy) []scenarios.Override {
 	var overrides []scenarios.Override
 	for _, path := range slices.Sorted(maps.Keys(r.Set)) {
 		overrides = append(overrides, scenarios.Set(path, string(r.Set[path])))

@@ -1,33 +1,19 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A Shrinking asks for the smallest scenario that shows the same bug.
-type Shrinking struct {
-	// Cases are the scenario's variants. The first to show the symptom is shrunk.
-	Cases []scenarios.Case
-	// Cause diagnoses a trial. A smaller scenario must keep the original's cause,
-	// or the search could drift to another bug with the same symptom.
-	Cause func(*results.Trial) (string, error)
-	// Budget is the time for the whole search; 0 is no limit. It is kept by
-	// starting no trial that would leave too little to confirm the result, so
-	// the first trials and the confirmation run even when it is too short.
-	Budget time.Duration
-}
-
-// Shrunk is the answer to a Shrinking.
+// Shrunk is the smallest scenario that was found to show the same bug.
 type Shrunk struct {
 	Original, Scenario scenarios.Scenario
 	Cause              string
@@ -38,46 +24,28 @@ type Shrunk struct {
 	Warnings []string
 }
 
-// Shrink lowers a scenario's nodes, batches, pods and objects for as long as
-// the bug stays.
-func (l Lab) Shrink(ctx context.Context, s Shrinking) (*Shrunk, error) {
-	deadline := deadlineIn(s.Budget)
-	l, err := l.withDefaults()
-	if err != nil {
-		return nil, err
+// Shrink lowers the nodes, batches, pods and objects of the first variant that
+// shows its symptom. A smaller scenario must keep the original's cause, or the
+// search could drift to another bug with the same symptom.
+//
+// It starts no trial that would leave too little of the budget to confirm the
+// result. The first trials and the confirmation run even if there is too little.
+func (l Lab) Shrink(ctx context.Context, cases []scenarios.Case) (*Shrunk, error) {
+	if l.options.Provider == harness.Existing && len(cases) > 1 {
+		return nil, errors.New("on an existing cluster, choose the variant to shrink with --variant: " +
+			"you are asked only once what may be created")
 	}
-	first, err := l.firstToShow(ctx, s)
+	l, fits := l.askingOnce(), l.budget.allows
+	l.options.StopEarly, l.budget = true, &budget{}
+	first, err := l.firstToShow(ctx, cases)
 	if err != nil {
 		return nil, err
 	}
 	members, whole := newFamily(first.Scenario)
-	l.Note(fmt.Sprintf("shrinking %s (%s), whose cause is %s", first.Name, describe(&first.Scenario), causeName(first.cause)))
-	r := reduction{
-		space: trialFamily{members, l, first.name, func(t *results.Trial) (bool, error) {
-			cause, err := s.Cause(t)
-			if err == nil && cause != first.cause {
-				l.Note(fmt.Sprintf("%s: the symptom has another cause here, %s, and does not count", t.Variant, causeName(cause)))
-			}
-			return cause == first.cause, err
-		}},
-		confidence: l.Confidence, parallel: l.Parallel,
-		fits: deadline.allows,
-		report: func(best point, confirming bool) {
-			smallest, doing := members.scenario(best), "smallest so far: "
-			if confirming {
-				doing = "confirming with fresh trials: "
-			}
-			l.Note(doing + describe(&smallest))
-		},
-	}
-	found, err := r.run(ctx, whole, first.tally)
-	switch {
-	case errors.Is(err, errUnconfirmed) && found.confirmed.unusable():
-		return nil, found.confirmed.failure(first.Name)
-	case errors.Is(err, errUnconfirmed):
-		return nil, fmt.Errorf("%w: even the whole scenario was not confirmed by fresh trials (%s); make its bug likelier, as with more pods",
-			ErrNoAnswer, found.confirmed)
-	case err != nil:
+	l.notef("shrinking %s (%s), whose cause is %s", first.Name, describe(&first.Scenario), causeName(first.cause))
+	r := reduction{Lab: l, space: trialFamily{members, l, first}, fits: fits}
+	found, err := r.find(ctx, whole, first.tally)
+	if err != nil {
 		return nil, err
 	}
 	shrunk := &Shrunk{
@@ -102,29 +70,25 @@ func (s *Shrunk) standAlone() {
 	}
 }
 
-const unknownCause = "unknown"
-
-func causeName(cause string) string { return cmp.Or(cause, unknownCause) }
-
 // An original is a variant as the user gave it.
 type original struct {
 	scenarios.Case
-	probe
-	// name is the name of its run, and cause that of its first hit.
-	name, cause string
+	candidate
+	// cause is that of its first hit.
+	cause string
 }
 
 // firstToShow tries the variants in turn until one shows the symptom.
-func (l Lab) firstToShow(ctx context.Context, s Shrinking) (*original, error) {
+func (l Lab) firstToShow(ctx context.Context, cases []scenarios.Case) (*original, error) {
 	var originals []*original
-	for i, c := range s.Cases {
+	for i, c := range cases {
 		if c.Scenario.Symptom == nil {
 			continue
 		}
-		o := &original{Case: c, name: fmt.Sprintf("variant-%d", i+1)}
+		o := &original{Case: c, candidate: candidate{name: fmt.Sprintf("variant-%d", i+1)}}
 		o.ask = l.watchSymptom(o.name, c, func(t *results.Trial) (hit bool, err error) {
 			if o.cause == "" {
-				o.cause, err = s.Cause(t)
+				o.cause, err = l.cause(t)
 			}
 			return true, err
 		})
@@ -134,22 +98,22 @@ func (l Lab) firstToShow(ctx context.Context, s Shrinking) (*original, error) {
 		return nil, errors.New("the scenario has no symptom to keep; add one, as with --set symptom.notReadyAfter=2m")
 	}
 	chances := symptomNoise().chances
-	for {
-		open := slices.DeleteFunc(slices.Clone(originals), func(o *original) bool { return o.unusable() || o.clean >= chances })
-		if len(open) == 0 {
-			break
+	var first *original
+	err := l.runWaves(ctx, func() (picks []*candidate, err error) {
+		for _, o := range originals {
+			if o.hits > 0 {
+				first = o
+				return nil, nil
+			}
+			if !o.unusable() && o.clean < chances {
+				picks = append(picks, &o.candidate)
+			}
 		}
-		slices.SortStableFunc(open, func(a, b *original) int { return a.asked - b.asked })
-		var picks []*probe
-		for _, o := range open[:min(len(open), l.Parallel)] {
-			picks = append(picks, &o.probe)
-		}
-		if err := tryAll(ctx, picks); err != nil {
-			return nil, err
-		}
-		if i := slices.IndexFunc(originals, func(o *original) bool { return o.hits > 0 }); i >= 0 {
-			return originals[i], nil
-		}
+		slices.SortStableFunc(picks, func(a, b *candidate) int { return a.asked - b.asked })
+		return picks, nil
+	})
+	if err != nil || first != nil {
+		return first, err
 	}
 	if i := slices.IndexFunc(originals, func(o *original) bool { return o.unusable() }); i >= 0 {
 		return nil, originals[i].failure(originals[i].Name)
@@ -160,19 +124,27 @@ func (l Lab) firstToShow(ctx context.Context, s Shrinking) (*original, error) {
 // A trialFamily is a family whose members can be tried.
 type trialFamily struct {
 	family
-	lab       Lab
-	prefix    string
-	sameCause func(*results.Trial) (bool, error)
+	lab   Lab
+	first *original
 }
 
-func (f trialFamily) trials(p point, fresh bool) oracle {
-	s := f.scenario(p)
-	c := scenarios.Case{Name: strings.NewReplacer(", ", ",", " ", "-").Replace(describe(&s)), Scenario: s}
+func (f trialFamily) describe(p point) string { return describe(new(f.scenario(p))) }
+
+func (f trialFamily) trials(p point, fresh bool) candidate {
+	c := scenarios.Case{Name: strings.NewReplacer(", ", ",", " ", "-").Replace(f.describe(p)), Scenario: f.scenario(p)}
 	// Different points can create the same numbers of objects.
-	name := fmt.Sprintf("%s-%s-%08x", f.prefix, strings.ToLower(strings.ReplaceAll(c.Name, ",", "-")), crc32.ChecksumIEEE(fmt.Append(nil, p)))
+	name := fmt.Sprintf("%s-%s-%08x", f.first.name, strings.ToLower(strings.ReplaceAll(c.Name, ",", "-")), crc32.ChecksumIEEE(fmt.Append(nil, p)))
 	if fresh {
 		name += "-fresh"
 	}
 	f.lab.mayAvoidFaults = true
-	return f.lab.watchSymptom(name, c, f.sameCause)
+	return candidate{name: name, ask: f.lab.watchSymptom(name, c, f.sameCause)}
+}
+
+func (f trialFamily) sameCause(t *results.Trial) (bool, error) {
+	cause, err := f.lab.cause(t)
+	if err == nil && cause != f.first.cause {
+		f.lab.notef("%s: the symptom has another cause here, %s, and does not count", t.Variant, causeName(cause))
+	}
+	return cause == f.first.cause, err
 }

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -47,11 +48,9 @@ func sharedSecrets(s *scenarios.Scenario) (float64, error) {
 	return 0, nil
 }
 
-func oneCause(*results.Trial) (string, error) { return "relist", nil }
-
 func TestShrinkCutsAllThatTheBugDoesNotNeed(t *testing.T) {
 	b := bench{t: t, rate: sharedSecrets}
-	got, err := b.lab(2).Shrink(t.Context(), Shrinking{Cases: casesOf(t, crowded), Cause: oneCause})
+	got, err := b.lab(2).Shrink(t.Context(), casesOf(t, crowded))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,15 +78,13 @@ func TestShrinkCutsAllThatTheBugDoesNotNeed(t *testing.T) {
 
 func TestShrinkKeepsTheCause(t *testing.T) {
 	b := bench{t: t, rate: func(*scenarios.Scenario) (float64, error) { return 1, nil }}
-	got, err := b.lab(1).Shrink(t.Context(), Shrinking{
-		Cases: casesOf(t, "batches: [{name: a, pods: 30}]\nsymptom: {notReadyAfter: 1m}"),
-		Cause: func(t *results.Trial) (string, error) {
-			if len(t.Pods) < 7 {
-				return "throttling", nil
-			}
-			return "relist", nil
-		},
-	})
+	b.cause = func(t *results.Trial) diagnose.Cause {
+		if len(t.Pods) < 7 {
+			return "throttling"
+		}
+		return "relist"
+	}
+	got, err := b.lab(1).Shrink(t.Context(), casesOf(t, "batches: [{name: a, pods: 30}]\nsymptom: {notReadyAfter: 1m}"))
 	const want = "Shrunk from 30 pods to 7 pods.\nConfirmed in 3 of 3 fresh trials, with the cause relist.\nNo one count can be lowered further.\n"
 	if err != nil || got.String() != want {
 		t.Errorf("got %v, %v; want %s", got, err, want)
@@ -96,14 +93,15 @@ func TestShrinkKeepsTheCause(t *testing.T) {
 
 func TestShrinkWarnsWhenThereIsNoCauseToKeep(t *testing.T) {
 	b := bench{t: t, rate: badIn121(1)}
-	got, err := b.lab(1).Shrink(t.Context(), Shrinking{Cases: casesOf(t, stall), Cause: func(*results.Trial) (string, error) { return "", nil }})
+	b.cause = func(*results.Trial) diagnose.Cause { return "" }
+	got, err := b.lab(1).Shrink(t.Context(), casesOf(t, stall))
 	if err != nil || !strings.Contains(got.String(), "Warning: no cause was found") {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
 
 func TestShrinkResumesWithoutRepeatingATrial(t *testing.T) {
-	q := Shrinking{Cases: casesOf(t, stall), Cause: oneCause}
+	q := casesOf(t, stall)
 	rate := func(s *scenarios.Scenario) (float64, error) {
 		if s.Counts().Secrets < 280 {
 			return 0, nil
@@ -130,7 +128,8 @@ func TestShrinkResumesWithoutRepeatingATrial(t *testing.T) {
 
 func TestShrinkWithoutTimeOnlyConfirms(t *testing.T) {
 	b := bench{t: t, rate: badIn121(1)}
-	got, err := b.lab(1).Shrink(t.Context(), Shrinking{Cases: casesOf(t, stall), Cause: oneCause, Budget: 3 * time.Minute})
+	b.limits.Budget = 3 * time.Minute
+	got, err := b.lab(1).Shrink(t.Context(), casesOf(t, stall))
 	if err != nil || got.Minimal || got.Scenario.Counts() != got.Original.Counts() || b.trials != 2+confirmHits {
 		t.Errorf("got %v, %v after %d trials", got, err, b.trials)
 	}
@@ -144,11 +143,11 @@ func TestShrinkRefusals(t *testing.T) {
 		says     string
 	}{
 		{stall, 0, ErrNoAnswer, "nothing to shrink"},
-		{stall, -1, ErrInvalidTrials, "the kubelet exited"},
+		{stall, -1, errInvalidTrials, "the kubelet exited"},
 		{"batches: [{name: a}]", 1, nil, "no symptom"},
 	} {
 		b := bench{t: t, rate: badIn121(tc.rate)}
-		_, err := b.lab(1).Shrink(t.Context(), Shrinking{Cases: casesOf(t, tc.scenario), Cause: oneCause})
+		_, err := b.lab(1).Shrink(t.Context(), casesOf(t, tc.scenario))
 		if err == nil || !strings.Contains(err.Error(), tc.says) || tc.is != nil && !errors.Is(err, tc.is) {
 			t.Errorf("got %v, want %v saying %q", err, tc.is, tc.says)
 		}

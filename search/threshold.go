@@ -6,7 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/aclements/go-moremath/stats"
+	distributions "github.com/aclements/go-moremath/stats"
+	"github.com/montanaflynn/stats"
 )
 
 // tolerance is how far above the count that holds the one that breaks may lie.
@@ -28,19 +29,15 @@ func near(holds, breaks int) bool {
 }
 
 // A threshold finds where a rising, noisy value passes a limit. It assumes no
-// curve, as times come in steps. Like a flip, it keeps a probability for every
-// place where the crossing could be, so no unlucky trial loses the answer.
+// curve, as times come in steps. Like a bisector, it keeps a probability for every
+// place where the crossing could be, so no single trial loses the answer.
 type threshold struct {
+	Lab
 	counts []int
-	line   []*probe
+	line   []*candidate
 	// margins says by how much each of a tally's trials broke the limit, as a
 	// logarithm from -clearMargin to clearMargin.
-	margins    func(tally) []float64
-	confidence float64
-	parallel   int
-	maxTrials  int
-	deadline   deadline
-	report     func(bracket)
+	margins func(tally) []float64
 }
 
 // A bracket puts the crossing between two indexes of the counts. One of -1, or
@@ -69,41 +66,37 @@ const (
 
 // find returns a near bracket at the confidence or, with an error that says
 // what ran out, the narrowest that it is sure of.
-func (h *threshold) find(ctx context.Context) (bracket, error) {
-	for {
-		if i := slices.IndexFunc(h.line, func(p *probe) bool { return p.unusable() }); i == 0 {
-			return bracket{}, errEndUnusable
+func (h *threshold) find(ctx context.Context) (found bracket, err error) {
+	err = h.runWaves(ctx, func() ([]*candidate, error) {
+		if i := slices.IndexFunc(h.line, (*candidate).unusable); i == 0 {
+			return nil, h.line[0].failure("the count " + h.line[0].name)
 		} else if i > 0 {
 			// What cannot run at one count will not at a higher.
 			h.counts, h.line = h.counts[:i], h.line[:i]
 		}
-		below := h.weigh()
+		below, earlier := h.weigh(), found
 		best := h.likeliest(below)
-		if best.confidence >= h.target() && h.repeated(best.holds) && h.repeated(best.breaks) {
-			return best, nil
+		if found = best; h.settles(best) {
+			return nil, nil
 		}
-		h.report(h.surest(below))
-		left := h.maxTrials
-		for _, p := range h.line {
-			left -= p.asked
+		found = h.surest(below)
+		if moved := found.holds != earlier.holds || found.breaks != earlier.breaks; moved && found.holds >= 0 && found.breaks < len(h.line) {
+			h.notef("sure so far: %d holds, %d breaks", h.counts[found.holds], h.counts[found.breaks])
 		}
-		switch {
-		case left <= 0:
-			return h.surest(below), errOutOfTrials
-		case !h.deadline.allows(0):
-			return h.surest(below), errOutOfTime
-		}
-		if err := tryAll(ctx, h.pick(below, best, min(left, h.parallel))); err != nil {
-			return bracket{}, err
-		}
-	}
+		return h.pick(below, best), nil
+	})
+	return found, err
 }
 
 // target allows a quarter of the error that was asked for: the probabilities
 // treat neighbouring counts as independent, and are looked at after every trial.
 func (h *threshold) target() float64 { return 1 - (1-h.confidence)/4 }
 
-func (h *threshold) repeated(i int) bool { return i < 0 || i == len(h.line) || h.line[i].valid() >= 2 }
+// settles reports whether a bracket is sure enough, and both of its ends were tried twice.
+func (h *threshold) settles(b bracket) bool {
+	repeated := func(i int) bool { return i < 0 || i == len(h.line) || h.line[i].valid() >= 2 }
+	return b.confidence >= h.target() && repeated(b.holds) && repeated(b.breaks)
+}
 
 // A cumulative holds, for each count, the probability that it breaks the limit.
 type cumulative []float64
@@ -122,10 +115,12 @@ func (h *threshold) weigh() cumulative {
 	margins := make([][]float64, len(h.line))
 	squares, repeats := assumedNoise*assumedNoise*assumedRepeats, float64(assumedRepeats)
 	for i, p := range h.line {
+		margins[i] = h.margins(p.tally)
 		// Margins that were cut to the clear one would make the noise seem small.
-		if margins[i] = h.margins(p.tally); len(margins[i]) > 1 && math.Abs(stats.Mean(margins[i])) < clearMargin {
+		if mean, _ := stats.Mean(margins[i]); len(margins[i]) > 1 && math.Abs(mean) < clearMargin {
 			n := float64(len(margins[i]) - 1)
-			squares, repeats = squares+n*stats.Variance(margins[i]), repeats+n
+			variance, _ := stats.SampleVariance(margins[i])
+			squares, repeats = squares+n*variance, repeats+n
 		}
 	}
 	// weights[k] is the logarithm of the odds that k is the first count to break.
@@ -176,7 +171,7 @@ func oddsByVote(margins []float64) float64 {
 			broke++
 		}
 	}
-	votes := stats.BinomialDist{N: len(margins) + 1, P: 0.5}
+	votes := distributions.BinomialDist{N: len(margins) + 1, P: 0.5}
 	return math.Log(votes.CDF(float64(broke)) / votes.CDF(float64(len(margins)-broke)))
 }
 
@@ -187,9 +182,10 @@ func oddsOfBreaking(margins []float64, noise, repeats float64) float64 {
 	if len(margins) == 0 {
 		return 0
 	}
-	n, mean := float64(len(margins)), stats.Mean(margins)
-	doubt := stats.TDist{V: repeats}.CDF(-math.Abs(mean) * math.Sqrt(n) / noise)
-	if low, high := stats.Bounds(margins); low == high {
+	n := float64(len(margins))
+	mean, _ := stats.Mean(margins)
+	doubt := distributions.TDist{V: repeats}.CDF(-math.Abs(mean) * math.Sqrt(n) / noise)
+	if slices.Min(margins) == slices.Max(margins) {
 		doubt = min(doubt, math.Pow(2, -n-1))
 	}
 	// Beyond this, a stray stall is likelier than the noise that is assumed.
@@ -209,7 +205,7 @@ func (h *threshold) likeliest(below cumulative) bracket {
 	}
 	best := all[0]
 	for _, b := range all {
-		if b.confidence >= h.target() && h.repeated(b.holds) && h.repeated(b.breaks) {
+		if h.settles(b) {
 			return b
 		}
 		if b.confidence > best.confidence {
@@ -235,10 +231,10 @@ func (h *threshold) surest(below cumulative) bracket {
 }
 
 // pick chooses a wave: the counts most in doubt, and least tried.
-func (h *threshold) pick(below cumulative, best bracket, size int) []*probe {
-	reach := h.counts[0]
+func (h *threshold) pick(below cumulative, best bracket) []*candidate {
+	reach, size := h.counts[0], min(h.waveSize, widestWave)
 	for i, p := range h.line {
-		if m := h.margins(p.tally); len(m) > 0 && stats.Mean(m) == -clearMargin {
+		if m := h.margins(p.tally); len(m) > 0 && slices.Max(m) == -clearMargin {
 			reach = max(reach, h.counts[i]*stride*stride)
 		} else if len(m) > 0 && below[i] < 0.5 && slices.Min(m) <= 0 {
 			reach = max(reach, h.counts[i]*stride)
@@ -254,7 +250,7 @@ func (h *threshold) pick(below cumulative, best bracket, size int) []*probe {
 	if h.surest(below).breaks == len(h.line) && best.confidence < likely {
 		size = 1
 	}
-	var picks []*probe
+	var picks []*candidate
 	picked := map[int]int{}
 	worth := func(i int) float64 {
 		tried := h.line[i].valid() + picked[i]
@@ -263,7 +259,7 @@ func (h *threshold) pick(below cumulative, best bracket, size int) []*probe {
 		}
 		return below[i] * (1 - below[i]) / float64(1+tried)
 	}
-	for range min(size, widestWave) {
+	for range size {
 		i := slices.MaxFunc(open, func(a, b int) int { return cmp.Compare(worth(a), worth(b)) })
 		picked[i]++
 		picks = append(picks, h.line[i])

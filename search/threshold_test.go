@@ -32,7 +32,7 @@ const blurred = "a blurred step"
 // The limit is 20 s, and each search has a scale of its own, from 3 to 600.
 func TestThresholdIsRightUnderNoise(t *testing.T) {
 	const limit, searches = 20, 100
-	z := Sizing{Measure: Measure{Metric: "ready"}, Limit: limit}
+	z := sizing{Measure: Measure{Metric: "ready"}, Limit: limit}
 	for name, shape := range curves() {
 		for _, noise := range []float64{0.02, 0.05, 0.15} {
 			t.Run(fmt.Sprintf("%s, %g", name, noise), func(t *testing.T) {
@@ -41,17 +41,17 @@ func TestThresholdIsRightUnderNoise(t *testing.T) {
 				for seed := range uint64(searches * *thorough) {
 					random := rand.New(rand.NewPCG(seed, 16))
 					scale := 3 * math.Pow(200, random.Float64())
-					h := &threshold{counts: ladder(5000), margins: z.margins, confidence: 0.95, parallel: 1 + 2*int(seed%2), maxTrials: DefaultMaxTrials, report: func(bracket) {}}
+					h := &threshold{Lab: plainLab(1+2*int(seed%2), DefaultMaxTrials), counts: ladder(5000), margins: z.margins}
 					for _, n := range h.counts {
-						h.line = append(h.line, &probe{ask: noisy(random.Uint64(), noise, func(luck float64) float64 {
+						h.line = append(h.line, &candidate{ask: noisy(random.Uint64(), noise, func(factor float64) float64 {
 							if name == blurred {
-								return shape(float64(n) / scale * luck)
+								return shape(float64(n) / scale * factor)
 							}
-							return shape(float64(n)/scale) * luck
+							return shape(float64(n)/scale) * factor
 						})})
 					}
 					found, err := h.find(t.Context())
-					if err != nil && !errors.Is(err, errOutOfTrials) {
+					if err != nil && !errors.Is(err, ErrNoAnswer) {
 						t.Fatal(err)
 					}
 					holds := func(i int) bool { return i < 0 || i < len(h.counts) && shape(float64(h.counts[i])/scale) <= limit }
@@ -81,17 +81,16 @@ func TestThresholdIsRightUnderNoise(t *testing.T) {
 
 var thorough = flag.Int("thorough", 1, "multiplies the simulated searches for a capacity")
 
-// noisy gives each trial a factor of luck around 1.
-func noisy(seed uint64, noise float64, seconds func(luck float64) float64) oracle {
-	var t tally
+// noisy gives each trial a random factor around 1.
+func noisy(seed uint64, noise float64, seconds func(factor float64) float64) oracle {
 	var random *rand.Rand
-	return func(_ context.Context, n int) (tally, error) {
+	return func(_ context.Context, t *tally, n int) error {
 		if random == nil {
 			random = rand.New(rand.NewPCG(seed, 0))
 		}
 		for ; t.clean < n; t.clean++ {
 			t.values = append(t.values, stats.Exactly(seconds(math.Exp(noise*random.NormFloat64()))))
 		}
-		return t, nil
+		return nil
 	}
 }

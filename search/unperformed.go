@@ -22,5 +22,5 @@ func (t *tally) addUnperformed(missing []string) {
 		t.clean++
 		return
 	}
-	t.void, t.why = t.void+1, missing[0]
+	t.invalid, t.why = t.invalid+1, missing[0]
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"testing"
 
+	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -19,17 +20,16 @@ func TestATrialThatDidNotTakePlaceIsNotClean(t *testing.T) {
 	} {
 		trial := results.Trial{Valid: true, Pods: []results.Pod{{Started: new(1.0), Ready: new(1.0)}}}
 		trial.Omit(test.omitted, 0)
-		lab := Lab{
-			Note: func(string) {}, mayAvoidFaults: test.mayAvoidFaults,
-			Run: func(context.Context, string, scenarios.Plan, int) (*results.Run, error) {
-				return &results.Run{Trials: []results.Trial{trial}}, nil
-			},
+		lab := Lab{mayAvoidFaults: test.mayAvoidFaults}
+		lab.run = func(context.Context, *scenarios.Plan, harness.Options) (*results.Run, error) {
+			return &results.Run{Trials: []results.Trial{trial}}, nil
 		}
 		for name, ask := range map[string]oracle{
 			"symptom": lab.watchSymptom("a", scenarios.Case{}, nil),
-			"measure": lab.watchMeasure("a", scenarios.Case{}, Measure{Metric: "ready", Stat: "max"}),
+			"measure": lab.watchMeasure("a", scenarios.Scenario{}, Measure{Metric: "ready", Stat: "max"}),
 		} {
-			if got, err := ask(t.Context(), 1); err != nil || got.clean != test.clean || got.void != 1-test.clean {
+			var got tally
+			if err := ask(t.Context(), &got, 1); err != nil || got.clean != test.clean || got.invalid != 1-test.clean {
 				t.Errorf("%s, %+v: got %+v, %v", name, test, got, err)
 			}
 		}

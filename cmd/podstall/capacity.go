@@ -17,7 +17,7 @@ type capacityFlags struct {
 	searchFlags
 	format   *formatFlag
 	measure  gateFlags
-	question search.Sizing
+	question search.CapacityQuery
 	limit    string
 }
 
@@ -44,44 +44,29 @@ Exit codes: 0 answered, 2 bad usage or input, 3 the trials did not settle it,
 	flags.StringVar(&q.Path, "vary", "", "the count to raise, as a `path` such as batches.web.pods")
 	flags.StringVar(&f.limit, "max", "", "the limit, as an `amount` such as 20s, 200Mi or 500")
 	flags.IntVar(&q.UpTo, "up-to", 0, "the largest `count` to try (default: what the scenario allows)")
-	flags.IntVar(&q.MaxTrials, "max-trials", search.DefaultMaxTrials, "give up after this `number` of trials")
+	flags.IntVar(&f.limits.MaxTrials, "max-trials", search.DefaultMaxTrials, "give up after this `number` of trials")
 	return cmd
 }
 
 func (f *capacityFlags) run(cmd *cobra.Command, scenario string) (err error) {
 	q := f.question
-	switch q.Budget, err = f.check(cmd); {
-	case err != nil:
-		return err
-	case q.Path == "" || f.limit == "":
+	if q.Path == "" || f.limit == "" {
 		return errors.New("capacity needs --vary and --max, as in --vary batches.web.pods --max 20s")
-	case f.onExisting() && q.UpTo == 0:
-		return errors.New("on an existing cluster the load must have a ceiling; add --up-to")
 	}
-	gate, err := f.measure.measureOver(compare.DefaultGate())
-	if err != nil {
+	if q.Gate, err = f.measure.measureOver(compare.DefaultGate()); err != nil {
 		return err
 	}
-	if err := gate.SetLimit(f.limit); err != nil {
+	if err := q.Gate.SetLimit(f.limit); err != nil {
 		return fmt.Errorf("--max: %w", err)
 	}
-	plan, err := f.load(scenario)
-	if err != nil {
+	var capacity *search.Capacity
+	err = f.search(cmd, scenario, func(lab search.Lab, cases []scenarios.Case) (err error) {
+		q.Cases = cases
+		capacity, err = lab.Capacity(cmd.Context(), q)
 		return err
-	}
-	q.Limit, _ = gate.Limit()
-	q.Cases, q.Measure, q.Cause = plan.Cases, measureOf(gate), strongestCause
-	folder, err := f.open(cmd, plan.Scenario.Name+"-capacity")
-	if err != nil {
-		return err
-	}
-	capacity, err := folder.lab.Size(cmd.Context(), q)
-	if err = folder.close(cmd, err); capacity == nil {
+	})
+	if capacity == nil {
 		return err
 	}
 	return cmp.Or(printAnswer(cmd, f.format.Format, capacity), err)
-}
-
-func measureOf(g scenarios.Gate) search.Measure {
-	return search.Measure{Metric: g.Metric, Stat: g.Stat, Batch: g.Batch}
 }

@@ -1,10 +1,9 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
+	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/search"
 )
 
@@ -31,24 +30,12 @@ Exit codes: 0 confirmed, 2 bad usage or input, 3 the symptom did not show,
 }
 
 func shrink(cmd *cobra.Command, f *searchFlags, scenario string) error {
-	budget, err := f.check(cmd)
-	if err != nil {
+	var shrunk *search.Shrunk
+	err := f.search(cmd, scenario, func(lab search.Lab, cases []scenarios.Case) (err error) {
+		shrunk, err = lab.Shrink(cmd.Context(), cases)
 		return err
-	}
-	plan, err := f.load(scenario)
+	})
 	if err != nil {
-		return err
-	}
-	if f.onExisting() && len(plan.Cases) > 1 {
-		return errors.New("on an existing cluster, choose the variant to shrink with --variant: you are asked only once what may be created")
-	}
-	folder, err := f.open(cmd, plan.Scenario.Name+"-shrink")
-	if err != nil {
-		return err
-	}
-	folder.options.StopEarly, folder.options.Cluster.Confirm = true, askOnce(folder.options.Cluster.Confirm)
-	shrunk, err := folder.lab.Shrink(cmd.Context(), search.Shrinking{Cases: plan.Cases, Cause: strongestCause, Budget: budget})
-	if err := folder.close(cmd, err); err != nil {
 		return err
 	}
 	text, err := shrunk.Scenario.YAML()
@@ -57,7 +44,7 @@ func shrink(cmd *cobra.Command, f *searchFlags, scenario string) error {
 	}
 	cmd.PrintErr(shrunk)
 	if !shrunk.Minimal {
-		cmd.PrintErrf("To go on, repeat the command with --resume --out %s\n", folder.options.Out)
+		cmd.PrintErrf("To go on, repeat the command with --resume --out %s\n", f.out)
 	}
 	_, err = cmd.OutOrStdout().Write(text)
 	return err

@@ -4,11 +4,13 @@ package command
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -24,12 +26,12 @@ const waitDelay = 5 * time.Second
 type Command struct {
 	Name string
 	Args []string
-	// Env is added to this process's environment.
-	Env   []string
-	Dir   string
-	Stdin io.Reader
-	// Stdout, if set, takes the standard output in place of Run's result.
-	Stdout io.Writer
+	// Env is added to this process's environment, and the variables named in Unset are removed from it.
+	Env, Unset []string
+	Dir        string
+	Stdin      io.Reader
+	// Stdout and Stderr, if set, take the output in place of Run's result and error.
+	Stdout, Stderr io.Writer
 	// User, if set, is who runs the program.
 	User *syscall.Credential
 }
@@ -44,11 +46,12 @@ func Run(ctx context.Context, name string, args ...string) ([]byte, error) {
 func (c Command) Run(ctx context.Context) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, c.Name, c.Args...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, c.Stdin, &stdout, &stderr
-	if c.Stdout != nil {
-		cmd.Stdout = c.Stdout
-	}
-	cmd.Env = append(os.Environ(), c.Env...)
+	cmd.Dir, cmd.Stdin = c.Dir, c.Stdin
+	cmd.Stdout, cmd.Stderr = cmp.Or[io.Writer](c.Stdout, &stdout), cmp.Or[io.Writer](c.Stderr, &stderr)
+	cmd.Env = slices.DeleteFunc(append(os.Environ(), c.Env...), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(c.Unset, name)
+	})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: c.User}
 	dieWithParent(cmd.SysProcAttr)
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

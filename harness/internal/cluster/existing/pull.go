@@ -50,7 +50,7 @@ func (p *Provider) pullImage(ctx context.Context, site site, like scenarios.Batc
 		err = p.awaitPullers(ctx, namespace, site.image)
 	}
 	if apierrors.IsForbidden(err) || wait.Interrupted(err) && ctx.Err() == nil {
-		err = refuse("the pods that pull %s did not start, so a trial would time the download; "+
+		err = cluster.Refuse("the pods that pull %s did not start, so a trial would time the download; "+
 			"pass --image with one that the nodes list in their status, or select other nodes: %w", site.image, err)
 	}
 	for _, node := range nodes {

@@ -55,7 +55,7 @@ func chooseClass(classes []storagev1.StorageClass, name string) (*storagev1.Stor
 	for _, class := range classes {
 		isDefault := name == "" && class.Annotations[defaultClassAnnotation] == "true"
 		if isDefault && class.Provisioner == noProvisioner {
-			return nil, refuse("the default storage class %[1]s makes no volumes, so trials would use up existing ones, "+
+			return nil, cluster.Refuse("the default storage class %[1]s makes no volumes, so trials would use up existing ones, "+
 				"which their reclaim policy may then erase; pass --storage-class with another class, or with %[1]s to agree",
 				class.Name)
 		}

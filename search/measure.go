@@ -2,7 +2,6 @@ package search
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -24,6 +23,8 @@ type Measure struct {
 	Batch string `json:"batch,omitempty"`
 }
 
+func measureOf(g scenarios.Gate) Measure { return Measure{g.Metric, g.Statistic(), g.Batch} }
+
 func (m Measure) quantity() quantity.Quantity {
 	q, _ := quantity.Lookup(quantity.Name(m.Metric))
 	return q
@@ -33,14 +34,18 @@ func (m Measure) String() string { return m.quantity().Title(string(m.Stat), m.B
 
 func (m Measure) format(r stats.Range) string { return r.Format(m.quantity().Unit) }
 
-// check refuses a measure that the scenario's own gate could not have.
-func (m Measure) check(s scenarios.Scenario) error {
-	s.Gate, s.Gates = &scenarios.Gate{Metric: m.Metric, Stat: m.Stat, Batch: m.Batch}, nil
-	if m.Metric == "" || m.Stat == "" {
-		return errors.New("a measure needs a metric and a statistic")
+// onlyScenario returns the scenario of a search that varies it in a way of its
+// own. It refuses a measure that the scenario's own gate could not have.
+func (m Measure) onlyScenario(cases []scenarios.Case) (scenarios.Scenario, error) {
+	if len(cases) != 1 {
+		return scenarios.Scenario{}, fmt.Errorf("the scenario has %s; choose one with --variant: %s",
+			words.Count(len(cases), "variant"), namesOf(cases))
 	}
+	s := cases[0].Scenario
+	s.Expect, s.Gate, s.Gates = "", &scenarios.Gate{Metric: m.Metric, Stat: m.Stat, Batch: m.Batch}, nil
 	_, err := s.Plan()
-	return err
+	s.Gate = nil
+	return s, err
 }
 
 // failed reports whether a trial's workload did not run: a component crashed, or a
@@ -77,12 +82,12 @@ func (m Measure) read(t *results.Trial) (stats.Range, bool, error) {
 
 // watchMeasure returns the oracle of one case, whose tally holds each valid trial's number.
 // A trial whose range lies on both sides of one of the limits says nothing.
-func (l Lab) watchMeasure(name string, c scenarios.Case, m Measure, limits ...float64) oracle {
-	return l.watch(name, c, func(t *tally, trial *results.Trial) error {
+func (l Lab) watchMeasure(name string, s scenarios.Scenario, m Measure, limits ...float64) oracle {
+	return l.watch(name, scenarios.Case{Name: name, Scenario: s}, func(t *tally, trial *results.Trial) error {
 		if m.failed(trial) {
 			t.failed++
 		} else if !trial.Valid {
-			t.void, t.why = t.void+1, trial.InvalidReason
+			t.invalid, t.why = t.invalid+1, trial.InvalidReason
 			return nil
 		}
 		// A stall may itself keep steps from running, and is a result all the same.
@@ -92,13 +97,13 @@ func (l Lab) watchMeasure(name string, c scenarios.Case, m Measure, limits ...fl
 		}
 		value, ok, err := m.read(trial)
 		if !ok {
-			t.void++
-			t.refuse(fmt.Errorf("its trials do not measure the %s; choose another --metric, or add the steps that it needs", m))
-			return err
+			t.invalid++
+			return cmp.Or(err, fmt.Errorf("%w: its trials do not measure the %s; "+
+				"choose another --metric, or add the steps that it needs", errCannotRun, m))
 		}
 		// A failed trial breaks any limit.
 		if !m.failed(trial) && slices.ContainsFunc(limits, func(l float64) bool { return value.Low <= l && l < value.High }) {
-			t.void++
+			t.invalid++
 			t.why = fmt.Sprintf("the %s was %s, which may be on either side of the limit", m, m.format(value))
 			return err
 		}
@@ -110,7 +115,7 @@ func (l Lab) watchMeasure(name string, c scenarios.Case, m Measure, limits ...fl
 		for _, v := range t.values {
 			values = append(values, m.format(v))
 		}
-		return m.String() + " " + cmp.Or(strings.Join(values, ", "), "not known") + t.voidText()
+		return m.String() + " " + cmp.Or(strings.Join(values, ", "), "not known") + t.invalidText()
 	})
 }
 
@@ -133,16 +138,10 @@ func busyWarnings(tallies ...tally) []string {
 	return []string{fmt.Sprintf("the machine was saturated in %d of %s, so other work may have slowed them; use a quiet one, or a lower --parallel", busy, words.Count(all, "trial"))}
 }
 
-// oneCase returns the scenario of a search that varies it in a way of its own.
-func oneCase(cases []scenarios.Case) (scenarios.Scenario, error) {
+func namesOf(cases []scenarios.Case) string {
 	var names []string
 	for _, c := range cases {
 		names = append(names, c.Name)
 	}
-	if len(cases) != 1 {
-		return scenarios.Scenario{}, fmt.Errorf("the scenario has %s; choose one with --variant: %s", words.Count(len(cases), "variant"), strings.Join(names, ", "))
-	}
-	s := cases[0].Scenario
-	s.Expect, s.Gate, s.Gates = "", nil, nil
-	return s, nil
+	return strings.Join(names, ", ")
 }

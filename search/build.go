@@ -1,6 +1,7 @@
-package checkout
+package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,27 +9,25 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/podstall/podstall/internal/command"
 	"github.com/podstall/podstall/internal/sudo"
 )
 
-// ErrBuildFailed means that the command failed on one commit. Others may build.
-var ErrBuildFailed = errors.New("the build failed")
-
-// A Builder builds commits, one at a time, in a clone of its own, and keeps what each leaves.
-type Builder struct {
-	repo    *Repo
-	command string
-	dir     string
+// A builder builds commits, one at a time, in a clone of its own, and keeps what each leaves.
+type builder struct {
+	lab          Lab
+	repo         *repo
+	command, dir string
 }
 
-// Builder returns a builder that keeps all it makes in dir. The shell runs the
-// command at the top of the work tree, to leave the programs in $PODSTALL_OUT.
-func (r *Repo) Builder(command, dir string) (*Builder, error) {
-	dir, err := filepath.Abs(dir)
+// newBuilder takes a shell command that runs at the top of the work tree, and
+// leaves the programs in $PODSTALL_OUT.
+func (l Lab) newBuilder(r *repo, command string) (*builder, error) {
+	dir, err := filepath.Abs(filepath.Join(l.options.Out, "builds"))
 	if err != nil {
 		return nil, err
 	}
-	b := &Builder{r, command, dir}
+	b := &builder{l, r, command, dir}
 	// A command that has built nothing yet may still be corrected.
 	if earlier, err := os.ReadFile(b.commandFile()); err == nil && string(earlier) != command {
 		return nil, fmt.Errorf("the builds in %s were made by another command, %q; repeat that one, or name another folder with --out", dir, earlier)
@@ -36,56 +35,59 @@ func (r *Repo) Builder(command, dir string) (*Builder, error) {
 	return b, nil
 }
 
-func (b *Builder) commandFile() string { return filepath.Join(b.dir, "command") }
+func (b *builder) commandFile() string { return filepath.Join(b.dir, "command") }
 
-// Has reports whether a commit is built already.
-func (b *Builder) Has(commit string) bool {
-	_, err := os.Stat(filepath.Join(b.dir, commit))
-	return err == nil
-}
-
-// Build returns the folder of a commit's programs, and builds them if they are not there.
-func (b *Builder) Build(ctx context.Context, commit string) (string, error) {
+// build returns the folder of a commit's programs, and builds them if they are
+// not there. If the command fails, the error wraps errCannotRun.
+func (b *builder) build(ctx context.Context, commit string) (string, error) {
 	done := filepath.Join(b.dir, commit)
-	if b.Has(commit) {
+	if _, err := os.Stat(done); err == nil {
 		return done, nil
 	}
+	b.lab.notef("building %.12s", commit)
+	err := b.buildInto(ctx, done, commit)
+	if errors.Is(err, errCannotRun) {
+		return "", err
+	}
+	return done, harnessError(err)
+}
+
+func (b *builder) buildInto(ctx context.Context, done, commit string) error {
 	tree, err := b.checkOut(ctx, commit)
 	if err != nil {
-		return "", fmt.Errorf("checking out %.12s: %w", commit, err)
+		return fmt.Errorf("checking out %.12s: %w", commit, err)
 	}
 	// Only a finished build gets the commit's name.
 	draft := filepath.Join(b.dir, "unfinished")
 	if err := errors.Join(os.RemoveAll(draft), sudo.MkdirAll(draft)); err != nil {
-		return "", err
+		return err
 	}
 	log, err := create(done + ".log")
 	if err != nil {
-		return "", err
+		return err
 	}
-	cmd := command(ctx, "/bin/sh", "-c", b.command)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = tree, append(cmd.Env, "PWD="+tree, "PODSTALL_OUT="+draft), log, log
-	runErr := cmd.Run()
+	_, runErr := runAsCaller(ctx, command.Command{
+		Name: "/bin/sh", Args: []string{"-c", b.command}, Dir: tree,
+		Env: []string{"PWD=" + tree, "PODSTALL_OUT=" + draft}, Stdout: log, Stderr: log,
+	})
 	if err := errors.Join(log.Close(), ctx.Err()); err != nil {
-		return "", err
+		return err
 	}
-	if left, _ := os.ReadDir(draft); runErr == nil && len(left) == 0 {
-		runErr = errors.New("it left nothing in $PODSTALL_OUT")
-	}
-	if runErr != nil {
-		return "", fmt.Errorf("%w (%w); its output is in %s%s", ErrBuildFailed, runErr, log.Name(), lastLine(log.Name()))
+	if left, _ := os.ReadDir(draft); runErr != nil || len(left) == 0 {
+		why := cmp.Or(errors.Unwrap(runErr), errors.New("it left nothing in $PODSTALL_OUT"))
+		return fmt.Errorf("%w: the build failed (%w); its output is in %s%s", errCannotRun, why, log.Name(), lastLine(log.Name()))
 	}
 	record, err := create(b.commandFile())
 	if err != nil {
-		return "", err
+		return err
 	}
 	_, err = record.WriteString(b.command)
-	return done, errors.Join(err, record.Close(), os.Rename(draft, done))
+	return errors.Join(err, record.Close(), os.Rename(draft, done))
 }
 
 // checkOut leaves the work tree with nothing but the commit's files. It is a
 // clone that borrows the objects, as `git worktree` would write in the repository.
-func (b *Builder) checkOut(ctx context.Context, commit string) (tree string, err error) {
+func (b *builder) checkOut(ctx context.Context, commit string) (tree string, err error) {
 	tree = filepath.Join(b.dir, "source")
 	if _, err := os.Stat(tree); err != nil {
 		draft := tree + ".unfinished"

@@ -1,4 +1,4 @@
-package checkout
+package search
 
 import (
 	"errors"
@@ -6,13 +6,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/podstall/podstall/harness"
+	"github.com/podstall/podstall/internal/command"
 )
 
 func shell(t *testing.T, dir, script string) string {
 	t.Helper()
-	cmd := command(t.Context(), "/bin/sh", "-ec", script)
-	cmd.Dir = dir
-	out, err := cmd.CombinedOutput()
+	out, err := runAsCaller(t.Context(), command.Command{Name: "/bin/sh", Args: []string{"-ec", script}, Dir: dir})
 	if err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
@@ -20,7 +21,7 @@ func shell(t *testing.T, dir, script string) string {
 }
 
 // newRepo has a-b-c-m-d on its main branch, where m merges x, and r on a release branch from b.
-func newRepo(t *testing.T) (*Repo, string) {
+func newRepo(t *testing.T) (*repo, string) {
 	t.Setenv("SUDO_UID", "")
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	dir := t.TempDir()
@@ -30,7 +31,7 @@ func newRepo(t *testing.T) (*Repo, string) {
 		git checkout -qb topic b; commit x other; git checkout -q main; commit c
 		git merge -q --no-ff -m m topic; git tag m; commit d
 		echo edited > name; echo mine > untracked`)
-	repo, err := Open(t.Context(), dir)
+	repo, err := openRepo(t.Context(), dir)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,9 +45,9 @@ func TestPath(t *testing.T) {
 		"a a": "the same commit", "a nowhere": `no commit "nowhere"`, "--all d": `no commit "--all"`,
 	} {
 		from, to, _ := strings.Cut(ends, " ")
-		commits, fork, err := repo.Path(t.Context(), from, to)
+		commits, fork, err := repo.path(t.Context(), from, to)
 		for i, hash := range commits {
-			subject, merge, _ := repo.Describe(t.Context(), hash)
+			subject, merge, _ := repo.describe(t.Context(), hash)
 			if commits[i] = subject; merge {
 				commits[i] += "+"
 			}
@@ -63,7 +64,7 @@ func TestPath(t *testing.T) {
 func TestACommitWithoutASubject(t *testing.T) {
 	repo, dir := newRepo(t)
 	shell(t, dir, "git commit -q --allow-empty --allow-empty-message -m ''")
-	if subject, merge, err := repo.Describe(t.Context(), "HEAD"); subject != "" || merge || err != nil {
+	if subject, merge, err := repo.describe(t.Context(), "HEAD"); subject != "" || merge || err != nil {
 		t.Errorf("got %q, %t, %v", subject, merge, err)
 	}
 }
@@ -72,24 +73,25 @@ func TestBuildsAreKeptAndTheRepositoryIsLeftAlone(t *testing.T) {
 	repo, dir := newRepo(t)
 	const state = "find . -type f | sort | xargs cksum"
 	before, out := shell(t, dir, state), t.TempDir()
-	commits, _, err := repo.Path(t.Context(), "a", "c")
+	commits, _, err := repo.path(t.Context(), "a", "c")
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("GIT_DIR", filepath.Join(dir, ".git"))
 	t.Setenv("GIT_WORK_TREE", dir)
 	t.Setenv("COUNT", filepath.Join(out, "count"))
-	builder, err := repo.Builder(`printf . >> "$COUNT"; test ! -e litter && touch litter && cp name "$PODSTALL_OUT" && echo "no luck" && ! grep -q b name`, out)
+	lab := Lab{options: harness.Options{Out: out}}
+	builder, err := lab.newBuilder(repo, `printf . >> "$COUNT"; test ! -e litter && touch litter && cp name "$PODSTALL_OUT" && echo "the last line" && ! grep -q b name`)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for range 2 {
 		for i, want := range []string{"a\n", "", "c\n"} {
-			built, err := builder.Build(t.Context(), commits[i])
-			if got, _ := os.ReadFile(filepath.Join(built, "name")); string(got) != want || (want == "") != errors.Is(err, ErrBuildFailed) {
+			built, err := builder.build(t.Context(), commits[i])
+			if got, _ := os.ReadFile(filepath.Join(built, "name")); string(got) != want || (want == "") != errors.Is(err, errCannotRun) {
 				t.Fatalf("commit %d: got %q, %v", i, got, err)
 			}
-			if err != nil && !strings.HasSuffix(err.Error(), "no luck") {
+			if err != nil && !strings.HasSuffix(err.Error(), "the last line") {
 				t.Errorf("the error lacks the build's last words: %v", err)
 			}
 		}
@@ -100,7 +102,7 @@ func TestBuildsAreKeptAndTheRepositoryIsLeftAlone(t *testing.T) {
 	if after := shell(t, dir, state); after != before {
 		t.Errorf("the repository changed from\n%s\nto\n%s", before, after)
 	}
-	if _, err := repo.Builder("make", out); err == nil || !strings.Contains(err.Error(), "another command") {
+	if _, err := lab.newBuilder(repo, "make"); err == nil || !strings.Contains(err.Error(), "another command") {
 		t.Errorf("builds of two commands would be mixed: %v", err)
 	}
 }

@@ -1,0 +1,164 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/stats"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// A candidate is one scenario that a search may try, with what is known of it.
+type candidate struct {
+	// name is that of its run folder. One name always has the same scenario.
+	name string
+	ask  oracle
+	// prepare makes ask before the first trial, where that is expensive.
+	prepare func(context.Context) (oracle, error)
+	asked   int
+	tally
+}
+
+// An oracle adds trials to a tally until it has n, and runs those that are not stored.
+// A search decides from tallies alone, so it can resume by asking the same questions again.
+type oracle func(ctx context.Context, t *tally, n int) error
+
+// A tally sums up the trials of one candidate.
+type tally struct {
+	hits, clean int
+	// busyHits and busyClean count those that came while the machine was saturated.
+	busyHits, busyClean int
+	// failed counts the trials of a search by a measure whose workload did not run.
+	failed int
+	// invalid counts the trials that say nothing, and why holds the last reason.
+	invalid int
+	why     string
+	// refusal is set when no further trial would say anything.
+	refusal error
+	// longest is the duration of the slowest trial.
+	longest time.Duration
+	// A search by a measure counts its trials as clean, and keeps them with their numbers.
+	trials []*results.Trial
+	values []stats.Range
+}
+
+// maxInvalid is how many invalid trials it takes to give up on a candidate. One
+// or two may be the machine's fault.
+const maxInvalid = 3
+
+func (t tally) valid() int { return t.hits + t.clean }
+
+func (t tally) unusable() bool {
+	return t.refusal != nil || t.invalid >= maxInvalid && t.invalid > t.valid()
+}
+
+// watch returns the oracle of one case, whose trials are the rounds of the named
+// run. add enters each in the tally, once, and describe words the tally for a note.
+func (l Lab) watch(name string, c scenarios.Case, add func(*tally, *results.Trial) error, describe func(tally) string) oracle {
+	// The search decides how many trials there are, and what they mean.
+	c.Scenario.Trials, c.Scenario.MaxTrials, c.Scenario.Expect, c.Scenario.Gate, c.Scenario.Gates = 1, 0, "", nil, nil
+	plan := scenarios.Plan{Scenario: c.Scenario, Cases: []scenarios.Case{c}}
+	return func(ctx context.Context, t *tally, n int) error {
+		run, err := l.extend(ctx, name, plan, func(*results.Run) int { return n })
+		if err != nil {
+			return err
+		}
+		if len(run.Trials) < n {
+			return fmt.Errorf("the run %s has %d of its %d trials", name, len(run.Trials), n)
+		}
+		// A resumed run may hold more trials; each waits until it is asked for.
+		for i := t.valid() + t.invalid; i < n; i++ {
+			t.longest = max(t.longest, duration(&run.Trials[i]))
+			if err := add(t, &run.Trials[i]); err != nil {
+				return err
+			}
+		}
+		l.notef("%s: %s", c.Name, describe(*t))
+		return nil
+	}
+}
+
+// watchSymptom returns the oracle of one case. A trial with the symptom is a hit if counts agrees.
+func (l Lab) watchSymptom(name string, c scenarios.Case, counts func(*results.Trial) (bool, error)) oracle {
+	return l.watch(name, c, func(t *tally, trial *results.Trial) (err error) {
+		if trial.Valid && trial.Reproduced == nil && len(trial.Unperformed()) > 0 {
+			t.addUnperformed(l.unperformed(trial))
+			return nil
+		}
+		if !trial.Valid || trial.Reproduced == nil {
+			t.invalid++
+			t.why = cmp.Or(trial.InvalidReason, "the trial ended before its symptom was settled; raise the timeout")
+			return nil
+		}
+		hit := *trial.Reproduced
+		if hit {
+			hit, err = counts(trial)
+		}
+		count, busy := &t.clean, &t.busyClean
+		if hit {
+			count, busy = &t.hits, &t.busyHits
+		}
+		if *count++; trial.Saturated {
+			*busy++
+		}
+		return err
+	}, tally.String)
+}
+
+// duration includes the making of the cluster.
+func duration(trial *results.Trial) time.Duration {
+	seconds := trial.Seconds
+	for _, part := range []*float64{trial.ClusterUpSeconds, trial.SetupSeconds} {
+		if part != nil {
+			seconds += *part
+		}
+	}
+	return time.Duration(seconds * float64(time.Second))
+}
+
+// firstLine leaves out a program's output, which may follow the reason.
+func firstLine(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return strings.TrimSuffix(line, ":")
+}
+
+func (t tally) String() string {
+	return fmt.Sprintf("shown in %d of %d", t.hits, t.valid()) + t.invalidText()
+}
+
+func (t tally) invalidText() string {
+	if t.invalid == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", and %d invalid: %s", t.invalid, t.why)
+}
+
+// skipped says why the search gave up on the candidate, if it did.
+func (t tally) skipped() string {
+	if t.unusable() {
+		return t.why
+	}
+	return ""
+}
+
+// warnings qualifies an answer that rests on t's hits. A busy machine can make
+// any pod late, and it does so in trial after trial, unlike chance.
+func (t tally) warnings(name string) []string {
+	if t.busyHits < t.hits || t.hits == 0 {
+		return nil
+	}
+	return []string{"the machine was saturated whenever " + name +
+		" showed the bug; check it on a quiet one, or with a lower --parallel"}
+}
+
+// failure is the error for an unusable candidate that the search cannot do without.
+func (t tally) failure(name string) error {
+	if t.refusal != nil {
+		return fmt.Errorf("%s: %w", name, t.refusal)
+	}
+	return fmt.Errorf("%s gave %w: %q", name, errInvalidTrials, t.why)
+}

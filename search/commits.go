@@ -1,0 +1,93 @@
+package search
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/podstall/podstall/scenarios"
+)
+
+// buildCost takes a build to cost as much as half a trial, so that a commit
+// that is built is tried again before a neighbour that would tell little more.
+const buildCost = 0.5
+
+func (l Lab) bisectCommits(ctx context.Context, b Bisection) (*Flip, error) {
+	repo, err := openRepo(ctx, b.Repo)
+	if err != nil {
+		return nil, err
+	}
+	commits, fork, err := repo.path(ctx, b.Good, b.Bad)
+	if err != nil {
+		return nil, err
+	}
+	builder, err := l.newBuilder(repo, b.Build)
+	if err != nil {
+		return nil, err
+	}
+	if b.Component == "" {
+		dir, err := builder.build(ctx, commits[len(commits)-1])
+		if err != nil {
+			return nil, fmt.Errorf("the bad commit %s: %w", b.Bad, err)
+		}
+		b.Component = componentIn(dir)
+		if err := b.checkComponent(); err != nil {
+			return nil, err
+		}
+	}
+	flip, err := l.bisect(ctx, b, commitRoute(commits, fork, builder.build))
+	if err != nil {
+		return nil, err
+	}
+	subject, merge, err := repo.describe(ctx, flip.After)
+	if flip.Subject = subject; merge {
+		good, bad := "^1", "^2"
+		if flip.Direction == Fixed {
+			good, bad = bad, good
+		}
+		const hint = "%.12[1]s is a merge; to search the commits that it brought, use --good %.12[1]s%[2]s --bad %.12[1]s%[3]s"
+		flip.Warnings = append(flip.Warnings, fmt.Sprintf(hint, flip.After, good, bad))
+	}
+	return flip, err
+}
+
+// commitRoute takes what repo.path returns, and a function that returns the folder of a commit's programs.
+func commitRoute(commits []string, fork int, build func(context.Context, string) (string, error)) route {
+	// A commit's release is not known before it is built, so the scenario's own control plane stays.
+	r := route{noun: "commit", versions: commits, oldest: fork, newest: version.MustParseSemantic("0.0.0")}
+	for _, commit := range commits {
+		r.names = append(r.names, fmt.Sprintf("%.12s", commit))
+	}
+	r.untriedCost = buildCost
+	r.obtain = func(ctx context.Context, i int) (scenarios.Version, error) {
+		dir, err := build(ctx, commits[i])
+		return scenarios.Version(r.names[i] + "=" + dir), err
+	}
+	r.between = func(older, newer int) []string {
+		between := append([]string{}, commits[min(older, newer)+1:max(older, newer)]...)
+		if newer < older {
+			slices.Reverse(between)
+		}
+		return between
+	}
+	return r
+}
+
+// componentIn tells from a build's programs what it is a build of.
+func componentIn(dir string) Component {
+	has := func(program string) bool {
+		_, err := os.Stat(filepath.Join(dir, program))
+		return err == nil
+	}
+	switch {
+	case has("kube-apiserver"):
+		return Kubernetes
+	case has("containerd") && !has("kubelet"):
+		return Containerd
+	}
+	return Kubelet
+}
