@@ -146,7 +146,7 @@ func (r *race) enter(s scenarios.Scenario) error {
 				continue
 			}
 			if len(remedy.Set) == 0 {
-				r.arms = append(r.arms, &arm{remedy: remedy, dropped: "no scenario can express it, so it was not tried"})
+				r.arms = append(r.arms, &arm{remedy: remedy, dropped: "no scenario can express it"})
 				continue
 			}
 			remedy, changed, err := apply(remedy, s)
@@ -170,7 +170,8 @@ func (r *race) enter(s scenarios.Scenario) error {
 // open returns the arms that are not dropped, best first.
 func (r *race) open() []*arm {
 	open := slices.DeleteFunc(slices.Clone(r.arms), func(a *arm) bool { return a.dropped != "" })
-	slices.SortStableFunc(open, func(a, b *arm) int { return cmp.Compare(r.ratio(a).Point.High, r.ratio(b).Point.High) })
+	worst := func(a *arm) float64 { return r.ratio(a).Point.High }
+	slices.SortStableFunc(open, func(a, b *arm) int { return cmp.Compare(worst(a), worst(b)) })
 	return open
 }
 
@@ -297,7 +298,7 @@ func (r *race) bringTo(ctx context.Context, trials int, arms ...*arm) error {
 
 // advice sums the race up. It passes on unfinished, unless there is a confirmed winner all the same.
 func (r *race) advice(unfinished error) (*Advice, error) {
-	advice := &Advice{Measure: r.Measure, Baseline: r.baseline.typical(), Remedies: []Outcome{}, Dropped: []Outcome{}}
+	advice := &Advice{Measure: r.Measure, Baseline: median(r.baseline.values), Remedies: []Outcome{}, Dropped: []Outcome{}}
 	tallies := []tally{r.baseline.tally, r.fresh.tally}
 	for _, a := range r.open() {
 		if !r.helps(a) {
@@ -328,7 +329,7 @@ func (r *race) advice(unfinished error) (*Advice, error) {
 	advice.Warnings = busyWarnings(tallies...)
 	if i := slices.IndexFunc(advice.Remedies, func(o Outcome) bool { return o.Confirmed }); i >= 0 {
 		winner := advice.Remedies[i]
-		advice.Baseline = r.fresh.typical()
+		advice.Baseline = median(r.fresh.values)
 		advice.Remedies, unfinished = slices.Insert(slices.Delete(advice.Remedies, i, i+1), 0, winner), nil
 	}
 	return advice, unfinished
@@ -356,7 +357,8 @@ func (r *race) tooRare() error {
 
 func (r *race) outcome(a *arm) Outcome {
 	ratio := r.ratio(a)
-	o := Outcome{Remedy: a.remedy, Trials: a.valid(), Typical: a.typical(), Ratio: stats.Finite(ratio.Point.High), Confirmed: a.confirmed, Reason: a.dropped}
+	o := Outcome{Remedy: a.remedy, Trials: a.valid(), Typical: median(a.values), Reason: a.dropped}
+	o.Ratio, o.Confirmed = stats.Finite(ratio.Point.High), a.confirmed
 	if ratio.Interval != stats.AtLeast(0) {
 		o.Low, o.High = stats.Finite(ratio.Interval.Low), stats.Finite(ratio.Interval.High)
 	}

@@ -127,7 +127,8 @@ func (b Bisection) checkComponent() error {
 	case b.Component != "" && !slices.Contains(Components(), b.Component):
 		return fmt.Errorf("unknown component %q; choose kubernetes, kubelet or containerd", b.Component)
 	case slices.Contains(b.Pinned, b.Component):
-		return fmt.Errorf("--good and --bad set the version of %[1]s; leave out --%[1]s, or vary another --component", b.Component)
+		return fmt.Errorf("--good and --bad set the version of %[1]s; leave out --%[1]s, or vary another --component",
+			b.Component)
 	}
 	return nil
 }
@@ -140,7 +141,8 @@ func (l Lab) bisect(ctx context.Context, b Bisection, r route) (*Flip, error) {
 	case b.UsesGate() && len(s.AllGates()) == 0:
 		return nil, errors.New("the scenario has no gate to search by; add one, as with --set gate.maxRatio=1.5")
 	case !b.UsesGate() && s.Symptom == nil:
-		return nil, errors.New("the scenario has no symptom or gate to search by; add one, as with --set symptom.notReadyAfter=2m")
+		return nil, errors.New("the scenario has no symptom or gate to search by; " +
+			"add one, as with --set symptom.notReadyAfter=2m")
 	}
 	l.budget.maxTrials, l.options.StopEarly = cmp.Or(l.budget.maxTrials, DefaultMaxTrials), !b.UsesGate()
 	f := bisector{Lab: l, noun: r.noun, noise: symptomNoise(), untriedCost: r.untriedCost}
@@ -162,7 +164,8 @@ func (l Lab) bisect(ctx context.Context, b Bisection, r route) (*Flip, error) {
 			return l.watchGate(good, c), err
 		}})
 	}
-	l.notef("bisecting %s: %d %ss from %s (good) to %s (bad)", b.Component, len(r.names), r.noun, r.names[0], r.names[len(r.names)-1])
+	l.notef("bisecting %s: %d %ss from %s (good) to %s (bad)",
+		b.Component, len(r.names), r.noun, r.names[0], r.names[len(r.names)-1])
 	if b.Component != Kubernetes {
 		l.notef("the control plane stays at %s", s.Cluster.Kubernetes)
 	}
@@ -217,7 +220,8 @@ func failsGates(run *results.Run) (bool, error) {
 		return false, fmt.Errorf("%w: %w", ErrNoAnswer, err)
 	}
 	if result.Verdict == compare.Inconclusive {
-		return false, fmt.Errorf("%w: the gate is inconclusive; `podstall compare %s` says what would settle it", ErrNoAnswer, run.Dirs[0])
+		return false, fmt.Errorf("%w: the gate is inconclusive; `podstall compare %s` says what would settle it",
+			ErrNoAnswer, run.Dirs[0])
 	}
 	return result.Verdict == compare.Fail, nil
 }

@@ -180,6 +180,32 @@ func TestBisectByGate(t *testing.T) {
 	}
 }
 
+func TestFailsGates(t *testing.T) {
+	for _, tc := range []struct {
+		seconds float64
+		rounds  int
+		valid   bool
+		failed  bool
+		err     error
+	}{{10, 6, true, false, nil}, {40, 6, true, true, nil}, {40, 1, true, false, ErrNoAnswer}, {40, 6, false, false, errInvalidTrials}} {
+		s := casesOf(t, "batches: [{name: web}]\ngate: {maxRatio: 2}\ntrials: 6\nmaxTrials: 6")[0].Scenario
+		s.Trials, s.MaxTrials = tc.rounds, tc.rounds
+		run := &results.Run{Dirs: []string{"run"}}
+		run.Scenario, run.Variants = s, []results.Variant{{Name: "good", Scenario: s}, {Name: "next", Scenario: s}}
+		for round := 1; round <= tc.rounds; round++ {
+			add := func(variant string, seconds float64, valid bool) {
+				pod := results.Pod{Batch: "web", Started: &seconds, Ready: &seconds, Outcome: results.OutcomeReady}
+				run.Trials = append(run.Trials, results.Trial{Variant: variant, Round: round, Valid: valid, Pods: []results.Pod{pod}})
+			}
+			add("good", 10, true)
+			add("next", tc.seconds+float64(round)/10, tc.valid)
+		}
+		if failed, err := failsGates(run); failed != tc.failed || !errors.Is(err, tc.err) {
+			t.Errorf("%+v: got %t, %v", tc, failed, err)
+		}
+	}
+}
+
 func TestBisectRefusals(t *testing.T) {
 	always := func(rate float64, err error) func(*bench, *Lab, *Bisection) {
 		return func(b *bench, _ *Lab, _ *Bisection) {

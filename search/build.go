@@ -30,7 +30,8 @@ func (l Lab) newBuilder(r *repo, command string) (*builder, error) {
 	b := &builder{l, r, command, dir}
 	// A command that has built nothing yet may still be corrected.
 	if earlier, err := os.ReadFile(b.commandFile()); err == nil && string(earlier) != command {
-		return nil, fmt.Errorf("the builds in %s were made by another command, %q; repeat that one, or name another folder with --out", dir, earlier)
+		return nil, fmt.Errorf("the builds in %s were made by another command, %q; "+
+			"repeat that one, or name another folder with --out", dir, earlier)
 	}
 	return b, nil
 }
@@ -75,7 +76,8 @@ func (b *builder) buildInto(ctx context.Context, done, commit string) error {
 	}
 	if left, _ := os.ReadDir(draft); runErr != nil || len(left) == 0 {
 		why := cmp.Or(errors.Unwrap(runErr), errors.New("it left nothing in $PODSTALL_OUT"))
-		return fmt.Errorf("%w: the build failed (%w); its output is in %s%s", errCannotRun, why, log.Name(), lastLine(log.Name()))
+		return fmt.Errorf("%w: the build failed (%w); its output is in %s%s",
+			errCannotRun, why, log.Name(), lastLine(log.Name()))
 	}
 	record, err := create(b.commandFile())
 	if err != nil {
@@ -94,7 +96,8 @@ func (b *builder) checkOut(ctx context.Context, commit string) (tree string, err
 		if err := errors.Join(os.RemoveAll(draft), sudo.MkdirAll(draft)); err != nil {
 			return "", err
 		}
-		if _, err := git(ctx, draft, "clone", "--quiet", "--shared", "--no-checkout", "--", b.repo.gitDir, "."); err != nil {
+		_, err := git(ctx, draft, "clone", "--quiet", "--shared", "--no-checkout", "--", b.repo.gitDir, ".")
+		if err != nil {
 			return "", err
 		}
 		if err := os.Rename(draft, tree); err != nil {

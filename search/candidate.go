@@ -56,9 +56,12 @@ func (t tally) unusable() bool {
 	return t.refusal != nil || t.invalid >= maxInvalid && t.invalid > t.valid()
 }
 
+// A counter enters one trial in a tally.
+type counter func(*tally, *results.Trial) error
+
 // watch returns the oracle of one case, whose trials are the rounds of the named
 // run. add enters each in the tally, once, and describe words the tally for a note.
-func (l Lab) watch(name string, c scenarios.Case, add func(*tally, *results.Trial) error, describe func(tally) string) oracle {
+func (l Lab) watch(name string, c scenarios.Case, add counter, describe func(tally) string) oracle {
 	// The search decides how many trials there are, and what they mean.
 	c.Scenario.Trials, c.Scenario.MaxTrials, c.Scenario.Expect, c.Scenario.Gate, c.Scenario.Gates = 1, 0, "", nil, nil
 	plan := scenarios.Plan{Scenario: c.Scenario, Cases: []scenarios.Case{c}}

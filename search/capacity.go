@@ -97,7 +97,8 @@ func (l Lab) Capacity(ctx context.Context, q CapacityQuery) (*Capacity, error) {
 			return l.watchMeasure(name, at, z.Measure, z.Limit), nil
 		}})
 	}
-	l.notef("looking for the largest %s at which the %s is at most %s", z.Path, z.Measure, z.format(stats.Exactly(z.Limit)))
+	l.notef("looking for the largest %s at which the %s is at most %s",
+		z.Path, z.Measure, z.format(stats.Exactly(z.Limit)))
 	if err := l.readStored(ctx, line); err != nil {
 		return nil, err
 	}
@@ -108,9 +109,11 @@ func (l Lab) Capacity(ctx context.Context, q CapacityQuery) (*Capacity, error) {
 	case err != nil:
 		return nil, err
 	case found.holds < 0:
-		err = fmt.Errorf("%w: the limit breaks even at %d; raise --max, or lighten the rest of the scenario", ErrNoAnswer, counts[0])
+		err = fmt.Errorf("%w: the limit breaks even at %d; raise --max, or lighten the rest of the scenario",
+			ErrNoAnswer, counts[0])
 	case found.breaks == len(h.counts):
-		err = fmt.Errorf("%w: the limit still holds at %d, the most that could be tried", ErrNoAnswer, counts[found.holds])
+		err = fmt.Errorf("%w: the limit still holds at %d, the most that could be tried",
+			ErrNoAnswer, counts[found.holds])
 	}
 	answer := z.answer(found, len(h.counts), counts, line)
 	var diagnosisErr error
@@ -131,7 +134,8 @@ func (z sizing) plan() (scenarios.Scenario, []int, error) {
 	}
 	s.Symptom, s.Timeout = nil, z.timeout(s)
 	counts := ladder(min(cmp.Or(z.UpTo, mostCount), mostCount))
-	first := slices.IndexFunc(counts, func(n int) bool { _, err := z.at(s, n); return err == nil })
+	allowed := func(n int) bool { _, err := z.at(s, n); return err == nil }
+	first := slices.IndexFunc(counts, allowed)
 	if _, err := z.at(s, counts[0]); first < 0 {
 		return s, nil, fmt.Errorf("--vary must name a count, such as batches.NAME.pods: %w", err)
 	}
@@ -140,7 +144,7 @@ func (z sizing) plan() (scenarios.Scenario, []int, error) {
 		return s, nil, fmt.Errorf("--vary must name a count, such as batches.NAME.pods, and %s is text", z.Path)
 	}
 	counts = counts[first:]
-	return s, counts[:sort.Search(len(counts), func(i int) bool { _, err := z.at(s, counts[i]); return err != nil })], nil
+	return s, counts[:sort.Search(len(counts), func(i int) bool { return !allowed(counts[i]) })], nil
 }
 
 func (z sizing) at(s scenarios.Scenario, n int) (scenarios.Scenario, error) {
@@ -158,7 +162,8 @@ func (z sizing) timeout(s scenarios.Scenario) scenarios.Duration {
 		return s.Timeout
 	}
 	enough := scenarios.Duration(math.Ceil(z.Limit*math.Exp(clearMargin))) * scenarios.Duration(time.Second)
-	chained := len(s.Steps) > 0 || slices.ContainsFunc(s.Batches, func(b scenarios.Batch) bool { return b.AfterReady != "" })
+	chained := len(s.Steps) > 0 ||
+		slices.ContainsFunc(s.Batches, func(b scenarios.Batch) bool { return b.AfterReady != "" })
 	if z.Metric == scenarios.MetricReady && z.Batch == "" && !chained {
 		return enough
 	}
@@ -187,7 +192,7 @@ func (z sizing) answer(found bracket, usable int, counts []int, line []*candidat
 	c := &Capacity{Path: z.Path, Measure: z.Measure, Limit: z.Limit, Confidence: found.confidence, Tried: []Load{}}
 	var ends []tally
 	for i, p := range line {
-		load := Load{Count: counts[i], Valid: p.valid(), Invalid: p.invalid, Typical: p.typical(), Skipped: p.skipped()}
+		load := Load{Count: counts[i], Valid: p.valid(), Invalid: p.invalid, Typical: median(p.values), Skipped: p.skipped()}
 		for _, v := range p.values {
 			if v.High <= z.Limit {
 				load.Held++
@@ -200,7 +205,8 @@ func (z sizing) answer(found bracket, usable int, counts []int, line []*candidat
 		case i == found.holds:
 			c.Holds, ends = &counts[i], append(ends, p.tally)
 			if load.Held < load.Valid {
-				c.Warnings = append(c.Warnings, fmt.Sprintf("the typical trial keeps the limit at %d, but %d of %s did not; leave room for that",
+				c.Warnings = append(c.Warnings, fmt.Sprintf("the typical trial keeps the limit at %d, but %d of %s did not; "+
+					"leave room for that",
 					load.Count, load.Valid-load.Held, words.Count(load.Valid, "trial")))
 			}
 		case i == found.breaks && i < usable:

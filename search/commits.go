@@ -49,8 +49,8 @@ func (l Lab) bisectCommits(ctx context.Context, b Bisection) (*Flip, error) {
 		if flip.Direction == Fixed {
 			good, bad = bad, good
 		}
-		const hint = "%.12[1]s is a merge; to search the commits that it brought, use --good %.12[1]s%[2]s --bad %.12[1]s%[3]s"
-		flip.Warnings = append(flip.Warnings, fmt.Sprintf(hint, flip.After, good, bad))
+		flip.Warnings = append(flip.Warnings, fmt.Sprintf("%.12[1]s is a merge; to search the commits that it "+
+			"brought, use --good %.12[1]s%[2]s --bad %.12[1]s%[3]s", flip.After, good, bad))
 	}
 	return flip, err
 }

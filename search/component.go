@@ -57,7 +57,8 @@ func (c Component) common(cases []scenarios.Case, newest release) (scenarios.Sce
 		differ = differ || !reflect.DeepEqual(s, first)
 	}
 	if differ {
-		return first, fmt.Errorf("the variants differ in more than the version of %s; choose one with --variant: %s", c, namesOf(cases))
+		return first, fmt.Errorf("the variants differ in more than the version of %s; choose one with --variant: %s",
+			c, namesOf(cases))
 	}
 	return first, nil
 }

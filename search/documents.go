@@ -2,10 +2,11 @@ package search
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/internal/stats"
@@ -21,8 +22,9 @@ func (c *Capacity) Document() section.Document {
 	if c.Breaks != nil {
 		sides = append(sides, fmt.Sprintf("breaks at %d", *c.Breaks))
 	}
-	head := section.Headline{Tone: section.Pass, Label: "Capacity", Text: fmt.Sprintf("For %s, a limit of %s on the %s %s (confidence %.0f%%).",
-		c.Path, c.format(stats.Exactly(c.Limit)), c.Measure, words.And(sides), percent(c.Confidence))}
+	head := section.Headline{Tone: section.Pass, Label: "Capacity"}
+	head.Text = fmt.Sprintf("For %s, a limit of %s on the %s %s (confidence %.0f%%).",
+		c.Path, c.format(stats.Exactly(c.Limit)), c.Measure, words.And(sides), percent(c.Confidence))
 	if !c.Settled {
 		head.Tone, head.Label = section.Inconclusive, "Not settled"
 	}
@@ -62,7 +64,8 @@ func (a *Advice) Document() section.Document {
 			costs.Add(string(c.Metric), of.format(c.Before), of.format(c.After))
 		}
 		blocks = append(blocks, section.Topic{Number: i + 1, Name: o.Name, Aside: a.figures(o), Blocks: []section.Block{
-			section.Paragraph(strings.TrimSpace(o.Do + " " + o.Limit)), who, section.Code{Language: "sh", Text: o.flags()}, costs,
+			section.Paragraph(strings.TrimSpace(o.Do + " " + o.Limit)), who,
+			section.Code{Language: "sh", Text: o.flags()}, costs,
 		}})
 	}
 	dropped := section.Table{Head: []string{"Remedy", "Trials", "Typical", "Why not"}}
@@ -78,38 +81,36 @@ func (a *Advice) Document() section.Document {
 }
 
 func (a *Advice) headline() section.Headline {
-	unchanged := fmt.Sprintf("Unchanged, the %s is %s.", a.Measure, a.format(a.Baseline))
+	head := section.Headline{Label: "Nothing helps", Text: "No remedy was shown to save a tenth of that."}
 	switch {
 	case len(a.Remedies) > 0 && a.Remedies[0].Confirmed:
 		best := a.Remedies[0]
-		return section.Headline{Tone: section.Pass, Label: "Advice", Text: fmt.Sprintf("%s With %s it is %s, %.0f%% less, as %s confirmed.",
-			unchanged, best.Name, a.format(best.Typical), percent(1-*best.Ratio), words.Count(best.Trials, "fresh trial"))}
+		head.Tone, head.Label = section.Pass, "Advice"
+		head.Text = fmt.Sprintf("With %s it is %s, %.0f%% less, as %s confirmed.",
+			best.Name, a.format(best.Typical), percent(1-*best.Ratio), words.Count(best.Trials, "fresh trial"))
 	case len(a.Remedies) > 0 || slices.ContainsFunc(a.Dropped, func(o Outcome) bool { return o.Reason == outOfBudget }):
-		return section.Headline{Tone: section.Inconclusive, Label: "Not settled", Text: unchanged + " The budget ended before a remedy was confirmed."}
+		head.Tone, head.Label = section.Inconclusive, "Not settled"
+		head.Text = "The budget ended before a remedy was confirmed."
 	case a.tooRare:
-		text := unchanged + " The symptom showed too seldom to judge a remedy by."
-		return section.Headline{Tone: section.Inconclusive, Label: "Not settled", Text: text}
+		head.Tone, head.Label = section.Inconclusive, "Not settled"
+		head.Text = "The symptom showed too seldom to judge a remedy by."
 	case len(a.Dropped) == 0:
-		return section.Headline{Label: "Nothing helps", Text: unchanged + " No remedy is known for its findings or its longest phase."}
+		head.Text = "No remedy is known for its findings or its longest phase."
 	}
-	return section.Headline{Label: "Nothing helps", Text: unchanged + " No remedy was shown to save a tenth of that."}
+	head.Text = fmt.Sprintf("Unchanged, the %s is %s. %s", a.Measure, a.format(a.Baseline), head.Text)
+	return head
 }
 
 func (a *Advice) figures(o Outcome) string {
-	return fmt.Sprintf("%s; %s×, interval %s to %s; %s", a.format(o.Typical), stats.Figure(*o.Ratio), stats.Figure(*o.Low), stats.Figure(*o.High), words.Count(o.Trials, "trial"))
+	return fmt.Sprintf("%s; %s×, interval %s to %s; %s", a.format(o.Typical),
+		stats.Figure(*o.Ratio), stats.Figure(*o.Low), stats.Figure(*o.High), words.Count(o.Trials, "trial"))
 }
-
-var needsNoQuotes = regexp.MustCompile(`^[\w.=/-]+$`)
 
 // flags writes the change for a shell, as `run` takes it.
 func (o Outcome) flags() string {
 	var flags []string
 	for _, override := range overridesOf(o.Remedy) {
-		text := override.String()
-		if !needsNoQuotes.MatchString(text) {
-			text = "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-		}
-		flags = append(flags, "--set "+text)
+		flags = append(flags, "--set", override.String())
 	}
-	return strings.Join(flags, " ")
+	return shellescape.QuoteCommand(flags)
 }

@@ -68,7 +68,8 @@ func (f bisector) find(ctx context.Context) (best guess, err error) {
 			if best = (guess{indexes[first-1], indexes[first], confidence}); sure {
 				return f.unproven(best, tallies[first:]), nil
 			}
-			f.notef("likeliest so far: %s good, %s bad (%.0f%%)", f.line[best.good].name, f.line[best.bad].name, percent(confidence))
+			f.notef("likeliest so far: %s good, %s bad (%.0f%%)",
+				f.line[best.good].name, f.line[best.bad].name, percent(confidence))
 		}
 		return f.pick(indexes, tallies), nil
 	})

@@ -82,7 +82,8 @@ func NewLab(o harness.Options, limits Limits) (Lab, error) {
 	case limits.MaxTrials < 0:
 		return l, fmt.Errorf("the limit on trials is %d; give a positive one", limits.MaxTrials)
 	case len(entries) > 0 && !o.Resume:
-		return l, fmt.Errorf("%s is not empty; name another folder with --out, or finish its search with --resume", o.Out)
+		return l, fmt.Errorf("%s is not empty; name another folder with --out, or finish its search with --resume",
+			o.Out)
 	}
 	return l, nil
 }
@@ -108,7 +109,9 @@ func (l Lab) askingOnce() Lab {
 }
 
 // extend starts or continues the named run, until it has the rounds that are asked for.
-func (l Lab) extend(ctx context.Context, name string, plan scenarios.Plan, rounds func(*results.Run) int) (*results.Run, error) {
+func (l Lab) extend(
+	ctx context.Context, name string, plan scenarios.Plan, rounds func(*results.Run) int,
+) (*results.Run, error) {
 	o := l.options
 	o.Out, o.Resume, o.Extend = filepath.Join(o.Out, name), true, rounds
 	if o.Seed != 0 {

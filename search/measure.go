@@ -119,8 +119,7 @@ func (l Lab) watchMeasure(name string, s scenarios.Scenario, m Measure, limits .
 	})
 }
 
-// typical is the median of the trials' numbers.
-func (t tally) typical() stats.Range { return stats.NewDistribution(t.values).Median() }
+func median(values []stats.Range) stats.Range { return stats.NewDistribution(values).Median() }
 
 // busyWarnings qualifies an answer that rests on trials from a saturated machine.
 func busyWarnings(tallies ...tally) []string {
@@ -135,7 +134,8 @@ func busyWarnings(tallies ...tally) []string {
 	if busy == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("the machine was saturated in %d of %s, so other work may have slowed them; use a quiet one, or a lower --parallel", busy, words.Count(all, "trial"))}
+	return []string{fmt.Sprintf("the machine was saturated in %d of %s, so other work may have slowed them; "+
+		"use a quiet one, or a lower --parallel", busy, words.Count(all, "trial"))}
 }
 
 func namesOf(cases []scenarios.Case) string {

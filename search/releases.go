@@ -34,7 +34,8 @@ func parseEnd(text string, available []release) (release, error) {
 	}
 	var newest release
 	for _, v := range available {
-		if v.Major() == minor.Major() && v.Minor() == minor.Minor() && (newest == nil || v.PreRelease() == "" || newest.PreRelease() != "") {
+		if v.Major() == minor.Major() && v.Minor() == minor.Minor() &&
+			(newest == nil || v.PreRelease() == "" || newest.PreRelease() != "") {
 			newest = v
 		}
 	}

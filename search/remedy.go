@@ -2,6 +2,7 @@ package search
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -72,17 +73,14 @@ type Cost struct {
 // costs covers the quantities that belong to no pod, but for the one that is the aim.
 func costs(aim Measure, before, after []*results.Trial) ([]Cost, error) {
 	without, err := largestValues(before)
-	if err != nil {
-		return nil, err
-	}
-	with, err := largestValues(after)
+	with, withErr := largestValues(after)
 	var all []Cost
 	for _, q := range quantity.All() {
 		if !q.HasBatch() && q.Name != aim.quantity().Name && without[q.Name] != nil && with[q.Name] != nil {
-			all = append(all, Cost{scenarios.Metric(q.Name), stats.NewDistribution(without[q.Name]).Median(), stats.NewDistribution(with[q.Name]).Median()})
+			all = append(all, Cost{scenarios.Metric(q.Name), median(without[q.Name]), median(with[q.Name])})
 		}
 	}
-	return all, err
+	return all, cmp.Or(err, withErr)
 }
 
 // largestValues holds, for each quantity, the largest value of each trial that measured it.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os/user"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -32,11 +31,13 @@ func openRepo(ctx context.Context, dir string) (*repo, error) {
 // resolve also takes a release for its tag, as 1.21.0 for v1.21.0.
 func (r *repo) resolve(ctx context.Context, revision string) (string, error) {
 	for _, name := range []string{revision, "v" + revision} {
-		if hash, err := git(ctx, r.dir, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}"); err == nil {
+		hash, err := git(ctx, r.dir, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
+		if err == nil {
 			return hash, nil
 		}
 	}
-	return "", fmt.Errorf("%s has no commit %q; give a hash, a tag or a branch, and fetch it if it is new", r.dir, revision)
+	return "", fmt.Errorf("%s has no commit %q; give a hash, a tag or a branch, and fetch it if it is new",
+		r.dir, revision)
 }
 
 // path returns the whole hashes of the commits from one revision to another:
@@ -57,11 +58,12 @@ func (r *repo) path(ctx context.Context, from, to string) (commits []string, for
 	}
 	base, err := git(ctx, r.dir, "merge-base", first, last)
 	if err != nil {
-		return nil, 0, fmt.Errorf("%s and %s have no history in common; if the clone is shallow, run `git fetch --unshallow`", from, to)
+		return nil, 0, fmt.Errorf("%s and %s have no history in common; "+
+			"if the clone is shallow, run `git fetch --unshallow`", from, to)
 	}
 	back, backErr := git(ctx, r.dir, "rev-list", "--first-parent", first, "^"+base)
 	on, onErr := git(ctx, r.dir, "rev-list", "--first-parent", "--reverse", last, "^"+base)
-	return slices.Concat(strings.Fields(back), []string{base}, strings.Fields(on)), len(strings.Fields(back)), errors.Join(backErr, onErr)
+	return strings.Fields(back + " " + base + " " + on), len(strings.Fields(back)), errors.Join(backErr, onErr)
 }
 
 // describe returns a commit's subject, and whether it is a merge.

@@ -54,7 +54,8 @@ func (l Lab) Shrink(ctx context.Context, cases []scenarios.Case) (*Shrunk, error
 		Warnings: found.confirmed.warnings("the result"),
 	}
 	if causeName(first.cause) == unknownCause {
-		shrunk.Warnings = append(shrunk.Warnings, "no cause was found, so the result may show another bug with the same symptom")
+		shrunk.Warnings = append(shrunk.Warnings,
+			"no cause was found, so the result may show another bug with the same symptom")
 	}
 	shrunk.standAlone()
 	return shrunk, nil
@@ -63,7 +64,8 @@ func (l Lab) Shrink(ctx context.Context, cases []scenarios.Case) (*Shrunk, error
 // standAlone makes the result a scenario whose run says whether the bug showed.
 func (s *Shrunk) standAlone() {
 	small := &s.Scenario
-	small.Description = fmt.Sprintf("Shrunk from %s to %s; the cause is %s.", describe(&s.Original), describe(small), causeName(s.Cause))
+	small.Description = fmt.Sprintf("Shrunk from %s to %s; the cause is %s.",
+		describe(&s.Original), describe(small), causeName(s.Cause))
 	small.Expect, small.Gate, small.Gates, small.MaxTrials, small.Trials = scenarios.ExpectReproduced, nil, nil, 0, 1
 	if s.Shown < s.Trials {
 		small.Trials = s.Trials
@@ -118,7 +120,8 @@ func (l Lab) firstToShow(ctx context.Context, cases []scenarios.Case) (*original
 	if i := slices.IndexFunc(originals, func(o *original) bool { return o.unusable() }); i >= 0 {
 		return nil, originals[i].failure(originals[i].Name)
 	}
-	return nil, fmt.Errorf("%w: the symptom did not show in %d trials of any variant, so there is nothing to shrink", ErrNoAnswer, chances)
+	return nil, fmt.Errorf("%w: the symptom did not show in %d trials of any variant, so there is nothing to shrink",
+		ErrNoAnswer, chances)
 }
 
 // A trialFamily is a family whose members can be tried.
@@ -133,7 +136,8 @@ func (f trialFamily) describe(p point) string { return describe(new(f.scenario(p
 func (f trialFamily) trials(p point, fresh bool) candidate {
 	c := scenarios.Case{Name: strings.NewReplacer(", ", ",", " ", "-").Replace(f.describe(p)), Scenario: f.scenario(p)}
 	// Different points can create the same numbers of objects.
-	name := fmt.Sprintf("%s-%s-%08x", f.first.name, strings.ToLower(strings.ReplaceAll(c.Name, ",", "-")), crc32.ChecksumIEEE(fmt.Append(nil, p)))
+	hash := crc32.ChecksumIEEE(fmt.Append(nil, p))
+	name := fmt.Sprintf("%s-%s-%08x", f.first.name, strings.ToLower(strings.ReplaceAll(c.Name, ",", "-")), hash)
 	if fresh {
 		name += "-fresh"
 	}

@@ -17,7 +17,8 @@ func (f *Flip) String() string {
 	if f.Direction == Fixed {
 		before, after = "last bad", "first fixed"
 	}
-	fmt.Fprintf(&b, "%s: %s %s, %s %s (confidence %.0f%%)\n", f.Component, before, f.Before, after, f.After, percent(f.Confidence))
+	fmt.Fprintf(&b, "%s: %s %s, %s %s (confidence %.0f%%)\n",
+		f.Component, before, f.Before, after, f.After, percent(f.Confidence))
 	if f.Subject != "" {
 		fmt.Fprintf(&b, "%.12s is %q\n", f.After, f.Subject)
 	}
@@ -48,7 +49,8 @@ func (s *Shrunk) String() string {
 		limit = "A smaller case may exist."
 	}
 	return fmt.Sprintf("Shrunk from %s to %s.\nConfirmed in %d of %d fresh trials, with the cause %s.\n%s\n",
-		describe(&s.Original), describe(&s.Scenario), s.Shown, s.Trials, causeName(s.Cause), limit) + warningLines(s.Warnings)
+		describe(&s.Original), describe(&s.Scenario), s.Shown, s.Trials, causeName(s.Cause), limit) +
+		warningLines(s.Warnings)
 }
 
 func warningLines(warnings []string) (text string) {

@@ -80,7 +80,8 @@ func (h *threshold) find(ctx context.Context) (found bracket, err error) {
 			return nil, nil
 		}
 		found = h.surest(below)
-		if moved := found.holds != earlier.holds || found.breaks != earlier.breaks; moved && found.holds >= 0 && found.breaks < len(h.line) {
+		moved := found.holds != earlier.holds || found.breaks != earlier.breaks
+		if moved && found.holds >= 0 && found.breaks < len(h.line) {
 			h.notef("sure so far: %d holds, %d breaks", h.counts[found.holds], h.counts[found.breaks])
 		}
 		return h.pick(below, best), nil
@@ -242,7 +243,8 @@ func (h *threshold) pick(below cumulative, best bracket) []*candidate {
 	}
 	var open []int
 	for i, n := range h.counts {
-		if best.confidence >= likely && (i == best.holds || i == best.breaks) || best.confidence < likely && (n <= reach || h.line[i].asked > 0) {
+		if best.confidence >= likely && (i == best.holds || i == best.breaks) ||
+			best.confidence < likely && (n <= reach || h.line[i].asked > 0) {
 			open = append(open, i)
 		}
 	}

@@ -38,7 +38,8 @@ func (l Lab) runWaves(ctx context.Context, pick func() ([]*candidate, error)) er
 		}
 		switch {
 		case size <= 0:
-			return fmt.Errorf("%w after %d trials; go on with --resume and a higher --max-trials", ErrNoAnswer, l.budget.maxTrials)
+			return fmt.Errorf("%w after %d trials; go on with --resume and a higher --max-trials",
+				ErrNoAnswer, l.budget.maxTrials)
 		case !l.budget.allows(0):
 			return errOutOfTime
 		}

@@ -50,7 +50,8 @@ Exit codes: 0 answered, 2 bad usage or input, 3 the trials support no answer,
 	flags.StringVar(&q.Bad, "bad", "", "a `version` or, with --repo, a revision with the bug")
 	flags.StringVar((*string)(&q.Component), "component", "",
 		"`what` to vary: kubernetes (the default), kubelet or containerd")
-	flags.IntVar(&f.limits.MaxTrials, "max-trials", search.DefaultMaxTrials, "give up after this `number` of trials, or of gated runs")
+	flags.IntVar(&f.limits.MaxTrials, "max-trials", search.DefaultMaxTrials,
+		"give up after this `number` of trials, or of gated runs")
 	flags.BoolVar(&q.Gate, "gate", false, "search by the gate against --good, even if the scenario has a symptom")
 	flags.StringVar(&q.Repo, "repo", "", "search the commits of the git repository in this `folder`")
 	flags.StringVar(&q.Build, "build", "", "with --repo: the shell `command` that builds a commit into $PODSTALL_OUT")
@@ -62,10 +63,12 @@ Exit codes: 0 answered, 2 bad usage or input, 3 the trials support no answer,
 func (f *bisectFlags) run(cmd *cobra.Command, scenario string) error {
 	q := f.question
 	q.Component = search.Component(strings.ToLower(string(q.Component)))
-	q.Pinned = slices.DeleteFunc(search.Components(), func(c search.Component) bool { return !cmd.Flags().Changed(string(c)) })
+	unset := func(c search.Component) bool { return !cmd.Flags().Changed(string(c)) }
+	q.Pinned = slices.DeleteFunc(search.Components(), unset)
 	switch {
 	case q.Good == "" || q.Bad == "":
-		return errors.New("bisect needs both ends, as in --good 1.20.3 --bad 1.21.2; `podstall versions` lists the releases")
+		return errors.New("bisect needs both ends, as in --good 1.20.3 --bad 1.21.2; " +
+			"`podstall versions` lists the releases")
 	case (q.Repo == "") != (q.Build == ""):
 		return errors.New(`--repo and --build go together, as in --repo . --build 'make && cp kubelet "$PODSTALL_OUT"'`)
 	case q.Component == "" || q.Component == search.Kubernetes:
@@ -75,7 +78,8 @@ func (f *bisectFlags) run(cmd *cobra.Command, scenario string) error {
 	var flip *search.Flip
 	err := f.search(cmd, scenario, func(lab search.Lab, cases []scenarios.Case) (err error) {
 		if q.Cases = cases; !q.UsesGate() && cmd.Flags().Changed("trials") {
-			return errors.New("a search by symptom decides the number of trials itself; use --confidence or --max-trials")
+			return errors.New("a search by symptom decides the number of trials itself; " +
+				"use --confidence or --max-trials")
 		}
 		flip, err = lab.Bisect(cmd.Context(), q)
 		return err

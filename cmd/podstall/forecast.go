@@ -17,7 +17,8 @@ func printForecast(cmd *cobra.Command, f *harness.Forecast) error {
 	}
 	out := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	fmt.Fprintf(out, "Provider:\t%s\n", f.Provider)
-	fmt.Fprintf(out, "Trials:\t%d (%d variant(s) in %d round(s))\n", len(f.Cases)*len(f.Rounds), len(f.Cases), len(f.Rounds))
+	fmt.Fprintf(out, "Trials:\t%d (%d variant(s) in %d round(s))\n",
+		len(f.Cases)*len(f.Rounds), len(f.Cases), len(f.Rounds))
 	fmt.Fprintf(out, "To fetch:\t%s\n", cmp.Or(strings.Join(f.Fetch, ", "), "nothing"))
 	fmt.Fprintln(out, "\nVARIANT\tNODES\tTIMEOUT\tOBJECTS IN EACH TRIAL")
 	for _, c := range f.Cases {

@@ -30,13 +30,17 @@ func (f *searchFlags) register(cmd *cobra.Command, budget string) {
 	f.harness.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.variant, "variant", "", "search only the variant of this `name`")
-	flags.Float64Var(&f.limits.Confidence, "confidence", search.DefaultConfidence, "`probability` that the answer must reach")
+	flags.Float64Var(&f.limits.Confidence, "confidence", search.DefaultConfidence,
+		"`probability` that the answer must reach")
 	flags.StringVar(&f.budget, "budget", budget, "`duration` of the search; 0 is no limit")
 	flags.Lookup("trials").Hidden = true
 }
 
+// A question runs one search on a scenario's variants.
+type question func(search.Lab, []scenarios.Case) error
+
 // search asks a question about a scenario, shows the progress, and gives an error its exit code.
-func (f *searchFlags) search(cmd *cobra.Command, scenario string, ask func(search.Lab, []scenarios.Case) error) (err error) {
+func (f *searchFlags) search(cmd *cobra.Command, scenario string, ask question) (err error) {
 	if f.limits.Budget, err = quantity.ParseDuration(f.budget); err != nil || f.limits.Budget < 0 {
 		return fmt.Errorf("--budget %q is not a length of time; write it as 30m or 2h", f.budget)
 	}
