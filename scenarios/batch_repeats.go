@@ -33,7 +33,9 @@ func restoreRepeats(spec *corev1.PodSpec, patch Patch) error {
 	}
 	w := written.Spec
 	w.ImagePullSecrets.restore(&spec.ImagePullSecrets, func(r corev1.LocalObjectReference) string { return r.Name })
-	w.Constraints.restore(&spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) string { return c.TopologyKey })
+	w.Constraints.restore(&spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) string {
+		return c.TopologyKey
+	})
 	w.Volumes.restore(&spec.Volumes, func(v corev1.Volume) string { return v.Name })
 	seen := map[string]bool{}
 	for _, c := range w.Containers {
@@ -43,7 +45,9 @@ func restoreRepeats(spec *corev1.PodSpec, patch Patch) error {
 		seen[c.Name] = true
 		if i := slices.IndexFunc(spec.Containers, func(m corev1.Container) bool { return m.Name == c.Name }); i >= 0 {
 			c.Env.restore(&spec.Containers[i].Env, func(v corev1.EnvVar) string { return v.Name })
-			c.VolumeMounts.restore(&spec.Containers[i].VolumeMounts, func(m corev1.VolumeMount) string { return m.MountPath })
+			c.VolumeMounts.restore(&spec.Containers[i].VolumeMounts, func(m corev1.VolumeMount) string {
+				return m.MountPath
+			})
 		}
 	}
 	return nil

@@ -70,7 +70,8 @@ func (s *Scenario) validateBatches(checked checkedBatches) field.ErrorList {
 		errs = append(errs, b.validatePools(pools, path)...)
 		if s.Manages(b.Name) && b.Kind == KindStatefulSet && b.Separate() {
 			errs = append(errs, field.Forbidden(path,
-				"the operator manages this batch as one StatefulSet, so it takes no rate or churn, and its secrets and ConfigMaps need sharing: batch"))
+				"the operator manages this batch as one StatefulSet, so it takes no rate or churn, "+
+					"and its secrets and ConfigMaps need sharing: batch"))
 		}
 	}
 	if len(errs) > 0 {
@@ -94,10 +95,10 @@ func (b *Batch) validate(path *field.Path) field.ErrorList {
 		validateCount(path.Child("namespaces"), b.Namespaces, 1, maxNamespaces),
 		validateCount(path.Child("readinessGates"), b.ReadinessGates, 0, maxReadinessGates),
 		b.validateObjects(path), b.Image.validate(path.Child("image")),
+		// NaN is refused too.
+		invalidIf(b.Rate != 0 && !(b.Rate >= minLaunchRate), path.Child("rate"), b.Rate,
+			"must be at least 0.0001 pods a second, or 0 for all at once"),
 	)
-	if b.Rate != 0 && !(b.Rate >= minLaunchRate) { // NaN is refused too
-		errs = append(errs, field.Invalid(path.Child("rate"), b.Rate, "must be at least 0.0001 pods a second, or 0 for all at once"))
-	}
 	if b.Kind == KindCronJob {
 		if _, err := b.NextRun(time.Now()); err != nil {
 			errs = append(errs, field.Invalid(path.Child("schedule"), b.Schedule, err.Error()))
@@ -134,10 +135,9 @@ func (b *Batch) NextRun(t time.Time) (time.Time, error) {
 }
 
 func (b *Batch) validateSelector(path *field.Path) field.ErrorList {
-	var errs field.ErrorList
-	if selector, err := labels.Parse(b.Selector); err != nil || selector.Empty() {
-		errs = append(errs, field.Invalid(path.Child("selector"), b.Selector, "must be a label selector such as app=web,tier!=cache"))
-	}
+	selector, err := labels.Parse(b.Selector)
+	errs := invalidIf(err != nil || selector.Empty(), path.Child("selector"), b.Selector,
+		"must be a label selector such as app=web,tier!=cache")
 	// The defaults of a batch that creates its pods do no harm here.
 	rest := *b
 	rest.Name, rest.Selector, rest.Pods, rest.After, rest.AfterReady = "", "", 0, 0, ""
@@ -157,7 +157,8 @@ func (b *Batch) validateSelector(path *field.Path) field.ErrorList {
 func (b *Batch) validateObjects(path *field.Path) field.ErrorList {
 	uses := b.uses()
 	if len(uses) > maxObjectGroups {
-		return field.ErrorList{field.Forbidden(path, fmt.Sprintf("a batch may have at most %d groups of objects", maxObjectGroups))}
+		return field.ErrorList{field.Forbidden(path,
+			fmt.Sprintf("a batch may have at most %d groups of objects", maxObjectGroups))}
 	}
 	var errs field.ErrorList
 	total := 0
@@ -166,7 +167,8 @@ func (b *Batch) validateObjects(path *field.Path) field.ErrorList {
 		total += u.Count * max(1, u.SubPaths, u.Repeat)
 	}
 	if len(errs) == 0 && total > maxObjectsPerPod {
-		errs = append(errs, field.Forbidden(path, fmt.Sprintf("each pod would have %d references to objects, and the limit is %d", total, maxObjectsPerPod)))
+		errs = append(errs, field.Forbidden(path,
+			fmt.Sprintf("each pod would have %d references to objects, and the limit is %d", total, maxObjectsPerPod)))
 	}
 	return errs
 }
@@ -182,9 +184,12 @@ func (u objectUse) validate(path *field.Path) field.ErrorList {
 		validateChoice(path.Child("sharing"), u.Sharing),
 		validateChoice(path.Child("mount"), u.Mount),
 		validateChoice(path.Child("driver"), u.Driver),
-		refuseIf(u.Repeat != 0 && u.kind != PullSecrets, path.Child("repeat"), "is only for pullSecrets; to mount an object many times, use mount: subPath and subPaths"),
-		refuseIf(u.Driver != "" && u.kind != Claims, path.Child("driver"), "is only for pvcs; for inline volumes, use mount: csi"),
-		refuseIf(u.Files != 0 && u.Driver != DriverCSI, path.Child("files"), "is only for pvcs with driver: csi, as the kubelet applies no fsGroup to a host path"),
+		refuseIf(u.Repeat != 0 && u.kind != PullSecrets, path.Child("repeat"),
+			"is only for pullSecrets; to mount an object many times, use mount: subPath and subPaths"),
+		refuseIf(u.Driver != "" && u.kind != Claims, path.Child("driver"),
+			"is only for pvcs; for inline volumes, use mount: csi"),
+		refuseIf(u.Files != 0 && u.Driver != DriverCSI, path.Child("files"),
+			"is only for pvcs with driver: csi, as the kubelet applies no fsGroup to a host path"),
 		refuseIf(u.Mount == MountCSI && u.kind != Secrets, path.Child("mount"), "csi is only for secrets"),
 	)
 	if u.Pool != "" {
@@ -207,10 +212,12 @@ func (b *Batch) validatePools(pools map[objectPool]objectUse, path *field.Path) 
 			pools[u.pool()] = u
 		} else if first.Size != u.Size || first.Immutable != u.Immutable {
 			errs = append(errs, field.Invalid(u.path(path).Child("pool"), u.Pool,
-				fmt.Sprintf("its objects already have size: %d and immutable: %t; give the same here", first.Size, first.Immutable)))
+				fmt.Sprintf("its objects already have size: %d and immutable: %t; give the same here",
+					first.Size, first.Immutable)))
 		} else if first.driver() != u.driver() || first.Files != u.Files {
 			errs = append(errs, field.Invalid(u.path(path).Child("pool"), u.Pool,
-				fmt.Sprintf("its claims already have driver: %s and files: %d; give the same here", first.driver(), first.Files)))
+				fmt.Sprintf("its claims already have driver: %s and files: %d; give the same here",
+					first.driver(), first.Files)))
 		}
 	}
 	return errs
@@ -233,7 +240,8 @@ func (s *Scenario) validateBatchNames(i int, first map[string]int, path *field.P
 	dash := strings.LastIndex(b.Name, "-")
 	if j, ok := first[b.Name[:max(dash, 0)]]; ok {
 		other := &s.Batches[j]
-		if n, err := strconv.Atoi(b.Name[dash+1:]); err == nil && n < other.Pods && other.Kind != KindPod && other.Separate() {
+		n, err := strconv.Atoi(b.Name[dash+1:])
+		if err == nil && n < other.Pods && other.Kind != KindPod && other.Separate() {
 			errs = append(errs, field.Invalid(path.Child("name"), b.Name,
 				fmt.Sprintf("batch %s gives this name to one of its %ss; choose another", other.Name, other.Kind)))
 		}
@@ -245,7 +253,8 @@ func (s *Scenario) validateBatchTotals(path *field.Path) field.ErrorList {
 	var errs field.ErrorList
 	limit := func(total, most int64, what string) {
 		if total > most {
-			errs = append(errs, field.Forbidden(path, fmt.Sprintf("a trial would have %d %s, and the limit is %d", total, what, most)))
+			errs = append(errs, field.Forbidden(path,
+				fmt.Sprintf("a trial would have %d %s, and the limit is %d", total, what, most)))
 		}
 	}
 	var pods int64
@@ -280,9 +289,6 @@ func validateObjectName(path *field.Path, name string) field.ErrorList {
 	if name == "" {
 		return field.ErrorList{field.Required(path, "a batch needs a name, such as drivers")}
 	}
-	if len(name) > maxBatchName || len(validation.IsDNS1123Label(name)) > 0 {
-		return field.ErrorList{field.Invalid(path, name,
-			fmt.Sprintf("must be at most %d lower-case letters, digits and inner dashes", maxBatchName))}
-	}
-	return nil
+	return invalidIf(len(name) > maxBatchName || len(validation.IsDNS1123Label(name)) > 0, path, name,
+		fmt.Sprintf("must be at most %d lower-case letters, digits and inner dashes", maxBatchName))
 }

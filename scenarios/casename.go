@@ -56,7 +56,8 @@ func (m Matrix) shortPath(p valuePath) string {
 	for i := len(p.segments) - 1; i > 0; i-- {
 		short := valuePath{segments: p.segments[i:]}.String()
 		vague := slices.Contains([]string{"count", "kind", "size", "mount", "sharing", "shared", "after", "at"}, short)
-		if !vague && !slices.ContainsFunc(m, func(a Axis) bool { return a.Path != full && strings.HasSuffix(a.Path, "."+short) }) {
+		endsAlike := func(a Axis) bool { return a.Path != full && strings.HasSuffix(a.Path, "."+short) }
+		if !vague && !slices.ContainsFunc(m, endsAlike) {
 			return short
 		}
 	}

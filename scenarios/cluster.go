@@ -15,7 +15,6 @@ import (
 
 	"github.com/podstall/podstall/internal/fields"
 	"github.com/podstall/podstall/internal/words"
-	"github.com/podstall/podstall/scenarios/internal/document"
 )
 
 var (
@@ -29,7 +28,8 @@ func (c Cluster) validate(at *field.Path) field.ErrorList {
 		validateCount(at.Child("nodes"), c.Nodes, 1, maxNodes),
 		validateCount(at.Child("apiServers"), c.APIServers, 0, maxAPIServers),
 		validateWait(at.Child("cacheTTL"), c.CacheTTL, maxRunWait),
-		refuseIf(c.CacheTTL.Std()%time.Second != 0, at.Child("cacheTTL"), "must be whole seconds, as the node's annotation is"),
+		refuseIf(c.CacheTTL.Std()%time.Second != 0, at.Child("cacheTTL"),
+			"must be whole seconds, as the node's annotation is"),
 		validateKubeletConfig(c.KubeletConfig, at.Child("kubeletConfig")),
 		c.KubeletFlags.validate(at.Child("kubeletFlags")),
 		c.APIServerFlags.validate(at.Child("apiServerFlags")),
@@ -42,18 +42,21 @@ func (c Cluster) validate(at *field.Path) field.ErrorList {
 		errs = append(errs, c.Containerd.validate(at.Child("containerd"))...)
 	}
 	if _, ok := members(c.ContainerdConfig); !ok {
-		errs = append(errs, field.Forbidden(at.Child("containerdConfig"), "must be a mapping, written as YAML rather than TOML"))
+		errs = append(errs, field.Forbidden(at.Child("containerdConfig"),
+			"must be a mapping, written as YAML rather than TOML"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.FeatureGates)) {
 		if !featureGatePattern.MatchString(name) {
-			errs = append(errs, field.Forbidden(at.Child("featureGates").Key(name), "must be a feature gate's name, such as WatchList"))
+			errs = append(errs, field.Forbidden(at.Child("featureGates").Key(name),
+				"must be a feature gate's name, such as WatchList"))
 		}
 	}
 	switch at := at.Child("kindConfig"); {
 	case namesFile(c.KindConfig):
 		errs = append(errs, validateFiles([]string{c.KindConfig}, at)...)
 	case c.KindConfig != "" && !slices.Contains(builtinKindConfigs(), c.KindConfig):
-		errs = append(errs, field.Invalid(at, c.KindConfig, "is neither a path such as ./kind.yaml nor built in; "+words.Suggest(c.KindConfig, builtinKindConfigs())))
+		errs = append(errs, field.Invalid(at, c.KindConfig,
+			"is neither a path such as ./kind.yaml nor built in; "+words.Suggest(c.KindConfig, builtinKindConfigs())))
 	}
 	return errs
 }
@@ -62,10 +65,7 @@ func (c Cluster) validate(at *field.Path) field.ErrorList {
 func builtinKindConfigs() []string { return []string{"250-pods", "one-node", "three-workers"} }
 
 func (v Version) validate(at *field.Path) field.ErrorList {
-	if !v.valid() {
-		return field.ErrorList{field.Invalid(at, v, versionForms)}
-	}
-	return nil
+	return invalidIf(!v.valid(), at, v, versionForms)
 }
 
 func (f Flags) validate(at *field.Path) field.ErrorList {
@@ -74,9 +74,7 @@ func (f Flags) validate(at *field.Path) field.ErrorList {
 		if !flagPattern.MatchString(name) {
 			errs = append(errs, field.Forbidden(at.Key(name), "must be a flag's name, such as kube-api-qps"))
 		}
-		if !document.IsOneLine(f[name]) {
-			errs = append(errs, field.Forbidden(at.Key(name), "must be one line, without control characters"))
-		}
+		errs = append(errs, validateOneLine(at.Key(name), f[name])...)
 	}
 	return errs
 }
@@ -95,16 +93,20 @@ func validateKubeletConfig(config Patch, at *field.Path) field.ErrorList {
 		if !ok || f.Key != name {
 			// A name that is like no other may belong to another release.
 			if meant, ok := words.Nearest(name, fields.Keys(known)); ok {
-				errs = append(errs, field.Forbidden(at.Child(name), "unknown field; "+words.Suggest(name, []string{meant})))
+				errs = append(errs, field.Forbidden(at.Child(name),
+					"unknown field; "+words.Suggest(name, []string{meant})))
 			}
 			continue
 		}
 		value := reflect.New(f.Type).Interface()
 		if err := json.Unmarshal(settings[name], value); err != nil {
-			errs = append(errs, field.Forbidden(at.Child(name), "the kubelet cannot read this: "+strings.TrimPrefix(err.Error(), "json: ")))
+			errs = append(errs, field.Forbidden(at.Child(name),
+				"the kubelet cannot read this: "+strings.TrimPrefix(err.Error(), "json: ")))
 		}
-		strategies := spell(kubeletconfig.WatchChangeDetectionStrategy, kubeletconfig.TTLCacheChangeDetectionStrategy, kubeletconfig.GetChangeDetectionStrategy)
-		if s, ok := value.(*kubeletconfig.ResourceChangeDetectionStrategy); ok && *s != "" && !slices.Contains(strategies, string(*s)) {
+		strategies := spell(kubeletconfig.WatchChangeDetectionStrategy, kubeletconfig.TTLCacheChangeDetectionStrategy,
+			kubeletconfig.GetChangeDetectionStrategy)
+		if s, ok := value.(*kubeletconfig.ResourceChangeDetectionStrategy); ok && *s != "" &&
+			!slices.Contains(strategies, string(*s)) {
 			errs = append(errs, field.Invalid(at.Child(name), *s, words.Suggest(string(*s), strategies)))
 		}
 	}

@@ -92,7 +92,7 @@ func validatePrograms(at *field.Path, programs map[string]Program) field.ErrorLi
 	}
 	var errs field.ErrorList
 	for _, name := range slices.Sorted(maps.Keys(programs)) {
-		errs = append(errs, slices.Concat(validateObjectName(at.Key(name), name), programs[name].validate(at.Key(name)))...)
+		errs = slices.Concat(errs, validateObjectName(at.Key(name), name), programs[name].validate(at.Key(name)))
 	}
 	return errs
 }
@@ -103,7 +103,8 @@ func (p Program) validate(at *field.Path) field.ErrorList {
 		validateWait(at.Child("answerIn"), p.AnswerIn, maxRunWait),
 		validateCount(at.Child("exitCode"), p.ExitCode, 0, maxExitCode),
 		validateCount(at.Child("crashes"), p.Crashes, 0, maxCrashes),
-		refuseIf(p.Probe == "" && (p.PassAfter != 0 || p.AnswerIn != 0), at, "passAfter and answerIn need a probe: readiness, startup or liveness"),
+		refuseIf(p.Probe == "" && (p.PassAfter != 0 || p.AnswerIn != 0), at,
+			"passAfter and answerIn need a probe: readiness, startup or liveness"),
 		refuseIf(p.ExitAfter == nil && p.ExitCode != 0, at.Child("exitCode"), "needs exitAfter"),
 	)
 	if p.PassAfter != Never {

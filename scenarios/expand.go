@@ -51,7 +51,8 @@ func expand(s *Scenario, d *decoder, overrides []Override) (*Plan, error) {
 	x := &expansion{decoder: d, checked: checkedBatches{}, scenario: s}
 	for _, o := range overrides {
 		if err := x.override(o); err != nil {
-			x.problems = append(x.problems, document.Problem{At: document.Position{Source: o.String()}, Message: err.Error()})
+			at := document.Position{Source: o.String()}
+			x.problems = append(x.problems, document.Problem{At: at, Message: err.Error()})
 		}
 	}
 	// A second copy drops the empty lists that overrides leave behind.
@@ -80,7 +81,8 @@ func (x *expansion) combinations() []choice {
 		var crossed []choice
 		for _, a := range combinations {
 			for _, b := range dimension {
-				crossed = append(crossed, choice{slices.Concat(a.labels, b.labels), slices.Concat(a.changes, b.changes)})
+				crossed = append(crossed,
+					choice{slices.Concat(a.labels, b.labels), slices.Concat(a.changes, b.changes)})
 			}
 		}
 		combinations = crossed
@@ -104,7 +106,8 @@ func (s *Scenario) checkExpansion() error {
 	case cases > maxCases:
 		return fmt.Errorf("the matrix and variants make more than the limit of %d combinations", maxCases)
 	case cases*(1+len(s.Matrix)+changes)*len(data) > maxExpansion:
-		return fmt.Errorf("its size times the changes in all variants is beyond the limit of %d MiB; split it into several scenarios", maxExpansion>>20)
+		return fmt.Errorf("its size times the changes in all variants is beyond the limit of %d MiB; "+
+			"split it into several scenarios", maxExpansion>>20)
 	}
 	return err
 }
@@ -218,7 +221,8 @@ func (x *expansion) resolve(base *Scenario, changes []change) (*Scenario, docume
 		// Otherwise a variant would be named for a value that it does not have.
 		for earlier := range origins {
 			if document.Within(earlier, name) {
-				found = append(found, document.Problem{At: x.locate(c.origin), Field: name, Message: "the matrix varies this too; keep one of the two"})
+				found = append(found, document.Problem{At: x.locate(c.origin), Field: name,
+					Message: "the matrix varies this too; keep one of the two"})
 				break
 			}
 		}

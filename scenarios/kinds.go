@@ -50,7 +50,8 @@ func (ks kinds[T]) validateFields(at *field.Path, key, name string, value T, com
 	allowed := strings.Fields(common + " " + ks[i].needs + " " + ks[i].takes)
 	for _, f := range set {
 		if f != key && !slices.Contains(allowed, f) {
-			errs = append(errs, field.Forbidden(at.Child(f), fmt.Sprintf("%s takes no %s, only %s", name, f, strings.Join(allowed, ", "))))
+			errs = append(errs, field.Forbidden(at.Child(f),
+				fmt.Sprintf("%s takes no %s, only %s", name, f, strings.Join(allowed, ", "))))
 		}
 	}
 	return errs

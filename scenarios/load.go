@@ -105,7 +105,8 @@ func notAScenario(root *yaml.Node) string {
 		keys[e.Key.Value] = e.Value.Value
 	}
 	if keys["kind"] != "" && !strings.HasPrefix(keys["apiVersion"], "podstall/") {
-		return fmt.Sprintf("it is a Kubernetes %.40s, not a scenario; `podstall capture` makes a scenario from manifests", keys["kind"])
+		return fmt.Sprintf("it is a Kubernetes %.40s, not a scenario; "+
+			"`podstall capture` makes a scenario from manifests", keys["kind"])
 	}
 	return ""
 }

@@ -114,33 +114,23 @@ func (o *Operator) SetDefaults() {
 func (o *Operator) Validate() error { return o.validate(field.NewPath("operator")).ToAggregate() }
 
 func (o *Operator) validate(path *field.Path) field.ErrorList {
+	notNegative := func(at *field.Path, d Duration) field.ErrorList {
+		return invalidIf(d < 0, at, d.String(), "must not be negative")
+	}
 	errs := slices.Concat(
 		validateCount(path.Child("workers"), o.Workers, 1, maxWorkers),
 		validateCount(path.Child("workerLimit"), o.WorkerLimit, 0, maxTrialPods),
+		invalidIf(o.RetryDelay < minRetryDelay || o.RetryDelay > maxRetryDelay, path.Child("retryDelay"),
+			o.RetryDelay.String(), fmt.Sprintf("must be from %s, kopf's batching window, to 1h", minRetryDelay)),
+		notNegative(path.Child("holdLock"), o.HoldLock),
+		notNegative(path.Child("callTimeout"), o.CallTimeout),
+		notNegative(path.Child("lockExpiry"), o.LockExpiry),
+		notNegative(path.Child("watchTimeout"), o.WatchTimeout),
+		notNegative(path.Child("fault", "after"), o.Fault.After),
+		invalidIf(o.Fault.Pod < 0, path.Child("fault", "pod"), o.Fault.Pod, "must not be negative"),
 	)
-	if o.RetryDelay < minRetryDelay || o.RetryDelay > maxRetryDelay {
-		errs = append(errs, field.Invalid(path.Child("retryDelay"), o.RetryDelay.String(),
-			fmt.Sprintf("must be from %s, kopf's batching window, to 1h", minRetryDelay)))
-	}
-	for _, d := range []struct {
-		path  *field.Path
-		value Duration
-	}{
-		{path.Child("holdLock"), o.HoldLock},
-		{path.Child("callTimeout"), o.CallTimeout},
-		{path.Child("lockExpiry"), o.LockExpiry},
-		{path.Child("watchTimeout"), o.WatchTimeout},
-		{path.Child("fault", "after"), o.Fault.After},
-	} {
-		if d.value < 0 {
-			errs = append(errs, field.Invalid(d.path, d.value.String(), "must not be negative"))
-		}
-	}
 	if kinds := o.Fault.Kind.choices(); !slices.Contains(kinds, string(o.Fault.Kind)) {
 		errs = append(errs, field.NotSupported(path.Child("fault", "kind"), string(o.Fault.Kind), kinds))
-	}
-	if o.Fault.Pod < 0 {
-		errs = append(errs, field.Invalid(path.Child("fault", "pod"), o.Fault.Pod, "must not be negative"))
 	}
 	if len(o.Command) > 0 && o.Command[0] == "" {
 		errs = append(errs, field.Required(path.Child("command").Index(0), "name the program to run"))
@@ -155,7 +145,8 @@ func (s *Scenario) validateOperator() field.ErrorList {
 	}
 	errs := o.validate(path)
 	if len(o.Manages) == 0 && len(o.Command) == 0 {
-		errs = append(errs, field.Required(path.Child("manages"), "name the batches that the mock manages, or set operator.command"))
+		errs = append(errs, field.Required(path.Child("manages"),
+			"name the batches that the mock manages, or set operator.command"))
 	}
 	for i, name := range o.Manages {
 		at := path.Child("manages").Index(i)
@@ -169,9 +160,11 @@ func (s *Scenario) validateOperator() field.ErrorList {
 		case b.Selector != "":
 			errs = append(errs, field.Invalid(at, name, "a batch with a selector creates no pods to manage"))
 		case b.Kind != KindStatefulSet:
-			errs = append(errs, field.Invalid(at, name, fmt.Sprintf("a managed batch is a StatefulSet, not a %s: remove its kind", b.Kind)))
+			errs = append(errs, field.Invalid(at, name,
+				fmt.Sprintf("a managed batch is a StatefulSet, not a %s: remove its kind", b.Kind)))
 		case b.Namespaces > 1:
-			errs = append(errs, field.Invalid(at, name, "a managed batch is one database cluster, in one namespace: remove its namespaces"))
+			errs = append(errs, field.Invalid(at, name,
+				"a managed batch is one database cluster, in one namespace: remove its namespaces"))
 		case o.Fault.Kind != FaultNone && o.Fault.Covers(name) && o.Fault.Pod >= b.Pods:
 			errs = append(errs, field.Invalid(path.Child("fault", "pod"), o.Fault.Pod,
 				fmt.Sprintf("the pods of %s are numbered 0 to %d", name, b.Pods-1)))

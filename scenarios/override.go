@@ -59,7 +59,8 @@ func (x *expansion) override(o Override) error {
 		// A variant that kept its own version would run under the wrong label.
 		chooses := func(v Variant) bool { return v.Set[p.String()] != nil || v.Set["cluster"] != nil }
 		if i := slices.IndexFunc(s.Variants, chooses); i >= 0 {
-			return fmt.Errorf("variant %q chooses this version itself; drop the variants first with --set variants=null", s.Variants[i].Name)
+			return fmt.Errorf("variant %q chooses this version itself; "+
+				"drop the variants first with --set variants=null", s.Variants[i].Name)
 		}
 		for _, value := range values {
 			var v Version

@@ -64,11 +64,13 @@ func (p *Plan) Validate() error {
 	for _, c := range p.Cases {
 		at := document.Position{Source: fmt.Sprintf("case %q", c.Name)}
 		if !caseNamePattern.MatchString(c.Name) || seen[c.Name] {
-			found = append(found, document.Problem{At: at, Field: "name", Message: "must be unique, start with a letter or digit, and hold only those and ._+,=-"})
+			found = append(found, document.Problem{At: at, Field: "name",
+				Message: "must be unique, start with a letter or digit, and hold only those and ._+,=-"})
 		}
 		seen[c.Name] = true
 		if len(c.Scenario.Matrix)+len(c.Scenario.Variants) > 0 {
-			found = append(found, document.Problem{At: at, Message: "has a matrix or variants of its own; expand it with Scenario.Plan"})
+			found = append(found, document.Problem{At: at,
+				Message: "has a matrix or variants of its own; expand it with Scenario.Plan"})
 		}
 		for _, err := range c.Scenario.validate(checked) {
 			found = append(found, document.Problem{At: at, Field: err.Field, Message: document.Describe(err)})
@@ -86,7 +88,9 @@ func (p *Plan) HostAccess() []string {
 	audit := fieldclass.NewAudit()
 	for i := range p.Cases {
 		s := &p.Cases[i].Scenario
-		audit.Add(reflect.ValueOf(s), map[string][]string{fieldclass.Version: spell(s.OwnFolders...), fieldclass.KindConfig: builtinKindConfigs()})
+		audit.Add(reflect.ValueOf(s), map[string][]string{
+			fieldclass.Version: spell(s.OwnFolders...), fieldclass.KindConfig: builtinKindConfigs(),
+		})
 	}
 	for i, line := range audit.Lines {
 		audit.Lines[i] = document.Printable(line)

@@ -67,16 +67,23 @@ const (
 func stepKinds() kinds[Step] {
 	const repeats = " times every"
 	return kinds[Step]{
-		{name: string(DeletePods), needs: "batch", takes: "pods" + repeats, meaning: "deletes pods; a controller replaces them"},
-		{name: string(TouchPods), needs: "batch", takes: "pods" + repeats, meaning: "changes an annotation, which makes the kubelet sync the pods and wakes their watchers"},
-		{name: string(UpdateObjects), needs: "batch of", takes: "pods objects" + repeats, meaning: "gives objects new content", check: checkMutable},
+		{name: string(DeletePods), needs: "batch", takes: "pods" + repeats,
+			meaning: "deletes pods; a controller replaces them"},
+		{name: string(TouchPods), needs: "batch", takes: "pods" + repeats,
+			meaning: "changes an annotation, which makes the kubelet sync the pods and wakes their watchers"},
+		{name: string(UpdateObjects), needs: "batch of", takes: "pods objects" + repeats,
+			meaning: "gives objects new content", check: checkMutable},
 		{name: string(DeleteObjects), needs: "batch of", takes: "pods objects", meaning: "deletes objects"},
-		{name: string(RecreateObjects), needs: "batch of", takes: "pods objects" + repeats, meaning: "deletes objects, and creates them with new content"},
-		{name: string(CreateObjects), needs: "batch of", takes: "pods objects", meaning: "creates objects that are missing, and keeps them missing until then"},
+		{name: string(RecreateObjects), needs: "batch of", takes: "pods objects" + repeats,
+			meaning: "deletes objects, and creates them with new content"},
+		{name: string(CreateObjects), needs: "batch of", takes: "pods objects",
+			meaning: "creates objects that are missing, and keeps them missing until then"},
 		{name: string(RestartKubelet), takes: "node down kill" + repeats, meaning: "restarts kubelets"},
-		{name: string(RestartContainerd), takes: "node down kill" + repeats, meaning: "restarts containerd; containers keep running"},
+		{name: string(RestartContainerd), takes: "node down kill" + repeats,
+			meaning: "restarts containerd; containers keep running"},
 		{name: string(RestartAPIServer), takes: "server down kill" + repeats, meaning: "restarts API servers"},
-		{name: string(RestartOperator), takes: "down kill" + repeats, meaning: "restarts the operator, which forgets its locks", check: checkOperator},
+		{name: string(RestartOperator), takes: "down kill" + repeats,
+			meaning: "restarts the operator, which forgets its locks", check: checkOperator},
 		{name: string(Wait), meaning: "keeps the trial open until then"},
 	}
 }
@@ -107,12 +114,14 @@ func (s *Scenario) validateStepBatch(at *field.Path, step Step) field.ErrorList 
 	if b == nil {
 		return errs
 	}
-	errs = slices.Concat(validateChoice(at.Child("of"), step.Of), validateOrdinals(at.Child("pods"), step.Pods, b.Pods, "the pods of "+b.Name))
+	errs = slices.Concat(validateChoice(at.Child("of"), step.Of),
+		validateOrdinals(at.Child("pods"), step.Pods, b.Pods, "the pods of "+b.Name))
 	if step.Of == "" || errs != nil {
 		return errs
 	}
 	if step.Of == Claims && step.Do != DeleteObjects {
-		return field.ErrorList{field.Invalid(at.Child("of"), step.Of, "claims have no content, so only delete-objects takes them")}
+		return field.ErrorList{field.Invalid(at.Child("of"), step.Of,
+			"claims have no content, so only delete-objects takes them")}
 	}
 	count := 0
 	for _, u := range b.uses() {
@@ -123,7 +132,8 @@ func (s *Scenario) validateStepBatch(at *field.Path, step Step) field.ErrorList 
 	if count == 0 {
 		return field.ErrorList{field.Invalid(at.Child("of"), step.Of, fmt.Sprintf("batch %s has none", b.Name))}
 	}
-	return validateOrdinals(at.Child("objects"), step.Objects, count, fmt.Sprintf("the %s of each pod of %s", step.Of, b.Name))
+	return validateOrdinals(at.Child("objects"), step.Objects, count,
+		fmt.Sprintf("the %s of each pod of %s", step.Of, b.Name))
 }
 
 func validateOrdinals(at *field.Path, ordinals []int, count int, what string) field.ErrorList {
@@ -132,7 +142,8 @@ func validateOrdinals(at *field.Path, ordinals []int, count int, what string) fi
 	for i, ordinal := range ordinals {
 		switch {
 		case ordinal < 0 || ordinal >= count:
-			errs = append(errs, field.Invalid(at.Index(i), ordinal, fmt.Sprintf("%s are numbered 0 to %d", what, count-1)))
+			errs = append(errs, field.Invalid(at.Index(i), ordinal,
+				fmt.Sprintf("%s are numbered 0 to %d", what, count-1)))
 		case seen[ordinal]:
 			errs = append(errs, field.Duplicate(at.Index(i), ordinal))
 		}
@@ -142,10 +153,9 @@ func validateOrdinals(at *field.Path, ordinals []int, count int, what string) fi
 }
 
 func (c Cluster) validateServer(at *field.Path, server int) field.ErrorList {
-	if servers := max(1, c.APIServers); server < 0 || server > servers {
-		return field.ErrorList{field.Invalid(at, server, fmt.Sprintf("the API servers are numbered 1 to %d; cluster.apiServers adds more", servers))}
-	}
-	return nil
+	servers := max(1, c.APIServers)
+	return invalidIf(server < 0 || server > servers, at, server,
+		fmt.Sprintf("the API servers are numbered 1 to %d; cluster.apiServers adds more", servers))
 }
 
 func (c Cluster) validateNode(at *field.Path, node string) field.ErrorList {
@@ -153,10 +163,9 @@ func (c Cluster) validateNode(at *field.Path, node string) field.ErrorList {
 	if node == "" || c.KindConfig != "" {
 		return nil
 	}
-	if n, _ := strconv.Atoi(strings.TrimPrefix(node, "node-")); n < 1 || n > c.Nodes || node != "node-"+strconv.Itoa(n) {
-		return field.ErrorList{field.Invalid(at, node, fmt.Sprintf("the nodes are node-1 to node-%d", c.Nodes))}
-	}
-	return nil
+	n, _ := strconv.Atoi(strings.TrimPrefix(node, "node-"))
+	return invalidIf(n < 1 || n > c.Nodes || node != "node-"+strconv.Itoa(n), at, node,
+		fmt.Sprintf("the nodes are node-1 to node-%d", c.Nodes))
 }
 
 func checkMutable(s *Scenario, at *field.Path, step Step) field.ErrorList {
@@ -168,7 +177,8 @@ func checkMutable(s *Scenario, at *field.Path, step Step) field.ErrorList {
 		}
 		inGroup := func(ordinal int) bool { return first <= ordinal && ordinal < first+u.Count }
 		if u.Immutable && u.Count > 0 && (len(step.Objects) == 0 || slices.ContainsFunc(step.Objects, inGroup)) {
-			return field.ErrorList{field.Invalid(at.Child("do"), step.Do, "cannot change immutable "+string(step.Of)+"; use recreate-objects, or pick others with objects")}
+			return field.ErrorList{field.Invalid(at.Child("do"), step.Do,
+				"cannot change immutable "+string(step.Of)+"; use recreate-objects, or pick others with objects")}
 		}
 		first += u.Count
 	}
@@ -176,8 +186,6 @@ func checkMutable(s *Scenario, at *field.Path, step Step) field.ErrorList {
 }
 
 func checkOperator(s *Scenario, at *field.Path, step Step) field.ErrorList {
-	if s.Operator == nil && len(s.Manifests) == 0 {
-		return field.ErrorList{field.Invalid(at.Child("do"), step.Do, "the scenario has no operator, and no manifests that could bring one")}
-	}
-	return nil
+	return invalidIf(s.Operator == nil && len(s.Manifests) == 0, at.Child("do"), step.Do,
+		"the scenario has no operator, and no manifests that could bring one")
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/words"
-	"github.com/podstall/podstall/scenarios/internal/document"
 )
 
 // A Symptom says what counts as the bug. Every part that is set must hold.
@@ -56,13 +55,14 @@ func (s *Scenario) validateSymptom() field.ErrorList {
 	y, at := s.Symptom, field.NewPath("symptom")
 	errs := validateChoice(field.NewPath("expect"), s.Expect)
 	if y == nil {
-		return append(errs, refuseIf(s.Expect != "", field.NewPath("expect"), "needs a symptom, such as `symptom: {notReadyAfter: 2m}`")...)
+		return append(errs, refuseIf(s.Expect != "", field.NewPath("expect"),
+			"needs a symptom, such as `symptom: {notReadyAfter: 2m}`")...)
 	}
 	_, unknown := s.referredBatch(at.Child("batch"), y.Batch)
 	errs = slices.Concat(errs, unknown, y.validateMetric(at),
 		validateWait(at.Child("notReadyAfter"), y.NotReadyAfter, maxRunWait),
 		validateWait(at.Child("notDeletedAfter"), y.NotDeletedAfter, maxRunWait),
-		refuseIf(!document.IsOneLine(y.Log), at.Child("log"), "must be one line, without control characters"),
+		validateOneLine(at.Child("log"), y.Log),
 	)
 	switch most := s.mostMatches(); {
 	case !y.countsPods() && y.Log == "" && y.Above+y.Below == "":
@@ -70,14 +70,16 @@ func (s *Scenario) validateSymptom() field.ErrorList {
 	case y.countsPods() && y.Pods < 1:
 		errs = append(errs, field.Invalid(at.Child("pods"), y.Pods, "must be at least 1"))
 	case most > 0 && y.Pods > most:
-		errs = append(errs, field.Invalid(at.Child("pods"), y.Pods, fmt.Sprintf("could never match, as there are only %d", most)))
+		errs = append(errs, field.Invalid(at.Child("pods"), y.Pods,
+			fmt.Sprintf("could never match, as there are only %d", most)))
 	}
 	return errs
 }
 
 func (y Symptom) validateMetric(at *field.Path) field.ErrorList {
 	if y.Metric == "" {
-		return refuseIf(y.Above+y.Below != "", at.Child("metric"), "is needed for above or below; "+words.Suggest("", y.Metric.choices()))
+		return refuseIf(y.Above+y.Below != "", at.Child("metric"),
+			"is needed for above or below; "+words.Suggest("", y.Metric.choices()))
 	}
 	if errs := validateChoice(at.Child("metric"), y.Metric); errs != nil {
 		return errs
@@ -87,7 +89,8 @@ func (y Symptom) validateMetric(at *field.Path) field.ErrorList {
 		y.Above.validate(at.Child("above"), y.Metric), y.Below.validate(at.Child("below"), y.Metric),
 		y.Metric.validateBatch(at.Child("batch"), y.Batch),
 		refuseIf(y.Above+y.Below == "", at, "needs above or below beside its metric"),
-		refuseIf(above >= below || below == 0, at.Child("below"), "could never match; it must be more than 0, and more than above"),
+		refuseIf(above >= below || below == 0, at.Child("below"),
+			"could never match; it must be more than 0, and more than above"),
 	)
 }
 

@@ -36,26 +36,21 @@ func (s *Scenario) validate(checked checkedBatches) field.ErrorList {
 
 // validateRun checks what setRunDefaults covers, and the scenario's heading.
 func (s *Scenario) validateRun() field.ErrorList {
-	errs := validateName(s.Name, field.NewPath("name"))
-	switch at := field.NewPath("apiVersion"); s.APIVersion {
-	case APIVersion:
-	case "":
-		errs = append(errs, field.Required(at, "start the file with `apiVersion: "+APIVersion+"`"))
-	default:
-		errs = append(errs, field.Invalid(at, s.APIVersion, "this release of podstall reads "+APIVersion))
-	}
-	if !document.IsOneLine(s.Description) {
-		errs = append(errs, field.Forbidden(field.NewPath("description"), "must be one line, without control characters"))
-	}
-	if s.Source != "" && !isWebAddress(s.Source) {
-		errs = append(errs, field.Invalid(field.NewPath("source"), s.Source, "must be an http or https address"))
-	}
-	errs = append(errs, validateCount(field.NewPath("trials"), s.Trials, 1, maxRounds)...)
+	at := field.NewPath
+	errs := slices.Concat(
+		validateName(s.Name, at("name")),
+		refuseIf(s.APIVersion == "", at("apiVersion"), "is required: start the file with `apiVersion: "+APIVersion+"`"),
+		invalidIf(s.APIVersion != "" && s.APIVersion != APIVersion, at("apiVersion"), s.APIVersion,
+			"this release of podstall reads "+APIVersion),
+		validateOneLine(at("description"), s.Description),
+		invalidIf(s.Source != "" && !isWebAddress(s.Source), at("source"), s.Source,
+			"must be an http or https address"),
+		validateCount(at("trials"), s.Trials, 1, maxRounds),
+		invalidIf(s.Timeout <= 0 || s.Timeout > maxRunWait, at("timeout"), s.Timeout,
+			"must be more than 0 and at most "+maxRunWait.String()),
+	)
 	if s.MaxTrials != 0 {
-		errs = append(errs, validateCount(field.NewPath("maxTrials"), s.MaxTrials, min(s.Trials, maxRounds), maxRounds)...)
-	}
-	if s.Timeout <= 0 || s.Timeout > maxRunWait {
-		errs = append(errs, field.Invalid(field.NewPath("timeout"), s.Timeout, "must be more than 0 and at most "+maxRunWait.String()))
+		errs = append(errs, validateCount(at("maxTrials"), s.MaxTrials, min(s.Trials, maxRounds), maxRounds)...)
 	}
 	return append(errs, s.validateGates()...)
 }
@@ -67,13 +62,11 @@ func isWebAddress(address string) bool {
 }
 
 func validateName(name string, at *field.Path) field.ErrorList {
-	switch {
-	case name == "":
+	if name == "" {
 		return field.ErrorList{field.Required(at, "")}
-	case !namePattern.MatchString(name):
-		return field.ErrorList{field.Invalid(at, name, "must start with a letter or digit, hold only those and ._+-, and have at most 63 characters")}
 	}
-	return nil
+	return invalidIf(!namePattern.MatchString(name), at, name,
+		"must start with a letter or digit, hold only those and ._+-, and have at most 63 characters")
 }
 
 func validateList[T any](at *field.Path, items []T, most int, validate func(*field.Path, T) field.ErrorList) field.ErrorList {
@@ -98,17 +91,15 @@ func validateFiles(files []string, at *field.Path) field.ErrorList {
 }
 
 func validateCount(at *field.Path, n, least, most int) field.ErrorList {
-	if n < least || n > most {
-		return field.ErrorList{field.Invalid(at, n, fmt.Sprintf("must be from %d to %d", least, most))}
-	}
-	return nil
+	return invalidIf(n < least || n > most, at, n, fmt.Sprintf("must be from %d to %d", least, most))
 }
 
 func validateWait(at *field.Path, d, most Duration) field.ErrorList {
-	if d < 0 || d > most {
-		return field.ErrorList{field.Invalid(at, d, "must be from 0 to "+most.String())}
-	}
-	return nil
+	return invalidIf(d < 0 || d > most, at, d, "must be from 0 to "+most.String())
+}
+
+func validateOneLine(at *field.Path, text string) field.ErrorList {
+	return refuseIf(!document.IsOneLine(text), at, "must be one line, without control characters")
 }
 
 // validateChoice allows a value that was left out.
@@ -129,6 +120,14 @@ func validateAmong(at *field.Path, value string, choices []string) field.ErrorLi
 func refuseIf(wrong bool, at *field.Path, why string) field.ErrorList {
 	if wrong {
 		return field.ErrorList{field.Forbidden(at, why)}
+	}
+	return nil
+}
+
+// invalidIf is like refuseIf, and also quotes the value.
+func invalidIf[T any](wrong bool, at *field.Path, value T, why string) field.ErrorList {
+	if wrong {
+		return field.ErrorList{field.Invalid(at, value, why)}
 	}
 	return nil
 }

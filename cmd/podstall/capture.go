@@ -53,7 +53,8 @@ be carried over.`,
 	flags.StringSliceVarP(&live.Namespaces, "namespace", "n", nil, "capture these live `namespaces`")
 	flags.StringVar(&live.Kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default as for kubectl)")
 	flags.StringVar(&live.Context, "context", "", "the kubeconfig context's `name`")
-	flags.BoolVar(&keepNames, "keep-names", false, "call the batches after your workloads, for a scenario that stays private")
+	flags.BoolVar(&keepNames, "keep-names", false,
+		"call the batches after your workloads, for a scenario that stays private")
 	return cmd
 }
 
@@ -113,11 +114,12 @@ func readManifests(input *capture.Input, root string) error {
 // checkRendered refuses a folder whose files are not the objects that it makes.
 func checkRendered(folder string) error {
 	for name, render := range map[string]string{
-		"kustomization.yaml": "kubectl kustomize", "kustomization.yml": "kubectl kustomize", "Kustomization": "kubectl kustomize",
-		"Chart.yaml": "helm template",
+		"kustomization.yaml": "kubectl kustomize", "kustomization.yml": "kubectl kustomize",
+		"Kustomization": "kubectl kustomize", "Chart.yaml": "helm template",
 	} {
 		if info, err := os.Stat(filepath.Join(folder, name)); err == nil && !info.IsDir() {
-			return fmt.Errorf("%s has a %s, so its files are not yet the objects; render it first: %s %[1]s | podstall capture -", filepath.Clean(folder), name, render)
+			return fmt.Errorf("%s has a %s, so its files are not yet the objects; render it first: "+
+				"%s %[1]s | podstall capture -", filepath.Clean(folder), name, render)
 		}
 	}
 	return nil
@@ -143,7 +145,8 @@ func printCapture(cmd *cobra.Command, result *capture.Result) error {
 		cmd.PrintErrf("  %s: %s\n", origin.Batch, printable(origin.Workloads))
 	}
 	if len(result.CustomKinds) > 0 {
-		cmd.PrintErrln("The custom resources, which the scenario does not name, are:", printable(strings.Join(result.CustomKinds, ", ")))
+		cmd.PrintErrln("The custom resources, which the scenario does not name, are:",
+			printable(strings.Join(result.CustomKinds, ", ")))
 	}
 	return nil
 }

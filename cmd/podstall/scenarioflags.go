@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -22,10 +23,12 @@ type scenarioFlags struct {
 func (f *scenarioFlags) register(cmd *cobra.Command) {
 	f.cmd = cmd
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.kubernetes, "kubernetes", nil, "Kubernetes `versions`, each a variant: 1.21.2,1.34 or NAME=./folder")
+	flags.StringArrayVar(&f.kubernetes, "kubernetes", nil,
+		"Kubernetes `versions`, each a variant: 1.21.2,1.34 or NAME=./folder")
 	flags.StringArrayVar(&f.kubelet, "kubelet", nil, "kubelet `versions`, if not the control plane's")
 	flags.StringArrayVar(&f.containerd, "containerd", nil, "containerd `versions`")
-	flags.StringArrayVar(&f.set, "set", nil, "change a field, as `PATH=VALUE`: batches.drivers.secrets.count=100 (repeatable)")
+	flags.StringArrayVar(&f.set, "set", nil,
+		"change a field, as `PATH=VALUE`: batches.drivers.secrets.count=100 (repeatable)")
 	flags.StringVar(&f.trials, "trials", "", "`number` of rounds, each one trial of every variant")
 	flags.StringVar(&f.timeout, "timeout", "", "`duration` to wait for pods after the last launch or step")
 	cmd.ValidArgsFunction = completeScenario
@@ -70,9 +73,10 @@ func (f *scenarioFlags) load(fileOrName string) (*scenarios.Plan, error) {
 	}
 	for _, c := range plan.Cases {
 		// The timeout starts at the last step, which may be late enough.
-		if y := c.Scenario.Symptom; y != nil && len(c.Scenario.Steps) == 0 && max(y.NotReadyAfter, y.NotDeletedAfter) > c.Scenario.Timeout {
-			f.cmd.PrintErrf("warning: the timeout of %s is shorter than the symptom's wait of %s, so a trial may end unable to tell whether it reproduced\n",
-				c.Scenario.Timeout, max(y.NotReadyAfter, y.NotDeletedAfter))
+		y := cmp.Or(c.Scenario.Symptom, &scenarios.Symptom{})
+		if wait := max(y.NotReadyAfter, y.NotDeletedAfter); len(c.Scenario.Steps) == 0 && wait > c.Scenario.Timeout {
+			f.cmd.PrintErrf("warning: the timeout of %s is shorter than the symptom's wait of %s, "+
+				"so a trial may end unable to tell whether it reproduced\n", c.Scenario.Timeout, wait)
 			break
 		}
 	}
@@ -108,7 +112,8 @@ func completeScenario(_ *cobra.Command, args []string, prefix string) ([]string,
 // oneScenario is the argument check of a command that takes a scenario.
 func oneScenario(cmd *cobra.Command, args []string) error {
 	if len(args) != 1 {
-		return fmt.Errorf("%s takes one scenario, a file or a name from `podstall list`, and got %d", cmd.Name(), len(args))
+		return fmt.Errorf("%s takes one scenario, a file or a name from `podstall list`, and got %d",
+			cmd.Name(), len(args))
 	}
 	return nil
 }

@@ -41,7 +41,9 @@ func (in *Input) cluster(pods []*pod, n *notes) scenarios.Cluster {
 			n.add("the container runtime, which is not containerd")
 		}
 		for _, name := range nodes {
-			if other, ok := in.nodes[name]; ok && (other.KubeletVersion != node.KubeletVersion || other.ContainerRuntimeVersion != node.ContainerRuntimeVersion) {
+			other, ok := in.nodes[name]
+			sameRuntime := other.ContainerRuntimeVersion == node.ContainerRuntimeVersion
+			if ok && (other.KubeletVersion != node.KubeletVersion || !sameRuntime) {
 				n.count("nodes whose versions differ from the busiest node's", 1)
 			}
 		}
@@ -52,7 +54,8 @@ func (in *Input) cluster(pods []*pod, n *notes) scenarios.Cluster {
 	}
 	perNode := defaultMaxPods
 	if config := in.KubeletConfig; config != nil {
-		c.KubeletConfig, c.FeatureGates = changedSettings(config, c.KubeletVersion()), harmlessGates(config.FeatureGates, n)
+		c.KubeletConfig = changedSettings(config, c.KubeletVersion())
+		c.FeatureGates = harmlessGates(config.FeatureGates, n)
 		perNode = cmp.Or(max(0, int(config.MaxPods)), perNode)
 	}
 	// Left out, the kubelet follows when --kubernetes or bisect changes the version.
@@ -94,12 +97,15 @@ func changedSettings(config *kubeletconfig.KubeletConfiguration, kubelet scenari
 		SerializeImagePulls *bool                                         `json:"serializeImagePulls,omitempty"`
 		SyncFrequency       scenarios.Duration                            `json:"syncFrequency,omitempty"`
 	}
-	changed.KubeAPIQPS, changed.KubeAPIBurst = unlessPointsTo(qps, config.KubeAPIQPS), unless(burst, config.KubeAPIBurst)
-	changed.EventRecordQPS, changed.EventBurst = unlessPointsTo(qps, config.EventRecordQPS), unless(burst, config.EventBurst)
+	changed.KubeAPIQPS = unlessPointsTo(qps, config.KubeAPIQPS)
+	changed.KubeAPIBurst = unless(burst, config.KubeAPIBurst)
+	changed.EventRecordQPS = unlessPointsTo(qps, config.EventRecordQPS)
+	changed.EventBurst = unless(burst, config.EventBurst)
 	changed.MaxPods = unless(defaultMaxPods, config.MaxPods)
 	changed.SerializeImagePulls = unlessPointsTo(true, config.SerializeImagePulls)
 	changed.SyncFrequency = scenarios.Duration(unless(time.Minute, config.SyncFrequency.Duration))
-	if s := config.ConfigMapAndSecretChangeDetectionStrategy; s == kubeletconfig.GetChangeDetectionStrategy || s == kubeletconfig.TTLCacheChangeDetectionStrategy {
+	s := config.ConfigMapAndSecretChangeDetectionStrategy
+	if s == kubeletconfig.GetChangeDetectionStrategy || s == kubeletconfig.TTLCacheChangeDetectionStrategy {
 		changed.Strategy = s
 	}
 	patch, err := json.Marshal(changed)

@@ -87,7 +87,8 @@ func (in *Input) readDocument(document []byte) error {
 		return in.readValue(bytes.TrimSpace(document), metav1.TypeMeta{}, 0)
 	}
 	// Outputs of kubectl that were appended to one file would read as the last alone.
-	if kinds := bytes.Count(document, []byte("\nkind:")); kinds > 1 || kinds == 1 && bytes.HasPrefix(document, []byte("kind:")) {
+	kinds := bytes.Count(document, []byte("\nkind:"))
+	if kinds > 1 || kinds == 1 && bytes.HasPrefix(document, []byte("kind:")) {
 		return errors.New("it has more than one `kind:`; put a line of `---` between the objects")
 	}
 	if len(document) > wholeListSize {
@@ -103,7 +104,8 @@ func eachValue(text []byte, use func(value []byte) error) error {
 	var values interface{ Decode(any) error } = yaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 4096)
 	if len(text) > maxObjectText {
 		if !yaml.IsJSONBuffer(text) {
-			return fmt.Errorf("one YAML object may have %d MiB at most; save it with -o json, or list its items one below the other", maxObjectText>>20)
+			return fmt.Errorf("one YAML object may have %d MiB at most; "+
+				"save it with -o json, or list its items one below the other", maxObjectText>>20)
 		}
 		values = json.NewDecoder(bytes.NewReader(text))
 	}
@@ -155,7 +157,8 @@ func (in *Input) readLongList(head, items []byte) error {
 		if err := eachValue(item, func(value []byte) error {
 			return in.readValue(value[1:len(value)-1], itemType(list), 1)
 		}); err != nil {
-			return fmt.Errorf("item %d, read by itself as in any List of over %d MiB: %w", number, wholeListSize>>20, err)
+			return fmt.Errorf("item %d, read by itself as in any List of over %d MiB: %w",
+				number, wholeListSize>>20, err)
 		}
 	}
 	return nil

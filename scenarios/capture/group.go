@@ -75,7 +75,8 @@ func group(pods []*pod, n *notes) []*batch {
 			continue
 		}
 		parts := waves(alike)
-		if kind := alike[0].kind; len(alike) <= largestHandful && (kind == scenarios.KindDeployment || kind == scenarios.KindStatefulSet) {
+		kind := alike[0].kind
+		if len(alike) <= largestHandful && (kind == scenarios.KindDeployment || kind == scenarios.KindStatefulSet) {
 			parts = slices.Collect(slices.Chunk(alike, 1))
 		}
 		for _, part := range parts {
@@ -89,7 +90,8 @@ func group(pods []*pod, n *notes) []*batch {
 	}
 	agreeOnDrivers(batches)
 	if batches = joinNamespaces(batches); isIntricate(batches) {
-		n.add("which pods share which objects, as the pattern is too intricate: alike pods keep the mean number for a pod and the number of distinct ones")
+		n.add("which pods share which objects, as the pattern is too intricate: " +
+			"alike pods keep the mean number for a pod and the number of distinct ones")
 		batches = approximate(pods, n)
 	}
 

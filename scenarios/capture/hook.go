@@ -18,7 +18,7 @@ type hook struct {
 
 // hookOf reports false for a hook that only a test, rollback or delete runs.
 func hookOf(name string, annotations map[string]string) (h hook, installed bool) {
-	events := strings.FieldsFunc(strings.ToLower(annotations["helm.sh/hook"]), func(r rune) bool { return r == ',' || r == ' ' })
+	events := strings.Fields(strings.ReplaceAll(strings.ToLower(annotations["helm.sh/hook"]), ",", " "))
 	if len(events) == 0 {
 		return hook{}, true
 	}
@@ -41,5 +41,6 @@ func hookOf(name string, annotations map[string]string) (h hook, installed bool)
 }
 
 func (h hook) compare(other hook) int {
-	return cmp.Or(cmp.Compare(h.phase, other.phase), cmp.Compare(h.weight, other.weight), cmp.Compare(h.name, other.name))
+	return cmp.Or(cmp.Compare(h.phase, other.phase), cmp.Compare(h.weight, other.weight),
+		cmp.Compare(h.name, other.name))
 }

@@ -57,7 +57,8 @@ func setImages(batches []*batch, n *notes) {
 		if size > room {
 			n.count("images of batches beyond the first 4Gi", 1)
 		} else if size > 0 {
-			n.add("which images the nodes already had: each batch pulls one of their size, on the local provider; delete `image` if there was no pull")
+			n.add("which images the nodes already had: each batch pulls one of their size, on the local provider; " +
+				"delete `image` if there was no pull")
 			b.Image, room = &scenarios.Image{Size: size}, room-size
 		}
 	}

@@ -110,7 +110,8 @@ func (in *Input) Add(object runtime.Object) {
 	case *appsv1.ReplicaSet:
 		in.addWorkload("ReplicaSet", &o.ObjectMeta, &o.Spec.Template.Spec, orOne(o.Spec.Replicas))
 	case *corev1.ReplicationController:
-		in.addWorkload("ReplicationController", &o.ObjectMeta, &cmp.Or(o.Spec.Template, &corev1.PodTemplateSpec{}).Spec, orOne(o.Spec.Replicas))
+		in.addWorkload("ReplicationController", &o.ObjectMeta, &cmp.Or(o.Spec.Template, &corev1.PodTemplateSpec{}).Spec,
+			orOne(o.Spec.Replicas))
 	case *appsv1.DaemonSet:
 		in.addWorkload(kindDaemonSet, &o.ObjectMeta, &o.Spec.Template.Spec, 1)
 	case *appsv1.StatefulSet:
@@ -126,13 +127,17 @@ func (in *Input) Add(object runtime.Object) {
 		w.schedule, w.idle = o.Spec.Schedule, isTrue(o.Spec.Suspend)
 	case *autoscalingv1.HorizontalPodAutoscaler:
 		target, least := o.Spec.ScaleTargetRef, orOne(o.Spec.MinReplicas)
-		set(&in.autoscaled, objectKey{target.Kind, o.Namespace, target.Name}, bounds{least, max(least, int(o.Spec.MaxReplicas))})
+		set(&in.autoscaled, objectKey{target.Kind, o.Namespace, target.Name},
+			bounds{least, max(least, int(o.Spec.MaxReplicas))})
 	case *corev1.ConfigMap:
-		set(&in.payloads, objectKey{kindConfigMap, o.Namespace, o.Name}, payload{sizeOf(o.Data) + sizeOf(o.BinaryData), isTrue(o.Immutable)})
+		set(&in.payloads, objectKey{kindConfigMap, o.Namespace, o.Name},
+			payload{sizeOf(o.Data) + sizeOf(o.BinaryData), isTrue(o.Immutable)})
 	case *corev1.Secret:
-		set(&in.payloads, objectKey{kindSecret, o.Namespace, o.Name}, payload{sizeOf(o.Data) + sizeOf(o.StringData), isTrue(o.Immutable)})
+		set(&in.payloads, objectKey{kindSecret, o.Namespace, o.Name},
+			payload{sizeOf(o.Data) + sizeOf(o.StringData), isTrue(o.Immutable)})
 	case *corev1.ServiceAccount:
-		set(&in.accounts, objectKey{kindAccount, o.Namespace, o.Name}, account{o.ImagePullSecrets, o.AutomountServiceAccountToken})
+		set(&in.accounts, objectKey{kindAccount, o.Namespace, o.Name},
+			account{o.ImagePullSecrets, o.AutomountServiceAccountToken})
 	case *corev1.PersistentVolume:
 		if claim := o.Spec.ClaimRef; claim != nil && o.Spec.CSI != nil {
 			set(&in.csiClaims, objectKey{kindClaim, claim.Namespace, claim.Name}, true)
@@ -145,7 +150,8 @@ func (in *Input) Add(object runtime.Object) {
 
 func (in *Input) addWorkload(kind string, meta *metav1.ObjectMeta, pod *corev1.PodSpec, replicas int) *workload {
 	name := cmp.Or(meta.Name, unnamed+strconv.Itoa(len(in.workloads)))
-	w := &workload{objectKey: objectKey{kind, meta.Namespace, name}, spec: specOf(pod), created: meta.CreationTimestamp.Time, replicas: replicas}
+	w := &workload{objectKey: objectKey{kind, meta.Namespace, name}, spec: specOf(pod),
+		created: meta.CreationTimestamp.Time, replicas: replicas}
 	w.hook, w.installed = hookOf(name, meta.Annotations)
 	if len(meta.OwnerReferences) > 0 {
 		owner := cmp.Or(metav1.GetControllerOf(meta), &meta.OwnerReferences[0])

@@ -60,9 +60,11 @@ func (in *Input) readValue(value []byte, implied metav1.TypeMeta, depth int) err
 	case strings.HasSuffix(e.Kind, "List") && e.Items != nil:
 		return in.readItems(e.Items, itemType(e.TypeMeta), depth)
 	case group == "kustomize.config.k8s.io":
-		return errors.New("it is a kustomization, which changes the objects beside it; render it first: kubectl kustomize FOLDER | podstall capture -")
+		return errors.New("it is a kustomization, which changes the objects beside it; render it first: " +
+			"kubectl kustomize FOLDER | podstall capture -")
 	case e.Kind == "Template" && e.Objects != nil:
-		return errors.New("it is an OpenShift template; render it first: oc process --local -f FILE | podstall capture -")
+		return errors.New("it is an OpenShift template; render it first: " +
+			"oc process --local -f FILE | podstall capture -")
 	case e.KubeletConfig != nil:
 		in.KubeletConfig = e.KubeletConfig
 	case e.ServerVersion != nil:
@@ -87,7 +89,8 @@ func isCustom(group string) bool {
 	name, _ := strings.CutSuffix(group, ".k8s.io")
 	return strings.Contains(group, ".") && !slices.Contains([]string{
 		"admissionregistration", "apiextensions", "apiregistration", "certificates", "coordination", "discovery",
-		"events", "flowcontrol.apiserver", "networking", "node", "rbac.authorization", "resource", "scheduling", "storage",
+		"events", "flowcontrol.apiserver", "networking", "node", "rbac.authorization", "resource",
+		"scheduling", "storage",
 	}, name)
 }
 

@@ -40,7 +40,8 @@ func (in *Input) Scenario() (*Result, error) {
 		return nil, noPods(customKinds)
 	}
 	for _, kind := range customKinds {
-		n.count("custom resources, and any pods that their operator will create; capture the live namespace once those exist", in.custom[kind])
+		n.count("custom resources, and any pods that their operator will create; "+
+			"capture the live namespace once those exist", in.custom[kind])
 	}
 	n.count("objects of other kinds, such as Services and roles", in.otherKinds)
 	n.count("documents that are not Kubernetes objects", in.foreign)
@@ -73,7 +74,8 @@ func (in *Input) Scenario() (*Result, error) {
 
 func noPods(customKinds []string) error {
 	if len(customKinds) > 0 {
-		return fmt.Errorf("found no pods, only custom resources (%+q) whose operator may create some; capture the live namespace once they exist, with --namespace", customKinds)
+		return fmt.Errorf("found no pods, only custom resources (%+q) whose operator may create some; "+
+			"capture the live namespace once they exist, with --namespace", customKinds)
 	}
 	return errors.New("found no pods, and no Deployment, StatefulSet, DaemonSet, Job or CronJob that would create any")
 }
@@ -109,11 +111,8 @@ func (n *notes) count(text string, amount int) {
 	if amount == 0 {
 		return
 	}
-	if n.counts == nil {
-		n.counts = map[string]int{}
-	}
 	n.add(text)
-	n.counts[text] += amount
+	set(&n.counts, text, n.counts[text]+amount)
 }
 
 func (n *notes) lines() []string {

@@ -107,7 +107,8 @@ func timing(p *corev1.Probe) *corev1.Probe {
 		return nil
 	}
 	within := func(seconds int32) int32 { return min(max(seconds, 0), maxProbeSeconds) }
-	return &corev1.Probe{InitialDelaySeconds: within(p.InitialDelaySeconds), PeriodSeconds: cmp.Or(within(p.PeriodSeconds), defaultProbePeriod)}
+	return &corev1.Probe{InitialDelaySeconds: within(p.InitialDelaySeconds),
+		PeriodSeconds: cmp.Or(within(p.PeriodSeconds), defaultProbePeriod)}
 }
 
 func waitFor(p *corev1.Probe) time.Duration {
@@ -124,7 +125,8 @@ func (s shape) programs() map[string]scenarios.Program {
 	var programs map[string]scenarios.Program
 	for _, c := range patch.Spec.Containers {
 		for kind, probe := range map[scenarios.Probe]*corev1.Probe{
-			scenarios.ProbeStartup: c.Startup, scenarios.ProbeReadiness: c.Readiness, scenarios.ProbeLiveness: c.Liveness,
+			scenarios.ProbeStartup: c.Startup, scenarios.ProbeReadiness: c.Readiness,
+			scenarios.ProbeLiveness: c.Liveness,
 		} {
 			if probe != nil {
 				set(&programs, c.Name, scenarios.Program{Probe: kind})

@@ -140,7 +140,9 @@ func (cs classes) groups(b *batch, pools map[*class]string) []objectGroup {
 func (b *batch) shareWithReplicas(groups []objectGroup) {
 	for i, g := range groups {
 		// A batch has one group of claims and one of pull secrets, which a pool would claim whole.
-		pooled := g.mount == "" && slices.ContainsFunc(groups, func(other objectGroup) bool { return other.kind == g.kind && other.pool != "" })
+		pooled := g.mount == "" && slices.ContainsFunc(groups, func(other objectGroup) bool {
+			return other.kind == g.kind && other.pool != ""
+		})
 		perPod := 0
 		if g.kind == kindClaim {
 			perPod = b.members[0].ownClaims
@@ -171,7 +173,8 @@ func asObjects(groups []objectGroup) scenarios.Objects {
 	var joined []objectGroup
 	for _, g := range groups {
 		// A group can hold own objects and one set of shared ones.
-		if i := len(joined) - 1; i >= 0 && joined[i].style == g.style && joined[i].size == g.size && joined[i].shared == 0 {
+		i := len(joined) - 1
+		if i >= 0 && joined[i].style == g.style && joined[i].size == g.size && joined[i].shared == 0 {
 			g.own += joined[i].own
 			joined = joined[:i]
 		}

@@ -41,7 +41,8 @@ const tokenFolder = "/var/run/secrets/kubernetes.io/serviceaccount"
 // specOf lists each object that a pod refers to once. The kubelet fetches an
 // object once however it is used, so a mount outranks an environment variable.
 func specOf(pod *corev1.PodSpec) spec {
-	s := spec{node: pod.NodeName, account: cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount, "default"), automount: pod.AutomountServiceAccountToken}
+	s := spec{node: pod.NodeName, account: cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount, "default"),
+		automount: pod.AutomountServiceAccountToken}
 	s.shape, s.dropped = shapeOf(pod)
 	seen := map[objectKey]bool{}
 	add := func(kind, name string, mount scenarios.Mount, subPaths int) {
@@ -103,7 +104,8 @@ func (s *spec) addVolume(v corev1.Volume, subPaths int, add func(kind, name stri
 		s.ownClaims++
 	case v.CSI != nil:
 		// What the driver is asked for stands for the secret that it serves.
-		add(kindSecret, fmt.Sprint("/", v.Name, v.CSI.Driver, v.CSI.VolumeAttributes, v.CSI.NodePublishSecretRef), scenarios.MountCSI, 0)
+		add(kindSecret, fmt.Sprint("/", v.Name, v.CSI.Driver, v.CSI.VolumeAttributes, v.CSI.NodePublishSecretRef),
+			scenarios.MountCSI, 0)
 	case v.Projected != nil:
 		for _, source := range v.Projected.Sources {
 			if source.ServiceAccountToken != nil {

@@ -41,7 +41,8 @@ func progressOf(pod *corev1.Pod) progress {
 			started = append(started, state.Running.StartedAt.Time)
 		case state.Terminated != nil:
 			started = append(started, state.Terminated.StartedAt.Time)
-		case state.Waiting != nil && slices.Contains([]string{"ErrImagePull", "ImagePullBackOff", "InvalidImageName"}, state.Waiting.Reason):
+		case state.Waiting != nil &&
+			slices.Contains([]string{"ErrImagePull", "ImagePullBackOff", "InvalidImageName"}, state.Waiting.Reason):
 			return progress{otherCause: "waits of pods whose image cannot be pulled"}
 		}
 	}
@@ -89,5 +90,6 @@ func symptom(pods []*pod, n *notes) (*scenarios.Symptom, scenarios.Duration) {
 		n.add("a symptom, as no slow start was seen: set symptom.notReadyAfter to the wait that you call the bug")
 		threshold, timeout = time.Minute, longestSymptom
 	}
-	return &scenarios.Symptom{NotReadyAfter: scenarios.Duration(threshold + probes)}, scenarios.Duration(timeout + probes)
+	threshold, timeout = threshold+probes, timeout+probes
+	return &scenarios.Symptom{NotReadyAfter: scenarios.Duration(threshold)}, scenarios.Duration(timeout)
 }

@@ -48,7 +48,8 @@ func (b *Builder) dockerConfig() []byte {
 	if b.site.Registry == "" {
 		return []byte(`{"auths":{}}`)
 	}
-	return fmt.Appendf(nil, `{"auths":{%q:{"username":%q,"password":%q}}}`, b.site.Registry, terms.RegistryUser, terms.RegistryPassword)
+	return fmt.Appendf(nil, `{"auths":{%q:{"username":%q,"password":%q}}}`,
+		b.site.Registry, terms.RegistryUser, terms.RegistryPassword)
 }
 
 // ConfigMaps yields the ConfigMaps that pods refer to.
@@ -70,7 +71,8 @@ func (b *Builder) Claims() iter.Seq[*corev1.PersistentVolumeClaim] {
 		if !b.site.Provisioned {
 			spec.VolumeName = r.volumeName()
 		}
-		return &corev1.PersistentVolumeClaim{TypeMeta: coreKind("PersistentVolumeClaim"), ObjectMeta: r.meta(), Spec: spec}
+		kind := coreKind("PersistentVolumeClaim")
+		return &corev1.PersistentVolumeClaim{TypeMeta: kind, ObjectMeta: r.meta(), Spec: spec}
 	})
 }
 

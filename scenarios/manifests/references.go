@@ -132,7 +132,8 @@ func (b *Builder) Referred(batch *scenarios.Batch, step scenarios.Step) []types.
 				if !picks(step.Pods, pod) || !picks(step.Objects, g.first+j) {
 					continue
 				}
-				name := types.NamespacedName{Namespace: b.Namespace(pod % batch.UsedNamespaces()), Name: g.object(pod, j)}
+				namespace := b.Namespace(pod % batch.UsedNamespaces())
+				name := types.NamespacedName{Namespace: namespace, Name: g.object(pod, j)}
 				if !seen[name] {
 					seen[name] = true
 					names = append(names, name)

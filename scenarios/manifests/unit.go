@@ -43,7 +43,8 @@ func (b *Builder) Units(batch *scenarios.Batch) []Unit {
 	}
 	units := make([]Unit, batch.Pods)
 	for i := range units {
-		units[i] = Unit{Namespace: b.Namespace(i % namespaces), Name: fmt.Sprintf("%s-%d", batch.Name, i), Pods: 1, builder: b, batch: batch, pod: i}
+		units[i] = Unit{Namespace: b.Namespace(i % namespaces),
+			Name: fmt.Sprintf("%s-%d", batch.Name, i), Pods: 1, builder: b, batch: batch, pod: i}
 		if batch.Rate > 0 {
 			units[i].Offset = time.Duration(float64(i) / batch.Rate * float64(time.Second))
 		}
@@ -61,11 +62,14 @@ func (u Unit) Object() (Object, error) {
 	selector := &metav1.LabelSelector{MatchLabels: u.labels()}
 	pods := int32(u.Pods)
 	// Deleted pods count as failures, and must not end the Job.
-	job := batchv1.JobSpec{Parallelism: &pods, Completions: &pods, BackoffLimit: new(int32(math.MaxInt16)), Template: template}
+	job := batchv1.JobSpec{Parallelism: &pods, Completions: &pods, BackoffLimit: new(int32(math.MaxInt16)),
+		Template: template}
 
 	switch u.batch.Kind {
 	case scenarios.KindJob:
-		return &batchv1.Job{TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"}, ObjectMeta: meta, Spec: job}, nil
+		return &batchv1.Job{
+			TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"}, ObjectMeta: meta, Spec: job,
+		}, nil
 	case scenarios.KindCronJob:
 		return &batchv1.CronJob{
 			TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "CronJob"}, ObjectMeta: meta,

@@ -69,8 +69,9 @@ func firstDocument(source string, data []byte) (*yaml.Node, error) {
 			continue
 		case root != nil:
 			return nil, Problems{{
-				At:      Position{source, document.Line, document.Column},
-				Message: "a second document starts here, and a file holds one scenario; `podstall capture` turns manifests into one",
+				At: Position{source, document.Line, document.Column},
+				Message: "a second document starts here, and a file holds one scenario; " +
+					"`podstall capture` turns manifests into one",
 			}}
 		}
 		root = document.Content[0]
@@ -100,7 +101,8 @@ func (e *extent) measure(node *yaml.Node, depth int) error {
 	case depth > maxDepth:
 		return fmt.Errorf("line %d is nested deeper than the limit of %d levels", node.Line, maxDepth)
 	case e.values > maxValues || e.size > maxExpandedSize:
-		return fmt.Errorf("with aliases expanded it exceeds the limit of %d values or %d MiB", maxValues, maxExpandedSize>>20)
+		return fmt.Errorf("with aliases expanded it exceeds the limit of %d values or %d MiB", maxValues,
+			maxExpandedSize>>20)
 	case node.Kind == yaml.AliasNode:
 		return e.measure(node.Alias, depth+1)
 	}
