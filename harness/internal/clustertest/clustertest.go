@@ -4,6 +4,7 @@ package clustertest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -73,6 +74,21 @@ func Start(t testing.TB, s *scenarios.Scenario) cluster.Cluster {
 		}
 	})
 	return c
+}
+
+// FileInTmp writes a file below /tmp, whatever TMPDIR says, for the length of the test.
+func FileInTmp(t testing.TB, text string) string {
+	t.Helper()
+	file, err := os.CreateTemp("/tmp", "podstall-test-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.Remove(file.Name()) })
+	_, err = file.WriteString(text)
+	if err := errors.Join(err, file.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return file.Name()
 }
 
 // Logs is a cluster.Sink in memory.

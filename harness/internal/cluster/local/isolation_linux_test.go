@@ -34,6 +34,7 @@ func TestMachineCannotTouchTheHost(t *testing.T) {
 			t.Error(err)
 		}
 	}()
+	shared := clustertest.FileInTmp(t, "host")
 	m, err := machine.Start(t.Context(), machine.Config{Hostname: "test", Scratch: scratch, Cgroup: group, Files: map[string][]byte{"/run/key": nil}})
 	if err != nil {
 		t.Fatal(err)
@@ -47,6 +48,7 @@ func TestMachineCannotTouchTheHost(t *testing.T) {
 		"network is its own":    `test "$(wc -l </proc/net/route)" -le 1`,
 		"processes are its own": `grep -q podstall-machine /proc/1/cmdline`,
 		"cap is in force":       `grep -qx 100 /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max`,
+		"/tmp is copied":        fmt.Sprintf(`grep -qx host %[1]s && echo machine >%[1]s`, shared),
 		"keys are private":      `test "$(stat -c %a /run/key)" = 600`,
 	} {
 		if err := m.Start(t.Context(), machine.Process{Name: name, Args: []string{"/bin/sh", "-c", script}}); err != nil {
@@ -55,6 +57,9 @@ func TestMachineCannotTouchTheHost(t *testing.T) {
 		if exit, err := m.Wait(t.Context(), name); err != nil || exit.Status != 0 {
 			t.Errorf("%s: %s, %v", name, exit, err)
 		}
+	}
+	if text, err := os.ReadFile(shared); string(text) != "host" {
+		t.Errorf("the host's file now holds %q, %v", text, err)
 	}
 }
 

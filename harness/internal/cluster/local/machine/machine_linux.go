@@ -21,8 +21,8 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster/local/cgroups"
 )
 
-// Config describes a machine. It sees the host's files, read-only, but for
-// /run, /tmp, /var/lib and /var/log.
+// Config describes a machine. It sees the host's files, read-only, but has its
+// own /run, /var/lib and /var/log, and keeps to itself what it writes in /tmp.
 type Config struct {
 	Hostname string
 	// Scratch is a host folder that backs /var/lib and /var/log.

@@ -81,10 +81,16 @@ func mountFolders(config Config) (err error) {
 		defer func() { err = errors.Join(err, dir.Close()) }()
 		bindings[i].source = fmt.Sprintf("/proc/self/fd/%d", dir.Fd())
 	}
-	for _, dir := range []string{"/run", "/tmp"} {
-		if err := mount("tmpfs", dir, "tmpfs", unix.MS_NOSUID, "mode=755"); err != nil {
-			return err
-		}
+	if err := mount("tmpfs", "/run", "tmpfs", unix.MS_NOSUID, "mode=755"); err != nil {
+		return err
+	}
+	// A flag may name a file in the host's /tmp, as anywhere else. What is written there stays inside.
+	if err := errors.Join(
+		os.MkdirAll("/run/tmp/upper", 0o755),
+		os.MkdirAll("/run/tmp/work", 0o755),
+		mount("overlay", "/tmp", "overlay", unix.MS_NOSUID, "lowerdir=/tmp,upperdir=/run/tmp/upper,workdir=/run/tmp/work"),
+	); err != nil {
+		return err
 	}
 	for _, b := range bindings {
 		if err := errors.Join(os.MkdirAll(b.target, 0o755), bind(b.source, b.target, b.flags)); err != nil {
