@@ -70,12 +70,12 @@ func (w *workspace) firstAttempt(folder string) results.Trial {
 
 func TestDeadKubeletMakesTheTrialInvalid(t *testing.T) {
 	t.Parallel()
-	killAndExpectInvalid(t, "kubelet", "sleeper", 0)
+	killAndExpectInvalid(t, "kubelet", "sleep", 0)
 }
 
 func TestACrashIsKeptWithItsStack(t *testing.T) {
 	t.Parallel()
-	trial := signalAndExpectInvalid(t, syscall.SIGABRT, "kubelet", "sleeper", 0)
+	trial := signalAndExpectInvalid(t, syscall.SIGABRT, "kubelet", "sleep", 0)
 	if c := trial.Crash; c == nil || c.Component != "kubelet" || !strings.Contains(c.Message, "SIGABRT") || len(c.Stack) == 0 {
 		t.Errorf("got the crash %+v", c)
 	}
@@ -88,7 +88,7 @@ func TestAFrozenComponentMakesTheTrialInvalid(t *testing.T) {
 			if component != "containerd" {
 				long(t)
 			}
-			signalAndExpectInvalid(t, syscall.SIGSTOP, component, "sleeper", 0)
+			signalAndExpectInvalid(t, syscall.SIGSTOP, component, "sleep", 0)
 		})
 	}
 }
@@ -112,7 +112,7 @@ func TestATrialWhoseClusterDiesIsRepeated(t *testing.T) {
 
 func TestDeathsAtRandomMoments(t *testing.T) {
 	long(t)
-	t.Run("etcd once pods run", func(t *testing.T) { killAndExpectInvalid(t, "etcd", "sleeper", 0) })
+	t.Run("etcd once pods run", func(t *testing.T) { killAndExpectInvalid(t, "etcd", "sleep", 0) })
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, component := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "containerd", "kubelet"} {
 		for range 2 {

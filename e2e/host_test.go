@@ -42,7 +42,7 @@ func TestHostIsUnchangedAfterKill(t *testing.T) {
 	w.scenario(stuck)
 	before := hostState(t)
 	podstall := w.start("run", "s.yaml", "--out", "out")
-	cluster := w.awaitProgram(podstall, "sleeper")
+	cluster := w.awaitProgram(podstall, "sleep")
 	unchanged := step(func(t *testing.T) {
 		if diff := cmp.Diff(before, hostState(t)); diff != "" {
 			t.Errorf("the host changed:\n%s", diff)

@@ -79,7 +79,7 @@ timeout: 3m
 
 func TestOperatorsOnOneCluster(t *testing.T) {
 	t.Parallel()
-	const image = "localhost/podstall/sleeper:1"
+	const image = "localhost/podstall/busybox:1"
 	w := newWorkspace(t)
 	w.scenario(everyStep)
 	kept := w.run("run", "s.yaml", "--out", "steps", "--allow-host-access", "--no-evidence", "--keep").wantExit(0)

@@ -39,7 +39,7 @@ func TestOneScenarioOnThreeLocalNodesAndThroughExisting(t *testing.T) {
 	kubeconfig := regexp.MustCompile(`--kubeconfig (\S+)`).FindStringSubmatch(kept.stderr.String())[1]
 	name := regexp.MustCompile(`podstall clean (\S+)`).FindStringSubmatch(kept.stderr.String())[1]
 	cluster := w.clusters()[0]
-	existing := []string{"run", "s.yaml", "--provider", "existing", "--kubeconfig", kubeconfig, "--image", "localhost/podstall/sleeper:1", "--kubernetes", "1.21.2,1.33.4"}
+	existing := []string{"run", "s.yaml", "--provider", "existing", "--kubeconfig", kubeconfig, "--image", "localhost/podstall/busybox:1", "--kubernetes", "1.21.2,1.33.4"}
 
 	env.NewWithKubeConfig(kubeconfig).Test(t, features.New("providers").
 		Assess("every local node runs pods, on a kubelet and containerd of its own", step(func(t *testing.T) {

@@ -133,7 +133,7 @@ symptom: {notReadyAfter: 5m}
 `)
 	podstall := w.start("run", "s.yaml", "--out", "out")
 	// Whichever variant runs first crashes, and the other is the control.
-	cluster := w.awaitProgram(podstall, "sleeper")
+	cluster := w.awaitProgram(podstall, "sleep")
 	check(t, syscall.Kill(members(t, cluster)["kubelet"][0], syscall.SIGABRT))
 	wantReport(podstall, "kubelet crashed in 1 of 1 trial: SIGABRT", "runtime.", "!not reproduced")
 	if podstall.cmd.ProcessState.Success() {

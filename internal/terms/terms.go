@@ -1,5 +1,5 @@
 // Package terms holds the names on which the generated objects agree with
-// podstall's own image, registry and CSI driver.
+// podstall's own registry and CSI driver.
 package terms
 
 import (
@@ -7,9 +7,6 @@ import (
 
 	"github.com/podstall/podstall/scenarios"
 )
-
-// Actor is the executable that plays programs. Package sleeper says how.
-const Actor = "/actor"
 
 // The CSI driver, and the attributes of its volumes.
 const (

@@ -31,7 +31,7 @@ type Object interface {
 
 // A Site is what the objects must know of their cluster. Only Image is required.
 type Site struct {
-	// Image runs until it is told to stop.
+	// Image is a busybox, or else runs until it is told to stop and plays no programs.
 	Image string
 	// Registry serves the batches' own images. Without one they get Image.
 	Registry string

@@ -66,6 +66,9 @@ func (u Unit) template() (corev1.PodTemplateSpec, error) {
 	for _, containers := range [][]corev1.Container{t.Spec.InitContainers, t.Spec.Containers} {
 		for i := range containers {
 			c := &containers[i]
+			if c.Command == nil && IsBusybox(site.Image) && cmp.Or(c.Image, site.Image) == site.Image {
+				c.Command = shell(exitOnSignal, forever)
+			}
 			c.Image = cmp.Or(c.Image, u.image())
 			c.ImagePullPolicy = cmp.Or(c.ImagePullPolicy, corev1.PullIfNotPresent)
 			if site.Restricted && c.Image == site.Image && c.SecurityContext == nil {

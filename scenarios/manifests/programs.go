@@ -4,17 +4,29 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podstall/podstall/internal/terms"
 	"github.com/podstall/podstall/scenarios"
 )
 
+// Busybox is the stock image that runs the pods' commands. It is linked statically,
+// so that no variable or mounted file can make it load a scenario's code.
+const Busybox = "docker.io/library/busybox:1.35.0-musl"
+
+// IsBusybox reports whether an image is the stock one, podstall's own or another copy.
+func IsBusybox(image string) bool { return strings.HasPrefix(path.Base(image), "busybox") }
+
 const (
+	// exitOnSignal begins every container's script, as PID 1 ignores a signal that has no handler.
+	exitOnSignal = "trap 'exit 0' INT TERM"
+	// forever, like every sleep, runs in the background: only a shell that waits runs a trap at once.
+	forever = "sleep infinity & wait"
 	// marks is where a program remembers things. Any user may write there, it
 	// outlasts a container's restart, and it adds no volume to the pod.
 	marks = "/dev/shm/"
@@ -50,25 +62,39 @@ func crashes(programs map[string]scenarios.Program) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(programs)), func(p scenarios.Program) bool { return p.Crashes > 0 })
 }
 
+// shell returns the command that runs a script. A script holds no text of the scenario's
+// but a validated name, and no $(...), which the kubelet would replace with a variable.
+func shell(lines ...string) []string { return []string{"/bin/sh", "-c", strings.Join(lines, "\n")} }
+
+// sleep returns no line for no time, which saves a process.
+func sleep(d scenarios.Duration) []string {
+	if d <= 0 {
+		return nil
+	}
+	return []string{"sleep " + strconv.FormatFloat(d.Std().Seconds(), 'f', -1, 64) + " & wait"}
+}
+
 func play(c *corev1.Container, p scenarios.Program) {
 	passed := marks + c.Name + ".passed"
-	command := []string{terms.Actor}
+	script := []string{exitOnSignal}
 	if p.Probe != "" {
-		command = append(command, "forget", passed)
+		script = append(script, "rm -f "+passed)
 		addProbe(c, p, passed)
 	}
 	for run := range p.Crashes {
-		command = append(command, "crash", fmt.Sprintf("%s%s.run-%d", marks, c.Name, run))
+		script = append(script, fmt.Sprintf("mkdir %s%s.run-%d 2>/dev/null && exit 1", marks, c.Name, run))
 	}
-	var elapsed time.Duration
-	if pass := time.Duration(p.PassAfter); p.Probe != "" && p.PassAfter != scenarios.Never && (p.ExitAfter == nil || pass < time.Duration(*p.ExitAfter)) {
-		command = append(command, "sleep", milliseconds(pass), "mark", passed)
+	var elapsed scenarios.Duration
+	pass := scenarios.Duration(p.PassAfter)
+	if p.Probe != "" && p.PassAfter != scenarios.Never && (p.ExitAfter == nil || pass < *p.ExitAfter) {
+		script = append(append(script, sleep(pass)...), "touch "+passed)
 		elapsed = pass
 	}
+	end := []string{forever}
 	if p.ExitAfter != nil {
-		command = append(command, "sleep", milliseconds(time.Duration(*p.ExitAfter)-elapsed), "exit", strconv.Itoa(p.ExitCode))
+		end = append(sleep(*p.ExitAfter-elapsed), "exit "+strconv.Itoa(p.ExitCode))
 	}
-	c.Command, c.Args = command, nil
+	c.Command, c.Args = shell(append(script, end...)...), nil
 }
 
 func addProbe(c *corev1.Container, p scenarios.Program, passed string) {
@@ -79,16 +105,13 @@ func addProbe(c *corev1.Container, p scenarios.Program, passed string) {
 	}[p.Probe]
 	probe := cmp.Or(*slot, &corev1.Probe{})
 	*slot = probe
-	answer := time.Duration(p.AnswerIn)
 	probe.ProbeHandler = corev1.ProbeHandler{Exec: &corev1.ExecAction{
-		Command: []string{terms.Actor, "sleep", milliseconds(answer), "need", passed, "exit", "0"},
+		Command: shell(append(sleep(p.AnswerIn), "test -e "+passed)...),
 	}}
 	probe.PeriodSeconds = cmp.Or(probe.PeriodSeconds, 1)
-	probe.TimeoutSeconds = cmp.Or(probe.TimeoutSeconds, int32((answer+probeSlack)/time.Second))
+	probe.TimeoutSeconds = cmp.Or(probe.TimeoutSeconds, int32((p.AnswerIn.Std()+probeSlack)/time.Second))
 	// A startup probe is there to outwait the start.
 	if p.Probe == scenarios.ProbeStartup && p.PassAfter != scenarios.Never {
 		probe.FailureThreshold = cmp.Or(probe.FailureThreshold, int32(time.Duration(p.PassAfter)/time.Second)+defaultFailures)
 	}
 }
-
-func milliseconds(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }

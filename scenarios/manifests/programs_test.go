@@ -13,16 +13,32 @@ import (
 
 func TestProgramsBecomeCommands(t *testing.T) {
 	for program, want := range map[string]string{
-		"{}":                           "",
-		"{exitAfter: 5s, exitCode: 3}": " sleep 5000 exit 3",
-		"{crashes: 2}":                 " crash M.run-0 crash M.run-1",
-		"{probe: readiness, passAfter: 3s, exitAfter: 5s}": " forget M.passed sleep 3000 mark M.passed sleep 2000 exit 0",
-		"{probe: readiness, passAfter: 9s, exitAfter: 5s}": " forget M.passed sleep 5000 exit 0",
-		"{probe: liveness, passAfter: never}":              " forget M.passed",
+		"{}":                             "sleep infinity & wait",
+		"{exitAfter: 1.5s, exitCode: 3}": "sleep 1.5 & wait; exit 3",
+		"{crashes: 1, exitAfter: 0s}":    "mkdir M.run-0 2>/dev/null && exit 1; exit 0",
+		"{probe: readiness, passAfter: 3s, exitAfter: 5s}": "rm -f M.passed; sleep 3 & wait; touch M.passed; sleep 2 & wait; exit 0",
+		"{probe: readiness, passAfter: 9s, exitAfter: 5s}": "rm -f M.passed; sleep 5 & wait; exit 0",
+		"{probe: liveness, passAfter: never}":              "rm -f M.passed; sleep infinity & wait",
 	} {
 		got := strings.Join(podOf(t, "programs: {main: "+program+"}").Containers[0].Command, " ")
-		if want = "/actor" + strings.ReplaceAll(want, "M", "/dev/shm/main"); got != want {
+		want = strings.NewReplacer("M.", "/dev/shm/main.", "; ", "\n").Replace(want)
+		if want = "/bin/sh -c trap 'exit 0' INT TERM\n" + want; got != want {
 			t.Errorf("%s runs %q, want %q", program, got, want)
+		}
+	}
+}
+
+func TestOnlyBusyboxIsToldToIdle(t *testing.T) {
+	s := parse(t, `batches: [{name: a, podTemplate: {spec: {containers: [{name: theirs, image: a.invalid/b}]}}}]`)
+	for image, want := range map[string]bool{manifests.Busybox: true, "registry.k8s.io/pause:3.10": false} {
+		object, err := manifests.New(s, manifests.Site{Image: image}).Units(&s.Batches[0])[0].Object()
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, c := range object.(*corev1.Pod).Spec.Containers {
+			if (c.Command != nil) != (want && c.Name == "main") {
+				t.Errorf("with %s, %s runs %q", image, c.Name, c.Command)
+			}
 		}
 	}
 }
@@ -37,7 +53,7 @@ func TestProgramsFindOrAddTheirContainers(t *testing.T) {
 	if got := strings.Join(setup.Command, " "); !strings.HasSuffix(got, "exit 0") {
 		t.Errorf("an init container runs %q, which never ends", got)
 	}
-	if got := strings.Join(side.Command, " "); strings.Contains(got, "exit") {
+	if got := strings.Join(side.Command, " "); strings.Contains(got, "\nexit") {
 		t.Errorf("a sidecar runs %q, which ends", got)
 	}
 	if p := side.StartupProbe; p.Exec == nil || p.PeriodSeconds != 2 || p.PeriodSeconds*p.FailureThreshold <= 20 {

@@ -9,7 +9,7 @@ cd "$(dirname "$0")/../.."
 
 emulator=$(unpack emulator qemu-system-x86 e2fsprogs)
 guest=$(unpack guest "${system_packages[@]}" linux-image-cloud-amd64 gzip jq)
-components=$(fetch kubernetes@1.21.2 kubernetes@1.34.3 etcd containerd containerd@1.4.13 runc cni)
+components=$(fetch kubernetes@1.21.2 kubernetes@1.34.3 etcd containerd containerd@1.4.13 runc cni busybox)
 mapfile -t components <<<"$components"
 
 sandbox "$emulator" scripts/cgroupv2/boot.sh "$guest" "$podstall" "${2:-tcg}" "${components[@]}"

@@ -8,7 +8,7 @@ cd "$(dirname "$0")/../.."
 
 kubernetes=1.34.3
 # What the tests swap into the image, and what the benchmark's local cluster needs.
-swapped_in=(kubernetes@1.34.0 containerd@1.7.24 containerd runc cni ${PODSTALL_LONG:+kubernetes@1.23.6})
+swapped_in=(kubernetes@1.34.0 containerd@1.7.24 containerd runc cni busybox ${PODSTALL_LONG:+kubernetes@1.23.6})
 
 # All that needs the network happens here, as the calling user.
 engine=$(unpack engine docker.io)

@@ -28,6 +28,7 @@ var (
 		Etcd:       {"etcd-server", "usr/bin"},
 		Runc:       {"runc", "usr/sbin"},
 		CNI:        {"containernetworking-plugins", "usr/lib/cni"},
+		Busybox:    {"busybox-static", "bin"},
 	}
 )
 

@@ -16,6 +16,7 @@ const (
 	Etcd       Component = "etcd"
 	Runc       Component = "runc"
 	CNI        Component = "cni"
+	Busybox    Component = "busybox"
 )
 
 // A recipe says what a component consists of, whatever its source.
@@ -43,9 +44,10 @@ var recipes = map[Component]recipe{
 		preferred:   cluster.DefaultContainerd,
 	},
 	// Before 3.5.13, recent API servers close a watch that names no resource version.
-	Etcd: {programs: []string{"etcd"}, versionArgs: []string{"--version"}, preferred: "3.5.16", oldestStandIn: "3.5.13"},
-	Runc: {programs: []string{"runc"}, versionArgs: []string{"--version"}, preferred: "1.1.5", oldestStandIn: "1.1.0"},
-	CNI:  {programs: []string{"bridge", "host-local", "loopback"}, preferred: "1.1.1", oldestStandIn: "1.0.0"},
+	Etcd:    {programs: []string{"etcd"}, versionArgs: []string{"--version"}, preferred: "3.5.16", oldestStandIn: "3.5.13"},
+	Runc:    {programs: []string{"runc"}, versionArgs: []string{"--version"}, preferred: "1.1.5", oldestStandIn: "1.1.0"},
+	CNI:     {programs: []string{"bridge", "host-local", "loopback"}, preferred: "1.1.1", oldestStandIn: "1.0.0"},
+	Busybox: {programs: []string{"busybox"}, versionArgs: []string{"--help"}, preferred: "1.35.0"},
 }
 
 // Programs names the programs in each of the component's releases.

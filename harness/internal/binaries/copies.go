@@ -43,6 +43,14 @@ func (s *Store) comesFromCache(ctx context.Context, c Component, release string)
 	})
 }
 
+// Uncached names the default release of a component, unless it is cached. It asks no source.
+func (s *Store) Uncached(c Component) []string {
+	if slices.Contains(s.cached(c), recipes[c].preferred) {
+		return nil
+	}
+	return []string{string(c) + " " + recipes[c].preferred}
+}
+
 // cached returns the releases of which a chosen source's build is cached, oldest first.
 func (s *Store) cached(c Component) []string {
 	// A cache that cannot be read holds nothing; fetching will say why.

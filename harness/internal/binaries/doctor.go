@@ -23,7 +23,7 @@ func Doctor(ctx context.Context) []cluster.Check {
 		return []cluster.Check{{Name: "settings", Found: err.Error(), Fix: "correct the variable, or unset it"}}
 	}
 	checks := []cluster.Check{s.checkCache()}
-	for _, c := range []Component{Kubernetes, Containerd, Etcd, Runc, CNI} {
+	for _, c := range []Component{Kubernetes, Containerd, Etcd, Runc, CNI, Busybox} {
 		checks = append(checks, s.checkSources(ctx, c))
 	}
 	return checks

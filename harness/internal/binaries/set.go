@@ -49,6 +49,15 @@ func (s Set) Binary(name string) (results.Binary, error) {
 	return results.Binary{Name: name, Version: s.Version, Source: s.Source, SHA256: file.SHA256}, nil
 }
 
+// Image returns the archive of cluster.Image, made from a set of Busybox.
+func (s Set) Image(arch string) ([]byte, error) {
+	busybox, err := os.ReadFile(s.Path("busybox"))
+	if err != nil {
+		return nil, err
+	}
+	return cluster.ImageArchive(cluster.Image, arch, busybox)
+}
+
 // readSet opens a cached set, and checks that its programs are unchanged.
 func readSet(dir string) (Set, error) {
 	data, err := os.ReadFile(filepath.Join(dir, recordName))

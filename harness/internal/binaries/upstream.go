@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/podstall/podstall/scenarios/manifests"
 )
 
 // upstream fetches the projects' own release downloads, and checks them
@@ -44,6 +46,10 @@ const firstStatic = "1.7.0"
 // find returns a release's downloads. It asks for a checksum: unlike a listing,
 // that needs no API with a rate limit, and works on a mirror of a few files.
 func (s upstream) find(ctx context.Context, c Component, release string) ([]asset, error) {
+	// Busybox is pulled from a registry, for which a mirror has plain files.
+	if c == Busybox && s.web.mirror == nil {
+		return nil, nil
+	}
 	if c == Containerd && compare(release, firstStatic) >= 0 {
 		static := s.containerdAssets("containerd-static", release)
 		if _, err := s.web.read(ctx, static[0].checksums); !errors.Is(err, errNotFound) {
@@ -77,6 +83,9 @@ func (s upstream) assets(c Component, release string) []asset {
 	case CNI:
 		file := fmt.Sprintf("%scni-plugins-linux-%s-v%s.tgz", base, s.arch, release)
 		return []asset{{address: file, checksums: file + ".sha256"}}
+	case Busybox:
+		file := path.Join(strings.Replace(manifests.Busybox, ":", "/", 1), s.arch, "busybox")
+		return []asset{{address: file, checksums: file + ".sha256", program: "busybox"}}
 	}
 	var assets []asset
 	for _, program := range c.Programs() {
@@ -103,7 +112,7 @@ func (s upstream) has(ctx context.Context, c Component, release string) (bool, e
 func (s upstream) list(ctx context.Context, c Component) (releases []string, err error) {
 	if repository, ok := repositories[c]; ok {
 		releases, err = s.listTags(ctx, repository)
-	} else {
+	} else if c == Kubernetes {
 		releases, err = s.listKubernetes(ctx)
 	}
 	// A mirror need not hold the listings.
@@ -175,6 +184,9 @@ func (s upstream) fetch(ctx context.Context, c Component, release, work string) 
 	assets, err := s.find(ctx, c, release)
 	if err != nil {
 		return "", "", err
+	}
+	if len(assets) == 0 {
+		return dir, manifests.Busybox, pullBusybox(ctx, manifests.Busybox, s.arch, dir)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, a := range assets {

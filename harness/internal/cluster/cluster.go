@@ -84,7 +84,7 @@ type Access struct {
 	// APIServers are those that the cluster's components use, in order. There
 	// are none if the provider cannot tell them apart; Config then stands for all.
 	APIServers []Server
-	// Image runs until it is told to stop, with no arguments.
+	// Image is a busybox, or else runs until it is told to stop.
 	Image string
 	// Nodes are the nodes that may run the workload.
 	Nodes []Node

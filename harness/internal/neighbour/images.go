@@ -8,28 +8,20 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"runtime"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/partial"
-	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
-	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
 	"github.com/podstall/podstall/scenarios"
 )
 
-// generate returns the sleeper with layers of noise on top, which no two
-// images have in common.
-func generate(repository string, spec *scenarios.Image) (v1.Image, error) {
-	base, err := sleeper.Layer(runtime.GOARCH)
-	if err != nil {
-		return nil, err
-	}
-	layers := []v1.Layer{static.NewLayer(base, types.OCIUncompressedLayer)}
+// generate puts layers of noise, which no two images have in common, on top of
+// the image that every node has.
+func generate(base v1.Image, repository string, spec *scenarios.Image) (v1.Image, error) {
+	var layers []v1.Layer
 	for i := range int64(spec.Layers) {
 		layer, err := newNoise(fmt.Sprintf("%s.%d", strings.ReplaceAll(repository, "/", "."), i), (int64(spec.Size)+i)/int64(spec.Layers))
 		if err != nil {
@@ -37,16 +29,7 @@ func generate(repository string, spec *scenarios.Image) (v1.Image, error) {
 		}
 		layers = append(layers, layer)
 	}
-	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
-		OS: "linux", Architecture: runtime.GOARCH,
-		Config: v1.Config{Entrypoint: []string{sleeper.Entrypoint}},
-		RootFS: v1.RootFS{Type: "layers"},
-	})
-	if err != nil {
-		return nil, err
-	}
-	image = mutate.ConfigMediaType(mutate.MediaType(image, types.OCIManifestSchema1), types.OCIConfigJSON)
-	return mutate.AppendLayers(image, layers...)
+	return mutate.AppendLayers(base, layers...)
 }
 
 // noise is a layer of one file. Its bytes follow from the file's name and are
@@ -122,7 +105,7 @@ func (b blobs) Stat(_ context.Context, _ string, digest v1.Hash) (int64, error) 
 	return 0, fmt.Errorf("no blob %s", digest)
 }
 
-// isNoise tells a generated layer from the few bytes of a configuration or the sleeper.
+// isNoise tells a generated layer from a configuration or busybox.
 func (b blobs) isNoise(reference string) bool {
 	digest, err := v1.NewHash(reference)
 	_, ok := b[digest].(*noise)

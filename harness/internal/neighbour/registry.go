@@ -8,15 +8,19 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/google/go-containerregistry/pkg/registry"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"golang.org/x/time/rate"
 
+	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/internal/terms"
 	"github.com/podstall/podstall/scenarios"
@@ -40,7 +44,11 @@ func trustRegistry(_ *scenarios.Scenario, node *addon.Node) error {
 }
 
 func serveRegistry(_ context.Context, env *addon.Env) error {
-	r, err := newRegistry(env.Scenario, faultsOf(env, scenarios.TargetRegistry))
+	busybox, err := os.ReadFile(addon.BusyboxDir + "/busybox")
+	if err != nil {
+		return err
+	}
+	r, err := newRegistry(env.Scenario, faultsOf(env, scenarios.TargetRegistry), busybox)
 	if err != nil {
 		return err
 	}
@@ -60,7 +68,11 @@ type imageRegistry struct {
 	links map[int64]*rate.Limiter
 }
 
-func newRegistry(s *scenarios.Scenario, f faults) (*imageRegistry, error) {
+func newRegistry(s *scenarios.Scenario, f faults, busybox []byte) (*imageRegistry, error) {
+	base, err := cluster.NewImage(runtime.GOARCH, busybox)
+	if err != nil {
+		return nil, err
+	}
 	r := &imageRegistry{blobs: blobs{}, faults: f, private: map[string]bool{}, links: map[int64]*rate.Limiter{}}
 	r.store = registry.New(registry.WithBlobHandler(r.blobs), registry.Logger(log.New(io.Discard, "", 0)))
 	for _, batch := range s.Batches {
@@ -73,7 +85,7 @@ func newRegistry(s *scenarios.Scenario, f faults) (*imageRegistry, error) {
 				break
 			}
 			r.private[repository] = batch.PullSecrets.Count > 0
-			if err := r.push(repository, batch.Image); err != nil {
+			if err := r.push(base, repository, batch.Image); err != nil {
 				return nil, fmt.Errorf("making image %s: %w", repository, err)
 			}
 		}
@@ -81,8 +93,8 @@ func newRegistry(s *scenarios.Scenario, f faults) (*imageRegistry, error) {
 	return r, nil
 }
 
-func (r *imageRegistry) push(repository string, spec *scenarios.Image) error {
-	image, err := generate(repository, spec)
+func (r *imageRegistry) push(base v1.Image, repository string, spec *scenarios.Image) error {
+	image, err := generate(base, repository, spec)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ import (
 
 func registryOf(t rapid.TB, batches ...scenarios.Batch) *imageRegistry {
 	s := &scenarios.Scenario{Batches: batches}
-	r, err := newRegistry(s, faultsOf(&addon.Env{Scenario: s}, scenarios.TargetRegistry))
+	r, err := newRegistry(s, faultsOf(&addon.Env{Scenario: s}, scenarios.TargetRegistry), []byte("busybox"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +60,7 @@ func TestGeneratedImages(t *testing.T) {
 				total += onlyFileSize(t, data)
 			}
 			if total != int64(spec.Size) || len(manifest.Layers) != spec.Layers+1 {
-				t.Fatalf("got %d bytes in %d layers and the sleeper's", total, len(manifest.Layers)-1)
+				t.Fatalf("got %d bytes in %d layers and busybox's", total, len(manifest.Layers)-1)
 			}
 		}
 	})

@@ -15,8 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
-	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -72,7 +72,7 @@ func installWebhook(ctx context.Context, _ *scenarios.Scenario, client kubernete
 	probe := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: probePod},
 		Spec: corev1.PodSpec{
-			Containers:                   []corev1.Container{{Name: scenarios.MainContainer, Image: sleeper.Image}},
+			Containers:                   []corev1.Container{{Name: scenarios.MainContainer, Image: cluster.Image}},
 			AutomountServiceAccountToken: new(false),
 		},
 	}

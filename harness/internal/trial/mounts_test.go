@@ -22,7 +22,6 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/features"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
-	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
 	"github.com/podstall/podstall/harness/internal/clustertest"
 	"github.com/podstall/podstall/harness/results"
 )
@@ -137,7 +136,7 @@ func buildProbe(t *testing.T) (archive string) {
 	}
 	data, err := os.ReadFile(program)
 	if err == nil {
-		data, err = sleeper.Pack("podstall.invalid/probe:test", runtime.GOARCH, data)
+		data, err = cluster.ImageArchive("podstall.invalid/probe:test", runtime.GOARCH, data)
 	}
 	if err == nil {
 		err = os.WriteFile(archive, data, 0o600)

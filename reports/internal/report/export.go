@@ -17,11 +17,7 @@ import (
 	"github.com/podstall/podstall/scenarios/manifests"
 )
 
-const (
-	chartFile = "chart.svg"
-	// exportImage stands in for the image that podstall builds for itself.
-	exportImage = "registry.k8s.io/pause:3.10"
-)
+const chartFile = "chart.svg"
 
 // An exported file has a name within the export and a way to write it.
 type exported struct {
@@ -56,7 +52,7 @@ func Export(dir string, run *results.Run, options Options) ([]string, error) {
 	}
 	for i, c := range plan.Cases {
 		folder := folderOf(i, c.Name)
-		objects := manifests.New(&c.Scenario, manifests.Site{Image: exportImage})
+		objects := manifests.New(&c.Scenario, manifests.Site{Image: manifests.Busybox})
 		files = append(files,
 			exported{filepath.Join(folder, "kind.yaml"), copyOf(kindconfigs.Plain(c.Scenario.Cluster))},
 			exported{filepath.Join(folder, "setup.yaml"), objects.WriteSetup},

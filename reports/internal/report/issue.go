@@ -118,8 +118,7 @@ func beyondManifests(s scenarios.Scenario) []string {
 		"own images and manifests": len(s.Images)+len(s.Manifests) > 0,
 	}
 	for name, uses := range map[string]func(scenarios.Batch) bool{
-		"launch times": func(b scenarios.Batch) bool { return b.After > 0 || b.AfterReady != "" || b.Rate > 0 },
-		"programs, which are in podstall's own image": func(b scenarios.Batch) bool { return len(b.Programs) > 0 },
+		"launch times":               func(b scenarios.Batch) bool { return b.After > 0 || b.AfterReady != "" || b.Rate > 0 },
 		"registry":                   func(b scenarios.Batch) bool { return b.Image != nil },
 		"CSI driver":                 func(b scenarios.Batch) bool { return b.UsesCSI() },
 		"churn":                      func(b scenarios.Batch) bool { return b.Churn != nil },

@@ -21,6 +21,9 @@ const (
 	// BinDir is also where containerd looks for network plugins.
 	BinDir = Dir + "/bin/plugins"
 
+	// BusyboxDir, on the control plane, holds the program of every image.
+	BusyboxDir = Dir + "/bin/busybox"
+
 	ContainerdSocket = "/run/containerd/containerd.sock"
 )
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -28,7 +27,9 @@ import (
 )
 
 func TestOnACluster(t *testing.T) {
-	hardened := scenarios.Flags{"admission-control-config-file": must(filepath.Abs("testdata/restricted.yaml"))(t)}
+	// This also proves that a cluster sees a file in /tmp that a flag names.
+	policy := clustertest.FileInTmp(t, string(must(os.ReadFile("testdata/restricted.yaml"))(t)))
+	hardened := scenarios.Flags{"admission-control-config-file": policy}
 	access := clustertest.Start(t, &scenarios.Scenario{Cluster: scenarios.Cluster{Nodes: 2, APIServerFlags: hardened}}).Access()
 	f := fixture{access, must(kubernetes.NewForConfig(access.Config))(t)}
 	for name, test := range map[string]func(*testing.T){
@@ -38,6 +39,7 @@ func TestOnACluster(t *testing.T) {
 		"fence":      f.podsStayInsideTheFence,
 		"image":      f.wrongImageIsFoundBeforeTheRun,
 		"slow pull":  f.anUnfinishedPullStopsTheRun,
+		"programs":   f.programsStopPromptly,
 		"finalizers": f.closeRemovesWhatIsStuck,
 		"clean":      f.cleanRemovesOnlyDeadRuns,
 	} {

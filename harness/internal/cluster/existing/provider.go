@@ -27,7 +27,8 @@ const defaultQPS = 50
 type Options struct {
 	// Kubeconfig and Context default as they do for kubectl.
 	Kubeconfig, Context string
-	// Image must run until it is told to stop. The default is a pause image.
+	// Image must be a busybox, or run until it is told to stop. The default is
+	// a pause image, or the stock busybox for programs.
 	Image        string
 	StorageClass string
 	// NodeSelector holds for every pod. Unless it or the variant has one, AnyNode must be set.

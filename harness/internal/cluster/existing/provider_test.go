@@ -113,9 +113,16 @@ func TestScenariosAreRefusedBeforeTheClusterIsAsked(t *testing.T) {
 	}
 }
 
-func TestProgramsNeedOurOwnImage(t *testing.T) {
+func TestProgramsNeedBusybox(t *testing.T) {
 	batches := []scenarios.Batch{{Name: "web", Programs: map[string]scenarios.Program{"main": {Crashes: 1}}}}
 	WantRefusal(t, site{image: fallbackImage}.checkPrograms(batches), "batch web has programs")
+	nodes := []corev1.Node{{}}
+	if err := (site{image: defaultImage(nodes, batches)}).checkPrograms(batches); err != nil {
+		t.Error(err)
+	}
+	if got := defaultImage(nodes, nil); got != fallbackImage {
+		t.Errorf("plain pods get %s", got)
+	}
 }
 
 func TestUnfitNodes(t *testing.T) {

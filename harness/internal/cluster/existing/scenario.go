@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
-	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
 	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/scenarios/manifests"
 )
 
 // checkScenario refuses what would reach beyond the trial's own namespaces.
@@ -25,10 +25,13 @@ func checkScenario(s *scenarios.Scenario) error {
 	return nil
 }
 
-// checkPrograms refuses programs, which only podstall's own image can play.
+func hasPrograms(b scenarios.Batch) bool { return len(b.Programs) > 0 }
+
+// checkPrograms refuses programs if --image names an image that cannot play them.
 func (s site) checkPrograms(batches []scenarios.Batch) error {
-	if i := slices.IndexFunc(batches, func(b scenarios.Batch) bool { return len(b.Programs) > 0 }); i >= 0 && s.image != sleeper.Image {
-		return cluster.Refuse("batch %s has programs, which need podstall's own image; use --provider local or kind, or delete them and the probes in its podTemplate", batches[i].Name)
+	if i := slices.IndexFunc(batches, hasPrograms); i >= 0 && !manifests.IsBusybox(s.image) {
+		return cluster.Refuse("batch %s has programs, which need busybox; drop --image, or name a copy of %s",
+			batches[i].Name, manifests.Busybox)
 	}
 	return nil
 }

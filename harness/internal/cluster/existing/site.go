@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
-	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
 	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/scenarios/manifests"
 )
 
 // fallbackImage is Kubernetes' own program that does nothing.
@@ -50,7 +50,7 @@ func (p *Provider) survey(ctx context.Context, s *scenarios.Scenario) (site site
 	if err := site.checkPlacement(s.Batches); err != nil {
 		return site, err
 	}
-	site.image = cmp.Or(p.options.Image, pauseImageOn(site.nodes), fallbackImage)
+	site.image = cmp.Or(p.options.Image, defaultImage(site.nodes, s.Batches))
 	site.warnings = slices.Concat(site.warnings, site.storage.warnings, nodeWarnings(site.nodes, s.Counts().Pods))
 	return site, nil
 }
@@ -110,6 +110,15 @@ func nodeWarnings(nodes []corev1.Node, pods int) []string {
 	return warnings
 }
 
+// defaultImage prefers one that the nodes have. Programs need a shell, which a pause image lacks.
+func defaultImage(nodes []corev1.Node, batches []scenarios.Batch) string {
+	image := cmp.Or(pauseImageOn(nodes), fallbackImage)
+	if slices.ContainsFunc(batches, hasPrograms) && !manifests.IsBusybox(image) {
+		return manifests.Busybox
+	}
+	return image
+}
+
 // pauseImage matches the names that distributions give it, such as k3s's
 // rancher/mirrored-pause and Google's pause-amd64.
 var pauseImage = regexp.MustCompile(`/(mirrored-)?pause(-amd64|-arm64)?:`)
@@ -120,7 +129,7 @@ func pauseImageOn(nodes []corev1.Node) string {
 	for _, image := range nodes[0].Status.Images {
 		for _, name := range image.Names {
 			// A cluster that --keep left has podstall's own.
-			idles := pauseImage.MatchString(name) || name == sleeper.Image
+			idles := pauseImage.MatchString(name) || name == cluster.Image
 			if idles && !slices.ContainsFunc(nodes, func(n corev1.Node) bool { return !hasImage(&n, name) }) {
 				return name
 			}

@@ -12,6 +12,7 @@ import (
 
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
+	"github.com/podstall/podstall/harness/internal/binaries"
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
@@ -57,7 +58,7 @@ func TestWhatAnEngineCannotRunIsRefusedEarly(t *testing.T) {
 		{strings.Replace(rootlessPodman, `"cpu",`, "", 1), "1.34.3", "Delegate=yes"},
 	} {
 		describing(t, tc.engine)
-		_, err := New(Options{}).Check(t.Context(), &scenarios.Scenario{Cluster: scenarios.Cluster{Kubernetes: scenarios.Version(tc.release)}})
+		_, err := New(Options{Store: new(binaries.Store)}).Check(t.Context(), &scenarios.Scenario{Cluster: scenarios.Cluster{Kubernetes: scenarios.Version(tc.release)}})
 		if _, refused := errors.AsType[cluster.Refusal](err); refused != (tc.want != "") || err != nil && !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%+v: got %v", tc, err)
 		}

@@ -15,7 +15,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
-	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
 	"github.com/podstall/podstall/internal/retry"
 )
 
@@ -58,7 +57,7 @@ func (c *running) worker(name string) (*node, error) {
 }
 
 func (c *running) Access() cluster.Access {
-	access := cluster.Access{Name: c.record.name, Config: c.config, Kubeconfig: c.record.kubeconfig(), Image: sleeper.Image}
+	access := cluster.Access{Name: c.record.name, Config: c.config, Kubeconfig: c.record.kubeconfig(), Image: cluster.Image}
 	for _, n := range c.workers() {
 		access.Nodes = append(access.Nodes, cluster.Node{Name: n.name, KubeletStarted: n.kubeletStarted()})
 	}

@@ -20,7 +20,6 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/binaries"
 	"github.com/podstall/podstall/harness/internal/cluster"
-	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
 	"github.com/podstall/podstall/harness/internal/clustertest"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
@@ -108,7 +107,7 @@ func TestOneNode(t *testing.T) {
 	})
 	t.Run("images load", func(t *testing.T) {
 		archive := filepath.Join(t.TempDir(), "image.tar")
-		must(0, os.WriteFile(archive, must(sleeper.Pack("localhost/mine:1", runtime.GOARCH, []byte("x")))(t), 0o600))(t)
+		must(0, os.WriteFile(archive, must(cluster.ImageArchive("localhost/mine:1", runtime.GOARCH, []byte("x")))(t), 0o600))(t)
 		must(0, c.LoadImage(ctx, archive))(t)
 		assertPrints(t, "localhost/mine:1", "ctr --namespace k8s.io images list")
 	})
@@ -273,7 +272,7 @@ func TestRefusals(t *testing.T) {
 	// The same files, declared to be for another processor.
 	other := map[string]string{"amd64": "arm64", "arm64": "amd64"}[runtime.GOARCH]
 	for _, arch := range []string{other, runtime.GOARCH} {
-		archive := must(sleeper.Pack("localhost/not-a-node:"+arch, arch, []byte("x")))(t)
+		archive := must(cluster.ImageArchive("localhost/not-a-node:"+arch, arch, []byte("x")))(t)
 		must(0, docker.pipe(t.Context(), strings.NewReader(string(archive)), nil, "load"))(t)
 	}
 	for _, tc := range []struct {

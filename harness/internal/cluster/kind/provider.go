@@ -3,6 +3,7 @@ package kind
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -72,6 +73,7 @@ func (p *Provider) Check(ctx context.Context, s *scenarios.Scenario) (cluster.Ou
 			outlook.Fetch = append(outlook.Fetch, name)
 		}
 	}
+	outlook.Fetch = append(outlook.Fetch, p.options.Store.Uncached(binaries.Busybox)...)
 	warnings, err := checkVersions(versions, base, h)
 	outlook.Warnings = append(outlook.Warnings, warnings...)
 	return outlook, err
@@ -136,8 +138,17 @@ func (p *Provider) design(ctx context.Context, c scenarios.Cluster) (*design, *c
 	if blueprint.KubeletConfig, err = kubeletSettings(config); err != nil {
 		return nil, nil, err
 	}
-	image, err := h.engine.derive(ctx, base, programs)
-	return &design{host: h, config: config, image: image}, blueprint, err
+	busybox, err := p.options.Store.Get(ctx, binaries.Busybox, "")
+	if err != nil {
+		return nil, nil, err
+	}
+	d := &design{host: h, config: config}
+	binary, binaryErr := busybox.Binary("busybox")
+	blueprint.Binaries = append(blueprint.Binaries, binary)
+	if d.podImage, err = busybox.Image(h.arch); err == nil {
+		d.image, err = h.engine.derive(ctx, base, programs)
+	}
+	return d, blueprint, errors.Join(binaryErr, err)
 }
 
 // sweep removes what a killed run left, which would otherwise share the

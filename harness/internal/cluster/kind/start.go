@@ -20,7 +20,6 @@ import (
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
-	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/retry"
 )
@@ -33,6 +32,8 @@ type design struct {
 	host   host
 	config *v1alpha4.Cluster
 	image  string
+	// podImage is the archive of cluster.Image.
+	podImage []byte
 }
 
 func (d *design) start(ctx context.Context, request cluster.Request) (cluster.Cluster, error) {
@@ -43,7 +44,7 @@ func (d *design) start(ctx context.Context, request cluster.Request) (cluster.Cl
 	startCtx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("not up after %v", startTimeout))
 	defer cancel()
 	if err = c.create(startCtx, d); err == nil {
-		err = c.settle(startCtx, d.host.arch, request.Stagger)
+		err = c.settle(startCtx, d.podImage, request.Stagger)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("starting kind cluster %s: %w", c.record.name, err), c.abandon(context.WithoutCancel(ctx)))
@@ -119,11 +120,7 @@ func (c *running) explain(err error) error {
 }
 
 // settle does all that would otherwise happen while pods are being timed.
-func (c *running) settle(ctx context.Context, arch string, stagger []time.Duration) error {
-	archive, err := sleeper.Archive(arch)
-	if err != nil {
-		return err
-	}
+func (c *running) settle(ctx context.Context, archive []byte, stagger []time.Duration) error {
 	if err := each(c.workers(), func(_ int, n *node) error { return n.loadImage(ctx, bytes.NewReader(archive)) }); err != nil {
 		return err
 	}

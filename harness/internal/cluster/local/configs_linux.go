@@ -10,7 +10,6 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
-	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -48,7 +47,7 @@ func containerdConfig(snapshotter string, patches ...scenarios.Patch) ([]byte, e
 			"containerd": {"snapshotter": %q},
 			"cni": {"bin_dir": %q, "conf_dir": %q}
 		}}
-	}`, sleeper.Image, snapshotter, addon.BinDir, cniConfigDir), patches...)
+	}`, cluster.Image, snapshotter, addon.BinDir, cniConfigDir), patches...)
 	if err != nil {
 		return nil, err
 	}

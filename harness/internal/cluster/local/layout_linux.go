@@ -19,7 +19,7 @@ const (
 	kubeletConfigFile    = configDir + "/kubelet.json"
 	containerdConfigFile = configDir + "/containerd.toml"
 	resolvConfFile       = configDir + "/resolv.conf"
-	sleeperFile          = configDir + "/sleeper.tar"
+	imageFile            = configDir + "/image.tar"
 	cniConfigDir         = configDir + "/cni"
 	containerdSocket     = addon.ContainerdSocket
 

@@ -19,7 +19,6 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
-	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
 )
 
 const adminGroup = "system:masters"
@@ -92,7 +91,7 @@ func (c *running) makeControlPlane(ctx context.Context, users map[string]identit
 	d := c.design
 	config := machine.Config{
 		Hostname: cluster.ControlPlane,
-		Folders:  map[string]string{kubernetesBin: d.kubernetes.Dir, etcdBin: d.etcd.Dir},
+		Folders:  map[string]string{kubernetesBin: d.kubernetes.Dir, etcdBin: d.etcd.Dir, addon.BusyboxDir: d.busybox.Dir},
 		Files:    users[controlPlaneUser].files(),
 		Links:    map[string]string{},
 	}
@@ -175,7 +174,7 @@ func (c *running) grantAccess(operator identity) error {
 	}
 	c.access = cluster.Access{
 		Name: filepath.Base(c.scratch.dir), Config: observer.Config, Kubeconfig: observer.Kubeconfig,
-		Image: sleeper.Image, Nodes: make([]cluster.Node, len(c.nodes)),
+		Image: cluster.Image, Nodes: make([]cluster.Node, len(c.nodes)),
 	}
 	for i, s := range servers.shared {
 		config := rest.CopyConfig(observer.Config)

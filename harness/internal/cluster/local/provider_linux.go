@@ -11,7 +11,6 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/internal/cluster/local/cgroups"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
-	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -39,7 +38,7 @@ type design struct {
 	// node is what every node has alike.
 	node addon.Node
 
-	kubernetes, kubelet, containerd, etcd, runc, cni binaries.Set
+	kubernetes, kubelet, containerd, etcd, runc, cni, busybox binaries.Set
 }
 
 func (p provider) newDesign(ctx context.Context, s *scenarios.Scenario) (*design, error) {
@@ -70,6 +69,7 @@ func (d *design) parts() []part {
 		{&d.etcd, binaries.Etcd, "", []string{"etcd"}},
 		{&d.runc, binaries.Runc, "", []string{"runc"}},
 		{&d.cni, binaries.CNI, "", cniPlugins()},
+		{&d.busybox, binaries.Busybox, "", binaries.Busybox.Programs()},
 	}
 }
 
@@ -159,6 +159,6 @@ func (d *design) configure(kubeletSettings scenarios.Patch) error {
 	}
 	d.node.Files[kubeletConfigFile], errs[2] = kubeletConfig(d.kubeletTraits, d.node.Kubelet, kubeletSettings)
 	d.node.Files[containerdConfigFile], errs[3] = containerdConfig(snapshotter(), d.node.Containerd, d.scenario.Cluster.ContainerdConfig)
-	d.node.Files[sleeperFile], errs[4] = sleeper.Archive(runtime.GOARCH)
+	d.node.Files[imageFile], errs[4] = d.busybox.Image(runtime.GOARCH)
 	return errors.Join(errs[:]...)
 }

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/podstall/podstall/harness/internal/cluster/sleeper"
+	"github.com/podstall/podstall/harness/internal/cluster"
 )
 
 // await polls through errors, which are normal while a cluster starts.
@@ -84,7 +84,7 @@ func awaitControllers(ctx context.Context, client kubernetes.Interface) error {
 			Spec: corev1.PodSpec{
 				AutomountServiceAccountToken: new(false),
 				NodeSelector:                 map[string]string{name: "nowhere"},
-				Containers:                   []corev1.Container{{Name: name, Image: sleeper.Image}},
+				Containers:                   []corev1.Container{{Name: name, Image: cluster.Image}},
 			},
 		}, metav1.CreateOptions{})
 		return err

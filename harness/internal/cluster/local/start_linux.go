@@ -133,7 +133,7 @@ func (c *running) bootNode(ctx context.Context, client kubernetes.Interface, ind
 	if err := c.Start(ctx, cluster.Containerd(node.name)); err != nil {
 		return err
 	}
-	if err := node.run(ctx, importImage(sleeperFile)); err != nil {
+	if err := node.run(ctx, importImage(imageFile)); err != nil {
 		return err
 	}
 	if err := c.startAddons(ctx, node, addon.EveryNode); err != nil {
