@@ -46,7 +46,7 @@ linters:
         reports:
           files: ["**/reports/**", "!$test"]
           list-mode: lax
-          allow: [github.com/podstall/podstall/harness/results]
+          allow: [github.com/podstall/podstall/harness/results, github.com/podstall/podstall/harness/release]
           deny:
             - {pkg: github.com/podstall/podstall/harness, desc: reports are a pure function of files}
             - {pkg: k8s.io/client-go, desc: reports never touch a cluster}

@@ -8,9 +8,8 @@ import (
 	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
-	"k8s.io/apimachinery/pkg/util/version"
-	"sigs.k8s.io/kind/pkg/apis/config/defaults"
 
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -29,7 +28,7 @@ func ExamplePlain() {
 		KubeletFlags:     scenarios.Flags{"v": "4"},
 		APIServerFlags:   scenarios.Flags{"max-requests-inflight": "10"},
 		ContainerdConfig: scenarios.Patch(`{"oom_score": 1000000}`),
-	})
+	}, release.NodeImage)
 	fmt.Print(string(file), err)
 	// Output:
 	// # kind create cluster --config THIS-FILE
@@ -127,24 +126,14 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	}
 }
 
-func TestStockImage(t *testing.T) {
-	_, newest, _ := strings.Cut(defaults.Image, ":v")
-	if got := stockImages[len(stockImages)-1]; got != newest {
-		t.Errorf("the newest image is %s, but kind's default is %s", got, newest)
-	}
-	if image, _ := StockImage(version.MustParseGeneric("1.99.4")); image != "kindest/node:v1.99.0" {
-		t.Errorf("an unknown release got %s", image)
-	}
-}
-
 // FuzzPlain checks that no text in a scenario breaks out of the export's
 // comments and patches.
 func FuzzPlain(f *testing.F) {
 	f.Add("/etc/shadow", "fix=./a\nname: x", "4\n---\nkind: Pod")
 	f.Add("three-workers", "1.34", "\u2028")
-	f.Fuzz(func(t *testing.T, name, release, flag string) {
-		v := scenarios.Version(release)
-		file, err := Plain(scenarios.Cluster{KindConfig: name, Kubernetes: v, Containerd: v, KubeletFlags: scenarios.Flags{"v": flag}})
+	f.Fuzz(func(t *testing.T, name, version, flag string) {
+		v := scenarios.Version(version)
+		file, err := Plain(scenarios.Cluster{KindConfig: name, Kubernetes: v, Containerd: v, KubeletFlags: scenarios.Flags{"v": flag}}, release.NodeImage)
 		if err != nil {
 			return
 		}

@@ -13,8 +13,8 @@ import (
 
 // Plain returns a file for `kind create cluster --config` that comes as close to
 // c as kind can by itself. Comments at its top say what remains to be done. It
-// reads no file, so c may come from a stranger.
-func Plain(c scenarios.Cluster) ([]byte, error) {
+// reads no file, so c may come from a stranger. nodeImage is release.NodeImage.
+func Plain(c scenarios.Cluster, nodeImage func(*version.Version) (string, *version.Version)) ([]byte, error) {
 	var out bytes.Buffer
 	out.WriteString("# kind create cluster --config THIS-FILE\n")
 	if !isBuiltIn(c.KindConfig) {
@@ -27,7 +27,7 @@ func Plain(c scenarios.Cluster) ([]byte, error) {
 	}
 
 	if wanted, err := version.ParseGeneric(string(c.Kubernetes)); err == nil {
-		image, holds := StockImage(wanted)
+		image, holds := nodeImage(wanted)
 		for i := range config.Nodes {
 			config.Nodes[i].Image = image
 		}

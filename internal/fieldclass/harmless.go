@@ -111,6 +111,8 @@ func harmlessAnnotation(key string) rule {
 
 // harmlessContainer allows no code of the scenario's choosing. podstall runs
 // old kubelets and runtimes on purpose, and their container escapes are known.
+// The pods' shell runs only podstall's scripts: it is static and not interactive, so no
+// variable makes it read a file, and no volume that PATH could name holds an executable.
 func harmlessContainer() rule {
 	// With a host, the kubelet would call any address for the pod.
 	probe := only(rules{

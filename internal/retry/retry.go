@@ -4,6 +4,7 @@ package retry
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -38,6 +39,26 @@ func Do(ctx context.Context, request func(context.Context) error) error {
 		return ctx.Err()
 	}
 	return last
+}
+
+// Until polls through errors, which are normal while a cluster starts. If ctx
+// ends first, it says why the check last failed.
+func Until(ctx context.Context, what string, check func(context.Context) error) error {
+	var last error
+	for began := time.Now(); ; {
+		err := check(ctx)
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() == nil || last == nil {
+			last = err
+		}
+		// On a crowded machine, eager polling would itself hold the start up.
+		pause := min(max(20*time.Millisecond, time.Since(began)/100), time.Second)
+		if Sleep(ctx, pause) != nil {
+			return fmt.Errorf("waiting for %s: %w", what, errors.Join(context.Cause(ctx), last))
+		}
+	}
 }
 
 // Transient reports whether err is anything but the server's considered answer.

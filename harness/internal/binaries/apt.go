@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -165,11 +167,7 @@ func parseMadison(out string) map[string]string {
 
 func (s apt) list(ctx context.Context, c Component) ([]string, error) {
 	versions, err := s.packages(ctx, c)
-	var releases []string
-	for release := range versions {
-		releases = append(releases, release)
-	}
-	return releases, err
+	return slices.Collect(maps.Keys(versions)), err
 }
 
 func (s apt) fetch(ctx context.Context, c Component, release, work string) (dir, origin string, err error) {

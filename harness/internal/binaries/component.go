@@ -3,7 +3,7 @@ package binaries
 import (
 	"slices"
 
-	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/release"
 )
 
 // A Component is a set of programs that are released together.
@@ -25,12 +25,9 @@ type recipe struct {
 	programs []string
 	// versionArgs make a program print its version. Nil if none does.
 	versionArgs []string
-	// preferred is the default version. It is pinned so that two machines
-	// measure the same thing.
-	preferred string
-	// oldestStandIn is the oldest version that may serve as the default where
-	// no source has the preferred one. Empty allows no stand-in.
-	oldestStandIn string
+	// preferred is the default version. Where no source has it, one from
+	// oldestStandIn on may serve. Empty allows no stand-in.
+	preferred, oldestStandIn string
 }
 
 var recipes = map[Component]recipe{
@@ -41,13 +38,12 @@ var recipes = map[Component]recipe{
 	Containerd: {
 		programs:    []string{"containerd", "containerd-shim-runc-v2", "ctr"},
 		versionArgs: []string{"--version"},
-		preferred:   cluster.DefaultContainerd,
+		preferred:   release.DefaultContainerd,
 	},
-	// Before 3.5.13, recent API servers close a watch that names no resource version.
-	Etcd:    {programs: []string{"etcd"}, versionArgs: []string{"--version"}, preferred: "3.5.16", oldestStandIn: "3.5.13"},
-	Runc:    {programs: []string{"runc"}, versionArgs: []string{"--version"}, preferred: "1.1.5", oldestStandIn: "1.1.0"},
-	CNI:     {programs: []string{"bridge", "host-local", "loopback"}, preferred: "1.1.1", oldestStandIn: "1.0.0"},
-	Busybox: {programs: []string{"busybox"}, versionArgs: []string{"--help"}, preferred: "1.35.0"},
+	Etcd:    {[]string{"etcd"}, []string{"--version"}, release.DefaultEtcd, release.OldestEtcd},
+	Runc:    {[]string{"runc"}, []string{"--version"}, release.DefaultRunc, release.OldestRunc},
+	CNI:     {[]string{"bridge", "host-local", "loopback"}, nil, release.DefaultCNI, release.OldestCNI},
+	Busybox: {[]string{"busybox"}, []string{"--help"}, release.DefaultBusybox, ""},
 }
 
 // Programs names the programs in each of the component's releases.

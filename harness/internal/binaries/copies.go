@@ -8,11 +8,10 @@ import (
 	"strings"
 )
 
-// A release is cached once for each source, in RELEASE+SOURCE, as their builds differ.
-
 func (s *Store) setDir(c Component, key string) string { return filepath.Join(s.dir, string(c), key) }
 
-// copyDir is where a source's build of a release is cached, or will be.
+// copyDir is where a source's build of a release is cached, or will be. Each
+// source has its own, as their builds differ.
 func (s *Store) copyDir(src source, c Component, release string) string {
 	return s.setDir(c, release+"+"+src.name())
 }

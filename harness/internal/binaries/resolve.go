@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -45,11 +46,7 @@ func (s *Store) ContainerdFor(ctx context.Context, c scenarios.Cluster) (scenari
 		return c.Containerd, nil
 	}
 	kubelet, _, err := s.Resolve(ctx, Kubernetes, c.KubeletVersion())
-	if err != nil {
-		return "", err
-	}
-	traits, err := cluster.TraitsOf(kubelet)
-	return scenarios.Version(traits.Containerd), err
+	return scenarios.Version(release.TraitsOf(kubelet).Containerd), err
 }
 
 func (s *Store) resolveRelease(ctx context.Context, c Component, want string) (string, error) {
@@ -100,7 +97,7 @@ func (s *Store) missing(ctx context.Context, c Component, want string, catalog C
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	text := fmt.Sprintf("%s %s is not to be had for linux/%s", c, want, s.arch)
+	text := fmt.Sprintf("%s %s is not available for linux/%s", c, want, s.arch)
 	if catalog.failed {
 		text = fmt.Sprintf("%s %s is not cached, and a source that may have it did not answer", c, want)
 	}

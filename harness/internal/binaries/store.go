@@ -72,7 +72,7 @@ func Open(o Options) (*Store, error) {
 }
 
 // Get returns a version of a component, fetching it if it is not cached. The
-// empty version is the component's default. A version that is not to be had is
+// empty version is the component's default. A version that is not available is
 // a cluster.Refusal.
 func (s *Store) Get(ctx context.Context, c Component, v scenarios.Version) (Set, error) {
 	if _, path, ok := v.Folder(); ok {

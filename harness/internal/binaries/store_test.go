@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/podstall/podstall/internal/support"
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -153,7 +153,7 @@ func TestDefaultTakesAStandIn(t *testing.T) {
 	m.put(tags, []byte(`[{"ref": "refs/tags/v3.4.16"}, {"ref": "refs/tags/v3.7.0-rc.0"}]`))
 	s := openStore(t, foreignArch)
 	_, _, err := s.Resolve(t.Context(), Etcd, "")
-	wantError(t, err, true, "etcd 3.5.16 is not to be had", "3.4.16")
+	wantError(t, err, true, "etcd 3.5.16 is not available", "3.4.16")
 
 	m.put(tags, []byte(`[{"ref": "refs/tags/v3.4.16"}, {"ref": "refs/tags/v3.5.21"}]`))
 	ageListings(t, s)
@@ -189,7 +189,7 @@ func TestDefaultContainerdSuitsTheKubelet(t *testing.T) {
 	s := openStore(t, foreignArch)
 	for kubelet, want := range map[scenarios.Version]scenarios.Version{"1.21.2": "1.6.20", "1.34": "1.6.20", "1.35": "2.2.10", "1.36.1": "2.2.10", "1.37.0": "2.3.4"} {
 		got, err := s.ContainerdFor(t.Context(), scenarios.Cluster{Kubernetes: "1.37.0", Kubelet: kubelet})
-		if got != want || want != "1.6.20" && support.ContainerdNote(string(kubelet), string(got)) != "" {
+		if got != want || want != "1.6.20" && release.ContainerdNote(string(kubelet), string(got)) != "" {
 			t.Errorf("kubelet %s gets containerd %s, %v", kubelet, got, err)
 		}
 	}

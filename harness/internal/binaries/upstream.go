@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/scenarios/manifests"
 )
 
@@ -138,9 +139,6 @@ func (s upstream) listTags(ctx context.Context, repository string) ([]string, er
 	return releases, nil
 }
 
-// oldestListedMinor bounds the walk over Kubernetes' minor versions.
-const oldestListedMinor = 18
-
 // listKubernetes counts up to the newest patch of each minor version.
 func (s upstream) listKubernetes(ctx context.Context) ([]string, error) {
 	newest, err := s.marker(ctx, "stable.txt")
@@ -148,7 +146,7 @@ func (s upstream) listKubernetes(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	var releases []string
-	for minor := uint(oldestListedMinor); minor <= newest.Minor(); minor++ {
+	for minor := uint(release.OldestMinor); minor <= newest.Minor(); minor++ {
 		last, err := s.marker(ctx, fmt.Sprintf("stable-1.%d.txt", minor))
 		if errors.Is(err, errNotFound) {
 			continue

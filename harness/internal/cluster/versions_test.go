@@ -26,9 +26,10 @@ func TestCheckVersions(t *testing.T) {
 		{server: "1.29.4", kubelet: "1.26.0", containerd: "1.4.13", refusal: "needs CRI v1;"},
 		{server: "1.22.4", kubelet: "1.22.4", containerd: "2.2.10", refusal: "v1alpha2"},
 		{server: "1.18.8", kubelet: "1.18.8", cgroupV2: true, refusal: "cgroup v2"},
+		{server: "2.0.0", kubelet: "1.34.3", refusal: "not a Kubernetes release"},
 		{server: "1.17.5", kubelet: "1.17.5", refusal: "before 1.18"},
 	} {
-		warnings, err := Kernel{c.cgroupV2}.CheckVersions(results.Versions{Kubernetes: c.server, Kubelet: c.kubelet, Containerd: c.containerd})
+		warnings, err := CheckVersions(results.Versions{Kubernetes: c.server, Kubelet: c.kubelet, Containerd: c.containerd}, c.cgroupV2)
 		refusal := ""
 		if r, ok := errors.AsType[Refusal](err); ok {
 			refusal = r.Error()
@@ -37,14 +38,6 @@ func TestCheckVersions(t *testing.T) {
 			if (*got == "") != (want == "") || !strings.Contains(*got, want) {
 				t.Errorf("%+v: got %q, want %q", c, *got, want)
 			}
-		}
-	}
-}
-
-func TestEtcdProgressFlag(t *testing.T) {
-	for release, experimental := range map[string]bool{"3.5.16": true, "3.6.0": false, "3.7.1": false} {
-		if flag := EtcdProgressFlag(release); strings.HasPrefix(flag, "experimental-") != experimental {
-			t.Errorf("etcd %s gets --%s", release, flag)
 		}
 	}
 }

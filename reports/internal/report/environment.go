@@ -12,6 +12,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/internal/words"
@@ -50,8 +51,8 @@ func orNone(s string) string { return cmp.Or(s, none) }
 func (v *view) supportedVersions() section.Table {
 	t := v.versions()
 	for _, row := range t.Rows {
-		for i, project := range []project{kubernetes, kubernetes, containerd} {
-			if project.ended(row[i+1], v.run.StartedAt) {
+		for i, calendar := range []release.Calendar{release.Kubernetes, release.Kubernetes, release.Containerd} {
+			if calendar.Ended(row[i+1], v.run.StartedAt) {
 				row[i+1] += " (end of life)"
 			}
 		}

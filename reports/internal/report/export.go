@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/escape"
 	kindconfigs "github.com/podstall/podstall/kind-configs"
@@ -54,7 +55,7 @@ func Export(dir string, run *results.Run, options Options) ([]string, error) {
 		folder := folderOf(i, c.Name)
 		objects := manifests.New(&c.Scenario, manifests.Site{Image: manifests.Busybox})
 		files = append(files,
-			exported{filepath.Join(folder, "kind.yaml"), copyOf(kindconfigs.Plain(c.Scenario.Cluster))},
+			exported{filepath.Join(folder, "kind.yaml"), copyOf(kindconfigs.Plain(c.Scenario.Cluster, release.NodeImage))},
 			exported{filepath.Join(folder, "setup.yaml"), objects.WriteSetup},
 			exported{filepath.Join(folder, "pods.yaml"), objects.WriteLaunch})
 	}

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/section"
-	"github.com/podstall/podstall/internal/support"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/reports/internal/finding"
@@ -115,7 +115,7 @@ func (v *view) notes() []string {
 	}
 	var pairs []string
 	for _, t := range v.validTrials() {
-		if note := support.ContainerdNote(t.Versions.Kubelet, t.Versions.Containerd); note != "" {
+		if note := release.ContainerdNote(t.Versions.Kubelet, t.Versions.Containerd); note != "" {
 			pairs = append(pairs, note)
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
@@ -181,19 +180,6 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		if !strings.Contains(text, kept) {
 			t.Errorf("%q was lost", kept)
 		}
-	}
-}
-
-func TestEndOfLife(t *testing.T) {
-	day := time.Date(2026, 7, 1, 0, 0, 0, 0, time.UTC)
-	for version, want := range map[string]bool{"1.18.8": true, "1.33.4": true, "1.33.1-eks-1": true, "1.34.3": false, "1.99.0": false, "-": false} {
-		if got := kubernetes.ended(version, day); got != want {
-			t.Errorf("%s: ended is %t", version, got)
-		}
-	}
-	// 1.7 and 2.0 have long-term support, and outlive 2.1.
-	if later := day.AddDate(0, 0, 3); containerd.ended("1.7.24", later) || containerd.ended("2.0.1", later) || containerd.ended("2.1.4", day) || !containerd.ended("2.1.4", later) {
-		t.Error("containerd's releases did not end in their own order")
 	}
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/clustertest"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/retry"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -224,7 +225,7 @@ func TestInterruptionLeavesNoNodes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			ctx, interrupt := context.WithCancelCause(t.Context())
 			defer interrupt(nil)
-			go func() { interrupt(await(ctx, reached)) }()
+			go func() { interrupt(retry.Until(ctx, "the nodes", reached)) }()
 			var logs clustertest.Logs
 			if _, err := blueprint.Start(ctx, cluster.Request{Logs: &logs}); !errors.Is(err, context.Canceled) {
 				t.Errorf("got %v", err)

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/harness/results"
 	kindconfigs "github.com/podstall/podstall/kind-configs"
 	"github.com/podstall/podstall/scenarios"
@@ -31,9 +32,6 @@ const (
 	kubelet           = "kubelet"
 	containerd        = "containerd"
 )
-
-// controlPlane names the control plane's node, unless it runs the pods too.
-const controlPlane = "control-plane"
 
 // At the default 20 requests a second, binding claims would outlast most trials.
 // A controller that is late to renew its lease exits, as it may under the load
@@ -121,7 +119,7 @@ func machines(config *v1alpha4.Cluster) []machine {
 	workers := 0
 	for _, node := range config.Nodes {
 		if node.Role == v1alpha4.ControlPlaneRole {
-			all = append(all, machine{"-control-plane", controlPlane, true, false})
+			all = append(all, machine{"-control-plane", cluster.ControlPlane, true, false})
 			continue
 		}
 		workers++
@@ -136,14 +134,7 @@ func machines(config *v1alpha4.Cluster) []machine {
 
 // adapt adds what podstall needs of any cluster, and what the swaps need.
 func adapt(config *v1alpha4.Cluster, h host, base image, versions results.Versions, programs []program) error {
-	traits, err := cluster.TraitsOf(versions.Kubelet)
-	if err != nil {
-		return err
-	}
-	kubeadm, err := cluster.TraitsOf(base.holds.Kubernetes)
-	if err != nil {
-		return err
-	}
+	traits, kubeadm := release.TraitsOf(versions.Kubelet), release.TraitsOf(base.holds.Kubernetes)
 	patches := []string{fasterControllers}
 	if kubeadm.SystemdCgroups && !traits.SystemdCgroups {
 		patches = append(patches, kubeletCgroupfs)

@@ -3,7 +3,6 @@ package kind
 import (
 	"context"
 	"fmt"
-	"os"
 	"runtime"
 	"strings"
 
@@ -40,11 +39,12 @@ func Doctor(ctx context.Context) []cluster.Check {
 		h.checkMode(),
 		h.checkMemory(nodes, 0),
 	}
-	limits, err := localInotify()
-	if err != nil {
+	instances, instancesErr := cluster.Sysctl("fs/inotify/max_user_instances")
+	watches, watchesErr := cluster.Sysctl("fs/inotify/max_user_watches")
+	if instancesErr != nil || watchesErr != nil {
 		return append(checks, cluster.Check{Name: "inotify limits", Found: "out of sight from here; a run checks them inside the engine"})
 	}
-	return append(checks, limits.check(nodes))
+	return append(checks, inotifyLimits{instances, watches}.check(nodes))
 }
 
 // require turns the first check that failed into a refusal.
@@ -98,20 +98,6 @@ func (h host) checkMemory(nodes, pods int) cluster.Check {
 }
 
 type inotifyLimits struct{ instances, watches int }
-
-func localInotify() (inotifyLimits, error) {
-	var l inotifyLimits
-	for name, limit := range map[string]*int{"max_user_instances": &l.instances, "max_user_watches": &l.watches} {
-		text, err := os.ReadFile(inotifyDir + name)
-		if err != nil {
-			return l, err
-		}
-		if _, err := fmt.Sscan(string(text), limit); err != nil {
-			return l, err
-		}
-	}
-	return l, nil
-}
 
 // check counts all nodes against one limit, as they all run as the same root.
 func (l inotifyLimits) check(nodes int) cluster.Check {

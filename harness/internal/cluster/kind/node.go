@@ -47,7 +47,7 @@ func (n *node) machineOf(component string) string {
 	if component == kubelet || component == containerd {
 		return n.name
 	}
-	return controlPlane
+	return cluster.ControlPlane
 }
 
 // attach finds the components' processes.

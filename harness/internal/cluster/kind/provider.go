@@ -107,7 +107,7 @@ func (p *Provider) design(ctx context.Context, c scenarios.Cluster) (*design, *c
 	if !h.engine.has(ctx, base.ref) {
 		p.options.Note("pulling " + base.ref)
 		if _, err := h.engine.run(ctx, "pull", "--quiet", base.ref); err != nil {
-			return nil, nil, fmt.Errorf("the node image is not to be had; name another with --image: %w", err)
+			return nil, nil, fmt.Errorf("the node image is not available; name another with --image: %w", err)
 		}
 	}
 	if base, err = h.inspect(ctx, base.ref); err != nil {

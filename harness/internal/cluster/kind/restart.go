@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/internal/retry"
 )
 
 // systemd would start a killed unit again, and gives a stopped one a minute and a half.
@@ -55,7 +56,7 @@ func (c *running) Start(ctx context.Context, p cluster.Process) error {
 	if _, err := n.run(ctx, "systemctl", "start", p.Component); err != nil {
 		return err
 	}
-	if err := await(ctx, func(ctx context.Context) error { return n.remember(ctx, p.Component) }); err != nil || p.Component == containerd {
+	if err := retry.Until(ctx, p.String(), func(ctx context.Context) error { return n.remember(ctx, p.Component) }); err != nil || p.Component == containerd {
 		return err
 	}
 	// A node stays Ready across a restart, so only the kubelet itself can tell.

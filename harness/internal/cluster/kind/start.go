@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
@@ -98,7 +97,9 @@ func (c *running) create(ctx context.Context, d *design) error {
 		return err
 	}
 	// kind reports success even where a worker's kubelet keeps crashing.
-	return await(ctx, c.schedulable)
+	return each(c.nodes, func(_ int, n *node) error {
+		return retry.Until(ctx, n.name, func(ctx context.Context) error { return cluster.Schedulable(ctx, c.client, n.name) })
+	})
 }
 
 // explain puts the reason why a command failed in place of its long arguments,
@@ -124,7 +125,7 @@ func (c *running) settle(ctx context.Context, archive []byte, stagger []time.Dur
 	if err := each(c.workers(), func(_ int, n *node) error { return n.loadImage(ctx, bytes.NewReader(archive)) }); err != nil {
 		return err
 	}
-	if err := await(ctx, c.addOnsStarted); err != nil {
+	if err := retry.Until(ctx, "the add-ons", c.addOnsStarted); err != nil {
 		return err
 	}
 	if err := each(c.nodes, func(_ int, n *node) error { return n.attach(ctx) }); err != nil {
@@ -140,21 +141,6 @@ func (c *running) settle(ctx context.Context, archive []byte, stagger []time.Dur
 		}
 		return c.RestartKubelet(ctx, n.name)
 	})
-}
-
-func (c *running) schedulable(ctx context.Context) error {
-	for _, n := range c.nodes {
-		object, err := c.client.CoreV1().Nodes().Get(ctx, n.name, metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(object.Status.Conditions, func(c corev1.NodeCondition) bool {
-			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-		}) || slices.ContainsFunc(object.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeNotReady }) {
-			return fmt.Errorf("node %s is not ready", n.name)
-		}
-	}
-	return nil
 }
 
 func (c *running) addOnsStarted(ctx context.Context) error {
@@ -180,7 +166,7 @@ func (c *running) abandon(ctx context.Context) error {
 	// The one way to stop kind is to take its nodes away, and it may be about to make more.
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	_ = await(ctx, func(ctx context.Context) error { // remove reports what is left
+	_ = retry.Until(ctx, "kind", func(ctx context.Context) error { // remove reports what is left
 		select {
 		case <-c.created:
 			return nil
@@ -189,23 +175,6 @@ func (c *running) abandon(ctx context.Context) error {
 		}
 	})
 	return errors.Join(c.detach(), c.record.remove(context.WithoutCancel(ctx)))
-}
-
-// await polls until a condition holds, or else says why it last did not.
-func await(ctx context.Context, condition func(context.Context) error) error {
-	var last error
-	for {
-		err := condition(ctx)
-		if err == nil {
-			return nil
-		}
-		if ctx.Err() == nil || last == nil {
-			last = err
-		}
-		if retry.Sleep(ctx, 200*time.Millisecond) != nil {
-			return fmt.Errorf("%w: %w", context.Cause(ctx), last)
-		}
-	}
 }
 
 // each acts on all nodes at once.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/binaries"
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/harness/results"
-	kindconfigs "github.com/podstall/podstall/kind-configs"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -43,15 +43,13 @@ type program struct {
 
 // chooseImage names the node image, and says what it is expected to hold.
 func (p *Provider) chooseImage(ctx context.Context, e engine, c scenarios.Cluster, config *v1alpha4.Cluster) (image, error) {
-	release := strings.TrimPrefix(string(c.Kubernetes), "v")
-	wanted, err := version.ParseSemantic(release)
+	wanted, err := version.ParseSemantic(string(c.Kubernetes))
 	if err != nil {
-		if release, _, err = p.options.Store.Resolve(ctx, binaries.Kubernetes, c.Kubernetes); err != nil {
+		resolved, _, err := p.options.Store.Resolve(ctx, binaries.Kubernetes, c.Kubernetes)
+		if err != nil {
 			return image{}, err
 		}
-		if wanted, err = version.ParseSemantic(release); err != nil {
-			return image{}, err
-		}
+		wanted = version.MustParseSemantic(resolved)
 	}
 
 	var named string
@@ -66,7 +64,7 @@ func (p *Provider) chooseImage(ctx context.Context, e engine, c scenarios.Cluste
 	}
 	stock := ref == ""
 	if stock {
-		ref, wanted = kindconfigs.StockImage(wanted)
+		ref, wanted = release.NodeImage(wanted)
 		if e == podman {
 			// Podman assumes no registry, and would ask which to use.
 			ref = "docker.io/" + ref
@@ -104,41 +102,29 @@ func (p *Provider) chooseSwaps(ctx context.Context, c scenarios.Cluster, base im
 	return versions, swaps, nil
 }
 
-// firstOnCgroupV1 is the oldest minor release with a stock image from kind 0.20
-// or later. kind gives each node a cgroup namespace, which on cgroup v1 the
-// images from before then cannot start in.
-const firstOnCgroupV1 = 21
-
 // checkStock refuses a stock image that cannot start on the host, before it is pulled.
 func (h host) checkStock(i image) error {
-	traits, err := cluster.TraitsOf(i.holds.Kubernetes)
+	traits := release.TraitsOf(i.holds.Kubernetes)
 	switch {
-	case err != nil || !i.stock:
-		return err
+	case traits.Minor == 0 || !i.stock:
 	case !traits.CgroupV2:
 		return cluster.Unsupported("Kubernetes 1.%d cannot run on kind: its kubelet needs cgroup v1, where its node image is too old to start; choose 1.%d or later, or the local provider",
-			traits.Minor, firstOnCgroupV1)
-	case traits.Minor < firstOnCgroupV1 && h.engine != "" && !h.cgroupV2:
+			traits.Minor, release.FirstNodeImageOnCgroupV1)
+	case traits.Minor < release.FirstNodeImageOnCgroupV1 && h.engine != "" && !h.cgroupV2:
 		return cluster.Unsupported("the node image of Kubernetes 1.%d is too old to start on cgroup v1, which this engine has; choose 1.%d or later, or the local provider",
-			traits.Minor, firstOnCgroupV1)
+			traits.Minor, release.FirstNodeImageOnCgroupV1)
 	}
 	return nil
 }
 
 // checkVersions adds to the common checks what the image's kubeadm can set up.
 func checkVersions(v results.Versions, base image, h host) ([]string, error) {
-	warnings, err := cluster.Kernel{CgroupV2: h.cgroupV2}.CheckVersions(v)
-	if err != nil {
-		return nil, err
-	}
-	var kubeadm, server, node cluster.Traits
-	for traits, release := range map[*cluster.Traits]string{&kubeadm: base.holds.Kubernetes, &server: v.Kubernetes, &node: v.Kubelet} {
-		if *traits, err = cluster.TraitsOf(release); err != nil {
-			return nil, err
-		}
-	}
+	warnings, err := cluster.CheckVersions(v, h.cgroupV2)
+	kubeadm, node := release.TraitsOf(base.holds.Kubernetes), release.TraitsOf(v.Kubelet)
 	switch {
-	case server.Minor != kubeadm.Minor:
+	case err != nil:
+		return nil, err
+	case release.TraitsOf(v.Kubernetes).Minor != kubeadm.Minor:
 		return nil, cluster.Refuse("the node image %s holds Kubernetes %s, and its kubeadm cannot set up %s; add --kubernetes %[2]s (--kubelet may differ), or use the stock images",
 			base.ref, base.holds.Kubernetes, v.Kubernetes)
 	case kubeadm.RemoteRuntimeFlag && !node.RemoteRuntimeFlag:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
+	"github.com/podstall/podstall/internal/retry"
 )
 
 // ownExecutable is podstall inside a machine, wherever it lies on the host.
@@ -47,7 +48,7 @@ func (c *running) startAddons(ctx context.Context, h *host, place addon.Place) e
 		started = append(started, a.Name)
 	}
 	for _, name := range started {
-		if err := await(ctx, name+" on "+h.name, func(context.Context) error {
+		if err := retry.Until(ctx, name+" on "+h.name, func(context.Context) error {
 			_, err := os.Stat(h.Path(addon.ReadyFile(name)))
 			return err
 		}); err != nil {

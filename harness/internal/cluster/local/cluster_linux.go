@@ -14,6 +14,7 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
+	"github.com/podstall/podstall/internal/retry"
 )
 
 // running is a cluster that is up, or on its way.
@@ -94,7 +95,7 @@ func (c *running) Start(ctx context.Context, p cluster.Process) error {
 	if err := c.supervise(ctx, h, component.Process); err != nil {
 		return err
 	}
-	return await(ctx, p.String(), component.serves)
+	return retry.Until(ctx, p.String(), component.serves)
 }
 
 func (c *running) Files(node string) (fs.FS, error) {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -67,7 +67,7 @@ func (d *design) etcdDaemon() machine.Process {
 		"heartbeat-interval": "20",
 		"election-timeout":   "100",
 		// Idle watch caches stay fresh by these, as under kubeadm.
-		cluster.EtcdProgressFlag(d.etcd.Version): "5s",
+		release.EtcdProgressFlag(d.etcd.Version): "5s",
 	})
 }
 

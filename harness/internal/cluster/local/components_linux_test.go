@@ -8,9 +8,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -21,18 +21,15 @@ func TestCommandLines(t *testing.T) {
 		KubeletFlags:   flags{"v": "4"},
 		APIServerFlags: flags{"authorization-mode": "RBAC"},
 	}
-	for _, release := range []string{"1.21.2", "1.34.3"} {
-		traits, err := cluster.TraitsOf(release)
-		if err != nil {
-			t.Fatal(err)
-		}
+	for _, kubernetes := range []string{"1.21.2", "1.34.3"} {
+		traits := release.TraitsOf(kubernetes)
 		d := &design{scenario: &scenarios.Scenario{Cluster: spec}, serverTraits: traits, kubeletTraits: traits, node: addon.Node{RuntimeSocket: containerdSocket}}
 		d.etcd.Version = "3.4.23"
 		var got strings.Builder
 		for _, p := range []machine.Process{d.etcdDaemon(), d.apiServer(planServers(d.scenario).observer), d.controllerManager(), d.controller(schedulerName), d.containerdDaemon(), d.kubeletDaemon(1)} {
 			fmt.Fprintln(&got, strings.Join(p.Args, "\n    "))
 		}
-		golden := "testdata/" + release + ".txt"
+		golden := "testdata/" + kubernetes + ".txt"
 		if os.Getenv("PODSTALL_UPDATE") != "" {
 			if err := os.WriteFile(golden, []byte(got.String()), 0o644); err != nil {
 				t.Fatal(err)

@@ -1,15 +1,16 @@
 package local
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
 
 	"github.com/pelletier/go-toml/v2"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -19,7 +20,7 @@ import (
 //
 // A client certificate is required, and is enough. Asking the API server about
 // each request would put podstall's own scrapes in the kubelet's limiter.
-func kubeletConfig(t cluster.Traits, patches ...scenarios.Patch) ([]byte, error) {
+func kubeletConfig(t release.Traits, patches ...scenarios.Patch) ([]byte, error) {
 	config := fmt.Appendf(nil, `{
 		"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration",
 		"authentication": {"anonymous": {"enabled": false}, "webhook": {"enabled": false}, "x509": {"clientCAFile": %q}},
@@ -53,14 +54,11 @@ func containerdConfig(snapshotter string, patches ...scenarios.Patch) ([]byte, e
 	}
 	// Plugins define their own settings, so the document has no one type.
 	var document map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(config))
-	decoder.UseNumber()
-	if err := decoder.Decode(&document); err != nil {
+	// Unlike the standard decoder this keeps integers, which TOML tells from floats.
+	if err := kubejson.Unmarshal(config, &document); err != nil {
 		return nil, err
 	}
-	var out bytes.Buffer
-	err = toml.NewEncoder(&out).SetMarshalJSONNumbers(true).Encode(document)
-	return out.Bytes(), err
+	return toml.Marshal(document)
 }
 
 func cniConfig(index int, chained []json.RawMessage) []byte {
@@ -73,5 +71,3 @@ func cniConfig(index int, chained []json.RawMessage) []byte {
 		"ipam": {"type": "host-local", "subnet": %q}
 	}]}`, before, podSubnet(index))
 }
-
-func cniPlugins() []string { return []string{"bridge", "host-local", "loopback"} }

@@ -5,9 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 	kubeletv1beta1 "k8s.io/kubelet/config/v1beta1"
@@ -25,19 +22,11 @@ type room struct {
 // measureRoom leaves the host a quarter of its memory and half of its process IDs.
 func measureRoom() (room, error) {
 	var info unix.Sysinfo_t
-	pids, pidsErr := sysctl("kernel/pid_max")
-	threads, threadsErr := sysctl("kernel/threads-max")
-	mounts, mountsErr := sysctl("fs/mount-max")
+	pids, pidsErr := cluster.Sysctl("kernel/pid_max")
+	threads, threadsErr := cluster.Sysctl("kernel/threads-max")
+	mounts, mountsErr := cluster.Sysctl("fs/mount-max")
 	err := errors.Join(unix.Sysinfo(&info), pidsErr, threadsErr, mountsErr)
 	return room{int64(info.Totalram) * int64(info.Unit) / 4 * 3, min(pids, threads) / 2, mounts}, err
-}
-
-func sysctl(name string) (int, error) {
-	text, err := os.ReadFile("/proc/sys/" + name)
-	if err != nil {
-		return 0, err
-	}
-	return strconv.Atoi(strings.TrimSpace(string(text)))
 }
 
 // checkFit refuses a scenario that is sure to measure this machine's limits instead

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/keyutil"
 
+	"github.com/podstall/podstall/harness/internal/binaries"
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
@@ -130,7 +131,7 @@ func (c *running) makeNode(ctx context.Context, id identity, index int) (err err
 	}
 	maps.Copy(config.Files, d.node.Files)
 	config.Files[cniConfigDir+"/pods.conflist"] = cniConfig(index, d.node.CNIPlugins)
-	for _, plugin := range cniPlugins() {
+	for _, plugin := range binaries.CNI.Programs() {
 		config.Links[addon.BinDir+"/"+plugin] = cniBin + "/" + plugin
 	}
 	if config.Files[kubeconfigFile(kubeletName)], err = id.kubeconfig(d.servers.clientAddress()); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/internal/cluster/local/cgroups"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -33,8 +34,8 @@ type design struct {
 	servers           apiServers
 	addons            map[addon.Place][]addon.Addon
 	parent            cgroups.Group
-	serverTraits      cluster.Traits
-	kubeletTraits     cluster.Traits
+	serverTraits      release.Traits
+	kubeletTraits     release.Traits
 	// node is what every node has alike.
 	node addon.Node
 
@@ -49,8 +50,7 @@ func (p provider) newDesign(ctx context.Context, s *scenarios.Scenario) (*design
 // answersHealthCheck reports whether answerHealthCheck can be used: the API
 // server must be able to share its port, and be the one at the service address.
 func (d *design) answersHealthCheck() bool {
-	const firstToSharePorts = 19
-	return d.serverTraits.Minor >= firstToSharePorts && !serviceAddressTaken(d.scenario)
+	return d.serverTraits.SharesPort && !serviceAddressTaken(d.scenario)
 }
 
 // A part is a set of programs that a design needs.
@@ -65,10 +65,10 @@ func (d *design) parts() []part {
 	return []part{
 		{&d.kubernetes, binaries.Kubernetes, d.scenario.Cluster.Kubernetes, []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"}},
 		{&d.kubelet, binaries.Kubernetes, d.scenario.Cluster.KubeletVersion(), []string{kubeletName}},
-		{&d.containerd, binaries.Containerd, d.containerdVersion, []string{"containerd", "containerd-shim-runc-v2", "ctr"}},
+		{&d.containerd, binaries.Containerd, d.containerdVersion, binaries.Containerd.Programs()},
 		{&d.etcd, binaries.Etcd, "", []string{"etcd"}},
 		{&d.runc, binaries.Runc, "", []string{"runc"}},
-		{&d.cni, binaries.CNI, "", cniPlugins()},
+		{&d.cni, binaries.CNI, "", binaries.CNI.Programs()},
 		{&d.busybox, binaries.Busybox, "", binaries.Busybox.Programs()},
 	}
 }
@@ -103,7 +103,7 @@ func (p provider) Check(ctx context.Context, s *scenarios.Scenario) (outlook clu
 	if err != nil {
 		return outlook, err
 	}
-	outlook.Warnings, err = cluster.Kernel{CgroupV2: cgroups.Unified()}.CheckVersions(d.versions())
+	outlook.Warnings, err = cluster.CheckVersions(d.versions(), cgroups.Unified())
 	outlook.Warnings = append(outlook.Warnings, tight...)
 	if len(s.Cluster.NodeSelector) > 0 {
 		outlook.Warnings = append(outlook.Warnings, "cluster.nodeSelector has no effect on the local provider")
@@ -143,9 +143,7 @@ func (p provider) Prepare(ctx context.Context, s *scenarios.Scenario) (blueprint
 }
 
 func (d *design) configure(kubeletSettings scenarios.Patch) error {
-	var errs [5]error
-	d.serverTraits, errs[0] = cluster.TraitsOf(d.kubernetes.Version)
-	d.kubeletTraits, errs[1] = cluster.TraitsOf(d.kubelet.Version)
+	d.serverTraits, d.kubeletTraits = release.TraitsOf(d.kubernetes.Version), release.TraitsOf(d.kubelet.Version)
 	d.servers, d.addons = planServers(d.scenario), map[addon.Place][]addon.Addon{}
 	d.node = addon.Node{RuntimeSocket: containerdSocket, Files: map[string][]byte{resolvConfFile: {}}}
 	for _, a := range addon.Wanted(addons(), d.scenario) {
@@ -157,8 +155,9 @@ func (d *design) configure(kubeletSettings scenarios.Patch) error {
 			return err
 		}
 	}
-	d.node.Files[kubeletConfigFile], errs[2] = kubeletConfig(d.kubeletTraits, d.node.Kubelet, kubeletSettings)
-	d.node.Files[containerdConfigFile], errs[3] = containerdConfig(snapshotter(), d.node.Containerd, d.scenario.Cluster.ContainerdConfig)
-	d.node.Files[imageFile], errs[4] = d.busybox.Image(runtime.GOARCH)
+	var errs [3]error
+	d.node.Files[kubeletConfigFile], errs[0] = kubeletConfig(d.kubeletTraits, d.node.Kubelet, kubeletSettings)
+	d.node.Files[containerdConfigFile], errs[1] = containerdConfig(snapshotter(), d.node.Containerd, d.scenario.Cluster.ContainerdConfig)
+	d.node.Files[imageFile], errs[2] = d.busybox.Image(runtime.GOARCH)
 	return errors.Join(errs[:]...)
 }

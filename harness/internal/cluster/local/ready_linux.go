@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,26 +12,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/internal/retry"
 )
-
-// await polls through errors, which are normal while a cluster starts.
-func await(ctx context.Context, what string, check func(context.Context) error) error {
-	var last error
-	for began := time.Now(); ; {
-		err := check(ctx)
-		if err == nil {
-			return nil
-		}
-		if ctx.Err() == nil {
-			last = err
-		}
-		// On a crowded machine, eager polling would itself hold the start up.
-		pause := min(max(20*time.Millisecond, time.Since(began)/100), time.Second)
-		if err := receive(ctx, time.After(pause)); err != nil {
-			return fmt.Errorf("waiting for %s: %w", what, errors.Join(err, last))
-		}
-	}
-}
 
 // The API server sleeps for a second before it makes its default roles and
 // priority classes. A kubelet needs neither, as the Node authorizer knows its rights.
@@ -56,10 +36,10 @@ func ready(client kubernetes.Interface, except ...string) func(context.Context) 
 // awaitDefaults waits for the last that an API server makes: its roles, and then
 // the Service whose address the kubelet gives to every container.
 func awaitDefaults(ctx context.Context, client kubernetes.Interface) error {
-	if err := await(ctx, "the API server's default roles", ready(client)); err != nil {
+	if err := retry.Until(ctx, "the API server's default roles", ready(client)); err != nil {
 		return err
 	}
-	return await(ctx, "the API server's Service", func(ctx context.Context) error {
+	return retry.Until(ctx, "the API server's Service", func(ctx context.Context) error {
 		_, err := client.CoreV1().Services(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
 		return err
 	})
@@ -71,14 +51,14 @@ func awaitDefaults(ctx context.Context, client kubernetes.Interface) error {
 // warms no kubelet.
 func awaitControllers(ctx context.Context, client kubernetes.Interface) error {
 	const namespace, name = metav1.NamespaceSystem, "podstall-probe"
-	if err := await(ctx, "the controller manager", func(ctx context.Context) error {
+	if err := retry.Until(ctx, "the controller manager", func(ctx context.Context) error {
 		_, err := client.CoreV1().ServiceAccounts(namespace).Get(ctx, "default", metav1.GetOptions{})
 		return err
 	}); err != nil {
 		return err
 	}
 	pods := client.CoreV1().Pods(namespace)
-	if err := await(ctx, "the probe pod", func(ctx context.Context) error {
+	if err := retry.Until(ctx, "the probe pod", func(ctx context.Context) error {
 		_, err := pods.Create(ctx, &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Name: name},
 			Spec: corev1.PodSpec{
@@ -91,7 +71,7 @@ func awaitControllers(ctx context.Context, client kubernetes.Interface) error {
 	}); err != nil {
 		return err
 	}
-	if err := await(ctx, "the scheduler", func(ctx context.Context) error {
+	if err := retry.Until(ctx, "the scheduler", func(ctx context.Context) error {
 		pod, err := pods.Get(ctx, name, metav1.GetOptions{})
 		if err == nil && len(pod.Status.Conditions) == 0 {
 			return errors.New("it has not looked at the probe pod")
@@ -111,7 +91,7 @@ func awaitControllers(ctx context.Context, client kubernetes.Interface) error {
 // step of the kubelet's start, which is to publish its CSINode.
 func awaitNode(ctx context.Context, client kubernetes.Interface, index int, cacheTTL time.Duration) error {
 	name, nodes := nodeName(index), client.CoreV1().Nodes()
-	if err := await(ctx, "the kubelet on "+name, func(ctx context.Context) error {
+	if err := retry.Until(ctx, "the kubelet on "+name, func(ctx context.Context) error {
 		_, err := client.StorageV1().CSINodes().Get(ctx, name, metav1.GetOptions{})
 		return err
 	}); err != nil {
@@ -125,28 +105,7 @@ func awaitNode(ctx context.Context, client kubernetes.Interface, index int, cach
 	if _, err := nodes.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
 		return err
 	}
-	return await(ctx, name, func(ctx context.Context) error {
-		node, err := nodes.Get(ctx, name, metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		return schedulable(node)
+	return retry.Until(ctx, name, func(ctx context.Context) error {
+		return cluster.Schedulable(ctx, client, name)
 	})
-}
-
-func schedulable(node *corev1.Node) error {
-	i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
-	if i < 0 {
-		return errors.New("it has no Ready condition")
-	}
-	if ready := node.Status.Conditions[i]; ready.Status != corev1.ConditionTrue {
-		return fmt.Errorf("it is not ready: %s", ready.Message)
-	}
-	for _, taint := range node.Spec.Taints {
-		// Other taints are the scenario's own doing.
-		if strings.HasPrefix(taint.Key, "node.kubernetes.io/") {
-			return fmt.Errorf("it has the taint %s", taint.Key)
-		}
-	}
-	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
+	"github.com/podstall/podstall/internal/retry"
 )
 
 // startLimit is generous, as an emulated or crowded machine is slow, not broken.
@@ -83,7 +84,7 @@ func (c *running) bootControlPlane(ctx context.Context, client kubernetes.Interf
 	if err := c.supervise(ctx, c.control, d.apiServer(d.servers.observer)); err != nil {
 		return err
 	}
-	if err := await(ctx, "the API server", ready(client, rolesCheck, prioritiesCheck)); err != nil {
+	if err := retry.Until(ctx, "the API server", ready(client, rolesCheck, prioritiesCheck)); err != nil {
 		return err
 	}
 	if err := c.startOtherServers(ctx); err != nil {
@@ -104,7 +105,7 @@ func (c *running) startControllerManager(ctx context.Context, client kubernetes.
 			return err
 		}
 		defer stop()
-	} else if err := await(ctx, "the API server", ready(client)); err != nil {
+	} else if err := retry.Until(ctx, "the API server", ready(client)); err != nil {
 		return err
 	}
 	if err := c.supervise(ctx, c.control, c.design.controllerManager()); err != nil {

@@ -1,4 +1,4 @@
-package support
+package release
 
 import (
 	"strings"

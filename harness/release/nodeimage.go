@@ -1,4 +1,4 @@
-package kindconfigs
+package release
 
 import (
 	"strings"
@@ -7,6 +7,11 @@ import (
 )
 
 const stockRepository = "kindest/node:v"
+
+// FirstNodeImageOnCgroupV1 is the oldest minor release with a stock image from kind 0.20
+// or later. kind gives each node a cgroup namespace, which on cgroup v1 the
+// images from before then cannot start in.
+const FirstNodeImageOnCgroupV1 = 21
 
 // stockImages holds one of the kind project's images for each minor release.
 // One is enough, and better than many: patch releases swapped into the same
@@ -35,10 +40,10 @@ var stockImages = []string{
 	"1.37.0@sha256:a1ed56cfb0e7b93589bdf97c8cd566405a265939e3620fc4f5de89adff580ae5",
 }
 
-// StockImage returns the kind project's node image for the minor release of a
+// NodeImage returns the kind project's node image for the minor release of a
 // Kubernetes version, and the version that the image holds. For a release that
 // it does not know, it guesses at a tag and gives no digest.
-func StockImage(kubernetes *version.Version) (image string, holds *version.Version) {
+func NodeImage(kubernetes *version.Version) (image string, holds *version.Version) {
 	for _, tag := range stockImages {
 		release, _, _ := strings.Cut(tag, "@")
 		holds = version.MustParseGeneric(release)

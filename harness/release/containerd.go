@@ -1,5 +1,4 @@
-// Package support knows which releases their makers vouch for together.
-package support
+package release
 
 import (
 	"fmt"

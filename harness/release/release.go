@@ -1,0 +1,105 @@
+// Package release holds every table that depends on a release of Kubernetes or
+// of the programs around it. It imports no other stage, so reports can use it too.
+package release
+
+import "k8s.io/apimachinery/pkg/util/version"
+
+// The Kubernetes minor releases that podstall has been run with.
+const (
+	OldestMinor = 18
+	NewestMinor = 34
+)
+
+// The default releases are pinned, so that two machines measure the same thing.
+// Where no source has one, a release from the oldest on may stand in.
+const (
+	// DefaultContainerd runs every kubelet up to 1.34, so that releases can be compared on one runtime.
+	DefaultContainerd = "1.6.20"
+	// DefaultEtcd has a late floor: with an older etcd, recent API servers close a
+	// watch that names no resource version.
+	DefaultEtcd, OldestEtcd = "3.5.16", "3.5.13"
+	DefaultRunc, OldestRunc = "1.1.5", "1.1.0"
+	DefaultCNI, OldestCNI   = "1.1.1", "1.0.0"
+	// DefaultBusybox is also the release of the stock image that exported pods name.
+	DefaultBusybox = "1.35.0"
+)
+
+// Traits are all that podstall must do differently between Kubernetes releases.
+type Traits struct {
+	// Minor is the 21 of 1.21.2.
+	Minor uint
+	// InsecurePorts: the control plane serves without credentials unless told not to.
+	InsecurePorts bool
+	// SharesPort: the API server takes --permit-port-sharing.
+	SharesPort bool
+	// ProbesDocker: the kubelet looks for Docker at start, whatever its runtime.
+	ProbesDocker bool
+	// RemoteRuntimeFlag: the kubelet needs --container-runtime=remote.
+	RemoteRuntimeFlag bool
+	// SpeaksCRIv1 and SpeaksCRIv1alpha2 are the runtime APIs that the kubelet can use.
+	SpeaksCRIv1, SpeaksCRIv1alpha2 bool
+	// CgroupV2: the kubelet runs on the unified hierarchy.
+	CgroupV2 bool
+	// RefusesCgroupV1: the kubelet needs failCgroupV1: false there.
+	RefusesCgroupV1 bool
+	// SystemdCgroups: kind's nodes use the systemd cgroup driver.
+	SystemdCgroups bool
+	// PodInfraFlag: kubeadm passes --pod-infra-container-image, and the kubelet takes it.
+	PodInfraFlag bool
+	// Rootless: the kubelet can run in a user namespace.
+	Rootless bool
+	// NeedsContainerd2: the kubelet is announced to refuse containerd 1.
+	NeedsContainerd2 bool
+	// Containerd is the release that a local node runs, unless the scenario names one.
+	Containerd string
+	// KubeletSkew is how many minor releases a kubelet may trail this API server.
+	KubeletSkew uint
+}
+
+// TraitsOf returns the traits of a Kubernetes release such as 1.21.2. For any
+// other text they are all zero.
+func TraitsOf(release string) Traits {
+	v, err := version.ParseGeneric(release)
+	if err != nil || v.Major() != 1 {
+		return Traits{}
+	}
+	minor := v.Minor()
+	t := Traits{
+		Minor:             minor,
+		InsecurePorts:     minor < 22,
+		SharesPort: minor >= 19,
+		ProbesDocker:      minor < 24,
+		RemoteRuntimeFlag: minor < 27,
+		SpeaksCRIv1:       minor >= 23,
+		SpeaksCRIv1alpha2: minor < 26,
+		CgroupV2:          minor >= 19,
+		RefusesCgroupV1:   minor >= 35,
+		SystemdCgroups:    minor >= 24,
+		PodInfraFlag:      minor < 35,
+		Rootless:          minor >= 22,
+		NeedsContainerd2:  minor >= 38,
+		Containerd:        DefaultContainerd,
+		KubeletSkew:       2,
+	}
+	if minor >= 28 {
+		t.KubeletSkew = 3
+	}
+	// From here on, the default is one that containerd's matrix recommends.
+	switch {
+	case minor >= 37:
+		t.Containerd = "2.3.4"
+	case minor >= 35:
+		t.Containerd = "2.2.10"
+	}
+	return t
+}
+
+// EtcdProgressFlag names the flag that sets how often etcd reports on idle
+// watches. 3.6 takes both of its names, and 3.7 only the new one.
+func EtcdProgressFlag(release string) string {
+	if v, err := version.ParseGeneric(release); err == nil && v.AtLeast(version.MajorMinor(3, 6)) {
+		return "watch-progress-notify-interval"
+	}
+	return "experimental-watch-progress-notify-interval"
+}
+
