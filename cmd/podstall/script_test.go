@@ -8,9 +8,12 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/podstall/podstall/harness"
 )
 
 func TestMain(m *testing.M) {
+	harness.Init()
 	testscript.Main(m, map[string]func(){"podstall": main})
 }
 
