@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/podstall/podstall/internal/fieldclass"
 	"github.com/podstall/podstall/internal/fields"
+	"github.com/podstall/podstall/scenarios/fieldclass"
 )
 
 // eachField visits every field that holds a value, and not further fields.

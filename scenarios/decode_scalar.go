@@ -12,9 +12,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/podstall/podstall/internal/fieldclass"
 	"github.com/podstall/podstall/internal/fields"
 	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/scenarios/fieldclass"
 )
 
 // scalar fills v from a scalar as it was written.

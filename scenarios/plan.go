@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"regexp"
 
-	"github.com/podstall/podstall/internal/fieldclass"
+	"github.com/podstall/podstall/scenarios/fieldclass"
 	"github.com/podstall/podstall/scenarios/internal/document"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/render/section"
 )
 
 // Document gives the bracket, the cause at the break, and the trials behind them.

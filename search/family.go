@@ -5,10 +5,10 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/podstall/podstall/internal/fieldclass"
 	"github.com/podstall/podstall/internal/fields"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/scenarios/fieldclass"
 )
 
 // A family is a scenario and all those smaller than it. A point lists the

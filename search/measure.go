@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/measure"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podstall/podstall/internal/render"
 	"github.com/podstall/podstall/reports"
+	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/search"
 )

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podstall/podstall/internal/quantity"
-	"github.com/podstall/podstall/internal/render"
-	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/reports"
+	"github.com/podstall/podstall/reports/render"
+	"github.com/podstall/podstall/reports/render/section"
 	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/search"
 )

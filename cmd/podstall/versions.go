@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/podstall/podstall/harness"
-	"github.com/podstall/podstall/internal/render"
 	"github.com/podstall/podstall/reports"
+	"github.com/podstall/podstall/reports/render"
 )
 
 func newVersionsCommand() *cobra.Command {

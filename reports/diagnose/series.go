@@ -3,8 +3,8 @@ package diagnose
 import (
 	"cmp"
 
+	"github.com/podstall/podstall/harness/measure/metrics"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/metrics"
 )
 
 // A Series is one measure over the course of a trial, for a chart.

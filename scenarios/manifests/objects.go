@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podstall/podstall/internal/terms"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -49,7 +48,7 @@ func (b *Builder) dockerConfig() []byte {
 		return []byte(`{"auths":{}}`)
 	}
 	return fmt.Appendf(nil, `{"auths":{%q:{"username":%q,"password":%q}}}`,
-		b.site.Registry, terms.RegistryUser, terms.RegistryPassword)
+		b.site.Registry, RegistryUser, RegistryPassword)
 }
 
 // ConfigMaps yields the ConfigMaps that pods refer to.
@@ -99,10 +98,10 @@ func (b *Builder) Volumes() iter.Seq[*corev1.PersistentVolume] {
 func (b *Builder) volumeSource(r referent) corev1.PersistentVolumeSource {
 	if r.group.Driver == scenarios.DriverCSI {
 		return corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{
-			Driver: terms.Driver, VolumeHandle: r.volumeName(),
+			Driver: CSIDriver, VolumeHandle: r.volumeName(),
 			// Before 1.20 the kubelet applies an fsGroup only to a volume with a type.
 			FSType:           "ext4",
-			VolumeAttributes: map[string]string{terms.FilesAttribute: strconv.Itoa(r.group.Files)},
+			VolumeAttributes: map[string]string{FilesAttribute: strconv.Itoa(r.group.Files)},
 		}}
 	}
 	return corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podstall/podstall/internal/terms"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -84,7 +83,7 @@ func (u Unit) image() string {
 	if u.batch.Image == nil || site.Registry == "" {
 		return site.Image
 	}
-	return site.Registry + "/" + terms.Repository(u.batch, u.pod) + ":" + terms.Tag
+	return site.Registry + "/" + ImageRepository(u.batch, u.pod) + ":" + ImageTag
 }
 
 func restricted(pod *corev1.PodSecurityContext) *corev1.SecurityContext {
@@ -140,8 +139,8 @@ func (g group) addVolumes(spec *corev1.PodSpec, pod int) {
 		switch {
 		case g.Mount == scenarios.MountCSI:
 			volume.CSI = &corev1.CSIVolumeSource{
-				Driver: terms.Driver, ReadOnly: new(true),
-				VolumeAttributes: map[string]string{terms.SecretAttribute: g.object(pod, j)},
+				Driver: CSIDriver, ReadOnly: new(true),
+				VolumeAttributes: map[string]string{SecretAttribute: g.object(pod, j)},
 			}
 		case g.kind == scenarios.Secrets:
 			volume.Secret = &corev1.SecretVolumeSource{SecretName: g.object(pod, j)}

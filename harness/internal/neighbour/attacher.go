@@ -17,15 +17,15 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
-	"github.com/podstall/podstall/internal/terms"
 	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/scenarios/manifests"
 )
 
 const (
 	attachCall = "ControllerPublishVolume"
 	detachCall = "ControllerUnpublishVolume"
 	// attachedFinalizer keeps an attachment until it has been detached.
-	attachedFinalizer = terms.Driver + "/attached"
+	attachedFinalizer = manifests.CSIDriver + "/attached"
 )
 
 // These are the defaults of Kubernetes' external-attacher.
@@ -107,7 +107,7 @@ func (a attacher) work(ctx context.Context) {
 func (a attacher) settle(ctx context.Context, name string) error {
 	va, err := a.client.Get(ctx, name, metav1.GetOptions{})
 	switch {
-	case err != nil || va.Spec.Attacher != terms.Driver:
+	case err != nil || va.Spec.Attacher != manifests.CSIDriver:
 		return err
 	case va.DeletionTimestamp != nil:
 		if err := a.disturb(ctx, detachCall, name, "detachError"); err != nil {

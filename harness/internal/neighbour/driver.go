@@ -18,9 +18,9 @@ import (
 	registration "k8s.io/kubelet/pkg/apis/pluginregistration/v1"
 
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
-	"github.com/podstall/podstall/internal/retry"
-	"github.com/podstall/podstall/internal/terms"
+	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/scenarios/manifests"
 )
 
 const (
@@ -85,7 +85,7 @@ type registrar struct {
 }
 
 func (registrar) GetInfo(context.Context, *registration.InfoRequest) (*registration.PluginInfo, error) {
-	return &registration.PluginInfo{Type: registration.CSIPlugin, Name: terms.Driver, Endpoint: driverSocket, SupportedVersions: []string{"1.0.0"}}, nil
+	return &registration.PluginInfo{Type: registration.CSIPlugin, Name: manifests.CSIDriver, Endpoint: driverSocket, SupportedVersions: []string{"1.0.0"}}, nil
 }
 
 func (registrar) NotifyRegistrationStatus(context.Context, *registration.RegistrationStatus) (*registration.RegistrationStatusResponse, error) {
@@ -94,7 +94,7 @@ func (registrar) NotifyRegistrationStatus(context.Context, *registration.Registr
 
 func installDriver(ctx context.Context, s *scenarios.Scenario, client kubernetes.Interface, _ []byte) error {
 	_, err := client.StorageV1().CSIDrivers().Create(ctx, &storagev1.CSIDriver{
-		ObjectMeta: metav1.ObjectMeta{Name: terms.Driver},
+		ObjectMeta: metav1.ObjectMeta{Name: manifests.CSIDriver},
 		Spec: storagev1.CSIDriverSpec{
 			AttachRequired:       new(askedByAttaching(s) != ""),
 			PodInfoOnMount:       new(true),

@@ -22,8 +22,8 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
-	"github.com/podstall/podstall/internal/terms"
 	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/scenarios/manifests"
 )
 
 // Registry is where the nodes of a local cluster pull generated images from.
@@ -80,7 +80,7 @@ func newRegistry(s *scenarios.Scenario, f faults, busybox []byte) (*imageRegistr
 			continue
 		}
 		for pod := range batch.Pods {
-			repository := terms.Repository(&batch, pod)
+			repository := manifests.ImageRepository(&batch, pod)
 			if _, pushed := r.private[repository]; pushed {
 				break
 			}
@@ -102,7 +102,7 @@ func (r *imageRegistry) push(base v1.Image, repository string, spec *scenarios.I
 	if err != nil {
 		return err
 	}
-	request := httptest.NewRequest(http.MethodPut, path.Join("/v2", repository, "manifests", terms.Tag), bytes.NewReader(manifest))
+	request := httptest.NewRequest(http.MethodPut, path.Join("/v2", repository, "manifests", manifests.ImageTag), bytes.NewReader(manifest))
 	request.Header.Set("Content-Type", string(types.OCIManifestSchema1))
 	reply := httptest.NewRecorder()
 	if r.store.ServeHTTP(reply, request); reply.Code != http.StatusCreated {
@@ -120,14 +120,14 @@ func (r *imageRegistry) ServeHTTP(w http.ResponseWriter, request *http.Request) 
 	folder, reference := path.Split(strings.TrimPrefix(request.URL.Path, "/v2/"))
 	repository, kind := path.Split(strings.TrimSuffix(folder, "/"))
 	repository = strings.TrimSuffix(repository, "/")
-	if user, password, _ := request.BasicAuth(); r.private[repository] && (user != terms.RegistryUser || password != terms.RegistryPassword) {
+	if user, password, _ := request.BasicAuth(); r.private[repository] && (user != manifests.RegistryUser || password != manifests.RegistryPassword) {
 		w.Header().Set("WWW-Authenticate", `Basic realm="podstall"`)
 		http.Error(w, "the image needs a pull secret", http.StatusUnauthorized)
 		return
 	}
 	var call string
 	switch {
-	case kind == "manifests" && reference == terms.Tag:
+	case kind == "manifests" && reference == manifests.ImageTag:
 		call = manifestCall
 	case kind == "blobs" && r.blobs.isNoise(reference):
 		call = blobCall

@@ -14,8 +14,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
-	"github.com/podstall/podstall/internal/terms"
 	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/scenarios/manifests"
 )
 
 func registryOf(t rapid.TB, batches ...scenarios.Batch) *imageRegistry {
@@ -30,7 +30,7 @@ func registryOf(t rapid.TB, batches ...scenarios.Batch) *imageRegistry {
 func ask(r http.Handler, method, path, password string) *httptest.ResponseRecorder {
 	request, reply := httptest.NewRequest(method, path, nil), httptest.NewRecorder()
 	if password != "" {
-		request.SetBasicAuth(terms.RegistryUser, password)
+		request.SetBasicAuth(manifests.RegistryUser, password)
 	}
 	r.ServeHTTP(reply, request)
 	return reply
@@ -45,9 +45,9 @@ func TestGeneratedImages(t *testing.T) {
 		batch := scenarios.Batch{Name: "blobs", Pods: 2, Image: spec}
 		r, seen := registryOf(t, batch), map[v1.Hash]bool{}
 		for pod := range batch.Pods {
-			root := "/v2/" + terms.Repository(&batch, pod)
+			root := "/v2/" + manifests.ImageRepository(&batch, pod)
 			var manifest v1.Manifest
-			if err := json.Unmarshal(ask(r, http.MethodGet, root+"/manifests/"+terms.Tag, "").Body.Bytes(), &manifest); err != nil {
+			if err := json.Unmarshal(ask(r, http.MethodGet, root+"/manifests/"+manifests.ImageTag, "").Body.Bytes(), &manifest); err != nil {
 				t.Fatal(err)
 			}
 			var total int64
@@ -87,11 +87,11 @@ func TestRegistryAccess(t *testing.T) {
 		{http.MethodHead, "open", "", http.StatusOK},
 		{http.MethodHead, "closed", "", http.StatusUnauthorized},
 		{http.MethodGet, "closed", "wrong", http.StatusUnauthorized},
-		{http.MethodGet, "closed", terms.RegistryPassword, http.StatusOK},
+		{http.MethodGet, "closed", manifests.RegistryPassword, http.StatusOK},
 		{http.MethodGet, "absent", "", http.StatusNotFound},
 		{http.MethodDelete, "open", "", http.StatusMethodNotAllowed},
 	} {
-		if got := ask(r, c.method, "/v2/"+c.batch+"/shared/manifests/"+terms.Tag, c.password).Code; got != c.want {
+		if got := ask(r, c.method, "/v2/"+c.batch+"/shared/manifests/"+manifests.ImageTag, c.password).Code; got != c.want {
 			t.Errorf("%+v: got %d", c, got)
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/podstall/podstall/internal/terms"
 	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/scenarios/manifests"
 )
@@ -46,7 +45,7 @@ func ensureVolume(id string, attributes map[string]string) (dir string, err erro
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
 		return dir, err
 	}
-	files, _ := strconv.Atoi(attributes[terms.FilesAttribute]) // Without it there are none.
+	files, _ := strconv.Atoi(attributes[manifests.FilesAttribute]) // Without it there are none.
 	err = os.MkdirAll(dir, 0o755)
 	for i := 0; i < files && err == nil; i++ {
 		err = os.WriteFile(filepath.Join(dir, strconv.Itoa(i)), nil, 0o644)
@@ -89,7 +88,7 @@ func (n *nodeService) NodeUnstageVolume(ctx context.Context, r *csi.NodeUnstageV
 }
 
 func (n *nodeService) NodePublishVolume(ctx context.Context, r *csi.NodePublishVolumeRequest) (*csi.NodePublishVolumeResponse, error) {
-	secret, inline := r.VolumeContext[terms.SecretAttribute]
+	secret, inline := r.VolumeContext[manifests.SecretAttribute]
 	// An inline volume's ID is random, and would not repeat with the seed.
 	subject := r.VolumeContext[podNameKey] + "/" + filepath.Base(filepath.Dir(r.TargetPath))
 	return &csi.NodePublishVolumeResponse{}, n.serve(ctx, "NodePublishVolume", subject, func() error {

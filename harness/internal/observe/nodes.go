@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/retry"
 )
 
 // Nodes tells a node that is dead, which spoils a trial, from one that is

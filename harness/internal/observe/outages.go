@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/retry"
 )
 
 // Outages holds the times for which steps took components away. What would

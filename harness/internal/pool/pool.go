@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/podstall/podstall/internal/retry"
+	"github.com/podstall/podstall/harness/internal/retry"
 )
 
 const (

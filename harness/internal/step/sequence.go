@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/retry"
 )
 
 // patience is how long after its due time a step may hold up steps that do not

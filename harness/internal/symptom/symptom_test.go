@@ -11,8 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/podstall/podstall/harness/internal/resultstest"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/measure"
 	"github.com/podstall/podstall/scenarios"
 )
 

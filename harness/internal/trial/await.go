@@ -4,11 +4,11 @@ import (
 	"context"
 	"time"
 
+	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/harness/internal/step"
 	"github.com/podstall/podstall/harness/internal/symptom"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/measure"
-	"github.com/podstall/podstall/internal/retry"
 )
 
 // pollInterval decides only how soon a trial ends. No pod's time depends on it.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/podstall/podstall/internal/retry"
+	"github.com/podstall/podstall/harness/internal/retry"
 )
 
 // reportProgress needs a goroutine of its own, so that a slow terminal cannot

@@ -13,8 +13,8 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/clustertest"
 	"github.com/podstall/podstall/harness/internal/resultstest"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/measure"
 	"github.com/podstall/podstall/internal/quantity"
 )
 

@@ -22,7 +22,7 @@ import (
 	"k8s.io/client-go/restmapper"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
-	"github.com/podstall/podstall/internal/retry"
+	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/internal/textfile"
 )
 

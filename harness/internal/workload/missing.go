@@ -16,8 +16,8 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/observe"
+	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/retry"
 )
 
 // refusalPause decides only how soon a refusal ends a trial.

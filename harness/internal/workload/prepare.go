@@ -14,7 +14,7 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/neighbour"
 	"github.com/podstall/podstall/harness/internal/observe"
-	"github.com/podstall/podstall/internal/retry"
+	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/scenarios/manifests"
 )

@@ -9,8 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podstall/podstall/harness/measure/metrics"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/metrics"
 	"github.com/podstall/podstall/reports/internal/read"
 	"github.com/podstall/podstall/reports/internal/rule"
 )

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/podstall/podstall/internal/metrics"
+	"github.com/podstall/podstall/harness/measure/metrics"
 )
 
 const (

@@ -1,8 +1,8 @@
 package cause
 
 import (
+	"github.com/podstall/podstall/harness/measure/metrics"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/metrics"
 )
 
 // A limit is the rate that a kubelet allows itself towards the API server.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podstall/podstall/harness/measure/metrics"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/metrics"
 	"github.com/podstall/podstall/reports/internal/phase"
 	"github.com/podstall/podstall/reports/internal/rule"
 )

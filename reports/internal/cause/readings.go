@@ -1,8 +1,8 @@
 package cause
 
 import (
+	"github.com/podstall/podstall/harness/measure/metrics"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/metrics"
 )
 
 // declaredOutages returns the trial's, if there is a trial.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/podstall/podstall/harness/measure/metrics"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/metrics"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/podstall/podstall/harness/measure/metrics"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/metrics"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/internal/phase"
 )

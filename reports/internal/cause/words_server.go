@@ -3,7 +3,7 @@ package cause
 import (
 	"fmt"
 
-	"github.com/podstall/podstall/internal/metrics"
+	"github.com/podstall/podstall/harness/measure/metrics"
 	"github.com/podstall/podstall/internal/words"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/internal/metrics"
+	"github.com/podstall/podstall/harness/measure/metrics"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/internal/phase"
 	"github.com/podstall/podstall/reports/internal/rule"

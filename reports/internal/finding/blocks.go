@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/internal/section"
+	"github.com/podstall/podstall/reports/render/section"
 )
 
 // Topic draws a finding: its cause, its place, the trials that show it, if any,

@@ -12,8 +12,8 @@ import (
 	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podstall/podstall/harness/podstate"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/podstate"
 )
 
 // A Pod is what a row, a description or an object says of a pod's state.

@@ -16,9 +16,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/podstall/podstall/harness/measure/metrics"
+	"github.com/podstall/podstall/harness/podstate"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/metrics"
-	"github.com/podstall/podstall/internal/podstate"
 )
 
 // maxKept bounds each table that grows with the input. It is more pods than the

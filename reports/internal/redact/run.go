@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/fieldclass"
 	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/scenarios/fieldclass"
 )
 
 // Run returns a copy of the run with the user's names and values replaced. Its

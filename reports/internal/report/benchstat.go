@@ -7,10 +7,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/podstall/podstall/internal/escape"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/internal/gate"
+	"github.com/podstall/podstall/reports/render/escape"
 	"github.com/podstall/podstall/scenarios"
 )
 

@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/podstall/podstall/internal/chart"
 	"github.com/podstall/podstall/internal/quantity"
-	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/internal/gate"
+	"github.com/podstall/podstall/reports/render/chart"
+	"github.com/podstall/podstall/reports/render/section"
 	"github.com/podstall/podstall/scenarios"
 )
 

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/internal/quantity"
-	"github.com/podstall/podstall/internal/render"
-	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/internal/gate"
 	"github.com/podstall/podstall/reports/internal/verdict"
+	"github.com/podstall/podstall/reports/render"
+	"github.com/podstall/podstall/reports/render/section"
 	"github.com/podstall/podstall/scenarios"
 )
 

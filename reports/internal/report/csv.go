@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/escape"
-	"github.com/podstall/podstall/internal/measure"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/reports/internal/gate"
+	"github.com/podstall/podstall/reports/render/escape"
 )
 
 // csvColumns begins with those of the first release, in their order.

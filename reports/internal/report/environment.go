@@ -14,8 +14,8 @@ import (
 
 	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/render/section"
 	"github.com/podstall/podstall/scenarios"
 )
 

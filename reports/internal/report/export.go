@@ -12,8 +12,8 @@ import (
 
 	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/escape"
 	kindconfigs "github.com/podstall/podstall/kind-configs"
+	"github.com/podstall/podstall/reports/render/escape"
 	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/scenarios/manifests"
 )

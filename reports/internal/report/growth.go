@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/podstall/podstall/internal/chart"
 	"github.com/podstall/podstall/internal/quantity"
-	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/internal/stats"
+	"github.com/podstall/podstall/reports/render/chart"
+	"github.com/podstall/podstall/reports/render/section"
 )
 
 // curves has a family for each number of the matrix and each quantity, with a

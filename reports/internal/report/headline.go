@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/internal/quantity"
-	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/internal/gate"
 	"github.com/podstall/podstall/reports/internal/verdict"
+	"github.com/podstall/podstall/reports/render/section"
 	"github.com/podstall/podstall/scenarios"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/internal/quantity"
-	"github.com/podstall/podstall/internal/render"
-	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/render"
+	"github.com/podstall/podstall/reports/render/section"
 	"github.com/podstall/podstall/scenarios"
 )
 

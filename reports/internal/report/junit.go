@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/internal/escape"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/render/escape"
 	"github.com/podstall/podstall/scenarios"
 )
 

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/podstall/podstall/internal/render"
-	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/render"
+	"github.com/podstall/podstall/reports/render/section"
 )
 
 type blocks = []section.Block

@@ -10,10 +10,10 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 
-	"github.com/podstall/podstall/internal/escape"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/internal/verdict"
+	"github.com/podstall/podstall/reports/render/escape"
 )
 
 // gauges gathers samples by family, in the order in which each was first set.

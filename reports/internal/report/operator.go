@@ -3,8 +3,8 @@ package report
 import (
 	"fmt"
 
-	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/internal/stats"
+	"github.com/podstall/podstall/reports/render/section"
 	"github.com/podstall/podstall/scenarios"
 )
 

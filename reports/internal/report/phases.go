@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/reports/diagnose"
+	"github.com/podstall/podstall/reports/render/section"
 )
 
 // splitWaits finds the phases of each valid trial's pods.

@@ -15,10 +15,10 @@ import (
 
 	"github.com/google/pprof/profile"
 
+	"github.com/podstall/podstall/harness/measure/flame"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/escape"
-	"github.com/podstall/podstall/internal/flame"
-	"github.com/podstall/podstall/internal/section"
+	"github.com/podstall/podstall/reports/render/escape"
+	"github.com/podstall/podstall/reports/render/section"
 )
 
 var (

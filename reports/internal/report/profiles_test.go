@@ -11,8 +11,8 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
+	"github.com/podstall/podstall/harness/measure/flame"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/flame"
 )
 
 // profileOf has the given value for each stack, which is written outermost first.

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/render"
-	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/render"
+	"github.com/podstall/podstall/reports/render/section"
 )
 
 // Options are those of package reports.

@@ -18,8 +18,8 @@ import (
 	"golang.org/x/perf/benchfmt"
 
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/render"
 	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/scenarios"
 )
 

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/podstall/podstall/harness/measure/metrics"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/chart"
-	"github.com/podstall/podstall/internal/metrics"
 	"github.com/podstall/podstall/internal/quantity"
-	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/reports/diagnose"
+	"github.com/podstall/podstall/reports/render/chart"
+	"github.com/podstall/podstall/reports/render/section"
 )
 
 // timelineTrials of each variant are as many lines as stay readable.

@@ -14,9 +14,9 @@ import (
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
-	"github.com/podstall/podstall/internal/render"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/scenarios"
 )
 

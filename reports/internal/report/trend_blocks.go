@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/podstall/podstall/internal/chart"
 	"github.com/podstall/podstall/internal/quantity"
-	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/render/chart"
+	"github.com/podstall/podstall/reports/render/section"
 )
 
 func (t *trends) document() section.Document {

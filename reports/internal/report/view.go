@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/measure"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/escape"
-	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/reports/diagnose"
+	"github.com/podstall/podstall/reports/render/escape"
+	"github.com/podstall/podstall/reports/render/section"
 )
 
 var (

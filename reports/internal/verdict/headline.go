@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/section"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/render/section"
 )
 
 // A Headline is an outcome in a word and a sentence.

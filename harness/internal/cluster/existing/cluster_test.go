@@ -20,8 +20,8 @@ import (
 	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/harness/internal/cluster/existing"
 	"github.com/podstall/podstall/harness/internal/clustertest"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/measure"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/scenarios"
 )

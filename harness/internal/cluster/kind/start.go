@@ -19,8 +19,8 @@ import (
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/retry"
 )
 
 // startTimeout is beyond kubeadm's own, whose errors say more.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
-	"github.com/podstall/podstall/internal/retry"
+	"github.com/podstall/podstall/harness/internal/retry"
 )
 
 // ownExecutable is podstall inside a machine, wherever it lies on the host.

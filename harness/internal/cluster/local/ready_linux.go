@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
-	"github.com/podstall/podstall/internal/retry"
+	"github.com/podstall/podstall/harness/internal/retry"
 )
 
 // The API server sleeps for a second before it makes its default roles and

@@ -12,7 +12,7 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
-	"github.com/podstall/podstall/internal/retry"
+	"github.com/podstall/podstall/harness/internal/retry"
 )
 
 // startLimit is generous, as an emulated or crowded machine is slow, not broken.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/podstall/podstall/internal/retry"
+	"github.com/podstall/podstall/harness/internal/retry"
 )
 
 // Evidence may cost 2% of a core, counting what it makes the components do.

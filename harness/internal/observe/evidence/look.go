@@ -13,9 +13,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podstall/podstall/harness/internal/observe"
+	"github.com/podstall/podstall/harness/internal/retry"
+	"github.com/podstall/podstall/harness/podstate"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/podstate"
-	"github.com/podstall/podstall/internal/retry"
 )
 
 // lookSpan lies between two readings of the counters, which run from a start

@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podstall/podstall/harness/podstate"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/podstate"
 )
 
 // podPage is small, as a pod with hundreds of volumes is large.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/google/pprof/profile"
 
+	"github.com/podstall/podstall/harness/internal/retry"
+	"github.com/podstall/podstall/harness/measure/flame"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/flame"
-	"github.com/podstall/podstall/internal/retry"
 )
 
 const (

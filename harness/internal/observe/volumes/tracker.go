@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podstall/podstall/harness/internal/observe"
+	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/retry"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/podstall/podstall/harness/internal/operator/kopf"
-	"github.com/podstall/podstall/internal/retry"
+	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/scenarios"
 )
 

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/podstall/podstall/internal/escape"
-	"github.com/podstall/podstall/internal/section"
+	"github.com/podstall/podstall/reports/render/escape"
+	"github.com/podstall/podstall/reports/render/section"
 )
 
 // JSON writes a value, indented, with all control characters escaped.

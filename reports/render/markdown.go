@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/podstall/podstall/internal/escape"
-	"github.com/podstall/podstall/internal/section"
+	"github.com/podstall/podstall/reports/render/escape"
+	"github.com/podstall/podstall/reports/render/section"
 )
 
 // CommentLimit is the most characters that GitHub takes in a comment.

@@ -5,8 +5,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/podstall/podstall/harness/measure/metrics"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/metrics"
 	"github.com/podstall/podstall/internal/quantity"
 )
 

@@ -21,7 +21,7 @@ func TestEveryQuantityHasACollector(t *testing.T) {
 }
 
 func TestAnOldFolderGivesWhatItHolds(t *testing.T) {
-	run, err := results.Load("../../harness/results/testdata/format-1")
+	run, err := results.Load("../results/testdata/format-1")
 	if err != nil {
 		t.Fatal(err)
 	}

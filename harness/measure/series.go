@@ -3,7 +3,7 @@ package measure
 import (
 	"math"
 
-	"github.com/podstall/podstall/internal/metrics"
+	"github.com/podstall/podstall/harness/measure/metrics"
 )
 
 // endSlack allows for the rounding of readings' times.

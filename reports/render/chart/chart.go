@@ -9,7 +9,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/podstall/podstall/internal/escape"
+	"github.com/podstall/podstall/reports/render/escape"
 )
 
 // CSS styles the charts, in light and dark.

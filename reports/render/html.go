@@ -9,9 +9,9 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/podstall/podstall/internal/chart"
-	"github.com/podstall/podstall/internal/escape"
-	"github.com/podstall/podstall/internal/section"
+	"github.com/podstall/podstall/reports/render/chart"
+	"github.com/podstall/podstall/reports/render/escape"
+	"github.com/podstall/podstall/reports/render/section"
 )
 
 var (

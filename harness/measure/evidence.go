@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/podstall/podstall/harness/measure/metrics"
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/metrics"
 )
 
 // readings are a trial and what its components said of themselves.

@@ -1,6 +1,4 @@
-// Package terms holds the names on which the generated objects agree with
-// podstall's own registry and CSI driver.
-package terms
+package manifests
 
 import (
 	"fmt"
@@ -8,9 +6,12 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
+// This file holds the names on which the generated objects agree with podstall's
+// own registry and CSI driver.
+
 // The CSI driver, and the attributes of its volumes.
 const (
-	Driver = "csi.podstall.invalid"
+	CSIDriver = "csi.podstall.invalid"
 	// FilesAttribute is how many files a claim's volume holds.
 	FilesAttribute = "files"
 	// SecretAttribute names the secret that an inline volume shows.
@@ -23,11 +24,11 @@ const (
 	RegistryPassword = "podstall"
 )
 
-// Tag is that of every image in the registry.
-const Tag = "1"
+// ImageTag is that of every image in the registry.
+const ImageTag = "1"
 
-// Repository names the image of a pod in a batch that has one.
-func Repository(batch *scenarios.Batch, pod int) string {
+// ImageRepository names the image of a pod in a batch that has one.
+func ImageRepository(batch *scenarios.Batch, pod int) string {
 	if batch.Image.Sharing == scenarios.SharingPod {
 		return fmt.Sprintf("%s/pod-%d", batch.Name, pod)
 	}

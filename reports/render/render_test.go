@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/podstall/podstall/internal/section"
+	"github.com/podstall/podstall/reports/render/section"
 )
 
 func TestEveryFormatDrawsEveryBlock(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/podstall/podstall/internal/chart"
+	"github.com/podstall/podstall/reports/render/chart"
 )
 
 // A Document is a whole report.
