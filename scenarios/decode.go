@@ -60,10 +60,6 @@ func (d *decoder) decode(node *yaml.Node, v reflect.Value, at *field.Path, f fie
 	case node.ShortTag() == document.TagNull:
 	case fields.IsPatch(t):
 		v.SetBytes(d.encode(node, at, d.untyped(node, at)))
-	case fields.Is[Gate](t):
-		var written writtenGate
-		d.object(node, reflect.ValueOf(&written).Elem(), at)
-		v.Set(reflect.ValueOf(written.gate()))
 	case fields.Is[Matrix](t):
 		v.Set(reflect.ValueOf(d.matrix(node, at)))
 	case fields.Is[map[string]json.RawMessage](t):

@@ -33,7 +33,6 @@ func (s *Scenario) setRunDefaults() {
 	s.Trials = cmp.Or(s.Trials, defaultTrials)
 	s.Timeout = cmp.Or(s.Timeout, defaultTimeout)
 	for _, g := range s.gates() {
-		g.Metric = cmp.Or(g.Metric, MetricReady)
-		g.MaxRatio = cmp.Or(g.MaxRatio, DefaultMaxRatio)
+		*g = g.WithDefaults()
 	}
 }

@@ -115,7 +115,7 @@ const (
 		PullImage ImageStatus ListImages`
 )
 
-func (Target) choices() []string { return faultKinds().names() }
+func (Target) Choices() []string { return faultKinds().names() }
 
 // usualCall is the call that a fault meets if it names none: one that each pod
 // makes once, so that a delay of 12 s makes a pod 12 s late.

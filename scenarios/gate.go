@@ -14,73 +14,85 @@ import (
 
 	"github.com/podstall/podstall/internal/fields"
 	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
 )
 
 const maxGates = 50
 
 // A Gate sets the limits that variants must keep, against the first.
 type Gate struct {
-	Metric Metric `json:"metric,omitempty" class:"plain"`
+	Metric quantity.Name `json:"metric,omitempty" class:"plain"`
 	// Stat reduces a trial's values to one number. Without it, every pod counts.
-	Stat Stat `json:"stat,omitempty" class:"plain"`
+	Stat stats.Stat `json:"stat,omitempty" class:"plain"`
 	// Batch limits the gate to one batch's pods.
 	Batch string `json:"batch,omitempty" class:"batch"`
-	// MaxRatio is the largest allowed ratio of candidate to baseline. It is
-	// +Inf, written as none, where only the absolute limit counts.
-	MaxRatio float64 `json:"maxRatio,omitempty" class:"plain"`
-	// MinDelta is the smallest slowdown that can fail the ratio.
-	MinDelta Duration `json:"minDelta,omitempty" class:"plain"`
-	// Max is an absolute limit on the statistic; 0 is none.
-	Max Duration `json:"max,omitempty" class:"plain"`
-	// MinAmount and MaxAmount take the place of MinDelta and Max for a metric
-	// that is not a time.
-	MinAmount, MaxAmount Amount `json:"-"`
+	// MaxRatio is the largest allowed ratio of candidate to baseline, or none.
+	MaxRatio Ratio `json:"maxRatio,omitempty" class:"plain,positive"`
+	// MinDelta is the smallest growth that can fail the ratio, in the metric's unit.
+	MinDelta Amount `json:"minDelta,omitempty" class:"plain"`
+	// Max is an absolute limit on the statistic, in the metric's unit.
+	Max Amount `json:"max,omitempty" class:"plain"`
 }
 
-// A Stat names a nearest-rank percentile.
-type Stat string
-
-// The statistics.
-const (
-	StatP50 Stat = "p50"
-	StatP95 Stat = "p95"
-	StatP99 Stat = "p99"
-	StatMax Stat = "max"
-)
-
-// DefaultMaxRatio allows a quantity to grow by a fifth.
-const DefaultMaxRatio = 1.2
+// WithDefaults fills a gate in: ready times may grow by a fifth. The statistic
+// stays unset, as a gate that names none covers every pod.
+func (g Gate) WithDefaults() Gate {
+	g.Metric, g.MaxRatio = cmp.Or(g.Metric, quantity.Ready), cmp.Or(g.MaxRatio, 1.2)
+	g.MinDelta, g.Max = g.MinDelta.normal(g.Metric), g.Max.normal(g.Metric)
+	return g
+}
 
 // Statistic returns the statistic whose ratio is judged. A gate that names none
 // judges the p95, and covers the slowest pod as well.
-func (g Gate) Statistic() Stat { return cmp.Or(g.Stat, StatP95) }
+func (g Gate) Statistic() stats.Stat { return cmp.Or(g.Stat, stats.P95) }
 
-// Limit returns the absolute limit in the metric's unit, if there is one. For a
-// count, 0 is a limit like any other.
-func (g Gate) Limit() (float64, bool) {
-	return g.MaxAmount.in(g.Metric, g.Max.Seconds()), g.Max != 0 || g.MaxAmount != ""
-}
+// Ratio returns the largest allowed ratio, which is +Inf if there is none.
+func (g Gate) Ratio() float64 { return float64(g.MaxRatio) }
+
+// HasRatio reports whether the gate limits the ratio.
+func (g Gate) HasRatio() bool { return !math.IsInf(g.Ratio(), 1) }
+
+// Limit returns the absolute limit in the metric's unit, if there is one. A time
+// of 0 is no limit, but a count of 0 is.
+func (g Gate) Limit() (float64, bool) { return g.Max.in(g.Metric, 0), g.Max.normal(g.Metric) != "" }
 
 // Delta returns the smallest growth that can fail the ratio, in the metric's unit.
-func (g Gate) Delta() float64 { return g.MinAmount.in(g.Metric, g.MinDelta.Seconds()) }
+func (g Gate) Delta() float64 { return g.MinDelta.in(g.Metric, 0) }
 
-// SetLimit reads the absolute limit in the unit of the gate's metric.
-func (g *Gate) SetLimit(text string) error {
-	g.Max, g.MaxAmount = splitAmount(Amount(text), g.Metric)
-	return Amount(text).check(g.Metric)
+// Title names what the gate measures, as in "p95 ready time in batch web".
+func (g Gate) Title() string { return g.Metric.Quantity().Title(string(g.Statistic()), g.Batch) }
+
+// Validate says why a gate with its defaults cannot be applied.
+func (g Gate) Validate() error {
+	errs := g.validate(nil)
+	if len(errs) == 0 {
+		return nil
+	}
+	if value, _ := errs[0].BadValue.(string); value != "" {
+		return fmt.Errorf("%s %q: %s", errs[0].Field, value, errs[0].Detail)
+	}
+	return fmt.Errorf("%s: %s", errs[0].Field, errs[0].Detail)
 }
 
-// SetDelta reads the smallest growth that can fail the ratio, likewise.
-func (g *Gate) SetDelta(text string) error {
-	g.MinDelta, g.MinAmount = splitAmount(Amount(text), g.Metric)
-	return Amount(text).check(g.Metric)
+func (g Gate) validate(at *field.Path) field.ErrorList {
+	_, limited := g.Limit()
+	errs := slices.Concat(
+		validateChoice(at.Child("metric"), g.Metric), validateChoice(at.Child("stat"), g.Statistic()),
+		g.MinDelta.validate(at.Child("minDelta"), g.Metric), g.Max.validate(at.Child("max"), g.Metric),
+		validateMetricBatch(at.Child("batch"), g.Metric, g.Batch),
+		refuseIf(!g.HasRatio() && !limited, at.Child("maxRatio"), "none leaves this gate with nothing to judge; give it a max"),
+	)
+	if !(g.MaxRatio > 0) {
+		errs = append(errs, field.Invalid(at.Child("maxRatio"), g.Ratio(), "must be more than 0; 1.2 allows a slowdown of 20%"))
+	}
+	return errs
 }
 
-// AllGates returns Gate, if it is set, and then Gates.
+// AllGates returns Gate, if it is set, and then Gates, with their defaults.
 func (s *Scenario) AllGates() []Gate {
 	var all []Gate
 	for _, g := range s.gates() {
-		all = append(all, *g)
+		all = append(all, g.WithDefaults())
 	}
 	return all
 }
@@ -105,17 +117,7 @@ func (s *Scenario) validateGates() field.ErrorList {
 	}
 	var errs field.ErrorList
 	for at, g := range s.gates() {
-		_, limited := g.Limit()
-		errs = slices.Concat(errs,
-			validateChoice(at.Child("metric"), g.Metric), validateChoice(at.Child("stat"), g.Stat),
-			validateWait(at.Child("minDelta"), g.MinDelta, maxRunWait), validateWait(at.Child("max"), g.Max, maxRunWait),
-			g.written().MinDelta.validate(at.Child("minDelta"), g.Metric), g.written().Max.validate(at.Child("max"), g.Metric),
-			g.Metric.validateBatch(at.Child("batch"), g.Batch),
-			refuseIf(math.IsInf(g.MaxRatio, 1) && !limited, at.Child("maxRatio"), "none leaves this gate with nothing to judge; give it a max"),
-		)
-		if !(g.MaxRatio > 0) {
-			errs = append(errs, field.Invalid(at.Child("maxRatio"), g.MaxRatio, "must be more than 0; 1.2 allows a slowdown of 20%"))
-		}
+		errs = append(errs, g.validate(at)...)
 	}
 	return errs
 }
@@ -130,78 +132,29 @@ func (s *Scenario) validateGateBatches() field.ErrorList {
 	return errs
 }
 
-// A writtenGate sets the limits that variants must keep, against the first.
-type writtenGate struct {
-	Metric Metric `json:"metric,omitempty" class:"plain"`
-	// Stat reduces a trial's values to one number. Without it, every pod counts.
-	Stat Stat `json:"stat,omitempty" class:"plain"`
-	// Batch limits the gate to one batch's pods.
-	Batch string `json:"batch,omitempty" class:"batch"`
-	// MaxRatio is the largest allowed ratio of candidate to baseline, or none.
-	MaxRatio ratio `json:"maxRatio,omitempty" class:"plain,positive"`
-	// MinDelta is the smallest growth that can fail the ratio, in the metric's unit.
-	MinDelta Amount `json:"minDelta,omitempty" class:"plain"`
-	// Max is an absolute limit on the statistic, in the metric's unit.
-	Max Amount `json:"max,omitempty" class:"plain"`
-}
-
-func (g Gate) written() writtenGate {
-	return writtenGate{g.Metric, g.Stat, g.Batch, ratio(g.MaxRatio), joinAmount(g.MinDelta, g.MinAmount), joinAmount(g.Max, g.MaxAmount)}
-}
-
-func (w writtenGate) gate() Gate {
-	g := Gate{Metric: w.Metric, Stat: w.Stat, Batch: w.Batch, MaxRatio: float64(w.MaxRatio)}
-	g.MinDelta, g.MinAmount = splitAmount(w.MinDelta, w.Metric)
-	g.Max, g.MaxAmount = splitAmount(w.Max, w.Metric)
-	return g
-}
-
-// splitAmount makes a time a Duration. All else stays as written, for validation to judge.
-func splitAmount(a Amount, m Metric) (Duration, Amount) {
-	if d, err := quantity.ParseDuration(string(a)); err == nil && m.unit() == quantity.Seconds {
-		return Duration(d), ""
-	}
-	return 0, a
-}
-
-func joinAmount(d Duration, a Amount) Amount {
-	if d != 0 {
-		return Amount(d.String())
-	}
-	return a
-}
-
-// MarshalJSON writes the gate as a file has it, with its limits in the metric's unit.
-func (g Gate) MarshalJSON() ([]byte, error) { return json.Marshal(g.written()) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (g *Gate) UnmarshalJSON(data []byte) error {
-	w := g.written()
-	err := json.Unmarshal(data, &w)
-	*g = w.gate()
-	return err
-}
-
-// A ratio is a number, or none for +Inf, which JSON cannot hold.
-type ratio float64
+// A Ratio is a number, or none for +Inf, which JSON cannot hold.
+type Ratio float64
 
 const noRatio = "none"
 
-func (r ratio) MarshalJSON() ([]byte, error) {
+// MarshalJSON implements json.Marshaler.
+func (r Ratio) MarshalJSON() ([]byte, error) {
 	if math.IsInf(float64(r), 1) {
 		return json.Marshal(noRatio)
 	}
 	return json.Marshal(float64(r))
 }
 
-func (r *ratio) UnmarshalJSON(data []byte) error {
+// UnmarshalJSON implements json.Unmarshaler.
+func (r *Ratio) UnmarshalJSON(data []byte) error {
 	if fields.IsNull(data) {
 		return nil
 	}
 	return r.UnmarshalText([]byte(strings.Trim(string(data), `"`)))
 }
 
-func (r *ratio) UnmarshalText(text []byte) error {
+// UnmarshalText reads a number, or none.
+func (r *Ratio) UnmarshalText(text []byte) error {
 	written := strings.TrimSpace(string(text))
 	value, err := strconv.ParseFloat(written, 64)
 	switch {
@@ -210,6 +163,6 @@ func (r *ratio) UnmarshalText(text []byte) error {
 	case err != nil || !numberPattern.MatchString(written):
 		return fmt.Errorf("%.40q is not a number; write it like 1.2, or none for an absolute limit alone", written)
 	}
-	*r = ratio(value)
+	*r = Ratio(value)
 	return nil
 }

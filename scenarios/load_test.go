@@ -11,6 +11,8 @@ import (
 	"time"
 	"unicode/utf16"
 
+	"github.com/podstall/podstall/internal/quantity"
+
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/podstall/podstall/scenarios/internal/document"
@@ -95,7 +97,7 @@ func TestDefaults(t *testing.T) {
 		Batches: []Batch{{Name: "web", Kind: KindPod, Pods: 1, Namespaces: 1}},
 		Trials:  6, Timeout: Duration(10 * time.Minute),
 		Symptom: &Symptom{NotReadyAfter: Duration(time.Minute), Pods: 1},
-		Gate:    &Gate{Metric: MetricReady, MaxRatio: 1.2},
+		Gate:    &Gate{Metric: quantity.Ready, MaxRatio: 1.2},
 	}}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

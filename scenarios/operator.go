@@ -93,7 +93,7 @@ const (
 	FaultFailingDelete FaultKind = "failing-delete"
 )
 
-func (FaultKind) choices() []string {
+func (FaultKind) Choices() []string {
 	return spell(FaultNone, FaultHungHolder, FaultNestedRetries, FaultLeakedLock, FaultMuteWatch, FaultFailingDelete)
 }
 
@@ -129,7 +129,7 @@ func (o *Operator) validate(path *field.Path) field.ErrorList {
 		notNegative(path.Child("fault", "after"), o.Fault.After),
 		invalidIf(o.Fault.Pod < 0, path.Child("fault", "pod"), o.Fault.Pod, "must not be negative"),
 	)
-	if kinds := o.Fault.Kind.choices(); !slices.Contains(kinds, string(o.Fault.Kind)) {
+	if kinds := o.Fault.Kind.Choices(); !slices.Contains(kinds, string(o.Fault.Kind)) {
 		errs = append(errs, field.NotSupported(path.Child("fault", "kind"), string(o.Fault.Kind), kinds))
 	}
 	if len(o.Command) > 0 && o.Command[0] == "" {

@@ -45,7 +45,7 @@ func parsePath(written string) (valuePath, error) {
 
 	p := valuePath{leaf: reflect.TypeFor[Scenario]()}
 	for len(names) > 0 {
-		in, name := writtenAs(p.leaf), names[0]
+		in, name := pointee(p.leaf), names[0]
 		names = names[1:]
 		switch {
 		case fields.IsPatch(in):
@@ -88,13 +88,10 @@ func (p valuePath) String() string {
 	return strings.Join(names, ".")
 }
 
-// writtenAs returns the type whose fields a file has for a value of type t.
-func writtenAs(t reflect.Type) reflect.Type {
+// pointee returns the type that t points to, or t itself.
+func pointee(t reflect.Type) reflect.Type {
 	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	if fields.Is[Gate](t) {
-		return reflect.TypeFor[writtenGate]()
+		return t.Elem()
 	}
 	return t
 }

@@ -22,17 +22,6 @@ func TestDocsSchema(t *testing.T) {
 	root.Title = "podstall scenario"
 	root.Properties.Value("apiVersion").Enum = []any{APIVersion}
 
-	// In a file, a gate's limits are in the unit of its metric, and its ratio may be none.
-	for key, description := range map[string]string{
-		"maxRatio": "maxRatio is the largest allowed ratio of candidate to baseline, or none.",
-		"minDelta": "minDelta is the smallest growth that can fail the ratio, in the metric's unit.",
-		"max":      "max is an absolute limit on the statistic, in the metric's unit.",
-	} {
-		limit := anyOf("string", "number")
-		limit.Description = description
-		root.Definitions["Gate"].Properties.Set(key, limit)
-	}
-
 	data, err := json.MarshalIndent(root, "", "  ")
 	if err != nil {
 		t.Fatal(err)
@@ -63,7 +52,7 @@ func specialSchema(t reflect.Type) *jsonschema.Schema {
 	switch value := reflect.Zero(t).Interface().(type) {
 	case enum:
 		s := &jsonschema.Schema{Type: "string"}
-		for _, choice := range value.choices() {
+		for _, choice := range value.Choices() {
 			s.Enum = append(s.Enum, choice)
 		}
 		return s
@@ -75,7 +64,7 @@ func specialSchema(t reflect.Type) *jsonschema.Schema {
 		return textOrNumber(`^([0-9.]+ ?(ns|us|µs|ms|s|m|h)? ?)+$`)
 	case Version:
 		return textOrNumber(`^(v?[0-9]+\.[0-9]+(\.[0-9]+(-.+)?)?|[^=]+=.+)$`)
-	case DurationOrNever, Size, Amount, Refusal:
+	case DurationOrNever, Size, Amount, Ratio, Refusal:
 		return anyOf("string", "number")
 	case Flags:
 		return &jsonschema.Schema{Type: "object", AdditionalProperties: anyOf("string", "number", "boolean")}

@@ -88,7 +88,7 @@ func stepKinds() kinds[Step] {
 	}
 }
 
-func (Action) choices() []string { return stepKinds().names() }
+func (Action) Choices() []string { return stepKinds().names() }
 
 func (s *Scenario) validateStep(at *field.Path, step Step) field.ErrorList {
 	if errs := stepKinds().validateFields(at, "do", string(step.Do), step, "at afterReady"); errs != nil {

@@ -19,7 +19,7 @@ type Symptom struct {
 	// was asked for.
 	NotDeletedAfter Duration `json:"notDeletedAfter,omitempty" class:"plain"`
 	// Metric matches the values of a quantity that lie above or below a limit.
-	Metric Metric `json:"metric,omitempty" class:"plain"`
+	Metric quantity.Name `json:"metric,omitempty" class:"plain"`
 	// Above is the limit that a value must exceed, in the metric's unit.
 	Above Amount `json:"above,omitempty" class:"plain"`
 	// Below is the limit that a value must stay under.
@@ -79,7 +79,7 @@ func (s *Scenario) validateSymptom() field.ErrorList {
 func (y Symptom) validateMetric(at *field.Path) field.ErrorList {
 	if y.Metric == "" {
 		return refuseIf(y.Above+y.Below != "", at.Child("metric"),
-			"is needed for above or below; "+words.Suggest("", y.Metric.choices()))
+			"is needed for above or below; "+words.Suggest("", y.Metric.Choices()))
 	}
 	if errs := validateChoice(at.Child("metric"), y.Metric); errs != nil {
 		return errs
@@ -87,7 +87,7 @@ func (y Symptom) validateMetric(at *field.Path) field.ErrorList {
 	above, below := y.Bounds()
 	return slices.Concat(
 		y.Above.validate(at.Child("above"), y.Metric), y.Below.validate(at.Child("below"), y.Metric),
-		y.Metric.validateBatch(at.Child("batch"), y.Batch),
+		validateMetricBatch(at.Child("batch"), y.Metric, y.Batch),
 		refuseIf(y.Above+y.Below == "", at, "needs above or below beside its metric"),
 		refuseIf(above >= below || below == 0, at.Child("below"),
 			"could never match; it must be more than 0, and more than above"),
@@ -97,7 +97,7 @@ func (y Symptom) validateMetric(at *field.Path) field.ErrorList {
 // mostMatches is how many pods or values the symptom could match, and 0 where
 // the scenario does not say.
 func (s *Scenario) mostMatches() int {
-	switch q := s.Symptom.Metric.quantity(); {
+	switch q := s.Symptom.Metric.Quantity(); {
 	case q.Per == quantity.PerTrial:
 		return 1
 	case q.Name != "" && !q.HasBatch(), len(s.Steps) > 0:

@@ -69,7 +69,7 @@ func TestWhatNamesNothingIsRefused(t *testing.T) {
 		"gate: {metric: kubeletMemory, max: 30s}":                              `gate.max: "30s" is not a size`,
 		"gate: {max: 20Mi}":                                                    `gate.max: "20Mi" is not a duration`,
 		"gate: {maxRatio: none}":                                               "give it a max",
-		"gates: [{metric: apiWatches, batch: web}]":                            "of no batch",
+		"gates: [{metric: apiWatches, batch: web}]":                            "belongs to no batch",
 		"gates: [{batch: wbe}]":                                                `did you mean "web"?`,
 		"symptom: {metric: apiWatches}":                                        "needs above or below",
 		"symptom: {above: 3s}":                                                 "symptom.metric: is needed",

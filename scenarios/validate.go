@@ -107,7 +107,7 @@ func validateChoice[T interface {
 	~string
 	enum
 }](at *field.Path, value T) field.ErrorList {
-	return validateAmong(at, string(value), value.choices())
+	return validateAmong(at, string(value), value.Choices())
 }
 
 func validateAmong(at *field.Path, value string, choices []string) field.ErrorList {

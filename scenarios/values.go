@@ -87,9 +87,6 @@ func (s *Size) UnmarshalText(text []byte) error {
 	return err
 }
 
-// An Amount is a value in the unit of some metric, as it was written: 30s, 20Mi or 80.
-type Amount string
-
 // A Version is a release (1.21.2), the newest patch of one (1.21), or a named
 // folder of binaries (fix=./out).
 type Version string

@@ -89,7 +89,7 @@ func DefaultAim(s *scenarios.Scenario) scenarios.Gate {
 	case y != nil && y.NotReadyAfter != 0:
 		aim.Batch = y.Batch
 	case y != nil && y.NotDeletedAfter != 0:
-		aim.Metric, aim.Batch = scenarios.Metric(quantity.Deleted), y.Batch
+		aim.Metric, aim.Batch = quantity.Deleted, y.Batch
 	case len(gates) > 0:
 		aim.Metric, aim.Stat, aim.Batch = gates[0].Metric, gates[0].Stat, gates[0].Batch
 	}
@@ -179,7 +179,7 @@ func (r *race) ratio(a *arm) stats.Estimate {
 	if a.valid() == 0 || a.against.valid() == 0 {
 		return stats.Estimate{Point: stats.AtLeast(0), Interval: stats.AtLeast(0)}
 	}
-	return stats.Unpaired.Ratio(a.against.values, a.values, r.quantity().Unit, 1-r.confidence)
+	return stats.Unpaired.Ratio(a.against.values, a.values, r.Metric.Quantity().Unit, 1-r.confidence)
 }
 
 func (r *race) helps(a *arm) bool {
@@ -215,7 +215,7 @@ func (r *race) objection(a *arm, round int) string {
 		return "pods did not finish"
 	}
 	fastest := slices.MinFunc(a.values, func(x, y stats.Range) int { return cmp.Compare(x.High, y.High) })
-	slowest := stats.NewDistribution(a.against.values).Stat(scenarios.StatMax)
+	slowest := stats.NewDistribution(a.against.values).Stat(stats.Max)
 	switch ratio := r.ratio(a); {
 	case round < firstTrials || r.helps(a):
 		return ""

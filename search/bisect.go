@@ -215,7 +215,7 @@ func failsGates(run *results.Run) (bool, error) {
 			return false, fmt.Errorf("%w: %s", errInvalidTrials, why)
 		}
 	}
-	result, err := compare.Judge(compare.GatesOf(run), compare.FromRun(run))
+	result, err := compare.Judge(run.Scenario.AllGates(), compare.FromRun(run))
 	if err != nil {
 		return false, fmt.Errorf("%w: %w", ErrNoAnswer, err)
 	}

@@ -129,7 +129,7 @@ func (z sizing) plan() (scenarios.Scenario, []int, error) {
 	if err != nil {
 		return s, nil, err
 	}
-	if !(z.Limit > 0 || z.Limit == 0 && z.quantity().Unit == quantity.Count) || z.UpTo < 0 {
+	if !(z.Limit > 0 || z.Limit == 0 && z.Metric.Quantity().Unit == quantity.Count) || z.UpTo < 0 {
 		return s, nil, errors.New("the limit and the largest count must be more than 0")
 	}
 	s.Symptom, s.Timeout = nil, z.timeout(s)
@@ -158,13 +158,13 @@ func (z sizing) at(s scenarios.Scenario, n int) (scenarios.Scenario, error) {
 // timeout lets a trial run well past a limit on the pods' wait, and where every
 // pod is held to it, no further: pods that do not fit would wait for ever.
 func (z sizing) timeout(s scenarios.Scenario) scenarios.Duration {
-	if q := z.quantity(); q.Unit != quantity.Seconds || q.Name == quantity.KubeletCPU {
+	if q := z.Metric.Quantity(); q.Unit != quantity.Seconds || q.Name == quantity.KubeletCPU {
 		return s.Timeout
 	}
 	enough := scenarios.Duration(math.Ceil(z.Limit*math.Exp(clearMargin))) * scenarios.Duration(time.Second)
 	chained := len(s.Steps) > 0 ||
 		slices.ContainsFunc(s.Batches, func(b scenarios.Batch) bool { return b.AfterReady != "" })
-	if z.Metric == scenarios.MetricReady && z.Batch == "" && !chained {
+	if z.Metric == quantity.Ready && z.Batch == "" && !chained {
 		return enough
 	}
 	return max(s.Timeout, enough)
@@ -174,7 +174,7 @@ func (z sizing) margins(t tally) []float64 {
 	margins := make([]float64, len(t.values))
 	for i, v := range t.values {
 		margin := math.Log(v.High / z.Limit)
-		if z.quantity().Unit == quantity.Count {
+		if z.Metric.Quantity().Unit == quantity.Count {
 			// This keeps a count of 0, and one that equals its limit, on the side that holds.
 			margin = math.Log((v.High + 1) / (math.Floor(z.Limit) + 1.5))
 		}

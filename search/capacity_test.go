@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/podstall/podstall/internal/quantity"
+
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/render"
@@ -17,15 +19,11 @@ import (
 func runs(*scenarios.Scenario) (float64, error) { return 0, nil }
 
 func newQuery(t *testing.T) CapacityQuery {
-	return CapacityQuery{Cases: casesOf(t, "batches: [{name: web}]"), Path: "batches.web.secrets.count", Gate: limitOn(t, "ready", "20s")}
+	return CapacityQuery{Cases: casesOf(t, "batches: [{name: web}]"), Path: "batches.web.secrets.count", Gate: limitOn("ready", "20s")}
 }
 
-func limitOn(t *testing.T, metric scenarios.Metric, limit string) scenarios.Gate {
-	g := scenarios.Gate{Metric: metric, Stat: "p95"}
-	if err := g.SetLimit(limit); err != nil {
-		t.Fatal(err)
-	}
-	return g
+func limitOn(metric quantity.Name, limit string) scenarios.Gate {
+	return scenarios.Gate{Metric: metric, Stat: "p95", Max: scenarios.Amount(limit)}
 }
 
 // textOf returns an answer as a terminal shows it, with single spaces.
@@ -77,13 +75,13 @@ func TestCapacitySaysWhatItCouldNotSettle(t *testing.T) {
 		is     error
 		says   string
 	}{
-		{func(_ *bench, z *CapacityQuery) { z.Gate = limitOn(t, "ready", "100ms") }, ErrNoAnswer, "breaks even at 1"},
+		{func(_ *bench, z *CapacityQuery) { z.Gate = limitOn("ready", "100ms") }, ErrNoAnswer, "breaks even at 1"},
 		{func(_ *bench, z *CapacityQuery) { z.UpTo = 50 }, ErrNoAnswer, "still holds at 50"},
 		{func(b *bench, _ *CapacityQuery) { b.limits.MaxTrials = 5 }, ErrNoAnswer, "after 5 trials"},
 		{func(b *bench, _ *CapacityQuery) { b.limits.Budget = 1 }, ErrNoAnswer, "within the budget"},
 		{above(30, 0, errors.New("too little memory")), ErrNoAnswer, "still holds at 30"},
 		{above(0, -1, nil), errInvalidTrials, "the kubelet exited"},
-		{func(_ *bench, z *CapacityQuery) { z.Gate = limitOn(t, "restarts", "20") }, nil, "do not measure the p95 restarts"},
+		{func(_ *bench, z *CapacityQuery) { z.Gate = limitOn("restarts", "20") }, nil, "do not measure the p95 restarts"},
 	} {
 		b, z := &bench{t: t, rate: runs, ready: limited}, newQuery(t)
 		tc.change(b, &z)

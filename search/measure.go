@@ -17,22 +17,17 @@ import (
 
 // A Measure says which number stands for a trial.
 type Measure struct {
-	Metric scenarios.Metric `json:"metric"`
-	Stat   scenarios.Stat   `json:"stat"`
+	Metric quantity.Name `json:"metric"`
+	Stat   stats.Stat    `json:"stat"`
 	// Batch limits it to one batch's pods.
 	Batch string `json:"batch,omitempty"`
 }
 
 func measureOf(g scenarios.Gate) Measure { return Measure{g.Metric, g.Statistic(), g.Batch} }
 
-func (m Measure) quantity() quantity.Quantity {
-	q, _ := quantity.Lookup(quantity.Name(m.Metric))
-	return q
-}
+func (m Measure) String() string { return m.Metric.Quantity().Title(string(m.Stat), m.Batch) }
 
-func (m Measure) String() string { return m.quantity().Title(string(m.Stat), m.Batch) }
-
-func (m Measure) format(r stats.Range) string { return r.Format(m.quantity().Unit) }
+func (m Measure) format(r stats.Range) string { return r.Format(m.Metric.Quantity().Unit) }
 
 // onlyScenario returns the scenario of a search that varies it in a way of its
 // own. It refuses a measure that the scenario's own gate could not have.
@@ -52,7 +47,7 @@ func (m Measure) onlyScenario(cases []scenarios.Case) (scenarios.Scenario, error
 // pod never got ready or did not stay so. An invalid trial can show that too.
 func (m Measure) failed(t *results.Trial) bool {
 	return t.Crash != nil || slices.ContainsFunc(t.Pods, func(p results.Pod) bool {
-		stalled := p.Outcome == results.OutcomeTimeout && (m.Metric != scenarios.MetricStarted || p.Started == nil)
+		stalled := p.Outcome == results.OutcomeTimeout && (m.Metric != quantity.Started || p.Started == nil)
 		return (stalled || p.LostReady != nil) && p.Batch == cmp.Or(m.Batch, p.Batch)
 	})
 }
@@ -64,14 +59,10 @@ func (m Measure) read(t *results.Trial) (stats.Range, bool, error) {
 	if !t.Valid {
 		return stats.AtLeast(0), true, nil
 	}
-	values, err := measure.Of(t, m.quantity().Name)
-	var ranges []stats.Range
-	for _, v := range measure.InBatch(values, m.Batch) {
-		ranges = append(ranges, stats.Range{Low: v.Low, High: v.High})
-	}
-	d := stats.NewDistribution(ranges)
+	values, err := measure.Of(t, m.Metric.Quantity().Name)
+	d := stats.NewDistribution(measure.Ranges(measure.InBatch(values, m.Batch)))
 	if d.Unfinished() > 0 {
-		return d.Stat(scenarios.StatMax), true, err
+		return d.Stat(stats.Max), true, err
 	}
 	value := d.Stat(m.Stat)
 	if m.failed(t) {

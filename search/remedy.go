@@ -65,9 +65,9 @@ func sameScenario(a, b scenarios.Scenario) bool {
 // A Cost is a quantity of the cluster's without a remedy and with it, each the
 // median of the trials' largest values.
 type Cost struct {
-	Metric scenarios.Metric `json:"metric"`
-	Before stats.Range      `json:"before"`
-	After  stats.Range      `json:"after"`
+	Metric quantity.Name `json:"metric"`
+	Before stats.Range   `json:"before"`
+	After  stats.Range   `json:"after"`
 }
 
 // costs covers the quantities that belong to no pod, but for the one that is the aim.
@@ -76,8 +76,8 @@ func costs(aim Measure, before, after []*results.Trial) ([]Cost, error) {
 	with, withErr := largestValues(after)
 	var all []Cost
 	for _, q := range quantity.All() {
-		if !q.HasBatch() && q.Name != aim.quantity().Name && without[q.Name] != nil && with[q.Name] != nil {
-			all = append(all, Cost{scenarios.Metric(q.Name), median(without[q.Name]), median(with[q.Name])})
+		if !q.HasBatch() && q.Name != aim.Metric.Quantity().Name && without[q.Name] != nil && with[q.Name] != nil {
+			all = append(all, Cost{q.Name, median(without[q.Name]), median(with[q.Name])})
 		}
 	}
 	return all, cmp.Or(err, withErr)

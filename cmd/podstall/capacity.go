@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -56,8 +55,9 @@ func (f *capacityFlags) run(cmd *cobra.Command, scenario string) (err error) {
 	if q.Gate, err = f.measure.measureOver(compare.DefaultGate()); err != nil {
 		return err
 	}
-	if err := q.Gate.SetLimit(f.limit); err != nil {
-		return fmt.Errorf("--max: %w", err)
+	q.Gate.Max = scenarios.Amount(f.limit)
+	if err := q.Gate.Validate(); err != nil {
+		return err
 	}
 	var capacity *search.Capacity
 	err = f.search(cmd, scenario, func(lab search.Lab, cases []scenarios.Case) (err error) {

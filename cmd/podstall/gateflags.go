@@ -3,10 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/podstall/podstall/internal/stats"
 
 	"github.com/spf13/pflag"
 
@@ -68,18 +68,18 @@ func (f *gateFlags) over(stored []scenarios.Gate) ([]scenarios.Gate, error) {
 // measureOver returns a gate that measures as the flags say, and else as usual does.
 func (f *gateFlags) measureOver(usual scenarios.Gate) (scenarios.Gate, error) {
 	g := f.adapt([]scenarios.Gate{usual})
-	err := f.setStat(&g)
+	err := f.setLimits(&g)
 	g.Stat = g.Statistic()
 	return g, err
 }
 
-func (f *gateFlags) chosenMetric() scenarios.Metric {
+func (f *gateFlags) chosenMetric() quantity.Name {
 	for _, name := range quantity.Names() {
 		if strings.EqualFold(name, f.metric) {
-			return scenarios.Metric(name)
+			return quantity.Name(name)
 		}
 	}
-	return scenarios.Metric(f.metric)
+	return quantity.Name(f.metric)
 }
 
 // adapt turns the nearest stored gate to a metric or a batch that none is about.
@@ -88,10 +88,10 @@ func (f *gateFlags) adapt(stored []scenarios.Gate) scenarios.Gate {
 	g := stored[max(0, slices.IndexFunc(stored, func(g scenarios.Gate) bool { return g.Metric == metric }))]
 	if f.flags.Changed("metric") && g.Metric != metric {
 		// An amount means nothing for another quantity, but for the two times of a pod's start.
-		starts := []scenarios.Metric{scenarios.MetricStarted, scenarios.MetricReady}
+		starts := []quantity.Name{quantity.Started, quantity.Ready}
 		if !slices.Contains(starts, g.Metric) || !slices.Contains(starts, metric) {
 			g = scenarios.Gate{Stat: g.Stat, MaxRatio: g.MaxRatio}
-			if math.IsInf(g.MaxRatio, 1) {
+			if !g.HasRatio() {
 				g.MaxRatio = compare.DefaultGate().MaxRatio
 			}
 		}
@@ -103,43 +103,21 @@ func (f *gateFlags) adapt(stored []scenarios.Gate) scenarios.Gate {
 	return g
 }
 
-func (f *gateFlags) setStat(g *scenarios.Gate) error {
-	if f.flags.Changed("stat") {
-		g.Stat = scenarios.Stat(strings.ToLower(f.stat))
-	}
-	return compare.CheckGate(*g)
-}
-
+// setLimits replaces the fields of a gate for which flags were given.
 func (f *gateFlags) setLimits(g *scenarios.Gate) error {
-	// This checks the metric too, in whose unit the limits are read.
-	if err := f.setStat(g); err != nil {
-		return err
+	if f.flags.Changed("stat") {
+		g.Stat = stats.Stat(strings.ToLower(f.stat))
 	}
-	for _, limit := range []struct {
-		flag, text string
-		set        func(string) error
-	}{
-		{"max", f.max, g.SetLimit},
-		{"min-delta", f.minDelta, g.SetDelta},
-		{"max-ratio", f.maxRatio, func(text string) (err error) { g.MaxRatio, err = parseRatio(text); return err }},
-	} {
-		if !f.flags.Changed(limit.flag) {
-			continue
-		}
-		if err := limit.set(limit.text); err != nil {
-			return fmt.Errorf("--%s: %w", limit.flag, err)
+	if f.flags.Changed("max") {
+		g.Max = scenarios.Amount(f.max)
+	}
+	if f.flags.Changed("min-delta") {
+		g.MinDelta = scenarios.Amount(f.minDelta)
+	}
+	if f.flags.Changed("max-ratio") {
+		if err := g.MaxRatio.UnmarshalText([]byte(f.maxRatio)); err != nil {
+			return fmt.Errorf("--max-ratio: %w", err)
 		}
 	}
-	return compare.CheckGate(*g)
-}
-
-func parseRatio(text string) (float64, error) {
-	if strings.EqualFold(text, "none") {
-		return math.Inf(1), nil
-	}
-	ratio, err := strconv.ParseFloat(text, 64)
-	if err != nil {
-		return 0, fmt.Errorf("%q is not a number; write it like 1.2, or none for an absolute limit alone", text)
-	}
-	return ratio, nil
+	return g.Validate()
 }

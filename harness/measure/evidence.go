@@ -2,7 +2,6 @@ package measure
 
 import (
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/podstall/podstall/harness/measure/metrics"
@@ -166,9 +165,9 @@ func apiWatches(r readings) []Value {
 		}
 	}
 	if !bounded {
-		return []Value{{Low: low, High: math.Inf(1)}}
+		return []Value{atLeast(low)}
 	}
-	return []Value{{Low: low, High: max(low, slices.Max(most))}}
+	return []Value{between(low, max(low, slices.Max(most)))}
 }
 
 func apiRequests(r readings) []Value {

@@ -9,12 +9,13 @@ import (
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
 )
 
 // A Value lies between Low and High, in its quantity's unit. High is +Inf for
 // one that was not seen by the trial's end.
 type Value struct {
-	Low, High float64
+	stats.Range
 	// Batch is set for the values that belong to a pod.
 	Batch string
 	// Of names the pod, node or process. It is empty for the trial as a whole.
@@ -23,15 +24,11 @@ type Value struct {
 	Pod *results.Pod
 }
 
-// Exact reports whether the value is known.
-func (v Value) Exact() bool { return v.Low == v.High }
+func exactly(v float64) Value { return Value{Range: stats.Exactly(v)} }
 
-// Bounded reports whether the value has an upper limit.
-func (v Value) Bounded() bool { return !math.IsInf(v.High, 1) }
+func atLeast(v float64) Value { return Value{Range: stats.AtLeast(v)} }
 
-func exactly(v float64) Value { return Value{Low: v, High: v} }
-
-func atLeast(v float64) Value { return Value{Low: v, High: math.Inf(1)} }
+func between(low, high float64) Value { return Value{Range: stats.Range{Low: low, High: high}} }
 
 func (v Value) of(name string) Value {
 	v.Of = name
@@ -124,4 +121,13 @@ func InBatch(values []Value, batch string) []Value {
 		}
 	}
 	return kept
+}
+
+// Ranges returns the values without their owners.
+func Ranges(values []Value) []stats.Range {
+	ranges := make([]stats.Range, len(values))
+	for i, v := range values {
+		ranges[i] = v.Range
+	}
+	return ranges
 }

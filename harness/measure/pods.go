@@ -29,7 +29,7 @@ func perPod(value func(*results.Pod) (Value, bool)) collector {
 // elapsed is the time from a moment in a pod's life to a later one, if that was seen.
 func elapsed(p *results.Pod, name quantity.Name, from float64, to *float64) Value {
 	if doubt, ok := p.Ranges[string(name)]; ok {
-		return Value{Low: doubt.Low, High: doubt.High}
+		return Value{Range: doubt}
 	}
 	if to == nil {
 		return atLeast(p.ObservedFor - from)

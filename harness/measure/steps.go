@@ -13,7 +13,7 @@ func propagation(s Source) (values []Value, _ error) {
 			}
 			v := atLeast(d.ObservedFor)
 			if d.After != nil {
-				v = Value{Low: *cmp.Or(d.Earliest, d.After), High: *d.After}
+				v = between(*cmp.Or(d.Earliest, d.After), *d.After)
 			}
 			v.Batch, v.Of = d.Batch, d.Pod
 			values = append(values, v)
@@ -34,7 +34,7 @@ func recovery(s Source) (values []Value, _ error) {
 			continue
 		}
 		step := &values[len(values)-1]
-		*step = Value{Low: max(step.Low, v.Low), High: max(step.High, v.High), Of: o.Component}
+		*step = between(max(step.Low, v.Low), max(step.High, v.High)).of(o.Component)
 	}
 	return values, nil
 }

@@ -32,7 +32,7 @@ func (t *Trial) boundCounts(symptom *scenarios.Symptom) {
 			}
 		}
 	}
-	if t.Reproduced == nil || symptom == nil || !doubtful[quantity.Name(symptom.Metric)] {
+	if t.Reproduced == nil || symptom == nil || !doubtful[symptom.Metric] {
 		return
 	}
 	// A lower bound can prove only that a count was above a limit.

@@ -1,6 +1,10 @@
 package results
 
-import "time"
+import (
+	"time"
+
+	"github.com/podstall/podstall/internal/stats"
+)
 
 // A Trial is one launch of the workload on a cluster of its own. Its times are
 // seconds from the launch, on a monotonic clock, unless they say otherwise.
@@ -144,10 +148,7 @@ type Pod struct {
 func (p *Pod) Healthy() bool { return p.Ready != nil && p.LostReady == nil }
 
 // A Range holds a time that is known only to lie between Low and High.
-type Range struct {
-	Low  float64 `json:"low"`
-	High float64 `json:"high"`
-}
+type Range = stats.Range
 
 // A Gate is a readiness gate and the time at which it turned true.
 type Gate struct {

@@ -66,14 +66,17 @@ func All() []Quantity {
 	}
 }
 
-// Lookup finds a quantity by its name.
-func Lookup(name Name) (Quantity, bool) {
+// Quantity returns the row of a name. It is the zero value for a name that is not known.
+func (n Name) Quantity() Quantity {
 	all := All()
-	if i := slices.IndexFunc(all, func(q Quantity) bool { return q.Name == name }); i >= 0 {
-		return all[i], true
+	if i := slices.IndexFunc(all, func(q Quantity) bool { return q.Name == n }); i >= 0 {
+		return all[i]
 	}
-	return Quantity{}, false
+	return Quantity{}
 }
+
+// Choices lists the values that a Name may have.
+func (Name) Choices() []string { return Names() }
 
 // Names lists the quantities' names, in the order of All.
 func Names() []string {

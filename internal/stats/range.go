@@ -12,12 +12,14 @@ import (
 	"github.com/montanaflynn/stats"
 
 	"github.com/podstall/podstall/internal/quantity"
-	"github.com/podstall/podstall/scenarios"
 )
 
 // A Range holds a value that is known only to lie between Low and High. The
 // time of a pod that never started runs from the end of its watch to +Inf.
-type Range struct{ Low, High float64 }
+type Range struct {
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+}
 
 // Exactly is a value that is known.
 func Exactly(v float64) Range { return Range{v, v} }
@@ -134,28 +136,41 @@ func (d Distribution) SeenTotal() float64 {
 	return total
 }
 
+// A Stat names a nearest-rank percentile.
+type Stat string
+
+// The statistics.
+const (
+	P50 Stat = "p50"
+	P95 Stat = "p95"
+	P99 Stat = "p99"
+	Max Stat = "max"
+)
+
+// Choices lists the values that a Stat may have.
+func (Stat) Choices() []string { return []string{string(P50), string(P95), string(P99), string(Max)} }
+
+// Percent returns the percentile that a statistic stands for.
+func (s Stat) Percent() int {
+	switch s {
+	case P50:
+		return 50
+	case P95:
+		return 95
+	case P99:
+		return 99
+	}
+	return 100
+}
+
 // Stat returns a nearest-rank percentile. That of an empty set is wholly
 // unknown, never zero.
-func (d Distribution) Stat(stat scenarios.Stat) Range {
+func (d Distribution) Stat(stat Stat) Range {
 	if d.Len() == 0 {
 		return AtLeast(0)
 	}
-	percent, _ := Percentile(stat)
-	rank := (percent*d.Len() + 99) / 100
+	rank := (stat.Percent()*d.Len() + 99) / 100
 	return Range{d.lows[rank-1], d.highs[rank-1]}
-}
-
-// Percentile returns the percent that a statistic stands for.
-func Percentile(stat scenarios.Stat) (percent int, known bool) {
-	switch stat {
-	case scenarios.StatP50:
-		return 50, true
-	case scenarios.StatP95:
-		return 95, true
-	case scenarios.StatP99:
-		return 99, true
-	}
-	return 100, stat == scenarios.StatMax
 }
 
 // MedianInterval is the sign test's interval for the median of whatever the

@@ -9,7 +9,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/podstall/podstall/internal/quantity"
-	"github.com/podstall/podstall/scenarios"
 )
 
 func TestRateIntervals(t *testing.T) {
@@ -40,8 +39,8 @@ func TestFisher(t *testing.T) {
 func TestStatIsNearestRank(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		values := rapid.SliceOfN(rapid.Float64Range(0, 100), 1, 150).Draw(t, "values")
-		stat := rapid.SampledFrom([]scenarios.Stat{"p50", "p95", "p99", "max"}).Draw(t, "stat")
-		percent, _ := Percentile(stat)
+		stat := rapid.SampledFrom([]Stat{"p50", "p95", "p99", "max"}).Draw(t, "stat")
+		percent := stat.Percent()
 		if want, _ := stats.PercentileNearestRank(values, float64(percent)); NewDistribution(exact(values)).Stat(stat) != Exactly(want) {
 			t.Fatalf("%s is not %v", stat, want)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/diagnose"
 )
@@ -20,7 +21,7 @@ type report struct {
 type row struct {
 	variant string
 	kubelet string
-	rate    compare.Rate
+	rate    stats.Rate
 	// void counts the trials that could not tell, and missing those not yet run.
 	void, missing int
 	// causes counts the first finding of each trial that had the symptom.

@@ -76,8 +76,8 @@ func Needs(s *scenarios.Scenario) (needs []cluster.Need) {
 			needs = append(needs, cluster.Need{Field: fmt.Sprintf("steps[%d]", i), To: k.to, Providers: k.providers})
 		}
 	}
-	needFiles := func(field string, metric scenarios.Metric) {
-		if name := quantity.Name(metric); name == quantity.Propagation || name == quantity.StaleReads {
+	needFiles := func(field string, metric quantity.Name) {
+		if name := metric; name == quantity.Propagation || name == quantity.StaleReads {
 			needs = append(needs, cluster.Need{Field: field, To: "read pods' volumes, as " + string(name) + " needs", Providers: []string{cluster.Local, cluster.Kind}})
 		}
 	}

@@ -52,7 +52,7 @@ func limitsOf(s *scenarios.Symptom) (limits []limit) {
 	}
 	if s.Metric != "" {
 		above, below := s.Bounds()
-		limits = append(limits, limit{quantity.Name(s.Metric), above, below})
+		limits = append(limits, limit{s.Metric, above, below})
 	}
 	return limits
 }
@@ -67,7 +67,7 @@ func OfValues(s *scenarios.Symptom, source measure.Source) (Verdict, error) {
 		if err != nil {
 			return Unknown, err
 		}
-		q, _ := quantity.Lookup(l.name)
+		q := l.name.Quantity()
 		if q.HasBatch() {
 			values = measure.InBatch(values, s.Batch)
 		}
@@ -114,7 +114,7 @@ func (l limit) judge(v measure.Value, source measure.Source) Verdict {
 			v.Low = *v.Pod.Terminating
 		}
 	}
-	if q, _ := quantity.Lookup(l.name); !v.Bounded() && q.Unit == quantity.Seconds && v.Low > 0 {
+	if q := l.name.Quantity(); !v.Bounded() && q.Unit == quantity.Seconds && v.Low > 0 {
 		v.Low += rounding
 	}
 	switch {

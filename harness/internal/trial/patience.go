@@ -28,7 +28,7 @@ func (r *run) patience(now time.Time) observe.Patience {
 }
 
 // needsTime reports whether a metric counts what happens to pods after they are ready.
-func needsTime(m scenarios.Metric) bool {
+func needsTime(m quantity.Name) bool {
 	return quantity.Name(m) == quantity.Restarts || quantity.Name(m) == quantity.ReadyFlips
 }
 

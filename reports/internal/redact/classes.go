@@ -72,6 +72,7 @@ func classes() map[string]class {
 	add(quote, "Finding.Lines Finding.Names")
 	add(sentence, "Finding.Component Finding.Summary Finding.Evidence Finding.Check Finding.Next")
 	add(sentence, "Exclusion.Why Remedy.Do Remedy.Limit")
+	add(fixed, "Remedy.Name Remedy.Who Remedy.For Remedy.Set")
 	add(prose, "Diagnosis.Notes")
 	add(version, "Lead.Version")
 	add(fixed, "Finding.Cause Exclusion.Cause Lead.Title Lead.Link Lead.Affects Lead.Scenario")

@@ -66,7 +66,7 @@ func BenchmarkHundredThousandPods(b *testing.B) {
 		measure("report-"+format, func(run *results.Run) error { return Write(io.Discard, run, format, Options{}) })
 	}
 	measure("compare", func(run *results.Run) error {
-		result, err := compare.Run(run, compare.GateOf(run))
+		result, err := compare.Run(run, run.Scenario.AllGates()[0])
 		if err != nil {
 			return err
 		}

@@ -9,9 +9,7 @@ import (
 
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
-	"github.com/podstall/podstall/reports/internal/gate"
 	"github.com/podstall/podstall/reports/render/escape"
-	"github.com/podstall/podstall/scenarios"
 )
 
 // writeBenchstat writes a line for each valid trial, for `benchstat -col /variant`.
@@ -54,7 +52,7 @@ func (c comparison) writeBenchstat(w io.Writer) error {
 		name := strings.TrimSuffix("compare-"+result.Gate.Batch, "-")
 		for _, side := range sides(result) {
 			for _, value := range side.Values {
-				fmt.Fprintln(w, benchmarkName(name, side.Name)+benchmarkValue(value, gate.QuantityOf(result.Gate.Metric), result.Gate.Stat))
+				fmt.Fprintln(w, benchmarkName(name, side.Name)+benchmarkValue(value, result.Gate.Metric.Quantity(), result.Gate.Stat))
 			}
 		}
 	}
@@ -76,7 +74,7 @@ func benchmarkName(scenario, variant string) string {
 
 // benchmarkValue writes an unfinished time as +Inf. Leaving it out, or clipping
 // it at the timeout, would flatter the variant that is stuck.
-func benchmarkValue(value stats.Range, q quantity.Quantity, s scenarios.Stat) string {
+func benchmarkValue(value stats.Range, q quantity.Quantity, s stats.Stat) string {
 	// benchstat scales the units that it knows by these names.
 	units := map[quantity.Unit]string{quantity.Seconds: "sec", quantity.Bytes: "B", quantity.Count: "count"}
 	return fmt.Sprintf(" %.6g %s-%s-%s", value.High, q.Name, s, units[q.Unit])

@@ -5,9 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/podstall/podstall/internal/stats"
+
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/reports/compare"
-	"github.com/podstall/podstall/reports/internal/gate"
 	"github.com/podstall/podstall/reports/render/chart"
 	"github.com/podstall/podstall/reports/render/section"
 	"github.com/podstall/podstall/scenarios"
@@ -21,7 +22,7 @@ func (v *view) timeCharts() blocks {
 	}
 	charts := section.Columns{section.Figure{Chart: v.distributionChart(v.subject), File: v.chartFile}}
 	for _, name := range v.podTimesWorthAChart() {
-		if q, _ := quantity.Lookup(name); name != v.subject.Name {
+		if q := name.Quantity(); name != v.subject.Name {
 			charts = append(charts, section.Figure{Chart: v.distributionChart(q)})
 		}
 	}
@@ -54,7 +55,7 @@ func (v *view) podTimesWorthAChart() []quantity.Name {
 func gateCharts(all *compare.Result) (charts section.Columns) {
 	for _, r := range all.Each() {
 		if len(r.Comparisons) > 0 {
-			charts = append(charts, spreadChart(r.Gate, sides(r)), ratioChart(r, r.Gate.MaxRatio))
+			charts = append(charts, spreadChart(r.Gate, sides(r)), ratioChart(r, r.Gate.Ratio()))
 		}
 	}
 	return charts
@@ -116,11 +117,11 @@ func (v *view) distributionChart(q quantity.Quantity) chart.Chart {
 		}
 		if d.Unfinished() > 0 {
 			c.Beyond, legend = "never", vr.Name+": "+unfinished(q, d)
-			span.include(d.Stat(scenarios.StatMax).Low / size)
+			span.include(d.Stat(stats.Max).Low / size)
 			points = append(points, chart.Point{X: math.Inf(1), Y: 100})
 			c.Marks = append(c.Marks, chart.Mark{Series: series, Point: chart.Point{X: math.Inf(1), Y: 100}, Tip: legend, Hollow: true})
 		}
-		if median := d.Stat(scenarios.StatP50); median.Exact() {
+		if median := d.Stat(stats.P50); median.Exact() {
 			c.Marks = append(c.Marks, chart.Mark{Series: series, Point: chart.Point{X: median.Low / size, Y: 50}, Tip: vr.Name + ": p50 " + median.Format(q.Unit)})
 		}
 		c.Lines = append(c.Lines, chart.Line{Series: series, Points: points, Steps: true})
@@ -133,9 +134,9 @@ func (v *view) distributionChart(q quantity.Quantity) chart.Chart {
 
 // spreadChart has a row for each variant and a mark for each of its trials.
 func spreadChart(g scenarios.Gate, sides []compare.Side) section.Figure {
-	unit := gate.QuantityOf(g.Metric).Unit
+	unit := g.Metric.Quantity().Unit
 	suffix, size := axisUnit(unit)
-	c := chart.Chart{Title: fmt.Sprintf("The %s of each trial", gate.Title(g)), Height: rowHeight * len(sides), Y: chart.Rows(len(sides))}
+	c := chart.Chart{Title: fmt.Sprintf("The %s of each trial", g.Title()), Height: rowHeight * len(sides), Y: chart.Rows(len(sides))}
 	var span extent
 	for row, side := range sides {
 		c.Labels = append(c.Labels, chart.Label{Y: -float64(row), Text: side.Name})

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podstall/podstall/internal/stats"
+
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/compare"
-	"github.com/podstall/podstall/reports/internal/gate"
 	"github.com/podstall/podstall/reports/internal/verdict"
 	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/reports/render/section"
-	"github.com/podstall/podstall/scenarios"
 )
 
 // A comparison is reported by itself, whatever its timings came from.
@@ -79,11 +79,11 @@ func ratioNote(result *compare.Result) section.Footnote {
 // comparisonTable has the verdict in its last column.
 func comparisonTable(result *compare.Result) section.Table {
 	heading := fmt.Sprintf("Typical %s", result.Gate.Stat)
-	if result.Gate.Metric != scenarios.MetricReady || result.Gate.Batch != "" {
+	if result.Gate.Metric != quantity.Ready || result.Gate.Batch != "" {
 		heading = "Typical " + result.Title()
 	}
 	stalled := "Stalled"
-	if gate.QuantityOf(result.Gate.Metric).Unit != quantity.Seconds {
+	if result.Gate.Metric.Quantity().Unit != quantity.Seconds {
 		stalled = "Far above usual"
 	}
 	t := section.Table{Head: []string{"Variant", "Trials", stalled, heading, "Ratio", "Interval", "Verdict"}}
@@ -126,22 +126,22 @@ func sides(result *compare.Result) (all []compare.Side) {
 func limits(result *compare.Result) string {
 	g := result.Gate
 	var parts []string
-	if result.Comparisons[0].Baseline != nil && gate.HasRatio(g) {
-		parts = append(parts, fmt.Sprintf("at most %g× the baseline's", g.MaxRatio))
+	if result.Comparisons[0].Baseline != nil && g.HasRatio() {
+		parts = append(parts, fmt.Sprintf("at most %g× the baseline's", g.Ratio()))
 		if g.Delta() > 0 {
-			parts[0] += fmt.Sprintf(" (gaps up to %s are ignored)", gate.LimitText(g, g.Delta()))
+			parts[0] += fmt.Sprintf(" (gaps up to %s are ignored)", compare.LimitText(g, g.Delta()))
 		}
 	}
 	limit, limited := g.Limit()
 	if limited && !result.EveryPod {
-		parts = append(parts, "at most "+gate.LimitText(g, limit))
+		parts = append(parts, "at most "+compare.LimitText(g, limit))
 	}
 	var sentences []string
 	if len(parts) > 0 {
 		sentences = append(sentences, fmt.Sprintf("a trial's %s may be %s.", result.Title(), words.And(parts)))
 	}
-	if g.Stat = scenarios.StatMax; limited && result.EveryPod {
-		sentences = append(sentences, fmt.Sprintf("the %s may be at most %s.", gate.Title(g), gate.LimitText(g, limit)))
+	if g.Stat = stats.Max; limited && result.EveryPod {
+		sentences = append(sentences, fmt.Sprintf("the %s may be at most %s.", g.Title(), compare.LimitText(g, limit)))
 	}
 	return "Limit: " + strings.Join(sentences, " Also, ")
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
+	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/diagnose"
-	"github.com/podstall/podstall/reports/internal/gate"
 	"github.com/podstall/podstall/reports/render/escape"
 )
 
@@ -26,7 +26,7 @@ func csvColumns() []string {
 		// With these, compare knows what the table lacks, and judges it as it would the run.
 		[]string{"plannedTrials", "gateErrorRate", "trialRows", "saturated", "profiled"},
 		quantity.Names(), mapped(diagnose.AllPhases(), phaseColumn),
-		[]string{gate.UnreadyColumn, "crashed", "unperformed", "reproduced", gate.TermsColumn}))
+		[]string{compare.UnreadyColumn, "crashed", "unperformed", "reproduced", compare.TermsColumn}))
 }
 
 func phaseColumn(p diagnose.Phase) string { return "phase:" + string(p) }
@@ -34,7 +34,7 @@ func phaseColumn(p diagnose.Phase) string { return "phase:" + string(p) }
 // writeCSV writes a table that compare reads back.
 func (v *view) writeCSV(w io.Writer) error {
 	v.splitWaits()
-	columns, plan, terms := csvColumns(), gate.PlanOf(v.run), gate.TermsOf(v.run)
+	columns, plan, terms := csvColumns(), compare.PlanOf(v.run), compare.TermsOf(v.run)
 	for i := range terms.Variants {
 		terms.Variants[i].Name = escape.Cell(terms.Variants[i].Name)
 	}
@@ -68,7 +68,7 @@ type sheet struct {
 
 // sheet has a row for each pod, and one at least: a trial that broke before its
 // launch must still be counted.
-func (t *trial) sheet(plan gate.Plan, terms string) *sheet {
+func (t *trial) sheet(plan compare.Plan, terms string) *sheet {
 	ofPods := func(cell func(*results.Pod) string) []string {
 		cells := make([]string, len(t.Pods))
 		for i := range t.Pods {
@@ -85,16 +85,16 @@ func (t *trial) sheet(plan gate.Plan, terms string) *sheet {
 		"uid":       ofPods(func(p *results.Pod) string { return p.UID }),
 		"created":   ofPods(func(p *results.Pod) string { return decimal(p.Created) }),
 		"scheduled": ofPods(func(p *results.Pod) string { return csvValue(elapsed(0, p.Scheduled, p.ObservedFor)) }),
-		gate.UnreadyColumn: ofPods(func(p *results.Pod) string {
-			return map[bool]string{false: "0", true: "1"}[gate.UnreadyAtEnd(p)]
+		compare.UnreadyColumn: ofPods(func(p *results.Pod) string {
+			return map[bool]string{false: "0", true: "1"}[compare.UnreadyAtEnd(p)]
 		}),
-		gate.TermsColumn: {terms},
+		compare.TermsColumn: {terms},
 	}, usual: map[string]string{
 		"variant": escape.Cell(t.Variant), "trial": strconv.Itoa(t.Round), "valid": strconv.FormatBool(t.Valid && len(t.Pods) > 0),
 		"saturated": strconv.FormatBool(t.Saturated), "profiled": strconv.FormatBool(t.Profiled),
 		"plannedTrials": strconv.Itoa(plan.Rounds), "gateErrorRate": strconv.FormatFloat(plan.ErrorRate, 'g', -1, 64),
 		"crashed": strconv.FormatBool(t.Crash != nil), "unperformed": strconv.FormatBool(len(t.Unperformed()) > 0),
-		gate.UnreadyColumn: "unmeasured",
+		compare.UnreadyColumn: "unmeasured",
 	}}
 	if t.Valid && t.Reproduced != nil {
 		s.usual["reproduced"] = strconv.FormatBool(*t.Reproduced)
@@ -130,7 +130,7 @@ func (s *sheet) add(q quantity.Quantity, values []measure.Value, pods []results.
 		default:
 			row = i
 		}
-		cells, s.rows = setAt(cells, row, csvValue(rangeOf(value))), max(s.rows, row+1)
+		cells, s.rows = setAt(cells, row, csvValue(value.Range)), max(s.rows, row+1)
 	}
 	s.cells[string(q.Name)] = cells
 }
@@ -154,8 +154,6 @@ func (s *sheet) write(text *bytes.Buffer, columns []string) {
 	}
 	out.Flush()
 }
-
-func rangeOf(v measure.Value) stats.Range { return stats.Range{Low: v.Low, High: v.High} }
 
 func (c comparison) writeCSV(w io.Writer) error {
 	rows := [][]string{{"baseline", "candidate", "verdict", "ratio", "low", "high", "confidence", "reason", "metric", "stat", "batch"}}

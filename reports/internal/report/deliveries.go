@@ -6,10 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podstall/podstall/internal/stats"
+
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/reports/render/section"
-	"github.com/podstall/podstall/scenarios"
 )
 
 // deliveries says how the changes that steps made to objects reached running pods.
@@ -28,7 +29,7 @@ func (v *view) deliveries() blocks {
 		}
 		if awaited := vr.pool(quantity.Propagation); awaited.Len()+len(never) > 0 {
 			ways := mapped(slices.Sorted(maps.Keys(never)), func(way results.Never) string { return fmt.Sprintf("%d (%s)", never[way], way) })
-			table.Add(slices.Concat([]string{vr.Name}, summary(awaited, scenarios.StatP50, scenarios.StatMax), []string{orNone(strings.Join(ways, ", "))})...)
+			table.Add(slices.Concat([]string{vr.Name}, summary(awaited, stats.P50, stats.Max), []string{orNone(strings.Join(ways, ", "))})...)
 		}
 	}
 	return blocks{table}

@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podstall/podstall/internal/stats"
+
 	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/reports/internal/finding"
 	"github.com/podstall/podstall/reports/render/section"
-	"github.com/podstall/podstall/scenarios"
 )
 
 // A shown finding is one cause in one variant, told by its worst trial.
@@ -69,7 +70,7 @@ func (v *view) findingTopics() (all blocks) {
 	v.diagnose()
 	worstFirst := slices.SortedStableFunc(slices.Values(v.variants), func(a, b *variant) int {
 		x, y := a.pool(quantity.Ready), b.pool(quantity.Ready)
-		return cmp.Or(b.rate.Hits-a.rate.Hits, y.Unfinished()-x.Unfinished(), cmp.Compare(y.Stat(scenarios.StatP95).Low, x.Stat(scenarios.StatP95).Low))
+		return cmp.Or(b.rate.Hits-a.rate.Hits, y.Unfinished()-x.Unfinished(), cmp.Compare(y.Stat(stats.P95).Low, x.Stat(stats.P95).Low))
 	})
 	for _, vr := range worstFirst {
 		found := vr.findings()

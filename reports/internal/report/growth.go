@@ -123,7 +123,7 @@ func (c curve) exponent() string {
 func (v *view) growthCharts() blocks { return blocks{section.Columns(mapped(v.curves(), growthChart))} }
 
 func growthChart(curves []curve) section.Block {
-	q, _ := quantity.Lookup(curves[0].Quantity)
+	q := curves[0].Quantity.Quantity()
 	suffix, size := axisUnit(q.Unit)
 	c := chart.Chart{Title: fmt.Sprintf("%s, by %s", q.Name, curves[0].Path), Caption: "A mark for each trial. Both scales are logarithmic.", Height: 150}
 	var xs, ys extent

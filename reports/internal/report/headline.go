@@ -9,7 +9,6 @@ import (
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
-	"github.com/podstall/podstall/reports/internal/gate"
 	"github.com/podstall/podstall/reports/internal/verdict"
 	"github.com/podstall/podstall/reports/render/section"
 	"github.com/podstall/podstall/scenarios"
@@ -48,7 +47,7 @@ func (v *view) outcomes() []verdict.Headline {
 		}
 		parts = append(parts, part)
 	}
-	text := fmt.Sprintf("In a typical trial the %s was %s.", gate.Title(g), words.And(parts))
+	text := fmt.Sprintf("In a typical trial the %s was %s.", g.Title(), words.And(parts))
 	return []verdict.Headline{{Headline: section.Headline{Label: "Measured", Text: text}}}
 }
 

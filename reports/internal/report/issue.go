@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/reports/render/section"
@@ -60,7 +59,7 @@ func (v *view) expected() string {
 		if y.NotDeletedAfter > 0 {
 			parts = append(parts, fmt.Sprintf("Pods are gone within %s of their deletion.", y.NotDeletedAfter))
 		}
-		if q, ok := quantity.Lookup(quantity.Name(y.Metric)); ok {
+		if q := y.Metric.Quantity(); q.Name != "" {
 			above, below := y.Bounds()
 			if !math.IsInf(above, 0) {
 				parts = append(parts, fmt.Sprintf("%s (%s) is at most %s.", q.Name, q.Meaning, q.Unit.Format(above)))

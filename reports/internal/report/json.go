@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/podstall/podstall/internal/stats"
+
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
@@ -37,7 +39,7 @@ type jsonVariant struct {
 	Name         string           `json:"name"`
 	Versions     results.Versions `json:"versions"`
 	Binaries     []results.Binary `json:"binaries,omitempty"`
-	Reproduction *compare.Rate    `json:"reproduction,omitempty"`
+	Reproduction *stats.Rate      `json:"reproduction,omitempty"`
 	// Hot holds the functions that took most of the kubelets' CPU profiles.
 	Hot    []results.HotSpot `json:"hot,omitempty"`
 	Trials []jsonTrial       `json:"trials"`

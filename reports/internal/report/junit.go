@@ -7,11 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podstall/podstall/internal/stats"
+
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/render/escape"
-	"github.com/podstall/podstall/scenarios"
 )
 
 type junitSuite struct {
@@ -64,7 +65,7 @@ func (v *view) writeJUnit(w io.Writer) error {
 func (t *trial) output() []string {
 	ready := t.distribution(quantity.Ready)
 	healthy, all := readyPods(t)
-	lines := []string{fmt.Sprintf("%d of %s ready, p95 %s", healthy, words.Count(all, "pod"), stat(ready, scenarios.StatP95))}
+	lines := []string{fmt.Sprintf("%d of %s ready, p95 %s", healthy, words.Count(all, "pod"), stat(ready, stats.P95))}
 	if lost := lostReadiness(t); lost != "" {
 		lines = append(lines, lost)
 	}

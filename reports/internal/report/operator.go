@@ -5,7 +5,6 @@ import (
 
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/render/section"
-	"github.com/podstall/podstall/scenarios"
 )
 
 func (v *view) operator() blocks { return blocks{v.gatesTable(), v.locksTable()} }
@@ -30,7 +29,7 @@ func (v *view) gatesTable() section.Table {
 			}
 		}
 		for _, name := range types {
-			t.Add(append([]string{vr.Name, name}, summary(stats.NewDistribution(times[name]), scenarios.StatP50, scenarios.StatMax)...)...)
+			t.Add(append([]string{vr.Name, name}, summary(stats.NewDistribution(times[name]), stats.P50, stats.Max)...)...)
 		}
 	}
 	return t
@@ -55,8 +54,8 @@ func (v *view) locksTable() section.Table {
 			}
 		}
 		if recorded {
-			t.Add(vr.Name, fmt.Sprint(len(holds)), stat(stats.NewDistribution(holds), scenarios.StatMax),
-				fmt.Sprint(len(waits)), stat(stats.NewDistribution(waits), scenarios.StatMax), fmt.Sprint(retries), fmt.Sprint(overlaps))
+			t.Add(vr.Name, fmt.Sprint(len(holds)), stat(stats.NewDistribution(holds), stats.Max),
+				fmt.Sprint(len(waits)), stat(stats.NewDistribution(waits), stats.Max), fmt.Sprint(retries), fmt.Sprint(overlaps))
 		}
 	}
 	return t

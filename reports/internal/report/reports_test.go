@@ -68,7 +68,7 @@ func TestJSONHasThePromisedKeys(t *testing.T) {
 
 func TestCSVGivesTheSameVerdictAsItsRun(t *testing.T) {
 	run := fixture(t, 7, 3)
-	want, err := compare.Run(run, compare.GateOf(run))
+	want, err := compare.Run(run, run.Scenario.AllGates()[0])
 	check(t, err)
 	text := written(t, run, "csv", Options{})
 	src, err := compare.ReadCSV(strings.NewReader(text), "csv")
@@ -113,7 +113,7 @@ func TestEveryFormatCopesWithLittleData(t *testing.T) {
 		change(run)
 		for _, format := range formatNames() {
 			outputs := []string{written(t, run, format, Options{}), written(t, run, format, Options{Redact: true})}
-			if result, err := compare.Run(run, compare.GateOf(run)); err == nil {
+			if result, err := compare.Run(run, run.Scenario.AllGates()[0]); err == nil {
 				var out bytes.Buffer
 				check(t, WriteComparison(&out, result, format, Options{}))
 				outputs = append(outputs, out.String())

@@ -11,7 +11,6 @@ import (
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/reports/render/section"
-	"github.com/podstall/podstall/scenarios"
 )
 
 const (
@@ -25,11 +24,11 @@ func seconds(s float64) string { return stats.Exactly(s).Seconds() }
 func fraction(part, whole int) string { return fmt.Sprintf("%d/%d", part, whole) }
 
 // summary gives how many of some times were seen, and then statistics of them.
-func summary(d stats.Distribution, statistics ...scenarios.Stat) []string {
-	return append([]string{fraction(len(d.Finished()), d.Len())}, mapped(statistics, func(s scenarios.Stat) string { return stat(d, s) })...)
+func summary(d stats.Distribution, statistics ...stats.Stat) []string {
+	return append([]string{fraction(len(d.Finished()), d.Len())}, mapped(statistics, func(s stats.Stat) string { return stat(d, s) })...)
 }
 
-func stat(d stats.Distribution, s scenarios.Stat) string {
+func stat(d stats.Distribution, s stats.Stat) string {
 	if d.Len() == 0 {
 		return none
 	}
@@ -41,13 +40,13 @@ func (v *view) times() blocks {
 	rates := section.Table{Head: []string{"Variant", "Symptom reproduced in"}}
 	deletions := section.Table{Head: []string{"Variant", "Deleted pods gone", "Time to go p50", "max"}}
 	for _, vr := range v.variants {
-		ready := summary(vr.pool(quantity.Ready), scenarios.StatP50, scenarios.StatP95, scenarios.StatMax)
-		times.Add(vr.Name, fraction(len(vr.valid), len(vr.trials)), fraction(readyPods(vr.valid...)), stat(vr.pool(quantity.Started), scenarios.StatP95), ready[1], ready[2], ready[3])
+		ready := summary(vr.pool(quantity.Ready), stats.P50, stats.P95, stats.Max)
+		times.Add(vr.Name, fraction(len(vr.valid), len(vr.trials)), fraction(readyPods(vr.valid...)), stat(vr.pool(quantity.Started), stats.P95), ready[1], ready[2], ready[3])
 		if vr.Scenario.Symptom != nil || vr.rate.Trials > 0 {
 			rates.Add(vr.Name, vr.rate.String())
 		}
 		if d := vr.pool(quantity.Deleted); d.Len() > 0 {
-			deletions.Add(append([]string{vr.Name}, summary(d, scenarios.StatP50, scenarios.StatMax)...)...)
+			deletions.Add(append([]string{vr.Name}, summary(d, stats.P50, stats.Max)...)...)
 		}
 	}
 	return slices.Concat(blocks{times}, v.ratios(), blocks{rates, deletions})
@@ -170,7 +169,7 @@ func (v *view) trials() blocks {
 		for _, t := range vr.trials {
 			figures := []string{none, none, none, none}
 			if t.Valid {
-				figures = summary(t.distribution(quantity.Ready), scenarios.StatP50, scenarios.StatP95, scenarios.StatMax)
+				figures = summary(t.distribution(quantity.Ready), stats.P50, stats.P95, stats.Max)
 				figures[0] = fraction(readyPods(t))
 			}
 			table.Add(slices.Concat([]string{vr.Name, fmt.Sprint(t.Round)}, figures, []string{optional(t.ClusterUpSeconds), optional(t.SetupSeconds), t.remarks()})...)
@@ -201,9 +200,9 @@ func (t *trial) remarks() string {
 
 // statisticsOf returns those that sum up a trial. Only pods' times are many and
 // varied enough for percentiles.
-func statisticsOf(q quantity.Quantity) []scenarios.Stat {
+func statisticsOf(q quantity.Quantity) []stats.Stat {
 	if q.HasBatch() && q.Unit == quantity.Seconds {
-		return []scenarios.Stat{scenarios.StatP50, scenarios.StatP95, scenarios.StatMax}
+		return []stats.Stat{stats.P50, stats.P95, stats.Max}
 	}
-	return []scenarios.Stat{scenarios.StatMax}
+	return []stats.Stat{stats.Max}
 }

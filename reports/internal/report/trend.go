@@ -150,11 +150,11 @@ func dirOf(run *results.Run) string {
 }
 
 // trendStat is the statistic of a trial that is followed.
-func trendStat(q quantity.Quantity) scenarios.Stat {
-	if slices.Contains(statisticsOf(q), scenarios.StatP95) {
-		return scenarios.StatP95
+func trendStat(q quantity.Quantity) stats.Stat {
+	if slices.Contains(statisticsOf(q), stats.P95) {
+		return stats.P95
 	}
-	return scenarios.StatMax
+	return stats.Max
 }
 
 // failedTrials is followed like a quantity, as the median trial does not show a
@@ -173,7 +173,7 @@ func newTrendEntry(r *trendRun, v *view, vr *variant) *trendEntry {
 	for _, q := range quantity.All() {
 		if trials := vr.valuesOf(q); len(trials) > 0 {
 			e.Values[q.Name] = typical(trials, trendStat(q))
-			e.worst[q.Name] = stats.NewDistribution(statOfEach(trials, scenarios.StatMax)).Stat(scenarios.StatMax)
+			e.worst[q.Name] = stats.NewDistribution(statOfEach(trials, stats.Max)).Stat(stats.Max)
 		}
 	}
 	stalled := func(p results.Pod) bool { return p.Outcome == results.OutcomeTimeout || p.LostReady != nil }

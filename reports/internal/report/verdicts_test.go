@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/podstall/podstall/internal/stats"
+
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/podstall/podstall/harness/results"
@@ -126,7 +128,7 @@ func stored(t *testing.T, run *results.Run, files func(*results.Trial, *results.
 // takes twice the memory, and each trial has a second batch that waited to be admitted.
 func costly(t *testing.T) *results.Run {
 	run := fixture(t, 10, 3)
-	gates := []scenarios.Gate{{Metric: "kubeletMemory", Stat: scenarios.StatMax}, {Metric: "admitted", Batch: "acme-db"}, {Metric: "apiWatches"}}
+	gates := []scenarios.Gate{{Metric: "kubeletMemory", Stat: stats.Max}, {Metric: "admitted", Batch: "acme-db"}, {Metric: "apiWatches"}}
 	run.Scenario.Gate, run.Scenario.Gates = nil, gates
 	for i := range run.Variants {
 		s := &run.Variants[i].Scenario

@@ -17,7 +17,6 @@ import (
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/diagnose"
-	"github.com/podstall/podstall/reports/internal/gate"
 	"github.com/podstall/podstall/reports/internal/redact"
 	"github.com/podstall/podstall/reports/internal/verdict"
 	"github.com/podstall/podstall/scenarios"
@@ -51,7 +50,7 @@ type view struct {
 type variant struct {
 	results.Variant
 	trials, valid []*trial
-	rate          compare.Rate
+	rate          stats.Rate
 	pools         map[quantity.Name]stats.Distribution
 }
 
@@ -114,14 +113,14 @@ func newPublicView(stored *results.Run, options Options) (*view, error) {
 	}
 	v.profiled = sync.OnceValue(v.sumProfiles)
 	g := v.firstGate()
-	v.subject = gate.QuantityOf(g.Metric)
+	v.subject = g.Metric.Quantity()
 	v.verdict = sync.OnceValue(func() verdict.Verdict { return verdict.Of(v.measured) })
 	// Variants are compared even where that is no verdict. A lone one gives nil.
 	v.comparison = sync.OnceValue(func() *compare.Result {
 		if v.gated() {
 			return v.verdict().Gate
 		}
-		result, _ := gate.Describe(g, compare.FromRun(v.measured))
+		result, _ := compare.Describe(g, compare.FromRun(v.measured))
 		return result
 	})
 	return v, nil
@@ -141,7 +140,7 @@ func checkBatch(run *results.Run, batch string) error {
 // firstGate is the scenario's, or else one that only describes: on the
 // symptom's quantity, if it names one.
 func (v *view) firstGate() scenarios.Gate {
-	gates := compare.GatesOf(v.run)
+	gates := v.run.Scenario.AllGates()
 	g := append(gates, compare.DefaultGate())[0]
 	if g.Stat = g.Statistic(); len(gates) > 0 {
 		return g
@@ -149,7 +148,7 @@ func (v *view) firstGate() scenarios.Gate {
 	if y := v.run.Scenario.Symptom; y != nil && y.Metric != "" {
 		g.Metric, g.Batch = y.Metric, y.Batch
 	}
-	if gate.QuantityOf(g.Metric).HasBatch() && v.options.Batch != "" {
+	if g.Metric.Quantity().HasBatch() && v.options.Batch != "" {
 		g.Batch = v.options.Batch
 	}
 	return g
@@ -177,10 +176,10 @@ func (t *trial) ranges(name quantity.Name) []stats.Range {
 
 func (t *trial) rangesIn(batch string, name quantity.Name) []stats.Range {
 	values := t.values(name)
-	if q, _ := quantity.Lookup(name); q.HasBatch() {
+	if q := name.Quantity(); q.HasBatch() {
 		values = measure.InBatch(values, batch)
 	}
-	return mapped(values, rangeOf)
+	return measure.Ranges(values)
 }
 
 func (t *trial) distribution(name quantity.Name) stats.Distribution {
@@ -215,7 +214,7 @@ func (v *view) measureAll() {
 // valuesFor returns those that a gate is about, for each valid trial that has any.
 func (vr *variant) valuesFor(g scenarios.Gate) (trials []stats.Distribution) {
 	for _, t := range vr.valid {
-		if values := t.rangesIn(cmp.Or(g.Batch, t.batch), quantity.Name(g.Metric)); len(values) > 0 {
+		if values := t.rangesIn(cmp.Or(g.Batch, t.batch), g.Metric); len(values) > 0 {
 			trials = append(trials, stats.NewDistribution(values))
 		}
 	}
@@ -224,16 +223,16 @@ func (vr *variant) valuesFor(g scenarios.Gate) (trials []stats.Distribution) {
 
 // valuesOf is valuesFor a gate that names no batch.
 func (vr *variant) valuesOf(q quantity.Quantity) []stats.Distribution {
-	return vr.valuesFor(scenarios.Gate{Metric: scenarios.Metric(q.Name)})
+	return vr.valuesFor(scenarios.Gate{Metric: q.Name})
 }
 
 // statOfEach reduces each trial to one number.
-func statOfEach(trials []stats.Distribution, stat scenarios.Stat) []stats.Range {
+func statOfEach(trials []stats.Distribution, stat stats.Stat) []stats.Range {
 	return mapped(trials, func(d stats.Distribution) stats.Range { return d.Stat(stat) })
 }
 
 // typical is the statistic of the median trial.
-func typical(trials []stats.Distribution, stat scenarios.Stat) stats.Range {
+func typical(trials []stats.Distribution, stat stats.Stat) stats.Range {
 	return stats.NewDistribution(statOfEach(trials, stat)).Median()
 }
 

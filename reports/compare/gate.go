@@ -1,70 +1,19 @@
-// Package gate holds measurements against limits.
+// Package compare turns measurements into verdicts that a CI gate can rely on.
 //
 // Each trial is reduced to one number, as the pods of a trial share a kubelet
 // and are not independent. Two rules shape every check: a slower candidate never
 // comes nearer to a pass, and data that are known to be missing never give one.
-package gate
+package compare
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/internal/quantity"
-	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/scenarios"
 )
-
-// Of returns the run's gates, with their defaults.
-func Of(run *results.Run) []scenarios.Gate {
-	var gates []scenarios.Gate
-	for _, g := range run.Scenario.AllGates() {
-		gates = append(gates, WithDefaults(g))
-	}
-	return gates
-}
-
-// WithDefaults fills a gate in: ready times may grow by a fifth. The statistic
-// stays unset, as a gate that names none covers every pod.
-func WithDefaults(g scenarios.Gate) scenarios.Gate {
-	g.Metric = cmp.Or(g.Metric, scenarios.MetricReady)
-	g.MaxRatio = cmp.Or(g.MaxRatio, scenarios.DefaultMaxRatio)
-	return g
-}
-
-// HasRatio reports whether a gate limits the ratio.
-func HasRatio(g scenarios.Gate) bool { return !math.IsInf(g.MaxRatio, 1) }
-
-// QuantityOf returns a metric's row in the table of quantities.
-func QuantityOf(metric scenarios.Metric) quantity.Quantity {
-	q, _ := quantity.Lookup(quantity.Name(metric))
-	return q
-}
-
-// Validate says why a gate, with every field filled in, cannot be applied.
-func Validate(g scenarios.Gate) error {
-	q := QuantityOf(g.Metric)
-	limit, limited := g.Limit()
-	switch _, known := stats.Percentile(g.Statistic()); {
-	case q.Name == "":
-		return fmt.Errorf("unknown metric %q; %s", g.Metric, words.Suggest(string(g.Metric), quantity.Names()))
-	case !known:
-		return fmt.Errorf("unknown statistic %q; use p50, p95, p99 or max", g.Stat)
-	case !(g.MaxRatio > 0):
-		return fmt.Errorf("the largest ratio is %v; use a positive number, such as 1.2 for a fifth slower, or none", g.MaxRatio)
-	case g.Delta() < 0 || limit < 0 || g.Max < 0:
-		return errors.New("a limit cannot be negative")
-	case !HasRatio(g) && !limited:
-		return errors.New("with no largest ratio the gate needs an absolute limit; set --max, or the gate's max")
-	case g.Batch != "" && !q.HasBatch():
-		return fmt.Errorf("%s has one value for each %s, which belongs to no batch; leave the batch out", q.Name, q.Per)
-	}
-	return nil
-}
 
 // Decide is the one function that gives a run, its merged shards or its table a
 // verdict. It applies the gates, if there are any, and with one source also the
@@ -117,7 +66,7 @@ func Judge(gates []scenarios.Gate, sources ...*Source) (*Result, error) {
 	}
 	gates = slices.Clone(gates)
 	for i := range gates {
-		gates[i] = WithDefaults(gates[i])
+		gates[i] = gates[i].WithDefaults()
 		if err := prepare(gates[i], sources); err != nil {
 			return nil, err
 		}
@@ -157,10 +106,10 @@ func Describe(g scenarios.Gate, src *Source) (*Result, error) {
 
 // prepare checks that a gate fits the sources, and loads the values that it needs.
 func prepare(g scenarios.Gate, sources []*Source) error {
-	if err := Validate(g); err != nil {
+	if err := g.Validate(); err != nil {
 		return err
 	}
-	q := QuantityOf(g.Metric)
+	q := g.Metric.Quantity()
 	for _, src := range sources {
 		if err := src.load(q, true); err != nil {
 			return err
@@ -183,12 +132,12 @@ func (l lineup) judge(g scenarios.Gate, sources []*Source, alpha float64) (*Resu
 	r.warn(l.warnings...)
 	for _, src := range sources {
 		if src.sheet != nil {
-			r.warn(src.sheet.warnings(QuantityOf(g.Metric))...)
+			r.warn(src.sheet.warnings(g.Metric.Quantity())...)
 		}
 	}
 	var checks []Check
 	for _, p := range l.pairs {
-		m := p.match(g, QuantityOf(g.Metric), alpha)
+		m := p.match(g, g.Metric.Quantity(), alpha)
 		if err := m.checkProfiling(); err != nil {
 			return nil, err
 		}
@@ -221,4 +170,12 @@ func combine(each []*Result) *Result {
 		all.Reason = fmt.Sprintf("All %d gates pass: %s.", len(each), words.And(titles))
 	}
 	return &all
+}
+
+// DefaultGate allows ready times to grow by a fifth.
+func DefaultGate() scenarios.Gate { return scenarios.Gate{}.WithDefaults() }
+
+// Run compares each variant of a run with the first, by one gate.
+func Run(run *results.Run, g scenarios.Gate) (*Result, error) {
+	return Judge([]scenarios.Gate{g}, FromRun(run))
 }

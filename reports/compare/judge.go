@@ -1,4 +1,4 @@
-package gate
+package compare
 
 import (
 	"cmp"
@@ -65,7 +65,7 @@ func decided(verdict Verdict, reason string) objection {
 func (m match) judge(others []objection) Comparison {
 	c := m.compare()
 	var limits []objection
-	if m.baseline != nil && HasRatio(m.gate) {
+	if m.baseline != nil && m.gate.HasRatio() {
 		limits = append(limits, m.checkRatio(c))
 	}
 	if limit, ok := m.gate.Limit(); ok {
@@ -81,7 +81,7 @@ func (m match) judge(others []objection) Comparison {
 	all := slices.Concat(m.checkData(), m.checkStalls(c), others, limits)
 	if i := slices.IndexFunc(limits, func(o objection) bool { return o.Verdict == Fail }); i >= 0 {
 		all = limits[i:]
-	} else if m.baseline != nil && c.Ratio.High > m.gate.MaxRatio {
+	} else if m.baseline != nil && c.Ratio.High > m.gate.Ratio() {
 		// The gate's own quantity is suspect, so it says more than the others do.
 		all = slices.Concat(m.checkData(), m.checkStalls(c), limits, others)
 	}
@@ -143,7 +143,7 @@ func (m match) values() (before, after []stats.Range) {
 // claim words a comparison's ratio, as a sentence without its end.
 func (m match) claim(c Comparison) string {
 	base, cand := *c.Baseline, c.Candidate
-	subject := fmt.Sprintf("The %s of %s is", Title(m.gate), cand.Name)
+	subject := fmt.Sprintf("The %s of %s is", m.gate.Title(), cand.Name)
 	if c.Ratio == unknown || math.IsInf(c.Ratio.Low, 1) {
 		return fmt.Sprintf("%s %s and that of %s is %s", subject, cand.Format(cand.Typical), base.Name, base.Format(base.Typical))
 	}
@@ -162,14 +162,14 @@ func (m match) checkRatio(c Comparison) objection {
 		return m.tooFew(fmt.Sprintf("%s and %s have no valid trials to compare.", base.Name, cand.Name), m.design)
 	}
 	claim := m.claim(c)
-	limit, minDelta, ignored := m.gate.MaxRatio*(1+rounding), m.gate.Delta()*(1+rounding), LimitText(m.gate, m.gate.Delta())
+	limit, minDelta, ignored := m.gate.Ratio()*(1+rounding), m.gate.Delta()*(1+rounding), LimitText(m.gate, m.gate.Delta())
 	switch {
 	case c.Interval.High <= limit:
-		return decided(Pass, fmt.Sprintf("%s, within the limit of %g×.", claim, m.gate.MaxRatio))
+		return decided(Pass, fmt.Sprintf("%s, within the limit of %g×.", claim, m.gate.Ratio()))
 	case minDelta > 0 && c.Delta.High <= minDelta:
 		return decided(Pass, fmt.Sprintf("%s, but the gap is within the %s that is ignored.", claim, ignored))
 	case c.Interval.Low > limit && (minDelta == 0 || c.Delta.Low > minDelta):
-		return decided(Fail, fmt.Sprintf("%s, above the limit of %g×.", claim, m.gate.MaxRatio))
+		return decided(Fail, fmt.Sprintf("%s, above the limit of %g×.", claim, m.gate.Ratio()))
 	case c.Interval == unknown && n < m.design.FewestTrials(m.alpha):
 		noun := "trial"
 		if c.Paired {
@@ -180,7 +180,7 @@ func (m match) checkRatio(c Comparison) objection {
 		return undecided(claim+", and unfinished pods leave the ratio open.", "Raise the timeout so that they finish.")
 	}
 
-	reason := fmt.Sprintf("%s, which does not settle the limit of %g×.", claim, m.gate.MaxRatio)
+	reason := fmt.Sprintf("%s, which does not settle the limit of %g×.", claim, m.gate.Ratio())
 	if c.Interval.Low > limit {
 		reason = fmt.Sprintf("%s, but the gap may be within the %s that is ignored.", claim, ignored)
 	}
@@ -188,7 +188,7 @@ func (m match) checkRatio(c Comparison) objection {
 		return undecided(reason, "A ratio says little where a value is 0; allow a gap (--min-delta), or judge by --max with --max-ratio none.")
 	}
 	// The gate flips at whichever is the laxer of the ratio and the ignored gap.
-	flip := max(m.gate.MaxRatio, 1+minDelta/max(stats.Resolution, base.Typical.Low))
+	flip := max(m.gate.Ratio(), 1+minDelta/max(stats.Resolution, base.Typical.Low))
 	needed := m.design.TrialsToTell(c.Ratio.Low/flip, before, after, m.quantity.Unit, m.alpha)
 	if !(needed <= mostTrials) || n >= mostTrials {
 		return undecided(reason, "It is too near the limit for more trials to tell; move the limit, or use a quieter machine.")
@@ -207,7 +207,7 @@ func (m match) tooFew(reason string, design stats.Design) objection {
 // interval of their median above it; a pass needs every one of them within it.
 // With no statistic named, the limit is for every pod.
 func (m match) checkMax(limit float64) objection {
-	m.gate.Stat = cmp.Or(m.gate.Stat, scenarios.StatMax)
+	m.gate.Stat = cmp.Or(m.gate.Stat, stats.Max)
 	side := m.side(m.candidate)
 	n, over := len(side.Values), 0
 	if n == 0 {
@@ -224,7 +224,7 @@ func (m match) checkMax(limit float64) objection {
 		}
 	}
 	text := LimitText(m.gate, limit)
-	claim := fmt.Sprintf("The %s of %s is typically %s", Title(m.gate), side.Name, side.Format(side.Typical))
+	claim := fmt.Sprintf("The %s of %s is typically %s", m.gate.Title(), side.Name, side.Format(side.Typical))
 	tally := fmt.Sprintf("%s, and not within the limit of %s in %d of %s.", claim, text, over, words.Count(n, "trial"))
 	switch {
 	// The sign test needs as many values as the signed-rank test needs pairs.

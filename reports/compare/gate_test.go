@@ -1,4 +1,4 @@
-package gate
+package compare
 
 import (
 	"encoding/json"
@@ -17,7 +17,6 @@ import (
 )
 
 func TestVerdicts(t *testing.T) {
-	const second = scenarios.Duration(time.Second)
 	stuck := func(n int) timings { return each(slices.Repeat([]float64{never}, n)...) }
 	// crowd makes trials of 50 pods, of which p95 cannot see the last.
 	crowd := func(n int, last float64) timings {
@@ -42,23 +41,23 @@ func TestVerdicts(t *testing.T) {
 		{"two candidates pass", []timings{around(10, 7), around(10, 7), around(9, 7)}, scenarios.Gate{}, Pass, "All 2 candidates"},
 		{"one candidate fails", []timings{around(10, 7), around(10, 7), around(30, 7)}, scenarios.Gate{}, Fail, "of c is"},
 
-		{"a small gap is ignored", []timings{around(0.1, 6), around(0.3, 6)}, scenarios.Gate{MinDelta: second}, Pass, "within the 1s that is ignored"},
-		{"a large gap is not", []timings{around(1, 6), around(3, 6)}, scenarios.Gate{MinDelta: second}, Fail, ""},
-		{"a gap that may be small", []timings{around(1, 6), each(1.8, 1.9, 2.4, 2.5, 2.6, 2.7)}, scenarios.Gate{MinDelta: second}, Inconclusive, "may be within the 1s"},
+		{"a small gap is ignored", []timings{around(0.1, 6), around(0.3, 6)}, scenarios.Gate{MinDelta: "1s"}, Pass, "within the 1s that is ignored"},
+		{"a large gap is not", []timings{around(1, 6), around(3, 6)}, scenarios.Gate{MinDelta: "1s"}, Fail, ""},
+		{"a gap that may be small", []timings{around(1, 6), each(1.8, 1.9, 2.4, 2.5, 2.6, 2.7)}, scenarios.Gate{MinDelta: "1s"}, Inconclusive, "may be within the 1s"},
 
-		{"alone, within", []timings{around(3, 6)}, scenarios.Gate{Max: 5 * second}, Pass, "in all 6 trials"},
-		{"alone, beyond", []timings{around(8, 6)}, scenarios.Gate{Max: 5 * second}, Fail, "in 6 of 6"},
-		{"alone, sometimes beyond", []timings{around(3, 20).with(4, 6)}, scenarios.Gate{Max: 5 * second}, Inconclusive, "every trial within"},
-		{"alone, too few", []timings{around(3, 2)}, scenarios.Gate{Max: 5 * second}, Inconclusive, "at least 6"},
-		{"stuck until the limit", []timings{stuck(6)}, scenarios.Gate{Max: timeout * second}, Fail, ""},
-		{"stuck short of the limit", []timings{stuck(6)}, scenarios.Gate{Max: 2 * timeout * second}, Inconclusive, "never ready"},
-		{"equal but beyond", []timings{around(8, 6), around(8, 6)}, scenarios.Gate{Max: 5 * second}, Fail, "limit of 5s"},
-		{"within the limit, beyond the ratio", []timings{around(2, 6), around(6, 6)}, scenarios.Gate{Max: 10 * second}, Fail, "--max-ratio none, or maxRatio: none"},
-		{"the limit alone", []timings{around(1, 6), around(9, 6)}, scenarios.Gate{Max: 10 * second, MaxRatio: math.Inf(1)}, Pass, "within the limit of 10s"},
-		{"the limit alone, broken", []timings{around(12, 6), around(12, 6)}, scenarios.Gate{Max: 10 * second, MaxRatio: math.Inf(1)}, Fail, "limit of 10s"},
-		{"only the baseline is beyond", []timings{around(8, 6), around(3, 6)}, scenarios.Gate{Max: 5 * second}, Pass, ""},
+		{"alone, within", []timings{around(3, 6)}, scenarios.Gate{Max: "5s"}, Pass, "in all 6 trials"},
+		{"alone, beyond", []timings{around(8, 6)}, scenarios.Gate{Max: "5s"}, Fail, "in 6 of 6"},
+		{"alone, sometimes beyond", []timings{around(3, 20).with(4, 6)}, scenarios.Gate{Max: "5s"}, Inconclusive, "every trial within"},
+		{"alone, too few", []timings{around(3, 2)}, scenarios.Gate{Max: "5s"}, Inconclusive, "at least 6"},
+		{"stuck until the limit", []timings{stuck(6)}, scenarios.Gate{Max: "10m"}, Fail, ""},
+		{"stuck short of the limit", []timings{stuck(6)}, scenarios.Gate{Max: "20m"}, Inconclusive, "never ready"},
+		{"equal but beyond", []timings{around(8, 6), around(8, 6)}, scenarios.Gate{Max: "5s"}, Fail, "limit of 5s"},
+		{"within the limit, beyond the ratio", []timings{around(2, 6), around(6, 6)}, scenarios.Gate{Max: "10s"}, Fail, "--max-ratio none, or maxRatio: none"},
+		{"the limit alone", []timings{around(1, 6), around(9, 6)}, scenarios.Gate{Max: "10s", MaxRatio: noRatio}, Pass, "within the limit of 10s"},
+		{"the limit alone, broken", []timings{around(12, 6), around(12, 6)}, scenarios.Gate{Max: "10s", MaxRatio: noRatio}, Fail, "limit of 10s"},
+		{"only the baseline is beyond", []timings{around(8, 6), around(3, 6)}, scenarios.Gate{Max: "5s"}, Pass, ""},
 
-		{"both stuck", []timings{stuck(30), stuck(30)}, scenarios.Gate{MaxRatio: 100, MinDelta: 1000 * second}, Inconclusive, "forbids a pass"},
+		{"both stuck", []timings{stuck(30), stuck(30)}, scenarios.Gate{MaxRatio: 100, MinDelta: "1000s"}, Inconclusive, "forbids a pass"},
 		{"candidate stuck", []timings{around(10, 6), stuck(6)}, scenarios.Gate{}, Fail, "> 600 s"},
 		{"baseline stuck", []timings{stuck(6), around(10, 6)}, scenarios.Gate{}, Pass, "is < 0.017×"},
 		{"baseline stuck, candidate slower than its timeout", []timings{stuck(6), around(900, 6)}, scenarios.Gate{}, Inconclusive, "Raise the timeout"},
@@ -68,11 +67,11 @@ func TestVerdicts(t *testing.T) {
 		{"a stuck pod that p95 hides", []timings{crowd(6, 10), crowd(6, never)}, scenarios.Gate{}, Fail, "Fisher"},
 		{"a pod that stalls in every trial", []timings{crowd(6, 10), crowd(6, 100)}, scenarios.Gate{}, Fail, "stalled in 6 of 6 trials (a pod far slower than usual, at worst 100 s)"},
 		{"the same slow pod on both sides", []timings{crowd(6, 100), crowd(6, 100)}, scenarios.Gate{}, Pass, ""},
-		{"alone, a pod far beyond the limit", []timings{crowd(6, 100)}, scenarios.Gate{Max: 12 * second}, Fail, "max ready time"},
-		{"alone, a pod far beyond the limit on p95", []timings{crowd(6, 100)}, scenarios.Gate{Max: 12 * second, Stat: "p95"}, Inconclusive, "forbids a pass"},
-		{"a slow tail, judged by p95", []timings{crowd(6, 10), crowd(6, 20)}, scenarios.Gate{Stat: scenarios.StatP95}, Pass, ""},
+		{"alone, a pod far beyond the limit", []timings{crowd(6, 100)}, scenarios.Gate{Max: "12s"}, Fail, "max ready time"},
+		{"alone, a pod far beyond the limit on p95", []timings{crowd(6, 100)}, scenarios.Gate{Max: "12s", Stat: "p95"}, Inconclusive, "forbids a pass"},
+		{"a slow tail, judged by p95", []timings{crowd(6, 10), crowd(6, 20)}, scenarios.Gate{Stat: stats.P95}, Pass, ""},
 		{"a slow tail, with no statistic named", []timings{crowd(6, 10), crowd(6, 20)}, scenarios.Gate{}, Fail, "max"},
-		{"a slow tail, judged by max", []timings{crowd(6, 10), crowd(6, 20)}, scenarios.Gate{Stat: scenarios.StatMax}, Fail, ""},
+		{"a slow tail, judged by max", []timings{crowd(6, 10), crowd(6, 20)}, scenarios.Gate{Stat: stats.Max}, Fail, ""},
 
 		{"one invalid trial", []timings{around(10, 8), around(10, 8).with(2)}, scenarios.Gate{}, Pass, ""},
 		{"a crashing candidate", []timings{around(10, 12), around(10, 12).with(2).with(5)}, scenarios.Gate{}, Inconclusive, "2 of 12 trials invalid"},
@@ -100,9 +99,9 @@ func TestAnyResultIsWellFormed(t *testing.T) {
 		rounds := rapid.IntRange(1, 12).Draw(t, "rounds")
 		candidate := drawTimings(t, rounds)
 		result, err := judgeOne(runOf(drawTimings(t, rounds), candidate), scenarios.Gate{
-			MaxRatio: rapid.Float64Range(0.5, 1000).Draw(t, "ratio"),
-			MinDelta: scenarios.Duration(rapid.Int64Range(0, 1e12).Draw(t, "delta")),
-			Max:      scenarios.Duration(rapid.Int64Range(0, 1e12).Draw(t, "max")),
+			MaxRatio: scenarios.Ratio(rapid.Float64Range(0.5, 1000).Draw(t, "ratio")),
+			MinDelta: scenarios.Amount(time.Duration(rapid.Int64Range(0, 1e12).Draw(t, "delta")).String()),
+			Max:      scenarios.Amount(time.Duration(rapid.Int64Range(0, 1e12).Draw(t, "max")).String()),
 		})
 		if err != nil {
 			t.Fatal(err)
@@ -189,7 +188,7 @@ func TestRefusals(t *testing.T) {
 	if _, err := judgeOne(runOf(around(1, 6)), scenarios.Gate{}); !errors.Is(err, ErrNothingToCompare) {
 		t.Errorf("a lone variant gave %v", err)
 	}
-	for _, gate := range []scenarios.Gate{{Metric: "x"}, {Stat: "mean"}, {MaxRatio: -1}, {MaxRatio: math.NaN()}, {MaxRatio: math.Inf(1)}, {Max: -1}, {Metric: "apiWatches", Batch: "web"}, {Batch: "absent"}} {
+	for _, gate := range []scenarios.Gate{{Metric: "x"}, {Stat: "mean"}, {MaxRatio: -1}, {MaxRatio: scenarios.Ratio(math.NaN())}, {MaxRatio: noRatio}, {Max: "-1s"}, {Metric: "apiWatches", Batch: "web"}, {Batch: "absent"}} {
 		if _, err := judgeOne(runOf(around(1, 6), around(1, 6)), gate); err == nil {
 			t.Errorf("%+v was accepted", gate)
 		}

@@ -1,10 +1,13 @@
-package gate
+package compare
 
 import (
 	"flag"
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
@@ -22,13 +25,13 @@ type world struct {
 	// probed adds a probe's wait to each ready time, which makes started another quantity.
 	probed bool
 	// metric is the gate's, if it is not ready. Its noise is 2%.
-	metric scenarios.Metric
+	metric quantity.Name
 	// gates is how many gates share the error rate; 0 means 1.
 	gates             int
 	trials, maxTrials int
 	// candidates is the number of variants beside the baseline; 0 means 1.
 	candidates int
-	limit      float64
+	limit      scenarios.Ratio
 }
 
 const podsPerTrial = 30
@@ -47,7 +50,7 @@ func (w world) run(random *rand.Rand) *results.Run {
 		run.Scenario = scenarios.Scenario{
 			Trials: w.trials, MaxTrials: w.maxTrials, Gate: &scenarios.Gate{Metric: w.metric, MaxRatio: w.limit},
 		}
-		for _, stat := range []scenarios.Stat{scenarios.StatP50, scenarios.StatMax}[:max(0, w.gates-1)] {
+		for _, stat := range []stats.Stat{stats.P50, stats.Max}[:max(0, w.gates-1)] {
 			run.Scenario.Gates = append(run.Scenario.Gates, scenarios.Gate{Stat: stat, MaxRatio: w.limit})
 		}
 		if rounds = Rounds(run); rounds == len(variants[0]) {
@@ -126,7 +129,7 @@ func TestSimulation(t *testing.T) {
 			random, share := seeded(1), map[Verdict]float64{}
 			for range runs {
 				run := c.world.run(random)
-				result, err := Judge(Of(run), FromRun(run))
+				result, err := Judge(run.Scenario.AllGates(), FromRun(run))
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -146,12 +149,12 @@ func TestIntervalsCoverTheTrueRatio(t *testing.T) {
 	random, paired, unpaired := seeded(2), 0, 0
 	for range runs {
 		run := w.run(random)
-		if i := judged(t, run, Of(run)[0]).Comparisons[0].Interval; i.Low <= w.ratio && w.ratio <= i.High {
+		if i := judged(t, run, run.Scenario.AllGates()[0]).Comparisons[0].Interval; i.Low <= w.ratio && w.ratio <= i.High {
 			paired++
 		}
 		other := w.run(random)
 		run.Variants, other.Variants = run.Variants[:1], other.Variants[1:]
-		result, err := judgeTwo(run, other, Of(run)[0])
+		result, err := judgeTwo(run, other, run.Scenario.AllGates()[0])
 		if err != nil {
 			t.Fatal(err)
 		}

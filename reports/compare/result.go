@@ -1,4 +1,4 @@
-package gate
+package compare
 
 import (
 	"cmp"
@@ -95,7 +95,7 @@ func (r *Result) Each() []*Result {
 }
 
 // Title names what the gate measures, as in "p95 ready time in batch web".
-func (r *Result) Title() string { return Title(r.Gate) }
+func (r *Result) Title() string { return r.Gate.Title() }
 
 func (r *Result) warn(warnings ...string) {
 	for _, w := range warnings {
@@ -105,14 +105,9 @@ func (r *Result) warn(warnings ...string) {
 	}
 }
 
-// Title names what a gate measures.
-func Title(g scenarios.Gate) string {
-	return QuantityOf(g.Metric).Title(string(g.Statistic()), g.Batch)
-}
-
 // LimitText writes one of a gate's limits. A time is as it was given, with no digit rounded away.
 func LimitText(g scenarios.Gate, limit float64) string {
-	if unit := QuantityOf(g.Metric).Unit; unit != quantity.Seconds {
+	if unit := g.Metric.Quantity().Unit; unit != quantity.Seconds {
 		return unit.Format(limit)
 	}
 	return scenarios.Duration(math.Round(limit * float64(time.Second))).String()

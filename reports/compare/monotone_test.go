@@ -1,4 +1,4 @@
-package gate
+package compare
 
 import (
 	"fmt"
@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
+
+	"github.com/podstall/podstall/internal/stats"
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
@@ -22,7 +23,6 @@ type draw struct {
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
 func newDraw(random *rand.Rand) draw {
-	const second = scenarios.Duration(time.Second)
 	rounds, pods := pick(random, 6, 7, 10), pick(random, 1, 3, 20)
 	variant := func(level float64) timings {
 		trials, stalls := make(timings, rounds), pick(random, 0, 0, 0, 0.15, 0.5, 1)
@@ -37,11 +37,11 @@ func newDraw(random *rand.Rand) draw {
 		return trials
 	}
 	d := draw{variant(3), variant(pick(random, 2, 3, 3, 3.6, 9)), scenarios.Gate{
-		Stat:     pick(random, "", "", scenarios.StatP50, scenarios.StatP95, scenarios.StatMax),
-		MinDelta: pick(random, 0, 5*second), Max: pick(random, 0, 0, 4*second, 20*second),
+		Stat:     pick(random, "", "", stats.P50, stats.P95, stats.Max),
+		MinDelta: pick[scenarios.Amount](random, "", "5s"), Max: pick[scenarios.Amount](random, "", "", "4s", "20s"),
 	}}
-	if d.gate.Max > 0 && random.IntN(2) == 0 {
-		d.gate.MaxRatio = math.Inf(1)
+	if d.gate.Max != "" && random.IntN(2) == 0 {
+		d.gate.MaxRatio = noRatio
 	}
 	return d
 }
@@ -53,7 +53,7 @@ func (d draw) verdicts(t *testing.T) []Verdict {
 		t.Fatal(err)
 	}
 	all := []Verdict{judged(t, runOf(d.baseline, d.candidate), d.gate).Verdict, two.Verdict}
-	if d.gate.Max > 0 {
+	if d.gate.Max != "" {
 		all = append(all, judged(t, runOf(d.candidate), d.gate).Verdict)
 	}
 	return all

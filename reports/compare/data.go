@@ -1,4 +1,4 @@
-package gate
+package compare
 
 import (
 	"cmp"
@@ -32,7 +32,7 @@ func (m match) checkData() []objection {
 		if s.unmeasured > 0 {
 			object("Check that the workload has what it measures, and that the run collected evidence; "+
 				"`podstall report --format json` lists each trial's measurements.",
-				"The %s was not measured in %d of %s of %s.", Title(m.gate), s.unmeasured, words.Count(valid, "trial"), s.Name)
+				"The %s was not measured in %d of %s of %s.", m.gate.Title(), s.unmeasured, words.Count(valid, "trial"), s.Name)
 		}
 		// One lost trial is an accident; two more than the other side is a pattern.
 		if invalid >= len(other.invalid)+2 || invalid > valid {

@@ -1,4 +1,4 @@
-package gate
+package compare
 
 import (
 	"crypto/sha256"
@@ -30,7 +30,7 @@ type VariantTerms struct {
 
 // TermsOf returns the terms of a run.
 func TermsOf(run *results.Run) Terms {
-	terms := Terms{Gates: Of(run), Expect: run.Scenario.Expect}
+	terms := Terms{Gates: run.Scenario.AllGates(), Expect: run.Scenario.Expect}
 	for _, v := range run.Variants {
 		s := v.Scenario
 		terms.Variants = append(terms.Variants, VariantTerms{v.Name, s.Expect, map[string]string{

@@ -1,4 +1,4 @@
-package gate
+package compare
 
 import (
 	"fmt"
@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
@@ -90,7 +89,7 @@ func TestAHarmedCandidateNeverPasses(t *testing.T) {
 	random, all := seeded(20), harms()
 	for _, q := range quantity.All() {
 		for _, name := range slices.Sorted(maps.Keys(all)) {
-			src, g := healthy(random, pick(random, 6, 7, 12)), scenarios.Gate{Metric: scenarios.Metric(q.Name)}
+			src, g := healthy(random, pick(random, 6, 7, 12)), scenarios.Gate{Metric: q.Name}
 			if q.HasBatch() {
 				g.Batch = pick(random, "", "web")
 			}
@@ -107,8 +106,7 @@ func TestAHarmedCandidateNeverPasses(t *testing.T) {
 }
 
 func TestHarm(t *testing.T) {
-	const second = scenarios.Duration(time.Second)
-	memory, none := scenarios.Gate{Metric: "kubeletMemory"}, math.Inf(1)
+	memory := scenarios.Gate{Metric: "kubeletMemory"}
 	probed := table("variant,trial,started,ready", "old,#,0.8,21", "new,#,3.8,20.5")
 	tail := table("variant,trial,ready", append(slices.Repeat([]string{"old,#,10", "new,#,10"}, 19), "old,#,10", "new,#,20")...)
 	for _, c := range []struct {
@@ -121,7 +119,7 @@ func TestHarm(t *testing.T) {
 		{"both dead", table("variant,trial,ready,kubeletMemory", "old,#,>6,50Mi", "new,#,>6,40Mi"), memory,
 			"inconclusive: No pod of new was ready"},
 		{"alone and dead", table("trial,ready,kubeletMemory", "#,2,40Mi", "#,>6,"),
-			scenarios.Gate{Metric: "kubeletMemory", MaxAmount: "50Mi"}, "inconclusive: t.csv has 7 pods not ready"},
+			scenarios.Gate{Metric: "kubeletMemory", Max: "50Mi"}, "inconclusive: t.csv has 7 pods not ready"},
 		{"the same batch stuck on both sides", table("variant,trial,batch,ready", "old,#,web,2", "old,#,db,>9", "new,#,web,2", "new,#,db,>9"),
 			scenarios.Gate{Batch: "web"}, "pass"},
 		{"another batch stuck", table("variant,trial,batch,ready", "old,#,web,2", "old,#,db,2", "new,#,web,2", "new,#,db,>9"),
@@ -129,10 +127,10 @@ func TestHarm(t *testing.T) {
 		{"never ready again", table("variant,trial,ready,unreadyAtEnd", "old,#,2,0", "new,#,2,1"), scenarios.Gate{}, "fail"},
 		{"a probe's delay", probed, scenarios.Gate{}, "fail: The max started time of new is 4.75× that of old"},
 		{"a probe's delay, and ready named", probed, scenarios.Gate{Metric: "ready"}, "fail"},
-		{"a probe's delay, and a gap allowed", probed, scenarios.Gate{MinDelta: 5 * second}, "pass"},
-		{"a probe's delay, and only a limit", probed, scenarios.Gate{Max: 30 * second, MaxRatio: none}, "pass"},
+		{"a probe's delay, and a gap allowed", probed, scenarios.Gate{MinDelta: "5s"}, "pass"},
+		{"a probe's delay, and only a limit", probed, scenarios.Gate{Max: "30s", MaxRatio: noRatio}, "pass"},
 		{"a limit on started leaves ready in force", table("variant,trial,started,ready", "old,#,1,2", "new,#,1,9"),
-			scenarios.Gate{Metric: "started", Max: 5 * second, MaxRatio: none}, "fail"},
+			scenarios.Gate{Metric: "started", Max: "5s", MaxRatio: noRatio}, "fail"},
 		{"a slow tail", tail, scenarios.Gate{}, "fail"},
 		{"a slow tail that the gate leaves out", tail, scenarios.Gate{Stat: "p95"}, "pass"},
 		{"a few milliseconds", table("variant,trial,ready,admitted", "old,#,2,0.01", "new,#,2,0.05"), scenarios.Gate{}, "pass"},

@@ -1,4 +1,4 @@
-package gate
+package compare
 
 import (
 	"maps"
@@ -6,7 +6,6 @@ import (
 
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
-	"github.com/podstall/podstall/scenarios"
 )
 
 // A sample is one variant's values of one quantity.
@@ -50,7 +49,7 @@ func (v *variant) sample(q quantity.Quantity, batches ...string) sample {
 }
 
 // stats reduces each trial to one number: the trial is the unit, not the pod.
-func (s sample) stats(stat scenarios.Stat) []stats.Range {
+func (s sample) stats(stat stats.Stat) []stats.Range {
 	values := make([]stats.Range, len(s.trials))
 	for i, t := range s.trials {
 		values[i] = t.pods.Stat(stat)
@@ -60,10 +59,10 @@ func (s sample) stats(stat scenarios.Stat) []stats.Range {
 
 // usualLargest is the largest value of the median trial.
 func (s sample) usualLargest() float64 {
-	return stats.NewDistribution(s.stats(scenarios.StatMax)).Stat(scenarios.StatP50).Low
+	return stats.NewDistribution(s.stats(stats.Max)).Stat(stats.P50).Low
 }
 
-func (t trial) largest() stats.Range { return t.pods.Stat(scenarios.StatMax) }
+func (t trial) largest() stats.Range { return t.pods.Stat(stats.Max) }
 
 func (s sample) byRound() map[string]trial {
 	rounds := make(map[string]trial, len(s.trials))

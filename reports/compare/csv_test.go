@@ -1,13 +1,11 @@
-package gate
+package compare
 
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -23,7 +21,7 @@ func readText(text string) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return src, src.load(QuantityOf(scenarios.MetricReady), true)
+	return src, src.load(quantity.Ready.Quantity(), true)
 }
 
 func judgeText(text string, g scenarios.Gate) (*Result, error) {
@@ -91,8 +89,8 @@ func TestTablesThatOncePassed(t *testing.T) {
 			t.Fatal(err)
 		}
 		gates := map[string]scenarios.Gate{
-			"max-10s.csv":    {Max: scenarios.Duration(10 * time.Second)},
-			"stale-max0.csv": {Metric: "staleReads", MaxAmount: "0"},
+			"max-10s.csv":    {Max: "10s"},
+			"stale-max0.csv": {Metric: "staleReads", Max: "0"},
 		}
 		if got := outcome(string(data), gates[file]); !strings.Contains(got, want) {
 			t.Errorf("%s: got %q, want %q", file, got, want)
@@ -117,8 +115,8 @@ func table(header string, rows ...string) string {
 }
 
 func TestTables(t *testing.T) {
-	memory, watches := scenarios.Gate{Metric: "kubeletMemory", MinAmount: "20Mi"}, scenarios.Gate{Metric: "apiWatches"}
-	noRestarts := scenarios.Gate{Metric: "restarts", MaxRatio: math.Inf(1), MaxAmount: "0"}
+	memory, watches := scenarios.Gate{Metric: "kubeletMemory", MinDelta: "20Mi"}, scenarios.Gate{Metric: "apiWatches"}
+	noRestarts := scenarios.Gate{Metric: "restarts", MaxRatio: noRatio, Max: "0"}
 	batches := table("variant,trial,batch,ready", "old,#,web,2", "old,#,db,30", "new,#,web,4", "new,#,db,30")
 	for _, c := range []struct {
 		name, table string
@@ -191,7 +189,7 @@ func TestCSVMissingDataIsNotZero(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ready := QuantityOf(scenarios.MetricReady)
+	ready := quantity.Ready.Quantity()
 	s := src.variants[0].sample(ready)
 	if len(s.invalid) != 1 || len(s.trials) != 2 || s.trials[0].largest().Bounded() || len(src.sheet.warnings(ready)) != 1 {
 		t.Errorf("got %+v", src)
@@ -203,7 +201,7 @@ func FuzzReadCSV(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		result, err := judgeText(text, scenarios.Gate{Max: 1e9})
+		result, err := judgeText(text, scenarios.Gate{Max: "1s"})
 		if err != nil {
 			return
 		}

@@ -1,4 +1,4 @@
-package gate
+package compare
 
 import (
 	"math"
@@ -15,6 +15,8 @@ const (
 	never   = -1
 	timeout = 600
 )
+
+var noRatio = scenarios.Ratio(math.Inf(1))
 
 // timings holds the pods' times of each of a variant's trials.
 type timings [][]float64

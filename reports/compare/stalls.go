@@ -1,4 +1,4 @@
-package gate
+package compare
 
 import (
 	"fmt"
@@ -6,7 +6,6 @@ import (
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
-	"github.com/podstall/podstall/scenarios"
 )
 
 // A finished trial counts as stalled when its largest value is stallFactor times
@@ -24,9 +23,9 @@ func (m match) stalls(s sample) (n int) {
 	usual, _ := m.gate.Limit()
 	factor := float64(stallFactor)
 	var partners map[string]trial
-	if m.baseline != nil && HasRatio(m.gate) {
+	if m.baseline != nil && m.gate.HasRatio() {
 		usual = m.baseline.usualLargest()
-		factor *= max(1, m.gate.MaxRatio)
+		factor *= max(1, m.gate.Ratio())
 		if m.design == stats.Paired && s.variant != m.baseline.variant {
 			partners = m.baseline.byRound()
 		}
@@ -47,7 +46,7 @@ func (m match) stalls(s sample) (n int) {
 
 // hasUsual is false when the baseline that should set the norm has no trial.
 func (m match) hasUsual() bool {
-	return m.baseline == nil || !HasRatio(m.gate) || len(m.baseline.trials) > 0
+	return m.baseline == nil || !m.gate.HasRatio() || len(m.baseline.trials) > 0
 }
 
 // checkStalls looks for what a median misses: a stall in only some trials or pods.
@@ -83,7 +82,7 @@ func (m match) stallText(cand Side) string {
 	case cand.UnfinishedPods > 0:
 		return fmt.Sprintf("%s of %s not seen by the end", words.Count(cand.UnfinishedPods, "value"), m.gate.Metric)
 	}
-	worst := cand.Format(stats.NewDistribution(m.candidate.stats(scenarios.StatMax)).Stat(scenarios.StatMax))
+	worst := cand.Format(stats.NewDistribution(m.candidate.stats(stats.Max)).Stat(stats.Max))
 	if ofPods {
 		return "a pod far slower than usual, at worst " + worst
 	}

@@ -1,9 +1,11 @@
-package gate
+package compare
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/podstall/podstall/internal/stats"
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
@@ -27,7 +29,7 @@ func UnreadyAtEnd(p *results.Pod) bool {
 func watched(gates []scenarios.Gate) []quantity.Quantity {
 	var gated, others []quantity.Quantity
 	for _, q := range quantity.All() {
-		if slices.ContainsFunc(gates, func(g scenarios.Gate) bool { return QuantityOf(g.Metric) == q }) {
+		if slices.ContainsFunc(gates, func(g scenarios.Gate) bool { return g.Metric.Quantity() == q }) {
 			gated = append(gated, q)
 		} else if q.HasBatch() {
 			others = append(others, q)
@@ -41,7 +43,7 @@ func (l lineup) findHarm(gates []scenarios.Gate, sources []*Source, alpha float6
 	// A scenario's gate still sets the limits for its pods when flags choose another.
 	limits := slices.Clone(gates)
 	for _, g := range sources[len(sources)-1].gates {
-		limits = append(limits, WithDefaults(g))
+		limits = append(limits, g.WithDefaults())
 	}
 	for _, q := range watched(gates) {
 		for _, src := range sources {
@@ -72,18 +74,18 @@ type group struct {
 func groupBatches(q quantity.Quantity, batches []string, gates []scenarios.Gate) (groups []group) {
 	gates = slices.DeleteFunc(slices.Clone(gates), func(g scenarios.Gate) bool { return !covers(g, q) })
 	// A gate on the quantity itself comes first, and then one on the batch itself.
-	rank := func(g scenarios.Gate) float64 { return 2*oneIf(QuantityOf(g.Metric) != q) + oneIf(g.Batch == "") }
+	rank := func(g scenarios.Gate) float64 { return 2*oneIf(g.Metric.Quantity() != q) + oneIf(g.Batch == "") }
 	slices.SortStableFunc(gates, func(a, b scenarios.Gate) int { return cmp.Compare(rank(a), rank(b)) })
 	byGate := make([][]string, 1+len(gates))
 	for _, batch := range batches {
 		i := slices.IndexFunc(gates, func(g scenarios.Gate) bool { return g.Batch == "" || g.Batch == batch })
 		byGate[1+i] = append(byGate[1+i], batch)
 	}
-	for i, g := range append([]scenarios.Gate{WithDefaults(scenarios.Gate{})}, gates...) {
+	for i, g := range append([]scenarios.Gate{scenarios.Gate{}.WithDefaults()}, gates...) {
 		if len(byGate[i]) == 0 {
 			continue
 		}
-		if g.Metric = scenarios.Metric(q.Name); len(byGate[i]) == 1 && len(batches) > 1 {
+		if g.Metric = q.Name; len(byGate[i]) == 1 && len(batches) > 1 {
 			g.Batch = byGate[i][0]
 		}
 		groups = append(groups, group{q, byGate[i], g, i > 0})
@@ -94,11 +96,11 @@ func groupBatches(q quantity.Quantity, batches []string, gates []scenarios.Gate)
 // covers reports whether a gate sets the limits for a quantity. The two times of a
 // pod's start share their limits, but no limit on started alone bounds ready.
 func covers(g scenarios.Gate, q quantity.Quantity) bool {
-	switch metric := quantity.Name(g.Metric); {
+	switch metric := g.Metric; {
 	case metric == quantity.Ready && q.Name == quantity.Started:
 		return true
 	case metric == quantity.Started && q.Name == quantity.Ready:
-		return HasRatio(g)
+		return g.HasRatio()
 	default:
 		return metric == q.Name
 	}
@@ -124,16 +126,16 @@ func (p pair) harmIn(grp group, judged []scenarios.Gate, alpha float64) (found [
 		found = append(found, m.checkLostPods()...)
 	}
 	switch {
-	case p.baseline == nil || q == unreadyAtEnd || !HasRatio(g):
+	case p.baseline == nil || q == unreadyAtEnd || !g.HasRatio():
 		return found
 	case q.Unit == quantity.Count && !grp.gated:
 		return append(found, whole.checkEvents()...)
 	}
 
 	// A gate that names its statistic has chosen which pods count.
-	statistics := []scenarios.Stat{g.Stat}
+	statistics := []stats.Stat{g.Stat}
 	if g.Stat == "" {
-		statistics = []scenarios.Stat{scenarios.StatMax, scenarios.StatP50}
+		statistics = []stats.Stat{stats.Max, stats.P50}
 	}
 	for _, stat := range statistics {
 		whole.gate.Stat = stat

@@ -1,4 +1,4 @@
-package gate
+package compare
 
 import (
 	"fmt"
@@ -90,7 +90,7 @@ func Rounds(run *results.Run) int {
 	if next == len(looks) || len(run.Trials) < now.rounds*len(run.Variants) {
 		return now.rounds
 	}
-	if result, err := Judge(Of(run), FromRun(run)); err != nil || result.Verdict != Inconclusive {
+	if result, err := Judge(run.Scenario.AllGates(), FromRun(run)); err != nil || result.Verdict != Inconclusive {
 		return now.rounds
 	}
 	return looks[next].rounds

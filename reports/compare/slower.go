@@ -1,4 +1,4 @@
-package gate
+package compare
 
 import (
 	"fmt"
@@ -51,28 +51,28 @@ func (m match) excess(limit float64) (ratio, gap stats.Estimate, above bool) {
 // checkProvenGrowth fails a candidate whose whole interval is a margin above the limit.
 func (m match) checkProvenGrowth(margin float64) []objection {
 	c := m.compare()
-	if c.Interval.Low <= m.gate.MaxRatio*margin || c.Delta.Low <= m.ignoredGap(provenGap) {
+	if c.Interval.Low <= m.gate.Ratio()*margin || c.Delta.Low <= m.ignoredGap(provenGap) {
 		return nil
 	}
-	return []objection{decided(Fail, fmt.Sprintf("%s, above the limit of %g×.", m.claim(c), m.gate.MaxRatio))}
+	return []objection{decided(Fail, fmt.Sprintf("%s, above the limit of %g×.", m.claim(c), m.gate.Ratio()))}
 }
 
 // checkGrowth also withholds a pass from a candidate that is probably above the limit.
 func (m match) checkGrowth() []objection {
-	limit := m.gate.MaxRatio * (1 + rounding)
+	limit := m.gate.Ratio() * (1 + rounding)
 	ratio, gap, above := m.excess(limit)
 	certain := ratio.Interval.Low > limit && gap.Interval.Low > m.ignoredGap(provenGap)
 	if !above || !certain && gap.Point.Low <= m.ignoredGap(likelyGap) {
 		return nil
 	}
 	return append(m.checkProvenGrowth(nearMargin), undecided(
-		fmt.Sprintf("%s, so it may be above the limit of %g×.", m.claim(m.compare()), m.gate.MaxRatio),
+		fmt.Sprintf("%s, so it may be above the limit of %g×.", m.claim(m.compare()), m.gate.Ratio()),
 		fmt.Sprintf("Run more trials (--trials, or maxTrials), or give %s a gate with limits of its own.", m.quantity.Name)))
 }
 
 // isSlow reports whether one trial's value is far above the one that was expected.
 func (m match) isSlow(value, expected float64) bool {
-	return value > expected*max(1, m.gate.MaxRatio)*farMargin && value > expected+m.ignoredGap(trialGap)
+	return value > expected*max(1, m.gate.Ratio())*farMargin && value > expected+m.ignoredGap(trialGap)
 }
 
 // slowTrials returns the largest values of the trials that were far slower than the
@@ -123,7 +123,7 @@ func (m match) checkSlowTrials() []objection {
 func (m match) checkInvalidTrials() []objection {
 	// Without a baseline, the candidate's own valid trials say what is usual.
 	usual := m.candidate.usualLargest()
-	if m.baseline != nil && HasRatio(m.gate) {
+	if m.baseline != nil && m.gate.HasRatio() {
 		usual = m.baseline.usualLargest()
 	} else {
 		m.gate.MaxRatio = 1

@@ -1,4 +1,4 @@
-package gate
+package compare
 
 import (
 	"fmt"
@@ -104,11 +104,11 @@ func (m match) checkEvents() []objection {
 	if len(base) == 0 {
 		return nil
 	}
-	usual, expected := base.median()*m.gate.MaxRatio, base.expected(len(cand))
+	usual, expected := base.median()*m.gate.Ratio(), base.expected(len(cand))
 	found := m.objectByFisher(base.above(usual), cand.above(usual), fmt.Sprintf("The pods of %s%s had %.0f %s, and those of %s had %.0f",
 		m.candidate.Name, m.inBatch(), cand.total(), m.quantity.Name, m.baseline.Name, base.total()))
 	// Two standard deviations of a count of chance events.
-	if found[0].Verdict != Fail && cand.total() <= expected*m.gate.MaxRatio+2*math.Sqrt(expected) {
+	if found[0].Verdict != Fail && cand.total() <= expected*m.gate.Ratio()+2*math.Sqrt(expected) {
 		return nil
 	}
 	return found

@@ -1,4 +1,4 @@
-package gate
+package compare
 
 import (
 	"fmt"
@@ -156,7 +156,7 @@ func (r *record) load(q quantity.Quantity) error {
 	}
 	measured, err := r.trial.Of(q.Name)
 	for _, v := range measured {
-		values[v.Batch] = append(values[v.Batch], stats.Range{Low: v.Low, High: v.High})
+		values[v.Batch] = append(values[v.Batch], v.Range)
 	}
 	return err
 }
