@@ -30,14 +30,17 @@ func (f *gateFlags) registerMeasure(flags *pflag.FlagSet) {
 	usual := compare.DefaultGate()
 	flags.StringVar(&f.metric, "metric", string(usual.Metric), "`quantity` to judge: "+words.Or(quantity.Names()))
 	flags.StringVar(&f.batch, "batch", "", "judge only the pods of the batch of this `name`")
-	flags.StringVar(&f.stat, "stat", "", "`statistic` of each trial's values: p50, p95, p99 or max (default p95; a gate also covers the slowest pod)")
+	flags.StringVar(&f.stat, "stat", "",
+		"`statistic` of each trial's values: p50, p95, p99 or max (default p95; a gate also covers the slowest pod)")
 }
 
 func (f *gateFlags) register(flags *pflag.FlagSet) {
 	f.registerMeasure(flags)
-	flags.StringVar(&f.maxRatio, "max-ratio", fmt.Sprint(compare.DefaultGate().MaxRatio), "largest allowed `ratio` of candidate to baseline, or none")
-	flags.StringVar(&f.minDelta, "min-delta", "", "growth that is too small to fail the ratio, as an `amount` such as 500ms, 20Mi or 5")
-	flags.StringVar(&f.max, "max", "", "absolute limit for every pod, or with --stat for that statistic, as an `amount`; a time of 0 is none")
+	flags.StringVar(&f.maxRatio, "max-ratio", fmt.Sprint(compare.DefaultGate().MaxRatio),
+		"largest allowed `ratio` of candidate to baseline, or none")
+	flags.StringVar(&f.minDelta, "min-delta", "", "ignore growth up to this `amount`, such as 500ms, 20Mi or 5")
+	flags.StringVar(&f.max, "max", "",
+		"absolute limit for every pod, or with --stat for that statistic, as an `amount`; a time of 0 is none")
 }
 
 // given reports whether any flag asks for a gate.

@@ -70,7 +70,7 @@ func (m match) shortTrial(s sample) (short *record, planned int) {
 	most := 0
 	for _, side := range m.samples() {
 		for _, t := range side.trials {
-			if t.plannedRows == 0 && m.quantity.Per == quantity.PerPod {
+			if t.plannedRows == 0 && (m.quantity.Per == quantity.PerPod || t.values[quantity.Ready] != nil) {
 				most = max(most, t.rows)
 			}
 		}
@@ -98,33 +98,33 @@ func (m match) checkProfiling() error {
 	if len(profiled) == 0 || len(plain) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s has profiled trials and %s has trials that were not, and profiling costs CPU; run all with --profile, or all without", profiled[0], plain[0])
+	return fmt.Errorf("%s has profiled trials and %s has trials that were not, and profiling costs CPU; "+
+		"run all with --profile, or all without", profiled[0], plain[0])
 }
 
-func (m match) warnings() []string {
-	var warnings []string
+func (m match) warnings() (warnings []string) {
+	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
 	for _, s := range m.samples() {
 		if n := s.count(func(r *record) bool { return r.saturated && !r.invalid }); n > 0 {
-			warnings = append(warnings, fmt.Sprintf(
-				"The machine was saturated in %s of %s, so other work may have slowed them; use a quiet machine or a lower --parallel.", words.Count(n, "trial"), s.Name))
+			warn("The machine was saturated in %s of %s, so other work may have slowed them; "+
+				"use a quiet machine or a lower --parallel.", words.Count(n, "trial"), s.Name)
 		}
 		if len(s.invalid) > 0 {
-			warnings = append(warnings, fmt.Sprintf("Left out as invalid: %s of %s.", words.Count(len(s.invalid), "trial"), s.Name))
+			warn("Left out as invalid: %s of %s.", words.Count(len(s.invalid), "trial"), s.Name)
 		}
 		tiny := func(r stats.Range) bool { return r.High < stats.Resolution }
 		if m.quantity.Unit == quantity.Seconds && slices.ContainsFunc(s.stats(m.gate.Statistic()), tiny) {
-			warnings = append(warnings, fmt.Sprintf("%s has times below 1 ms, which count as 1 ms; use a finer clock, or set --min-delta.", s.Name))
+			warn("%s has times below 1 ms, which count as 1 ms; use a finer clock, or set --min-delta.", s.Name)
 		}
 	}
 	if m.baseline == nil {
 		return warnings
 	}
-	if m.design == stats.Paired {
-		shared, _ := m.baseline.sharedWith(m.candidate)
-		if lone := len(m.baseline.trials) + len(m.candidate.trials) - 2*len(shared.trials); lone > 0 {
-			warnings = append(warnings, fmt.Sprintf("The ratio of %s to %s leaves out %s with no partner in the same round.",
-				m.candidate.Name, m.baseline.Name, words.Count(lone, "trial")))
-		}
+	shared, _ := m.baseline.sharedWith(m.candidate)
+	lone := len(m.baseline.trials) + len(m.candidate.trials) - 2*len(shared.trials)
+	if m.design == stats.Paired && lone > 0 {
+		warn("The ratio of %s to %s leaves out %s with no partner in the same round.",
+			m.candidate.Name, m.baseline.Name, words.Count(lone, "trial"))
 	}
 	if m.baseline.stored != nil && m.candidate.stored != nil {
 		warnings = append(warnings, builderWarnings(*m.baseline, m.candidate)...)

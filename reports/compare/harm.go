@@ -2,7 +2,6 @@ package compare
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/podstall/podstall/internal/stats"
@@ -163,5 +162,5 @@ func (m match) inBatch() string {
 	if m.gate.Batch == "" {
 		return ""
 	}
-	return fmt.Sprintf(" in batch %s", m.gate.Batch)
+	return " in batch " + m.gate.Batch
 }

@@ -116,6 +116,8 @@ func TestHarm(t *testing.T) {
 	}{
 		{"a dead candidate", table("variant,trial,ready,kubeletMemory", "old,#,2,50Mi", "new,#,>6,40Mi"), memory,
 			"fail: new has 7 pods not ready when their trial ended, and old has 0"},
+		{"pods left out of a table", table("variant,trial,ready,kubeletMemory", "old,#,2,50Mi", "old,#,2,", "new,#,2,40Mi"), memory,
+			"inconclusive: Trial 1 of new has 1 row of 2"},
 		{"both dead", table("variant,trial,ready,kubeletMemory", "old,#,>6,50Mi", "new,#,>6,40Mi"), memory,
 			"inconclusive: No pod of new was ready"},
 		{"alone and dead", table("trial,ready,kubeletMemory", "#,2,40Mi", "#,>6,"),

@@ -72,7 +72,8 @@ func (m match) judge(others []objection) Comparison {
 		absolute := m.checkMax(limit)
 		if absolute.Verdict == Pass && len(limits) > 0 && limits[0].Verdict != Pass {
 			// Whoever gave only an absolute limit may not know of the default ratio.
-			limits[0].Reason += fmt.Sprintf(" The limit of %s is kept; to judge by it alone, use --max-ratio none, or maxRatio: none in the gate.", LimitText(m.gate, limit))
+			limits[0].Reason += fmt.Sprintf(" The limit of %s is kept; to judge by it alone, "+
+				"use --max-ratio none, or maxRatio: none in the gate.", LimitText(m.gate, limit))
 		}
 		limits = append(limits, absolute)
 	}
@@ -195,12 +196,15 @@ func (m match) checkRatio(c Comparison) objection {
 	}
 	// Fewer than half as many again would hardly narrow the interval.
 	trials := max(int(needed), n+(n+1)/2)
-	return objection{Check{Inconclusive, reason, fmt.Sprintf("About %d trials in all would likely settle it (--trials, or maxTrials).", trials)}, trials}
+	return needing(trials, reason, "About %d trials in all would likely settle it (--trials, or maxTrials).")
 }
 
 func (m match) tooFew(reason string, design stats.Design) objection {
-	needed := design.FewestTrials(m.alpha)
-	return objection{Check{Inconclusive, reason, fmt.Sprintf("A verdict needs at least %d valid trials of each variant (--trials).", needed)}, needed}
+	return needing(design.FewestTrials(m.alpha), reason, "A verdict needs at least %d valid trials of each variant (--trials).")
+}
+
+func needing(trials int, reason, remedy string) objection {
+	return objection{Check{Inconclusive, reason, fmt.Sprintf(remedy, trials)}, trials}
 }
 
 // checkMax holds the trials against the absolute limit. A failure needs the

@@ -93,7 +93,7 @@ func (m match) checkLostPods() []objection {
 		return nil
 	}
 	usual := base.median()
-	return m.objectByFisher(base.above(usual), cand.above(usual),
+	return m.objectToTrials(base.above(usual), cand.above(usual),
 		fmt.Sprintf("%s, and %s has %.0f", reason, m.baseline.Name, base.total()))
 }
 
@@ -105,22 +105,12 @@ func (m match) checkEvents() []objection {
 		return nil
 	}
 	usual, expected := base.median()*m.gate.Ratio(), base.expected(len(cand))
-	found := m.objectByFisher(base.above(usual), cand.above(usual), fmt.Sprintf("The pods of %s%s had %.0f %s, and those of %s had %.0f",
-		m.candidate.Name, m.inBatch(), cand.total(), m.quantity.Name, m.baseline.Name, base.total()))
+	reason := fmt.Sprintf("The pods of %s%s had %.0f %s, and those of %s had %.0f",
+		m.candidate.Name, m.inBatch(), cand.total(), m.quantity.Name, m.baseline.Name, base.total())
+	found := m.objectToTrials(base.above(usual), cand.above(usual), reason)
 	// Two standard deviations of a count of chance events.
 	if found[0].Verdict != Fail && cand.total() <= expected*m.gate.Ratio()+2*math.Sqrt(expected) {
 		return nil
 	}
 	return found
-}
-
-// objectByFisher withholds a pass, and fails the candidate if it has too many more
-// bad trials than the baseline for chance.
-func (m match) objectByFisher(base, cand int, reason string) []objection {
-	p := stats.Fisher(base, len(m.baseline.trials), cand, len(m.candidate.trials))
-	if p <= m.alpha/2*(1+rounding) {
-		return []objection{decided(Fail, fmt.Sprintf("%s: too many for chance (Fisher's exact test, p = %.2g).", reason, p))}
-	}
-	return []objection{undecided(reason+". That forbids a pass, but proves no regression.",
-		"More trials may prove one (--trials, or maxTrials); `podstall diagnose` names the cause.")}
 }

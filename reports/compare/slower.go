@@ -110,10 +110,7 @@ func (m match) checkSlowTrials() []objection {
 			m.quantity.Title("max", m.gate.Batch), unit.Format(m.baseline.usualLargest()),
 			len(cand), words.Count(len(m.candidate.trials), "trial"), m.candidate.Name, unit.Format(cand[0]),
 			len(base), m.baseline.Name)
-		if len(m.candidate.trials) < m.design.FewestTrials(m.alpha) {
-			return []objection{m.tooFew(reason+", which forbids a pass.", m.design)}
-		}
-		return m.objectByFisher(len(base), len(cand), reason)
+		return m.objectToSlowTrials(len(base), len(cand), reason)
 	}
 	return nil
 }

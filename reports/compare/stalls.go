@@ -55,23 +55,17 @@ func (m match) checkStalls(c Comparison) []objection {
 	if cand.Stalled == 0 {
 		return nil
 	}
-	reason := fmt.Sprintf("%s stalled in %d of %s (%s)", cand.Name, cand.Stalled, words.Count(cand.Trials, "trial"), m.stallText(cand))
-	o := undecided(reason+", which forbids a pass.", findCause)
-	if base := c.Baseline; base != nil && base.Trials > 0 {
-		reason += fmt.Sprintf(" and %s in %d of %d", base.Name, base.Stalled, base.Trials)
-		if cand.UnfinishedPods == 0 && cand.Trials < m.design.FewestTrials(m.alpha) {
-			// Values that were all seen get no verdict from fewer trials than their ratio needs.
-			return []objection{m.tooFew(reason+", which forbids a pass.", m.design)}
-		}
-		if p := stats.Fisher(base.Stalled, base.Trials, cand.Stalled, cand.Trials); p <= m.alpha/2*(1+rounding) {
-			return []objection{decided(Fail, fmt.Sprintf("%s, too many for chance (Fisher's exact test, p = %.2g).", reason, p))}
-		}
-		o.Reason = reason + ", which forbids a pass but proves no regression."
-		if o.trialsNeeded = m.trialsToProveStalls(*base, cand); o.trialsNeeded > 0 {
-			o.Remedy = fmt.Sprintf("At these rates about %d trials would prove one; `podstall diagnose` names the cause.", o.trialsNeeded)
-		}
+	reason := fmt.Sprintf("%s stalled in %d of %s (%s)",
+		cand.Name, cand.Stalled, words.Count(cand.Trials, "trial"), m.stallText(cand))
+	base := c.Baseline
+	if base == nil || base.Trials == 0 {
+		return []objection{undecided(reason+", which forbids a pass.", findCause)}
 	}
-	return []objection{o}
+	reason += fmt.Sprintf(" and %s in %d of %d", base.Name, base.Stalled, base.Trials)
+	if cand.UnfinishedPods == 0 {
+		return m.objectToSlowTrials(base.Stalled, cand.Stalled, reason)
+	}
+	return m.objectToTrials(base.Stalled, cand.Stalled, reason)
 }
 
 func (m match) stallText(cand Side) string {
@@ -89,11 +83,27 @@ func (m match) stallText(cand Side) string {
 	return fmt.Sprintf("%s far above the usual, at worst %s", m.gate.Metric, worst)
 }
 
-func (m match) trialsToProveStalls(base, cand Side) int {
-	for n := cand.Trials + 1; n <= mostTrials; n++ {
-		if stats.Fisher((base.Stalled*n+base.Trials-1)/base.Trials, n, cand.Stalled*n/cand.Trials, n) <= m.alpha/2 {
-			return n
+// objectToSlowTrials is objectToTrials for values that were all seen. Those get no
+// verdict from fewer trials than their ratio needs.
+func (m match) objectToSlowTrials(base, cand int, reason string) []objection {
+	if len(m.candidate.trials) < m.design.FewestTrials(m.alpha) {
+		return []objection{m.tooFew(reason+", which forbids a pass.", m.design)}
+	}
+	return m.objectToTrials(base, cand, reason)
+}
+
+// objectToTrials withholds a pass, given how many bad trials each side has. It
+// fails the candidate if it has too many more than the baseline for chance.
+func (m match) objectToTrials(base, cand int, reason string) []objection {
+	before, after := len(m.baseline.trials), len(m.candidate.trials)
+	if p := stats.Fisher(base, before, cand, after); p <= m.alpha/2*(1+rounding) {
+		return []objection{decided(Fail, fmt.Sprintf("%s: too many for chance (Fisher's exact test, p = %.2g).", reason, p))}
+	}
+	o := undecided(reason+". That forbids a pass, but proves no regression.", findCause)
+	for n := after + 1; n <= mostTrials && cand*before > base*after; n++ {
+		if stats.Fisher((base*n+before-1)/before, n, cand*n/after, n) <= m.alpha/2 {
+			return []objection{needing(n, o.Reason, "At these rates about %d trials would prove one; `podstall diagnose` names the cause.")}
 		}
 	}
-	return 0
+	return []objection{o}
 }
