@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/podstall/podstall/harness/measure/metrics"
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -15,7 +14,7 @@ type readings struct {
 }
 
 func fromEvidence(collect func(readings) []Value) collector {
-	return func(s Source) ([]Value, error) {
+	return func(s Observations) ([]Value, error) {
 		e, err := s.Evidence()
 		if err != nil {
 			return nil, err
@@ -70,15 +69,15 @@ func (r readings) servers() map[string]int {
 }
 
 func (r readings) serverCounter(i int, counter func(results.APIServerSample) float64,
-) (*metrics.Series, []results.APIServerSample) {
-	s, samples := metrics.ServerCounter(r.trial.Outages, i+1, r.Servers()[i], counter)
+) (*Series, []results.APIServerSample) {
+	s, samples := ServerCounter(r.trial.Outages, i+1, r.Servers()[i], counter)
 	s.BeforeStops = r.BeforeStops
 	return s, samples
 }
 
 func kubeletCPU(r readings) []Value {
 	return each(r.kubelets(), func(_ string, k results.Kubelet) (Value, bool) {
-		s := metrics.KubeletCPU(r.trial.Outages, r.Processes, k)
+		s := KubeletCPU(r.trial.Outages, r.Processes, k)
 		s.BeforeStops = r.BeforeStops
 		return growth(s, r.trial.Seconds)
 	})
@@ -86,7 +85,7 @@ func kubeletCPU(r readings) []Value {
 
 func kubeletMemory(r readings) []Value {
 	return each(r.kubelets(), func(node string, k results.Kubelet) (Value, bool) {
-		var scraped metrics.Series
+		var scraped Series
 		for _, sample := range k.Samples {
 			scraped.Add(sample.At, sample.Born, sample.MemoryBytes)
 		}
@@ -96,7 +95,7 @@ func kubeletMemory(r readings) []Value {
 
 func apiServerMemory(r readings) []Value {
 	return each(r.servers(), func(name string, i int) (Value, bool) {
-		var scraped metrics.Series
+		var scraped Series
 		for _, sample := range r.Servers()[i] {
 			scraped.Add(sample.At, sample.Born, sample.MemoryBytes)
 		}
@@ -106,7 +105,7 @@ func apiServerMemory(r readings) []Value {
 
 // peakMemory is exact if the kernel's high-water mark was read for all of the
 // trial. The machine is empty for a component whose name is unique.
-func (r readings) peakMemory(machine, component string, scraped *metrics.Series) (Value, bool) {
+func (r readings) peakMemory(machine, component string, scraped *Series) (Value, bool) {
 	i := slices.IndexFunc(r.Processes, func(p results.Process) bool {
 		return p.Component == component && (machine == "" || p.Machine == machine)
 	})
@@ -115,12 +114,12 @@ func (r readings) peakMemory(machine, component string, scraped *metrics.Series)
 	}
 	p := r.Processes[i]
 	if len(p.PeakMemoryBytes) == 0 {
-		return highest(new(metrics.Series).AddAll(p.MemoryBytes))
+		return highest(new(Series).AddAll(p.MemoryBytes))
 	}
-	v, measured := highest(new(metrics.Series).AddAll(p.PeakMemoryBytes))
+	v, measured := highest(new(Series).AddAll(p.PeakMemoryBytes))
 	// The kernel rounds, so a mark may fall a little. Only a step restarts a
 	// process that is metered, so the times alone tell what was covered.
-	times := metrics.NewSeries(r.trial.Outages, machine, component)
+	times := NewSeries(r.trial.Outages, machine, component)
 	times.BeforeStops = r.BeforeStops
 	for _, mark := range p.PeakMemoryBytes {
 		times.Add(mark.At, 0, new(0.0))
@@ -138,7 +137,7 @@ func apiWatches(r readings) []Value {
 	open, measured := map[float64]float64{}, false
 	for _, samples := range r.Servers() {
 		for _, s := range samples {
-			if s.At >= -metrics.Slack {
+			if s.At >= -Slack {
 				open[s.At] += orZero(s.Watches)
 				measured = measured || s.At > 0 && s.Watches != nil
 			}
@@ -172,7 +171,7 @@ func apiWatches(r readings) []Value {
 
 func apiRequests(r readings) []Value {
 	byServer := each(r.servers(), func(_ string, i int) (Value, bool) {
-		requests, _ := r.serverCounter(i, metrics.Reads)
+		requests, _ := r.serverCounter(i, Reads)
 		return growth(requests, r.trial.Seconds)
 	})
 	if byServer == nil {
@@ -183,11 +182,4 @@ func apiRequests(r readings) []Value {
 		total.Low, total.High = total.Low+v.Low, total.High+v.High
 	}
 	return []Value{total}
-}
-
-func orZero(p *float64) float64 {
-	if p == nil {
-		return 0
-	}
-	return *p
 }

@@ -5,7 +5,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/podstall/podstall/harness/measure/metrics"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 )
@@ -70,7 +69,7 @@ func simulate(t *rapid.T) *simulation {
 func TestAFigureHoldsTheTruthAndIsExactIfNothingWasMissed(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := simulate(t)
-		source := Source{Trial: &s.Trial, Evidence: func() (*results.Evidence, error) { return &s.Evidence, nil }}
+		source := Observations{Trial: &s.Trial, Evidence: func() (*results.Evidence, error) { return &s.Evidence, nil }}
 		for _, name := range []quantity.Name{quantity.APIRequests, quantity.APIWatches, quantity.APIServerMemory} {
 			values, err := source.Of(name)
 			if err != nil || values == nil && !s.missed {
@@ -82,7 +81,7 @@ func TestAFigureHoldsTheTruthAndIsExactIfNothingWasMissed(t *testing.T) {
 					t.Fatalf("%s: got %+v for %v, from %+v", name, v, s.truth[name], s)
 				}
 				// Diagnosis and charts count as the quantity does.
-				change := metrics.ServerChange(s.Outages, &s.Evidence)
+				change := ServerChange(s.Outages, &s.Evidence)
 				if name == quantity.APIRequests && change.Gets.Count != v.Low {
 					t.Fatalf("got %v requests, and a change of %v", v.Low, change.Gets.Count)
 				}

@@ -1,5 +1,6 @@
-// Package measure derives the values of each quantity from a trial. It works
-// from what was observed, so a run folder of any age gives what it holds.
+// Package measure derives the values of each quantity from a trial, and reads the
+// metrics, counters and profiles of its components. It works from what was
+// observed, so a run folder of any age gives what it holds.
 package measure
 
 import (
@@ -36,7 +37,7 @@ func (v Value) of(name string) Value {
 }
 
 // A collector returns nil if the trial did not measure its quantity.
-type collector func(Source) ([]Value, error)
+type collector func(Observations) ([]Value, error)
 
 func collectors() map[quantity.Name]collector {
 	return map[quantity.Name]collector{
@@ -59,7 +60,7 @@ func collectors() map[quantity.Name]collector {
 
 // growing marks a count or a peak, which may rise for as long as the trial runs.
 func growing(collect collector) collector {
-	return func(s Source) ([]Value, error) {
+	return func(s Observations) ([]Value, error) {
 		values, err := collect(s)
 		if s.Live {
 			for i := range values {
@@ -70,19 +71,21 @@ func growing(collect collector) collector {
 	}
 }
 
-// A Source is a trial and its evidence, which is read only if it is needed.
-type Source struct {
+// Observations are a trial and its evidence, which is read only if it is needed.
+type Observations struct {
 	Trial    *results.Trial
 	Evidence func() (*results.Evidence, error)
 	// Live is set while the trial is still running.
 	Live bool
 }
 
-// From returns the source of a stored trial. It reads the evidence once at most.
-func From(t *results.Trial) Source { return Source{Trial: t, Evidence: sync.OnceValues(t.Evidence)} }
+// From returns the observations of a stored trial. It reads the evidence once at most.
+func From(t *results.Trial) Observations {
+	return Observations{Trial: t, Evidence: sync.OnceValues(t.Evidence)}
+}
 
 // Of returns a quantity's values, or nil if it was not measured.
-func (s Source) Of(name quantity.Name) ([]Value, error) {
+func (s Observations) Of(name quantity.Name) ([]Value, error) {
 	collect, ok := collectors()[name]
 	if !ok {
 		return nil, fmt.Errorf("there is no quantity %q", name)

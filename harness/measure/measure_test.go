@@ -138,7 +138,7 @@ func TestValues(t *testing.T) {
 		}}}}, serving(), [][2]float64{{2, 2}, {9, inf}}},
 	} {
 		c.trial.Seconds = 10
-		values, err := Source{Trial: &c.trial, Evidence: func() (*results.Evidence, error) { return &c.evidence, nil }}.Of(c.name)
+		values, err := Observations{Trial: &c.trial, Evidence: func() (*results.Evidence, error) { return &c.evidence, nil }}.Of(c.name)
 		var got [][2]float64
 		for _, v := range values {
 			got = append(got, [2]float64{v.Low, v.High})

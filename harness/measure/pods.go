@@ -9,7 +9,7 @@ import (
 
 // perPod collects a value from each pod that has one, in the order of the pods.
 func perPod(value func(*results.Pod) (Value, bool)) collector {
-	return func(s Source) (values []Value, _ error) {
+	return func(s Observations) (values []Value, _ error) {
 		for i := range s.Trial.Pods {
 			pod := &s.Trial.Pods[i]
 			v, ok := value(pod)
@@ -61,7 +61,7 @@ func admitted(p *results.Pod) (Value, bool) {
 
 // staleReads is not measured if no pod's volumes were seen. If some were, a pod
 // that started and whose own were not may have had any number.
-func staleReads(s Source) ([]Value, error) {
+func staleReads(s Observations) ([]Value, error) {
 	if !slices.ContainsFunc(s.Trial.Pods, func(p results.Pod) bool { return p.Reads != nil }) {
 		return nil, nil
 	}

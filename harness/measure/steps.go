@@ -5,7 +5,7 @@ import (
 	"path"
 )
 
-func propagation(s Source) (values []Value, _ error) {
+func propagation(s Observations) (values []Value, _ error) {
 	for _, change := range s.Trial.Changes {
 		for _, d := range change.Deliveries {
 			if d.Never != "" {
@@ -23,7 +23,7 @@ func propagation(s Source) (values []Value, _ error) {
 }
 
 // recovery gives a step that restarted several processes the time of the slowest.
-func recovery(s Source) (values []Value, _ error) {
+func recovery(s Observations) (values []Value, _ error) {
 	for i, o := range s.Trial.Outages {
 		v := atLeast(max(0, s.Trial.Seconds-o.From))
 		if o.To != nil {

@@ -54,7 +54,7 @@ type record struct {
 	// values holds the quantities that have been read so far.
 	values map[quantity.Name]byBatch
 	// trial is the source of the others. It is unset for a table.
-	trial measure.Source
+	trial measure.Observations
 }
 
 // byBatch holds a trial's values of one quantity. Values that belong to no batch

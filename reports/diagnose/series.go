@@ -3,7 +3,7 @@ package diagnose
 import (
 	"cmp"
 
-	"github.com/podstall/podstall/harness/measure/metrics"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -46,11 +46,11 @@ func Charts(t *results.Trial) ([]Series, error) {
 func waitSeries(k results.Kubelet) Series {
 	s := Series{Name: "Wait in the kubelet's limiter", Unit: "s", Node: k.Node}
 	for i := 1; i < len(k.Samples); i++ {
-		step := metrics.KubeletChange(k.Samples[i-1 : i+1])
+		step := measure.KubeletChange(k.Samples[i-1 : i+1])
 		// Before 1.22 there is only the whole request's time, limiter included.
 		wait := cmp.Or(step.Limiter, step.Requests)
 		if wait != nil && wait.Count > 0 {
-			s.Points = append(s.Points, results.Reading{At: k.Samples[i].At, Value: metrics.Mean(*wait)})
+			s.Points = append(s.Points, results.Reading{At: k.Samples[i].At, Value: measure.Mean(*wait)})
 		}
 	}
 	return s
@@ -59,7 +59,7 @@ func waitSeries(k results.Kubelet) Series {
 func listSeries(outages []results.Outage, samples []results.APIServerSample) Series {
 	s := Series{Name: "LISTs of secrets and ConfigMaps"}
 	count := func(s results.APIServerSample) float64 { return s.Lists.Count }
-	lists, _ := metrics.ServerCounter(outages, 1, samples, count)
+	lists, _ := measure.ServerCounter(outages, 1, samples, count)
 	if len(lists.Points) > 1 {
 		s.Points = lists.Accumulated()
 		s.Points[0].At = max(s.Points[0].At, 0)

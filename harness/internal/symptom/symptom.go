@@ -1,4 +1,4 @@
-// Package symptom says whether a trial shows its scenario's symptom.
+// Package symptom says whether a trial shows its scenario's symptom, or a crash.
 package symptom
 
 import (
@@ -11,12 +11,12 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A Verdict is ordered so that the least of several is that of all together.
-type Verdict int
+// A Presence is ordered so that the least of several is that of all together.
+type Presence int
 
-// The verdicts.
+// Whether a symptom showed.
 const (
-	Absent Verdict = iota
+	Absent Presence = iota
 	Unknown
 	Present
 )
@@ -26,7 +26,7 @@ const (
 func Judge(s *scenarios.Symptom, t *results.Trial) error {
 	v, err := OfValues(s, measure.From(t))
 	if err == nil && s.Log != "" {
-		var logged Verdict
+		var logged Presence
 		logged, t.Matched, err = findText(s.Log, t)
 		v = min(v, logged)
 	}
@@ -60,7 +60,7 @@ func limitsOf(s *scenarios.Symptom) (limits []limit) {
 // OfValues judges the parts of a symptom that concern quantities. For a trial
 // that is still running, Present is final, and so is Absent once nothing more
 // is to be launched or done.
-func OfValues(s *scenarios.Symptom, source measure.Source) (Verdict, error) {
+func OfValues(s *scenarios.Symptom, source measure.Observations) (Presence, error) {
 	v := Present
 	for _, l := range limitsOf(s) {
 		values, err := source.Of(l.name)
@@ -103,7 +103,7 @@ func podsIn(t *results.Trial, batch string) (n int) {
 // the timeout.
 const rounding = 1e-6
 
-func (l limit) judge(v measure.Value, source measure.Source) Verdict {
+func (l limit) judge(v measure.Value, source measure.Observations) Presence {
 	if !v.Bounded() && slices.Contains([]quantity.Name{quantity.Started, quantity.Ready}, l.name) {
 		if source.Live && v.Pod.UID == "" {
 			// Its clock starts again if it is created after all.

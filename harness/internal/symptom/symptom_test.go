@@ -95,14 +95,14 @@ func TestVerdictOutlastsFurtherWatching(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		readyAt := rapid.SliceOfN(rapid.Float64Range(0, 100), 1, 6).Draw(t, "ready")
 		symptom := scenarios.Symptom{NotReadyAfter: scenarios.Duration(50500 * time.Millisecond), Pods: rapid.IntRange(1, 6).Draw(t, "pods")}
-		judgeAt := func(end int) Verdict {
+		judgeAt := func(end int) Presence {
 			pods := make([]results.Pod, len(readyAt))
 			for i, at := range readyAt {
 				if pods[i].UID, pods[i].ObservedFor = "uid", float64(end); at <= float64(end) {
 					pods[i].Ready = &at
 				}
 			}
-			v, _ := OfValues(&symptom, measure.Source{Trial: &results.Trial{Pods: pods}, Live: end < 100})
+			v, _ := OfValues(&symptom, measure.Observations{Trial: &results.Trial{Pods: pods}, Live: end < 100})
 			return v
 		}
 		early, final := judgeAt(rapid.IntRange(0, 100).Draw(t, "end")), judgeAt(100)
@@ -113,8 +113,8 @@ func TestVerdictOutlastsFurtherWatching(t *testing.T) {
 }
 
 func TestACountIsNotSettledWhileItCanRise(t *testing.T) {
-	live := measure.Source{Trial: &results.Trial{Pods: []results.Pod{{Restarts: new(1)}}}, Live: true}
-	for s, want := range map[scenarios.Symptom]Verdict{
+	live := measure.Observations{Trial: &results.Trial{Pods: []results.Pod{{Restarts: new(1)}}}, Live: true}
+	for s, want := range map[scenarios.Symptom]Presence{
 		{Metric: "restarts", Above: "0"}: Present, {Metric: "restarts", Above: "1"}: Unknown,
 		{Metric: "restarts", Below: "2"}: Unknown, {Metric: "restarts", Below: "1"}: Absent,
 	} {

@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podstall/podstall/harness/internal/observe/logs"
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -23,7 +22,7 @@ func InEvent(text string) func(corev1.Event) bool {
 
 // findText looks in the pods' events, and then in the components' logs. Events
 // are dropped by design, so only a kubelet's log can show that the text is absent.
-func findText(text string, t *results.Trial) (Verdict, *results.Match, error) {
+func findText(text string, t *results.Trial) (Presence, *results.Match, error) {
 	events, err := t.Events()
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Unknown, nil, err
@@ -31,14 +30,14 @@ func findText(text string, t *results.Trial) (Verdict, *results.Match, error) {
 	if i := slices.IndexFunc(events, InEvent(text)); i >= 0 {
 		return Present, eventMatch(events[i], text, t), nil
 	}
-	all, err := logs.Of(t)
+	all, err := logsOf(t)
 	if err != nil {
 		return Unknown, nil, err
 	}
 	var kubeletLogged, inDoubt bool
 	var matches []*results.Match
 	for _, log := range all {
-		match, undated, err := log.Find(text)
+		match, undated, err := log.find(text)
 		if err != nil {
 			return Unknown, nil, err
 		} else if match != nil {
@@ -64,7 +63,7 @@ func rank(m *results.Match) float64 {
 
 func eventMatch(e corev1.Event, text string, t *results.Trial) *results.Match {
 	line := "event of pod " + e.InvolvedObject.Name + ": " + e.Reason + ": " + e.Message
-	match := &results.Match{Component: cmp.Or(e.Source.Component, e.ReportingController), Line: logs.Excerpt(line, text)}
+	match := &results.Match{Component: cmp.Or(e.Source.Component, e.ReportingController), Line: excerpt(line, text)}
 	if !e.CreationTimestamp.IsZero() {
 		// The stamp is cut to a second, and no pod of the trial is older than the launch.
 		match.At = new(max(0, e.CreationTimestamp.Sub(t.LaunchedAt).Seconds()))

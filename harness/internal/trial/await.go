@@ -59,7 +59,7 @@ func (r *run) settled(now time.Time) bool {
 		return false
 	}
 	// Nothing is read from a file, so nothing can fail.
-	switch verdict, _ := symptom.OfValues(s, measure.Source{Trial: &soFar, Evidence: r.evidenceSoFar, Live: true}); verdict {
+	switch verdict, _ := symptom.OfValues(s, measure.Observations{Trial: &soFar, Evidence: r.evidenceSoFar, Live: true}); verdict {
 	case symptom.Present:
 		// Components' logs come only when the cluster ends, so until then events
 		// are the only proof of the text.

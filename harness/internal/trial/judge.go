@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
-	"github.com/podstall/podstall/harness/internal/observe/logs"
 	"github.com/podstall/podstall/harness/internal/symptom"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
@@ -15,7 +14,7 @@ import (
 func Judge(scenario *scenarios.Scenario, t *results.Trial) (err error) {
 	t.Reproduced, t.Matched = nil, nil
 	if !t.Valid {
-		t.Crash, err = logs.CrashOf(t)
+		t.Crash, err = symptom.CrashOf(t)
 		return err
 	}
 	// A stall that kept the steps from running is not the one that they provoke.

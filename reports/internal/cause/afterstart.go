@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/harness/measure/metrics"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/internal/read"
 	"github.com/podstall/podstall/reports/internal/rule"
@@ -103,7 +103,7 @@ func (q *analysis) readinessResets() {
 		return
 	}
 	for _, n := range inOrder(q.nodes) {
-		if len(n.Samples) == 0 || !metrics.Restarted(n.Samples[0].Born, n.Samples[len(n.Samples)-1].Born) {
+		if len(n.Samples) == 0 || !measure.Restarted(n.Samples[0].Born, n.Samples[len(n.Samples)-1].Born) {
 			continue
 		}
 		var pods []*pod

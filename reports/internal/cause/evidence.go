@@ -9,7 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podstall/podstall/harness/measure/metrics"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/internal/read"
 	"github.com/podstall/podstall/reports/internal/rule"
@@ -143,12 +143,12 @@ func soleRelease(versions []string) (release string) {
 
 // addDumps takes two dumps of one process as before and after, and one alone as
 // all that happened since its start.
-func (f *facts) addDumps(dumps *metrics.Dumps) {
+func (f *facts) addDumps(dumps *measure.Dumps) {
 	for _, k := range dumps.Kubelets {
 		n := f.node(k.Node)
 		work := k.KubeletSample
 		if len(n.Samples) > 0 && k.Born > 0 && orZero(k.Requests).Count > orZero(n.Samples[0].Requests).Count {
-			work = metrics.KubeletChange([]results.KubeletSample{n.Samples[0], k.KubeletSample})
+			work = measure.KubeletChange([]results.KubeletSample{n.Samples[0], k.KubeletSample})
 		}
 		if !n.live && (n.work == nil || k.Born > 0 || orZero(work.Requests).Seconds > orZero(n.work.Requests).Seconds) {
 			n.Samples, n.work = append(n.Samples, k.KubeletSample), &work

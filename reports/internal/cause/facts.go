@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/harness/measure/metrics"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/internal/phase"
 	"github.com/podstall/podstall/reports/internal/read"
@@ -120,11 +120,11 @@ func (f *facts) addEvidence(e *results.Evidence) {
 		n := f.node(k.Node)
 		n.Kubelet = k
 		if len(k.Samples) > 1 {
-			n.work = new(metrics.KubeletChange(k.Samples))
-			n.churned = n.churned || metrics.Restarted(k.Samples[0].Born, k.Samples[len(k.Samples)-1].Born)
+			n.work = new(measure.KubeletChange(k.Samples))
+			n.churned = n.churned || measure.Restarted(k.Samples[0].Born, k.Samples[len(k.Samples)-1].Born)
 		}
 	}
-	if work := metrics.ServerChange(f.declaredOutages(), e); work.At > 0 {
+	if work := measure.ServerChange(f.declaredOutages(), e); work.At > 0 {
 		f.server = &work
 	}
 	f.processes = e.Processes

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/podstall/podstall/harness/measure/metrics"
+	"github.com/podstall/podstall/harness/measure"
 )
 
 const (
@@ -96,7 +96,7 @@ func (q *analysis) foundOn(n *node, name string) bool {
 // slowRequests reports whether the kubelet's requests are slow, wherever they wait.
 func (n *node) slowRequests() bool {
 	work := orZero(n.work)
-	return orZero(work.Requests).Count >= fewRequests && max(metrics.Mean(*work.Requests), metrics.Mean(orZero(work.Fetches))) >= slowAnswer
+	return orZero(work.Requests).Count >= fewRequests && max(measure.Mean(*work.Requests), measure.Mean(orZero(work.Fetches))) >= slowAnswer
 }
 
 // relisting reports whether the kubelet keeps abandoning LISTs and making them again.
@@ -123,7 +123,7 @@ func (q *analysis) cores(n *node, pods []*pod) (float64, bool) {
 	if !q.timed || len(pods) == 0 {
 		return 0, false
 	}
-	used := metrics.KubeletCPU(q.declaredOutages(), q.processes, n.Kubelet)
+	used := measure.KubeletCPU(q.declaredOutages(), q.processes, n.Kubelet)
 	if n.live {
 		return rate(used, math.Inf(-1), math.Inf(1))
 	}

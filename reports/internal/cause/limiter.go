@@ -1,7 +1,7 @@
 package cause
 
 import (
-	"github.com/podstall/podstall/harness/measure/metrics"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -78,7 +78,7 @@ func (q *analysis) queue(n *node) (queue, bool) {
 	w := queue{Tally: *n.work.Requests}
 	if q.server != nil {
 		s := q.server
-		w.answer = metrics.Mean(results.Tally{
+		w.answer = measure.Mean(results.Tally{
 			Count:   s.Lists.Count + s.Gets.Count + s.Claims.Count,
 			Seconds: s.Lists.Seconds + s.Gets.Seconds + s.Claims.Seconds,
 		})
@@ -86,7 +86,7 @@ func (q *analysis) queue(n *node) (queue, bool) {
 	switch limiter := n.work.Limiter; {
 	case limiter != nil:
 		if w.answer == 0 {
-			w.answer = max(metrics.Mean(w.Tally)-metrics.Mean(*limiter), 0)
+			w.answer = max(measure.Mean(w.Tally)-measure.Mean(*limiter), 0)
 		}
 		// A request that waits its turn and is then dropped counts only here.
 		w.Tally = *limiter
@@ -111,7 +111,7 @@ func (q *analysis) limiterDelay(n *node, pods []*pod) float64 {
 	case !measured:
 	case !q.timed || n.live || assumed:
 		// With no count for the whole wait, or no rate, only a long mean wait tells.
-		if typical := max(metrics.Mean(w.Tally), metrics.Mean(orZero(w.fetches))); typical >= longQueue && w.Count >= 2*fewRequests {
+		if typical := max(measure.Mean(w.Tally), measure.Mean(orZero(w.fetches))); typical >= longQueue && w.Count >= 2*fewRequests {
 			// The last in a queue waits about twice the mean.
 			delay = 2 * typical
 		} else if n.live && w.Count >= fullShare*l.qps*n.work.At && typical >= turnsAtALook/l.qps {
@@ -120,10 +120,10 @@ func (q *analysis) limiterDelay(n *node, pods []*pod) float64 {
 		}
 	case n.work.Limiter == nil && n.throttled.count == 0 && l.floor(q.limited(n)+n.lookups()) < noticeable:
 		// Time that the API server did not see may also be a kubelet short of CPU.
-	case metrics.Mean(w.Tally) >= turnsOverAWait/l.qps:
+	case measure.Mean(w.Tally) >= turnsOverAWait/l.qps:
 		// Requests that come one at a time wait little each, and long in all.
 		p := slowest(pods)
-		var requests metrics.Series
+		var requests measure.Series
 		for _, s := range n.Samples {
 			requests.Add(s.At, s.Born, new(orZero(s.Requests).Count))
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/harness/measure/metrics"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/internal/phase"
 	"github.com/podstall/podstall/reports/internal/rule"
@@ -224,7 +224,7 @@ func (q *analysis) holdUp(s suspect, p *pod) holdUp {
 		h.failure = cmp.Or(where(q.atNode[p.Node], func(t *trouble) bool { return t.pod == p && t.rule.IsCause() && t.rule.Stage == stage })...)
 		return h
 	}
-	most, slowest := 0.0, func(c results.Calls) float64 { _, seconds := metrics.Slowest(c); return seconds }
+	most, slowest := 0.0, func(c results.Calls) float64 { _, seconds := measure.Slowest(c); return seconds }
 	h.slow = where(s.calls(q, p.Node), func(c results.Calls) bool { return slowest(c) >= slowAnswer })
 	slices.SortStableFunc(h.slow, func(a, b results.Calls) int { return cmp.Compare(slowest(b), slowest(a)) })
 	for _, c := range h.slow {
@@ -256,7 +256,7 @@ func (h holdUp) account(s suspect) {
 func (q *analysis) hasSlowCalls(s suspect) bool {
 	for node := range q.onNode {
 		for _, c := range s.calls(q, node) {
-			if _, seconds := metrics.Slowest(c); seconds >= slowAnswer {
+			if _, seconds := measure.Slowest(c); seconds >= slowAnswer {
 				return true
 			}
 		}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/podstall/podstall/harness/measure/metrics"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -37,7 +37,7 @@ func (q *analysis) slowestRequests() (worst requestKind, ok bool) {
 		{"LISTs of secrets and ConfigMaps", q.server.Lists}, {"GETs of secrets and ConfigMaps", q.server.Gets},
 		{"GETs of claims and volumes", q.server.Claims}, {"writes of pods' status", q.server.Statuses},
 	} {
-		if kind.Count >= fewRequests && metrics.Mean(kind.Tally) >= metrics.Mean(worst.Tally) {
+		if kind.Count >= fewRequests && measure.Mean(kind.Tally) >= measure.Mean(worst.Tally) {
 			worst, ok = kind, true
 		}
 	}
@@ -56,7 +56,7 @@ func (q *analysis) slowAnswer() float64 {
 // explained and their longest wait.
 func (q *analysis) serverTimes(pods []*pod, wait float64) {
 	kind, ok := q.slowestRequests()
-	each := metrics.Mean(kind.Tally)
+	each := measure.Mean(kind.Tally)
 	if !ok || each < q.slowAnswer() || q.found(slowServer) {
 		return
 	}
@@ -85,7 +85,7 @@ func (q *analysis) beyondLimiter(n *node) float64 {
 	all, each := beyond(*n.work)
 	// A request's two times may be counted on either side of a sample, so long waits in the limiter would show here.
 	for i := 1; i < len(n.Samples) && q.trial != nil && orZero(n.work.Limiter).Seconds < all; i++ {
-		_, between := beyond(metrics.KubeletChange(n.Samples[i-1 : i+1]))
+		_, between := beyond(measure.KubeletChange(n.Samples[i-1 : i+1]))
 		each = max(each, min(between, all))
 	}
 	return each

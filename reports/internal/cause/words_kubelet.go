@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/podstall/podstall/harness/measure/metrics"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/words"
 )
@@ -52,9 +52,9 @@ func (q *analysis) describeThrottling(d *draft, n *node) {
 		if w.fetches != nil && w.fetches.Seconds >= w.Seconds/2 {
 			waited, noun = *w.fetches, either(n.watches(), "LIST", "GET")
 		}
-		d.Summary = fmt.Sprintf("The kubelet is throttling itself: %s waited %s on average in %s", words.Count(waited.Count, noun), span(metrics.Mean(waited)), limiter)
+		d.Summary = fmt.Sprintf("The kubelet is throttling itself: %s waited %s on average in %s", words.Count(waited.Count, noun), span(measure.Mean(waited)), limiter)
 		d.Summary += either(w.answer > 0, ", and the API server answered each in "+span(w.answer)+".", ".")
-		d.say("Its %s of all kinds waited %s on average%s.", words.Count(w.Count, "read"), span(metrics.Mean(w.Tally)),
+		d.say("Its %s of all kinds waited %s on average%s.", words.Count(w.Count, "read"), span(measure.Mean(w.Tally)),
 			either(n.work.Limiter == nil, ": their time as the kubelet saw it, less their time as the API server saw it", ", by the kubelet's own metric of its limiter"))
 	} else {
 		d.Summary = fmt.Sprintf("The kubelet is throttling itself: requests waited up to %s in %s before they were sent.", span(n.throttled.longest), limiter)
@@ -102,7 +102,7 @@ func (q *analysis) describeClaimQueue(d *draft, n *node) {
 		}
 	}
 	if w, ok := q.queue(n); ok {
-		d.say("Its %s of all kinds waited %s on average in the limiter.", words.Count(w.Count, "read"), span(metrics.Mean(w.Tally)))
+		d.say("Its %s of all kinds waited %s on average in the limiter.", words.Count(w.Count, "read"), span(measure.Mean(w.Tally)))
 	}
 	q.describeQueue(d, n)
 	d.quote(n.throttled.claimLine)
@@ -142,8 +142,8 @@ func (q *analysis) describeCPUBound(d *draft, n *node, cores float64) {
 		spots := mapped(n.Hot, func(h results.HotSpot) string { return fmt.Sprintf("%s (%.0f%%)", h.Function, 100*h.Share) })
 		d.say("A CPU profile found it in %s.", strings.Join(spots, ", "))
 	}
-	if w, ok := q.queue(n); ok && !q.foundOn(n, throttling) && !q.foundOn(n, claimQueue) && metrics.Mean(w.Tally) < longQueue {
-		d.ruleOut(throttling, "its %s waited %s on average in the limiter", words.Count(w.Count, "read"), span(metrics.Mean(w.Tally)))
+	if w, ok := q.queue(n); ok && !q.foundOn(n, throttling) && !q.foundOn(n, claimQueue) && measure.Mean(w.Tally) < longQueue {
+		d.ruleOut(throttling, "its %s waited %s on average in the limiter", words.Count(w.Count, "read"), span(measure.Mean(w.Tally)))
 	}
 	d.Check = d.proxy("debug/pprof/profile") + " > cpu.pprof && go tool pprof -top cpu.pprof"
 }
@@ -163,8 +163,8 @@ func (q *analysis) describeEstimate(d *draft, n *node) {
 
 // ruleOutNeighbours excludes the other causes of the same errors.
 func (q *analysis) ruleOutNeighbours(d *draft, n *node, pods []*pod) {
-	if kind, ok := q.slowestRequests(); ok && metrics.Mean(kind.Tally) < slowAnswer && orZero(n.work).Rejected == 0 && q.beyondLimiter(n) < slowAnswer {
-		d.ruleOut(slowServer, "its slowest kind of request, %s, took %s on average", kind.name, span(metrics.Mean(kind.Tally)))
+	if kind, ok := q.slowestRequests(); ok && measure.Mean(kind.Tally) < slowAnswer && orZero(n.work).Rejected == 0 && q.beyondLimiter(n) < slowAnswer {
+		d.ruleOut(slowServer, "its slowest kind of request, %s, took %s on average", kind.name, span(measure.Mean(kind.Tally)))
 	}
 	if cores, ok := q.cores(n, pods); ok && cores < busyCores {
 		d.ruleOut(cpuBound, "the kubelet used %.2f of a core", cores)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/podstall/podstall/harness/measure/metrics"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/internal/phase"
@@ -28,7 +28,7 @@ func (q *analysis) describeHoldUp(d *draft, s suspect, h holdUp) {
 		d.RuledOut = nil
 	}
 	for _, c := range h.slow[:min(len(h.slow), namedAtMost)] {
-		count, seconds := metrics.Slowest(c)
+		count, seconds := measure.Slowest(c)
 		d.say("By the %s own count, %s of %s took about %s%s.", either(c.To == results.CalleeWebhook, "API server's", "kubelet's"),
 			words.Number(count), d.nameCalls(c), span(seconds), either(count > 1, " each", ""))
 	}

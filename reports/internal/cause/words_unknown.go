@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/harness/measure/metrics"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/internal/phase"
 	"github.com/podstall/podstall/reports/internal/rule"
@@ -87,7 +87,7 @@ func (q *analysis) startAdvice(n *node) []string {
 // describeRequests says what is known of the kubelet's requests, and asks for the rest.
 func (q *analysis) describeRequests(d *draft, n *node) {
 	if n.slowRequests() {
-		d.say("The kubelet's %s took %s on average.", words.Count(n.work.Requests.Count, "read"), span(metrics.Mean(*n.work.Requests)))
+		d.say("The kubelet's %s took %s on average.", words.Count(n.work.Requests.Count, "read"), span(measure.Mean(*n.work.Requests)))
 	} else if n.lists.count > 0 {
 		d.say("The log has %s of over 10 s.", words.Count(n.lists.count, "LIST"))
 	}
@@ -130,7 +130,7 @@ func (q *analysis) describeMachine(d *draft, worst *pod) {
 	}
 	var uses []string
 	for _, p := range q.processes {
-		used := metrics.NewSeries(q.declaredOutages(), p.Machine, p.Component).AddAll(p.CPUSeconds)
+		used := measure.NewSeries(q.declaredOutages(), p.Machine, p.Component).AddAll(p.CPUSeconds)
 		if cores, ok := rate(used, worst.placed, worst.placed+worst.forStart); ok && cores >= busyCores/2 {
 			uses = append(uses, fmt.Sprintf("%s on %s (%.1f cores)", p.Component, d.name(p.Machine), cores))
 		}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/podstall/podstall/harness/measure/metrics"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -14,7 +14,7 @@ func sandboxCalls(e *results.Evidence, node string) results.Tally {
 		if k.Node != node {
 			continue
 		}
-		for _, c := range metrics.KubeletChange(k.Samples).Neighbours.To(results.CalleeRuntime) {
+		for _, c := range measure.KubeletChange(k.Samples).Neighbours.To(results.CalleeRuntime) {
 			if c.Operation == "run_podsandbox" {
 				return c.Tally
 			}

@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/podstall/podstall/harness/measure/metrics"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/podstate"
 	"github.com/podstall/podstall/harness/results"
 )
@@ -32,7 +32,7 @@ type Input struct {
 	Objects []Object
 	// Versions are those that may be Kubernetes' own, in the order read.
 	Versions []string
-	Dumps    metrics.Dumps
+	Dumps    measure.Dumps
 	// Config holds a kubelet's settings, if any were given.
 	Config *results.KubeletConfig
 	// Censuses count what the pods' specs ask of each node.

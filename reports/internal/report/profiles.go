@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/pprof/profile"
 
-	"github.com/podstall/podstall/harness/measure/flame"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/render/escape"
 	"github.com/podstall/podstall/reports/render/section"
@@ -33,7 +33,7 @@ var (
 // A profiled variant holds the sum of its kubelets' profiles.
 type profiled struct {
 	name      string
-	cpu, heap flame.Node
+	cpu, heap measure.CallTree
 	// trials counts those that have a CPU profile, and heaps those with one of the heap.
 	trials, heaps int
 	// covered is the seconds that the profiles span, of those for which the kubelets were watched.
@@ -51,7 +51,7 @@ type kubeletProfile struct {
 // profiles reads a trial's. Under redaction they keep only public names.
 func (v *view) profiles(t *trial) (all []kubeletProfile) {
 	for i, node := range t.stored.Nodes {
-		for _, file := range []string{flame.CPUFile, flame.HeapFile} {
+		for _, file := range []string{measure.CPUProfile, measure.HeapProfile} {
 			r, err := t.stored.Open(results.ProfileName(node.Name, file))
 			if errors.Is(err, fs.ErrNotExist) {
 				continue
@@ -78,7 +78,7 @@ func (v *view) sumProfiles() (all []*profiled) {
 		for _, t := range vr.valid {
 			has := map[string]int{}
 			for _, p := range v.profiles(t) {
-				if has[p.file] = 1; p.file == flame.HeapFile {
+				if has[p.file] = 1; p.file == measure.HeapProfile {
 					sum.heap.Add(p.Profile)
 					continue
 				}
@@ -86,7 +86,7 @@ func (v *view) sumProfiles() (all []*profiled) {
 				sum.whole = sum.whole && t.Profiled
 				sum.covered, sum.watched = sum.covered+time.Duration(p.DurationNanos).Seconds(), sum.watched+t.Seconds
 			}
-			sum.trials, sum.heaps = sum.trials+has[flame.CPUFile], sum.heaps+has[flame.HeapFile]
+			sum.trials, sum.heaps = sum.trials+has[measure.CPUProfile], sum.heaps+has[measure.HeapProfile]
 		}
 		if sum.cpu.Total > 0 {
 			all = append(all, sum)
@@ -121,7 +121,7 @@ func (v *view) hotFunctions() blocks {
 			first = perTrial
 		} else if p.whole && first != nil {
 			function, by := largestChange(first, perTrial)
-			changes.Add(p.name, fmt.Sprintf("%+.2f s", by), flame.Short(function))
+			changes.Add(p.name, fmt.Sprintf("%+.2f s", by), measure.ShortName(function))
 		}
 	}
 	return blocks{top, section.Footnote(coverage(all)), changes}
@@ -131,12 +131,12 @@ func (v *view) hotFunctions() blocks {
 var closure = regexp.MustCompile(`(\.(func|gowrap)?\d+)+$`)
 
 // calledFrom names a function, and its caller without package or type.
-func calledFrom(c flame.Cost) string {
+func calledFrom(c measure.FunctionCost) string {
 	if c.Caller == "" {
-		return flame.Short(c.Function)
+		return measure.ShortName(c.Function)
 	}
-	caller := closure.ReplaceAllString(flame.Short(c.Caller), "")
-	return flame.Short(c.Function) + ", from " + caller[strings.LastIndexByte(caller, '.')+1:]
+	caller := closure.ReplaceAllString(measure.ShortName(c.Caller), "")
+	return measure.ShortName(c.Function) + ", from " + caller[strings.LastIndexByte(caller, '.')+1:]
 }
 
 func largestChange(before, after map[string]float64) (function string, by float64) {
@@ -173,8 +173,8 @@ func (v *view) flameGraph() blocks {
 	if len(all) == 0 {
 		return nil
 	}
-	graph := func(root func(*profiled) (*flame.Node, int)) frame {
-		roots, scales, floors := make([]*flame.Node, len(all)), make([]float64, len(all)), make([]float64, len(all))
+	graph := func(root func(*profiled) (*measure.CallTree, int)) frame {
+		roots, scales, floors := make([]*measure.CallTree, len(all)), make([]float64, len(all)), make([]float64, len(all))
 		for i, p := range all {
 			node, trials := root(p)
 			// A box of this share is about two pixels wide.
@@ -191,16 +191,16 @@ func (v *view) flameGraph() blocks {
 	}{
 		mapped(all, func(p *profiled) string { return escape.Terminal(p.name) }),
 		mapped(all, func(p *profiled) bool { return p.whole }),
-		graph(func(p *profiled) (*flame.Node, int) { return &p.cpu, p.trials }),
-		graph(func(p *profiled) (*flame.Node, int) { return &p.heap, p.heaps }),
+		graph(func(p *profiled) (*measure.CallTree, int) { return &p.cpu, p.trials }),
+		graph(func(p *profiled) (*measure.CallTree, int) { return &p.heap, p.heaps }),
 	})
 	return blocks{section.Widget{Name: "frames", Markup: flameMarkup, Style: flameStyle, Script: flameScript, Data: data}}
 }
 
 // newFrame joins the variants' nodes for one function, of which some may be nil.
 // It keeps the calls that pass the floor of any variant.
-func newFrame(function string, nodes []*flame.Node, scales, floors []float64) frame {
-	f, visible := frame{Name: escape.Terminal(flame.Short(function)), Values: make([]float64, len(nodes))}, map[string]bool{}
+func newFrame(function string, nodes []*measure.CallTree, scales, floors []float64) frame {
+	f, visible := frame{Name: escape.Terminal(measure.ShortName(function)), Values: make([]float64, len(nodes))}, map[string]bool{}
 	for i, n := range nodes {
 		if n == nil {
 			continue
@@ -213,7 +213,7 @@ func newFrame(function string, nodes []*flame.Node, scales, floors []float64) fr
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(visible)) {
-		f.Calls = append(f.Calls, newFrame(name, mapped(nodes, func(n *flame.Node) *flame.Node {
+		f.Calls = append(f.Calls, newFrame(name, mapped(nodes, func(n *measure.CallTree) *measure.CallTree {
 			if n == nil {
 				return nil
 			}
@@ -227,7 +227,7 @@ func newFrame(function string, nodes []*flame.Node, scales, floors []float64) fr
 func (p *profiled) hot() []results.HotSpot {
 	const most = 20
 	costs := p.cpu.Costs()
-	return mapped(costs[:min(len(costs), most)], func(c flame.Cost) results.HotSpot {
+	return mapped(costs[:min(len(costs), most)], func(c measure.FunctionCost) results.HotSpot {
 		return results.HotSpot{Function: c.Function, Share: rounded(c.Value / p.cpu.Total)}
 	})
 }

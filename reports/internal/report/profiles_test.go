@@ -11,7 +11,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
-	"github.com/podstall/podstall/harness/measure/flame"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -41,8 +41,8 @@ func profiledRun(t *testing.T, private string) *results.Run {
 			stacks[kubelet+"sync > "+kubelet+"scan > runtime.mapiternext"] = 6e9
 		}
 		for file, p := range map[string]*profile.Profile{
-			flame.CPUFile:  profileOf(profile.ValueType{Type: "cpu", Unit: "nanoseconds"}, stacks),
-			flame.HeapFile: profileOf(profile.ValueType{Type: "inuse_space", Unit: "bytes"}, map[string]int64{kubelet + "cache": 5 << 20}),
+			measure.CPUProfile:  profileOf(profile.ValueType{Type: "cpu", Unit: "nanoseconds"}, stacks),
+			measure.HeapProfile: profileOf(profile.ValueType{Type: "inuse_space", Unit: "bytes"}, map[string]int64{kubelet + "cache": 5 << 20}),
 		} {
 			var data bytes.Buffer
 			check(t, p.Write(&data))
@@ -64,7 +64,7 @@ func TestTheHotFunctionIsNamed(t *testing.T) {
 
 func TestADamagedProfileCostsNothingElse(t *testing.T) {
 	run := stored(t, fixture(t, 3, 2), func(_ *results.Trial, draft *results.Draft) {
-		check(t, draft.Copy(results.ProfileName("acme-node", flame.CPUFile), strings.NewReader("not a profile")))
+		check(t, draft.Copy(results.ProfileName("acme-node", measure.CPUProfile), strings.NewReader("not a profile")))
 	})
 	says(t, run, Options{}, "a profile could not be read", "Ready p50")
 }

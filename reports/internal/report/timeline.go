@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/podstall/podstall/harness/measure/metrics"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/reports/diagnose"
@@ -102,7 +102,7 @@ func (t *trial) costs() (all []course) {
 		if i := slices.IndexFunc(e.Processes, func(p results.Process) bool { return p.Machine == k.Node && p.Component == results.ComponentKubelet }); i >= 0 {
 			memory = e.Processes[i].MemoryBytes
 		}
-		cpu := metrics.KubeletCPU(t.stored.Outages, e.Processes, k)
+		cpu := measure.KubeletCPU(t.stored.Outages, e.Processes, k)
 		add("Kubelet's CPU time, since the launch", quantity.Seconds, cpu.Accumulated())
 		add("Kubelet's memory", quantity.Bytes, memory)
 	}

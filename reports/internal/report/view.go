@@ -58,7 +58,7 @@ type trial struct {
 	*results.Trial
 	// stored is the trial as it was read, whose names match its evidence.
 	stored *results.Trial
-	source measure.Source
+	source measure.Observations
 	// batch is the one to which tables are kept, if any.
 	batch     string
 	kept      map[quantity.Name][]stats.Range

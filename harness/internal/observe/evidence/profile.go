@@ -11,7 +11,7 @@ import (
 	"github.com/google/pprof/profile"
 
 	"github.com/podstall/podstall/harness/internal/retry"
-	"github.com/podstall/podstall/harness/measure/flame"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -58,13 +58,13 @@ func queued(stacks []byte) (n int) {
 
 // hot names the functions that took most of a CPU profile.
 func hot(p *profile.Profile) (spots []results.HotSpot) {
-	var tree flame.Node
+	var tree measure.CallTree
 	if tree.Add(p); tree.Total < leastProfiled.Seconds() {
 		return nil
 	}
 	costs := tree.Costs()
 	for _, c := range costs[:min(len(costs), hotSpots)] {
-		spots = append(spots, results.HotSpot{Function: flame.Short(c.Function), Share: c.Value / tree.Total})
+		spots = append(spots, results.HotSpot{Function: measure.ShortName(c.Function), Share: c.Value / tree.Total})
 	}
 	return spots
 }
@@ -98,7 +98,7 @@ func (r *Recorder) storeProfiles(ctx context.Context, e *results.Evidence) (err 
 		k := &e.Kubelets[i]
 		if r.trial.Profile {
 			if heap := r.profile(ctx, k.Node, "heap", "gc", 1); heap != nil {
-				r.profiles[results.ProfileName(k.Node, flame.HeapFile)] = heap
+				r.profiles[results.ProfileName(k.Node, measure.HeapProfile)] = heap
 			}
 		}
 		if len(r.cpuPieces[k.Node]) == 0 {
@@ -113,7 +113,7 @@ func (r *Recorder) storeProfiles(ctx context.Context, e *results.Evidence) (err 
 			r.fail("kubelet profiles", bad)
 			continue
 		}
-		k.Hot, r.profiles[results.ProfileName(k.Node, flame.CPUFile)] = hot(cpu), whole.Bytes()
+		k.Hot, r.profiles[results.ProfileName(k.Node, measure.CPUProfile)] = hot(cpu), whole.Bytes()
 	}
 	for name, data := range r.profiles {
 		err = errors.Join(err, r.trial.Files.Copy(name, bytes.NewReader(data)))

@@ -20,7 +20,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/podstall/podstall/harness/measure/metrics"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -105,7 +105,7 @@ func (r *reader) proxy(node, path string) *rest.Request {
 // kubeletSample also returns the size of the answer, which tells its cost.
 func (r *reader) kubeletSample(ctx context.Context, node string) (sample results.KubeletSample, size int, ok bool) {
 	ok = r.get(ctx, "kubelet metrics", r.proxy(node, "metrics"), func(body io.Reader) (err error) {
-		var dumps metrics.Dumps
+		var dumps measure.Dumps
 		if size, err = dumps.Read(body); err != nil {
 			return err
 		} else if len(dumps.Kubelets) == 0 {
@@ -120,7 +120,7 @@ func (r *reader) kubeletSample(ctx context.Context, node string) (sample results
 func (r *reader) serverSample(ctx context.Context, server kubernetes.Interface) (sample results.APIServerSample, size int, ok bool) {
 	request := server.CoreV1().RESTClient().Get().AbsPath("/metrics")
 	ok = r.get(ctx, "API server metrics", request, func(body io.Reader) (err error) {
-		var dumps metrics.Dumps
+		var dumps measure.Dumps
 		if size, err = dumps.Read(body); err != nil {
 			return err
 		} else if len(dumps.Servers) == 0 {

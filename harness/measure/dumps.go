@@ -1,22 +1,23 @@
-// Package metrics reduces the metrics of kubelets and API servers to samples.
-//
-// It works line by line, where Prometheus' own parser needs a whole, well-formed
-// dump: people paste fragments among prose, and a scrape during a trial cannot
-// afford to build the ten thousand series that it would then drop.
-package metrics
+package measure
 
 import (
 	"bufio"
 	"bytes"
 	"io"
+	"math"
+	"strconv"
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
 )
 
 // Dumps holds the samples of any number of dumps, in the order read.
+//
+// It works line by line, where Prometheus' own parser needs a whole, well-formed
+// dump: people paste fragments among prose, and a scrape during a trial cannot
+// afford to build the ten thousand series that it would then drop.
 type Dumps struct {
-	Kubelets []Kubelet
+	Kubelets []KubeletDump
 	Servers  []results.APIServerSample
 
 	// A series that comes a second time begins the next dump.
@@ -28,8 +29,8 @@ type Dumps struct {
 	rejected map[string]float64
 }
 
-// A Kubelet is one kubelet's dump.
-type Kubelet struct {
+// A KubeletDump is one kubelet's dump.
+type KubeletDump struct {
 	Node string
 	results.KubeletSample
 }
@@ -94,7 +95,7 @@ func (d *Dumps) Add(line []byte) bool {
 }
 
 func (d *Dumps) addKubelet(line string) bool {
-	s, ok := parseSeries(line)
+	s, ok := parseMetric(line)
 	if !ok {
 		return false
 	}
@@ -103,7 +104,7 @@ func (d *Dumps) addKubelet(line string) bool {
 		key = s.name
 	}
 	if begins(&d.kubeletSeen, key) {
-		d.Kubelets = append(d.Kubelets, Kubelet{})
+		d.Kubelets = append(d.Kubelets, KubeletDump{})
 	}
 	k := &d.Kubelets[len(d.Kubelets)-1]
 	switch s.name {
@@ -135,7 +136,7 @@ func (d *Dumps) addKubelet(line string) bool {
 	return true
 }
 
-func (k *Kubelet) addRequests(s series) {
+func (k *KubeletDump) addRequests(s metric) {
 	if s.label("verb") != "GET" {
 		return
 	}
@@ -153,7 +154,7 @@ func (k *Kubelet) addRequests(s series) {
 }
 
 func (d *Dumps) addServer(line string) bool {
-	s, ok := parseSeries(line)
+	s, ok := parseMetric(line)
 	if !ok {
 		return false
 	}
@@ -211,7 +212,7 @@ func begins(seen *map[string]bool, key string) bool {
 	return first
 }
 
-func (s series) addTo(t *results.Tally) {
+func (s metric) addTo(t *results.Tally) {
 	if strings.HasSuffix(s.name, "_sum") {
 		t.Seconds += s.value
 	} else {
@@ -225,4 +226,38 @@ func made[T any](p **T) *T {
 		*p = new(T)
 	}
 	return *p
+}
+
+// A metric is one line of Prometheus' text format.
+type metric struct {
+	name, labels string
+	value        float64
+}
+
+func parseMetric(line string) (s metric, ok bool) {
+	var rest string
+	if open := strings.IndexAny(line, "{ \t"); open < 0 {
+		return s, false
+	} else if s.name, rest = line[:open], line[open:]; rest[0] == '{' {
+		end := strings.LastIndexByte(rest, '}')
+		if end < 0 {
+			return s, false
+		}
+		s.labels, rest = ","+rest[1:end], rest[end+1:]
+	}
+	// A timestamp may follow the value.
+	fields := strings.Fields(rest)
+	if len(fields) == 0 || len(fields) > 2 {
+		return s, false
+	}
+	value, err := strconv.ParseFloat(fields[0], 64)
+	s.value = value
+	return s, err == nil && value >= 0 && value <= math.MaxUint64
+}
+
+// label returns a label's value. Those that matter here hold no escapes.
+func (s metric) label(name string) string {
+	_, rest, _ := strings.Cut(s.labels, ","+name+`="`)
+	value, _, _ := strings.Cut(rest, `"`)
+	return value
 }

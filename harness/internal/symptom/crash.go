@@ -1,4 +1,4 @@
-package logs
+package symptom
 
 import (
 	"fmt"
@@ -25,7 +25,7 @@ var (
 // CrashOf returns the panic or fatal error of the component whose end made a
 // trial invalid, or nil. Others may have given up because of it.
 func CrashOf(t *results.Trial) (*results.Crash, error) {
-	all, err := Of(t)
+	all, err := logsOf(t)
 	for _, l := range all {
 		if strings.Contains(t.InvalidReason, l.Component+" on "+l.Machine+" ") {
 			return l.crash()
@@ -34,7 +34,7 @@ func CrashOf(t *results.Trial) (*results.Crash, error) {
 	return nil, err
 }
 
-func (l Log) crash() (crash *results.Crash, err error) {
+func (l componentLog) crash() (crash *results.Crash, err error) {
 	var function string
 	err = l.scan(func(bytes []byte) bool {
 		if crash == nil && !lastWords.Match(bytes) {
@@ -42,7 +42,7 @@ func (l Log) crash() (crash *results.Crash, err error) {
 		}
 		line := string(bytes)
 		if crash == nil {
-			crash = &results.Crash{Machine: l.Machine, Component: l.Component, Message: Excerpt(line, "")}
+			crash = &results.Crash{Machine: l.Machine, Component: l.Component, Message: excerpt(line, "")}
 		} else if m := call.FindStringSubmatch(line); m != nil {
 			function = m[1]
 		} else if m := place.FindStringSubmatch(line); m != nil && plumbing.MatchString(function) {

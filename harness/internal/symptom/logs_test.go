@@ -1,4 +1,4 @@
-package logs
+package symptom
 
 import (
 	"errors"
@@ -31,7 +31,7 @@ func TestTimeOfALine(t *testing.T) {
 
 func TestExcerptKeepsTheText(t *testing.T) {
 	long := strings.Repeat("é", 100_000)
-	if got := Excerpt(long+"needle"+long, "needle"); !strings.Contains(got, "éneedleé") || len(got) > 3*margin {
+	if got := excerpt(long+"needle"+long, "needle"); !strings.Contains(got, "éneedleé") || len(got) > 3*margin {
 		t.Errorf("got %d bytes: %.100s", len(got), got)
 	}
 }

@@ -1,4 +1,4 @@
-package metrics
+package measure
 
 import (
 	"cmp"
@@ -27,7 +27,7 @@ const (
 )
 
 // callsOf says which calls a series is about, if they bear on a pod's start.
-func callsOf(s series) (kind results.Calls, ok bool) {
+func callsOf(s metric) (kind results.Calls, ok bool) {
 	switch s.name[:strings.LastIndexByte(s.name, '_')] {
 	case runtimeCalls:
 		return results.Calls{To: results.CalleeRuntime, Operation: s.label("operation_type")}, true
@@ -43,7 +43,7 @@ func callsOf(s series) (kind results.Calls, ok bool) {
 	return kind, s.label("operation") == "CREATE"
 }
 
-func addCalls(to **results.Neighbours, s series) {
+func addCalls(to **results.Neighbours, s metric) {
 	c, ok := callsOf(s)
 	if !ok {
 		return

@@ -1,4 +1,4 @@
-package metrics
+package measure
 
 import (
 	"encoding/json"
@@ -42,7 +42,7 @@ func TestDumpsInARow(t *testing.T) {
 	}
 	fetches := &results.Tally{Count: 3, Seconds: 60}
 	sample := results.KubeletSample{Born: 1.6e9, Requests: fetches, Fetches: fetches, Rejected: 2, Mounted: new(5.0)}
-	if diff := cmp.Diff([]Kubelet{{"n", sample}, {"m", sample}}, d.Kubelets); diff != "" {
+	if diff := cmp.Diff([]KubeletDump{{"n", sample}, {"m", sample}}, d.Kubelets); diff != "" {
 		t.Error(diff)
 	}
 	want := results.APIServerSample{Born: 1.7e9, Lists: results.Tally{Count: 9, Seconds: 1.5}, Statuses: results.Tally{Count: 4}, Watches: new(7.0)}

@@ -1,5 +1,4 @@
-// Package logs finds a symptom's text, and a crash, in a trial's stored logs.
-package logs
+package symptom
 
 import (
 	"bufio"
@@ -11,26 +10,26 @@ import (
 	"github.com/podstall/podstall/harness/results"
 )
 
-// A Log is one component's log.
-type Log struct {
+// A componentLog is one component's log.
+type componentLog struct {
 	Machine, Component string
 	trial              *results.Trial
 }
 
-// Of lists a trial's logs.
-func Of(t *results.Trial) ([]Log, error) {
+// logsOf lists a trial's logs.
+func logsOf(t *results.Trial) ([]componentLog, error) {
 	names, err := t.Files()
-	var logs []Log
+	var logs []componentLog
 	for _, name := range names {
 		if isLog, _ := path.Match(results.LogName("*", "*"), name); isLog {
-			logs = append(logs, Log{path.Base(path.Dir(name)), strings.TrimSuffix(path.Base(name), ".log"), t})
+			logs = append(logs, componentLog{path.Base(path.Dir(name)), strings.TrimSuffix(path.Base(name), ".log"), t})
 		}
 	}
 	return logs, err
 }
 
 // scan visits the lines for as long as more returns true.
-func (l Log) scan(more func(line []byte) bool) error {
+func (l componentLog) scan(more func(line []byte) bool) error {
 	r, err := l.trial.Open(results.LogName(l.Machine, l.Component))
 	if err != nil {
 		return err
@@ -53,8 +52,8 @@ func (l Log) scan(more func(line []byte) bool) error {
 // margin is how much of a line is kept on each side of what matters in it.
 const margin = 300
 
-// Excerpt cuts a long line down to the part around text.
-func Excerpt(line, text string) string {
+// excerpt cuts a long line down to the part around text.
+func excerpt(line, text string) string {
 	at := max(0, strings.Index(line, text))
 	if end := at + len(text) + margin; end < len(line) {
 		line = line[:end] + "…"

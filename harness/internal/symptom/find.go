@@ -1,4 +1,4 @@
-package logs
+package symptom
 
 import (
 	"bytes"
@@ -11,10 +11,10 @@ import (
 	"github.com/podstall/podstall/harness/results"
 )
 
-// Find returns the first line with the text since the launch, or nil. A line that
+// find returns the first line with the text since the launch, or nil. A line that
 // bears no time lies between those around it that do. inDoubt is set if that leaves
 // open on which side of the launch the text was written.
-func (l Log) Find(text string) (match *results.Match, inDoubt bool, err error) {
+func (l componentLog) find(text string) (match *results.Match, inDoubt bool, err error) {
 	// Structured logs quote a message, which escapes the quotes in it.
 	forms := [][]byte{[]byte(text), []byte(strings.TrimSuffix(strconv.Quote(text)[1:], `"`))}
 	var beganEarly, launched bool
@@ -34,8 +34,8 @@ func (l Log) Find(text string) (match *results.Match, inDoubt bool, err error) {
 		case beganEarly && !launched:
 			inDoubt = true
 		case match == nil:
-			excerpt := Excerpt(string(line), string(forms[form]))
-			match = &results.Match{Machine: l.Machine, Component: l.Component, Line: excerpt, At: at}
+			part := excerpt(string(line), string(forms[form]))
+			match = &results.Match{Machine: l.Machine, Component: l.Component, Line: part, At: at}
 		}
 		return match == nil || !launched
 	})

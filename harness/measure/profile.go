@@ -1,5 +1,4 @@
-// Package flame sums Go profiles by function, and into a tree of calls.
-package flame
+package measure
 
 import (
 	"cmp"
@@ -12,20 +11,20 @@ import (
 
 // The files in which a trial keeps a kubelet's profiles.
 const (
-	CPUFile  = "cpu.pprof"
-	HeapFile = "heap.pprof"
+	CPUProfile  = "cpu.pprof"
+	HeapProfile = "heap.pprof"
 )
 
-// A Node is a function, as reached by the calls above it. The root has no name.
-type Node struct {
+// A CallTree is a function, as reached by the calls above it. The root has no name.
+type CallTree struct {
 	// Total includes what it calls, in seconds or bytes.
 	Total float64
 	// Calls are keyed by the functions' whole names.
-	Calls map[string]*Node
+	Calls map[string]*CallTree
 }
 
 // Add sums a CPU profile's seconds, or a heap profile's bytes in use, into the tree.
-func (n *Node) Add(p *profile.Profile) {
+func (n *CallTree) Add(p *profile.Profile) {
 	column := slices.IndexFunc(p.SampleType, func(t *profile.ValueType) bool { return t.Type == "cpu" || t.Type == "inuse_space" })
 	if column < 0 {
 		return
@@ -51,20 +50,20 @@ func (n *Node) Add(p *profile.Profile) {
 	}
 }
 
-func (n *Node) call(function string) *Node {
+func (n *CallTree) call(function string) *CallTree {
 	// Older releases name a dependency by the folder into which it was copied.
 	function = strings.TrimPrefix(function, "k8s.io/kubernetes/vendor/")
 	if n.Calls == nil {
-		n.Calls = map[string]*Node{}
+		n.Calls = map[string]*CallTree{}
 	}
 	if n.Calls[function] == nil {
-		n.Calls[function] = &Node{}
+		n.Calls[function] = &CallTree{}
 	}
 	return n.Calls[function]
 }
 
-// A Cost is what is charged to one function.
-type Cost struct {
+// A FunctionCost is what is charged to one function.
+type FunctionCost struct {
 	Function string
 	Value    float64
 	// Caller is the function through which most of that came, if any.
@@ -74,10 +73,10 @@ type Cost struct {
 // Costs charges each sample to the innermost function of Kubernetes on its
 // stack, and lists the largest first: "the runtime allocates" says little, "the
 // mount table is parsed" a lot. A stack with none is charged to its outermost.
-func (n *Node) Costs() []Cost {
+func (n *CallTree) Costs() []FunctionCost {
 	byCaller := map[string]map[string]float64{}
-	var walk func(name string, at *Node, owner, caller string)
-	walk = func(name string, at *Node, owner, caller string) {
+	var walk func(name string, at *CallTree, owner, caller string)
+	walk = func(name string, at *CallTree, owner, caller string) {
 		switch {
 		case owner == "":
 			owner = name
@@ -99,9 +98,9 @@ func (n *Node) Costs() []Cost {
 	}
 	walk("", n, "", "")
 
-	var costs []Cost
+	var costs []FunctionCost
 	for function, callers := range byCaller {
-		c := Cost{Function: function}
+		c := FunctionCost{Function: function}
 		for _, caller := range slices.Sorted(maps.Keys(callers)) {
 			if c.Value += callers[caller]; callers[caller] > callers[c.Caller] {
 				c.Caller = caller
@@ -109,12 +108,14 @@ func (n *Node) Costs() []Cost {
 		}
 		costs = append(costs, c)
 	}
-	slices.SortFunc(costs, func(a, b Cost) int { return cmp.Or(cmp.Compare(b.Value, a.Value), cmp.Compare(a.Function, b.Function)) })
+	slices.SortFunc(costs, func(a, b FunctionCost) int {
+		return cmp.Or(cmp.Compare(b.Value, a.Value), cmp.Compare(a.Function, b.Function))
+	})
 	return costs
 }
 
-// Short drops the folders from a function's name, and any type arguments.
-func Short(function string) string {
+// ShortName drops the folders from a function's name, and any type arguments.
+func ShortName(function string) string {
 	if open, end := strings.IndexByte(function, '['), strings.LastIndexByte(function, ']'); 0 <= open && open < end {
 		function = function[:open] + function[end+1:]
 	}

@@ -1,4 +1,4 @@
-package metrics
+package measure
 
 import (
 	"math"
