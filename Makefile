@@ -21,7 +21,7 @@ KIND_TEST = $(GOTEST) -exec $(CURDIR)/scripts/kind/run.sh -count 1 -tags kind -v
 # The packages with a test file that matches a pattern.
 packages = $(sort $(dir $(shell grep -rl --include '*_test.go' '$(1)' .)))
 CLUSTER_PACKAGES = $(call packages,^//go:build.*cluster)
-# These narrow test-long and bench: make test-long ONLY=TestParallelAuto IN=./e2e
+# These narrow test-long and bench: make test-long ONLY=TestFullDisk IN=./e2e
 ONLY =
 IN =
 
@@ -74,11 +74,11 @@ test: build ## run the quick tests, on real clusters too, with the race detector
 test-unit: ## run the tests that need no root and no network
 	$(GOTEST) ./...
 
-test-long: build ## run all cluster tests, also those that are too long for CI; ONLY=PATTERN and IN=PACKAGE select
-	PODSTALL_LONG=1 $(CLUSTER_TEST) -parallel 3 -timeout 3h $(if $(ONLY),-v -run '$(ONLY)') $(or $(IN),$(CLUSTER_PACKAGES))
+test-long: build ## run the quick cluster tests and those that are too long for CI; ONLY=PATTERN and IN=PACKAGE select
+	PODSTALL_LONG=1 $(CLUSTER_TEST) -parallel 5 -timeout 25m $(if $(ONLY),-v -run '$(ONLY)') $(or $(IN),$(CLUSTER_PACKAGES))
 
 test-causes: build ## provoke each cause on a real cluster, and check that the diagnosis names it
-	PODSTALL_LONG=1 $(CLUSTER_TEST) -run TestEachCauseIsNamed -parallel 2 -timeout 90m ./e2e
+	PODSTALL_CAUSES=1 $(CLUSTER_TEST) -run TestEachCauseIsNamed -parallel 2 -timeout 90m ./e2e
 
 test-browser: ## test the HTML report in Chromium
 	$(GOTEST) -count 1 -tags browser -run 'TestInBrowser|TestScreenshots' $(call packages,^//go:build.*browser)

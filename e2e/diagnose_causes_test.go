@@ -80,7 +80,9 @@ func provocations(file func(name string) string) []provocation {
 // TestEachCauseIsNamed leaves its run folders behind under -artifacts, for
 // recording as quick tests in reports/diagnose.
 func TestEachCauseIsNamed(t *testing.T) {
-	long(t)
+	if os.Getenv("PODSTALL_CAUSES") == "" {
+		t.Skip("it starts a cluster for each cause; `make test-causes` runs it")
+	}
 	folder, err := filepath.Abs("testdata/causes")
 	check(t, err)
 	file := func(name string) string { return filepath.Join(folder, name+".yaml") }

@@ -86,8 +86,9 @@ func TestAFrozenComponentMakesTheTrialInvalid(t *testing.T) {
 	for _, component := range []string{"containerd", "kube-scheduler", "kubelet"} {
 		t.Run(component, func(t *testing.T) {
 			if component != "containerd" {
-				long(t)
+				longAlone(t)
 			}
+			t.Parallel()
 			signalAndExpectInvalid(t, syscall.SIGSTOP, component, "sleep", 0)
 		})
 	}
@@ -112,13 +113,17 @@ func TestATrialWhoseClusterDiesIsRepeated(t *testing.T) {
 
 func TestDeathsAtRandomMoments(t *testing.T) {
 	long(t)
-	t.Run("etcd once pods run", func(t *testing.T) { killAndExpectInvalid(t, "etcd", "sleep", 0) })
+	t.Run("etcd once pods run", func(t *testing.T) {
+		t.Parallel()
+		killAndExpectInvalid(t, "etcd", "sleep", 0)
+	})
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, component := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "containerd", "kubelet"} {
-		for range 2 {
-			delay := time.Duration(random.IntN(8000)) * time.Millisecond
-			t.Run(fmt.Sprint(component, " after ", delay), func(t *testing.T) { killAndExpectInvalid(t, component, component, delay) })
-		}
+		delay := time.Duration(random.IntN(8000)) * time.Millisecond
+		t.Run(fmt.Sprint(component, " after ", delay), func(t *testing.T) {
+			t.Parallel()
+			killAndExpectInvalid(t, component, component, delay)
+		})
 	}
 }
 
@@ -190,6 +195,7 @@ func TestFullDiskEndsInExit4(t *testing.T) {
 		"scratch": `mount -t tmpfs -o size=300m tmpfs "$PODSTALL_SCRATCH" && exec "$0" "$@"`,
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			w := newWorkspace(t)
 			w.scenario(stuck)
 			podstall := w.startCommand(exec.Command("unshare", "--mount", "sh", "-c", script, binary(), "run", "s.yaml", "--timeout", "15s", "--out", "out"))

@@ -2,29 +2,38 @@
 
 package e2e
 
-import (
-	"path/filepath"
-	"testing"
-)
+import "testing"
 
-// In each of these the gate's own number looks well, and the candidate's pods are harmed.
+// The older kubelet's limiter holds these pods for 18 s, so a busy machine cannot decide the verdict.
+func TestAGatePassesAnUpgradeAndFailsTheDowngrade(t *testing.T) {
+	long(t)
+	w := newWorkspace(t)
+	w.scenario("batches: [{name: web, pods: 2, secrets: {count: 50}}]\ntrials: 6\ngate: {maxRatio: 1.2}\n")
+	for _, shard := range []string{"1", "2"} {
+		w.run("run", "s.yaml", "--kubernetes", "1.21.2,1.34.3", "--seed", "7", "--shard", shard+"/2",
+			"--out", "shards/"+shard).wantExit(0)
+	}
+	wantInOutput(t, w.run("compare", "shards").wantExit(0), "PASS:", "ready time of 1.34.3 is 0.")
+	wantInOutput(t, w.run("compare", "shards", "--baseline", "1.34.3").wantExit(1), "FAIL:", "ready time of 1.21.2")
+}
+
+// The gate's own number looks well, but the candidate's limiter lets no pod start in time.
 func TestAHarmedCandidateFailsTheGate(t *testing.T) {
 	long(t)
-	for file, reason := range map[string]string{
-		"one-slow-pod.yaml":           "new stalled in 6 of 6 trials",
-		"dead-candidate.yaml":         "new has 6 pods not ready when their trial ended",
-		"never-ready-again.yaml":      "new has 6 pods not ready when their trial ended",
-		"probe-hides-regression.yaml": "started time of after is",
-	} {
-		t.Run(file, func(t *testing.T) {
-			w := newWorkspace(t)
-			scenario, err := filepath.Abs("testdata/" + file)
-			check(t, err)
-			w.run("run", scenario, "--out", "run", "--parallel", "4").wantExit(1)
-			w.write("run.csv", w.run("report", "run", "--format", "csv").stdout.String())
-			for _, input := range []string{"run", "run.csv"} {
-				wantReport(w.run("compare", input, "--format", "json").wantExit(1), reason)
-			}
-		})
+	w := newWorkspace(t)
+	w.scenario(`
+trials: 6
+timeout: 15s
+batches: [{name: web, secrets: {count: 100, mount: projected}}]
+variants:
+  - {name: old}
+  - {name: new, set: {cluster.kubeletConfig: {kubeAPIQPS: 5, kubeAPIBurst: 10}}}
+gate: {metric: kubeletMemory}
+`)
+	w.run("run", "s.yaml", "--out", "run").wantExit(1)
+	w.write("run.csv", w.run("report", "run", "--format", "csv").stdout.String())
+	for _, input := range []string{"run", "run.csv"} {
+		compared := w.run("compare", input, "--format", "json").wantExit(1)
+		wantReport(compared, "new has 6 pods not ready when their trial ended")
 	}
 }

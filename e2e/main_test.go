@@ -34,8 +34,15 @@ func binary() string {
 	return path
 }
 
-// long skips a test that is too long for `make test`.
-func long(t testing.TB) {
+// long marks a test that is too long for `make test`, and can run beside others.
+func long(t *testing.T) {
+	t.Helper()
+	longAlone(t)
+	t.Parallel()
+}
+
+// longAlone is long for a test that needs the process or the machine to itself.
+func longAlone(t testing.TB) {
 	t.Helper()
 	if os.Getenv("PODSTALL_LONG") == "" {
 		t.Skip("a long test; `make test-long` runs it")

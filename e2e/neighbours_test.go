@@ -20,7 +20,7 @@ faults:
 
 // It is not parallel, as other tests change the host's mount table.
 func TestNoNeighbourOutlivesAKill(t *testing.T) {
-	long(t)
+	longAlone(t)
 	w := newWorkspace(t)
 	w.scenario(everyNeighbour)
 	before := hostState(t)

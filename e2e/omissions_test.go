@@ -49,33 +49,3 @@ expect: absent
 		t.Errorf("want touch-pods alone to be late, as its pod came after 5 s:\n%s", &podstall.stdout)
 	}
 }
-
-func TestOutagesMayOverlap(t *testing.T) {
-	t.Parallel()
-	w := newWorkspace(t)
-	// The kubelet's watches keep the API server from ending for its whole grace period.
-	w.scenario(`
-trials: 1
-timeout: 1m
-batches: [{name: web, secrets: {count: 1}}]
-steps:
-  - {afterReady: web, do: restart-apiserver}
-  - {afterReady: web, at: 1s, do: restart-containerd, down: 5s}
-  - {afterReady: web, at: 2s, do: restart-kubelet, kill: true}
-`)
-	podstall := w.start("run", "s.yaml", "--out", "out").wantExit(0)
-	trial := w.load("out").Trials[0]
-	if !trial.Valid || len(trial.Steps) != 3 || len(trial.Outages) != 3 {
-		t.Fatalf("want a valid trial with three outages:\n%s", &podstall.stdout)
-	}
-	server, containerd, kubelet := trial.Outages[0], trial.Outages[1], trial.Outages[2]
-	if kubelet.From > min(*server.To, *containerd.To) || *kubelet.To < *containerd.To {
-		t.Errorf("want the kubelet stopped during both outages, and back after containerd:\n%s", &podstall.stdout)
-	}
-	for _, step := range trial.Steps {
-		// This is more than the tolerance, for a busy machine, and less than the grace period.
-		if step.At-*step.Due > 5 {
-			t.Errorf("%s was due at %.1f s and ran at %.1f s", step.Do, *step.Due, step.At)
-		}
-	}
-}

@@ -15,7 +15,7 @@ import (
 // BenchmarkOverhead sets podstall's own CPU time beside its cluster's, over the
 // largest built-in scenario. With -artifacts the run folder is kept.
 func BenchmarkOverhead(b *testing.B) {
-	long(b)
+	longAlone(b)
 	w := newWorkspace(b)
 	podstall := w.start("run", "spark-secrets", "--out", filepath.Join(b.ArtifactDir(), "spark-secrets"))
 	groups := cgroupsOf(b, w.awaitProgram(podstall, "etcd"))

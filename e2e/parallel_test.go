@@ -10,9 +10,9 @@ import (
 	"github.com/podstall/podstall/harness/results"
 )
 
-// Each scenario has a gate that fails. The test needs a quiet machine.
-func TestParallelAutoChangesNoVerdict(t *testing.T) {
-	long(t)
+// BenchmarkParallelAuto times two scenarios in turn and with `auto`. Each has a gate that must fail both ways.
+// Trials overlap only on a quiet machine.
+func BenchmarkParallelAuto(b *testing.B) {
 	for name, c := range map[string]struct {
 		scenario string
 		overlaps bool
@@ -26,16 +26,16 @@ cluster: {kubernetes: 1.34.3}
 batches: [{name: a, pods: 10}]
 variants: [{name: base}, {name: worse, set: {batches.a.pods: 50}}]`, false},
 	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorkspace(t)
+		b.Run(name, func(b *testing.B) {
+			w := newWorkspace(b)
 			w.scenario(c.scenario + "\ntrials: 6\nmaxTrials: 6\ngate: {maxRatio: 1.2}")
 			for _, parallel := range []string{"1", "auto"} {
 				began := time.Now()
 				podstall := w.run("run", "s.yaml", "--out", parallel, "--parallel", parallel, "--seed", "1").wantExit(1)
-				t.Logf("--parallel %s took %s:\n%s", parallel, time.Since(began).Round(time.Second), &podstall.stdout)
+				b.Logf("--parallel %s took %s:\n%s", parallel, time.Since(began).Round(time.Second), &podstall.stdout)
 			}
 			if got := overlap(w.load("auto").Trials); got != c.overlaps {
-				t.Errorf("trials overlapped: %t", got)
+				b.Errorf("trials overlapped: %t", got)
 			}
 		})
 	}

@@ -67,6 +67,20 @@ func TestOneScenarioOnThreeLocalNodesAndThroughExisting(t *testing.T) {
 			}
 			return ctx
 		}).
+		Assess("doctor finds both providers ready", step(func(t *testing.T) {
+			wantInOutput(t, w.run("doctor", "--provider", "local").wantExit(0), "local: ready")
+			doctor := w.run("doctor", "--provider", "existing", "--kubeconfig", kubeconfig)
+			wantInOutput(t, doctor.wantExit(0), "existing: ready")
+		})).
+		Assess("versions lists the release that ran as cached", step(func(t *testing.T) {
+			wantInOutput(t, w.run("versions", "kubernetes").wantExit(0), "kubernetes 1.34.3 yes")
+		})).
+		Assess("capture writes a valid scenario of the live pods", step(func(t *testing.T) {
+			capture := w.run("capture", "--namespace", "podstall", "--kubeconfig", kubeconfig).wantExit(0)
+			wantInOutput(t, capture, "kind: Deployment", "pods: 6", "1.34.3")
+			w.write("captured.yaml", capture.stdout.String())
+			w.run("validate", "captured.yaml").wantExit(0)
+		})).
 		Assess("existing asks first", step(func(*testing.T) {
 			w.run(append(existing, "--yes")...).wantExit(2).wantStderr("--any-node")
 			w.run(append(existing, "--any-node")...).wantExit(2).wantStderr("--yes")
@@ -167,11 +181,13 @@ func TestEveryContainerdIsReadBack(t *testing.T) {
 	w := newWorkspace(t)
 	w.scenario("batches: [{name: a, pods: 1, secrets: {count: 1}}]\ntrials: 1\n")
 	versions := []string{"1.4.13", "1.6.20", "1.7.24", "2.2.10"}
-	w.run("run", "s.yaml", "--kubernetes", "1.25.3", "--containerd", strings.Join(versions, ","), "--out", "out").wantExit(0)
-	trials := w.load("out").Trials
+	w.run("run", "s.yaml", "--kubernetes", "1.25.3", "--containerd", strings.Join(versions, ","),
+		"--parallel", "auto", "--out", "out").wantExit(0)
+	run := w.load("out")
 	for i, version := range versions {
-		wantAllReady(t, trials[i], 1)
-		if got := trials[i].Versions.Containerd; got != version {
+		trial := run.TrialsOf(run.Variants[i].Name)[0]
+		wantAllReady(t, trial, 1)
+		if got := trial.Versions.Containerd; got != version {
 			t.Errorf("read back containerd %s, want %s", got, version)
 		}
 	}

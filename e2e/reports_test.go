@@ -8,24 +8,6 @@ import (
 	"testing"
 )
 
-// A kubelet's limiter sets the pace of these shapes, so a busy machine cannot
-// decide their verdicts.
-const (
-	limiterBound = `
-batches:
-  - {name: web, pods: 3, secrets: {count: 20}}
-gate: {maxRatio: 1.2}
-`
-	throttled = `
-cluster:
-  kubeletConfig: {kubeAPIQPS: 2, kubeAPIBurst: 2}
-batches:
-  - {name: web, pods: 2, secrets: {count: 10}}
-maxTrials: 12
-gate: {maxRatio: 1.2}
-`
-)
-
 func wantInOutput(t *testing.T, p *process, texts ...string) {
 	t.Helper()
 	// Where a sentence wraps depends on the figures in it.
@@ -50,34 +32,11 @@ func TestShardsMergeIntoOneReport(t *testing.T) {
 	wantInOutput(t, w.run("compare", "shards").wantExit(3), "from only 2 trials")
 	wantInOutput(t, w.run("report", "shards/1", "shards/2").wantExit(0), "2 rounds", "4/4", "kubeletMemory", "Kubelet's CPU", "profiled")
 	wantInOutput(t, w.run("report", "shards", "--export", "issue").wantExit(0), "issue.md", "kind.yaml", "round-2/node-1-cpu.pprof", "round-2/node-1-heap.pprof")
+	wantInOutput(t, w.run("trend", "shards", "--format", "json").wantExit(0), `"ready"`)
 	w.run("validate", "issue/scenario.yaml").wantExit(0)
 
 	page, err := os.ReadFile(w.path("shards/1/report.html"))
 	if check(t, err); !strings.Contains(string(page), `"n":"web-1"`) {
 		t.Error("the shard's HTML report lacks a pod")
 	}
-}
-
-func TestGatePassesAnUpgrade(t *testing.T) {
-	long(t)
-	w := newWorkspace(t)
-	w.scenario(limiterBound)
-	for _, shard := range []string{"1", "2"} {
-		w.run("run", "s.yaml", "--kubernetes", "1.21.2,1.34.3", "--seed", "7", "--shard", shard+"/2", "--out", "shards/"+shard).wantExit(0)
-	}
-	wantInOutput(t, w.run("compare", "shards").wantExit(0), "PASS: The p95 ready time of 1.34.3 is 0.")
-}
-
-func TestGateFailsADowngrade(t *testing.T) {
-	long(t)
-	w := newWorkspace(t)
-	w.scenario(limiterBound)
-	wantInOutput(t, w.run("run", "s.yaml", "--kubernetes", "1.34.3,1.21.2").wantExit(1), "FAIL: The p95 ready time of 1.21.2")
-}
-
-func TestGatePassesAVersionAgainstItself(t *testing.T) {
-	long(t)
-	w := newWorkspace(t)
-	w.scenario(throttled)
-	wantInOutput(t, w.run("run", "s.yaml", "--kubernetes", "1.34.3,1.34.3").wantExit(0), "PASS:")
 }

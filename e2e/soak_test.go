@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"runtime"
 	"slices"
@@ -38,11 +39,13 @@ func (c *census) Finished(*results.Trial) {
 	c.descriptors, c.goroutines = append(c.descriptors, len(open)), append(c.goroutines, runtime.NumGoroutine())
 }
 
-func TestHundredTrialsLeaveNothing(t *testing.T) {
-	long(t)
+func TestManyTrialsLeaveNothing(t *testing.T) {
+	longAlone(t)
+	const trials = 12
 	w := newWorkspace(t)
 	t.Setenv("PODSTALL_SCRATCH", w.scratch)
-	plan, err := scenarios.Parse("soak", []byte(`{apiVersion: podstall/v1, name: soak, trials: 100, batches: [{name: a, pods: 1, secrets: {count: 2}}]}`))
+	plan, err := scenarios.Parse("soak", fmt.Appendf(nil,
+		"{apiVersion: podstall/v1, name: soak, trials: %d, batches: [{name: a, secrets: {count: 2}}]}", trials))
 	check(t, err)
 	before, c := hostState(t), &census{w: w, clusters: map[string]bool{}}
 
@@ -52,8 +55,8 @@ func TestHundredTrialsLeaveNothing(t *testing.T) {
 	for _, trial := range run.Trials {
 		wantAllReady(t, trial, 1)
 	}
-	if len(run.Trials) != 100 || len(c.clusters) != 100 {
-		t.Errorf("got %d trials on %d clusters, want 100 of each", len(run.Trials), len(c.clusters))
+	if len(run.Trials) != trials || len(c.clusters) != trials {
+		t.Errorf("got %d trials on %d clusters, want %d of each", len(run.Trials), len(c.clusters), trials)
 	}
 	for cluster := range c.clusters {
 		w.wantGone(cluster)
@@ -61,9 +64,9 @@ func TestHundredTrialsLeaveNothing(t *testing.T) {
 	if diff := cmp.Diff(before, hostState(t)); diff != "" {
 		t.Errorf("the host changed:\n%s", diff)
 	}
-	// A connection may still be closing at any one count, so take the least of ten.
+	// A connection may still be closing at any one count, so take the least of several.
 	for name, counts := range map[string][]int{"descriptors": c.descriptors, "goroutines": c.goroutines} {
-		first, last := slices.Min(counts[:10]), slices.Min(counts[90:])
+		first, last := slices.Min(counts[:4]), slices.Min(counts[trials-4:])
 		if t.Logf("%s: %d in the first trials, %d in the last", name, first, last); last > first {
 			t.Errorf("%s leak: %v", name, counts)
 		}

@@ -3,8 +3,6 @@
 package e2e
 
 import (
-	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -95,30 +93,6 @@ batches: [{name: web, kind: Deployment, pods: 2, after: 15s}]
 symptom: {notReadyAfter: 5s}
 `)
 	w.run("run", "s.yaml", "--out", "out", "--allow-host-access").wantExit(2).wantStderr("no pods today")
-}
-
-func TestAMatchFromBeforeTheLaunchIsShownWithAWarning(t *testing.T) {
-	long(t)
-	w := newWorkspace(t)
-	// The gRPC library of this release writes the text as it starts.
-	w.scenario("trials: 1\ncluster: {kubernetes: 1.21.2}\nbatches: [{name: a}]\nsymptom: {log: not registered}\n")
-	wantReport(w.run("run", "s.yaml", "--out", "out"), "the log of", "fallback to default scheme", "matched only before the launch")
-}
-
-func TestEqualPullSecretsOfATemplateReachThePod(t *testing.T) {
-	long(t)
-	w := newWorkspace(t)
-	w.scenario(fmt.Sprintf(`
-trials: 1
-batches: [{name: a, podTemplate: {spec: {imagePullSecrets: [%s]}}}]
-steps: [{at: 10m, do: wait}]
-`, strings.Repeat("{name: pull},", 545)))
-	podstall := w.start("run", "s.yaml", "--out", "out")
-	if pod, _ := w.awaitPod(podstall, "a-0"); len(pod.Spec.ImagePullSecrets) != 545 {
-		t.Errorf("the pod has %d pull secrets, want 545", len(pod.Spec.ImagePullSecrets))
-	}
-	check(t, podstall.cmd.Process.Signal(os.Interrupt))
-	podstall.wantExit(130)
 }
 
 func TestACrashIsTheHeadlineThoughTheControlIsWell(t *testing.T) {

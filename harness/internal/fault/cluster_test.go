@@ -60,6 +60,7 @@ func answered(t *testing.T, server cluster.Server, labels ...string) (count floa
 }
 
 func TestFaultsOnTheWire(t *testing.T) {
+	t.Parallel()
 	const lag = 3 * time.Second
 	c := launch(t, `cluster: {kubernetes: 1.34.3, apiServers: 2}, faults: [
 		{target: api, match: {client: operator, verb: list, resource: secrets}, delay: 3s},
@@ -145,6 +146,7 @@ func expectToMove(t *testing.T, c cluster.Cluster) {
 
 func TestTheObserverGoesRoundEtcdFaults(t *testing.T) {
 	clustertest.Long(t)
+	t.Parallel()
 	c := launch(t, `cluster: {kubernetes: 1.34.3, apiServers: 2}, faults: [{target: etcd, match: {verb: get, resource: namespaces}, error: no leader}]`)
 	get := func(config *rest.Config) error {
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)

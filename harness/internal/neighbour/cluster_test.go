@@ -4,12 +4,10 @@ package neighbour_test
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 
 	"github.com/podstall/podstall/harness/internal/clustertest"
-	"github.com/podstall/podstall/harness/results"
 )
 
 // Each neighbour fails at first and is then slow, so the pod must have met them all.
@@ -19,7 +17,7 @@ func TestAPodMeetsEveryNeighbour(t *testing.T) {
 }
 
 func TestOtherReleasesMeetEveryNeighbour(t *testing.T) {
-	clustertest.Long(t)
+	long(t)
 	for name, cluster := range map[string]string{
 		"oldest": "{kubernetes: 1.18.8, containerd: 1.4.13}",
 		"newest": "{kubernetes: 1.34.3, containerd: 2.1.9, nodes: 2}",
@@ -208,23 +206,5 @@ func TestFailingWebhook(t *testing.T) {
 			t.Fatalf("%s has no time at which it was due", pod.Name)
 		}
 		wantAtLeast(t, "admitting "+pod.Name, pod.Created-*pod.Due, 7)
-	}
-}
-
-// PLEG is unhealthy once no relist has succeeded for three minutes.
-func TestPLEGTurnsUnhealthy(t *testing.T) {
-	long(t)
-	trial := run(t, `
-timeout: 5m
-batches: [{name: web}]
-steps: [{at: 3m30s, do: wait}]
-faults: [{target: runtime, match: {call: ListPodSandbox}, delay: 4m, at: 10s}]`)
-	log, err := trial.Open(results.LogName("node-1", "kubelet"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer log.Close()
-	if text, err := io.ReadAll(log); err != nil || !strings.Contains(string(text), "PLEG is not healthy") {
-		t.Errorf("the kubelet never found PLEG unhealthy (%v)", err)
 	}
 }

@@ -5,8 +5,6 @@ package neighbour_test
 import (
 	"strings"
 	"testing"
-
-	"github.com/podstall/podstall/harness/internal/clustertest"
 )
 
 func TestPrograms(t *testing.T) {
@@ -28,10 +26,10 @@ batches:
 }
 
 func TestProgramsThatFail(t *testing.T) {
-	clustertest.Long(t)
-	t.Parallel()
+	long(t)
 	for _, release := range []string{"1.21.2", "1.34.3"} {
 		t.Run(release, func(t *testing.T) {
+			t.Parallel()
 			trial := run(t, `
 cluster: {kubernetes: `+release+`}
 timeout: 50s
@@ -57,13 +55,13 @@ batches:
 
 // Under Get, the kubelet fetches a pull secret once for each time that it is listed.
 func TestRepeatedPullSecrets(t *testing.T) {
-	clustertest.Long(t)
-	t.Parallel()
+	long(t)
 	for name, batch := range map[string]string{
 		"repeat":      "pullSecrets: {count: 1, repeat: 60}",
 		"podTemplate": "pullSecrets: {count: 1}, podTemplate: {spec: {imagePullSecrets: [" + strings.Repeat("{name: a-0-pull-0},", 60) + "]}}",
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			trial := run(t, `
 cluster: {kubeletConfig: {configMapAndSecretChangeDetectionStrategy: Get, kubeAPIQPS: 5, kubeAPIBurst: 10}}
 batches: [{name: a, `+batch+`}]`)

@@ -54,8 +54,10 @@ func TestBatches(t *testing.T) {
 
 func TestBatchesOnOldReleases(t *testing.T) {
 	clustertest.Long(t)
+	t.Parallel()
 	for _, version := range []string{"1.18.8", "1.21.2"} {
 		t.Run(version, func(t *testing.T) {
+			t.Parallel()
 			c := clustertest.Start(t, parse(t, fmt.Sprintf(
 				"cluster: {nodes: 2, kubernetes: %s, kubeletConfig: {kubeAPIQPS: 50, kubeAPIBurst: 100}}\nbatches: [{name: p}]", version)))
 			together(t, c, batchTests)

@@ -270,6 +270,7 @@ func nodeIsRemoved(t *testing.T, c cluster.Cluster) {
 // TestLastingFaults holds the faults that take as long as podstall retries.
 func TestLastingFaults(t *testing.T) {
 	clustertest.Long(t)
+	t.Parallel()
 	together(t, clustertest.Start(t, nil), map[string]func(*testing.T, cluster.Cluster){
 		"the API server is gone": func(t *testing.T, c cluster.Cluster) {
 			gone, leave := context.WithCancel(t.Context())

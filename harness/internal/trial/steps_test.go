@@ -229,8 +229,36 @@ steps:
 	}
 }
 
+func TestOutagesMayOverlap(t *testing.T) {
+	t.Parallel()
+	// The kubelet's watches keep the API server from ending for its whole grace period.
+	result := runValid(t, Spec{Cluster: clustertest.Start(t, nil), Scenario: parse(t, `
+timeout: 1m
+batches: [{name: web, secrets: {count: 1}}]
+steps:
+  - {afterReady: web, do: restart-apiserver}
+  - {afterReady: web, at: 1s, do: restart-containerd, down: 5s}
+  - {afterReady: web, at: 2s, do: restart-kubelet, kill: true}
+`)})
+	if len(result.Steps) != 3 || len(result.Outages) != 3 {
+		t.Fatalf("got the steps %+v and the outages %+v, want three of each", result.Steps, result.Outages)
+	}
+	server, containerd, kubelet := result.Outages[0], result.Outages[1], result.Outages[2]
+	if kubelet.From > min(*server.To, *containerd.To) || *kubelet.To < *containerd.To {
+		t.Errorf("the kubelet was away from %.1f s to %.1f s; the server was back at %.1f s and containerd at %.1f s",
+			kubelet.From, *kubelet.To, *server.To, *containerd.To)
+	}
+	for _, step := range result.Steps {
+		// This is more than the tolerance, for a busy machine, and less than the grace period.
+		if step.At-*step.Due > 5 {
+			t.Errorf("%s was due at %.1f s and ran at %.1f s", step.Do, *step.Due, step.At)
+		}
+	}
+}
+
 func TestASlowWebhookShowsInAdmitted(t *testing.T) {
 	clustertest.Long(t)
+	t.Parallel()
 	s := parse(t, `
 timeout: 3m
 faults: [{target: webhook, delay: 8s}]
@@ -247,6 +275,7 @@ batches: [{name: bare, pods: 2}, {name: set, kind: Deployment}]
 
 func TestALongOutageOfTheAPIServer(t *testing.T) {
 	clustertest.Long(t)
+	t.Parallel()
 	result := runOn(t, clustertest.Start(t, nil), parse(t, `
 timeout: 1m
 batches: [{name: before}, {name: during, afterReady: before, after: 15s}]
@@ -260,6 +289,7 @@ steps: [{afterReady: before, do: restart-apiserver, down: 80s}]
 
 func TestAnUpdateWaitsForThePodsSync(t *testing.T) {
 	clustertest.Long(t)
+	t.Parallel()
 	result := runOn(t, clustertest.Start(t, nil), parse(t, `
 timeout: 3m
 batches: [{name: left, secrets: {count: 1}}, {name: touched, secrets: {count: 1}}]

@@ -14,6 +14,7 @@ import (
 
 func TestADeclaredOutageIsNotBreakage(t *testing.T) {
 	clustertest.Long(t)
+	t.Parallel()
 	c := clustertest.Start(t, nil)
 	runs := func(p cluster.Process) bool {
 		usage, err := c.(cluster.Meter).Usage(t.Context())
