@@ -88,6 +88,7 @@ func TestWhatFollowsReadiness(t *testing.T) {
 
 func TestHowLongAReadyPodIsWatched(t *testing.T) {
 	probe := &corev1.Probe{PeriodSeconds: 1, TimeoutSeconds: 10, FailureThreshold: 3}
+	failing := Programs{Known: map[string]scenarios.Program{"": {Probe: scenarios.ProbeLiveness, PassAfter: scenarios.Never}}}
 	exits := func(after time.Duration) Programs {
 		return Programs{Known: map[string]scenarios.Program{"": {ExitAfter: new(scenarios.Duration(after))}}}
 	}
@@ -103,6 +104,7 @@ func TestHowLongAReadyPodIsWatched(t *testing.T) {
 		"a disturbance at 20 s": {corev1.Container{ReadinessProbe: probe}, Programs{}, true, 29, 29},
 		"a liveness probe":      {corev1.Container{LivenessProbe: probe}, Programs{}, false, 9, 9},
 		"a probe that may hang": {corev1.Container{LivenessProbe: probe}, Programs{MayHang: true}, false, 36, 36},
+		"a probe that fails":    {corev1.Container{LivenessProbe: probe}, failing, false, 36, 36},
 		"an early exit":         {programs: exits(10 * time.Second), brief: 15, thorough: 15},
 		"a late exit":           {programs: exits(100 * time.Second), thorough: 105},
 		"other people's code":   {programs: Programs{Unknown: time.Minute}, thorough: 60},

@@ -82,7 +82,9 @@ func (p Programs) hazards(spec *corev1.PodSpec) (all []hazard) {
 // timeToFail is how long a probe takes to show that it has begun to fail.
 func (p Programs) timeToFail(probe *corev1.Probe, program scenarios.Program) time.Duration {
 	period, answer := seconds(probe.PeriodSeconds), seconds(probe.TimeoutSeconds)
-	if !p.MayHang && p.Unknown == 0 {
+	// A liveness probe that is meant to fail gets its whole timeout, as a busy node is slow to run it.
+	meantToFail := program.Probe == scenarios.ProbeLiveness && program.PassAfter != 0
+	if !p.MayHang && p.Unknown == 0 && !meantToFail {
 		answer = min(answer, program.AnswerIn.Std())
 	}
 	return period + time.Duration(probe.FailureThreshold)*max(period, answer) + reportingTime
