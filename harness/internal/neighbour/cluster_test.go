@@ -166,7 +166,8 @@ func TestInlineAgainstPlainSecrets(t *testing.T) {
 
 // The first pod on a volume walks it under either policy. The next does only under Always.
 func TestFSGroupChangePolicy(t *testing.T) {
-	long(t)
+	// It is not parallel, as it keeps a CPU busy and compares times.
+	clustertest.Long(t)
 	walks := func(policy string) (first, next float64) {
 		trial := run(t, `
 batches:
