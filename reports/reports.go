@@ -1,15 +1,18 @@
 // Package reports writes stored results for people and for programs. A report
-// is a pure function of a run folder.
+// is a pure function of a run folder: each format writes the same view of it,
+// and those for people draw the sections that layout.go lists.
 package reports
 
 import (
+	"bufio"
+	"fmt"
 	"io"
-	"strings"
+	"slices"
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/compare"
-	"github.com/podstall/podstall/reports/internal/report"
-	"github.com/podstall/podstall/reports/internal/verdict"
+	"github.com/podstall/podstall/reports/render"
+	"github.com/podstall/podstall/reports/render/section"
 )
 
 // A Format is a way to write a report.
@@ -32,17 +35,8 @@ const (
 )
 
 // Formats lists every format.
-func Formats() (formats []Format) {
-	for _, f := range report.Formats() {
-		formats = append(formats, Format(f.Name))
-	}
-	return formats
-}
-
-// ParseFormat reads the name of a format, in any letter case.
-func ParseFormat(name string) (Format, error) {
-	f, err := report.FormatNamed(strings.ToLower(name))
-	return Format(f.Name), err
+func Formats() []Format {
+	return []Format{Text, Markdown, HTML, JSON, CSV, JUnit, Benchstat, SVG, OpenMetrics}
 }
 
 // Options adjust a report. The zero value suits a file or a pipe.
@@ -58,39 +52,79 @@ type Options struct {
 	Batch string
 }
 
+// A report is a run's view or a comparison. Each can be written in every format.
+type report interface {
+	writeText(io.Writer) error
+	writeMarkdown(io.Writer) error
+	writeHTML(io.Writer) error
+	writeJSON(io.Writer) error
+	writeCSV(io.Writer) error
+	writeJUnit(io.Writer) error
+	writeBenchstat(io.Writer) error
+	writeSVG(io.Writer) error
+	writeOpenMetrics(io.Writer) error
+}
+
+func (f Format) write(w io.Writer, r report) error {
+	write, ok := map[Format]func(io.Writer) error{
+		Text: r.writeText, Markdown: r.writeMarkdown, HTML: r.writeHTML, JSON: r.writeJSON, CSV: r.writeCSV,
+		JUnit: r.writeJUnit, Benchstat: r.writeBenchstat, SVG: r.writeSVG, OpenMetrics: r.writeOpenMetrics,
+	}[f]
+	if !ok {
+		return fmt.Errorf("unknown format %q; use one of %v", f, Formats())
+	}
+	return buffered(w, write)
+}
+
 // Write reports on a run.
 func Write(w io.Writer, run *results.Run, format Format, options Options) error {
-	return report.Write(w, run, string(format), report.Options(options))
+	// Of the formats, only Markdown is made for posting.
+	options.KeepValues = options.KeepValues || format != Markdown
+	v, err := newPublicView(run, options)
+	if err != nil {
+		return err
+	}
+	return format.write(w, v)
 }
 
 // WriteComparison reports on a comparison alone, whatever its timings came from.
 func WriteComparison(w io.Writer, result *compare.Result, format Format, options Options) error {
-	return report.WriteComparison(w, result, string(format), report.Options(options))
+	return format.write(w, comparison{result, options})
 }
 
 // WriteWarnings writes a comparison's warnings as text, for the formats that have no place for them.
-func WriteWarnings(w io.Writer, result *compare.Result) error { return report.WriteWarnings(w, result) }
-
-// WriteTrend follows each quantity over many runs, and marks where it shifted.
-// The format is Text, Markdown, HTML or JSON.
-func WriteTrend(w io.Writer, runs []*results.Run, format Format, options Options) error {
-	return report.WriteTrend(w, runs, string(format), report.Options(options))
+func WriteWarnings(w io.Writer, result *compare.Result) error {
+	for _, warning := range result.Warnings {
+		if err := render.Text(w, section.Document{Title: "warning", Subtitle: warning}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// Export writes what a bug report needs to a new or empty folder: the Markdown
-// with its chart, the HTML, the scenario, and for each variant its profiles, the
-// lines that are quoted, and the plain files that repeat it without podstall.
-// It returns the paths that it wrote.
-func Export(dir string, run *results.Run, options Options) ([]string, error) {
-	return report.Export(dir, run, report.Options(options))
+// buffered lets a writer ignore errors: the first one is kept for Flush.
+func buffered(w io.Writer, write func(io.Writer) error) error {
+	out := bufio.NewWriterSize(w, 64<<10)
+	if err := write(out); err != nil {
+		return err
+	}
+	return out.Flush()
 }
 
-// Judge returns the code with which `podstall run` exits after a run, and unless
-// that is 0, a few words on why. The report's headline gives the full reason.
-func Judge(run *results.Run) (exitCode int, why string) {
-	v := verdict.Of(run)
-	return v.ExitCode, v.Why
+func mapped[A, B any](in []A, f func(A) B) []B {
+	out := make([]B, len(in))
+	for i, v := range in {
+		out[i] = f(v)
+	}
+	return out
 }
 
-// ExitCode returns the code with which a command exits on a verdict.
-func ExitCode(v compare.Verdict) int { return verdict.ExitCode(v) }
+// unique drops repeats and keeps the order.
+func unique[T comparable](values []T) []T {
+	seen := make(map[T]bool, len(values))
+	return slices.DeleteFunc(slices.Clone(values), func(v T) bool {
+		repeat := seen[v]
+		seen[v] = true
+		return repeat
+	})
+}

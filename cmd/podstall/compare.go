@@ -57,7 +57,7 @@ The exit code is 0 for pass, 1 for fail and 3 for inconclusive.`,
 				return err
 			}
 		}
-		if code := reports.ExitCode(result.Verdict); code != exitOK {
+		if code := reports.ExitCode(result.Verdict); code != reports.ExitOK {
 			return exitError{code: code}
 		}
 		return nil

@@ -93,7 +93,7 @@ func diagnoseRun(rules diagnose.Rules, dirs []string, namespace string) (diagnos
 	}
 	d, err := rules.Run(run)
 	if errors.Is(err, diagnose.ErrNoValidTrial) {
-		err = exitError{exitBroken, err}
+		err = exitError{reports.ExitBroken, err}
 	}
 	return d, err
 }

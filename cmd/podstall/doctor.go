@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podstall/podstall/harness"
+	"github.com/podstall/podstall/reports"
 )
 
 func newDoctorCommand() *cobra.Command {
@@ -42,7 +43,7 @@ Nothing is changed or fetched, and your own cluster is asked only with
 				fmt.Fprintln(cmd.OutOrStdout(), "existing: not checked; add --provider existing to ask your cluster")
 			}
 			if !slices.ContainsFunc(checkups, harness.Checkup.OK) {
-				return exitError{exitBroken, errors.New("no provider that was checked can run yet")}
+				return exitError{reports.ExitBroken, errors.New("no provider that was checked can run yet")}
 			}
 			return nil
 		},

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podstall/podstall/harness"
+	"github.com/podstall/podstall/reports"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -32,7 +33,7 @@ Like a real operator it puts finalizers on pods, so delete them while it runs.`,
 				return err
 			}
 			if err := operator.Run(cmd.Context()); err != nil {
-				return exitError{exitBroken, err}
+				return exitError{reports.ExitBroken, err}
 			}
 			return nil
 		},

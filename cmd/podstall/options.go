@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podstall/podstall/harness"
+	"github.com/podstall/podstall/reports"
 )
 
 // harnessFlags are the flags of every command that runs trials.
@@ -91,5 +92,5 @@ func harnessError(err error) error {
 	if err == nil || harness.IsRefusal(err) {
 		return err
 	}
-	return exitError{exitBroken, err}
+	return exitError{reports.ExitBroken, err}
 }

@@ -9,16 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podstall/podstall/harness"
-)
-
-// The exit codes.
-const (
-	exitOK           = 0
-	exitFailed       = 1
-	exitUsage        = 2
-	exitInconclusive = 3
-	exitBroken       = 4
-	exitInterrupted  = 130
+	"github.com/podstall/podstall/reports"
 )
 
 // An exitError chooses the exit code; any other error is bad usage or input.
@@ -66,18 +57,18 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 
 	err := root.ExecuteContext(ctx)
 	if err == nil {
-		return exitOK
+		return reports.ExitOK
 	}
 	if text := err.Error(); text != "" {
 		root.PrintErrln("podstall:", printable(text))
 	}
 	if ctx.Err() != nil {
-		return exitInterrupted
+		return reports.ExitInterrupted
 	}
 	if exit, ok := errors.AsType[exitError](err); ok {
 		return exit.code
 	}
-	return exitUsage
+	return reports.ExitUsage
 }
 
 // endOnSignal has a command that only reads and computes return as soon as it is

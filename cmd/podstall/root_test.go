@@ -5,6 +5,8 @@ import (
 	"io"
 	"testing"
 	"time"
+
+	"github.com/podstall/podstall/reports"
 )
 
 func TestASignalEndsACommandThatIsReading(t *testing.T) {
@@ -12,7 +14,7 @@ func TestASignalEndsACommandThatIsReading(t *testing.T) {
 		// Nothing is ever written, so the command itself cannot end.
 		stdin, silent := io.Pipe()
 		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-		if code := execute(ctx, []string{command, "-"}, stdin, io.Discard, io.Discard); code != exitInterrupted {
+		if code := execute(ctx, []string{command, "-"}, stdin, io.Discard, io.Discard); code != reports.ExitInterrupted {
 			t.Errorf("%s exited with %d", command, code)
 		}
 		cancel()

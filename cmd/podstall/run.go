@@ -86,9 +86,9 @@ func (f *runFlags) run(cmd *cobra.Command, scenario string) error {
 		return cutShort(cmd, run, err)
 	}
 	if err := errors.Join(printReport(cmd, run), writeHTML(cmd, run)); err != nil {
-		return exitError{exitBroken, err}
+		return exitError{reports.ExitBroken, err}
 	}
-	if code, why := reports.Judge(run); code != exitOK {
+	if code, why := reports.Judge(run); code != reports.ExitOK {
 		return exitError{code, errors.New(why)}
 	}
 	return nil
@@ -100,11 +100,11 @@ func cutShort(cmd *cobra.Command, run *results.Run, err error) error {
 	if harness.IsRefusal(err) {
 		return err
 	}
-	code := exitBroken
+	code := reports.ExitBroken
 	if cmd.Context().Err() != nil {
 		err = errors.New("interrupted")
-	} else if judged, why := reports.Judge(run); judged == exitFailed {
-		code, err = exitFailed, errors.Join(errors.New(why), err, printReport(cmd, run))
+	} else if judged, why := reports.Judge(run); judged == reports.ExitFailed {
+		code, err = reports.ExitFailed, errors.Join(errors.New(why), err, printReport(cmd, run))
 	}
 	return exitError{code, fmt.Errorf("%w\n%d finished trial(s) are kept; to go on, repeat the command with --resume --out %s", err, len(run.Trials), run.Dirs[0])}
 }

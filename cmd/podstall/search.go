@@ -75,9 +75,9 @@ func (f *searchFlags) search(cmd *cobra.Command, scenario string, ask question) 
 	case err != nil && cmd.Context().Err() != nil:
 		return fmt.Errorf("interrupted; to go on, repeat the command with --resume --out %s", f.out)
 	case errors.As(err, new(search.HarnessError)):
-		return exitError{exitBroken, err}
+		return exitError{reports.ExitBroken, err}
 	case errors.Is(err, search.ErrNoAnswer):
-		return exitError{exitInconclusive, err}
+		return exitError{reports.ExitInconclusive, err}
 	}
 	return err
 }

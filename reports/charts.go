@@ -1,0 +1,200 @@
+package reports
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/podstall/podstall/internal/stats"
+
+	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/render/chart"
+	"github.com/podstall/podstall/reports/render/section"
+	"github.com/podstall/podstall/scenarios"
+)
+
+const rowHeight = 58
+
+func (v *view) timeCharts() blocks {
+	if len(v.validTrials()) == 0 {
+		return nil
+	}
+	charts := section.Columns{section.Figure{Chart: v.distributionChart(v.subject), File: v.chartFile}}
+	for _, name := range v.podTimesWorthAChart() {
+		if q := name.Quantity(); name != v.subject.Name {
+			charts = append(charts, section.Figure{Chart: v.distributionChart(q)})
+		}
+	}
+	switch result := v.comparison(); {
+	case result == nil:
+		g := v.firstGate()
+		charts = append(charts, spreadChart(g, mapped(v.variants, func(vr *variant) compare.Side {
+			return compare.Side{Name: vr.Name, Values: statOfEach(vr.valuesFor(g), g.Stat)}
+		})))
+	case v.gated():
+		charts = append(charts, gateCharts(result)...)
+	default:
+		charts = append(charts, spreadChart(result.Gate, sides(result)), ratioChart(result, noLimit))
+	}
+	return blocks{charts}
+}
+
+// podTimesWorthAChart includes the starts only if they tell another story than readiness.
+func (v *view) podTimesWorthAChart() []quantity.Name {
+	const visiblyLater = 1.1
+	for _, vr := range v.variants {
+		started, ready := vr.pool(quantity.Started), vr.pool(quantity.Ready)
+		if ready.Unfinished() != started.Unfinished() || ready.Median().Low > visiblyLater*started.Median().Low {
+			return []quantity.Name{quantity.Ready, quantity.Started}
+		}
+	}
+	return nil
+}
+
+func gateCharts(all *compare.Result) (charts section.Columns) {
+	for _, r := range all.Each() {
+		if len(r.Comparisons) > 0 {
+			charts = append(charts, spreadChart(r.Gate, sides(r)), ratioChart(r, r.Gate.Ratio()))
+		}
+	}
+	return charts
+}
+
+// axisUnit gives a unit's suffix on an axis, and how much one step of that is.
+func axisUnit(u quantity.Unit) (suffix string, size float64) {
+	switch u {
+	case quantity.Seconds:
+		return " s", 1
+	case quantity.Bytes:
+		return " MiB", 1 << 20
+	}
+	return "", 1
+}
+
+// An extent is the span of the finite values that it has been shown.
+type extent struct {
+	low, high float64
+	used      bool
+}
+
+func (e *extent) include(values ...float64) {
+	for _, v := range values {
+		switch {
+		case math.IsInf(v, 0) || v <= 0:
+		case e.used:
+			e.low, e.high = min(e.low, v), max(e.high, v)
+		default:
+			*e = extent{v, v, true}
+		}
+	}
+}
+
+func scaleNote(a chart.Axis) string {
+	if a.IsLog() {
+		return " The scale is logarithmic."
+	}
+	return ""
+}
+
+// distributionChart overlays the share of each variant's values that lie
+// below each size. Those that were never seen make a last step, in a band of their own.
+func (v *view) distributionChart(q quantity.Quantity) chart.Chart {
+	c := chart.Chart{Title: fmt.Sprintf("%s: %s", q.Name, q.Meaning), Height: 210, Y: chart.Linear(100, "%")}
+	suffix, size := axisUnit(q.Unit)
+	var span extent
+	for i, vr := range v.variants {
+		d, series := vr.pool(q.Name), chart.Series(i)
+		seen, legend := d.Finished(), vr.Name
+		if d.Len() == 0 {
+			c.Legend = append(c.Legend, chart.Entry{Series: series, Text: legend + ": " + notMeasured})
+			continue
+		}
+		points := make([]chart.Point, 1, len(seen)+2)
+		for n, s := range seen {
+			span.include(s / size)
+			points = append(points, chart.Point{X: s / size, Y: 100 * float64(n+1) / float64(d.Len())})
+		}
+		if d.Unfinished() > 0 {
+			c.Beyond, legend = "never", vr.Name+": "+unfinished(q, d)
+			span.include(d.Stat(stats.Max).Low / size)
+			points = append(points, chart.Point{X: math.Inf(1), Y: 100})
+			c.Marks = append(c.Marks, chart.Mark{Series: series, Point: chart.Point{X: math.Inf(1), Y: 100}, Tip: legend, Hollow: true})
+		}
+		if median := d.Stat(stats.P50); median.Exact() {
+			c.Marks = append(c.Marks, chart.Mark{Series: series, Point: chart.Point{X: median.Low / size, Y: 50}, Tip: vr.Name + ": p50 " + median.Format(q.Unit)})
+		}
+		c.Lines = append(c.Lines, chart.Line{Series: series, Points: points, Steps: true})
+		c.Legend = append(c.Legend, chart.Entry{Series: series, Text: legend})
+	}
+	c.X = chart.Fit(span.low, span.high, suffix)
+	c.Caption = fmt.Sprintf("One value for each %s of all valid trials. Further left is less.", q.Per) + scaleNote(c.X)
+	return c
+}
+
+// spreadChart has a row for each variant and a mark for each of its trials.
+func spreadChart(g scenarios.Gate, sides []compare.Side) section.Figure {
+	unit := g.Metric.Quantity().Unit
+	suffix, size := axisUnit(unit)
+	c := chart.Chart{Title: fmt.Sprintf("The %s of each trial", g.Title()), Height: rowHeight * len(sides), Y: chart.Rows(len(sides))}
+	var span extent
+	for row, side := range sides {
+		c.Labels = append(c.Labels, chart.Label{Y: -float64(row), Text: side.Name})
+		for i, value := range side.Values {
+			span.include(value.Low / size)
+			if !value.Bounded() {
+				c.Beyond = "never"
+			}
+			// Marks take turns on three heights, so that equal values do not hide each other.
+			stagger := []float64{0, -0.07, 0.07}[i%3]
+			at := chart.Point{X: value.High / size, Y: stagger - float64(row)}
+			c.Marks = append(c.Marks, chart.Mark{Series: chart.Series(row), Point: at, Tip: side.Name + ": " + value.Format(unit), Hollow: !value.Bounded()})
+		}
+	}
+	if limit, ok := g.Limit(); ok {
+		span.include(limit / size)
+		c.Rules = []chart.Rule{{X: limit / size, Text: "limit " + unit.Format(limit)}}
+	}
+	c.X = chart.Fit(span.low, span.high, suffix)
+	c.Caption = "One mark a trial: these, not the pods, are what is compared." + scaleNote(c.X)
+	return section.Figure{Chart: c}
+}
+
+// noLimit is the largest ratio where there is none.
+var noLimit = math.Inf(1)
+
+// ratioChart shows each ratio's interval beside the limit.
+func ratioChart(result *compare.Result, limit float64) section.Figure {
+	rows := slices.DeleteFunc(slices.Clone(result.Comparisons), func(c compare.Comparison) bool {
+		return c.Baseline == nil || c.Interval.Low == 0 && !c.Interval.Bounded()
+	})
+	if len(rows) == 0 {
+		return section.Figure{}
+	}
+	c := chart.Chart{
+		Title: "Ratio to the baseline", Caption: fmt.Sprintf("Of the %s. The line is the ratio's interval.", result.Title()),
+		Height: rowHeight * len(rows), Y: chart.Rows(len(rows)),
+	}
+	span := extent{0.9, 1.1, true}
+	if limit != noLimit {
+		span.include(limit)
+		c.Rules = []chart.Rule{{X: limit, Text: fmt.Sprintf("limit %g×", limit)}}
+	}
+	all := sides(result)
+	for row, r := range rows {
+		y, series := -float64(row), chart.Series(slices.IndexFunc(all, func(s compare.Side) bool { return s.Name == r.Candidate.Name }))
+		span.include(r.Interval.Low, r.Interval.High)
+		if !r.Interval.Bounded() {
+			c.Beyond = "∞"
+		}
+		at := chart.Point{X: r.Ratio.Low, Y: y}
+		if at.X == 0 {
+			at.X = r.Ratio.High
+		}
+		c.Labels = append(c.Labels, chart.Label{Y: y, Text: r.Candidate.Name + ": " + r.RatioText()})
+		c.Lines = append(c.Lines, chart.Line{Series: series, Points: []chart.Point{{X: r.Interval.Low, Y: y}, {X: r.Interval.High, Y: y}}})
+		c.Marks = append(c.Marks, chart.Mark{Series: series, Point: at, Tip: r.RatioText() + ", " + r.IntervalText(), Hollow: !r.Ratio.Exact()})
+	}
+	c.X = chart.Log(span.low, span.high, "×")
+	return section.Figure{Chart: c}
+}

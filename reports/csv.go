@@ -1,0 +1,201 @@
+package reports
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"math"
+	"runtime"
+	"slices"
+	"strconv"
+
+	"github.com/podstall/podstall/harness/measure"
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
+	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/diagnose"
+	"github.com/podstall/podstall/reports/render/escape"
+)
+
+// csvColumns begins with those of the first release, in their order.
+func csvColumns() []string {
+	return unique(slices.Concat(
+		[]string{"variant", "trial", "pod", "started", "ready", "valid", "outcome", "batch", "namespace", "node", "uid", "created", "scheduled"},
+		// With these, compare knows what the table lacks, and judges it as it would the run.
+		[]string{"plannedTrials", "gateErrorRate", "trialRows", "saturated", "profiled"},
+		quantity.Names(), mapped(diagnose.AllPhases(), phaseColumn),
+		[]string{compare.UnreadyColumn, "crashed", "unperformed", "reproduced", compare.TermsColumn}))
+}
+
+func phaseColumn(p diagnose.Phase) string { return "phase:" + string(p) }
+
+// writeCSV writes a table that compare reads back.
+func (v *view) writeCSV(w io.Writer) error {
+	v.splitWaits()
+	columns, plan, terms := csvColumns(), compare.PlanOf(v.run), compare.TermsOf(v.run)
+	for i := range terms.Variants {
+		terms.Variants[i].Name = escape.Cell(terms.Variants[i].Name)
+	}
+	termsCell, err := json.Marshal(terms)
+	if err != nil {
+		return err
+	}
+	if err := csv.NewWriter(w).WriteAll([][]string{columns}); err != nil {
+		return err
+	}
+	trials := slices.Concat(mapped(v.variants, func(vr *variant) []*trial { return vr.trials })...)
+	for some := range slices.Chunk(trials, runtime.GOMAXPROCS(0)) {
+		texts := make([]bytes.Buffer, len(some))
+		inParallel(some, func(t *trial) { t.sheet(plan, string(termsCell)).write(&texts[slices.Index(some, t)], columns) })
+		for i := range texts {
+			if _, err := texts[i].WriteTo(w); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// A sheet is one trial's rows, by column.
+type sheet struct {
+	rows  int
+	cells map[string][]string
+	// usual fills the cells that a column lacks.
+	usual map[string]string
+}
+
+// sheet has a row for each pod, and one at least: a trial that broke before its
+// launch must still be counted.
+func (t *trial) sheet(plan compare.Plan, terms string) *sheet {
+	ofPods := func(cell func(*results.Pod) string) []string {
+		cells := make([]string, len(t.Pods))
+		for i := range t.Pods {
+			cells[i] = escape.Cell(cell(&t.Pods[i]))
+		}
+		return cells
+	}
+	s := &sheet{rows: max(1, len(t.Pods)), cells: map[string][]string{
+		"pod":       ofPods(func(p *results.Pod) string { return p.Name }),
+		"outcome":   ofPods(func(p *results.Pod) string { return string(p.Outcome) }),
+		"batch":     ofPods(func(p *results.Pod) string { return p.Batch }),
+		"namespace": ofPods(func(p *results.Pod) string { return p.Namespace }),
+		"node":      ofPods(func(p *results.Pod) string { return p.Node }),
+		"uid":       ofPods(func(p *results.Pod) string { return p.UID }),
+		"created":   ofPods(func(p *results.Pod) string { return decimal(p.Created) }),
+		"scheduled": ofPods(func(p *results.Pod) string { return csvValue(elapsed(0, p.Scheduled, p.ObservedFor)) }),
+		compare.UnreadyColumn: ofPods(func(p *results.Pod) string {
+			return map[bool]string{false: "0", true: "1"}[compare.UnreadyAtEnd(p)]
+		}),
+		compare.TermsColumn: {terms},
+	}, usual: map[string]string{
+		"variant": escape.Cell(t.Variant), "trial": strconv.Itoa(t.Round), "valid": strconv.FormatBool(t.Valid && len(t.Pods) > 0),
+		"saturated": strconv.FormatBool(t.Saturated), "profiled": strconv.FormatBool(t.Profiled),
+		"plannedTrials": strconv.Itoa(plan.Rounds), "gateErrorRate": strconv.FormatFloat(plan.ErrorRate, 'g', -1, 64),
+		"crashed": strconv.FormatBool(t.Crash != nil), "unperformed": strconv.FormatBool(len(t.Unperformed()) > 0),
+		compare.UnreadyColumn: "unmeasured",
+	}}
+	if t.Valid && t.Reproduced != nil {
+		s.usual["reproduced"] = strconv.FormatBool(*t.Reproduced)
+	}
+	for phase, times := range t.phaseTimes() {
+		s.cells[phaseColumn(phase)] = mapped(times, decimal)
+	}
+	for _, q := range quantity.All() {
+		s.add(q, t.values(q.Name), t.source.Trial.Pods)
+	}
+	s.usual["trialRows"] = strconv.Itoa(s.rows)
+	return s
+}
+
+// add puts a pod's own value on its row, and one of which it may have many on a
+// new row. Those that belong to no pod stand on the first rows.
+func (s *sheet) add(q quantity.Quantity, values []measure.Value, pods []results.Pod) {
+	if q.HasBatch() {
+		// compare takes an empty cell for a time that never came.
+		s.usual[string(q.Name)] = "unmeasured"
+	}
+	cells, row := make([]string, 0, len(values)), 0
+	for i, value := range values {
+		switch {
+		case q.Per == quantity.PerPod:
+			// The values are in the order of the pods.
+			for &pods[row] != value.Pod {
+				row++
+			}
+		case q.HasBatch():
+			row = s.rows
+			s.cells["batch"] = setAt(s.cells["batch"], row, escape.Cell(value.Batch))
+		default:
+			row = i
+		}
+		cells, s.rows = setAt(cells, row, csvValue(value.Range)), max(s.rows, row+1)
+	}
+	s.cells[string(q.Name)] = cells
+}
+
+// setAt sets a cell past the end of a column.
+func setAt(cells []string, row int, cell string) []string {
+	return append(append(cells, make([]string, row-len(cells))...), cell)
+}
+
+func (s *sheet) write(text *bytes.Buffer, columns []string) {
+	cells := mapped(columns, func(name string) []string { return s.cells[name] })
+	usual := mapped(columns, func(name string) string { return s.usual[name] })
+	out, record := csv.NewWriter(text), make([]string, len(columns))
+	for row := range s.rows {
+		for i := range record {
+			if record[i] = usual[i]; row < len(cells[i]) && cells[i][row] != "" {
+				record[i] = cells[i][row]
+			}
+		}
+		_ = out.Write(record) // A buffer takes all.
+	}
+	out.Flush()
+}
+
+func (c comparison) writeCSV(w io.Writer) error {
+	rows := [][]string{{"baseline", "candidate", "verdict", "ratio", "low", "high", "confidence", "reason", "metric", "stat", "batch"}}
+	for _, result := range c.Each() {
+		for _, c := range result.Comparisons {
+			var baseline, ratio, low, high string
+			if c.Baseline != nil {
+				baseline, low, high = escape.Cell(c.Baseline.Name), decimal(c.Interval.Low), decimal(c.Interval.High)
+				if c.Ratio.Exact() {
+					ratio = decimal(c.Ratio.Low)
+				}
+			}
+			rows = append(rows, []string{
+				baseline, escape.Cell(c.Candidate.Name), string(c.Verdict), ratio, low, high, decimal(c.Confidence), escape.Cell(c.String()),
+				string(result.Gate.Metric), string(result.Gate.Stat), escape.Cell(result.Gate.Batch),
+			})
+		}
+	}
+	if e := c.Expect; e != nil {
+		rows = append(rows, []string{"", "", string(e.Verdict), "", "", "", "", escape.Cell(e.String()), "expect", "", ""})
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}
+
+// csvValue writes a value as compare reads it: 2, >600 or 1.5..3.
+func csvValue(r stats.Range) string {
+	switch {
+	case !r.Bounded():
+		return ">" + decimal(r.Low)
+	case !r.Exact():
+		return decimal(r.Low) + ".." + decimal(r.High)
+	}
+	return decimal(r.Low)
+}
+
+// decimal leaves an unbounded value empty.
+func decimal(v float64) string {
+	if math.IsInf(v, 0) {
+		return ""
+	}
+	return strconv.FormatFloat(rounded(v), 'f', -1, 64)
+}
+
+// rounded keeps six places, which is all that a trial stores.
+func rounded(v float64) float64 { return math.Round(v*1e6) / 1e6 }

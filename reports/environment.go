@@ -1,0 +1,244 @@
+package reports
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/podstall/podstall/harness/release"
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/render/section"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// differences lists all that tells the variants apart, and the run from a default one.
+func (v *view) differences() blocks {
+	components, _ := v.components()
+	differing, changed := v.settings()
+	return blocks{
+		section.Titled("All that differs between the variants (with the start of each program's SHA-256)", components, differing),
+		section.Titled("Other settings that are not podstall's default", changed),
+	}
+}
+
+func (v *view) environment() blocks {
+	return blocks{
+		section.Columns{section.Titled("Versions, as read back from the clusters", v.supportedVersions()), section.Titled("Host", v.host())},
+		section.Details{Summary: "Every program, with its source and digest", Blocks: blocks{v.binaries()}},
+	}
+}
+
+func (v *view) versions() section.Table {
+	t := section.Table{Head: []string{"Variant", "API server", "Kubelet", "containerd"}}
+	for _, vr := range v.variants {
+		read := vr.versions()
+		t.Add(vr.Name, orNone(read.Kubernetes), orNone(read.Kubelet), orNone(read.Containerd))
+	}
+	return t
+}
+
+func orNone(s string) string { return cmp.Or(s, none) }
+
+// supportedVersions marks the releases that were past their end of life at the time of the run.
+func (v *view) supportedVersions() section.Table {
+	t := v.versions()
+	for _, row := range t.Rows {
+		for i, calendar := range []release.Calendar{release.Kubernetes, release.Kubernetes, release.Containerd} {
+			if calendar.Ended(row[i+1], v.run.StartedAt) {
+				row[i+1] += " (end of life)"
+			}
+		}
+	}
+	return t
+}
+
+// A listing maps the names of things to a text for each.
+type listing map[string]string
+
+// split parts the variants' listings into what differs, with a column for each
+// variant, and what all of them share.
+func (v *view) split(subject string, list func(*variant) listing) (differing, shared section.Table) {
+	listings := mapped(v.variants, list)
+	differing.Head = append([]string{subject}, v.variantNames()...)
+	shared.Head = []string{subject, "Value"}
+	names := listing{}
+	for _, l := range listings {
+		maps.Copy(names, l)
+	}
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		if values := mapped(listings, func(l listing) string { return orNone(l[name]) }); len(unique(values)) > 1 {
+			differing.Add(append([]string{name}, values...)...)
+		} else {
+			shared.Add(name, values[0])
+		}
+	}
+	return differing, shared
+}
+
+// components tells programs apart by their digest, as two builds may report one version.
+func (v *view) components() (differing, shared section.Table) {
+	return v.split("Component", func(vr *variant) listing {
+		l := listing{}
+		for _, b := range vr.Binaries {
+			l[b.Name] = b.Version
+			if b.SHA256 != "" {
+				l[b.Name] += fmt.Sprintf(" (%.8s)", b.SHA256)
+			}
+		}
+		// An existing cluster has no binaries on record, only what it said of itself.
+		if read := vr.versions(); len(l) == 0 && read != (results.Versions{}) {
+			l = listing{"kube-apiserver": read.Kubernetes, "kubelet": read.Kubelet, "containerd": read.Containerd}
+		}
+		return l
+	})
+}
+
+// settings lists those that differ between variants, and the others that are not the default.
+func (v *view) settings() (differing, changed section.Table) {
+	differing, changed = v.split("Setting", func(vr *variant) listing { return settingsOf(vr.Scenario) })
+	if len(v.variants) > 0 {
+		defaults := defaultsFor(v.variants[0].Scenario)
+		changed.Rows = slices.DeleteFunc(changed.Rows, func(row []string) bool { return defaults[row[0]] == row[1] })
+	}
+	return differing, changed
+}
+
+// defaultsFor returns the settings of a scenario that only names s's batches.
+func defaultsFor(s scenarios.Scenario) listing {
+	bare := scenarios.Scenario{
+		APIVersion: scenarios.APIVersion, Name: "defaults",
+		Batches: mapped(s.Batches, func(b scenarios.Batch) scenarios.Batch {
+			// One object of a kind brings out that kind's defaults.
+			one := func(r scenarios.References) scenarios.References { return scenarios.References{Count: min(r.Count, 1)} }
+			return scenarios.Batch{
+				Name: b.Name, PVCs: one(b.PVCs), PullSecrets: one(b.PullSecrets),
+				Secrets: scenarios.Objects{References: one(b.Secrets.References)}, ConfigMaps: scenarios.Objects{References: one(b.ConfigMaps.References)},
+			}
+		}),
+	}
+	if s.Operator != nil {
+		bare.Operator = &scenarios.Operator{Manages: s.Operator.Manages}
+	}
+	plan, err := bare.Plan()
+	if err != nil {
+		return nil // Listing a default does less harm than hiding a change.
+	}
+	defaults := settingsOf(plan.Cases[0].Scenario)
+	maps.DeleteFunc(defaults, func(path, _ string) bool { return strings.HasSuffix(path, ".count") || path == "operator.manages" })
+	return defaults
+}
+
+// settingsOf lists a scenario's fields by the paths that --set takes.
+func settingsOf(s scenarios.Scenario) listing {
+	l := listing{}
+	for _, b := range s.Batches {
+		name := b.Name
+		b.Name = ""
+		flatten(l, "batches."+name+".", b)
+	}
+	s.APIVersion, s.Name, s.Description, s.Source, s.Batches = "", "", "", "", nil
+	flatten(l, "", s)
+	return l
+}
+
+func flatten[T any](into listing, prefix string, value T) {
+	for name, field := range fieldsOf(value) {
+		switch {
+		case bytes.HasPrefix(field, []byte(`{"`)):
+			flatten(into, prefix+name+".", field)
+		case string(field) != `""` && string(field) != "null":
+			var text string
+			_ = json.Unmarshal(field, &text) // Any other value is shown as its JSON.
+			into[prefix+name] = cmp.Or(text, string(field))
+		}
+	}
+}
+
+// fieldsOf returns the members of a value's JSON, or nil if that is not an object.
+func fieldsOf[T any](value T) map[string]json.RawMessage {
+	var fields map[string]json.RawMessage
+	if data, err := json.Marshal(value); err != nil || json.Unmarshal(data, &fields) != nil {
+		return nil
+	}
+	return fields
+}
+
+func (v *view) host() section.Table {
+	m, h := v.run.Manifest, v.run.Host
+	t := section.Table{Head: []string{"Fact", "Value"}}
+	add := func(fact string, parts ...string) {
+		if parts = slices.DeleteFunc(parts, func(s string) bool { return s == "" }); len(parts) > 0 {
+			t.Add(fact, strings.Join(parts, ", "))
+		}
+	}
+	add("System", h.Release, h.OS+"/"+h.Arch)
+	add("Kernel", h.Kernel)
+	add("Processor", h.CPUModel, words.Count(h.CPUs, "CPU"))
+	if h.MemoryBytes > 0 {
+		add("Memory", words.Bytes(h.MemoryBytes))
+	}
+	add("cgroups", h.Cgroups)
+	add("Provider", m.Provider)
+	if m.Parallel > 1 {
+		add("Trials side by side", fmt.Sprint(m.Parallel))
+	}
+	if shards := len(v.run.Dirs); shards > 1 {
+		add("Shards", fmt.Sprintf("%d; these facts are those of the first", shards))
+	}
+	add("podstall", m.Podstall)
+	add("Started", m.StartedAt.UTC().Format(time.DateTime+" MST"))
+	return t
+}
+
+func (v *view) binaries() section.Table {
+	t := section.Table{Head: []string{"Program", "Version", "Source", "SHA-256"}}
+	for _, b := range unique(slices.Concat(mapped(v.variants, func(vr *variant) []results.Binary { return vr.Binaries })...)) {
+		t.Add(b.Name, b.Version, orNone(b.Source), orNone(b.SHA256))
+	}
+	return t
+}
+
+// scenarioFile is the name under which a report asks its reader to save the scenario.
+const scenarioFile = "scenario.yaml"
+
+// repeatCommand runs the stored scenario, which has every flag's change in it.
+func (v *view) repeatCommand() string {
+	args := []string{"podstall", "run", scenarioFile, "--provider", v.run.Provider, "--seed", fmt.Sprint(v.run.Seed)}
+	if v.run.Parallel > 1 {
+		args = append(args, "--parallel", fmt.Sprint(v.run.Parallel))
+	}
+	for _, flag := range []string{"--any-node", "--allow-host-access", "--profile"} {
+		if slices.Contains(v.command, flag) {
+			args = append(args, flag)
+		}
+	}
+	return shellescape.QuoteCommand(args)
+}
+
+// recipe is the scenario and the command that runs it.
+func (v *view) recipe() blocks {
+	scenario, err := v.run.Scenario.YAML()
+	if err != nil {
+		return blocks{section.Notice("The stored scenario cannot be written out: " + err.Error())}
+	}
+	return blocks{
+		section.Paragraph("Save this as " + scenarioFile + ", and run the command below it."),
+		section.Code{Language: "yaml", Text: string(scenario)}, section.Code{Language: "sh", Text: v.repeatCommand()},
+		section.Paragraph(v.removed()),
+	}
+}
+
+func (v *view) repeat() blocks {
+	if len(v.run.Command) == 0 {
+		return v.recipe()
+	}
+	return append(v.recipe(), section.Footnote("This run was started as: podstall "+shellescape.QuoteCommand(v.run.Command)))
+}

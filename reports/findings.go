@@ -1,0 +1,173 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/podstall/podstall/internal/stats"
+
+	"github.com/podstall/podstall/harness/release"
+	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/diagnose"
+	"github.com/podstall/podstall/reports/internal/finding"
+	"github.com/podstall/podstall/reports/render/section"
+)
+
+// A shown finding is one cause in one variant, told by its worst trial.
+type shown struct {
+	diagnose.Finding
+	// round is that of the worst trial, and rounds those of all that show the cause.
+	round  int
+	rounds []int
+	// nodes are those that showed the cause, if the cluster has several.
+	nodes []string
+	// strongest counts the trials whose first finding it was.
+	strongest int
+}
+
+// findings are in the order of how often they were the strongest.
+func (vr *variant) findings() (found []shown) {
+	for _, t := range vr.valid {
+		for rank, f := range t.diagnosis.Findings {
+			i := slices.IndexFunc(found, func(seen shown) bool { return seen.Cause == f.Cause })
+			if i < 0 {
+				i, found = len(found), append(found, shown{Finding: f, round: t.Round})
+			}
+			s := &found[i]
+			if f.Weight > s.Weight {
+				s.Finding, s.round = f, t.Round
+			}
+			s.rounds = unique(append(s.rounds, t.Round))
+			if len(t.Nodes) > 1 && f.Node != "" {
+				s.nodes = unique(append(s.nodes, f.Node))
+			}
+			if rank == 0 {
+				s.strongest++
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b shown) int { return cmp.Compare(b.strongest, a.strongest) })
+	return found
+}
+
+func (s shown) topic(vr *variant) section.Topic {
+	const namedNodes = 3
+	where := fmt.Sprintf("%s, %d of %s", vr.Name, len(s.rounds), words.Count(len(vr.valid), "trial"))
+	from := fmt.Sprintf("Evidence and remedies, from round %d", s.round)
+	if len(s.nodes) > 0 {
+		where += ", on " + words.Some(s.nodes[:min(len(s.nodes), namedNodes)], len(s.nodes))
+		from += " on " + s.Node
+	}
+	s.Node = ""
+	return finding.Topic(s.Finding, where, section.Details{Summary: from, Blocks: finding.Case(s.Finding)})
+}
+
+// findingTopics begin with the variant whose pods fared worst.
+func (v *view) findingTopics() (all blocks) {
+	v.diagnose()
+	worstFirst := slices.SortedStableFunc(slices.Values(v.variants), func(a, b *variant) int {
+		x, y := a.pool(quantity.Ready), b.pool(quantity.Ready)
+		return cmp.Or(b.rate.Hits-a.rate.Hits, y.Unfinished()-x.Unfinished(), cmp.Compare(y.Stat(stats.P95).Low, x.Stat(stats.P95).Low))
+	})
+	for _, vr := range worstFirst {
+		found := vr.findings()
+		for _, f := range found {
+			all = append(all, f.topic(vr))
+		}
+		if len(found) == 0 && vr.rate.Hits > 0 {
+			all = append(all, section.Paragraph(fmt.Sprintf("The symptom showed on %s, for a cause that podstall cannot name from the evidence.", vr.Name)))
+		}
+	}
+	if len(all) == 0 && len(v.validTrials()) > 0 {
+		all = blocks{section.Paragraph("The evidence shows no cause of delay.")}
+		if slices.ContainsFunc(v.validTrials(), func(t *trial) bool { return len(t.diagnosis.Notes) > 0 }) {
+			all = blocks{section.Paragraph("No cause was found. The notes say what was seen, and what could not be read.")}
+		}
+	}
+	leads := slices.Concat(mapped(v.validTrials(), func(t *trial) []diagnose.Lead { return t.diagnosis.Leads })...)
+	return append(all, finding.Leads(unique(leads)))
+}
+
+func (v *view) allNotes() blocks { return blocks{section.List(v.notes())} }
+
+// closing ends a terminal's report. A long run's notes must not bury its results.
+func (v *view) closing() blocks {
+	const most = 12
+	notes := v.notes()
+	if len(notes) > most {
+		notes = append(notes[:most], fmt.Sprintf("And %d more, in the HTML and JSON reports.", len(notes)-most))
+	}
+	return blocks{v.versions(), section.List(notes)}
+}
+
+// notes gathers all that qualifies the figures, each thing once.
+func (v *view) notes() []string {
+	v.diagnose()
+	v.profiled()
+	notes := slices.Clone(v.run.Notes)
+	if shard := v.run.Shard; shard.Count > 1 {
+		notes = append(notes, fmt.Sprintf("This is shard %d/%d. Give all the shards to `podstall compare` for the verdict.", shard.Index, shard.Count))
+	}
+	if v.gated() {
+		notes = append(notes, v.comparison().Warnings...)
+	}
+	var pairs []string
+	for _, t := range v.validTrials() {
+		if note := release.ContainerdNote(t.Versions.Kubelet, t.Versions.Containerd); note != "" {
+			pairs = append(pairs, note)
+		}
+	}
+	notes = append(notes, unique(pairs)...)
+	// What keeps a trial from counting comes first, as a long list is cut short.
+	var first, others []string
+	trials := map[string][]*trial{}
+	for _, vr := range v.variants {
+		for _, t := range vr.trials {
+			own := slices.Concat(t.Notes, t.diagnosis.Notes, unique(t.unread))
+			// A gate has its own warning for this.
+			if t.Saturated && !v.gated() {
+				own = append(own, "the machine was saturated, so other work may have slowed the pods")
+			}
+			if t.Profiled {
+				own = append(own, "profiled, which costs the kubelet some CPU; compare it only with other profiled trials")
+			}
+			others = append(others, own...)
+			grave := t.Unperformed()
+			if !t.Valid {
+				grave = []string{"invalid and left out: " + t.InvalidReason}
+			}
+			first, own = append(first, grave...), append(own, grave...)
+			for _, text := range unique(own) {
+				trials[text] = append(trials[text], t)
+			}
+		}
+	}
+	for _, text := range unique(append(first, others...)) {
+		notes = append(notes, v.name(trials[text])+": "+text)
+	}
+	return notes
+}
+
+// name says briefly which trials these are.
+func (v *view) name(trials []*trial) string {
+	if len(trials) > 1 && len(trials) == len(v.run.Trials) {
+		return "Every trial"
+	}
+	var parts []string
+	for _, vr := range v.variants {
+		own := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.Variant != vr.Name })
+		switch rounds := mapped(own, func(t *trial) string { return fmt.Sprint(t.Round) }); len(own) {
+		case 0:
+		case 1:
+			parts = append(parts, vr.Name+", round "+rounds[0])
+		case len(vr.trials):
+			parts = append(parts, vr.Name+", every round")
+		default:
+			parts = append(parts, vr.Name+", rounds "+words.And(rounds))
+		}
+	}
+	return strings.Join(parts, "; ")
+}

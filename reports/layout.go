@@ -1,0 +1,94 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/render"
+	"github.com/podstall/podstall/reports/render/section"
+)
+
+type blocks = []section.Block
+
+// A place is a set of the places in which a part of a report is shown.
+type place int
+
+const (
+	onTerminal place = 1 << iota
+	onPage
+	// Markdown follows Kubernetes' bug template, which has two places for results.
+	underWhatHappened
+	underAnythingElse
+
+	leading    = onTerminal | onPage | underWhatHappened
+	supporting = onTerminal | onPage | underAnythingElse
+)
+
+// A part is some of a report's blocks. One with a title begins a section.
+type part struct {
+	id, title string
+	shown     place
+	blocks    func(*view) blocks
+}
+
+// layout is all that a report for people holds, in order.
+func layout() []part {
+	return []part{
+		{"", "", leading, (*view).headlines},
+		{"findings", "Where to look", leading, (*view).findingTopics},
+		{"times", "How long pods waited", onPage | underWhatHappened, (*view).timeCharts},
+		{"", "", leading, (*view).times},
+		{"", "", leading, (*view).deliveries},
+		{"quantities", "All that was measured", leading, (*view).quantities},
+		{"growth", "How it grows", leading, (*view).growth},
+		{"", "", onPage, (*view).growthCharts},
+		{"profiles", "Where the kubelet's CPU went", leading, (*view).hotFunctions},
+		{"", "", onPage, (*view).flameGraph},
+		{"notes", "Notes", onPage | underAnythingElse, (*view).allNotes},
+		{"operator", "Readiness gates and locks", supporting, (*view).operator},
+		{"waterfall", "Where the time went", supporting, (*view).phases},
+		{"", "", onPage, (*view).waterfall},
+		{"timeline", "Over time", onPage, (*view).timelines},
+		{"trials", "Trials", onPage, (*view).trials},
+		{"environment", "Environment", onPage | underAnythingElse, (*view).differences},
+		{"", "", onPage, (*view).environment},
+		{"repeat", "Repeat it", onPage, (*view).repeat},
+		{"", "", onTerminal, (*view).closing},
+	}
+}
+
+func (v *view) document(in place) section.Document {
+	// What takes long with many pods is begun side by side.
+	inParallel([]func(){func() { v.comparison() }, v.measureAll, v.splitWaits, v.diagnose}, func(derive func()) { derive() })
+	doc := section.Document{Title: v.run.Scenario.Name, Subtitle: v.subtitle(), Description: v.run.Scenario.Description}
+	for i, p := range layout() {
+		if i == 0 || p.title != "" {
+			doc.Sections = append(doc.Sections, section.Section{ID: p.id, Title: p.title})
+		}
+		if last := &doc.Sections[len(doc.Sections)-1]; p.shown&in != 0 {
+			last.Blocks = append(last.Blocks, p.blocks(v)...)
+		}
+	}
+	return doc
+}
+
+// subtitle says how the run was made.
+func (v *view) subtitle() string {
+	rounds := map[int]bool{}
+	for i := range v.run.Trials {
+		rounds[v.run.Trials[i].Round] = true
+	}
+	return fmt.Sprintf("%s, %s, %s provider, seed %d", words.Count(len(v.variants), "variant"), words.Count(len(rounds), "round"), v.run.Provider, v.run.Seed)
+}
+
+func (v *view) writeText(w io.Writer) error {
+	return render.Terminal{Color: v.options.Color}.Write(w, v.document(onTerminal))
+}
+
+func (v *view) writeHTML(w io.Writer) error { return render.HTML(w, v.document(onPage)) }
+
+func (v *view) writeSVG(w io.Writer) error {
+	_, err := io.WriteString(w, v.distributionChart(v.subject).Document())
+	return err
+}

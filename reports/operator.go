@@ -1,0 +1,70 @@
+package reports
+
+import (
+	"fmt"
+
+	"github.com/podstall/podstall/internal/stats"
+	"github.com/podstall/podstall/reports/render/section"
+)
+
+func (v *view) operator() blocks { return blocks{v.gatesTable(), v.locksTable()} }
+
+// gatesTable says when each readiness gate turned true.
+func (v *view) gatesTable() section.Table {
+	t := section.Table{Head: []string{"Variant", "Readiness gate", "Opened", "p50", "max"}}
+	for _, vr := range v.variants {
+		var types []string
+		times := map[string][]stats.Range{}
+		for _, tr := range vr.valid {
+			for i := range tr.Pods {
+				if !tr.shows(&tr.Pods[i]) {
+					continue
+				}
+				for _, g := range tr.Pods[i].Gates {
+					if times[g.Type] == nil {
+						types = append(types, g.Type)
+					}
+					times[g.Type] = append(times[g.Type], elapsed(0, g.Opened, tr.Pods[i].ObservedFor))
+				}
+			}
+		}
+		for _, name := range types {
+			t.Add(append([]string{vr.Name, name}, summary(stats.NewDistribution(times[name]), stats.P50, stats.Max)...)...)
+		}
+	}
+	return t
+}
+
+// locksTable sums up the operator's locks over the valid trials.
+func (v *view) locksTable() section.Table {
+	t := section.Table{Head: []string{"Variant", "Lock holds", "Longest hold", "Lock waits", "Longest wait", "Retries", "Overlaps"}}
+	for _, vr := range v.variants {
+		var holds, waits []stats.Range
+		retries, overlaps, recorded := 0, 0, false
+		for _, tr := range vr.valid {
+			if tr.Operator == nil {
+				continue
+			}
+			recorded, overlaps = true, overlaps+tr.Operator.Overlaps
+			for _, h := range tr.Operator.Holds {
+				holds = append(holds, elapsed(h.From, h.To, tr.Seconds))
+			}
+			for _, w := range tr.Operator.Waits {
+				waits, retries = append(waits, elapsed(w.From, w.To, tr.Seconds)), retries+w.Retries
+			}
+		}
+		if recorded {
+			t.Add(vr.Name, fmt.Sprint(len(holds)), stat(stats.NewDistribution(holds), stats.Max),
+				fmt.Sprint(len(waits)), stat(stats.NewDistribution(waits), stats.Max), fmt.Sprint(retries), fmt.Sprint(overlaps))
+		}
+	}
+	return t
+}
+
+// elapsed is the length of something that may not have ended when the watch did.
+func elapsed(from float64, to *float64, watched float64) stats.Range {
+	if to == nil {
+		return stats.AtLeast(max(0, watched-from))
+	}
+	return stats.Exactly(*to - from)
+}

@@ -1,0 +1,80 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/reports/diagnose"
+	"github.com/podstall/podstall/reports/render/section"
+)
+
+// splitWaits finds the phases of each valid trial's pods.
+func (v *view) splitWaits() {
+	v.phased.Do(func() {
+		inParallel(v.validTrials(), func(t *trial) {
+			var err error
+			// The notes tell of evidence that cannot be read. The waits are still worth drawing.
+			if t.spans, err = diagnose.Phases(t.stored); err != nil {
+				t.spans = mapped(t.Pods, func(p results.Pod) []diagnose.Span {
+					return []diagnose.Span{{Phase: diagnose.PhaseUnattributed, To: elapsed(0, p.Ready, p.ObservedFor).Low}}
+				})
+			}
+		})
+	})
+}
+
+// phaseTimes gives the seconds that each pod spent in each phase that any did.
+func (t *trial) phaseTimes() map[diagnose.Phase][]float64 {
+	times := map[diagnose.Phase][]float64{}
+	for i, spans := range t.spans {
+		for _, s := range spans {
+			pods := times[s.Phase]
+			if pods == nil {
+				pods = make([]float64, len(t.spans))
+				times[s.Phase] = pods
+			}
+			pods[i] = rounded(pods[i] + s.To - s.From)
+		}
+	}
+	return times
+}
+
+// phases gives each phase's share of all the time that pods were seen to wait,
+// and what that comes to for one pod.
+func (v *view) phases() blocks {
+	v.splitWaits()
+	type tally struct {
+		byPhase map[diagnose.Phase]float64
+		whole   float64
+		pods    int
+	}
+	tallies := mapped(v.variants, func(vr *variant) tally {
+		sum := tally{byPhase: map[diagnose.Phase]float64{}}
+		for _, t := range vr.valid {
+			for i, spans := range t.spans {
+				if !t.shows(&t.Pods[i]) {
+					continue
+				}
+				sum.pods++
+				for _, s := range spans {
+					sum.byPhase[s.Phase] += s.To - s.From
+					sum.whole += s.To - s.From
+				}
+			}
+		}
+		return sum
+	})
+	table := section.Table{Head: append([]string{"Phase, for the mean pod"}, v.variantNames()...)}
+	for _, p := range diagnose.AllPhases() {
+		if slices.ContainsFunc(tallies, func(t tally) bool { return t.byPhase[p] > 0 }) {
+			table.Add(append([]string{string(p)}, mapped(tallies, func(t tally) string {
+				if t.whole == 0 {
+					return none
+				}
+				return fmt.Sprintf("%s (%.0f%%)", seconds(t.byPhase[p]/float64(t.pods)), 100*t.byPhase[p]/t.whole)
+			})...)...)
+		}
+	}
+	return blocks{narrow(table)}
+}

@@ -1,0 +1,208 @@
+package reports
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
+	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/diagnose"
+	"github.com/podstall/podstall/reports/render/section"
+)
+
+const (
+	// none fills a cell that has no data.
+	none        = "-"
+	notMeasured = "not measured"
+)
+
+func seconds(s float64) string { return stats.Exactly(s).Seconds() }
+
+func fraction(part, whole int) string { return fmt.Sprintf("%d/%d", part, whole) }
+
+// summary gives how many of some times were seen, and then statistics of them.
+func summary(d stats.Distribution, statistics ...stats.Stat) []string {
+	return append([]string{fraction(len(d.Finished()), d.Len())}, mapped(statistics, func(s stats.Stat) string { return stat(d, s) })...)
+}
+
+func stat(d stats.Distribution, s stats.Stat) string {
+	if d.Len() == 0 {
+		return none
+	}
+	return d.Stat(s).Seconds()
+}
+
+func (v *view) times() blocks {
+	times := section.Table{Head: []string{"Variant", "Valid trials", "Pods ready", "Started p95", "Ready p50", "p95", "max"}, Sketch: v.histograms()}
+	rates := section.Table{Head: []string{"Variant", "Symptom reproduced in"}}
+	deletions := section.Table{Head: []string{"Variant", "Deleted pods gone", "Time to go p50", "max"}}
+	for _, vr := range v.variants {
+		ready := summary(vr.pool(quantity.Ready), stats.P50, stats.P95, stats.Max)
+		times.Add(vr.Name, fraction(len(vr.valid), len(vr.trials)), fraction(readyPods(vr.valid...)), stat(vr.pool(quantity.Started), stats.P95), ready[1], ready[2], ready[3])
+		if vr.Scenario.Symptom != nil || vr.rate.Trials > 0 {
+			rates.Add(vr.Name, vr.rate.String())
+		}
+		if d := vr.pool(quantity.Deleted); d.Len() > 0 {
+			deletions.Add(append([]string{vr.Name}, summary(d, stats.P50, stats.Max)...)...)
+		}
+	}
+	return slices.Concat(blocks{times}, v.ratios(), blocks{rates, deletions})
+}
+
+// ratios is the run's comparison, with verdicts only if it has a gate.
+func (v *view) ratios() blocks {
+	switch {
+	case v.comparison() == nil || len(v.validTrials()) == 0:
+		return nil
+	case v.gated():
+		return verdictTables(v.comparison())
+	}
+	return blocks{comparisonTable(v.comparison()).Columns(0, 1, 2, 3, 4, 5), ratioNote(v.comparison())}
+}
+
+// histograms draws each variant's ready times, on one logarithmic scale.
+func (v *view) histograms() []string {
+	const bins, shortest = 20, 0.001
+	low, high := math.Inf(1), 0.0
+	for _, vr := range v.variants {
+		if seen := vr.pool(quantity.Ready).Finished(); len(seen) > 0 {
+			low, high = min(low, max(seen[0], shortest)), max(high, seen[len(seen)-1], shortest)
+		}
+	}
+	if high == 0 {
+		return nil
+	}
+	// A narrow range is widened, or noise would look like structure.
+	high = max(high, 2*low)
+	from, to := seconds(low), seconds(high)
+	column := []string{from + strings.Repeat(" ", max(1, bins-len(from)-len(to))) + to}
+	for _, vr := range v.variants {
+		counts, never := make([]int, bins), vr.pool(quantity.Ready).Unfinished()
+		rest := vr.pool(quantity.Ready).Finished()
+		for bin := range bins - 1 {
+			counts[bin], _ = slices.BinarySearch(rest, low*math.Pow(high/low, float64(bin+1)/bins))
+			rest = rest[counts[bin]:]
+		}
+		counts[bins-1] = len(rest)
+		levels, tallest := []rune("·▁▂▃▄▅▆▇█"), max(1, never, slices.Max(counts))
+		bar := func(n int) rune { return levels[(n*(len(levels)-1)+tallest-1)/tallest] }
+		cell := string(mapped(counts, bar))
+		if never > 0 {
+			cell += fmt.Sprintf(" %c never", bar(never))
+		}
+		column = append(column, cell)
+	}
+	return column
+}
+
+// quantities has a row for each one that any variant measured, and names the rest.
+func (v *view) quantities() blocks {
+	t := section.Table{Head: append([]string{"Largest, in a typical trial"}, v.variantNames()...)}
+	var absent []string
+	for _, q := range quantity.All() {
+		cells := mapped(v.variants, func(vr *variant) string {
+			values := vr.largest(q.Name)
+			if len(values) == 0 {
+				return notMeasured
+			}
+			cell := stats.NewDistribution(values).Median().Format(q.Unit)
+			if len(values) < len(vr.valid) {
+				cell += fmt.Sprintf(" (in %d of %d trials)", len(values), len(vr.valid))
+			}
+			return cell
+		})
+		if slices.ContainsFunc(cells, func(cell string) bool { return cell != notMeasured }) {
+			t.Add(append([]string{string(q.Name)}, cells...)...)
+		} else {
+			absent = append(absent, string(q.Name))
+		}
+	}
+	if len(absent) == 0 {
+		return blocks{narrow(t)}
+	}
+	return blocks{narrow(t), section.Footnote(fmt.Sprintf("%s: %s.", words.And(absent), notMeasured))}
+}
+
+// narrow turns a table with a column for each variant, if they are too many for a terminal.
+func narrow(t section.Table) section.Table {
+	const mostColumns = 6
+	if len(t.Rows) > 0 && len(t.Head) > max(mostColumns, len(t.Rows)) {
+		return t.Turned()
+	}
+	return t
+}
+
+// largest returns the largest value of each valid trial that measured a quantity.
+func (vr *variant) largest(name quantity.Name) (values []stats.Range) {
+	for _, t := range vr.valid {
+		if value, ok := t.largest(name); ok {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+func (t *trial) largest(name quantity.Name) (largest stats.Range, measured bool) {
+	for _, r := range t.ranges(name) {
+		largest, measured = stats.Range{Low: max(largest.Low, r.Low), High: max(largest.High, r.High)}, true
+	}
+	return largest, measured
+}
+
+func (v *view) variantNames() []string {
+	return mapped(v.variants, func(vr *variant) string { return vr.Name })
+}
+
+func (v *view) trials() blocks {
+	v.diagnose()
+	table := section.Table{Head: []string{"Variant", "Round", "Pods ready", "Ready p50", "p95", "max", "Cluster up", "Setup", "Remarks"}}
+	optional := func(s *float64) string {
+		if s == nil {
+			return none
+		}
+		return seconds(*s)
+	}
+	for _, vr := range v.variants {
+		for _, t := range vr.trials {
+			figures := []string{none, none, none, none}
+			if t.Valid {
+				figures = summary(t.distribution(quantity.Ready), stats.P50, stats.P95, stats.Max)
+				figures[0] = fraction(readyPods(t))
+			}
+			table.Add(slices.Concat([]string{vr.Name, fmt.Sprint(t.Round)}, figures, []string{optional(t.ClusterUpSeconds), optional(t.SetupSeconds), t.remarks()})...)
+		}
+	}
+	return blocks{table}
+}
+
+func (t *trial) remarks() string {
+	if !t.Valid {
+		return "invalid: " + t.InvalidReason
+	}
+	remarks := unique(mapped(t.diagnosis.Findings, func(f diagnose.Finding) string { return string(f.Cause) }))
+	if t.Reproduced != nil && *t.Reproduced {
+		remarks = slices.Insert(remarks, 0, "reproduced")
+	}
+	if lost := lostReadiness(t); lost != "" {
+		remarks = append(remarks, lost)
+	}
+	if t.Saturated {
+		remarks = append(remarks, "machine saturated")
+	}
+	if t.Profiled {
+		remarks = append(remarks, "profiled")
+	}
+	return strings.Join(remarks, ", ")
+}
+
+// statisticsOf returns those that sum up a trial. Only pods' times are many and
+// varied enough for percentiles.
+func statisticsOf(q quantity.Quantity) []stats.Stat {
+	if q.HasBatch() && q.Unit == quantity.Seconds {
+		return []stats.Stat{stats.P50, stats.P95, stats.Max}
+	}
+	return []stats.Stat{stats.Max}
+}

@@ -1,0 +1,124 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
+	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/render/chart"
+	"github.com/podstall/podstall/reports/render/section"
+)
+
+func (t *trends) document() section.Document {
+	shifts := section.Table{Head: []string{"History", "Quantity", "From", "To", "Ratio", "Last before", "First after", "Changed there"}}
+	for _, c := range t.Changes {
+		q := followed()[slices.IndexFunc(followed(), func(q quantity.Quantity) bool { return q.Name == c.Metric })]
+		name := string(c.Metric)
+		if c.Worst {
+			name += ", worst"
+		}
+		ratio := none
+		if c.Ratio != nil {
+			ratio = stats.Figure(*c.Ratio) + "×"
+		}
+		shifts.Add(c.History, name, q.Unit.Format(c.From), q.Unit.Format(c.To), ratio, c.Before, c.After,
+			orNone(together(c.Versions, c.Setting)))
+	}
+	doc := section.Of(t.headline(), shifts, section.Titled("Failures", section.List(t.Failures)),
+		section.Titled("What could hide a shift", section.List(t.Doubts)), section.Titled("Notes", section.List(t.Notes)))
+	doc.Title, doc.Subtitle = "Trend", fmt.Sprintf("%s, from %s to %s", words.Count(len(t.Runs), "run"), day(t.Runs[0]), day(t.Runs[len(t.Runs)-1]))
+	for i, h := range t.Histories {
+		table := section.Table{Head: []string{"Quantity", "Runs", "First", "Median", "Last"}, Sketch: []string{"Oldest to newest"}}
+		var charts section.Columns
+		for _, q := range h.quantities() {
+			values := mapped(h.measuring(q), func(e *trendEntry) stats.Range { return e.Values[q.Name] })
+			table.Add(trendTitle(q), fmt.Sprint(len(values)),
+				values[0].Format(q.Unit), stats.NewDistribution(values).Median().Format(q.Unit), values[len(values)-1].Format(q.Unit))
+			table.Sketch, charts = append(table.Sketch, sparkline(values)), append(charts, t.chart(h, q))
+		}
+		body := blocks{section.Titled(fmt.Sprintf("%s: %s", h.Name, words.Count(len(h.entries), "run")), table)}
+		if h.Apart != "" {
+			body = append(body, section.Footnote("Kept apart from the first, as it differs in "+h.Apart+"."))
+		}
+		doc.Sections = append(doc.Sections, section.Section{ID: fmt.Sprint("history-", i+1), Blocks: append(body, charts)})
+	}
+	return doc
+}
+
+func day(r *trendRun) string { return r.StartedAt.UTC().Format(time.DateOnly) }
+
+func trendTitle(q quantity.Quantity) string {
+	if q == failedTrials() {
+		return string(q.Name)
+	}
+	return fmt.Sprintf("%s, %s", q.Name, trendStat(q))
+}
+
+// together joins the lists that are not empty.
+func together(versions, setting string) string {
+	if versions == "" || setting == "" {
+		return versions + setting
+	}
+	return versions + "; " + setting
+}
+
+func (t *trends) headline() section.Headline {
+	h := section.Headline{Label: strings.ToUpper(string(t.Outcome[:1])) + string(t.Outcome[1:])}
+	switch t.Outcome {
+	case trendShifted:
+		metrics := unique(mapped(t.Changes, func(c change) string { return string(c.Metric) }))
+		h.Text = fmt.Sprintf("%s, in %s.", words.Count(len(t.Changes), "shift"), words.And(metrics))
+	case trendFailing:
+		h.Text = "No shift is marked, but some trials crashed or had pods that stalled."
+	case trendTooFewRuns:
+		h.Text = fmt.Sprintf("No shift is marked, but with fewer than %d runs only a very large one would be.", enoughRuns)
+	case trendCannotTell:
+		h.Text = "No shift is marked, but these runs could hide one."
+	case trendSteady:
+		h.Text = "No quantity shifted by more than its noise between runs, and a lasting doubling is ruled out."
+	}
+	if len(t.Histories) > 1 {
+		h.Text += fmt.Sprintf(" Other variants and workloads are kept apart, in %d histories.", len(t.Histories))
+	}
+	return h
+}
+
+// sparkline draws the newest values, from zero up to the largest.
+func sparkline(values []stats.Range) string {
+	const width = 40
+	values = values[max(0, len(values)-width):]
+	var span extent
+	span.include(mapped(values, func(r stats.Range) float64 { return r.Low })...)
+	levels := []rune("▁▂▃▄▅▆▇█")
+	return string(mapped(values, func(r stats.Range) rune {
+		return levels[int(math.Round(r.Low/cmp.Or(span.high, 1)*float64(len(levels)-1)))]
+	}))
+}
+
+func (t *trends) chart(h *history, q quantity.Quantity) section.Figure {
+	entries := h.measuring(q)
+	suffix, size := axisUnit(q.Unit)
+	c := chart.Chart{
+		Title: trendTitle(q), Height: 130, Lines: []chart.Line{{Thin: true}},
+		Caption: fmt.Sprintf("By run, from %s to %s.", day(entries[0].run), day(entries[len(entries)-1].run)),
+	}
+	var span extent
+	for i, e := range entries {
+		value := e.Values[q.Name]
+		at := chart.Point{X: float64(i + 1), Y: value.Low / size}
+		span.include(at.Y)
+		c.Lines[0].Points = append(c.Lines[0].Points, at)
+		c.Marks = append(c.Marks, chart.Mark{Point: at, Tip: fmt.Sprintf("%s, %s: %s", e.run.Dir, day(e.run), value.Format(q.Unit)), Hollow: !value.Bounded()})
+		if slices.ContainsFunc(t.Changes, func(c change) bool { return c.History == h.Name && c.Metric == q.Name && c.After == e.run.Dir }) {
+			c.Rules = append(c.Rules, chart.Rule{X: at.X - 0.5, Text: day(e.run)})
+		}
+	}
+	c.X, c.Y = chart.Linear(float64(len(entries)), ""), chart.Linear(span.high, suffix)
+	return section.Figure{Chart: c}
+}

@@ -1,0 +1,289 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/podstall/podstall/harness/measure"
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
+	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/diagnose"
+	"github.com/podstall/podstall/reports/internal/redact"
+	"github.com/podstall/podstall/scenarios"
+)
+
+// A view is a run with all that the formats derive from it, so that they
+// cannot disagree. What is dear is derived once, by the first format to ask.
+type view struct {
+	options Options
+	// run is already redacted, if that was asked for.
+	run *results.Run
+	// measured is run with its nodes' own names, by which the evidence knows them.
+	measured *results.Run
+	redactor *redact.Redactor
+	// command is the run's command line, which redaction takes out of run.
+	command  []string
+	variants []*variant
+	// subject is the quantity that the scenario is about.
+	subject quantity.Quantity
+	// hasMatrix outlives redaction, which writes a matrix out as variants.
+	hasMatrix bool
+	// chartFile is the chart that lies beside the Markdown, if any.
+	chartFile string
+
+	outcome           func() outcome
+	comparison        func() *compare.Result
+	profiled          func() []*profiled
+	diagnosed, phased sync.Once
+}
+
+type variant struct {
+	results.Variant
+	trials, valid []*trial
+	rate          stats.Rate
+	pools         map[quantity.Name]stats.Distribution
+}
+
+type trial struct {
+	*results.Trial
+	// stored is the trial as it was read, whose names match its evidence.
+	stored *results.Trial
+	source measure.Observations
+	// batch is the one to which tables are kept, if any.
+	batch     string
+	kept      map[quantity.Name][]stats.Range
+	diagnosis diagnose.Diagnosis
+	// spans holds the phases of each pod.
+	spans [][]diagnose.Span
+	// unread tells of profiles that are damaged.
+	unread []string
+}
+
+func newView(stored *results.Run, options Options) (*view, error) {
+	options.KeepValues = true
+	return newPublicView(stored, options)
+}
+
+// newPublicView removes the user's values, unless the options keep them.
+func newPublicView(stored *results.Run, options Options) (*view, error) {
+	if err := checkBatch(stored, options.Batch); err != nil {
+		return nil, err
+	}
+	v := &view{options: options, run: stored, measured: stored, hasMatrix: len(stored.Scenario.Matrix) > 0}
+	v.command = stored.Command
+	if options.Redact {
+		v.redactor = new(redact.Redactor)
+		v.run = v.redactor.Run(stored)
+	} else if !options.KeepValues {
+		v.run, v.redactor = redact.WithoutValues(stored)
+	}
+	if v.redactor != nil {
+		v.options.Batch = v.redactor.Name("batch", options.Batch)
+		v.measured = new(*v.run)
+		v.measured.Trials = slices.Clone(v.run.Trials)
+		for i, t := range stored.Trials {
+			v.measured.Trials[i].Nodes, v.measured.Trials[i].Outages = t.Nodes, t.Outages
+		}
+	}
+	for _, described := range v.run.Variants {
+		vr := &variant{Variant: described, rate: compare.RateOf(v.run.TrialsOf(described.Name)), pools: map[quantity.Name]stats.Distribution{}}
+		for i := range v.run.Trials {
+			if v.run.Trials[i].Variant != vr.Name {
+				continue
+			}
+			t := &trial{
+				Trial: &v.run.Trials[i], stored: &stored.Trials[i], source: measure.From(&v.measured.Trials[i]),
+				batch: v.options.Batch, kept: map[quantity.Name][]stats.Range{},
+			}
+			if vr.trials = append(vr.trials, t); t.Valid {
+				vr.valid = append(vr.valid, t)
+			}
+		}
+		v.variants = append(v.variants, vr)
+	}
+	v.profiled = sync.OnceValue(v.sumProfiles)
+	g := v.firstGate()
+	v.subject = g.Metric.Quantity()
+	v.outcome = sync.OnceValue(func() outcome { return outcomeOf(v.measured) })
+	// Variants are compared even where that is no verdict. A lone one gives nil.
+	v.comparison = sync.OnceValue(func() *compare.Result {
+		if v.gated() {
+			return v.outcome().gate
+		}
+		result, _ := compare.Describe(g, compare.FromRun(v.measured))
+		return result
+	})
+	return v, nil
+}
+
+func checkBatch(run *results.Run, batch string) error {
+	var names []string
+	for _, v := range run.Variants {
+		names = append(names, mapped(v.Scenario.Batches, func(b scenarios.Batch) string { return b.Name })...)
+	}
+	if batch != "" && !slices.Contains(names, batch) {
+		return fmt.Errorf("the run has no batch %q; %s", batch, words.Suggest(batch, unique(names)))
+	}
+	return nil
+}
+
+// firstGate is the scenario's, or else one that only describes: on the
+// symptom's quantity, if it names one.
+func (v *view) firstGate() scenarios.Gate {
+	gates := v.run.Scenario.AllGates()
+	g := append(gates, compare.DefaultGate())[0]
+	if g.Stat = g.Statistic(); len(gates) > 0 {
+		return g
+	}
+	if y := v.run.Scenario.Symptom; y != nil && y.Metric != "" {
+		g.Metric, g.Batch = y.Metric, y.Batch
+	}
+	if g.Metric.Quantity().HasBatch() && v.options.Batch != "" {
+		g.Batch = v.options.Batch
+	}
+	return g
+}
+
+// gated reports whether the comparison is a verdict.
+func (v *view) gated() bool { return v.outcome().gate != nil }
+
+// values returns all of a quantity's, or nil if it was not measured. The notes
+// tell of evidence that cannot be read.
+func (t *trial) values(name quantity.Name) []measure.Value {
+	values, _ := t.source.Of(name)
+	return values
+}
+
+// ranges returns the values that tables show. Several ask for them, so they are kept.
+func (t *trial) ranges(name quantity.Name) []stats.Range {
+	ranges, known := t.kept[name]
+	if !known {
+		ranges = t.rangesIn(t.batch, name)
+		t.kept[name] = ranges
+	}
+	return ranges
+}
+
+func (t *trial) rangesIn(batch string, name quantity.Name) []stats.Range {
+	values := t.values(name)
+	if q := name.Quantity(); q.HasBatch() {
+		values = measure.InBatch(values, batch)
+	}
+	return measure.Ranges(values)
+}
+
+func (t *trial) distribution(name quantity.Name) stats.Distribution {
+	return stats.NewDistribution(t.ranges(name))
+}
+
+// shows reports whether tables count a pod.
+func (t *trial) shows(p *results.Pod) bool { return t.batch == "" || p.Batch == t.batch }
+
+// pool holds the values of all valid trials. It describes, and never judges.
+func (vr *variant) pool(name quantity.Name) stats.Distribution {
+	if _, ok := vr.pools[name]; !ok {
+		vr.pools[name] = stats.NewDistribution(slices.Concat(mapped(vr.valid, func(t *trial) []stats.Range { return t.ranges(name) })...))
+	}
+	return vr.pools[name]
+}
+
+// measureAll takes every quantity of a trial while its pods are in the processor's
+// cache, and then pools those that every report shows.
+func (v *view) measureAll() {
+	inParallel(v.validTrials(), func(t *trial) {
+		for _, q := range quantity.All() {
+			t.ranges(q.Name)
+		}
+	})
+	inParallel(v.variants, func(vr *variant) {
+		vr.pool(quantity.Started)
+		vr.pool(quantity.Ready)
+	})
+}
+
+// valuesFor returns those that a gate is about, for each valid trial that has any.
+func (vr *variant) valuesFor(g scenarios.Gate) (trials []stats.Distribution) {
+	for _, t := range vr.valid {
+		if values := t.rangesIn(cmp.Or(g.Batch, t.batch), g.Metric); len(values) > 0 {
+			trials = append(trials, stats.NewDistribution(values))
+		}
+	}
+	return trials
+}
+
+// valuesOf is valuesFor a gate that names no batch.
+func (vr *variant) valuesOf(q quantity.Quantity) []stats.Distribution {
+	return vr.valuesFor(scenarios.Gate{Metric: q.Name})
+}
+
+// statOfEach reduces each trial to one number.
+func statOfEach(trials []stats.Distribution, stat stats.Stat) []stats.Range {
+	return mapped(trials, func(d stats.Distribution) stats.Range { return d.Stat(stat) })
+}
+
+// typical is the statistic of the median trial.
+func typical(trials []stats.Distribution, stat stats.Stat) stats.Range {
+	return stats.NewDistribution(statOfEach(trials, stat)).Median()
+}
+
+// versions are those that the trials read back. Where they differ, all are listed.
+func (vr *variant) versions() results.Versions {
+	trials := vr.valid
+	if len(trials) == 0 {
+		trials = vr.trials
+	}
+	collect := func(field func(*trial) string) string {
+		return strings.Join(slices.DeleteFunc(unique(mapped(trials, field)), func(s string) bool { return s == "" }), ",")
+	}
+	return results.Versions{
+		Kubernetes: collect(func(t *trial) string { return t.Versions.Kubernetes }),
+		Kubelet:    collect(func(t *trial) string { return t.Versions.Kubelet }),
+		Containerd: collect(func(t *trial) string { return t.Versions.Containerd }),
+	}
+}
+
+func (v *view) validTrials() []*trial {
+	return slices.Concat(mapped(v.variants, func(vr *variant) []*trial { return vr.valid })...)
+}
+
+func inParallel[T any](items []T, do func(T)) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, item := range items {
+		group.Go(func() error {
+			do(item)
+			return nil
+		})
+	}
+	_ = group.Wait() // No task fails.
+}
+
+// diagnose reads each valid trial's evidence.
+func (v *view) diagnose() {
+	v.diagnosed.Do(func() {
+		trials := v.validTrials()
+		inParallel(trials, func(t *trial) {
+			// Damaged evidence must not cost the reader the timings.
+			_, unread := t.source.Evidence()
+			var err error
+			if t.diagnosis, err = diagnose.Trial(t.stored); err != nil || unread != nil {
+				t.diagnosis.Notes = append(t.diagnosis.Notes, "the evidence could not be read, so causes and measurements may be missing: "+cmp.Or(err, unread).Error())
+			}
+		})
+		for _, t := range trials {
+			if evidence, err := t.source.Evidence(); err == nil {
+				redact.Learn(v.redactor, evidence)
+			}
+			t.diagnosis = (*diagnose.Redactor)(v.redactor).Diagnosis(t.diagnosis)
+		}
+	})
+}
