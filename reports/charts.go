@@ -9,8 +9,8 @@ import (
 
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/reports/render/chart"
-	"github.com/podstall/podstall/reports/render/section"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -20,10 +20,10 @@ func (v *view) timeCharts() blocks {
 	if len(v.validTrials()) == 0 {
 		return nil
 	}
-	charts := section.Columns{section.Figure{Chart: v.distributionChart(v.subject), File: v.chartFile}}
+	charts := render.Columns{render.Figure{Chart: v.distributionChart(v.subject), File: v.chartFile}}
 	for _, name := range v.podTimesWorthAChart() {
 		if q := name.Quantity(); name != v.subject.Name {
-			charts = append(charts, section.Figure{Chart: v.distributionChart(q)})
+			charts = append(charts, render.Figure{Chart: v.distributionChart(q)})
 		}
 	}
 	switch result := v.comparison(); {
@@ -52,7 +52,7 @@ func (v *view) podTimesWorthAChart() []quantity.Name {
 	return nil
 }
 
-func gateCharts(all *compare.Result) (charts section.Columns) {
+func gateCharts(all *compare.Result) (charts render.Columns) {
 	for _, r := range all.Each() {
 		if len(r.Comparisons) > 0 {
 			charts = append(charts, spreadChart(r.Gate, sides(r)), ratioChart(r, r.Gate.Ratio()))
@@ -133,7 +133,7 @@ func (v *view) distributionChart(q quantity.Quantity) chart.Chart {
 }
 
 // spreadChart has a row for each variant and a mark for each of its trials.
-func spreadChart(g scenarios.Gate, sides []compare.Side) section.Figure {
+func spreadChart(g scenarios.Gate, sides []compare.Side) render.Figure {
 	unit := g.Metric.Quantity().Unit
 	suffix, size := axisUnit(unit)
 	c := chart.Chart{Title: fmt.Sprintf("The %s of each trial", g.Title()), Height: rowHeight * len(sides), Y: chart.Rows(len(sides))}
@@ -157,19 +157,19 @@ func spreadChart(g scenarios.Gate, sides []compare.Side) section.Figure {
 	}
 	c.X = chart.Fit(span.low, span.high, suffix)
 	c.Caption = "One mark a trial: these, not the pods, are what is compared." + scaleNote(c.X)
-	return section.Figure{Chart: c}
+	return render.Figure{Chart: c}
 }
 
 // noLimit is the largest ratio where there is none.
 var noLimit = math.Inf(1)
 
 // ratioChart shows each ratio's interval beside the limit.
-func ratioChart(result *compare.Result, limit float64) section.Figure {
+func ratioChart(result *compare.Result, limit float64) render.Figure {
 	rows := slices.DeleteFunc(slices.Clone(result.Comparisons), func(c compare.Comparison) bool {
 		return c.Baseline == nil || c.Interval.Low == 0 && !c.Interval.Bounded()
 	})
 	if len(rows) == 0 {
-		return section.Figure{}
+		return render.Figure{}
 	}
 	c := chart.Chart{
 		Title: "Ratio to the baseline", Caption: fmt.Sprintf("Of the %s. The line is the ratio's interval.", result.Title()),
@@ -196,5 +196,5 @@ func ratioChart(result *compare.Result, limit float64) section.Figure {
 		c.Marks = append(c.Marks, chart.Mark{Series: series, Point: at, Tip: r.RatioText() + ", " + r.IntervalText(), Hollow: !r.Ratio.Exact()})
 	}
 	c.X = chart.Log(span.low, span.high, "×")
-	return section.Figure{Chart: c}
+	return render.Figure{Chart: c}
 }

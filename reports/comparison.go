@@ -13,7 +13,6 @@ import (
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/render"
-	"github.com/podstall/podstall/reports/render/section"
 )
 
 // A comparison is reported by itself, whatever its timings came from.
@@ -22,9 +21,9 @@ type comparison struct {
 	options Options
 }
 
-func (c comparison) document() section.Document {
-	warnings := section.List(mapped(c.Warnings, func(w string) string { return "Warning: " + w }))
-	return section.Of(slices.Concat(blocks{gateHeadline(c.Result), gateCharts(c.Result)}, verdictTables(c.Result), blocks{warnings})...)
+func (c comparison) document() render.Document {
+	warnings := render.List(mapped(c.Warnings, func(w string) string { return "Warning: " + w }))
+	return render.Of(slices.Concat(blocks{gateHeadline(c.Result), gateCharts(c.Result)}, verdictTables(c.Result), blocks{warnings})...)
 }
 
 func (c comparison) writeText(w io.Writer) error {
@@ -56,19 +55,19 @@ func verdictTables(all *compare.Result) (tables blocks) {
 		if len(result.Comparisons) == 0 {
 			continue
 		}
-		var reasons section.List
+		var reasons render.List
 		for _, c := range result.Comparisons {
 			if c.Verdict != compare.Pass && c.Check != all.Check {
 				reasons = append(reasons, c.String())
 			}
 		}
-		tables = append(tables, comparisonTable(result), section.Footnote(limits(result)), ratioNote(result), reasons)
+		tables = append(tables, comparisonTable(result), render.Footnote(limits(result)), ratioNote(result), reasons)
 	}
 	return tables
 }
 
 // ratioNote explains a table whose ratio is not that of its typical values.
-func ratioNote(result *compare.Result) section.Footnote {
+func ratioNote(result *compare.Result) render.Footnote {
 	if !slices.ContainsFunc(result.Comparisons, func(c compare.Comparison) bool { return !c.MediansAgree() }) {
 		return ""
 	}
@@ -76,7 +75,7 @@ func ratioNote(result *compare.Result) section.Footnote {
 }
 
 // comparisonTable has the verdict in its last column.
-func comparisonTable(result *compare.Result) section.Table {
+func comparisonTable(result *compare.Result) render.Table {
 	heading := fmt.Sprintf("Typical %s", result.Gate.Stat)
 	if result.Gate.Metric != quantity.Ready || result.Gate.Batch != "" {
 		heading = "Typical " + result.Title()
@@ -85,7 +84,7 @@ func comparisonTable(result *compare.Result) section.Table {
 	if result.Gate.Metric.Quantity().Unit != quantity.Seconds {
 		stalled = "Far above usual"
 	}
-	t := section.Table{Head: []string{"Variant", "Trials", stalled, heading, "Ratio", "Interval", "Verdict"}}
+	t := render.Table{Head: []string{"Variant", "Trials", stalled, heading, "Ratio", "Interval", "Verdict"}}
 	add := func(s compare.Side, rest ...string) {
 		value := none
 		if s.Trials > 0 {

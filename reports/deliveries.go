@@ -10,12 +10,12 @@ import (
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
-	"github.com/podstall/podstall/reports/render/section"
+	"github.com/podstall/podstall/reports/render"
 )
 
 // deliveries says how the changes that steps made to objects reached running pods.
 func (v *view) deliveries() blocks {
-	table := section.Table{Head: []string{"Variant", "Changes seen in pods", "After p50", "max", "Never updates, by design"}}
+	table := render.Table{Head: []string{"Variant", "Changes seen in pods", "After p50", "max", "Never updates, by design"}}
 	for _, vr := range v.variants {
 		never := map[results.Never]int{}
 		for _, t := range vr.valid {

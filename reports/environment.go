@@ -15,7 +15,7 @@ import (
 	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/words"
-	"github.com/podstall/podstall/reports/render/section"
+	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -24,20 +24,20 @@ func (v *view) differences() blocks {
 	components, _ := v.components()
 	differing, changed := v.settings()
 	return blocks{
-		section.Titled("All that differs between the variants (with the start of each program's SHA-256)", components, differing),
-		section.Titled("Other settings that are not podstall's default", changed),
+		render.Titled("All that differs between the variants (with the start of each program's SHA-256)", components, differing),
+		render.Titled("Other settings that are not podstall's default", changed),
 	}
 }
 
 func (v *view) environment() blocks {
 	return blocks{
-		section.Columns{section.Titled("Versions, as read back from the clusters", v.supportedVersions()), section.Titled("Host", v.host())},
-		section.Details{Summary: "Every program, with its source and digest", Blocks: blocks{v.binaries()}},
+		render.Columns{render.Titled("Versions, as read back from the clusters", v.supportedVersions()), render.Titled("Host", v.host())},
+		render.Details{Summary: "Every program, with its source and digest", Blocks: blocks{v.binaries()}},
 	}
 }
 
-func (v *view) versions() section.Table {
-	t := section.Table{Head: []string{"Variant", "API server", "Kubelet", "containerd"}}
+func (v *view) versions() render.Table {
+	t := render.Table{Head: []string{"Variant", "API server", "Kubelet", "containerd"}}
 	for _, vr := range v.variants {
 		read := vr.versions()
 		t.Add(vr.Name, orNone(read.Kubernetes), orNone(read.Kubelet), orNone(read.Containerd))
@@ -48,7 +48,7 @@ func (v *view) versions() section.Table {
 func orNone(s string) string { return cmp.Or(s, none) }
 
 // supportedVersions marks the releases that were past their end of life at the time of the run.
-func (v *view) supportedVersions() section.Table {
+func (v *view) supportedVersions() render.Table {
 	t := v.versions()
 	for _, row := range t.Rows {
 		for i, calendar := range []release.Calendar{release.Kubernetes, release.Kubernetes, release.Containerd} {
@@ -65,7 +65,7 @@ type listing map[string]string
 
 // split parts the variants' listings into what differs, with a column for each
 // variant, and what all of them share.
-func (v *view) split(subject string, list func(*variant) listing) (differing, shared section.Table) {
+func (v *view) split(subject string, list func(*variant) listing) (differing, shared render.Table) {
 	listings := mapped(v.variants, list)
 	differing.Head = append([]string{subject}, v.variantNames()...)
 	shared.Head = []string{subject, "Value"}
@@ -84,7 +84,7 @@ func (v *view) split(subject string, list func(*variant) listing) (differing, sh
 }
 
 // components tells programs apart by their digest, as two builds may report one version.
-func (v *view) components() (differing, shared section.Table) {
+func (v *view) components() (differing, shared render.Table) {
 	return v.split("Component", func(vr *variant) listing {
 		l := listing{}
 		for _, b := range vr.Binaries {
@@ -102,7 +102,7 @@ func (v *view) components() (differing, shared section.Table) {
 }
 
 // settings lists those that differ between variants, and the others that are not the default.
-func (v *view) settings() (differing, changed section.Table) {
+func (v *view) settings() (differing, changed render.Table) {
 	differing, changed = v.split("Setting", func(vr *variant) listing { return settingsOf(vr.Scenario) })
 	if len(v.variants) > 0 {
 		defaults := defaultsFor(v.variants[0].Scenario)
@@ -171,9 +171,9 @@ func fieldsOf[T any](value T) map[string]json.RawMessage {
 	return fields
 }
 
-func (v *view) host() section.Table {
+func (v *view) host() render.Table {
 	m, h := v.run.Manifest, v.run.Host
-	t := section.Table{Head: []string{"Fact", "Value"}}
+	t := render.Table{Head: []string{"Fact", "Value"}}
 	add := func(fact string, parts ...string) {
 		if parts = slices.DeleteFunc(parts, func(s string) bool { return s == "" }); len(parts) > 0 {
 			t.Add(fact, strings.Join(parts, ", "))
@@ -198,8 +198,8 @@ func (v *view) host() section.Table {
 	return t
 }
 
-func (v *view) binaries() section.Table {
-	t := section.Table{Head: []string{"Program", "Version", "Source", "SHA-256"}}
+func (v *view) binaries() render.Table {
+	t := render.Table{Head: []string{"Program", "Version", "Source", "SHA-256"}}
 	for _, b := range unique(slices.Concat(mapped(v.variants, func(vr *variant) []results.Binary { return vr.Binaries })...)) {
 		t.Add(b.Name, b.Version, orNone(b.Source), orNone(b.SHA256))
 	}
@@ -227,12 +227,12 @@ func (v *view) repeatCommand() string {
 func (v *view) recipe() blocks {
 	scenario, err := v.run.Scenario.YAML()
 	if err != nil {
-		return blocks{section.Notice("The stored scenario cannot be written out: " + err.Error())}
+		return blocks{render.Notice("The stored scenario cannot be written out: " + err.Error())}
 	}
 	return blocks{
-		section.Paragraph("Save this as " + scenarioFile + ", and run the command below it."),
-		section.Code{Language: "yaml", Text: string(scenario)}, section.Code{Language: "sh", Text: v.repeatCommand()},
-		section.Paragraph(v.removed()),
+		render.Paragraph("Save this as " + scenarioFile + ", and run the command below it."),
+		render.Code{Language: "yaml", Text: string(scenario)}, render.Code{Language: "sh", Text: v.repeatCommand()},
+		render.Paragraph(v.removed()),
 	}
 }
 
@@ -240,5 +240,5 @@ func (v *view) repeat() blocks {
 	if len(v.run.Command) == 0 {
 		return v.recipe()
 	}
-	return append(v.recipe(), section.Footnote("This run was started as: podstall "+shellescape.QuoteCommand(v.run.Command)))
+	return append(v.recipe(), render.Footnote("This run was started as: podstall "+shellescape.QuoteCommand(v.run.Command)))
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/reports/internal/finding"
-	"github.com/podstall/podstall/reports/render/section"
+	"github.com/podstall/podstall/reports/render"
 )
 
 // A shown finding is one cause in one variant, told by its worst trial.
@@ -53,7 +53,7 @@ func (vr *variant) findings() (found []shown) {
 	return found
 }
 
-func (s shown) topic(vr *variant) section.Topic {
+func (s shown) topic(vr *variant) render.Topic {
 	const namedNodes = 3
 	where := fmt.Sprintf("%s, %d of %s", vr.Name, len(s.rounds), words.Count(len(vr.valid), "trial"))
 	from := fmt.Sprintf("Evidence and remedies, from round %d", s.round)
@@ -62,7 +62,7 @@ func (s shown) topic(vr *variant) section.Topic {
 		from += " on " + s.Node
 	}
 	s.Node = ""
-	return finding.Topic(s.Finding, where, section.Details{Summary: from, Blocks: finding.Case(s.Finding)})
+	return finding.Topic(s.Finding, where, render.Details{Summary: from, Blocks: finding.Case(s.Finding)})
 }
 
 // findingTopics begin with the variant whose pods fared worst.
@@ -78,20 +78,20 @@ func (v *view) findingTopics() (all blocks) {
 			all = append(all, f.topic(vr))
 		}
 		if len(found) == 0 && vr.rate.Hits > 0 {
-			all = append(all, section.Paragraph(fmt.Sprintf("The symptom showed on %s, for a cause that podstall cannot name from the evidence.", vr.Name)))
+			all = append(all, render.Paragraph(fmt.Sprintf("The symptom showed on %s, for a cause that podstall cannot name from the evidence.", vr.Name)))
 		}
 	}
 	if len(all) == 0 && len(v.validTrials()) > 0 {
-		all = blocks{section.Paragraph("The evidence shows no cause of delay.")}
+		all = blocks{render.Paragraph("The evidence shows no cause of delay.")}
 		if slices.ContainsFunc(v.validTrials(), func(t *trial) bool { return len(t.diagnosis.Notes) > 0 }) {
-			all = blocks{section.Paragraph("No cause was found. The notes say what was seen, and what could not be read.")}
+			all = blocks{render.Paragraph("No cause was found. The notes say what was seen, and what could not be read.")}
 		}
 	}
 	leads := slices.Concat(mapped(v.validTrials(), func(t *trial) []diagnose.Lead { return t.diagnosis.Leads })...)
 	return append(all, finding.Leads(unique(leads)))
 }
 
-func (v *view) allNotes() blocks { return blocks{section.List(v.notes())} }
+func (v *view) allNotes() blocks { return blocks{render.List(v.notes())} }
 
 // closing ends a terminal's report. A long run's notes must not bury its results.
 func (v *view) closing() blocks {
@@ -100,7 +100,7 @@ func (v *view) closing() blocks {
 	if len(notes) > most {
 		notes = append(notes[:most], fmt.Sprintf("And %d more, in the HTML and JSON reports.", len(notes)-most))
 	}
-	return blocks{v.versions(), section.List(notes)}
+	return blocks{v.versions(), render.List(notes)}
 }
 
 // notes gathers all that qualifies the figures, each thing once.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
+	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/reports/render/chart"
-	"github.com/podstall/podstall/reports/render/section"
 )
 
 // curves has a family for each number of the matrix and each quantity, with a
@@ -98,7 +98,7 @@ func follows(setting, leader []string) bool {
 }
 
 func (v *view) growth() blocks {
-	t := section.Table{Head: []string{"Quantity", "Grows with", "Where", "Exponent (95% interval)", "Against the first (95% interval)"}}
+	t := render.Table{Head: []string{"Quantity", "Grows with", "Where", "Exponent (95% interval)", "Against the first (95% interval)"}}
 	for _, c := range slices.Concat(v.curves()...) {
 		against := none
 		if k := c.Contrast; k != nil {
@@ -109,7 +109,7 @@ func (v *view) growth() blocks {
 	if len(t.Rows) == 0 {
 		return nil
 	}
-	return blocks{t, section.Footnote("Of each trial's largest value. An exponent of 1 is in proportion, and 2 with the square. " +
+	return blocks{t, render.Footnote("Of each trial's largest value. An exponent of 1 is in proportion, and 2 with the square. " +
 		"A fixed cost lowers it, and it holds only for the sizes that were run.")}
 }
 
@@ -120,9 +120,9 @@ func (c curve) exponent() string {
 	return fmt.Sprintf("%.2f (%.2f to %.2f)", c.Fit.Exponent, c.Fit.Low, c.Fit.High)
 }
 
-func (v *view) growthCharts() blocks { return blocks{section.Columns(mapped(v.curves(), growthChart))} }
+func (v *view) growthCharts() blocks { return blocks{render.Columns(mapped(v.curves(), growthChart))} }
 
-func growthChart(curves []curve) section.Block {
+func growthChart(curves []curve) render.Block {
 	q := curves[0].Quantity.Quantity()
 	suffix, size := axisUnit(q.Unit)
 	c := chart.Chart{Title: fmt.Sprintf("%s, by %s", q.Name, curves[0].Path), Caption: "A mark for each trial. Both scales are logarithmic.", Height: 150}
@@ -145,5 +145,5 @@ func growthChart(curves []curve) section.Block {
 		c.Legend = append(c.Legend, chart.Entry{Series: series, Text: strings.TrimPrefix(curve.Where+": exponent "+curve.exponent(), ": ")})
 	}
 	c.X, c.Y = chart.Log(xs.low, xs.high, ""), chart.Log(ys.low, ys.high, suffix)
-	return section.Figure{Chart: c}
+	return render.Figure{Chart: c}
 }

@@ -9,20 +9,20 @@ import (
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
-	"github.com/podstall/podstall/reports/render/section"
+	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/scenarios"
 )
 
 func (v *view) headlines() (all blocks) {
 	for _, h := range v.allHeadlines() {
-		all = append(all, h.Headline, section.Code{Language: "text", Text: strings.Join(h.stack, "\n")})
+		all = append(all, h.Headline, render.Code{Language: "text", Text: strings.Join(h.stack, "\n")})
 	}
 	for _, text := range v.losses() {
-		all = append(all, section.Notice(text))
+		all = append(all, render.Notice(text))
 	}
 	all = append(all, v.injected()...)
 	if v.options.Batch != "" {
-		all = append(all, section.Notice(fmt.Sprintf("Tables and charts of pods are for the batch %s alone.", v.options.Batch)))
+		all = append(all, render.Notice(fmt.Sprintf("Tables and charts of pods are for the batch %s alone.", v.options.Batch)))
 	}
 	return append(all, v.matches()...)
 }
@@ -47,7 +47,7 @@ func (v *view) allHeadlines() []headline {
 		parts = append(parts, part)
 	}
 	text := fmt.Sprintf("In a typical trial the %s was %s.", g.Title(), words.And(parts))
-	return []headline{{Headline: section.Headline{Label: "Measured", Text: text}}}
+	return []headline{{Headline: render.Headline{Label: "Measured", Text: text}}}
 }
 
 // unfinished counts the values that were not seen by the end, and is empty if all were.
@@ -79,7 +79,7 @@ func (v *view) injected() (notices blocks) {
 		}
 	}
 	if len(inOperator) > 0 {
-		notices = append(notices, section.Notice(fmt.Sprintf(
+		notices = append(notices, render.Notice(fmt.Sprintf(
 			"The fault (%s) was injected into a mock operator. The run shows which symptoms follow from it, not that a real operator has it.",
 			words.And(unique(inOperator)))))
 	}
@@ -101,7 +101,7 @@ func (v *view) injected() (notices blocks) {
 		}
 	}
 	if len(told) > 0 {
-		notices = append(notices, section.Notice(fmt.Sprintf(
+		notices = append(notices, render.Notice(fmt.Sprintf(
 			"This was injected: %s. The run shows which symptoms follow, not that a real cluster has such a fault.", strings.Join(told, "; "))))
 	}
 	return notices
@@ -137,8 +137,8 @@ func (v *view) matches() (all blocks) {
 		if m.At != nil {
 			when = seconds(*m.At) + " after the launch"
 		}
-		all = append(all, section.Titled(fmt.Sprintf("The symptom's text matched in %s, round %d, in %s, %s:", vr.Name, quoted.Round, source, when),
-			section.Code{Language: "text", Text: m.Line}))
+		all = append(all, render.Titled(fmt.Sprintf("The symptom's text matched in %s, round %d, in %s, %s:", vr.Name, quoted.Round, source, when),
+			render.Code{Language: "text", Text: m.Line}))
 	}
 	return all
 }

@@ -10,23 +10,22 @@ import (
 
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/render"
-	"github.com/podstall/podstall/reports/render/section"
 	"github.com/podstall/podstall/scenarios"
 )
 
 // writeMarkdown follows the headings of Kubernetes' bug template.
 func (v *view) writeMarkdown(w io.Writer) error {
-	var doc section.Document
-	add := func(title string, body ...section.Block) {
-		doc.Sections = append(doc.Sections, section.Section{Title: title, Blocks: body})
+	var doc render.Document
+	add := func(title string, body ...render.Block) {
+		doc.Sections = append(doc.Sections, render.Section{Title: title, Blocks: body})
 	}
 	under := func(in place) blocks {
-		return slices.Concat(mapped(v.document(in).Sections, func(s section.Section) blocks { return s.Blocks })...)
+		return slices.Concat(mapped(v.document(in).Sections, func(s render.Section) blocks { return s.Blocks })...)
 	}
 	add("What happened?", under(underWhatHappened)...)
-	add("What did you expect to happen?", section.Paragraph(v.expected()))
+	add("What did you expect to happen?", render.Paragraph(v.expected()))
 	add("How can we reproduce it (as minimally and precisely as possible)?", append(v.recipe(), v.byHand()...)...)
-	add("Anything else we need to know?", append(under(underAnythingElse), section.Paragraph(fmt.Sprintf(
+	add("Anything else we need to know?", append(under(underAnythingElse), render.Paragraph(fmt.Sprintf(
 		"The run had %s. Times run from a pod's creation; \"> N s\" means that it had not finished when its watch ended.", v.subtitle())))...)
 
 	versions := v.supportedVersions()
@@ -40,11 +39,11 @@ func (v *view) writeMarkdown(w io.Writer) error {
 		plugins = "No others were recorded."
 	}
 	add("Kubernetes version", versions.Columns(0, 1, 2))
-	add("Cloud provider", section.Paragraph(cloud))
-	add("OS version", section.Paragraph(system), v.host())
-	add("Install tools", section.Paragraph(fmt.Sprintf("podstall %s, with its %s provider.", v.run.Podstall, v.run.Provider)))
+	add("Cloud provider", render.Paragraph(cloud))
+	add("OS version", render.Paragraph(system), v.host())
+	add("Install tools", render.Paragraph(fmt.Sprintf("podstall %s, with its %s provider.", v.run.Podstall, v.run.Provider)))
 	add("Container runtime (CRI) and version (if applicable)", versions.Columns(0, 3))
-	add("Related plugins (CNI, CSI, ...) and versions (if applicable)", section.Paragraph(plugins), shared)
+	add("Related plugins (CNI, CSI, ...) and versions (if applicable)", render.Paragraph(plugins), shared)
 	return render.Markdown(w, doc)
 }
 
@@ -98,14 +97,14 @@ func (v *view) removed() string {
 // byHand says how to repeat a trial from one variant's exported files.
 func (v *view) byHand() blocks {
 	steps := blocks{
-		section.Paragraph("Or, without podstall, use the files that podstall report --export writes for each variant:"),
-		section.Code{Language: "sh", Text: `kind create cluster --config kind.yaml
+		render.Paragraph("Or, without podstall, use the files that podstall report --export writes for each variant:"),
+		render.Code{Language: "sh", Text: `kind create cluster --config kind.yaml
 kubectl apply -f setup.yaml
 kubectl create -f pods.yaml
 kubectl get pods --all-namespaces --watch`},
 	}
 	if beyond := slices.Concat(mapped(v.variants, func(vr *variant) []string { return beyondManifests(vr.Scenario) })...); len(beyond) > 0 {
-		steps = append(steps, section.Paragraph(fmt.Sprintf("Those files leave out the scenario's %s.", words.And(unique(beyond)))))
+		steps = append(steps, render.Paragraph(fmt.Sprintf("Those files leave out the scenario's %s.", words.And(unique(beyond)))))
 	}
 	return steps
 }

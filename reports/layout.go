@@ -6,10 +6,9 @@ import (
 
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/render"
-	"github.com/podstall/podstall/reports/render/section"
 )
 
-type blocks = []section.Block
+type blocks = []render.Block
 
 // A place is a set of the places in which a part of a report is shown.
 type place int
@@ -58,13 +57,13 @@ func layout() []part {
 	}
 }
 
-func (v *view) document(in place) section.Document {
+func (v *view) document(in place) render.Document {
 	// What takes long with many pods is begun side by side.
 	inParallel([]func(){func() { v.comparison() }, v.measureAll, v.splitWaits, v.diagnose}, func(derive func()) { derive() })
-	doc := section.Document{Title: v.run.Scenario.Name, Subtitle: v.subtitle(), Description: v.run.Scenario.Description}
+	doc := render.Document{Title: v.run.Scenario.Name, Subtitle: v.subtitle(), Description: v.run.Scenario.Description}
 	for i, p := range layout() {
 		if i == 0 || p.title != "" {
-			doc.Sections = append(doc.Sections, section.Section{ID: p.id, Title: p.title})
+			doc.Sections = append(doc.Sections, render.Section{ID: p.id, Title: p.title})
 		}
 		if last := &doc.Sections[len(doc.Sections)-1]; p.shown&in != 0 {
 			last.Blocks = append(last.Blocks, p.blocks(v)...)

@@ -4,14 +4,14 @@ import (
 	"fmt"
 
 	"github.com/podstall/podstall/internal/stats"
-	"github.com/podstall/podstall/reports/render/section"
+	"github.com/podstall/podstall/reports/render"
 )
 
 func (v *view) operator() blocks { return blocks{v.gatesTable(), v.locksTable()} }
 
 // gatesTable says when each readiness gate turned true.
-func (v *view) gatesTable() section.Table {
-	t := section.Table{Head: []string{"Variant", "Readiness gate", "Opened", "p50", "max"}}
+func (v *view) gatesTable() render.Table {
+	t := render.Table{Head: []string{"Variant", "Readiness gate", "Opened", "p50", "max"}}
 	for _, vr := range v.variants {
 		var types []string
 		times := map[string][]stats.Range{}
@@ -36,8 +36,8 @@ func (v *view) gatesTable() section.Table {
 }
 
 // locksTable sums up the operator's locks over the valid trials.
-func (v *view) locksTable() section.Table {
-	t := section.Table{Head: []string{"Variant", "Lock holds", "Longest hold", "Lock waits", "Longest wait", "Retries", "Overlaps"}}
+func (v *view) locksTable() render.Table {
+	t := render.Table{Head: []string{"Variant", "Lock holds", "Longest hold", "Lock waits", "Longest wait", "Retries", "Overlaps"}}
 	for _, vr := range v.variants {
 		var holds, waits []stats.Range
 		retries, overlaps, recorded := 0, 0, false

@@ -8,12 +8,12 @@ import (
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/compare"
-	"github.com/podstall/podstall/reports/render/section"
+	"github.com/podstall/podstall/reports/render"
 )
 
 // A headline is an outcome in a word and a sentence.
 type headline struct {
-	section.Headline
+	render.Headline
 	// stack holds the innermost frames of a crash.
 	stack []string
 }
@@ -21,7 +21,7 @@ type headline struct {
 // headlines returns crashes and then verdicts, the gravest first. It has none
 // for a run that only measured.
 func (o outcome) headlines() []headline {
-	var judged []section.Headline
+	var judged []render.Headline
 	if o.gate != nil {
 		judged = append(judged, gateHeadline(o.gate))
 	}
@@ -42,13 +42,13 @@ func (o outcome) headlines() []headline {
 }
 
 // gateHeadline words the verdict of a comparison.
-func gateHeadline(result *compare.Result) section.Headline {
+func gateHeadline(result *compare.Result) render.Headline {
 	return checkHeadline(result.Check, "Pass", "Fail")
 }
 
-func checkHeadline(c compare.Check, pass, fail string) section.Headline {
+func checkHeadline(c compare.Check, pass, fail string) render.Headline {
 	labels := map[compare.Verdict]string{compare.Pass: pass, compare.Fail: fail, compare.Inconclusive: "Inconclusive"}
-	return section.Headline{Tone: section.Tone(c.Verdict), Label: labels[c.Verdict], Text: c.Reason, Remedy: c.Remedy}
+	return render.Headline{Tone: render.Tone(c.Verdict), Label: labels[c.Verdict], Text: c.Reason, Remedy: c.Remedy}
 }
 
 func crashed(t results.Trial) bool { return t.Crash != nil }
@@ -64,15 +64,15 @@ func crashes(run *results.Run) (all []headline) {
 		crash, total := trials[first].Crash, len(trials)
 		same := slices.DeleteFunc(trials, func(t results.Trial) bool { return !crashed(t) || t.Crash.Component != crash.Component })
 		text := fmt.Sprintf("On %s, %s crashed in %d of %s: %s", variant.Name, crash.Component, len(same), words.Count(total, "trial"), crash.Message)
-		all = append(all, headline{section.Headline{Tone: section.Fail, Label: "Crashed", Text: text}, crash.Stack})
+		all = append(all, headline{render.Headline{Tone: render.Fail, Label: "Crashed", Text: text}, crash.Stack})
 	}
 	return all
 }
 
 // symptomHeadlines says where the symptom showed, in a run that expects nothing of it.
-func symptomHeadlines(run *results.Run) []section.Headline {
+func symptomHeadlines(run *results.Run) []render.Headline {
 	if !slices.ContainsFunc(run.Trials, func(t results.Trial) bool { return t.Valid }) {
-		return []section.Headline{{Label: "No result", Text: "No trial was valid, so nothing was measured."}}
+		return []render.Headline{{Label: "No result", Text: "No trial was valid, so nothing was measured."}}
 	}
 	var hit, missed, untold []string
 	for _, v := range run.Variants {
@@ -86,14 +86,14 @@ func symptomHeadlines(run *results.Run) []section.Headline {
 			untold = append(untold, v.Name)
 		}
 	}
-	var h section.Headline
+	var h render.Headline
 	switch {
 	case len(hit) > 0 && len(missed) > 0:
-		h = section.Headline{Label: "Reproduced", Text: fmt.Sprintf("The symptom showed on %s, and was not seen on %s.", words.And(hit), words.And(missed))}
+		h = render.Headline{Label: "Reproduced", Text: fmt.Sprintf("The symptom showed on %s, and was not seen on %s.", words.And(hit), words.And(missed))}
 	case len(hit) > 0:
-		h = section.Headline{Label: "Reproduced", Text: fmt.Sprintf("The symptom showed on %s.", words.And(hit))}
+		h = render.Headline{Label: "Reproduced", Text: fmt.Sprintf("The symptom showed on %s.", words.And(hit))}
 	case len(missed) > 0:
-		h = section.Headline{Label: "Not reproduced", Text: fmt.Sprintf("The symptom was not seen on %s.", words.And(missed))}
+		h = render.Headline{Label: "Not reproduced", Text: fmt.Sprintf("The symptom was not seen on %s.", words.And(missed))}
 	case len(untold) == 0:
 		return nil
 	}
@@ -104,5 +104,5 @@ func symptomHeadlines(run *results.Run) []section.Headline {
 			h.Label = "Cannot tell"
 		}
 	}
-	return []section.Headline{h}
+	return []render.Headline{h}
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/diagnose"
-	"github.com/podstall/podstall/reports/render/section"
+	"github.com/podstall/podstall/reports/render"
 )
 
 // splitWaits finds the phases of each valid trial's pods.
@@ -65,7 +65,7 @@ func (v *view) phases() blocks {
 		}
 		return sum
 	})
-	table := section.Table{Head: append([]string{"Phase, for the mean pod"}, v.variantNames()...)}
+	table := render.Table{Head: append([]string{"Phase, for the mean pod"}, v.variantNames()...)}
 	for _, p := range diagnose.AllPhases() {
 		if slices.ContainsFunc(tallies, func(t tally) bool { return t.byPhase[p] > 0 }) {
 			table.Add(append([]string{string(p)}, mapped(tallies, func(t tally) string {

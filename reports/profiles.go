@@ -17,8 +17,8 @@ import (
 
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/reports/render/escape"
-	"github.com/podstall/podstall/reports/render/section"
 )
 
 var (
@@ -105,8 +105,8 @@ func (v *view) hotFunctions() blocks {
 	// Many variants get fewer rows each.
 	const rows, mostEach = 12, 5
 	shown := min(max(1, rows/len(all)), mostEach)
-	top := section.Table{Head: []string{"Variant", "Kubelet's CPU", "A trial", "Function"}}
-	changes := section.Table{Head: []string{"Variant", "CPU against the first", "Function"}}
+	top := render.Table{Head: []string{"Variant", "Kubelet's CPU", "A trial", "Function"}}
+	changes := render.Table{Head: []string{"Variant", "CPU against the first", "Function"}}
 	var first map[string]float64
 	for i, p := range all {
 		costs, perTrial := p.cpu.Costs(), map[string]float64{}
@@ -124,7 +124,7 @@ func (v *view) hotFunctions() blocks {
 			changes.Add(p.name, fmt.Sprintf("%+.2f s", by), measure.ShortName(function))
 		}
 	}
-	return blocks{top, section.Footnote(coverage(all)), changes}
+	return blocks{top, render.Footnote(coverage(all)), changes}
 }
 
 // closure matches what Go appends to the name of a function for one inside it.
@@ -194,7 +194,7 @@ func (v *view) flameGraph() blocks {
 		graph(func(p *profiled) (*measure.CallTree, int) { return &p.cpu, p.trials }),
 		graph(func(p *profiled) (*measure.CallTree, int) { return &p.heap, p.heaps }),
 	})
-	return blocks{section.Widget{Name: "frames", Markup: flameMarkup, Style: flameStyle, Script: flameScript, Data: data}}
+	return blocks{render.Widget{Name: "frames", Markup: flameMarkup, Style: flameStyle, Script: flameScript, Data: data}}
 }
 
 // newFrame joins the variants' nodes for one function, of which some may be nil.

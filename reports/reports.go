@@ -12,7 +12,6 @@ import (
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/render"
-	"github.com/podstall/podstall/reports/render/section"
 )
 
 // A Format is a way to write a report.
@@ -95,7 +94,7 @@ func WriteComparison(w io.Writer, result *compare.Result, format Format, options
 // WriteWarnings writes a comparison's warnings as text, for the formats that have no place for them.
 func WriteWarnings(w io.Writer, result *compare.Result) error {
 	for _, warning := range result.Warnings {
-		if err := render.Text(w, section.Document{Title: "warning", Subtitle: warning}); err != nil {
+		if err := render.Text(w, render.Document{Title: "warning", Subtitle: warning}); err != nil {
 			return err
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/reports/diagnose"
+	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/reports/render/chart"
-	"github.com/podstall/podstall/reports/render/section"
 )
 
 // timelineTrials of each variant are as many lines as stay readable.
@@ -56,11 +56,11 @@ func (v *view) timelines() blocks {
 			}
 		}
 	}
-	var charts section.Columns
+	var charts render.Columns
 	for _, title := range titles {
 		if t := byTitle[title]; t.span.used || title == podsStarted {
 			t.X, t.Y, t.Legend = chart.Linear(duration.high, " s"), chart.Linear(t.span.high, t.suffix), legend
-			charts = append(charts, section.Figure{Chart: t.Chart})
+			charts = append(charts, render.Figure{Chart: t.Chart})
 		}
 	}
 	return blocks{charts}

@@ -10,7 +10,7 @@ import (
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/diagnose"
-	"github.com/podstall/podstall/reports/render/section"
+	"github.com/podstall/podstall/reports/render"
 )
 
 const (
@@ -36,9 +36,9 @@ func stat(d stats.Distribution, s stats.Stat) string {
 }
 
 func (v *view) times() blocks {
-	times := section.Table{Head: []string{"Variant", "Valid trials", "Pods ready", "Started p95", "Ready p50", "p95", "max"}, Sketch: v.histograms()}
-	rates := section.Table{Head: []string{"Variant", "Symptom reproduced in"}}
-	deletions := section.Table{Head: []string{"Variant", "Deleted pods gone", "Time to go p50", "max"}}
+	times := render.Table{Head: []string{"Variant", "Valid trials", "Pods ready", "Started p95", "Ready p50", "p95", "max"}, Sketch: v.histograms()}
+	rates := render.Table{Head: []string{"Variant", "Symptom reproduced in"}}
+	deletions := render.Table{Head: []string{"Variant", "Deleted pods gone", "Time to go p50", "max"}}
 	for _, vr := range v.variants {
 		ready := summary(vr.pool(quantity.Ready), stats.P50, stats.P95, stats.Max)
 		times.Add(vr.Name, fraction(len(vr.valid), len(vr.trials)), fraction(readyPods(vr.valid...)), stat(vr.pool(quantity.Started), stats.P95), ready[1], ready[2], ready[3])
@@ -100,7 +100,7 @@ func (v *view) histograms() []string {
 
 // quantities has a row for each one that any variant measured, and names the rest.
 func (v *view) quantities() blocks {
-	t := section.Table{Head: append([]string{"Largest, in a typical trial"}, v.variantNames()...)}
+	t := render.Table{Head: append([]string{"Largest, in a typical trial"}, v.variantNames()...)}
 	var absent []string
 	for _, q := range quantity.All() {
 		cells := mapped(v.variants, func(vr *variant) string {
@@ -123,11 +123,11 @@ func (v *view) quantities() blocks {
 	if len(absent) == 0 {
 		return blocks{narrow(t)}
 	}
-	return blocks{narrow(t), section.Footnote(fmt.Sprintf("%s: %s.", words.And(absent), notMeasured))}
+	return blocks{narrow(t), render.Footnote(fmt.Sprintf("%s: %s.", words.And(absent), notMeasured))}
 }
 
 // narrow turns a table with a column for each variant, if they are too many for a terminal.
-func narrow(t section.Table) section.Table {
+func narrow(t render.Table) render.Table {
 	const mostColumns = 6
 	if len(t.Rows) > 0 && len(t.Head) > max(mostColumns, len(t.Rows)) {
 		return t.Turned()
@@ -158,7 +158,7 @@ func (v *view) variantNames() []string {
 
 func (v *view) trials() blocks {
 	v.diagnose()
-	table := section.Table{Head: []string{"Variant", "Round", "Pods ready", "Ready p50", "p95", "max", "Cluster up", "Setup", "Remarks"}}
+	table := render.Table{Head: []string{"Variant", "Round", "Pods ready", "Ready p50", "p95", "max", "Cluster up", "Setup", "Remarks"}}
 	optional := func(s *float64) string {
 		if s == nil {
 			return none

@@ -11,12 +11,12 @@ import (
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/reports/render/chart"
-	"github.com/podstall/podstall/reports/render/section"
 )
 
-func (t *trends) document() section.Document {
-	shifts := section.Table{Head: []string{"History", "Quantity", "From", "To", "Ratio", "Last before", "First after", "Changed there"}}
+func (t *trends) document() render.Document {
+	shifts := render.Table{Head: []string{"History", "Quantity", "From", "To", "Ratio", "Last before", "First after", "Changed there"}}
 	for _, c := range t.Changes {
 		q := followed()[slices.IndexFunc(followed(), func(q quantity.Quantity) bool { return q.Name == c.Metric })]
 		name := string(c.Metric)
@@ -30,23 +30,23 @@ func (t *trends) document() section.Document {
 		shifts.Add(c.History, name, q.Unit.Format(c.From), q.Unit.Format(c.To), ratio, c.Before, c.After,
 			orNone(together(c.Versions, c.Setting)))
 	}
-	doc := section.Of(t.headline(), shifts, section.Titled("Failures", section.List(t.Failures)),
-		section.Titled("What could hide a shift", section.List(t.Doubts)), section.Titled("Notes", section.List(t.Notes)))
+	doc := render.Of(t.headline(), shifts, render.Titled("Failures", render.List(t.Failures)),
+		render.Titled("What could hide a shift", render.List(t.Doubts)), render.Titled("Notes", render.List(t.Notes)))
 	doc.Title, doc.Subtitle = "Trend", fmt.Sprintf("%s, from %s to %s", words.Count(len(t.Runs), "run"), day(t.Runs[0]), day(t.Runs[len(t.Runs)-1]))
 	for i, h := range t.Histories {
-		table := section.Table{Head: []string{"Quantity", "Runs", "First", "Median", "Last"}, Sketch: []string{"Oldest to newest"}}
-		var charts section.Columns
+		table := render.Table{Head: []string{"Quantity", "Runs", "First", "Median", "Last"}, Sketch: []string{"Oldest to newest"}}
+		var charts render.Columns
 		for _, q := range h.quantities() {
 			values := mapped(h.measuring(q), func(e *trendEntry) stats.Range { return e.Values[q.Name] })
 			table.Add(trendTitle(q), fmt.Sprint(len(values)),
 				values[0].Format(q.Unit), stats.NewDistribution(values).Median().Format(q.Unit), values[len(values)-1].Format(q.Unit))
 			table.Sketch, charts = append(table.Sketch, sparkline(values)), append(charts, t.chart(h, q))
 		}
-		body := blocks{section.Titled(fmt.Sprintf("%s: %s", h.Name, words.Count(len(h.entries), "run")), table)}
+		body := blocks{render.Titled(fmt.Sprintf("%s: %s", h.Name, words.Count(len(h.entries), "run")), table)}
 		if h.Apart != "" {
-			body = append(body, section.Footnote("Kept apart from the first, as it differs in "+h.Apart+"."))
+			body = append(body, render.Footnote("Kept apart from the first, as it differs in "+h.Apart+"."))
 		}
-		doc.Sections = append(doc.Sections, section.Section{ID: fmt.Sprint("history-", i+1), Blocks: append(body, charts)})
+		doc.Sections = append(doc.Sections, render.Section{ID: fmt.Sprint("history-", i+1), Blocks: append(body, charts)})
 	}
 	return doc
 }
@@ -68,8 +68,8 @@ func together(versions, setting string) string {
 	return versions + "; " + setting
 }
 
-func (t *trends) headline() section.Headline {
-	h := section.Headline{Label: strings.ToUpper(string(t.Outcome[:1])) + string(t.Outcome[1:])}
+func (t *trends) headline() render.Headline {
+	h := render.Headline{Label: strings.ToUpper(string(t.Outcome[:1])) + string(t.Outcome[1:])}
 	switch t.Outcome {
 	case trendShifted:
 		metrics := unique(mapped(t.Changes, func(c change) string { return string(c.Metric) }))
@@ -101,7 +101,7 @@ func sparkline(values []stats.Range) string {
 	}))
 }
 
-func (t *trends) chart(h *history, q quantity.Quantity) section.Figure {
+func (t *trends) chart(h *history, q quantity.Quantity) render.Figure {
 	entries := h.measuring(q)
 	suffix, size := axisUnit(q.Unit)
 	c := chart.Chart{
@@ -120,5 +120,5 @@ func (t *trends) chart(h *history, q quantity.Quantity) section.Figure {
 		}
 	}
 	c.X, c.Y = chart.Linear(float64(len(entries)), ""), chart.Linear(span.high, suffix)
-	return section.Figure{Chart: c}
+	return render.Figure{Chart: c}
 }

@@ -19,8 +19,8 @@ import (
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/diagnose"
+	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/reports/render/chart"
-	"github.com/podstall/podstall/reports/render/section"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -317,7 +317,7 @@ func TestOneChartHasTheLimiterOfEveryRelease(t *testing.T) {
 	})
 	v, err := newView(run, Options{})
 	check(t, err)
-	limiter := v.timelines()[0].(section.Columns)[1].(section.Figure)
+	limiter := v.timelines()[0].(render.Columns)[1].(render.Figure)
 	if waits := mapped(limiter.Lines, func(l chart.Line) float64 { return l.Points[0].Y }); !slices.Equal(waits, []float64{58, 0.01}) {
 		t.Errorf("%s has the waits %v", limiter.Title, waits)
 	}

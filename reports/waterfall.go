@@ -10,8 +10,8 @@ import (
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/diagnose"
+	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/reports/render/escape"
-	"github.com/podstall/podstall/reports/render/section"
 )
 
 var (
@@ -91,7 +91,7 @@ func (v *view) waterfall() blocks {
 		}
 	}
 	data, _ := json.Marshal(w) // It holds only strings and integers.
-	return blocks{section.Widget{Name: "pods", Markup: waterfallMarkup, Style: waterfallStyle, Script: waterfallScript, Data: data}}
+	return blocks{render.Widget{Name: "pods", Markup: waterfallMarkup, Style: waterfallStyle, Script: waterfallScript, Data: data}}
 }
 
 func newWaterfallTrial(t *trial) waterfallTrial {

@@ -12,7 +12,6 @@ import (
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/render"
-	"github.com/podstall/podstall/reports/render/section"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -27,7 +26,7 @@ func limitOn(metric quantity.Name, limit string) scenarios.Gate {
 }
 
 // textOf returns an answer as a terminal shows it, with single spaces.
-func textOf(t *testing.T, answer interface{ Document() section.Document }) string {
+func textOf(t *testing.T, answer interface{ Document() render.Document }) string {
 	var text strings.Builder
 	if err := render.Text(&text, answer.Document()); err != nil {
 		t.Fatal(err)

@@ -10,11 +10,11 @@ import (
 
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
-	"github.com/podstall/podstall/reports/render/section"
+	"github.com/podstall/podstall/reports/render"
 )
 
 // Document gives the bracket, the cause at the break, and the trials behind them.
-func (c *Capacity) Document() section.Document {
+func (c *Capacity) Document() render.Document {
 	var sides []string
 	if c.Holds != nil {
 		sides = append(sides, fmt.Sprintf("holds at %d", *c.Holds))
@@ -22,11 +22,11 @@ func (c *Capacity) Document() section.Document {
 	if c.Breaks != nil {
 		sides = append(sides, fmt.Sprintf("breaks at %d", *c.Breaks))
 	}
-	head := section.Headline{Tone: section.Pass, Label: "Capacity"}
+	head := render.Headline{Tone: render.Pass, Label: "Capacity"}
 	head.Text = fmt.Sprintf("For %s, a limit of %s on the %s %s (confidence %.0f%%).",
 		c.Path, c.format(stats.Exactly(c.Limit)), c.Measure, words.And(sides), percent(c.Confidence))
 	if !c.Settled {
-		head.Tone, head.Label = section.Inconclusive, "Not settled"
+		head.Tone, head.Label = render.Inconclusive, "Not settled"
 	}
 	if len(sides) == 0 {
 		head.Text = fmt.Sprintf("No value of %s is known yet to hold or to break.", c.Path)
@@ -34,7 +34,7 @@ func (c *Capacity) Document() section.Document {
 	if c.Cause != "" {
 		head.Text += fmt.Sprintf(" The cause at the break is %s.", c.Cause)
 	}
-	table := section.Table{Head: []string{"Count", "Typical " + c.Measure.String(), "Limit kept"}}
+	table := render.Table{Head: []string{"Count", "Typical " + c.Measure.String(), "Limit kept"}}
 	for _, load := range c.Tried {
 		typical, kept := c.format(load.Typical), fmt.Sprintf("%d of %d", load.Held, load.Valid)
 		if load.Valid == 0 {
@@ -47,28 +47,28 @@ func (c *Capacity) Document() section.Document {
 		}
 		table.Add(strconv.Itoa(load.Count), typical, kept)
 	}
-	return section.Of(head, table, section.Titled("Warnings", section.List(c.Warnings)))
+	return render.Of(head, table, render.Titled("Warnings", render.List(c.Warnings)))
 }
 
 // Document ranks the remedies, each with its change and its costs.
-func (a *Advice) Document() section.Document {
-	blocks := []section.Block{a.headline()}
+func (a *Advice) Document() render.Document {
+	blocks := []render.Block{a.headline()}
 	for i, o := range a.Remedies {
-		who := section.Paragraph("")
+		who := render.Paragraph("")
 		if o.Who != "" {
-			who = section.Paragraph(fmt.Sprintf("Who can change it: whoever owns the %s.", o.Who))
+			who = render.Paragraph(fmt.Sprintf("Who can change it: whoever owns the %s.", o.Who))
 		}
-		costs := section.Table{Head: []string{"Cost", "Unchanged", "With it"}}
+		costs := render.Table{Head: []string{"Cost", "Unchanged", "With it"}}
 		for _, c := range o.Costs {
 			of := Measure{Metric: c.Metric}
 			costs.Add(string(c.Metric), of.format(c.Before), of.format(c.After))
 		}
-		blocks = append(blocks, section.Topic{Number: i + 1, Name: o.Name, Aside: a.figures(o), Blocks: []section.Block{
-			section.Paragraph(strings.TrimSpace(o.Do + " " + o.Limit)), who,
-			section.Code{Language: "sh", Text: o.flags()}, costs,
+		blocks = append(blocks, render.Topic{Number: i + 1, Name: o.Name, Aside: a.figures(o), Blocks: []render.Block{
+			render.Paragraph(strings.TrimSpace(o.Do + " " + o.Limit)), who,
+			render.Code{Language: "sh", Text: o.flags()}, costs,
 		}})
 	}
-	dropped := section.Table{Head: []string{"Remedy", "Trials", "Typical", "Why not"}}
+	dropped := render.Table{Head: []string{"Remedy", "Trials", "Typical", "Why not"}}
 	for _, o := range a.Dropped {
 		typical := ""
 		if o.Trials > 0 {
@@ -76,23 +76,23 @@ func (a *Advice) Document() section.Document {
 		}
 		dropped.Add(o.Name, strconv.Itoa(o.Trials), typical, o.Reason)
 	}
-	warnings := section.Titled("Warnings", section.List(a.Warnings))
-	return section.Of(append(blocks, section.Titled("Not advised", dropped), warnings)...)
+	warnings := render.Titled("Warnings", render.List(a.Warnings))
+	return render.Of(append(blocks, render.Titled("Not advised", dropped), warnings)...)
 }
 
-func (a *Advice) headline() section.Headline {
-	head := section.Headline{Label: "Nothing helps", Text: "No remedy was shown to save a tenth of that."}
+func (a *Advice) headline() render.Headline {
+	head := render.Headline{Label: "Nothing helps", Text: "No remedy was shown to save a tenth of that."}
 	switch {
 	case len(a.Remedies) > 0 && a.Remedies[0].Confirmed:
 		best := a.Remedies[0]
-		head.Tone, head.Label = section.Pass, "Advice"
+		head.Tone, head.Label = render.Pass, "Advice"
 		head.Text = fmt.Sprintf("With %s it is %s, %.0f%% less, as %s confirmed.",
 			best.Name, a.format(best.Typical), percent(1-*best.Ratio), words.Count(best.Trials, "fresh trial"))
 	case len(a.Remedies) > 0 || slices.ContainsFunc(a.Dropped, func(o Outcome) bool { return o.Reason == outOfBudget }):
-		head.Tone, head.Label = section.Inconclusive, "Not settled"
+		head.Tone, head.Label = render.Inconclusive, "Not settled"
 		head.Text = "The budget ended before a remedy was confirmed."
 	case a.tooRare:
-		head.Tone, head.Label = section.Inconclusive, "Not settled"
+		head.Tone, head.Label = render.Inconclusive, "Not settled"
 		head.Text = "The symptom showed too seldom to judge a remedy by."
 	case len(a.Dropped) == 0:
 		head.Text = "No remedy is known for its findings or its longest phase."

@@ -10,7 +10,6 @@ import (
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/reports"
 	"github.com/podstall/podstall/reports/render"
-	"github.com/podstall/podstall/reports/render/section"
 	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/search"
 )
@@ -82,7 +81,7 @@ func (f *searchFlags) search(cmd *cobra.Command, scenario string, ask question) 
 	return err
 }
 
-func printAnswer(cmd *cobra.Command, format reports.Format, answer interface{ Document() section.Document }) error {
+func printAnswer(cmd *cobra.Command, format reports.Format, answer interface{ Document() render.Document }) error {
 	switch format {
 	case reports.JSON:
 		return render.JSON(cmd.OutOrStdout(), answer)

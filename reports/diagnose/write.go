@@ -10,7 +10,6 @@ import (
 
 	"github.com/podstall/podstall/reports/internal/finding"
 	"github.com/podstall/podstall/reports/render"
-	"github.com/podstall/podstall/reports/render/section"
 )
 
 // WriteJSON writes the diagnosis for programs.
@@ -22,12 +21,12 @@ func (d Diagnosis) WriteText(w io.Writer) error { return render.Text(w, d.docume
 // WriteMarkdown writes the diagnosis for an issue or a forum.
 func (d Diagnosis) WriteMarkdown(w io.Writer) error { return render.Markdown(w, d.document()) }
 
-func (d Diagnosis) document() section.Document {
-	var blocks []section.Block
+func (d Diagnosis) document() render.Document {
+	var blocks []render.Block
 	if d.Inconclusive {
-		blocks = append(blocks, section.Paragraph("Too little evidence: it names no cause, and does not show that the pods are well."))
+		blocks = append(blocks, render.Paragraph("Too little evidence: it names no cause, and does not show that the pods are well."))
 	} else if len(d.Findings) == 0 {
-		blocks = append(blocks, section.Paragraph("No findings: the evidence shows no lasting delay."))
+		blocks = append(blocks, render.Paragraph("No findings: the evidence shows no lasting delay."))
 	}
 	advised := map[Cause]bool{}
 	for i, f := range d.Findings {
@@ -40,7 +39,7 @@ func (d Diagnosis) document() section.Document {
 		topic.Number = i + 1
 		blocks = append(blocks, topic)
 	}
-	return section.Of(append(blocks, finding.Leads(d.Leads), section.Titled("Notes", section.List(d.Notes)))...)
+	return render.Of(append(blocks, finding.Leads(d.Leads), render.Titled("Notes", render.List(d.Notes)))...)
 }
 
 func trialsOf(f Finding) string {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/podstall/podstall/reports/render/chart"
 	"github.com/podstall/podstall/reports/render/escape"
-	"github.com/podstall/podstall/reports/render/section"
 )
 
 var (
@@ -23,12 +22,12 @@ var (
 
 // HTML draws a document as one page that loads nothing. Widgets are looked for
 // only among a section's own blocks.
-func HTML(w io.Writer, doc section.Document) error {
+func HTML(w io.Writer, doc Document) error {
 	// The policy lets the page run its widgets' scripts and nothing else.
 	style, scripts := chart.CSS+pageCSS, ""
 	for _, s := range doc.Sections {
-		for _, b := range section.Shown(s.Blocks) {
-			if widget, ok := b.(section.Widget); ok {
+		for _, b := range Shown(s.Blocks) {
+			if widget, ok := b.(Widget); ok {
 				digest := sha256.Sum256([]byte(widget.Script))
 				style, scripts = style+widget.Style, scripts+" 'sha256-"+base64.StdEncoding.EncodeToString(digest[:])+"'"
 			}
@@ -37,8 +36,8 @@ func HTML(w io.Writer, doc section.Document) error {
 	policy := "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src" + scripts
 
 	t, err := template.New("page").Funcs(template.FuncMap{
-		"shown": section.Shown,
-		"kind":  func(b section.Block) string { return reflect.TypeOf(b).Name() },
+		"shown": Shown,
+		"kind":  func(b Block) string { return reflect.TypeOf(b).Name() },
 		// The template escapes markup; these keep out what would reorder or hide text.
 		"line":   escape.Terminal,
 		"lines":  func(s string) string { return strings.Join(escape.Lines(s), "\n") },
@@ -46,7 +45,7 @@ func HTML(w io.Writer, doc section.Document) error {
 		"swatch": func(s chart.Series) template.HTML { return template.HTML(s.Swatch()) },
 		"style":  func() template.CSS { return template.CSS(style) },
 		"policy": func() string { return policy },
-		"widget": func(w section.Widget) template.HTML {
+		"widget": func(w Widget) template.HTML {
 			// json.Marshal has escaped every < in the data.
 			return template.HTML(w.Markup + `<script type="application/json" id="` + w.Name + `">` + string(w.Data) + "</script>\n<script>" + w.Script + "</script>")
 		},

@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/podstall/podstall/reports/render/escape"
-	"github.com/podstall/podstall/reports/render/section"
 )
 
 // CommentLimit is the most characters that GitHub takes in a comment.
@@ -15,7 +14,7 @@ const CommentLimit = 65536
 
 // Markdown draws a document, and shortens its lists, tables and texts until it
 // fits a comment.
-func Markdown(w io.Writer, doc section.Document) error {
+func Markdown(w io.Writer, doc Document) error {
 	for items := 512; ; items /= 2 {
 		m := &markdown{items: items}
 		for _, s := range doc.Sections {
@@ -64,19 +63,19 @@ func (m *markdown) escape(s string) string {
 // raw adds a paragraph whose arguments are already escaped.
 func (m *markdown) raw(format string, args ...any) { fmt.Fprintf(m, format+"\n\n", args...) }
 
-func (m *markdown) section(s section.Section) {
+func (m *markdown) section(s Section) {
 	m.topicLevel = "###"
-	if s.Title != "" && len(section.Shown(s.Blocks)) > 0 {
+	if s.Title != "" && len(Shown(s.Blocks)) > 0 {
 		m.raw("### %s", escape.Markdown(s.Title))
 		m.topicLevel = "####"
 	}
 	m.blocks(s.Blocks)
 }
 
-func (m *markdown) blocks(blocks []section.Block) {
+func (m *markdown) blocks(blocks []Block) {
 	topics := 0
-	for _, b := range section.Shown(blocks) {
-		if _, ok := b.(section.Topic); ok {
+	for _, b := range Shown(blocks) {
+		if _, ok := b.(Topic); ok {
 			if topics++; m.room(topics) < topics {
 				continue
 			}
@@ -85,34 +84,34 @@ func (m *markdown) blocks(blocks []section.Block) {
 	}
 }
 
-func (m *markdown) block(b section.Block) {
+func (m *markdown) block(b Block) {
 	switch b := b.(type) {
-	case section.Headline:
+	case Headline:
 		m.raw("**%s:** %s", m.escape(b.Label), m.escape(b.Text+" "+b.Remedy))
-	case section.Paragraph, section.Notice, section.Footnote:
+	case Paragraph, Notice, Footnote:
 		m.raw("%s", m.escape(fmt.Sprint(b)))
-	case section.List:
+	case List:
 		for _, item := range b[:m.room(len(b))] {
 			fmt.Fprintf(m, "- %s\n", m.escape(item))
 		}
 		m.WriteByte('\n')
-	case section.Code:
+	case Code:
 		m.code(b)
-	case section.Table:
+	case Table:
 		m.table(b)
-	case section.Columns:
+	case Columns:
 		m.blocks(b)
-	case section.Group:
+	case Group:
 		m.raw("**%s**", m.escape(b.Title))
 		m.blocks(b.Blocks)
-	case section.Topic:
+	case Topic:
 		m.raw("%s", strings.TrimSpace(m.topicLevel+" "+numbered(b)+escape.Span(b.Name)+" "+m.escape(inBrackets(b.Aside))))
 		m.blocks(b.Blocks)
-	case section.Details:
+	case Details:
 		m.raw("<details><summary>\n\n%s\n\n</summary>", m.escape(b.Summary))
 		m.blocks(b.Blocks)
 		m.raw("</details>")
-	case section.Figure:
+	case Figure:
 		if b.File != "" {
 			m.raw("![%s](%s)", m.escape(b.Title), b.File)
 		}
@@ -120,7 +119,7 @@ func (m *markdown) block(b section.Block) {
 }
 
 // code leaves out a block that is too long: half of a scenario would mislead.
-func (m *markdown) code(c section.Code) {
+func (m *markdown) code(c Code) {
 	if len(c.Text) > codePerItem*m.items {
 		m.cut = true
 		m.raw("_(Too long to show here.)_")
@@ -129,7 +128,7 @@ func (m *markdown) code(c section.Code) {
 	m.WriteString(escape.Fence(c.Language, c.Text) + "\n")
 }
 
-func (m *markdown) table(t section.Table) {
+func (m *markdown) table(t Table) {
 	width := usualColumns + m.room(len(t.Head)-usualColumns)
 	line := func(cells []string) {
 		for _, cell := range cells[:width] {

@@ -4,20 +4,18 @@ import (
 	"io"
 	"strings"
 	"testing"
-
-	"github.com/podstall/podstall/reports/render/section"
 )
 
 func TestEveryFormatDrawsEveryBlock(t *testing.T) {
-	doc := section.Of(
-		section.Headline{Tone: section.Fail, Label: "Fail", Text: "w1", Remedy: "w2"},
-		section.Paragraph("w3"), section.Notice("w4"), section.Footnote("w5"), section.List{"w6"},
-		section.Columns{section.Titled("w7", section.Table{Head: []string{"w8"}, Rows: [][]string{{"w9"}}})},
-		section.Topic{Number: 1, Name: "wa", Aside: "wb", Blocks: []section.Block{section.Code{Text: "wc"}}},
-		section.Titled("hollow", section.Table{Head: []string{"hollow"}}, section.List{}),
+	doc := Of(
+		Headline{Tone: Fail, Label: "Fail", Text: "w1", Remedy: "w2"},
+		Paragraph("w3"), Notice("w4"), Footnote("w5"), List{"w6"},
+		Columns{Titled("w7", Table{Head: []string{"w8"}, Rows: [][]string{{"w9"}}})},
+		Topic{Number: 1, Name: "wa", Aside: "wb", Blocks: []Block{Code{Text: "wc"}}},
+		Titled("hollow", Table{Head: []string{"hollow"}}, List{}),
 	)
-	doc.Sections = append(doc.Sections, section.Section{Title: "hollow", Blocks: []section.Block{section.Paragraph("")}})
-	for name, draw := range map[string]func(io.Writer, section.Document) error{"text": Text, "markdown": Markdown, "html": HTML} {
+	doc.Sections = append(doc.Sections, Section{Title: "hollow", Blocks: []Block{Paragraph("")}})
+	for name, draw := range map[string]func(io.Writer, Document) error{"text": Text, "markdown": Markdown, "html": HTML} {
 		var out strings.Builder
 		if err := draw(&out, doc); err != nil {
 			t.Fatal(err)

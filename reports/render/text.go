@@ -1,5 +1,3 @@
-// Package render draws a document of blocks for a terminal, as Markdown and as
-// a page, and writes JSON. Whatever the blocks hold stays text.
 package render
 
 import (
@@ -12,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/podstall/podstall/reports/render/escape"
-	"github.com/podstall/podstall/reports/render/section"
 )
 
 // JSON writes a value, indented, with all control characters escaped.
@@ -24,7 +21,7 @@ func JSON[T any](w io.Writer, value T) error {
 }
 
 // Text draws a document for a file or a pipe.
-func Text(w io.Writer, doc section.Document) error { return Terminal{}.Write(w, doc) }
+func Text(w io.Writer, doc Document) error { return Terminal{}.Write(w, doc) }
 
 // A Terminal draws documents as text.
 type Terminal struct {
@@ -37,10 +34,10 @@ const textWidth = 100
 // ANSI styles.
 const plain, bold, dim = "", "1", "2"
 
-var toneStyles = map[section.Tone]string{section.Pass: "1;32", section.Fail: "1;31", section.Inconclusive: "1;33"}
+var toneStyles = map[Tone]string{Pass: "1;32", Fail: "1;31", Inconclusive: "1;33"}
 
 // Write draws a document.
-func (t Terminal) Write(w io.Writer, doc section.Document) error {
+func (t Terminal) Write(w io.Writer, doc Document) error {
 	var lines []string
 	if doc.Title != "" {
 		lines = t.paragraph(bold, doc.Title+":", doc.Subtitle, textWidth)
@@ -72,9 +69,9 @@ func indented(lines []string, by int) []string {
 	return lines
 }
 
-func (t Terminal) blocks(blocks []section.Block, width int) (lines []string) {
-	for _, b := range section.Shown(blocks) {
-		if _, attached := b.(section.Footnote); attached {
+func (t Terminal) blocks(blocks []Block, width int) (lines []string) {
+	for _, b := range Shown(blocks) {
+		if _, attached := b.(Footnote); attached {
 			lines = append(lines, t.block(b, width)...)
 		} else {
 			lines = spaced(lines, t.block(b, width))
@@ -83,27 +80,27 @@ func (t Terminal) blocks(blocks []section.Block, width int) (lines []string) {
 	return lines
 }
 
-func (t Terminal) block(b section.Block, width int) (lines []string) {
+func (t Terminal) block(b Block, width int) (lines []string) {
 	switch b := b.(type) {
-	case section.Headline:
+	case Headline:
 		return t.paragraph(cmp.Or(toneStyles[b.Tone], bold), strings.ToUpper(b.Label)+":", b.Text+" "+b.Remedy, width)
-	case section.Paragraph, section.Notice, section.Footnote:
+	case Paragraph, Notice, Footnote:
 		return t.paragraph(plain, "", fmt.Sprint(b), width)
-	case section.List:
+	case List:
 		for _, item := range b {
 			lines = append(lines, t.paragraph(plain, "-", item, width)...)
 		}
-	case section.Code:
+	case Code:
 		return indented(escape.Lines(b.Text), 2)
-	case section.Table:
+	case Table:
 		return t.table(b)
-	case section.Columns:
+	case Columns:
 		return t.blocks(b, width)
-	case section.Group:
+	case Group:
 		if body := t.blocks(b.Blocks, width); len(body) > 0 {
 			return append(t.paragraph(plain, "", b.Title, width), body...)
 		}
-	case section.Topic:
+	case Topic:
 		indent := max(2, len(numbered(b)))
 		lines = t.paragraph(bold, numbered(b)+b.Name, inBrackets(b.Aside), width)
 		return append(lines, indented(t.blocks(b.Blocks, width-indent), indent)...)
@@ -111,7 +108,7 @@ func (t Terminal) block(b section.Block, width int) (lines []string) {
 	return lines
 }
 
-func numbered(t section.Topic) string {
+func numbered(t Topic) string {
 	if t.Number == 0 {
 		return ""
 	}
@@ -154,7 +151,7 @@ func (t Terminal) paragraph(style, lead, text string, width int) (lines []string
 	return append(lines, line)
 }
 
-func (t Terminal) table(table section.Table) (lines []string) {
+func (t Terminal) table(table Table) (lines []string) {
 	rows := slices.Concat([][]string{table.Head}, table.Rows)
 	widths := make([]int, len(table.Head))
 	for _, row := range rows {

@@ -1,9 +1,10 @@
-// Package section is what a report is made of: sections of typed blocks.
+// Package render holds the typed blocks that a report is made of, and draws them
+// for a terminal, as Markdown and as a page. It also writes JSON.
 //
-// Blocks hold plain text, which each format of package render escapes in its
-// own way. A block with nothing in it is left out, and so is a section or a
-// group with no block left, so their authors need not check.
-package section
+// Blocks hold plain text, which each format escapes in its own way. A block with
+// nothing in it is left out, and so is a section or a group with no block left,
+// so their authors need not check.
+package render
 
 import (
 	"encoding/json"
