@@ -15,8 +15,8 @@ AS_ROOT = $(CURDIR)/scripts/as-root
 TEST_ENV = PODSTALL_SOURCES=conda,apt,go
 # `make lint` runs vet's checks. In `go test` they would analyze every dependency again.
 GOTEST = $(TEST_ENV) go test -vet=off
-# Clusters compete for the CPUs, so their packages run one after the other.
-CLUSTER_TEST = $(GOTEST) -exec $(AS_ROOT) -count 1 -p 1 -tags cluster
+# A cluster takes about 6 s of CPU to start, and then mostly waits. Each target limits how many run at once.
+CLUSTER_TEST = $(GOTEST) -exec $(AS_ROOT) -count 1 -tags cluster
 KIND_TEST = $(GOTEST) -exec $(CURDIR)/scripts/kind/run.sh -count 1 -tags kind -v ./harness/internal/cluster/kind
 # The packages with a test file that matches a pattern.
 packages = $(sort $(dir $(shell grep -rl --include '*_test.go' '$(1)' .)))
@@ -69,13 +69,14 @@ cross: ## check that podstall compiles for macOS and for Linux on arm64
 test: build ## run the quick tests, on real clusters too, with the race detector
 	CGO_ENABLED=1 $(GOTEST) -exec $(AS_ROOT) -count 1 -race -tags cluster \
 		$(filter-out $(CLUSTER_PACKAGES),$(call packages,^package ))
-	CGO_ENABLED=1 $(CLUSTER_TEST) -race -parallel 3 -timeout 20m $(CLUSTER_PACKAGES)
+	CGO_ENABLED=1 $(CLUSTER_TEST) -race -p 2 -parallel 3 -timeout 20m $(CLUSTER_PACKAGES)
 
 test-unit: ## run the tests that need no root and no network
 	$(GOTEST) ./...
 
 test-long: build ## run the quick cluster tests and those that are too long for CI; ONLY=PATTERN and IN=PACKAGE select
-	PODSTALL_LONG=1 $(CLUSTER_TEST) -parallel 5 -timeout 25m $(if $(ONLY),-v -run '$(ONLY)') $(or $(IN),$(CLUSTER_PACKAGES))
+	PODSTALL_LONG=1 $(CLUSTER_TEST) -p 1 -parallel 5 -timeout 25m \
+		$(if $(ONLY),-v -run '$(ONLY)') $(or $(IN),$(CLUSTER_PACKAGES))
 
 test-causes: build ## provoke each cause on a real cluster, and check that the diagnosis names it
 	PODSTALL_CAUSES=1 $(CLUSTER_TEST) -run TestEachCauseIsNamed -parallel 2 -timeout 90m ./e2e
@@ -105,7 +106,7 @@ fuzz: ## run each fuzz target for FUZZTIME
 	done
 
 bench: build ## measure the figures of docs/performance.md, on a quiet machine; ONLY=PATTERN and IN=PACKAGE select
-	$(CLUSTER_TEST) -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 1h -v \
+	$(CLUSTER_TEST) -p 1 -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 1h -v \
 		$(or $(IN),$(call packages,^func Benchmark))
 	$(if $(ONLY)$(IN),,$(MAKE) bench-kind)
 

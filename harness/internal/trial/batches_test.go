@@ -61,7 +61,12 @@ func TestBatchesOnOldReleases(t *testing.T) {
 			c := clustertest.Start(t, parse(t, fmt.Sprintf(
 				"cluster: {nodes: 2, kubernetes: %s, kubeletConfig: {kubeAPIQPS: 50, kubeAPIBurst: 100}}\nbatches: [{name: p}]", version)))
 			together(t, c, batchTests)
-			together(t, c, stepTests)
+			steps := maps.Clone(stepTests)
+			if version == "1.18.8" {
+				// Its API server drops the field immutable, which is alpha there.
+				delete(steps, "a recreated immutable secret is stale")
+			}
+			together(t, c, steps)
 		})
 	}
 }
