@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/podstall/podstall/reports/diagnose"
+	"github.com/podstall/podstall/reports/diagnose/finding"
 )
 
 // A provocation is a run, and what its diagnosis must say.
@@ -108,7 +108,7 @@ func TestEachCauseIsNamed(t *testing.T) {
 			run.wantExit(0)
 
 			d, want := w.diagnose(t, out), strings.Fields(tt.want)
-			wrong := slices.ContainsFunc(d.Findings, func(f diagnose.Finding) bool { return !slices.Contains(want, string(f.Cause)) })
+			wrong := slices.ContainsFunc(d.Findings, func(f finding.Finding) bool { return !slices.Contains(want, string(f.Cause)) })
 			if wrong || len(want) > 0 && (len(d.Findings) == 0 || string(d.Findings[0].Cause) != want[0]) {
 				t.Fatalf("want %v, got:\n%s", want, shown(d))
 			}

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -62,11 +64,11 @@ func TestDiagnoseARunAndThenItsLiveNamespace(t *testing.T) {
 		}
 	})
 	t.Run("from the run", func(t *testing.T) {
-		wantCauses(t, w.diagnose(t, "run"), diagnose.Unschedulable, diagnose.KubeletAPIThrottling)
+		wantCauses(t, w.diagnose(t, "run"), "unschedulable", "kubelet-api-throttling")
 	})
 	t.Run("live", func(t *testing.T) {
 		d := w.diagnose(t, "--namespace", "podstall", "--kubeconfig", kubeconfig)
-		if f := wantCauses(t, d, diagnose.Unschedulable, diagnose.KubeletAPIThrottling)[diagnose.KubeletAPIThrottling]; f.Estimate || f.Node != "node-1" {
+		if f := wantCauses(t, d, "unschedulable", "kubelet-api-throttling")["kubelet-api-throttling"]; f.Estimate || f.Node != "node-1" {
 			t.Errorf("want a measurement of node-1, got %+v", f)
 		}
 	})
@@ -133,16 +135,16 @@ func (w *workspace) diagnose(t *testing.T, args ...string) (d diagnose.Diagnosis
 }
 
 // wantCauses asks for each of some causes and no other, in any order.
-func wantCauses(t *testing.T, d diagnose.Diagnosis, want ...diagnose.Cause) map[diagnose.Cause]diagnose.Finding {
+func wantCauses(t *testing.T, d diagnose.Diagnosis, want ...finding.Cause) map[finding.Cause]finding.Finding {
 	t.Helper()
-	found := map[diagnose.Cause]diagnose.Finding{}
+	found := map[finding.Cause]finding.Finding{}
 	for _, f := range d.Findings {
 		// A starved machine does make an API server slow.
-		if f.Cause != diagnose.APIServerSlow {
+		if f.Cause != "apiserver-slow" {
 			found[f.Cause] = f
 		}
 	}
-	if len(found) != len(want) || slices.ContainsFunc(want, func(c diagnose.Cause) bool { return found[c].Cause == "" }) {
+	if len(found) != len(want) || slices.ContainsFunc(want, func(c finding.Cause) bool { return found[c].Cause == "" }) {
 		t.Errorf("want %v, got:\n%s", want, shown(d))
 	}
 	return found

@@ -10,12 +10,13 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/podstall/podstall/reports/diagnose/phase"
+
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/compare"
-	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/reports/render/escape"
 )
 
@@ -25,11 +26,11 @@ func csvColumns() []string {
 		[]string{"variant", "trial", "pod", "started", "ready", "valid", "outcome", "batch", "namespace", "node", "uid", "created", "scheduled"},
 		// With these, compare knows what the table lacks, and judges it as it would the run.
 		[]string{"plannedTrials", "gateErrorRate", "trialRows", "saturated", "profiled"},
-		quantity.Names(), mapped(diagnose.AllPhases(), phaseColumn),
+		quantity.Names(), mapped(phase.All(), phaseColumn),
 		[]string{compare.UnreadyColumn, "crashed", "unperformed", "reproduced", compare.TermsColumn}))
 }
 
-func phaseColumn(p diagnose.Phase) string { return "phase:" + string(p) }
+func phaseColumn(p phase.Phase) string { return "phase:" + string(p) }
 
 // writeCSV writes a table that compare reads back.
 func (v *view) writeCSV(w io.Writer) error {

@@ -11,14 +11,13 @@ import (
 	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/words"
-	"github.com/podstall/podstall/reports/diagnose"
-	"github.com/podstall/podstall/reports/internal/finding"
+	"github.com/podstall/podstall/reports/diagnose/finding"
 	"github.com/podstall/podstall/reports/render"
 )
 
 // A shown finding is one cause in one variant, told by its worst trial.
 type shown struct {
-	diagnose.Finding
+	finding.Finding
 	// round is that of the worst trial, and rounds those of all that show the cause.
 	round  int
 	rounds []int
@@ -87,7 +86,7 @@ func (v *view) findingTopics() (all blocks) {
 			all = blocks{render.Paragraph("No cause was found. The notes say what was seen, and what could not be read.")}
 		}
 	}
-	leads := slices.Concat(mapped(v.validTrials(), func(t *trial) []diagnose.Lead { return t.diagnosis.Leads })...)
+	leads := slices.Concat(mapped(v.validTrials(), func(t *trial) []finding.Lead { return t.diagnosis.Leads })...)
 	return append(all, finding.Leads(unique(leads)))
 }
 

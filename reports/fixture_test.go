@@ -7,8 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+	"github.com/podstall/podstall/reports/diagnose/phase"
+
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -91,30 +93,30 @@ func withOperator(run *results.Run) *results.Run {
 
 // viewWith gives the stalled trial a finding, so that a test of layout does not
 // depend on the rules of diagnosis.
-func viewWith(t testing.TB, run *results.Run, options Options, found diagnose.Finding) *view {
+func viewWith(t testing.TB, run *results.Run, options Options, found finding.Finding) *view {
 	t.Helper()
 	v, err := newView(run, options)
 	check(t, err)
 	v.diagnosed.Do(func() {})
 	v.phased.Do(func() {})
-	v.variants[1].trials[0].diagnosis.Findings = []diagnose.Finding{found}
+	v.variants[1].trials[0].diagnosis.Findings = []finding.Finding{found}
 	for _, trial := range v.validTrials() {
-		trial.spans = mapped(trial.Pods, func(p results.Pod) []diagnose.Span {
-			return []diagnose.Span{
-				{Phase: diagnose.PhaseScheduling, To: *p.Scheduled},
-				{Phase: diagnose.PhaseVolumes, From: *p.Scheduled, To: elapsed(0, p.Ready, p.ObservedFor).Low},
+		trial.spans = mapped(trial.Pods, func(p results.Pod) []phase.Span {
+			return []phase.Span{
+				{Phase: phase.Scheduling, To: *p.Scheduled},
+				{Phase: phase.Volumes, From: *p.Scheduled, To: elapsed(0, p.Ready, p.ObservedFor).Low},
 			}
 		})
 	}
 	return v
 }
 
-func sampleFinding() diagnose.Finding {
-	return diagnose.Finding{
-		Cause: diagnose.MissingObject, Component: "workload", Summary: "A pod waits for a secret that does not exist.",
+func sampleFinding() finding.Finding {
+	return finding.Finding{
+		Cause: "missing-object", Component: "workload", Summary: "A pod waits for a secret that does not exist.",
 		Evidence: []string{"1 pod names it."}, Lines: []string{`secret "acme-key" not found`}, Check: "kubectl get secret acme-key",
-		RuledOut: []diagnose.Exclusion{{Cause: diagnose.APIServerSlow, Why: "It answered in 2 ms."}},
-		Remedies: []diagnose.Remedy{{Do: "Create it.", Limit: "The next try may be two minutes away."}},
+		RuledOut: []finding.Exclusion{{Cause: "apiserver-slow", Why: "It answered in 2 ms."}},
+		Remedies: []finding.Remedy{{Do: "Create it.", Limit: "The next try may be two minutes away."}},
 	}
 }
 
@@ -149,9 +151,9 @@ func hostileView(t testing.TB) *view {
 	o := run.Trials[1].Operator
 	o.InjectedFault, o.Holds[0].Pod, o.Holds[0].Lock, o.Waits[0].Handler, run.Trials[1].Steps[0].Target = hostile, hostile, hostile, hostile, hostile
 	many := []string{hostile}
-	return viewWith(t, run, Options{}, diagnose.Finding{
+	return viewWith(t, run, Options{}, finding.Finding{
 		Cause: hostile, Component: hostile, Node: hostile, Summary: hostile, Evidence: many, Lines: many, Check: hostile, Next: many,
-		RuledOut: []diagnose.Exclusion{{Cause: hostile, Why: hostile}}, Remedies: []diagnose.Remedy{{Do: hostile, Limit: hostile}},
+		RuledOut: []finding.Exclusion{{Cause: hostile, Why: hostile}}, Remedies: []finding.Remedy{{Do: hostile, Limit: hostile}},
 	})
 }
 

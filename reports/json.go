@@ -5,13 +5,15 @@ import (
 	"slices"
 	"time"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+	"github.com/podstall/podstall/reports/diagnose/phase"
+
 	"github.com/podstall/podstall/internal/stats"
 
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/reports/compare"
-	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -47,14 +49,14 @@ type jsonVariant struct {
 
 type jsonTrial struct {
 	*results.Trial
-	Findings []diagnose.Finding `json:"findings"`
-	Leads    []diagnose.Lead    `json:"leads,omitempty"`
+	Findings []finding.Finding `json:"findings"`
+	Leads    []finding.Lead    `json:"leads,omitempty"`
 	// Measurements lacks what was not measured. A nil value was not seen.
 	Measurements map[quantity.Name][]*float64 `json:"measurements"`
 	// Bounds holds the low and high end of each value, for a quantity that has any that is not exact.
 	Bounds map[quantity.Name][][2]*float64 `json:"bounds,omitempty"`
 	// Phases holds each pod's seconds, in the order of Pods.
-	Phases map[diagnose.Phase][]float64 `json:"phases,omitempty"`
+	Phases map[phase.Phase][]float64 `json:"phases,omitempty"`
 }
 
 func (v *view) writeJSON(w io.Writer) error {
@@ -79,7 +81,7 @@ func (v *view) writeJSON(w io.Writer) error {
 		}
 		j.Trials = mapped(vr.trials, func(t *trial) jsonTrial {
 			return jsonTrial{
-				t.Trial, append([]diagnose.Finding{}, t.diagnosis.Findings...), t.diagnosis.Leads,
+				t.Trial, append([]finding.Finding{}, t.diagnosis.Findings...), t.diagnosis.Leads,
 				t.measurements(), t.bounds(), t.phaseTimes(),
 			}
 		})

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/podstall/podstall/reports/diagnose/phase"
+
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/reports/render"
 )
 
@@ -15,9 +16,9 @@ func (v *view) splitWaits() {
 		inParallel(v.validTrials(), func(t *trial) {
 			var err error
 			// The notes tell of evidence that cannot be read. The waits are still worth drawing.
-			if t.spans, err = diagnose.Phases(t.stored); err != nil {
-				t.spans = mapped(t.Pods, func(p results.Pod) []diagnose.Span {
-					return []diagnose.Span{{Phase: diagnose.PhaseUnattributed, To: elapsed(0, p.Ready, p.ObservedFor).Low}}
+			if t.spans, err = t.split(); err != nil {
+				t.spans = mapped(t.Pods, func(p results.Pod) []phase.Span {
+					return []phase.Span{{Phase: phase.Unattributed, To: elapsed(0, p.Ready, p.ObservedFor).Low}}
 				})
 			}
 		})
@@ -25,8 +26,8 @@ func (v *view) splitWaits() {
 }
 
 // phaseTimes gives the seconds that each pod spent in each phase that any did.
-func (t *trial) phaseTimes() map[diagnose.Phase][]float64 {
-	times := map[diagnose.Phase][]float64{}
+func (t *trial) phaseTimes() map[phase.Phase][]float64 {
+	times := map[phase.Phase][]float64{}
 	for i, spans := range t.spans {
 		for _, s := range spans {
 			pods := times[s.Phase]
@@ -45,12 +46,12 @@ func (t *trial) phaseTimes() map[diagnose.Phase][]float64 {
 func (v *view) phases() blocks {
 	v.splitWaits()
 	type tally struct {
-		byPhase map[diagnose.Phase]float64
+		byPhase map[phase.Phase]float64
 		whole   float64
 		pods    int
 	}
 	tallies := mapped(v.variants, func(vr *variant) tally {
-		sum := tally{byPhase: map[diagnose.Phase]float64{}}
+		sum := tally{byPhase: map[phase.Phase]float64{}}
 		for _, t := range vr.valid {
 			for i, spans := range t.spans {
 				if !t.shows(&t.Pods[i]) {
@@ -66,7 +67,7 @@ func (v *view) phases() blocks {
 		return sum
 	})
 	table := render.Table{Head: append([]string{"Phase, for the mean pod"}, v.variantNames()...)}
-	for _, p := range diagnose.AllPhases() {
+	for _, p := range phase.All() {
 		if slices.ContainsFunc(tallies, func(t tally) bool { return t.byPhase[p] > 0 }) {
 			table.Add(append([]string{string(p)}, mapped(tallies, func(t tally) string {
 				if t.whole == 0 {

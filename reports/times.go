@@ -6,10 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
-	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/reports/render"
 )
 
@@ -182,7 +183,7 @@ func (t *trial) remarks() string {
 	if !t.Valid {
 		return "invalid: " + t.InvalidReason
 	}
-	remarks := unique(mapped(t.diagnosis.Findings, func(f diagnose.Finding) string { return string(f.Cause) }))
+	remarks := unique(mapped(t.diagnosis.Findings, func(f finding.Finding) string { return string(f.Cause) }))
 	if t.Reproduced != nil && *t.Reproduced {
 		remarks = slices.Insert(remarks, 0, "reproduced")
 	}

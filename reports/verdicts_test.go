@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+
 	"github.com/podstall/podstall/internal/stats"
 
 	"github.com/google/go-cmp/cmp"
@@ -18,7 +20,6 @@ import (
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/reports/compare"
-	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/reports/render/chart"
 	"github.com/podstall/podstall/scenarios"
@@ -99,8 +100,8 @@ func TestTheWorstTrialIsQuoted(t *testing.T) {
 	mild, worst := sampleFinding(), sampleFinding()
 	worst.Summary, worst.Weight = "The worst.", 9
 	v := viewWith(t, fixture(t, 7, 3), Options{}, mild)
-	v.variants[1].trials[2].diagnosis.Findings = []diagnose.Finding{worst}
-	v.variants[1].trials[3].diagnosis.Findings = []diagnose.Finding{mild}
+	v.variants[1].trials[2].diagnosis.Findings = []finding.Finding{worst}
+	v.variants[1].trials[3].diagnosis.Findings = []finding.Finding{mild}
 	if text := drawn(t, v, "markdown"); !strings.Contains(text, "The worst.") || !strings.Contains(text, "from round 3") || !strings.Contains(text, "3 of 7 trials") {
 		t.Error(text)
 	}

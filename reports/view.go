@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/podstall/podstall/reports/diagnose/phase"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/podstall/podstall/harness/measure"
@@ -62,8 +64,10 @@ type trial struct {
 	batch     string
 	kept      map[quantity.Name][]stats.Range
 	diagnosis diagnose.Diagnosis
+	// split is shared by the diagnosis and the tables.
+	split phase.Splitter
 	// spans holds the phases of each pod.
-	spans [][]diagnose.Span
+	spans [][]phase.Span
 	// unread tells of profiles that are damaged.
 	unread []string
 }
@@ -102,7 +106,7 @@ func newPublicView(stored *results.Run, options Options) (*view, error) {
 			}
 			t := &trial{
 				Trial: &v.run.Trials[i], stored: &stored.Trials[i], source: measure.From(&v.measured.Trials[i]),
-				batch: v.options.Batch, kept: map[quantity.Name][]stats.Range{},
+				split: phase.Once(&stored.Trials[i]), batch: v.options.Batch, kept: map[quantity.Name][]stats.Range{},
 			}
 			if vr.trials = append(vr.trials, t); t.Valid {
 				vr.valid = append(vr.valid, t)
@@ -275,7 +279,7 @@ func (v *view) diagnose() {
 			// Damaged evidence must not cost the reader the timings.
 			_, unread := t.source.Evidence()
 			var err error
-			if t.diagnosis, err = diagnose.Trial(t.stored); err != nil || unread != nil {
+			if t.diagnosis, err = diagnose.TrialWith(t.stored, t.split); err != nil || unread != nil {
 				t.diagnosis.Notes = append(t.diagnosis.Notes, "the evidence could not be read, so causes and measurements may be missing: "+cmp.Or(err, unread).Error())
 			}
 		})
@@ -283,7 +287,7 @@ func (v *view) diagnose() {
 			if evidence, err := t.source.Evidence(); err == nil {
 				redact.Learn(v.redactor, evidence)
 			}
-			t.diagnosis = (*diagnose.Redactor)(v.redactor).Diagnosis(t.diagnosis)
+			t.diagnosis = redact.Copy(v.redactor, t.diagnosis)
 		}
 	})
 }

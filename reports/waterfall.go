@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podstall/podstall/reports/diagnose/phase"
+
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/reports/render/escape"
 )
@@ -26,7 +27,7 @@ var (
 // A waterfall is what the page's script draws. Its times are whole milliseconds
 // from the launch, and its pods' keys are short, as there may be 100,000.
 type waterfall struct {
-	Phases []diagnose.Phase `json:"phases"`
+	Phases []phase.Phase    `json:"phases"`
 	Trials []waterfallTrial `json:"trials"`
 	// First is the trial to open with: the one with the longest wait.
 	First int `json:"first"`
@@ -80,7 +81,7 @@ func (v *view) waterfall() blocks {
 		return nil
 	}
 	v.splitWaits()
-	w := waterfall{Phases: diagnose.AllPhases(), Trials: []waterfallTrial{}}
+	w := waterfall{Phases: phase.All(), Trials: []waterfallTrial{}}
 	longest := 0.0
 	for i, t := range v.validTrials() {
 		w.Trials = append(w.Trials, newWaterfallTrial(t))
@@ -102,7 +103,7 @@ func newWaterfallTrial(t *trial) waterfallTrial {
 			return waterfallNote{escape.Terminal(s.Do + " " + s.Target), new(millis(s.At))}
 		}),
 	}
-	order := diagnose.AllPhases()
+	order := phase.All()
 	for i := range t.Pods {
 		p := &t.Pods[i]
 		if !t.shows(p) {

@@ -8,12 +8,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/compare"
-	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -34,7 +35,7 @@ type Advice struct {
 
 // An Outcome is a remedy and what it did.
 type Outcome struct {
-	diagnose.Remedy
+	finding.Remedy
 	Trials int `json:"trials"`
 	// Typical is the median of their numbers.
 	Typical stats.Range `json:"typical"`
@@ -61,7 +62,7 @@ const (
 // An arm is the scenario with one remedy, or with none.
 type arm struct {
 	candidate
-	remedy   diagnose.Remedy
+	remedy   finding.Remedy
 	scenario scenarios.Scenario
 	// against is the baseline that it is compared with.
 	against   *arm

@@ -10,16 +10,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+
 	"github.com/podstall/podstall/reports/compare"
-	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/scenarios"
 )
 
 // Each remedy of these tests sets a number of nodes, which stands for its effect.
-func nodeRemedies(nodes map[string]string, names ...string) (remedies []diagnose.Remedy) {
+func nodeRemedies(nodes map[string]string, names ...string) (remedies []finding.Remedy) {
 	for _, name := range names {
 		set := map[string]json.RawMessage{"cluster.nodes": json.RawMessage(nodes[name])}
-		remedies = append(remedies, diagnose.Remedy{Name: name, Who: "node", Set: set})
+		remedies = append(remedies, finding.Remedy{Name: name, Who: "node", Set: set})
 	}
 	return remedies
 }
@@ -112,7 +113,7 @@ func TestAdviseIsRightUnderNoise(t *testing.T) {
 
 func TestAStarIsEveryBatchThatHasTheObject(t *testing.T) {
 	s := casesOf(t, "batches: [{name: web, secrets: {count: 3}}, {name: db}]")[0].Scenario
-	remedy, changed, err := apply(diagnose.Remedy{Set: map[string]json.RawMessage{"batches.*.secrets.mount": json.RawMessage(`"projected"`)}}, s)
+	remedy, changed, err := apply(finding.Remedy{Set: map[string]json.RawMessage{"batches.*.secrets.mount": json.RawMessage(`"projected"`)}}, s)
 	if err != nil || (Outcome{Remedy: remedy}).flags() != `--set 'batches.web.secrets.mount="projected"'` || changed.Batches[0].Secrets.Mount != "projected" {
 		t.Errorf("got %q, %+v, %v", (Outcome{Remedy: remedy}).flags(), changed.Batches, err)
 	}

@@ -18,6 +18,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+
 	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/diagnose"
@@ -60,7 +62,7 @@ type backend struct {
 	run      func(context.Context, *scenarios.Plan, harness.Options) (*results.Run, error)
 	load     func(dir string, shards ...string) (*results.Run, error)
 	diagnose func(*results.Trial) (diagnose.Diagnosis, error)
-	remedies func(*results.Trial) ([]diagnose.Remedy, error)
+	remedies func(*results.Trial) ([]finding.Remedy, error)
 	judge    func(*results.Run) (failed bool, err error)
 }
 
@@ -126,7 +128,7 @@ func (l Lab) extend(
 	return run, harnessError(err)
 }
 
-const unknownCause = string(diagnose.Unknown)
+const unknownCause = string(finding.Unknown)
 
 // cause returns the cause of a trial's strongest finding. It is empty if there is no finding.
 func (l Lab) cause(t *results.Trial) (string, error) {

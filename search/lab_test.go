@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+
 	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/diagnose"
@@ -31,8 +33,8 @@ type bench struct {
 	alter  func(*scenarios.Scenario, *results.Trial)
 	limits Limits
 	// cause, if set, diagnoses a trial. An empty cause is no finding.
-	cause    func(*results.Trial) diagnose.Cause
-	remedies []diagnose.Remedy
+	cause    func(*results.Trial) finding.Cause
+	remedies []finding.Remedy
 
 	mu     sync.Mutex
 	runs   map[string]*results.Run
@@ -57,16 +59,16 @@ func (b *bench) lab(parallel int) Lab {
 		return nil, fs.ErrNotExist
 	}
 	l.diagnose = func(t *results.Trial) (d diagnose.Diagnosis, _ error) {
-		cause := diagnose.Cause("relist")
+		cause := finding.Cause("relist")
 		if b.cause != nil {
 			cause = b.cause(t)
 		}
 		if cause != "" {
-			d.Findings = []diagnose.Finding{{Cause: cause}}
+			d.Findings = []finding.Finding{{Cause: cause}}
 		}
 		return d, nil
 	}
-	l.remedies = func(*results.Trial) ([]diagnose.Remedy, error) { return b.remedies, nil }
+	l.remedies = func(*results.Trial) ([]finding.Remedy, error) { return b.remedies, nil }
 	return l
 }
 

@@ -9,17 +9,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
-	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/scenarios"
 )
 
 // apply returns the remedy as it reads for s, and the scenario that it makes. In
 // batches.*.secrets.mount, the star is every batch that has secrets.
-func apply(r diagnose.Remedy, s scenarios.Scenario) (diagnose.Remedy, scenarios.Scenario, error) {
+func apply(r finding.Remedy, s scenarios.Scenario) (finding.Remedy, scenarios.Scenario, error) {
 	set := map[string]json.RawMessage{}
 	for path, value := range r.Set {
 		field, starred := strings.CutPrefix(path, "batches.*.")
@@ -41,7 +42,7 @@ func apply(r diagnose.Remedy, s scenarios.Scenario) (diagnose.Remedy, scenarios.
 	return r, plan.Cases[0].Scenario, nil
 }
 
-func overridesOf(r diagnose.Remedy) []scenarios.Override {
+func overridesOf(r finding.Remedy) []scenarios.Override {
 	var overrides []scenarios.Override
 	for _, path := range slices.Sorted(maps.Keys(r.Set)) {
 		overrides = append(overrides, scenarios.Set(path, string(r.Set[path])))

@@ -8,11 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -78,7 +79,7 @@ func TestShrinkCutsAllThatTheBugDoesNotNeed(t *testing.T) {
 
 func TestShrinkKeepsTheCause(t *testing.T) {
 	b := bench{t: t, rate: func(*scenarios.Scenario) (float64, error) { return 1, nil }}
-	b.cause = func(t *results.Trial) diagnose.Cause {
+	b.cause = func(t *results.Trial) finding.Cause {
 		if len(t.Pods) < 7 {
 			return "throttling"
 		}
@@ -93,7 +94,7 @@ func TestShrinkKeepsTheCause(t *testing.T) {
 
 func TestShrinkWarnsWhenThereIsNoCauseToKeep(t *testing.T) {
 	b := bench{t: t, rate: badIn121(1)}
-	b.cause = func(*results.Trial) diagnose.Cause { return "" }
+	b.cause = func(*results.Trial) finding.Cause { return "" }
 	got, err := b.lab(1).Shrink(t.Context(), casesOf(t, stall))
 	if err != nil || !strings.Contains(got.String(), "Warning: no cause was found") {
 		t.Errorf("got %v, %v", got, err)

@@ -48,12 +48,6 @@ may be given beside it.`,
 	_ = cmd.MarkFlagDirname("rules")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		var rules diagnose.Rules
-		if rulesDir != "" {
-			if rules, err = diagnose.LoadRules(rulesDir); err != nil {
-				return err
-			}
-		}
 		var d diagnose.Diagnosis
 		switch {
 		case namespace == "" && cluster.Kubeconfig+cluster.Context != "":
@@ -61,15 +55,15 @@ may be given beside it.`,
 		case namespace == "" && len(args) == 0:
 			return errors.New("name a run folder, files, - for standard input, or a --namespace")
 		case slices.ContainsFunc(args, isFolder):
-			d, err = diagnoseRun(rules, args, namespace)
+			d, err = diagnoseRun(rulesDir, args, namespace)
 		default:
-			d, err = diagnoseEvidence(cmd, rules, args, cluster, namespace)
+			d, err = diagnoseEvidence(cmd, rulesDir, args, cluster, namespace)
 		}
 		if err != nil {
 			return err
 		}
 		if redact {
-			d = new(diagnose.Redactor).Diagnosis(d)
+			d = d.Redacted()
 		}
 		return writers[format.Format](d, cmd.OutOrStdout())
 	}
@@ -81,7 +75,7 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func diagnoseRun(rules diagnose.Rules, dirs []string, namespace string) (diagnose.Diagnosis, error) {
+func diagnoseRun(rulesDir string, dirs []string, namespace string) (diagnose.Diagnosis, error) {
 	if namespace != "" || slices.ContainsFunc(dirs, func(dir string) bool { return !isFolder(dir) }) {
 		return diagnose.Diagnosis{}, errors.New("a run folder is diagnosed by itself; leave out the files and --namespace")
 	}
@@ -91,15 +85,18 @@ func diagnoseRun(rules diagnose.Rules, dirs []string, namespace string) (diagnos
 	} else if err != nil {
 		return diagnose.Diagnosis{}, err
 	}
-	d, err := rules.Run(run)
+	d, err := diagnose.Run(run, rulesDir)
 	if errors.Is(err, diagnose.ErrNoValidTrial) {
 		err = exitError{reports.ExitBroken, err}
 	}
 	return d, err
 }
 
-func diagnoseEvidence(cmd *cobra.Command, rules diagnose.Rules, files []string, cluster harness.ClusterOptions, namespace string) (diagnose.Diagnosis, error) {
-	evidence := diagnose.Evidence{Rules: rules}
+func diagnoseEvidence(cmd *cobra.Command, rulesDir string, files []string, cluster harness.ClusterOptions, namespace string) (diagnose.Diagnosis, error) {
+	evidence, err := diagnose.NewEvidence(rulesDir)
+	if err != nil {
+		return diagnose.Diagnosis{}, err
+	}
 	if namespace != "" {
 		look, err := harness.Inspect(cmd.Context(), cluster, namespace)
 		if err != nil {
@@ -108,7 +105,7 @@ func diagnoseEvidence(cmd *cobra.Command, rules diagnose.Rules, files []string, 
 		evidence.Look(look)
 	}
 	for _, name := range files {
-		if err := readInto(cmd, &evidence, name); err != nil {
+		if err := readInto(cmd, evidence, name); err != nil {
 			return diagnose.Diagnosis{}, err
 		}
 	}

@@ -40,7 +40,8 @@ func Waiting(pod *corev1.Pod, now time.Time) (results.WaitingPod, bool) {
 		}
 	}
 	containers := pod.Status.ContainerStatuses
-	w.Running = len(containers) > 0 && !slices.ContainsFunc(containers, func(c corev1.ContainerStatus) bool { return c.State.Running == nil })
+	idle := func(c corev1.ContainerStatus) bool { return c.State.Running == nil }
+	w.Running = len(containers) > 0 && !slices.ContainsFunc(containers, idle)
 	w.Reason, w.Message = lastWord(pod)
 	return w, true
 }

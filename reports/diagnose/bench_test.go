@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/podstall/podstall/reports/diagnose/phase"
+
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -49,7 +51,7 @@ func BenchmarkLog(b *testing.B) {
 	b.SetBytes(1 << 30)
 	for b.Loop() {
 		log := &endlessLog{chunk: []byte(chunk.String())}
-		wantCauses(b, diagnose(b, io.LimitReader(log, 1<<30)), KubeletAPIThrottling)
+		wantCauses(b, diagnose(b, io.LimitReader(log, 1<<30)), throttling)
 		b.ReportMetric(float64(log.peak)/(1<<20), "peak-MiB")
 	}
 }
@@ -67,7 +69,7 @@ func BenchmarkTrial(b *testing.B) {
 	for b.Loop() {
 		_, err := Trial(trial)
 		check(b, err)
-		_, err = Phases(trial)
+		_, err = phase.Of(trial)
 		check(b, err)
 	}
 }

@@ -13,21 +13,23 @@ import (
 	"testing"
 	"time"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
-	"github.com/podstall/podstall/reports/internal/read"
+	"github.com/podstall/podstall/reports/diagnose/read"
 )
 
-var samples = map[string][]Cause{
-	"operator.log":        {OperatorLockHeld, OperatorLockHeld},
-	"pod.yaml":            {OperatorLockHeld},
+var samples = map[string][]finding.Cause{
+	"operator.log":        {lockHeld, lockHeld},
+	"pod.yaml":            {lockHeld},
 	"pods.txt":            {"readiness-gate-shut"},
-	"describe.txt":        {Unknown},
-	"journal.log":         {KubeletAPIThrottling},
-	"kubelet-metrics.txt": {KubeletAPIThrottling},
-	"threads.txt":         {OperatorPoolStarved},
+	"describe.txt":        {unknown},
+	"journal.log":         {throttling},
+	"kubelet-metrics.txt": {throttling},
+	"threads.txt":         {poolStarved},
 }
 
 func sample(t failer, name string) string {
@@ -84,7 +86,7 @@ func TestSamplesTogether(t *testing.T) {
 		if rapid.Bool().Draw(t, "one file") {
 			texts = []string{strings.Join(texts, "\nand then:\n")}
 		}
-		wantCauses(t, pasted(t, texts...), OperatorLockHeld, OperatorLockHeld, KubeletAPIThrottling)
+		wantCauses(t, pasted(t, texts...), lockHeld, lockHeld, throttling)
 	})
 }
 
@@ -152,53 +154,53 @@ func TestPasted(t *testing.T) {
 		fmt.Sprintf(row, "FailedMount", "1m (x9 over 2m)", "failed to sync secret cache")
 	for _, tt := range []struct {
 		name, text string
-		want       Cause
+		want       finding.Cause
 	}{
 		{"a quiet log", quiet(50, time.Second), ""},
-		{"the wording up to 1.20", klog(1, 0, "Throttling request took 1m3.2s, request: GET:"+secretURL), KubeletAPIThrottling},
-		{"the wording from 1.33", klog(1, 0, `"Waited before sending request" delay="9.5s" reason="client-side throttling, not priority and fairness" verb="GET" URL="`+secretURL+`"`), KubeletAPIThrottling},
-		{"JSON", `{"ts":1741701600123.4,"caller":"rest/request.go:700","msg":"Waited before sending request","delay":"9.5s","reason":"client-side throttling, not priority and fairness","verb":"GET","URL":"` + secretURL + `"}`, KubeletAPIThrottling},
+		{"the wording up to 1.20", klog(1, 0, "Throttling request took 1m3.2s, request: GET:"+secretURL), throttling},
+		{"the wording from 1.33", klog(1, 0, `"Waited before sending request" delay="9.5s" reason="client-side throttling, not priority and fairness" verb="GET" URL="`+secretURL+`"`), throttling},
+		{"JSON", `{"ts":1741701600123.4,"caller":"rest/request.go:700","msg":"Waited before sending request","delay":"9.5s","reason":"client-side throttling, not priority and fairness","verb":"GET","URL":"` + secretURL + `"}`, throttling},
 		{"a short wait", klog(2, time.Minute, waited("1.1s", "GET:"+secretURL)), ""},
 		{"short waits, hours apart", klog(20, time.Hour, waited("1.1s", "GET:"+secretURL)), ""},
 		{"kubectl's own limiter", klog(3, time.Second, waited("11s", "GET:https://192.0.2.1/apis/apps/v1?timeout=32s")), ""},
 		{"a controller's limiter", "Mar 11 14:00:00 n kube-controller-manager[7]: " + klog(1, 0, waited("11s", "GET:"+secretURL)), ""},
-		{"claims in the limiter", klog(30, time.Second, waited("400ms", "GET:https://192.0.2.1/api/v1/namespaces/a/persistentvolumeclaims/c#")), PVCLookupQueue},
-		{"LISTs cut off each minute", traces(0, 60, 120), SecretCacheRelist},
-		{"pods that come back", traces(0, 75, 170, 260), KubeletAPIThrottling},
-		{"a job every ten minutes", traces(0, 600, 1200), KubeletAPIThrottling},
+		{"claims in the limiter", klog(30, time.Second, waited("400ms", "GET:https://192.0.2.1/api/v1/namespaces/a/persistentvolumeclaims/c#")), claimQueue},
+		{"LISTs cut off each minute", traces(0, 60, 120), relist},
+		{"pods that come back", traces(0, 75, 170, 260), throttling},
+		{"a job every ten minutes", traces(0, 600, 1200), throttling},
 		{"a few denials", klog(3, time.Second, denied), ""},
 		{"a denial for each new pod", klog(40, 5*time.Minute, denied), ""},
-		{"lasting denials", klog(8, 10*time.Second, denied), NodeAuthorizerDenial},
+		{"lasting denials", klog(8, 10*time.Second, denied), nodeDenial},
 		{"a secret that came late", klog(3, time.Second, `secret "db" not found`) + quiet(9, time.Minute), ""},
 		{"a sandbox that came at the third try", klog(4, 4*time.Second, `"Failed to create sandbox for pod" pod="a/p"`) + quiet(9, time.Minute), ""},
-		{"a secret that never came", klog(8, 10*time.Second, `"failed" err="secret \"db\" not found" pod="a/p"`), MissingObject},
-		{"one line with a long back-off", klog(1, 0, `No retries permitted (durationBeforeRetry 2m2s). Error: configmap "db" not found`), MissingObject},
+		{"a secret that never came", klog(8, 10*time.Second, `"failed" err="secret \"db\" not found" pod="a/p"`), missingObject},
+		{"one line with a long back-off", klog(1, 0, `No retries permitted (durationBeforeRetry 2m2s). Error: configmap "db" not found`), missingObject},
 		{"a pull secret that no pull needs", klog(8, time.Minute, `"Unable to retrieve pull secret" err="secret \"db\" not found" pod="a/p"`), ""},
 		{"a pod that was deleted", klog(8, 10*time.Second, `pods "p" not found`), ""},
-		{"a trouble late in a long log", klog(3*10_000, 0, `secret "s#" not found`) + klog(8, 10*time.Second, denied), NodeAuthorizerDenial},
-		{"an overloaded server", klog(8, 10*time.Second, "the server has received too many requests and has asked us to try again later"), APIServerSlow},
-		{"a sandbox's image", klog(8, 10*time.Second, `"Failed to create sandbox for pod" err="Failed to pull image pause" pod="a/p"`), SandboxFailure},
-		{"a claim that does not exist", fmt.Sprintf(row, "FailedScheduling", "1m (x4 over 9m)", `0/3 nodes are available: persistentvolumeclaim "c" not found.`), MissingObject},
-		{"no room", "acme  2m  Warning  FailedScheduling  pod/p  0/3 nodes are available: 3 Insufficient cpu.", Unschedulable},
+		{"a trouble late in a long log", klog(3*10_000, 0, `secret "s#" not found`) + klog(8, 10*time.Second, denied), nodeDenial},
+		{"an overloaded server", klog(8, 10*time.Second, "the server has received too many requests and has asked us to try again later"), slowServer},
+		{"a sandbox's image", klog(8, 10*time.Second, `"Failed to create sandbox for pod" err="Failed to pull image pause" pod="a/p"`), "sandbox-failure"},
+		{"a claim that does not exist", fmt.Sprintf(row, "FailedScheduling", "1m (x4 over 9m)", `0/3 nodes are available: persistentvolumeclaim "c" not found.`), missingObject},
+		{"no room", "acme  2m  Warning  FailedScheduling  pod/p  0/3 nodes are available: 3 Insufficient cpu.", "unschedulable"},
 		{"room after all", "2m  Warning  FailedScheduling  pod/p  0/3 nodes are available\n2m  Normal  Scheduled  pod/p  Successfully assigned a/p to n", ""},
 		{"a second try that worked", fmt.Sprintf(row, "Failed", "2m", `Failed to pull image "i"`) + "  Normal  Pulled  2m  kubelet  Done", ""},
-		{"a table's status", "p   0/1   Init:ImagePullBackOff   0   4m", ImagePull},
+		{"a table's status", "p   0/1   Init:ImagePullBackOff   0   4m", "image-pull"},
 		{"a table of healthy pods", "p   1/1   Running   0   4m\nq   0/1   Completed   0   4m\nr   0/1   ContainerCreating   0   3s", ""},
-		{"slow requests alone", requests, Unknown},
-		{"slow requests and a quick server", requests + server(1), KubeletAPIThrottling},
-		{"slow requests and a slow server", requests + server(890), APIServerSlow},
-		{"many secrets, and no settings", manySecrets, Unknown},
-		{"many secrets, and the settings", manySecrets + "kubeAPIQPS: 5\nkubeAPIBurst: 10\n", KubeletAPIThrottling},
+		{"slow requests alone", requests, unknown},
+		{"slow requests and a quick server", requests + server(1), throttling},
+		{"slow requests and a slow server", requests + server(890), slowServer},
+		{"many secrets, and no settings", manySecrets, unknown},
+		{"many secrets, and the settings", manySecrets + "kubeAPIQPS: 5\nkubeAPIBurst: 10\n", throttling},
 		{"a queue for a lock", busy("", 2, "13:59:58"), ""},
-		{"a lock that its owner cannot get", busy("[a/db-1] ", 3, "13:00:00"), OperatorLockLeaked},
-		{"a lock that another cannot get", busy("[a/db-0] ", 3, "13:00:00"), OperatorLockHeld},
+		{"a lock that its owner cannot get", busy("[a/db-1] ", 3, "13:00:00"), lockLeaked},
+		{"a lock that another cannot get", busy("[a/db-0] ", 3, "13:00:00"), lockHeld},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			switch d := pasted(t, tt.text); tt.want {
 			case "":
 				wantCauses(t, d)
-			case SecretCacheRelist:
-				wantCauses(t, d, tt.want, KubeletAPIThrottling)
+			case relist:
+				wantCauses(t, d, tt.want, throttling)
 			default:
 				wantCauses(t, d, tt.want)
 			}
@@ -236,24 +238,24 @@ func TestObjectsCutAnywhere(t *testing.T) {
 	for _, whole := range []string{podList, string(compact), indented.String()} {
 		for end := strings.Index(whole, "hostIP"); end <= len(whole); end++ {
 			d := pasted(t, whole[:end])
-			wantCauses(t, d, ImagePull)
+			wantCauses(t, d, "image-pull")
 			wantText(t, d, "The image of stuck cannot")
 		}
 	}
 	// A record that is cut after the lock's time still tells all that matters.
 	pod := sample(t, "pod.yaml")
 	for end := strings.Index(pod, `"}'`); end <= len(pod); end++ {
-		wantCauses(t, pasted(t, pod[:end]), OperatorLockHeld)
+		wantCauses(t, pasted(t, pod[:end]), lockHeld)
 	}
-	wantCauses(t, pasted(t, strings.ReplaceAll(pod, "  ", "\t")), OperatorLockHeld)
-	wantCauses(t, pasted(t, strings.ReplaceAll(pod, "T13:56:40Z", " 13:56")), OperatorLockHeld)
+	wantCauses(t, pasted(t, strings.ReplaceAll(pod, "  ", "\t")), lockHeld)
+	wantCauses(t, pasted(t, strings.ReplaceAll(pod, "T13:56:40Z", " 13:56")), lockHeld)
 }
 
 func TestUnreadableInput(t *testing.T) {
 	for _, empty := range []string{"", "Dear all,\nwhy?\n", "kubeAPIQPS: 5\n", "kind: Pod\nmetadata: {name: p}\n"} {
-		var evidence Evidence
+		evidence := &Evidence{facts: newFacts(builtIn())}
 		check(t, evidence.Read("letter", strings.NewReader(empty)))
-		if _, err := evidence.Diagnose(); !errors.Is(err, ErrNoEvidence) {
+		if _, err := evidence.Diagnose(); !errors.Is(err, errNoEvidence) {
 			t.Errorf("%q: got %v, want ErrNoEvidence", empty, err)
 		}
 	}
@@ -262,9 +264,9 @@ func TestUnreadableInput(t *testing.T) {
 	}
 	whole := gzipped(sample(t, "journal.log") + klog(5000, time.Millisecond, "#"))
 	d := pasted(t, whole[:len(whole)/2])
-	wantCauses(t, d, KubeletAPIThrottling)
+	wantCauses(t, d, throttling)
 	wantText(t, d, "cut short")
-	wantCauses(t, pasted(t, strings.Repeat("x", 3<<20)+"\n"+sample(t, "journal.log")), KubeletAPIThrottling)
+	wantCauses(t, pasted(t, strings.Repeat("x", 3<<20)+"\n"+sample(t, "journal.log")), throttling)
 }
 
 func FuzzEvidence(f *testing.F) {
@@ -274,7 +276,7 @@ func FuzzEvidence(f *testing.F) {
 	f.Add(podList)
 	f.Add(traces(0, 60))
 	f.Fuzz(func(t *testing.T, input string) {
-		var evidence Evidence
+		evidence := &Evidence{facts: newFacts(builtIn())}
 		if evidence.Read("fuzz", strings.NewReader(input)) != nil {
 			return
 		}
@@ -282,7 +284,7 @@ func FuzzEvidence(f *testing.F) {
 		if err != nil {
 			return
 		}
-		check(t, new(Redactor).Diagnosis(d).WriteJSON(io.Discard))
+		check(t, d.Redacted().WriteJSON(io.Discard))
 		if out := text(d); strings.ContainsAny(out, "\x1b\r\x00") {
 			t.Errorf("control characters in %q", out)
 		}

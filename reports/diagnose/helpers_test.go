@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+	"github.com/podstall/podstall/reports/diagnose/phase"
+
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -25,7 +28,8 @@ func check(t failer, err error) {
 
 func diagnose(t failer, files ...io.Reader) Diagnosis {
 	t.Helper()
-	var evidence Evidence
+	evidence, err := NewEvidence("")
+	check(t, err)
 	for _, r := range files {
 		check(t, evidence.Read("pasted", r))
 	}
@@ -39,8 +43,8 @@ func pasted(t failer, texts ...string) Diagnosis {
 	return diagnose(t, mapped(texts, func(s string) io.Reader { return strings.NewReader(s) })...)
 }
 
-func causes(d Diagnosis) []Cause {
-	return mapped(d.Findings, func(f Finding) Cause { return f.Cause })
+func causes(d Diagnosis) []finding.Cause {
+	return mapped(d.Findings, func(f finding.Finding) finding.Cause { return f.Cause })
 }
 
 func text(d Diagnosis) string {
@@ -50,13 +54,13 @@ func text(d Diagnosis) string {
 }
 
 // wantCauses also holds each finding to what every finding promises.
-func wantCauses(t failer, d Diagnosis, want ...Cause) {
+func wantCauses(t failer, d Diagnosis, want ...finding.Cause) {
 	t.Helper()
 	if got := causes(d); !slices.Equal(got, want) {
 		t.Fatalf("got %v, want %v:\n%s", got, want, text(d))
 	}
 	for _, f := range d.Findings {
-		advised := len(f.Remedies) > 0 || f.Cause == Unknown && len(f.Next) > 0
+		advised := len(f.Remedies) > 0 || f.Cause == unknown && len(f.Next) > 0
 		if f.Summary == "" || len(f.Evidence) == 0 || f.Check == "" || !advised {
 			t.Fatalf("%s lacks a summary, evidence, a check or advice:\n%s", f.Cause, text(d))
 		}
@@ -73,7 +77,7 @@ func wantText(t *testing.T, d Diagnosis, parts ...string) {
 	}
 }
 
-func wantGapless(t failer, p *results.Pod, spans []Span) {
+func wantGapless(t failer, p *results.Pod, spans []phase.Span) {
 	t.Helper()
 	at := min(*cmp.Or(p.Due, &p.Created)-p.Created, 0)
 	for _, s := range spans {
@@ -85,11 +89,4 @@ func wantGapless(t failer, p *results.Pod, spans []Span) {
 	if end := *cmp.Or(p.Ready, &p.ObservedFor); at != end {
 		t.Fatalf("%s: %v does not end at %v", p.Name, spans, end)
 	}
-}
-
-func mapped[A, B any](in []A, f func(A) B) (out []B) {
-	for _, v := range in {
-		out = append(out, f(v))
-	}
-	return out
 }

@@ -1,56 +1,53 @@
 package diagnose
 
 import (
-	"bytes"
-	"flag"
-	"io"
 	"math"
-	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+	"github.com/podstall/podstall/reports/diagnose/phase"
+
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/reports/internal/read"
 )
 
 // recorded lists trials of real clusters, and all the causes that each must
 // give, in order. `make test-causes` provokes them afresh.
 var recorded = []struct {
 	name string
-	want []Cause
+	want []finding.Cause
 	// alone is what the log of the kubelet, or else the operator, gives by itself.
-	alone []Cause
+	alone []finding.Cause
 }{
 	{"healthy", nil, nil},
-	{"throttling-1.20.3", []Cause{KubeletAPIThrottling}, []Cause{KubeletAPIThrottling}},
-	{"relist-1.21.2", []Cause{SecretCacheRelist, KubeletAPIThrottling}, []Cause{SecretCacheRelist, KubeletAPIThrottling}},
-	{"throttling-1.22.4", []Cause{KubeletAPIThrottling}, []Cause{KubeletAPIThrottling}},
+	{"throttling-1.20.3", []finding.Cause{throttling}, []finding.Cause{throttling}},
+	{"relist-1.21.2", []finding.Cause{relist, throttling}, []finding.Cause{relist, throttling}},
+	{"throttling-1.22.4", []finding.Cause{throttling}, []finding.Cause{throttling}},
 	// Waits of a fifth of a second are not logged.
-	{"claims", []Cause{PVCLookupQueue}, nil},
-	{"missing", []Cause{MissingObject}, []Cause{MissingObject}},
+	{"claims", []finding.Cause{claimQueue}, nil},
+	{"missing", []finding.Cause{missingObject}, []finding.Cause{missingObject}},
 	// A log says nothing of CPU.
-	{"cpu", []Cause{KubeletCPUBound}, nil},
+	{"cpu", []finding.Cause{cpuBound}, nil},
 	// The waits are too short to be logged, yet a higher limit cut p95 from 18 s to 3.5 s.
-	{"subpaths", []Cause{KubeletCPUBound, KubeletAPIThrottling}, nil},
-	{"denial", []Cause{NodeAuthorizerDenial}, []Cause{NodeAuthorizerDenial}},
-	{"slow-server", []Cause{APIServerSlow}, []Cause{Unknown}},
-	{"shedding-server", []Cause{APIServerSlow}, []Cause{Unknown}},
+	{"subpaths", []finding.Cause{cpuBound, throttling}, nil},
+	{"denial", []finding.Cause{nodeDenial}, []finding.Cause{nodeDenial}},
+	{"slow-server", []finding.Cause{slowServer}, []finding.Cause{unknown}},
+	{"shedding-server", []finding.Cause{slowServer}, []finding.Cause{unknown}},
 	// Six thousand volumes, but other work left the kubelet 4% of a core.
-	{"starved-machine", []Cause{Unknown}, []Cause{Unknown}},
-	{"unschedulable", []Cause{Unschedulable}, nil},
-	{"image", []Cause{ImagePull}, []Cause{ImagePull}},
-	{"sandbox", []Cause{SandboxFailure}, []Cause{SandboxFailure}},
-	{"hung", []Cause{OperatorLockHeld, OperatorLockHeld}, []Cause{OperatorLockHeld, OperatorLockHeld}},
-	{"nested", []Cause{OperatorLockHeld}, []Cause{OperatorLockHeld}},
+	{"starved-machine", []finding.Cause{unknown}, []finding.Cause{unknown}},
+	{"unschedulable", []finding.Cause{"unschedulable"}, nil},
+	{"image", []finding.Cause{"image-pull"}, []finding.Cause{"image-pull"}},
+	{"sandbox", []finding.Cause{"sandbox-failure"}, []finding.Cause{"sandbox-failure"}},
+	{"hung", []finding.Cause{lockHeld, lockHeld}, []finding.Cause{lockHeld, lockHeld}},
+	{"nested", []finding.Cause{lockHeld}, []finding.Cause{lockHeld}},
 	// The log does not name the pod that loses, so a leak looks like a hold.
-	{"leaked", []Cause{OperatorLockLeaked}, []Cause{OperatorLockHeld}},
-	{"starved", []Cause{OperatorPoolStarved}, nil},
-	{"mute", []Cause{OperatorSilent}, nil},
+	{"leaked", []finding.Cause{lockLeaked}, []finding.Cause{lockHeld}},
+	{"starved", []finding.Cause{poolStarved}, nil},
+	{"mute", []finding.Cause{watchSilent}, nil},
 }
 
 func TestRecordedTrials(t *testing.T) {
@@ -108,19 +105,19 @@ func TestVersionsDoNotDecide(t *testing.T) {
 func TestRecordedPhases(t *testing.T) {
 	for _, tt := range recorded {
 		trial := load(t, tt.name)
-		all, err := Phases(trial)
+		all, err := phase.Of(trial)
 		check(t, err)
 		for i, spans := range all {
 			wantGapless(t, &trial.Pods[i], spans)
 		}
 	}
-	for name, want := range map[string]Phase{
-		"throttling-1.22.4": PhaseVolumes, "relist-1.21.2": PhaseVolumes, "claims": PhaseVolumes, "missing": PhaseVolumes,
-		"unschedulable": PhaseScheduling, "sandbox": PhaseSandbox, "image": PhasePull, "hung": PhaseGates,
+	for name, want := range map[string]phase.Phase{
+		"throttling-1.22.4": phase.Volumes, "relist-1.21.2": phase.Volumes, "claims": phase.Volumes, "missing": phase.Volumes,
+		"unschedulable": phase.Scheduling, "sandbox": phase.Sandbox, "image": phase.Pull, "hung": phase.Gates,
 	} {
-		all, err := Phases(load(t, name))
+		all, err := phase.Of(load(t, name))
 		check(t, err)
-		longest := slices.MaxFunc(slices.Concat(all...), func(a, b Span) int { return int(math.Round((a.To - a.From) - (b.To - b.From))) })
+		longest := slices.MaxFunc(slices.Concat(all...), func(a, b phase.Span) int { return int(math.Round((a.To - a.From) - (b.To - b.From))) })
 		if longest.Phase != want {
 			t.Errorf("%s: the longest phase is %v, want %s", name, longest, want)
 		}
@@ -144,16 +141,16 @@ func TestRunMergesRounds(t *testing.T) {
 	slow.Variant, stuck.Variant = "v", "v"
 	stuck.Round = 2
 	broken := results.Trial{Variant: "v", Round: 3, InvalidReason: "etcd died"}
-	d, err := Run(&results.Run{Trials: []results.Trial{slow, stuck, broken}})
+	d, err := Run(&results.Run{Trials: []results.Trial{slow, stuck, broken}}, "")
 	check(t, err)
-	wantCauses(t, d, SecretCacheRelist, KubeletAPIThrottling)
-	if diff := cmp.Diff([][]int{{2}, {1, 2}}, mapped(d.Findings, func(f Finding) []int { return f.Rounds })); diff != "" {
+	wantCauses(t, d, relist, throttling)
+	if diff := cmp.Diff([][]int{{2}, {1, 2}}, mapped(d.Findings, func(f finding.Finding) []int { return f.Rounds })); diff != "" {
 		t.Error(diff)
 	}
 	if len(d.Notes) != 1 || !strings.Contains(d.Notes[0], "etcd died") {
 		t.Errorf("notes: %q", d.Notes)
 	}
-	if _, err := Run(&results.Run{Trials: []results.Trial{broken}}); err == nil {
+	if _, err := Run(&results.Run{Trials: []results.Trial{broken}}, ""); err == nil {
 		t.Error("a run without a valid trial passed for healthy")
 	}
 }
@@ -163,63 +160,4 @@ func load(t testing.TB, name string) *results.Trial {
 	run, err := results.Load(filepath.Join("testdata", "trials", name))
 	check(t, err)
 	return &run.Trials[0]
-}
-
-var record = flag.String("record", "", "NAME:RUN-FOLDER:VARIANT, with spaces between several: trials to keep in testdata/trials")
-
-// TestRecord keeps what the rules read of a trial, and nothing of its scenario.
-func TestRecord(t *testing.T) {
-	if *record == "" {
-		t.Skip("only for -record")
-	}
-	for spec := range strings.FieldsSeq(*record) {
-		parts := strings.Split(spec+"::", ":")
-		run, err := results.Load(parts[1])
-		check(t, err)
-		trial := run.Trials[0]
-		if parts[2] != "" {
-			trial = run.TrialsOf(parts[2])[0]
-		}
-		dir := filepath.Join("testdata", "trials", parts[0])
-		check(t, os.RemoveAll(dir))
-		w, err := results.Create(dir, results.Manifest{Variants: []results.Variant{{Name: "recorded"}}})
-		check(t, err)
-		draft, err := w.Begin()
-		check(t, err)
-		files, err := trial.Files()
-		check(t, err)
-		for _, name := range files {
-			switch path.Base(name) {
-			case "evidence.json", "events.json", "threads.txt", "containerd.log", "kubelet.log", "operator.log":
-				r, err := trial.Open(name)
-				check(t, err)
-				check(t, draft.Copy(name, thin(t, name, r)))
-			}
-		}
-		trial.Variant, trial.Round, trial.Operator, trial.Reproduced = "recorded", 1, nil, nil
-		check(t, draft.Commit(&trial))
-		check(t, w.Close())
-	}
-}
-
-// thin drops the bulk of a log by a rule that knows no cause, so that a recording
-// still holds what a later one needs: each place in the component's source keeps
-// its first mebibyte, and from then on one line in fifty.
-func thin(t *testing.T, name string, r io.ReadCloser) io.Reader {
-	defer r.Close()
-	var out bytes.Buffer
-	if path.Ext(name) != ".log" {
-		_, err := out.ReadFrom(r)
-		check(t, err)
-		return &out
-	}
-	lines, size := map[string]int{}, map[string]int{}
-	check(t, read.Lines(r, func(line string) {
-		origin := read.LogLine(line).Reason
-		lines[origin]++
-		if size[origin] += len(line); size[origin] <= 1<<20 || lines[origin]%50 == 0 {
-			out.WriteString(line + "\n")
-		}
-	}))
-	return &out
 }

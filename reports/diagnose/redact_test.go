@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/podstall/podstall/reports/internal/redact"
 )
 
 func TestRedactionLeavesNoName(t *testing.T) {
@@ -20,7 +22,7 @@ func TestRedactionLeavesNoName(t *testing.T) {
 	for _, input := range append(texts, strings.Join(texts, "\n")) {
 		d := pasted(t, input)
 		before := text(d)
-		redacted := new(Redactor).Diagnosis(d)
+		redacted := d.Redacted()
 		wantCauses(t, redacted, causes(d)...)
 		var out strings.Builder
 		check(t, redacted.WriteJSON(&out))
@@ -36,22 +38,22 @@ func TestRedactionLeavesNoName(t *testing.T) {
 }
 
 func TestRedactionKeepsTheSense(t *testing.T) {
-	d := new(Redactor).Diagnosis(pasted(t, sample(t, "journal.log")))
+	d := pasted(t, sample(t, "journal.log")).Redacted()
 	wantText(t, d, "on node-1", "up to 41 s", "Mar 11 14:21:44 node-1 kubelet[912]: I0311 14:21:44.200300", "Waited for 41.4s due to client-side throttling")
 
-	var r Redactor
+	var r redact.Redactor
 	alias := r.Name("pod", "web")
 	if got, want := r.Text(`web could not read "ledger" on db-7 within 5s`), alias+` could not read "name-1" on name-2 within 5s`; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if none := (*Redactor)(nil); none.Name("pod", "web")+none.Text("db-7")+none.Quote("ledger") != "webdb-7ledger" {
+	if none := (*redact.Redactor)(nil); none.Name("pod", "web")+none.Text("db-7")+none.Quote("ledger") != "webdb-7ledger" {
 		t.Error("a nil Redactor changed something")
 	}
 }
 
 func TestForgedNamesStayText(t *testing.T) {
 	d := pasted(t, klog(8, 10*time.Second, "secret \"x;rm$(id)<b>\x07\" not found"))
-	wantCauses(t, d, MissingObject)
+	wantCauses(t, d, missingObject)
 	if check := d.Findings[0].Check; strings.ContainsAny(check, ";$(<") {
 		t.Errorf("the command is steered: %s", check)
 	}
@@ -73,7 +75,7 @@ func TestJSONEscapesControlCharacters(t *testing.T) {
 func TestRedactionKeepsNoFileNameOrAccountNumber(t *testing.T) {
 	paste, err := os.ReadFile("testdata/redact-paste.txt")
 	check(t, err)
-	d := new(Redactor).Diagnosis(pasted(t, string(paste)))
+	d := pasted(t, string(paste)).Redacted()
 	wantText(t, d, "Readiness probe failed", "MountVolume.SetUp failed for volume")
 	for _, private := range []string{"examplecorp", "1234", "3456", "pay-", "creds"} {
 		if strings.Contains(text(d), private) {

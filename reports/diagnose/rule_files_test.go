@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -16,9 +18,8 @@ func TestTheRuleInTheManualWorks(t *testing.T) {
 	file, _, _ := strings.Cut(rest, "```")
 	dir := t.TempDir()
 	check(t, os.WriteFile(filepath.Join(dir, "licence-expired.yaml"), []byte(file), 0o600))
-	rules, err := LoadRules(dir)
+	e, err := NewEvidence(dir)
 	check(t, err)
-	e := Evidence{Rules: rules}
 	check(t, e.Read("post", strings.NewReader(`MountVolume.SetUp failed for volume "pv-1" : licence for array east has expired`)))
 	d, err := e.Diagnose()
 	check(t, err)
@@ -54,7 +55,7 @@ func TestKnownBugsEndWithTheirFix(t *testing.T) {
 		{"1.34.3", "Error: couldn't find key password in Secret a/db", "131589"},
 	} {
 		d := pasted(t, "We run Kubernetes "+tt.version+".\n\n"+tt.post+"\n")
-		got := strings.Join(mapped(d.Leads, func(l Lead) string { return l.Link[strings.LastIndexByte(l.Link, '/')+1:] }), " ")
+		got := strings.Join(mapped(d.Leads, func(l finding.Lead) string { return l.Link[strings.LastIndexByte(l.Link, '/')+1:] }), " ")
 		if diff := cmp.Diff(tt.want, got); diff != "" {
 			t.Errorf("%s, %q: %s", tt.version, tt.post, diff)
 		}
@@ -65,7 +66,7 @@ func TestKnownBugsEndWithTheirFix(t *testing.T) {
 func TestRulesKnowTheComponentsOwnWords(t *testing.T) {
 	for _, tt := range []struct {
 		name string
-		want Cause
+		want finding.Cause
 		says string
 	}{
 		{"admission-failed", "admission-failed", "no usable answer"},

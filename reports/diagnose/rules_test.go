@@ -7,13 +7,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+
 	"github.com/podstall/podstall/internal/doctable"
-	"github.com/podstall/podstall/reports/internal/cause"
-	"github.com/podstall/podstall/reports/internal/rule"
+	"github.com/podstall/podstall/reports/diagnose/internal/rule"
 )
 
 // wantFirst holds some text to its first cause, however its lines end.
-func wantFirst(t *testing.T, input string, want Cause) Diagnosis {
+func wantFirst(t *testing.T, input string, want finding.Cause) Diagnosis {
 	t.Helper()
 	d := pasted(t, input)
 	got := rule.Harmless
@@ -33,7 +34,7 @@ func wantFirst(t *testing.T, input string, want Cause) Diagnosis {
 }
 
 func TestExamples(t *testing.T) {
-	for _, r := range cause.BuiltIn().All() {
+	for _, r := range builtIn().All() {
 		if len(r.Messages) > 0 && len(r.Examples) == 0 {
 			t.Errorf("%s has messages, and no example of them", r.Name)
 		}
@@ -51,17 +52,17 @@ func TestPastes(t *testing.T) {
 		t.Run(cells[0], func(t *testing.T) {
 			input, err := os.ReadFile(filepath.Join("testdata/pastes", cells[0]))
 			check(t, err)
-			wantFirst(t, string(input), Cause(cells[2]))
+			wantFirst(t, string(input), finding.Cause(cells[2]))
 		})
 	}
 }
 
 func TestDocsListTheCauses(t *testing.T) {
 	var rows [][]string
-	for _, r := range cause.BuiltIn().All() {
+	for _, r := range builtIn().All() {
 		if r.Name == string(r.Cause) {
 			rows = append(rows, []string{"`" + r.Name + "`", r.When})
-		} else if r.IsCause() && cause.BuiltIn().Named(string(r.Cause)) == nil {
+		} else if r.IsCause() && builtIn().Named(string(r.Cause)) == nil {
 			t.Errorf("%s has a cause with no file of its own", r.Name)
 		}
 	}

@@ -1,47 +1,245 @@
 package diagnose
 
 import (
+	"cmp"
 	"errors"
+	"io/fs"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/reports/internal/cause"
-	"github.com/podstall/podstall/reports/internal/rule"
+	"github.com/podstall/podstall/reports/diagnose/finding"
+	"github.com/podstall/podstall/reports/diagnose/internal/rule"
+	"github.com/podstall/podstall/reports/diagnose/phase"
+	"github.com/podstall/podstall/reports/diagnose/read"
 )
 
-// Rules say which messages mean which cause. The zero value is podstall's own.
-type Rules struct{ set *rule.Set }
+// Trial diagnoses a stored trial, node by node. An invalid trial has no findings,
+// as it says nothing about the system under test.
+func Trial(t *results.Trial) (Diagnosis, error) { return TrialWith(t, phase.Once(t)) }
 
-// LoadRules returns podstall's own rules and those in a folder's .yaml files.
-func LoadRules(dir string) (Rules, error) {
-	set, err := cause.LoadRules(dir)
-	return Rules{set}, err
+// TrialWith is Trial for a caller that needs the phases too, and keeps them.
+func TrialWith(t *results.Trial, split phase.Splitter) (Diagnosis, error) {
+	return judge(t, builtIn(), split)
 }
 
-// Trial diagnoses a stored trial, node by node. An invalid trial has no
-// findings, as it says nothing about the system under test.
-func Trial(t *results.Trial) (Diagnosis, error) {
-	result, err := cause.Trial(t, nil)
-	return Diagnosis(result), err
-}
-
-// Run diagnoses each trial of a run. Trials of one variant that show the same
-// cause on the same node share a finding, with the figures of the worst.
-func Run(run *results.Run) (Diagnosis, error) { return Rules{}.Run(run) }
-
-// Run is the function Run, by these rules.
-func (r Rules) Run(run *results.Run) (Diagnosis, error) {
-	if !slices.ContainsFunc(run.Trials, func(t results.Trial) bool { return t.Valid }) {
-		return Diagnosis{}, ErrNoValidTrial
+func judge(t *results.Trial, rules *rule.Set, split phase.Splitter) (Diagnosis, error) {
+	if !t.Valid {
+		note := "the trial is invalid, and was not diagnosed: " + t.InvalidReason
+		return Diagnosis{Findings: []finding.Finding{}, Notes: []string{note}}, nil
 	}
-	result, err := cause.Run(run, r.set)
-	return Diagnosis(result), err
+	// A healthy trial's files are not even opened.
+	if !orZero(t.Reproduced) && !slices.ContainsFunc(t.Pods, func(p results.Pod) bool { return suffered(&p) }) && len(lateUpdates(t)) == 0 {
+		return Diagnosis{Findings: []finding.Finding{}}, nil
+	}
+	f, err := trialFacts(t, rules, split)
+	if err != nil {
+		return Diagnosis{}, err
+	}
+	return analyze(f).result(), nil
 }
 
-// ErrNoValidTrial means that a run has nothing to judge, which is not the same
-// as finding nothing wrong.
-var ErrNoValidTrial = errors.New("the run has no valid trial to diagnose; `podstall report` shows why")
+// suffered reports whether a pod was slow to come, did not go, or was given stale data.
+func suffered(p *results.Pod) bool {
+	return admission(p)+watched(p) >= slowAfter || p.Outcome == results.OutcomeTimeout || p.Terminating != nil && p.Deleted == nil ||
+		len(orZero(p.Reads).Stale) > 0
+}
 
-// Changes returns the remedies for a trial's findings, strongest first, and then
-// those for its longest phase. It leaves out those that its kubelet lacks.
-func Changes(t *results.Trial) ([]Remedy, error) { return cause.Changes(t) }
+func admission(p *results.Pod) float64 { return max(p.Created-*cmp.Or(p.Due, &p.Created), 0) }
+
+// watched is the time from a pod's creation until it was ready, or no longer wanted.
+func watched(p *results.Pod) float64 { return *cmp.Or(p.Ready, p.Terminating, &p.ObservedFor) }
+
+func trialFacts(t *results.Trial, rules *rule.Set, split phase.Splitter) (*facts, error) {
+	f := newFacts(rules)
+	f.timed, f.trial, f.saturated = true, t, t.Saturated
+	spans, err := split()
+	if err != nil {
+		return nil, err
+	}
+	f.spans, f.byUID, f.pods = spans, map[string]read.Ref{}, make(map[string][]*pod, len(t.Pods))
+	for _, i := range byWait(t.Pods) {
+		f.addTimeline(&t.Pods[i], spans[i])
+	}
+	evidence, err := t.Evidence()
+	if err != nil {
+		return nil, err
+	}
+	f.addEvidence(evidence)
+	f.operator.see(read.Seconds(t.LaunchedAt) + t.Seconds)
+	for _, w := range evidence.Waiting {
+		if p := f.findPod(read.Ref{Namespace: w.Namespace, Name: w.Name}); p != nil && (p.stuck || w.Terminating && w.Age >= slowAfter) {
+			// The timeline is the better clock, and ends where the trial did.
+			w.Running = w.Running && p.Running
+			f.addWaiting(w)
+			p.overdue = p.overdue || w.Terminating && (len(w.Finalizers) > 0 || orZero(t.Reproduced))
+		}
+	}
+	f.addNodes(t)
+	events, err := t.Events()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	f.addEvents(events)
+	f.addCreated(t)
+	f.addStatuses()
+	return f, f.addLogs(t)
+}
+
+// byWait returns the indexes of some pods, longest wait first. The analyzers go over
+// them in that order many times, which is far quicker if they were also made in it.
+func byWait(pods []results.Pod) []int {
+	waits, order := make([]float64, len(pods)), make([]int, len(pods))
+	for i := range pods {
+		waits[i], order[i] = admission(&pods[i])+watched(&pods[i]), i
+	}
+	slices.SortFunc(order, func(a, b int) int {
+		if waits[a] != waits[b] {
+			return cmp.Compare(waits[b], waits[a])
+		}
+		return a - b
+	})
+	return order
+}
+
+// stageOf is the stage that a pod has left behind when it is in a phase.
+var stageOf = map[phase.Phase]rule.Stage{
+	phase.Scheduling: rule.Admission, phase.Attach: rule.Scheduling, phase.Volumes: rule.Scheduling, phase.Sandbox: rule.Volumes,
+	phase.PullQueue: rule.Sandbox, phase.Pull: rule.Sandbox, phase.Init: rule.Sandbox, phase.Containers: rule.Sandbox,
+}
+
+func (f *facts) addTimeline(t *results.Pod, spans []phase.Span) {
+	if t.Node != "" && (t.Terminating != nil || t.Deleted != nil) {
+		f.node(t.Node).churned = true
+	}
+	reproduced := f.reproduced()
+	if !suffered(t) && !reproduced {
+		return
+	}
+	end := watched(t)
+	scheduled := min(*cmp.Or(t.Scheduled, &end), end)
+	started := max(min(*cmp.Or(t.Started, &end), end), scheduled)
+	p := &pod{
+		WaitingPod: results.WaitingPod{
+			Namespace: t.Namespace, Name: t.Name, Node: t.Node, Running: t.Started != nil, Reason: t.Reason, Message: read.Shorten(t.Message, maxText),
+		},
+		uid: t.UID, placed: t.Created + scheduled, spans: spans,
+		forAdmission: admission(t), forNode: scheduled, forStart: started - scheduled, forReady: end - started,
+		overdue: t.Outcome == results.OutcomeTimeout,
+	}
+	if t.UID == "" && t.Scheduled == nil {
+		p.forAdmission, p.forNode = p.forAdmission+p.forNode, 0
+	}
+	p.stuck = p.overdue || t.Outcome == results.OutcomeStopped
+	if p.Running {
+		p.pass(rule.Pull, now)
+	} else {
+		for _, s := range spans {
+			p.pass(stageOf[s.Phase], now)
+		}
+	}
+	for _, gate := range t.Gates {
+		if gate.Opened == nil {
+			p.Gates = append(p.Gates, gate.Type)
+		}
+	}
+	if p.wait() < slowAfter && !p.overdue {
+		// A pod that will not go is judged by the state in which it was left.
+		p.forAdmission, p.forNode, p.forStart, p.forReady = 0, 0, 0, 0
+	}
+	p.unsteady = reproduced && orZero(t.Restarts)+orZero(t.ReadyFlips) > 0
+	if t.Terminating != nil && reproduced {
+		if going := *cmp.Or(t.Deleted, &t.ObservedFor) - *t.Terminating; going >= max(slowAfter, p.wait()) {
+			p.Terminating, p.Age, p.stuck, p.overdue = true, going, t.Deleted == nil, t.Deleted == nil
+		}
+	}
+	if t.UID != "" && (p.stuck || t.Terminating != nil) {
+		f.byUID[t.UID] = p.ref()
+	}
+	// Of two pods with one name in one namespace, the one that fared worse stands for both.
+	if known := f.findPod(p.ref()); known == nil {
+		f.addPod(p)
+	} else if !known.stuck && (p.stuck || p.wait() >= known.wait()) {
+		*known = *p
+	}
+}
+
+func (f *facts) addNodes(t *results.Trial) {
+	pods := map[string]int{}
+	for i := range t.Pods {
+		pods[t.Pods[i].Node]++
+	}
+	for _, n := range t.Nodes {
+		if pods[n.Name] > 0 {
+			f.node(n.Name).Version = n.Kubelet
+		}
+	}
+	for name, count := range pods {
+		// Pods that finished are missing from the demand, and their objects too.
+		if name != "" && orZero(f.node(name).Demand).Pods < count {
+			f.node(name).churned = true
+		}
+	}
+}
+
+// addCreated takes an object as existing if a step wrote it, and events went on
+// calling it not found for longer than any cache should lag.
+func (f *facts) addCreated(t *results.Trial) {
+	const lag = 10
+	last := map[results.Object]results.Change{}
+	for _, c := range t.Changes {
+		last[c.Object] = c
+	}
+	for _, told := range f.troubles.sorted() {
+		kind, name, _ := strings.Cut(told.subject, " ")
+		object := results.Object{Kind: map[string]string{"secret": "Secret", "configmap": "ConfigMap"}[kind], Namespace: told.object.Namespace, Name: name}
+		if c := last[object]; c.Revision != nil && told.form == read.Event && told.last > read.Seconds(t.LaunchedAt)+c.At+lag {
+			f.existing = append(f.existing, read.Object{Kind: kind, Ref: read.Ref{Namespace: object.Namespace, Name: name}})
+		}
+	}
+}
+
+// addLogs reads the operator's log, and those of the kubelets that were slow.
+func (f *facts) addLogs(t *results.Trial) (err error) {
+	delayed := map[string]bool{}
+	for _, p := range f.everyPod {
+		if p.forStart >= slowAfter || p.stuck {
+			delayed[p.Node] = true
+		}
+	}
+	for _, n := range inOrder(f.nodes) {
+		if !delayed[n.Node] && !orZero(t.Reproduced) {
+			continue
+		}
+		var m read.Message
+		if err := read.TrialLines(t, results.LogName(n.Node, results.ComponentKubelet), func(line string) {
+			m = read.LogLine(line)
+			m.Node = n.Node
+			f.addMessage(&m)
+		}); err != nil {
+			return err
+		}
+	}
+	if f.operator.threads, err = read.TrialThreads(t); err != nil {
+		return err
+	}
+	files, err := t.Files()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, name := range files {
+		// An operator in the cluster has a log for each of its containers.
+		if name != results.LogName("host", "operator") && path.Dir(name) != path.Dir(results.LogName("operator", "")) {
+			continue
+		}
+		if err := read.TrialLines(t, name, func(line string) {
+			if said, ok := new(read.Message{Text: line}).Operator(); ok {
+				f.operator.add(said, line)
+			}
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

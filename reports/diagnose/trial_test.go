@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -58,57 +60,57 @@ func TestWhoIsBlamed(t *testing.T) {
 	}
 	for name, tt := range map[string]struct {
 		change func(*trial, *kubelet, *server)
-		want   []Cause
+		want   []finding.Cause
 	}{
-		"nobody, with no evidence against anybody": {func(*trial, *kubelet, *server) {}, []Cause{Unknown}},
+		"nobody, with no evidence against anybody": {func(*trial, *kubelet, *server) {}, []finding.Cause{unknown}},
 		"not a kubelet that others starve of CPU": {func(t *trial, k *kubelet, s *server) {
 			t.Saturated, s.Lists.Seconds = true, 30
 			k.Samples[1].Requests, k.Samples[1].Limiter = &results.Tally{Count: 200, Seconds: 1500}, nil
 		}, nil},
 		"a kubelet that uses the CPU itself": {func(t *trial, k *kubelet, _ *server) {
 			t.Saturated, k.Samples[1].CPUSeconds = true, new(70.0)
-		}, []Cause{KubeletCPUBound}},
-		"a slow server": {func(_ *trial, _ *kubelet, s *server) { s.Lists.Seconds = 100 }, []Cause{APIServerSlow}},
+		}, []finding.Cause{cpuBound}},
+		"a slow server": {func(_ *trial, _ *kubelet, s *server) { s.Lists.Seconds = 100 }, []finding.Cause{slowServer}},
 		"the way to a quick server": {func(_ *trial, k *kubelet, _ *server) {
 			k.Samples[1].Requests.Seconds = 9 * 12
-		}, []Cause{APIServerSlow}},
+		}, []finding.Cause{slowServer}},
 		"nobody, for a declared outage": {func(t *trial, _ *kubelet, _ *server) {
 			t.Outages = []results.Outage{{Machine: "n", Component: "kubelet", From: 1, To: new(58.0)}}
 		}, nil},
 		"a cache that gave old content": {func(t *trial, _ *kubelet, _ *server) {
 			quick(t).Reads = &results.Reads{Stale: []results.StaleRead{{Object: results.Object{Kind: "Secret", Name: "s"}, Held: 1, Immutable: true}}}
-		}, []Cause{"secret-cache-stale"}},
-		"the next sync, for an update of a minute": {func(t *trial, _ *kubelet, _ *server) { update(t, new(70.0)) }, []Cause{"volume-sync-delay"}},
-		"the cache, for an update that never came": {func(t *trial, _ *kubelet, _ *server) { update(t, nil) }, []Cause{"secret-cache-stale"}},
+		}, []finding.Cause{"secret-cache-stale"}},
+		"the next sync, for an update of a minute": {func(t *trial, _ *kubelet, _ *server) { update(t, new(70.0)) }, []finding.Cause{"volume-sync-delay"}},
+		"the cache, for an update that never came": {func(t *trial, _ *kubelet, _ *server) { update(t, nil) }, []finding.Cause{"secret-cache-stale"}},
 		"not the cache, for a pod that is being deleted": {func(t *trial, _ *kubelet, _ *server) {
 			update(t, nil)
 			t.Pods[0].Terminating, t.Pods[0].Deleted = new(2.0), new(3.0)
-		}, []Cause{Unknown}},
+		}, []finding.Cause{unknown}},
 		"nobody, for a prompt update": {func(t *trial, _ *kubelet, _ *server) { update(t, new(1.0)) }, nil},
 		"a kubelet's restart, for a flip": {func(t *trial, k *kubelet, _ *server) {
 			quick(t).ReadyFlips, t.Reproduced, k.Samples[1].Born = new(1), new(true), 1e9
-		}, []Cause{"readiness-reset"}},
+		}, []finding.Cause{"readiness-reset"}},
 		"GETs at every sync": {func(t *trial, k *kubelet, s *server) {
 			quick(t)
 			t.Reproduced, k.Config.Strategy, s.Gets.Count = new(true), "Cache", 40
-		}, []Cause{"secret-cache-refetch"}},
+		}, []finding.Cause{"secret-cache-refetch"}},
 		"something, whenever the symptom showed": {func(t *trial, _ *kubelet, _ *server) {
 			quick(t)
 			t.Reproduced = new(true)
-		}, []Cause{Unknown}},
-		"LISTs beyond the objects": {func(_ *trial, k *kubelet, _ *server) { lists(k, 250) }, []Cause{SecretCacheRelist, KubeletAPIThrottling}},
+		}, []finding.Cause{unknown}},
+		"LISTs beyond the objects": {func(_ *trial, k *kubelet, _ *server) { lists(k, 250) }, []finding.Cause{relist, throttling}},
 		"LISTs again after a restart": {func(_ *trial, k *kubelet, _ *server) {
 			lists(k, 250)
 			k.Samples[1].Born = 1e9
-		}, []Cause{KubeletAPIThrottling}},
+		}, []finding.Cause{throttling}},
 		"LISTs for pods that are gone": {func(t *trial, k *kubelet, _ *server) {
 			lists(k, 250)
 			t.Pods = append(t.Pods, results.Pod{Name: "gone", Node: "n", Ready: new(1.0), Deleted: new(2.0)})
-		}, []Cause{KubeletAPIThrottling}},
+		}, []finding.Cause{throttling}},
 		"GETs, which recur by design": {func(_ *trial, k *kubelet, _ *server) {
 			lists(k, 250)
 			k.Config.Strategy = "Get"
-		}, []Cause{KubeletAPIThrottling}},
+		}, []finding.Cause{throttling}},
 		"nobody, when the limiter delayed no pod": {func(t *trial, k *kubelet, _ *server) {
 			lists(k, 250)
 			t.Pods[0].Started, t.Pods[0].Ready = new(2.0), new(2.0)
@@ -125,13 +127,13 @@ func TestPodsOfOneNameInTwoNamespaces(t *testing.T) {
 		trial.Pods[0].Namespace, trial.Pods[0].Reason = "a", "ImagePullBackOff"
 		trial.Pods[1].Namespace, trial.Pods[1].Reason = "b", "CreateContainerConfigError"
 	})
-	wantCauses(t, d, ImagePull, "container-config-error")
+	wantCauses(t, d, "image-pull", "container-config-error")
 }
 
 func TestChangesFitTheRelease(t *testing.T) {
 	changes, err := Changes(load(t, "relist-1.21.2"))
 	check(t, err)
-	names := mapped(changes, func(c Remedy) string { return c.Name })
+	names := mapped(changes, func(c finding.Remedy) string { return c.Name })
 	if len(names) < 3 || names[0] != "fixed-sweep" || !slices.Contains(names, "projected-volume") || slices.Contains(names, "streaming-lists") {
 		t.Fatalf("got %v", names)
 	}
@@ -146,10 +148,10 @@ func TestEachNodeHasItsOwnFindings(t *testing.T) {
 		look.Kubelets = append(look.Kubelets, results.Kubelet{Node: node, Version: version, Demand: &results.Demand{Pods: 1, Objects: 310}})
 		look.Waiting = append(look.Waiting, results.WaitingPod{Name: "on-" + node, Node: node, Age: 50, Reason: "CreateContainerConfigError", Message: "failed to sync secret cache"})
 	}
-	var evidence Evidence
+	evidence := &Evidence{facts: newFacts(builtIn())}
 	evidence.Look(look)
 	d, err := evidence.Diagnose()
 	check(t, err)
-	wantCauses(t, d, KubeletAPIThrottling, Unknown)
+	wantCauses(t, d, throttling, unknown)
 	wantText(t, d, "(kubelet on old; an estimate)", "(310 - 10) / 5 = 60 s", "(kubelet on new)", "(310 - 100) / 50 = 4.2 s")
 }

@@ -8,9 +8,13 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/podstall/podstall/reports/internal/finding"
+	"github.com/podstall/podstall/reports/diagnose/finding"
+	"github.com/podstall/podstall/reports/internal/redact"
 	"github.com/podstall/podstall/reports/render"
 )
+
+// Redacted returns a copy with aliases such as pod-1 in place of names, for posting in public.
+func (d Diagnosis) Redacted() Diagnosis { return redact.Copy(new(redact.Redactor), d) }
 
 // WriteJSON writes the diagnosis for programs.
 func (d Diagnosis) WriteJSON(w io.Writer) error { return render.JSON(w, d) }
@@ -24,11 +28,12 @@ func (d Diagnosis) WriteMarkdown(w io.Writer) error { return render.Markdown(w, 
 func (d Diagnosis) document() render.Document {
 	var blocks []render.Block
 	if d.Inconclusive {
-		blocks = append(blocks, render.Paragraph("Too little evidence: it names no cause, and does not show that the pods are well."))
+		const tooLittle = "Too little evidence: it names no cause, and does not show that the pods are well."
+		blocks = append(blocks, render.Paragraph(tooLittle))
 	} else if len(d.Findings) == 0 {
 		blocks = append(blocks, render.Paragraph("No findings: the evidence shows no lasting delay."))
 	}
-	advised := map[Cause]bool{}
+	advised := map[finding.Cause]bool{}
 	for i, f := range d.Findings {
 		// A cause's remedies are given once, however many nodes show it.
 		if advised[f.Cause] {
@@ -42,7 +47,7 @@ func (d Diagnosis) document() render.Document {
 	return render.Of(append(blocks, finding.Leads(d.Leads), render.Titled("Notes", render.List(d.Notes)))...)
 }
 
-func trialsOf(f Finding) string {
+func trialsOf(f finding.Finding) string {
 	if f.Variant == "" {
 		return ""
 	}

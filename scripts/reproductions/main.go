@@ -1,6 +1,8 @@
-// Reproductions rewrites a table of docs/reproductions.md from run folders.
+// Reproductions keeps what real runs showed: as a table of docs/reproductions.md, or
+// as a recorded trial for the diagnosis's tests.
 //
-//	reproductions PAGE SECTION RUN...
+//	reproductions table PAGE SECTION RUN...
+//	reproductions record FOLDER RUN VARIANT
 package main
 
 import (
@@ -19,11 +21,18 @@ func main() {
 }
 
 func run(args []string) error {
-	if len(args) < 3 {
-		return errors.New("usage: reproductions PAGE SECTION RUN [RUN ...]")
+	switch {
+	case len(args) >= 4 && args[0] == "table":
+		return rewrite(args[1], args[2], args[3:])
+	case len(args) == 4 && args[0] == "record":
+		return record(args[1], args[2], args[3])
 	}
+	return errors.New("usage: reproductions table PAGE SECTION RUN..., or reproductions record FOLDER RUN VARIANT")
+}
+
+func rewrite(file, section string, runs []string) error {
 	var reports []report
-	for _, dir := range args[2:] {
+	for _, dir := range runs {
 		run, err := results.Load(dir)
 		if err != nil {
 			return err
@@ -34,13 +43,13 @@ func run(args []string) error {
 		}
 		reports = append(reports, r)
 	}
-	page, err := os.ReadFile(args[0])
+	page, err := os.ReadFile(file)
 	if err != nil {
 		return err
 	}
-	text, err := fill(string(page), args[1], reports)
+	text, err := fill(string(page), section, reports)
 	if err != nil {
-		return fmt.Errorf("%s: %w", args[0], err)
+		return fmt.Errorf("%s: %w", file, err)
 	}
-	return os.WriteFile(args[0], []byte(text), 0o644)
+	return os.WriteFile(file, []byte(text), 0o644)
 }

@@ -22,5 +22,5 @@ for section in ${*:-kubelet cache injected operator}; do
 		# Exit code 4 means that trials were invalid or not run, which the table shows.
 		scripts/as-root bin/podstall run "$report" --parallel "${PARALLEL:-1}" --out "$out/$report" --resume || [ $? = 4 ]
 	done
-	go run ./scripts/reproductions docs/reproductions.md "$section" "${folders[@]}"
+	go run ./scripts/reproductions table docs/reproductions.md "$section" "${folders[@]}"
 done

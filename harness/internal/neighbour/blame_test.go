@@ -12,6 +12,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+	"github.com/podstall/podstall/reports/diagnose/phase"
+
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/diagnose"
 )
@@ -22,8 +25,8 @@ const oneOfEach = "batches: [{name: web, image: {}, secrets: {count: 1}, pvcs: {
 // A part is a place for a delay, and how that should come out.
 type part struct {
 	name, fault string
-	phase       diagnose.Phase
-	cause       diagnose.Cause
+	phase       phase.Phase
+	cause       finding.Cause
 }
 
 func parts() []part {
@@ -39,14 +42,14 @@ func parts() []part {
 	}
 }
 
-func timeIn(t testing.TB, trial *results.Trial, phase diagnose.Phase) (seconds float64) {
+func timeIn(t testing.TB, trial *results.Trial, in phase.Phase) (seconds float64) {
 	t.Helper()
-	spans, err := diagnose.Phases(trial)
+	spans, err := phase.Of(trial)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, s := range spans[0] {
-		if s.Phase == phase {
+		if s.Phase == in {
 			seconds += s.To - s.From
 		}
 	}
@@ -54,7 +57,7 @@ func timeIn(t testing.TB, trial *results.Trial, phase diagnose.Phase) (seconds f
 	return seconds
 }
 
-func causes(t testing.TB, trial *results.Trial) (named []diagnose.Cause) {
+func causes(t testing.TB, trial *results.Trial) (named []finding.Cause) {
 	t.Helper()
 	d, err := diagnose.Trial(trial)
 	if err != nil {
@@ -109,7 +112,7 @@ func harmless() []part {
 // and that which must not be named.
 type draw struct {
 	faults          []string
-	first, innocent diagnose.Cause
+	first, innocent finding.Cause
 }
 
 func drawFaults(seed uint64) (d draw) {

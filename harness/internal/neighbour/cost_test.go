@@ -7,8 +7,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/podstall/podstall/reports/diagnose/phase"
+
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/reports/diagnose"
 )
 
 // costPods come one at a time, at a pace that meets the kubelet's one-second loop at every point.
@@ -23,7 +24,7 @@ func costScenario(batch, faults string) string {
 func BenchmarkOwnCost(b *testing.B) {
 	// These only stand in the way, so their cost is what they add to the phases that they touch.
 	plain := run(b, costScenario("", ""))
-	for target, phases := range map[string][]diagnose.Phase{"webhook": {"admission"}, "cni": {"sandbox"}, "runtime": {"sandbox", "containers"}} {
+	for target, phases := range map[string][]phase.Phase{"webhook": {"admission"}, "cni": {"sandbox"}, "runtime": {"sandbox", "containers"}} {
 		b.Run(target, func(b *testing.B) {
 			trial := run(b, costScenario("", "{target: "+target+"}"))
 			reportCost(b, trial, medianTime(b, trial, phases)-medianTime(b, plain, phases))
@@ -49,8 +50,8 @@ func BenchmarkOwnCost(b *testing.B) {
 	}
 }
 
-func medianTime(b *testing.B, trial *results.Trial, phases []diagnose.Phase) float64 {
-	pods, err := diagnose.Phases(trial)
+func medianTime(b *testing.B, trial *results.Trial, phases []phase.Phase) float64 {
+	pods, err := phase.Of(trial)
 	if err != nil {
 		b.Fatal(err)
 	}

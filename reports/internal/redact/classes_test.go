@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/podstall/podstall/reports/diagnose/finding"
+
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/reports/internal/redact"
@@ -51,7 +53,7 @@ func TestAFindingLosesTheNamesOfItsEvidenceThatItDoesNotList(t *testing.T) {
 	r := new(redact.Redactor)
 	redact.Learn(r, results.Neighbours{Calls: []results.Calls{{Name: "hook.acme.example"}}})
 	redact.Learn(r, struct{ Later string }{"walnut"})
-	got := redact.Copy(r, diagnose.Finding{Summary: "Calls to hook.acme.example for walnut dawdle."}).Summary
+	got := redact.Copy(r, finding.Finding{Summary: "Calls to hook.acme.example for walnut dawdle."}).Summary
 	if want := "Calls to name-1 for name-2 dawdle."; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

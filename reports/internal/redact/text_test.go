@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/podstall/podstall/reports/internal/finding"
+	"github.com/podstall/podstall/reports/diagnose/finding"
 )
 
 // everyWay redacts text as a cluster's message, as prose, and as a finding's sentence.

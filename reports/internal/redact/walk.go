@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/podstall/podstall/reports/internal/finding"
+	"github.com/podstall/podstall/reports/diagnose/finding"
 	"github.com/podstall/podstall/scenarios"
 )
 

@@ -1,0 +1,54 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/reports/diagnose/finding"
+	"github.com/podstall/podstall/reports/diagnose/internal/rule"
+	"github.com/podstall/podstall/reports/diagnose/phase"
+)
+
+// worthTrying is the least share of the wait whose removal a few trials could show.
+const worthTrying = 0.1
+
+// Changes returns the named remedies for a trial's findings, strongest first, and
+// then those for its longest phase that has any to try. It leaves out those that
+// its kubelet lacks.
+func Changes(t *results.Trial) ([]finding.Remedy, error) {
+	f, err := trialFacts(t, builtIn(), phase.Once(t))
+	if err != nil {
+		return nil, err
+	}
+	q := analyze(f)
+	var changes []finding.Remedy
+	add := func(purpose, node string, remedies []rule.Remedy) {
+		for _, r := range remedies {
+			listed := slices.ContainsFunc(changes, func(c finding.Remedy) bool { return c.Name == r.Name })
+			if r.Name != "" && r.Releases.Allow(q.release(node)) && !listed {
+				r.For = purpose
+				changes = append(changes, r.Remedy)
+			}
+		}
+	}
+	for _, d := range q.ranked() {
+		add(string(d.Cause), d.Node, d.advice)
+	}
+	spans, phases := slices.Concat(f.spans...), phase.All()
+	whole := phase.Time(spans, phases...)
+	slices.SortStableFunc(phases, func(a, b phase.Phase) int { return cmp.Compare(phase.Time(spans, b), phase.Time(spans, a)) })
+	for _, p := range phases {
+		rules := where(f.rules.All(), func(r *rule.Rule) bool { return slices.Contains(r.Phases, string(p)) })
+		if phase.Time(spans, p) < worthTrying*whole {
+			break
+		}
+		for _, r := range rules {
+			add(string(p), "", r.Remedies)
+		}
+		if slices.ContainsFunc(changes, func(c finding.Remedy) bool { return c.For == string(p) && c.Set != nil }) {
+			break
+		}
+	}
+	return changes, nil
+}

@@ -1,0 +1,58 @@
+// Package finding holds what a diagnosis says, for those who make one and those
+// who draw it. Its strings hold names and messages from a cluster, so whoever
+// prints them must escape them.
+package finding
+
+// A Cause is the stable name of a reason why pods wait.
+type Cause string
+
+// Unknown is for evidence that fits no cause, or several.
+const Unknown Cause = "unknown"
+
+// A Finding is one cause and the case for it.
+type Finding struct {
+	Cause Cause `json:"cause"`
+	// Component is where to look. It is empty if the evidence does not say.
+	Component string `json:"component,omitempty"`
+	// Node is set when the cause lies on one node, and its name is known.
+	Node string `json:"node,omitempty"`
+	// Variant and Rounds are set for a run, and list the trials that show the cause.
+	Variant string `json:"variant,omitempty"`
+	Rounds  []int  `json:"rounds,omitempty"`
+	// Summary is one plain sentence.
+	Summary string `json:"summary"`
+	// Estimate marks a finding that was calculated, as nothing could be measured.
+	Estimate bool `json:"estimate,omitempty"`
+	// Evidence holds the figures, a sentence each, and Lines quotes logs and events.
+	Evidence []string    `json:"evidence"`
+	Lines    []string    `json:"lines,omitempty"`
+	RuledOut []Exclusion `json:"ruledOut,omitempty"`
+	Remedies []Remedy    `json:"remedies,omitempty"`
+	// Check is a shell command with which to see the same by hand.
+	Check string `json:"check,omitempty"`
+	// Next says what to collect in order to learn more.
+	Next []string `json:"next,omitempty"`
+	// Names are the pods, namespaces and other objects that the finding mentions.
+	Names []string `json:"names,omitempty"`
+	// Weight is about how many seconds of one pod's wait the cause accounts for.
+	// Of several trials that show a cause, the one with the most is the worst.
+	Weight float64 `json:"-"`
+}
+
+// An Exclusion is a cause that the evidence contradicts.
+type Exclusion struct {
+	Cause Cause  `json:"cause"`
+	Why   string `json:"why"`
+}
+
+// A Lead is a public bug that the messages and a version in the input fit. It
+// is no measured cause. It holds nothing of the input but that version.
+type Lead struct {
+	Title string `json:"title"`
+	Link  string `json:"link"`
+	// Affects names the releases that have the bug, and Version the one in the input.
+	Affects string `json:"affects"`
+	Version string `json:"version"`
+	// Scenario is the built-in scenario that repeats it, if there is one.
+	Scenario string `json:"scenario,omitempty"`
+}

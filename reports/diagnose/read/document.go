@@ -1,0 +1,238 @@
+package read
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+)
+
+// A document is one object in YAML or indented JSON, while its lines are being
+// gathered. A list is taken item by item, so that it may be of any length.
+type document struct {
+	// lines have lost the indentation that the object's own keys had.
+	lines        []string
+	indent, size int
+	json         bool
+	// key is its first.
+	key string
+}
+
+const maxDocument = 2 << 20
+
+var (
+	firstKey = regexp.MustCompile(`^(\s*(?:- )?)("?)(apiVersion|kind|metadata|spec|status|containerStatuses|initContainerStatuses|state)"?:`)
+	ownKey   = regexp.MustCompile(`^(?:"?[a-z][A-Za-z]*"?:(?:\s|$)|[}\]#])`)
+)
+
+// addToDocument takes a line that may be part of an object, and reports whether it was.
+func (f *file) addToDocument(raw string) bool {
+	text := strings.TrimLeft(raw, " \t")
+	if d := &f.document; d.lines != nil {
+		switch indent := len(raw) - len(text); {
+		case text == "" || strings.Trim(text, " .…[]()<>") == "" && strings.ContainsAny(text, ".…"):
+			// People put dots for what they leave out.
+			return true
+		case indent == d.indent && strings.HasPrefix(strings.TrimPrefix(text, `"`), "items"):
+			*d = document{}
+			return true
+		case d.size < maxDocument && (indent > d.indent || indent == d.indent && ownKey.MatchString(text) && !d.repeats(text)):
+			d.lines, d.size = append(d.lines, raw[d.indent:]), d.size+len(raw)
+			return true
+		}
+		f.endDocument()
+	}
+	if text == "" || !strings.ContainsRune(`acikms-"`, rune(text[0])) {
+		return false
+	}
+	m := firstKey.FindStringSubmatch(raw)
+	if m == nil {
+		return false
+	}
+	f.document = document{lines: []string{raw[len(m[1]):]}, indent: len(m[1]), json: m[2] != "", key: m[3]}
+	return true
+}
+
+// repeats reports whether a line has the key that began the document, and so
+// begins the next one.
+func (d *document) repeats(line string) bool {
+	key, _, _ := strings.Cut(line, ":")
+	return strings.Trim(key, `"`) == d.key
+}
+
+// object returns the document's first lines as JSON. People often paste only the
+// part of a pod's status in which a container waits, and that is put back in its place.
+func (d *document) object(lines int) ([]byte, error) {
+	text := strings.Join(d.lines[:lines], "\n")
+	var data []byte
+	var err error
+	if d.json {
+		data = []byte(closeJSON("{" + text))
+	} else {
+		data, err = yaml.YAMLToJSON([]byte(text))
+	}
+	switch {
+	case !strings.Contains(text, "waiting"):
+	case d.key == "state":
+		data = fmt.Appendf(nil, `{"status":{"containerStatuses":[%s]}}`, data)
+	case strings.HasSuffix(d.key, "Statuses"):
+		data = fmt.Appendf(nil, `{"status":%s}`, data)
+	}
+	return data, err
+}
+
+// endDocument reads as much of the object as makes sense. What is left over
+// may still hold a message, so it is read line by line.
+func (f *file) endDocument() {
+	d := f.document
+	f.document = document{}
+	keep := len(d.lines)
+	f.wasObject = false
+	for drop := 1; keep > 0; keep, drop = max(keep-drop, 0), drop+(len(d.lines)-keep)/4 {
+		if data, err := d.object(keep); err == nil && f.addObject(data) {
+			break
+		}
+	}
+	rest := d.lines[keep:]
+	if !f.wasObject {
+		// It was well formed, but of a kind that is only of use for its messages.
+		rest = d.lines
+	}
+	var folded []string
+	for _, line := range rest {
+		f.addLoose(line)
+		folded = append(folded, strings.TrimSpace(line))
+	}
+	// YAML folds kopf's records over several lines.
+	for record := range strings.SplitSeq(strings.Join(folded, " "), "kopf.zalando.org/") {
+		if strings.Contains(record, "lock_owner=") {
+			f.emit(Message{Text: record, Count: 1, First: Undated(), Last: Undated()})
+		}
+	}
+	// A last line or two are expected to be broken where a paste was cut.
+	if f.wasObject && len(rest) > 3 {
+		f.Note("an object's YAML or JSON is malformed, and was read only up to there")
+	}
+}
+
+// closeJSON ends whatever is open in JSON that was cut short.
+func closeJSON(text string) string {
+	var open []byte
+	whole, depth := 0, 0
+	for i, quoted := 0, false; i < len(text); i++ {
+		switch c := text[i]; {
+		case quoted && c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{' || c == '[':
+			open = append(open, c+2) // Each closing bracket comes two after its opening one.
+			whole, depth = i+1, len(open)
+		case (c == '}' || c == ']') && len(open) > 0:
+			open = open[:len(open)-1]
+			whole, depth = i+1, len(open)
+		case c == ',':
+			whole, depth = i, len(open)
+		}
+	}
+	end := func(text string, depth int) string {
+		for i := depth - 1; i >= 0; i-- {
+			text += string(open[i])
+		}
+		return text
+	}
+	if closed := end(text, len(open)); json.Valid([]byte(closed)) {
+		return closed
+	}
+	return end(text[:whole], depth)
+}
+
+// A list splits JSON into the objects of its first array. It takes the text in
+// pieces, so that one line may be of any length.
+type list struct {
+	// depth counts the brackets that are open, and items is the depth of the array.
+	depth, items    int
+	quoted, escaped bool
+	item            []byte
+}
+
+// listStart fits an array of objects, bare or under a key such as items or entries.
+var listStart = regexp.MustCompile(`^(?:\[\s*\{|\{[^\[]{0,400}"(?:items|entries|events)"\s*:\s*\[)`)
+
+func (l *list) add(piece string, visit func(item string)) {
+	for i := range len(piece) {
+		c := piece[i]
+		inItem := l.items > 0 && (l.depth > l.items || l.depth == l.items && c == '{' && !l.quoted)
+		if inItem && len(l.item) < maxDocument {
+			l.item = append(l.item, c)
+		}
+		switch {
+		case l.escaped:
+			l.escaped = false
+		case l.quoted:
+			l.escaped, l.quoted = c == '\\', c != '"'
+		case c == '"':
+			l.quoted = true
+		case c == '{' || c == '[':
+			if l.depth++; c == '[' && l.items == 0 {
+				l.items = l.depth
+			}
+		case c == '}' || c == ']':
+			if l.depth--; inItem && l.depth == l.items {
+				l.end(visit)
+			}
+		}
+	}
+}
+
+func (l *list) end(visit func(item string)) {
+	if len(l.item) > 0 {
+		visit(string(l.item))
+	}
+	l.item = l.item[:0]
+}
+
+// addJSON takes a line, or a piece of one, that may be JSON, and reports whether it was.
+func (f *file) addJSON(text string) bool {
+	if f.list == nil {
+		line := strings.TrimLeft(text, " \t")
+		if line == "" || line[0] != '{' && line[0] != '[' {
+			return false
+		}
+		if !startsList(line) {
+			return f.addIfObject(line)
+		}
+		f.list = new(list)
+	}
+	f.list.add(text, f.addItem)
+	if f.list.depth <= 0 || len(text) < maxLine {
+		f.endList()
+	}
+	return true
+}
+
+func startsList(line string) bool {
+	return strings.IndexByte(line, '[') >= 0 && containsAny(line, "[{", "[ {") && listStart.MatchString(line)
+}
+
+func (f *file) endList() {
+	if f.list != nil {
+		f.list.end(f.addItem)
+		f.list = nil
+	}
+}
+
+func (f *file) addItem(item string) {
+	if !f.addIfObject(item) {
+		f.addLoose(item)
+	}
+}
+
+// addIfObject takes JSON that is one of the API's objects, and not a line of a log.
+func (f *file) addIfObject(text string) bool {
+	f.wasObject = false
+	return strings.Contains(text, `"metadata":`) && f.addObject([]byte(closeJSON(text))) && f.wasObject
+}

@@ -1,0 +1,159 @@
+package diagnose
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/podstall/podstall/reports/diagnose/read"
+)
+
+// throttleLines sums up the waits that a kubelet logged. It logs only a sample
+// of them, so they tell how long the queue was and not how many stood in it.
+type throttleLines struct {
+	count, claims   int
+	longest         float64
+	line, claimLine string
+	// sustained is the longest time for which short waits kept coming.
+	sustained float64
+	bout      struct {
+		count    int
+		from, to float64
+	}
+}
+
+// throttlePause is the longest silence of a limiter that stays full, as the
+// line is logged once in 10 s.
+const throttlePause = 15
+
+func (t *throttleLines) add(m *read.Message, throttle read.Throttle) {
+	at, wait, request, line := m.Last, throttle.Wait, throttle.Request, m.Text
+	// Drivers ask for tokens too, and a bare line does not say whose it is.
+	if !fromKubelet(request) || m.Form != read.Log && strings.HasPrefix(request, "POST") {
+		return
+	}
+	t.count++
+	if !m.Dated() && t.count >= fewRequests {
+		// Whoever pastes several such lines without their times has seen many.
+		t.sustained = max(t.sustained, slowAfter)
+	}
+	if b := &t.bout; b.count == 0 || !(math.Abs(at-b.to) <= throttlePause) {
+		b.count, b.from, b.to = 1, at, at
+	} else if b.count, b.to = b.count+1, at; b.count >= 2*fewRequests {
+		t.sustained = max(t.sustained, b.to-b.from)
+	}
+	if wait > t.longest {
+		t.longest, t.line = wait, read.Quote(line)
+	}
+	if strings.Contains(request, "/persistentvolume") {
+		if t.claims++; t.claimLine == "" {
+			t.claimLine = read.Quote(line)
+		}
+	}
+}
+
+// fromKubelet reports whether a request is one that a pod's start waits for.
+// kubectl and every controller log the same line about their own limiters.
+func fromKubelet(request string) bool {
+	has := func(s string) bool { return strings.Contains(request, s) }
+	switch verb, _, _ := strings.Cut(request, ":"); verb {
+	case "GET":
+		return has("/secrets?fieldSelector") || has("/secrets/") || has("/configmaps?fieldSelector") || has("/configmaps/") ||
+			has("/persistentvolumeclaims/") || has("/persistentvolumes/") || has("/pods/")
+	case "PATCH":
+		return has("/pods/") && has("/status")
+	case "POST":
+		return has("/token")
+	}
+	return false
+}
+
+// listTraces sums up the traces of LISTs that took a reflector over 10 s.
+type listTraces struct {
+	count, distinct int
+	longest         float64
+	line            string
+	// streamed is set when a trace is of a watch that took the place of a LIST.
+	streamed bool
+	// repeats counts LISTs that began soon after one of the same object ended,
+	// and cuts counts them by the second at which that one ended.
+	repeats int
+	cuts    map[int64]int
+	// sweeps is the most sweeps that were seen before cuts was last emptied.
+	sweeps int
+	// example quotes two LISTs of one object.
+	example []string
+
+	ended map[string]endedList
+}
+
+type endedList struct {
+	at float64
+	// line is kept for the first few objects only.
+	line string
+}
+
+const (
+	// relistWindow is a mount's longest back-off, with a margin.
+	relistWindow = 150
+	// A sweep stops at least sweepSize reflectors, within sweepSlack seconds of
+	// a whole number of minutes after the last.
+	sweepSize, sweepSlack = 5, 2
+	// sweepContrast is how many times more LISTs end with a sweep than just beside it.
+	sweepContrast = 3
+	// quotedLists bounds the lines that are kept in case their object comes again.
+	quotedLists = 200
+)
+
+func (l *listTraces) add(m *read.Message, trace read.Trace) {
+	if l.streamed = l.streamed || trace.Streamed; trace.Streamed {
+		return
+	}
+	at, name, took, line := m.Last, trace.Object, trace.Took, m.Text
+	l.count++
+	if took > l.longest {
+		l.longest, l.line = took, read.Quote(line)
+	}
+	if l.ended == nil || len(l.ended) >= maxEntries || len(l.cuts) >= maxEntries {
+		l.sweeps = l.countSweeps()
+		l.ended, l.cuts = map[string]endedList{}, map[int64]int{}
+	}
+	previous, seen := l.ended[name]
+	if !seen {
+		if l.distinct++; l.distinct <= quotedLists {
+			previous.line = read.Quote(line)
+		}
+	} else if gap := at - took - previous.at; gap > -1 && gap < relistWindow {
+		l.repeats++
+		l.cuts[int64(math.Floor(previous.at))]++
+		if l.example == nil && previous.line != "" {
+			l.example = []string{previous.line, read.Quote(line)}
+		}
+	}
+	l.ended[strings.Clone(name)] = endedList{at, previous.line}
+}
+
+// countSweeps counts the moments at which many LISTs were cut off together, a
+// whole number of minutes apart. Pods that come and go also make a kubelet list
+// objects again, but not by the clock.
+func (l *listTraces) countSweeps() int {
+	var bursts []int64
+	for _, second := range slices.Sorted(maps.Keys(l.cuts)) {
+		// LISTs that leave the limiter end at an even rate, with no lull around them.
+		size, around := l.cuts[second]+l.cuts[second+1], l.cuts[second-3]+l.cuts[second+3]
+		if size >= sweepSize && size > sweepContrast*around && (len(bursts) == 0 || second > bursts[len(bursts)-1]+sweepSlack) {
+			bursts = append(bursts, second)
+		}
+	}
+	onTheMinute := 0
+	for i := 1; i < len(bursts); i++ {
+		if gap := bursts[i] - bursts[i-1]; gap >= 60-sweepSlack && (gap+sweepSlack)%60 <= 2*sweepSlack {
+			onTheMinute++
+		}
+	}
+	if onTheMinute == 0 || 2*onTheMinute < len(bursts)-1 {
+		return l.sweeps
+	}
+	return max(l.sweeps, onTheMinute+1)
+}
