@@ -2,10 +2,8 @@ package harness
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -99,12 +97,8 @@ func (c *capturer) namespace(ctx context.Context, namespace string) error {
 }
 
 func (c *capturer) cluster(ctx context.Context) error {
-	rest := c.client.CoreV1().RESTClient()
 	var server apiversion.Info
-	body, err := rest.Get().AbsPath("/version").DoRaw(ctx)
-	if err == nil {
-		err = json.Unmarshal(body, &server)
-	}
+	err := getJSON(ctx, c.client, "/version", &server)
 	c.input.ServerVersion = server.GitVersion
 
 	if node := c.input.BusiestNode(); node != "" {
@@ -112,8 +106,7 @@ func (c *capturer) cluster(ctx context.Context) error {
 			KubeletConfig *kubeletconfig.KubeletConfiguration `json:"kubeletconfig"`
 		}
 		// Managed clusters close this way in more ways than by refusing it.
-		body, err := rest.Get().Resource("nodes").Name(node).SubResource("proxy").Suffix("configz").DoRaw(ctx)
-		if err != nil || json.Unmarshal(body, &configz) != nil {
+		if getJSON(ctx, c.client, "/api/v1/nodes/"+node+"/proxy/configz", &configz) != nil {
 			c.unread("the kubelet's settings, which could not be read through nodes/proxy")
 		}
 		c.input.KubeletConfig = configz.KubeletConfig
@@ -135,11 +128,7 @@ func (c *capturer) optional(what string, err error) error {
 	return nil
 }
 
-func (c *capturer) unread(note string) {
-	if !slices.Contains(c.input.Unread, note) {
-		c.input.Unread = append(c.input.Unread, note)
-	}
-}
+func (c *capturer) unread(note string) { c.input.Unread = appendNew(c.input.Unread, note) }
 
 func listInto[List runtime.Object](ctx context.Context, input *capture.Input, list func(context.Context, metav1.ListOptions) (List, error)) error {
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {

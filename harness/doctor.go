@@ -14,15 +14,12 @@ import (
 // A Checkup says whether one provider can run here.
 type Checkup struct {
 	Provider Provider
-	Checks   []Check
+	Checks   []cluster.Check
 }
-
-// A Check is one thing that a provider needs.
-type Check = cluster.Check
 
 // OK reports whether nothing needs fixing.
 func (c Checkup) OK() bool {
-	return !slices.ContainsFunc(c.Checks, func(c Check) bool { return c.Fix != "" })
+	return !slices.ContainsFunc(c.Checks, func(c cluster.Check) bool { return c.Fix != "" })
 }
 
 // Doctor checks what a provider needs; Auto stands for both that it chooses
@@ -31,26 +28,18 @@ func Doctor(ctx context.Context, provider Provider, c ClusterOptions) ([]Checkup
 	if provider != Existing && (c.Kubeconfig != "" || c.Context != "") {
 		return nil, cluster.Refuse("--kubeconfig and --context are for your own cluster; add --provider existing")
 	}
-	providers := []Provider{provider}
-	if provider == Auto {
-		providers = []Provider{Local, Kind}
-	}
 	var checkups []Checkup
-	for _, p := range providers {
-		var checks []cluster.Check
-		switch p {
-		case Local:
-			checks = append(local.Doctor(ctx), binaries.Doctor(ctx)...)
-		case Kind:
-			checks = kind.Doctor(ctx)
-		case Existing:
-			checks = existing.Doctor(ctx, existing.Options{
-				Kubeconfig: c.Kubeconfig, Context: c.Context, NodeSelector: c.NodeSelector,
-			})
-		default:
-			return nil, cluster.Refuse("there is no provider %q; choose auto, local, kind or existing", p)
-		}
-		checkups = append(checkups, Checkup{p, checks})
+	if provider == Local || provider == Auto {
+		checkups = append(checkups, Checkup{Local, append(local.Doctor(ctx), binaries.Doctor(ctx)...)})
+	}
+	switch provider {
+	case Local:
+	case Kind, Auto:
+		checkups = append(checkups, Checkup{Kind, kind.Doctor(ctx)})
+	case Existing:
+		checkups = append(checkups, Checkup{Existing, existing.Doctor(ctx, c)})
+	default:
+		return nil, unknownProvider(provider)
 	}
 	return checkups, context.Cause(ctx)
 }

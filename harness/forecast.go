@@ -10,7 +10,6 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/local"
-	"github.com/podstall/podstall/harness/internal/runner"
 	"github.com/podstall/podstall/harness/internal/step"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
@@ -49,9 +48,10 @@ func newForecast(ctx context.Context, plan *scenarios.Plan, o Options) (*Forecas
 	if err := admit(plan, o); err != nil {
 		return nil, err
 	}
-	f := &Forecast{Cases: plan.Cases, Rounds: runner.RoundsOf(o.Shard, plan.Scenario.Trials)}
+	f := &Forecast{Cases: plan.Cases, Rounds: roundsOf(o.Shard, plan.Scenario.Trials)}
 	if len(f.Rounds) == 0 {
-		return nil, cluster.Refuse("shard %d/%d would get none of the %d rounds; use fewer shards or more --trials", o.Shard.Index, o.Shard.Count, plan.Scenario.Trials)
+		return nil, cluster.Refuse("shard %d/%d would get none of the %d rounds; use fewer shards or more --trials",
+			o.Shard.Index, o.Shard.Count, plan.Scenario.Trials)
 	}
 	var err error
 	if f.Provider, err = chooseProvider(ctx, o); err != nil {
@@ -64,7 +64,7 @@ func newForecast(ctx context.Context, plan *scenarios.Plan, o Options) (*Forecas
 		return nil, err
 	}
 	if f.Provider == Existing {
-		cases, warning := runner.Collapse(f.Cases)
+		cases, warning := collapse(f.Cases)
 		f.Cases, f.Warnings = cases, []string{warning}
 	}
 	return f, nil
@@ -89,7 +89,8 @@ func checkIgnored(provider Provider, cases []scenarios.Case) error {
 
 func (f *Forecast) check(ctx context.Context) error {
 	for _, c := range f.Cases {
-		if err := cluster.CheckNeeds(string(f.Provider), slices.Concat(step.Needs(&c.Scenario), local.Needs(&c.Scenario))); err != nil {
+		needs := slices.Concat(step.Needs(&c.Scenario), local.Needs(&c.Scenario))
+		if err := cluster.CheckNeeds(string(f.Provider), needs); err != nil {
 			return fmt.Errorf("variant %s: %w", c.Name, err)
 		}
 		outlook, err := f.provider.Check(ctx, &c.Scenario)

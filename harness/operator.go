@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/existing"
 	"github.com/podstall/podstall/harness/internal/operator"
 	"github.com/podstall/podstall/scenarios"
@@ -16,8 +17,7 @@ import (
 
 // OperatorOptions say where the mock operator runs on its own.
 type OperatorOptions struct {
-	// Kubeconfig and Context choose the cluster, by default as kubectl does.
-	Kubeconfig, Context string
+	Cluster ClusterOptions
 	// Namespace is the only one that the operator reads or changes.
 	Namespace string
 	// Settings are as in a scenario. Manages and Command are not used: the mock
@@ -26,11 +26,18 @@ type OperatorOptions struct {
 	Log      io.Writer
 }
 
-// An Operator is the mock operator, outside any trial.
-type Operator struct{ mock *operator.Operator }
+// RunOperator runs the mock operator outside any trial, until ctx ends. Like a
+// real operator, it leaves its finalizers on the pods.
+func RunOperator(ctx context.Context, options OperatorOptions) error {
+	mock, err := newOperator(options)
+	if err != nil {
+		return cluster.Refusal{Err: err}
+	}
+	mock.Launch(time.Now())
+	return mock.Run(ctx)
+}
 
-// NewOperator checks the options, and does not yet touch the cluster.
-func NewOperator(options OperatorOptions) (*Operator, error) {
+func newOperator(options OperatorOptions) (*operator.Operator, error) {
 	if options.Namespace == "" {
 		return nil, errors.New("name the one namespace that the operator may change, with --namespace")
 	}
@@ -43,22 +50,13 @@ func NewOperator(options OperatorOptions) (*Operator, error) {
 	if err := settings.Validate(); err != nil {
 		return nil, err
 	}
-	_, config, err := existing.LoadKubeconfig(options.Kubeconfig, options.Context)
+	_, config, err := existing.LoadKubeconfig(options.Cluster.Kubeconfig, options.Cluster.Context)
 	if err != nil {
 		return nil, err
 	}
 	// kopf does not limit its own requests.
 	config.QPS = -1
-	mock, err := operator.New(operator.Options{Settings: settings, Namespaces: []string{options.Namespace}, Config: config, Log: options.Log})
-	if err != nil {
-		return nil, err
-	}
-	return &Operator{mock}, nil
-}
-
-// Run manages pods until ctx ends. Like a real operator, it leaves its
-// finalizers on them.
-func (o *Operator) Run(ctx context.Context) error {
-	o.mock.Launch(time.Now())
-	return o.mock.Run(ctx)
+	return operator.New(operator.Options{
+		Settings: settings, Namespaces: []string{options.Namespace}, Config: config, Log: options.Log,
+	})
 }

@@ -6,8 +6,9 @@ import (
 	"cmp"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/cluster/existing"
 	"github.com/podstall/podstall/harness/internal/pool"
-	"github.com/podstall/podstall/harness/internal/runner"
+	"github.com/podstall/podstall/harness/internal/trial"
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -36,7 +37,7 @@ type Options struct {
 	Parallel int
 	// Pool, if set, takes the place of Parallel: it adds trials while the
 	// machine has room. Runs that go on at the same time should share one.
-	Pool *Pool
+	Pool *pool.Pool
 	// Keep leaves the last trial's cluster running.
 	Keep bool
 	// AllowHostAccess permits the parts of a scenario that can reach the host.
@@ -60,35 +61,30 @@ type Options struct {
 	Observer Observer
 }
 
-// A Pool lets trials run side by side while memory and CPU allow. It staggers
-// their starts, and runs alone those that compute. Its Size is the most that it
-// ever runs at once.
-type Pool = pool.Pool
+// NewPool returns a pool that fits this machine.
+func NewPool() *pool.Pool { return pool.New() }
 
-// NewPool returns a Pool that fits this machine.
-func NewPool() *Pool { return pool.New() }
+// ClusterOptions concern the Existing provider. Run fills in their Image and Note.
+type ClusterOptions = existing.Options
 
-// ClusterOptions concern the Existing provider.
-type ClusterOptions struct {
-	Kubeconfig, Context string
-	StorageClass        string
-	// NodeSelector holds for every pod; a variant's own can only narrow it. With
-	// neither, AnyNode must be set, as the load can stall other people's pods.
-	NodeSelector map[string]string
-	AnyNode      bool
-	// QPS limits podstall's own requests. Zero is the default.
-	QPS float32
-	// Confirm is shown what will be created where, and must agree to it.
-	Confirm func(summary string) bool
+// An Observer follows a run. Its methods are called from several goroutines.
+type Observer interface {
+	// Note says what is being done, or warns.
+	Note(text string)
+	// Progress comes about once a second for each trial.
+	Progress(Progress)
+	// Finished is called once a trial is stored.
+	Finished(*results.Trial)
 }
 
-// An Observer follows a run: Note says what is being done, or warns; Progress
-// comes about once a second for each trial; Finished is called once a trial is
-// stored. Its methods are called from several goroutines.
-type Observer = runner.Observer
-
 // Progress is a trial's state at one moment.
-type Progress = runner.Progress
+type Progress struct {
+	Variant       string
+	Round, Rounds int
+	// Activity is what the trial is doing, until its pods are launched.
+	Activity string
+	trial.Progress
+}
 
 func (o *Options) setDefaults() {
 	o.Provider = cmp.Or(o.Provider, Auto)

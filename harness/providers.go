@@ -12,36 +12,20 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster/existing"
 	"github.com/podstall/podstall/harness/internal/cluster/kind"
 	"github.com/podstall/podstall/harness/internal/cluster/local"
-	"github.com/podstall/podstall/scenarios"
 )
-
-// Init must be the first call in the main or TestMain of a program that runs
-// local clusters, whose first processes are that same executable. In those it
-// never returns.
-func Init() { local.Init() }
-
-// An approver asks the user before anything is created.
-type approver interface {
-	Approve(ctx context.Context, plan *scenarios.Plan) error
-}
 
 // chooseProvider resolves Auto, and refuses options that the provider would ignore.
 func chooseProvider(ctx context.Context, o Options) (Provider, error) {
 	c := o.Cluster
-	switch o.Provider {
-	case Existing:
-		if o.Keep {
-			return "", cluster.Refuse("--keep is for clusters that podstall makes; on an existing one it always removes its objects")
-		}
-		return Existing, nil
-	case Auto, Local, Kind:
-	default:
-		return "", cluster.Refuse("there is no provider %q; choose auto, local, kind or existing", o.Provider)
-	}
-	if c.Kubeconfig != "" || c.Context != "" || c.StorageClass != "" || len(c.NodeSelector) > 0 || c.AnyNode || c.QPS != 0 {
-		return "", cluster.Refuse("--kubeconfig, --context, --storage-class, --node-selector, --any-node and --qps are for your own cluster; add --provider existing")
-	}
+	chosen := c.Kubeconfig+c.Context+c.StorageClass != "" || len(c.NodeSelector) > 0 || c.AnyNode || c.QPS != 0
 	switch {
+	case !slices.Contains([]Provider{Auto, Local, Kind, Existing}, o.Provider):
+		return "", unknownProvider(o.Provider)
+	case o.Provider != Existing && chosen:
+		const flags = "--kubeconfig, --context, --storage-class, --node-selector, --any-node and --qps"
+		return "", cluster.Refuse("%s are for your own cluster; add --provider existing", flags)
+	case o.Provider == Existing && o.Keep:
+		return "", cluster.Refuse("--keep is for clusters that podstall makes; it leaves nothing on an existing one")
 	case o.Provider == Local && o.Image != "":
 		return "", cluster.Refuse("the local provider uses no node image; drop --image, or add --provider kind")
 	case o.Provider != Auto:
@@ -55,7 +39,7 @@ func chooseProvider(ctx context.Context, o Options) (Provider, error) {
 		return Local, nil
 	}
 	// With no engine either, the simplest cure on Linux is local's: sudo.
-	if runtime.GOOS == "linux" && slices.ContainsFunc(kind.Doctor(ctx), func(c cluster.Check) bool { return c.Fix != "" }) {
+	if runtime.GOOS == "linux" && !(Checkup{Checks: kind.Doctor(ctx)}).OK() {
 		o.Observer.Note("kind cannot run here; `podstall doctor` says why")
 		return Local, nil
 	}
@@ -63,9 +47,14 @@ func chooseProvider(ctx context.Context, o Options) (Provider, error) {
 	return Kind, nil
 }
 
+func unknownProvider(name Provider) error {
+	return cluster.Refuse("there is no provider %q; choose auto, local, kind or existing", name)
+}
+
 func openProvider(name Provider, o Options) (cluster.Provider, error) {
 	if name == Existing {
-		return openExisting(o)
+		o.Cluster.Image, o.Cluster.Note = o.Image, o.Observer.Note
+		return existing.New(o.Cluster)
 	}
 	store, err := binaries.Open(binaries.Options{Note: o.Observer.Note})
 	if err != nil {
@@ -75,14 +64,6 @@ func openProvider(name Provider, o Options) (cluster.Provider, error) {
 		return kind.New(kind.Options{Store: store, Image: o.Image, Note: o.Observer.Note}), nil
 	}
 	return local.New(store), nil
-}
-
-func openExisting(o Options) (*existing.Provider, error) {
-	c := o.Cluster
-	return existing.New(existing.Options{
-		Kubeconfig: c.Kubeconfig, Context: c.Context, Image: o.Image, StorageClass: c.StorageClass,
-		NodeSelector: c.NodeSelector, AnyNode: c.AnyNode, QPS: c.QPS, Confirm: c.Confirm, Note: o.Observer.Note,
-	})
 }
 
 // Clean removes what killed runs have left on this machine, and also the
@@ -107,7 +88,8 @@ func CleanNamed(ctx context.Context, name string) ([]string, error) {
 	case len(removed) > 0 || err != nil:
 		return removed, err
 	case len(others) == 0:
-		return nil, cluster.Refuse("there is no kept cluster %q, nor any other; one that was kept under sudo needs sudo here too", name)
+		const hint = "one that was kept under sudo needs sudo here too"
+		return nil, cluster.Refuse("there is no kept cluster %q, nor any other; %s", name, hint)
 	}
 	return nil, cluster.Refuse("there is no kept cluster %q; choose from %s", name, strings.Join(others, ", "))
 }
@@ -120,9 +102,7 @@ func sweep(ctx context.Context, chosen cluster.Sweep) ([]string, error) {
 
 // CleanExisting removes the namespaces that killed runs have left on a cluster.
 func CleanExisting(ctx context.Context, c ClusterOptions) ([]string, error) {
-	o := Options{Cluster: c}
-	o.setDefaults()
-	provider, err := openExisting(o)
+	provider, err := existing.New(c)
 	if err != nil {
 		return nil, err
 	}

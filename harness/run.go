@@ -4,16 +4,39 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
-	"os"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/cluster/existing"
 	"github.com/podstall/podstall/harness/internal/cluster/local"
-	"github.com/podstall/podstall/harness/internal/runner"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/sudo"
 	"github.com/podstall/podstall/scenarios"
 )
+
+// Init must be the first call in the main or TestMain of a program that runs
+// local clusters, whose first processes are that same executable. In those it
+// never returns.
+func Init() { local.Init() }
+
+// IsRefusal reports whether err is about what was asked for, such as a version
+// that cannot run, and not a failure of the harness or its cluster.
+func IsRefusal(err error) bool {
+	return errors.As(err, new(cluster.Refusal)) || errors.Is(err, results.ErrInUse)
+}
+
+// A runner is one call of Run.
+type runner struct {
+	Options
+	manifest results.Manifest
+	// blueprints are parallel to the manifest's variants.
+	blueprints []*cluster.Blueprint
+	folder     *results.Writer
+	// trialNotes go on each trial that this call adds.
+	trialNotes []string
+}
 
 // Run runs the plan's trials and returns the run as it is stored in o.Out.
 //
@@ -26,45 +49,47 @@ func Run(ctx context.Context, plan *scenarios.Plan, o Options) (*results.Run, er
 	if err != nil {
 		return nil, err
 	}
-	forecast, err := newForecast(ctx, plan, o)
-	if err == nil && forecast.Provider == Local {
+	f, err := newForecast(ctx, plan, o)
+	if err == nil && f.Provider == Local {
 		// Say that root is needed before spending time on the sources.
 		err = local.Usable()
 	}
 	if err == nil {
-		err = forecast.check(ctx)
+		err = f.check(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range forecast.Warnings {
+	for _, warning := range f.Warnings {
 		o.Observer.Note("warning: " + warning)
 	}
-	job := runner.Job{
-		Manifest: results.Manifest{
-			Podstall:  Version(),
-			StartedAt: time.Now().UTC(),
-			Command:   o.Command,
-			Seed:      cmp.Or(o.Seed, runner.PickSeed(o.Shard)),
-			Provider:  string(forecast.Provider),
-			Shard:     o.Shard,
-			Parallel:  o.Parallel,
-			Host:      hostFacts(),
-			Scenario:  plan.Scenario,
-			Notes:     forecast.Warnings,
-		},
-		Earlier: earlier, Pool: o.Pool, Out: o.Out, Extend: o.Extend, Observer: o.Observer,
-		Keep: o.Keep, StopEarly: o.StopEarly, NoEvidence: o.NoEvidence, Profile: o.Profile,
-	}
-	if err := forecast.prepare(ctx, &job); err != nil {
+	r := &runner{Options: o, manifest: results.Manifest{
+		Podstall:  Version(),
+		StartedAt: time.Now().UTC(),
+		Command:   o.Command,
+		Seed:      cmp.Or(o.Seed, pickSeed(o.Shard)),
+		Provider:  string(f.Provider),
+		Shard:     o.Shard,
+		Parallel:  o.Parallel,
+		Host:      hostFacts(),
+		Scenario:  plan.Scenario,
+		Notes:     f.Warnings,
+	}}
+	if err := r.prepare(ctx, f); err != nil {
 		return nil, err
 	}
-	return runner.Run(ctx, job)
+	if err := r.open(earlier); err != nil {
+		return nil, err
+	}
+	runErr := errors.Join(r.runRounds(ctx), r.folder.Close(), sudo.GiveContents(o.Out))
+	run, err := results.Load(o.Out)
+	return run, errors.Join(runErr, err)
 }
 
-func (f *Forecast) prepare(ctx context.Context, job *runner.Job) error {
-	if provider, ok := f.provider.(approver); ok {
-		if err := provider.Approve(ctx, &scenarios.Plan{Scenario: job.Manifest.Scenario, Cases: f.Cases}); err != nil {
+// prepare asks before anything is created on a user's cluster, and fetches what each variant runs.
+func (r *runner) prepare(ctx context.Context, f *Forecast) error {
+	if provider, ok := f.provider.(*existing.Provider); ok {
+		if err := provider.Approve(ctx, &scenarios.Plan{Scenario: r.manifest.Scenario, Cases: f.Cases}); err != nil {
 			return err
 		}
 	}
@@ -73,34 +98,48 @@ func (f *Forecast) prepare(ctx context.Context, job *runner.Job) error {
 		if err != nil {
 			return err
 		}
-		job.Blueprints = append(job.Blueprints, blueprint)
-		job.Manifest.Variants = append(job.Manifest.Variants, results.Variant{Name: c.Name, Scenario: c.Scenario, Binaries: blueprint.Binaries})
+		variant := results.Variant{Name: c.Name, Scenario: c.Scenario, Binaries: blueprint.Binaries}
+		r.blueprints, r.manifest.Variants = append(r.blueprints, blueprint), append(r.manifest.Variants, variant)
 	}
 	return nil
 }
 
-// earlierRun returns the run to resume, if there is one, and takes from it the
-// options that were left open.
-func earlierRun(o *Options) (*results.Run, error) {
-	if o.Out == "" {
-		return nil, cluster.Refuse("no run folder was named; give one with --out")
+// runRounds learns what is done from the folder alone, which is all that
+// resuming takes.
+func (r *runner) runRounds(ctx context.Context) error {
+	total := r.manifest.Scenario.Trials
+	for {
+		run, err := results.Load(r.Out)
+		if err != nil {
+			return err
+		}
+		if n := len(run.Trials); n > 0 {
+			total = max(total, run.Trials[n-1].Round)
+		}
+		if r.Extend != nil {
+			total = max(total, r.Extend(run))
+		}
+		slots := pending(run, total)
+		if len(slots) == 0 {
+			return nil
+		}
+		if err := r.runSlots(ctx, slots, total); err != nil {
+			return err
+		}
 	}
-	if info, err := os.Stat(o.Out); err == nil && !info.IsDir() {
-		return nil, cluster.Refuse("%s is a file; name a folder with --out", o.Out)
+}
+
+func (r *runner) runSlots(ctx context.Context, slots []slot, rounds int) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(r.manifest.Parallel)
+	for i, s := range slots {
+		group.Go(func() error {
+			if err := groupCtx.Err(); err != nil {
+				return err
+			}
+			a := attempt{runner: r, slot: s, rounds: rounds, keep: r.Keep && i == len(slots)-1}
+			return a.run(groupCtx)
+		})
 	}
-	if !o.Resume {
-		return nil, nil
-	}
-	run, err := results.Load(o.Out)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, cluster.Refusal{Err: err}
-	}
-	o.Seed = cmp.Or(o.Seed, run.Seed)
-	o.Shard = cmp.Or(o.Shard, run.Shard)
-	if o.Provider == Auto {
-		o.Provider = Provider(run.Provider)
-	}
-	return run, nil
+	return group.Wait()
 }

@@ -30,7 +30,9 @@ func TestTerminalKeepsOneLiveLineATrial(t *testing.T) {
 	d := &display{out: &out, width: func() int { return 50 }}
 	d.Progress(harness.Progress{Variant: "a", Round: 1, Rounds: 1, Activity: "setting up"})
 	d.Progress(harness.Progress{Variant: "b", Round: 1, Rounds: 1, Activity: "setting up"})
-	d.Progress(harness.Progress{Variant: "b", Round: 1, Rounds: 1, Pods: 2, Left: time.Minute, Warning: "\x1b[2Jtoo long for the line"})
+	p := harness.Progress{Variant: "b", Round: 1, Rounds: 1}
+	p.Pods, p.Left, p.Warning = 2, time.Minute, "\x1b[2Jtoo long for the line"
+	d.Progress(p)
 	d.Finished(&results.Trial{Variant: "a", Round: 1, InvalidReason: "etcd exited"})
 	want := []string{"round 1, a: invalid: etcd exited", "round 1/1, b: 0/2 started, 1m0s left; \ufffd[2Jtoo lon"}
 	if diff := cmp.Diff(want, screen(out.String())); diff != "" {
@@ -46,7 +48,9 @@ func TestLogGetsFewPlainLines(t *testing.T) {
 	var out strings.Builder
 	d := newDisplay(&out)
 	for started := range 3 {
-		d.Progress(harness.Progress{Variant: "a", Round: 1, Rounds: 2, Pods: 3, Started: started, Left: time.Minute})
+		p := harness.Progress{Variant: "a", Round: 1, Rounds: 2}
+		p.Pods, p.Started, p.Left = 3, started, time.Minute
+		d.Progress(p)
 	}
 	if got, want := out.String(), "round 1/2, a: 0/3 started, 1m0s left\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)

@@ -164,6 +164,20 @@ func (d *Draft) SetAside() (string, error) {
 	return dir, os.Rename(d.dir, dir)
 }
 
+// SetAside takes a stored trial out of the run, and keeps it among the unfinished ones.
+func (w *Writer) SetAside(t *Trial) error {
+	// A draft's name is unique, and the same trial may be set aside again.
+	d, err := w.Begin()
+	if err != nil {
+		return err
+	}
+	dir, err := d.SetAside()
+	if err != nil {
+		return err
+	}
+	return os.Rename(t.dir, filepath.Join(dir, filepath.Base(t.dir)))
+}
+
 // Commit stores t and its evidence in one step.
 func (d *Draft) Commit(t *Trial) error {
 	name, err := d.run.trialName(t.Variant, t.Round)

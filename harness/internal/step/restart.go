@@ -179,6 +179,10 @@ func (r *Runner) restartOperator(ctx context.Context, step *planned) ([]string, 
 		return nil, err
 	}
 	step.markActed()
-	time.AfterFunc(step.Down.Std(), func() { close(back) })
-	return nil, r.RestartOperator(ctx, step.Step)
+	due := time.Now().Add(step.Down.Std())
+	err = r.RestartOperator(ctx, step.Step)
+	// A deployed operator is away for longer than it is down. A restart that began
+	// meanwhile would find no replicas, and would scale it back to that.
+	time.AfterFunc(time.Until(due), func() { close(back) })
+	return nil, err
 }

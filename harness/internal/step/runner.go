@@ -72,7 +72,7 @@ func Prepare(ctx context.Context, stage Stage) (*Runner, error) {
 			return nil, cluster.Refuse("steps[%d]: %w", i, err)
 		}
 		var processes []cluster.Process
-		if pick := kinds()[step.Do].restarts; pick != nil {
+		if pick := kinds()[step.Do].processes; pick != nil {
 			processes = pick(r, step)
 		}
 		for range max(step.Times, 1) {
@@ -98,7 +98,7 @@ func (r *Runner) check(step scenarios.Step) error {
 	if !known {
 		return fmt.Errorf("there is no step %q", step.Do)
 	}
-	if _, ok := r.Cluster.(cluster.Restarter); k.providers != nil && !ok {
+	if _, ok := r.Cluster.(cluster.Restarter); k.restart && !ok {
 		return fmt.Errorf("this provider cannot %s; use --provider %s", k.to, words.Or(k.providers))
 	}
 	if nodes := r.nodes(); step.Node != "" && !slices.Contains(nodes, step.Node) {

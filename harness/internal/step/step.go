@@ -39,15 +39,19 @@ type planned struct {
 
 type kind struct {
 	act action
-	// restarts is nil for a step that restarts nothing.
-	restarts picker
+	// processes picks those that the step stops. It is nil for most.
+	processes picker
+	// restart marks a step that takes one of the cluster's own components away.
+	restart bool
 	// to and providers say what not every provider can do.
 	to        string
 	providers []string
 }
 
 func kinds() map[scenarios.Action]kind {
-	local, own := []string{cluster.Local}, []string{cluster.Local, cluster.Kind}
+	restart := func(what string, processes picker, providers ...string) kind {
+		return kind{(*Runner).restart, processes, true, "restart " + what, providers}
+	}
 	return map[scenarios.Action]kind{
 		scenarios.DeletePods:        {act: (*Runner).deletePods},
 		scenarios.TouchPods:         {act: (*Runner).touchPods},
@@ -55,10 +59,10 @@ func kinds() map[scenarios.Action]kind {
 		scenarios.DeleteObjects:     {act: onObjects((*Runner).delete)},
 		scenarios.CreateObjects:     {act: onObjects((*Runner).create)},
 		scenarios.RecreateObjects:   {act: onObjects((*Runner).delete, (*Runner).create)},
-		scenarios.RestartKubelet:    {(*Runner).restart, onNodes(cluster.Kubelet), "restart a kubelet", own},
-		scenarios.RestartContainerd: {(*Runner).restart, onNodes(cluster.Containerd), "restart containerd", own},
-		scenarios.RestartAPIServer:  {(*Runner).restart, apiServers, "restart the API server", local},
-		scenarios.RestartOperator:   {act: (*Runner).restartOperator, restarts: theOperator},
+		scenarios.RestartKubelet:    restart("a kubelet", onNodes(cluster.Kubelet), cluster.Local, cluster.Kind),
+		scenarios.RestartContainerd: restart("containerd", onNodes(cluster.Containerd), cluster.Local, cluster.Kind),
+		scenarios.RestartAPIServer:  restart("the API server", apiServers, cluster.Local),
+		scenarios.RestartOperator:   {act: (*Runner).restartOperator, processes: theOperator},
 		scenarios.Wait:              {act: (*Runner).wait},
 	}
 }
@@ -77,8 +81,9 @@ func Needs(s *scenarios.Scenario) (needs []cluster.Need) {
 		}
 	}
 	needFiles := func(field string, metric quantity.Name) {
-		if name := metric; name == quantity.Propagation || name == quantity.StaleReads {
-			needs = append(needs, cluster.Need{Field: field, To: "read pods' volumes, as " + string(name) + " needs", Providers: []string{cluster.Local, cluster.Kind}})
+		if metric == quantity.Propagation || metric == quantity.StaleReads {
+			to := "read pods' volumes, as " + string(metric) + " needs"
+			needs = append(needs, cluster.Need{Field: field, To: to, Providers: []string{cluster.Local, cluster.Kind}})
 		}
 	}
 	if s.Symptom != nil {
@@ -92,7 +97,7 @@ func Needs(s *scenarios.Scenario) (needs []cluster.Need) {
 
 // Restarts reports whether a step takes one of the cluster's components away.
 func Restarts(s *scenarios.Scenario) bool {
-	return slices.ContainsFunc(s.Steps, func(step scenarios.Step) bool { return kinds()[step.Do].providers != nil })
+	return slices.ContainsFunc(s.Steps, func(step scenarios.Step) bool { return kinds()[step.Do].restart })
 }
 
 // ChangesObjects reports whether a step writes to secrets or ConfigMaps.

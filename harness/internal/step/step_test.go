@@ -1,10 +1,16 @@
 package step
 
 import (
+	"context"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -43,4 +49,37 @@ func TestNeeds(t *testing.T) {
 			t.Errorf("%s refuses %q, want %q", provider, got, want)
 		}
 	}
+}
+
+func TestOnlyAComponentsOutageIsARestart(t *testing.T) {
+	want := []scenarios.Action{scenarios.RestartKubelet, scenarios.RestartContainerd, scenarios.RestartAPIServer}
+	for do := range kinds() {
+		if got := Restarts(&scenarios.Scenario{Steps: []scenarios.Step{{Do: do}}}); got != slices.Contains(want, do) {
+			t.Errorf("%s: got %t", do, got)
+		}
+	}
+}
+
+type noSchedule struct{ Schedule }
+
+func (noSchedule) Act() func() { return func() {} }
+
+func TestRestartsOfTheOperatorNeverOverlap(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := &Runner{away: map[cluster.Process]chan struct{}{}}
+		r.Schedule = noSchedule{}
+		r.RestartOperator = func(ctx context.Context, _ scenarios.Step) error { return retry.Sleep(ctx, time.Minute) }
+		began := time.Now()
+		var both sync.WaitGroup
+		for range 2 {
+			both.Go(func() {
+				if _, err := r.restartOperator(t.Context(), &planned{processes: theOperator(r, scenarios.Step{})}); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		if both.Wait(); time.Since(began) != 2*time.Minute {
+			t.Errorf("two restarts of a minute each took %s", time.Since(began))
+		}
+	})
 }

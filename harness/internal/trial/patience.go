@@ -29,7 +29,7 @@ func (r *run) patience(now time.Time) observe.Patience {
 
 // needsTime reports whether a metric counts what happens to pods after they are ready.
 func needsTime(m quantity.Name) bool {
-	return quantity.Name(m) == quantity.Restarts || quantity.Name(m) == quantity.ReadyFlips
+	return m == quantity.Restarts || m == quantity.ReadyFlips
 }
 
 // programsOf says what the containers of a batch do, as far as the scenario tells.

@@ -10,13 +10,13 @@ import (
 // reportProgress needs a goroutine of its own, so that a slow terminal cannot
 // hold the trial up.
 func (r *run) reportProgress(ctx context.Context) {
-	for begun := time.Now(); r.Progress != nil; {
-		p := Progress{Elapsed: time.Since(begun)}
+	for r.Progress != nil {
+		var p Progress
 		if r.launched.Load() {
 			s := r.timelines.Summary()
 			p = Progress{
 				Launched: true, Pods: s.Pods, Started: s.Started, Ready: s.Ready, Warning: r.events.Warning(s),
-				Elapsed: time.Since(r.start), Left: max(0, time.Until(r.schedule.deadline(s.Newest))),
+				Left: max(0, time.Until(r.schedule.deadline(s.Newest))),
 			}
 		}
 		r.Progress(p)

@@ -26,7 +26,7 @@ type run struct {
 	access   cluster.Access
 	client   kubernetes.Interface
 	result   results.Trial
-	schedule *schedule
+	schedule schedule
 	// fail ends the timing. The first cause stands: later failures follow from it.
 	fail func(error)
 	// start may be read once launched is set.
@@ -50,7 +50,8 @@ type run struct {
 // ended, that the cluster refused the scenario, or that evidence could not be
 // written.
 func Run(ctx context.Context, spec Spec) (results.Trial, error) {
-	r := &run{Spec: spec, access: spec.Cluster.Access(), result: results.Trial{Valid: true}, schedule: &schedule{timeout: spec.Scenario.Timeout.Std()}}
+	r := &run{Spec: spec, access: spec.Cluster.Access(), result: results.Trial{Valid: true}}
+	r.schedule.timeout = spec.Scenario.Timeout.Std()
 	var err error
 	if r.client, err = workload.NewClient(r.access.Config); err != nil {
 		return results.Trial{}, err
@@ -109,6 +110,11 @@ func (r *run) note(format string, args ...any) {
 
 // setUp creates what the pods need, and starts to watch.
 func (r *run) setUp(ctx context.Context) (err error) {
+	if r.Verify != nil {
+		if err := r.Verify(ctx, r.client); err != nil {
+			return err
+		}
+	}
 	if err := workload.LoadImages(ctx, r.Cluster, r.Scenario); err != nil {
 		return err
 	}
@@ -123,8 +129,9 @@ func (r *run) setUp(ctx context.Context) (err error) {
 		return err
 	}
 	r.steps, err = step.Prepare(ctx, step.Stage{
-		Scenario: r.Scenario, Cluster: r.Cluster, Client: r.client, Workload: r.workload, Pods: r.timelines, Watch: r.watch,
-		Schedule: r.schedule, RestartOperator: r.restartOperator, ReadEvidence: r.readEvidence, Fail: r.fail,
+		Scenario: r.Scenario, Cluster: r.Cluster, Client: r.client, Workload: r.workload, Pods: r.timelines,
+		Watch: r.watch, Schedule: &r.schedule, RestartOperator: r.restartOperator,
+		ReadEvidence: r.readEvidence, Fail: r.fail,
 	})
 	return err
 }
@@ -190,7 +197,7 @@ func (r *run) launch(ctx context.Context) error {
 	r.beside(ctx, func() error { return workload.AwaitRefusal(ctx, r.podsSoFar, r.events) })
 	r.beside(ctx, func() error { return r.workload.OpenGates(ctx, r.timelines) })
 	r.beside(ctx, func() error {
-		err := r.workload.Launch(ctx, r.start, r.timelines, r.schedule)
+		err := r.workload.Launch(ctx, r.start, r.timelines, &r.schedule)
 		if err == nil {
 			release()
 		}

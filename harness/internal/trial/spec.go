@@ -3,7 +3,10 @@
 package trial
 
 import (
+	"context"
 	"time"
+
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/results"
@@ -15,6 +18,8 @@ type Spec struct {
 	Scenario *scenarios.Scenario
 	Cluster  cluster.Cluster
 	Evidence *results.Draft
+	// Verify, if set, comes first. Its error makes the trial invalid.
+	Verify func(context.Context, kubernetes.Interface) error
 	// Wait passes between the end of set-up and the launch.
 	Wait time.Duration
 	// StopEarly ends the trial as soon as its symptom is settled.
@@ -32,7 +37,7 @@ type Progress struct {
 	// Launched is false during set-up.
 	Launched             bool
 	Pods, Started, Ready int
-	Elapsed, Left        time.Duration
+	Left                 time.Duration
 	// Warning is the commonest warning among the pods' events.
 	Warning string
 }

@@ -1,4 +1,4 @@
-package runner
+package harness
 
 import (
 	"cmp"
@@ -28,7 +28,7 @@ type try func(context.Context) (t results.Trial, draft *results.Draft, hopeless 
 // repeat tries a slot until it has a trial that counts, and stores that trial.
 // It learns of earlier attempts from the folder alone, so that resuming works.
 func (r *runner) repeat(ctx context.Context, s slot, once try) (*results.Trial, error) {
-	variant := &r.Manifest.Variants[s.variant]
+	variant := &r.manifest.Variants[s.variant]
 	for {
 		t, draft, hopeless, err := once(ctx)
 		if err != nil {
@@ -60,8 +60,7 @@ func (r *runner) repeat(ctx context.Context, s slot, once try) (*results.Trial, 
 			t.Notes = append(t.Notes, describe(attempts)...)
 			return &t, draft.Commit(&t)
 		}
-		r.Observer.Note(fmt.Sprintf("round %d of %s was invalid, and is repeated: %s",
-			s.round, variant.Name, t.InvalidReason))
+		r.Observer.Note(r.name(s) + " was invalid, and is repeated: " + t.InvalidReason)
 		if err := draft.Shelve(&t); err != nil {
 			return nil, err
 		}

@@ -1,4 +1,4 @@
-package runner
+package harness
 
 import (
 	"errors"
@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/results"
 )
 
 type dyingCluster struct {
@@ -31,8 +32,10 @@ func TestDeathDuringTheReadBackIsTheReason(t *testing.T) {
 	}))
 	defer server.Close()
 
-	_, err := readBackAlive(t.Context(), dyingCluster{host: server.URL, broken: broken}, &cluster.Blueprint{})
-	if !errors.Is(err, death) {
-		t.Errorf("got %v, want %v", err, death)
+	a := &attempt{runner: &runner{blueprints: []*cluster.Blueprint{{}}}, rounds: 1}
+	a.Observer, a.manifest.Variants = silent{}, []results.Variant{{Name: "v"}}
+	got, err := a.measure(t.Context(), dyingCluster{host: server.URL, broken: broken}, 0)
+	if err != nil || got.Valid || got.InvalidReason != death.Error() || a.final {
+		t.Errorf("got %q and %v, want %v", got.InvalidReason, err, death)
 	}
 }

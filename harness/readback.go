@@ -1,7 +1,6 @@
-package runner
+package harness
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -21,41 +20,16 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A mismatchError says that a cluster is not what its blueprint asked for.
-type mismatchError struct{ error }
-
-// readBackAlive gives up on readBack when a component dies. The death is the
-// better reason for an invalid trial, and a dead etcd keeps requests waiting.
-func readBackAlive(ctx context.Context, c cluster.Cluster, want *cluster.Blueprint) (results.Versions, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	death := make(chan error, 1)
-	go func() {
-		defer cancel()
-		select {
-		case err := <-c.Broken():
-			death <- err
-		case <-ctx.Done():
-			death <- nil
-		}
-	}()
-	versions, err := readBack(ctx, c.Access(), want)
-	cancel()
-	return versions, cmp.Or(<-death, err)
-}
-
 // readBack asks the cluster what it runs, and fails if that is not what the
 // blueprint set: the trial's numbers would stand under the wrong name.
-func readBack(ctx context.Context, access cluster.Access, want *cluster.Blueprint) (results.Versions, error) {
+func (a *attempt) readBack(ctx context.Context, client kubernetes.Interface, access cluster.Access) (err error) {
+	want := a.blueprints[a.slot.variant]
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	client, err := kubernetes.NewForConfig(access.Config)
-	if err != nil {
-		return results.Versions{}, err
+	if a.versions, err = readVersions(ctx, client, access); err != nil {
+		return fmt.Errorf("the versions could not be read back: %w", err)
 	}
-	got, err := readVersions(ctx, client, access)
-	if err != nil {
-		return got, fmt.Errorf("the versions could not be read back: %w", err)
-	}
+	got := a.versions
 	for _, v := range []struct{ component, want, got string }{
 		{"the API server", want.Versions.Kubernetes, got.Kubernetes},
 		{"the kubelet", want.Versions.Kubelet, got.Kubelet},
@@ -63,23 +37,31 @@ func readBack(ctx context.Context, access cluster.Access, want *cluster.Blueprin
 	} {
 		// A build may report a pre-release of the version that its folder states.
 		if v.want != "" && v.want != v.got && !strings.HasPrefix(v.got, v.want+"-") {
-			return got, mismatchError{fmt.Errorf("%s reports version %q, not %s", v.component, v.got, v.want)}
+			a.final = true
+			return fmt.Errorf("%s reports version %q, not %s", v.component, v.got, v.want)
 		}
 	}
 	if len(want.KubeletConfig) == 0 || string(want.KubeletConfig) == "{}" {
-		return got, nil
+		return nil
 	}
 	for _, node := range access.Nodes {
-		unmet, err := unmetSettings(ctx, client, node.Name, want.KubeletConfig)
+		var configz struct {
+			KubeletConfig scenarios.Patch `json:"kubeletconfig"`
+		}
+		var unmet []string
+		if err = getJSON(ctx, client, "/api/v1/nodes/"+node.Name+"/proxy/configz", &configz); err == nil {
+			unmet, err = cluster.UnmetSettings(want.KubeletConfig, configz.KubeletConfig)
+		}
 		if err != nil {
-			return got, fmt.Errorf("the kubelet's settings on %s could not be read back: %w", node.Name, err)
+			return fmt.Errorf("the kubelet's settings on %s could not be read back: %w", node.Name, err)
 		}
 		if len(unmet) > 0 {
-			return got, mismatchError{fmt.Errorf("kubelet %s on %s does not have the settings that were asked for: %s",
-				got.Kubelet, node.Name, strings.Join(unmet, "; "))}
+			a.final = true
+			return fmt.Errorf("kubelet %s on %s does not have the settings that were asked for: %s",
+				got.Kubelet, node.Name, strings.Join(unmet, "; "))
 		}
 	}
-	return got, nil
+	return nil
 }
 
 func readVersions(ctx context.Context, client kubernetes.Interface, access cluster.Access) (v results.Versions, err error) {
@@ -92,7 +74,8 @@ func readVersions(ctx context.Context, client kubernetes.Interface, access clust
 		// A user of an existing cluster may not be allowed to see its nodes.
 		return v, nil
 	}
-	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: labels.Set(access.NodeSelector).String()})
+	options := metav1.ListOptions{LabelSelector: labels.Set(access.NodeSelector).String()}
+	nodes, err := client.CoreV1().Nodes().List(ctx, options)
 	if err != nil {
 		return v, err
 	}
@@ -109,16 +92,6 @@ func readVersions(ctx context.Context, client kubernetes.Interface, access clust
 	}
 	v.Kubelet, v.Containerd = strings.Join(sets.List(kubelets), ","), strings.Join(sets.List(runtimes), ",")
 	return v, nil
-}
-
-func unmetSettings(ctx context.Context, client kubernetes.Interface, node string, want scenarios.Patch) ([]string, error) {
-	var configz struct {
-		KubeletConfig scenarios.Patch `json:"kubeletconfig"`
-	}
-	if err := getJSON(ctx, client, "/api/v1/nodes/"+node+"/proxy/configz", &configz); err != nil {
-		return nil, err
-	}
-	return cluster.UnmetSettings(want, configz.KubeletConfig)
 }
 
 func getJSON[T any](ctx context.Context, client kubernetes.Interface, path string, into *T) error {

@@ -1,4 +1,4 @@
-package runner
+package harness
 
 import (
 	"cmp"
@@ -10,10 +10,10 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// Collapse fits cases to a cluster that podstall cannot configure. Those that
+// collapse fits cases to a cluster that podstall cannot configure. Those that
 // differ only in what cannot be set become one, and every name loses the parts
 // that would claim a version or setting that did not run.
-func Collapse(cases []scenarios.Case) (collapsed []scenarios.Case, warning string) {
+func collapse(cases []scenarios.Case) (collapsed []scenarios.Case, warning string) {
 	var groups [][]scenarios.Case
 	for _, c := range cases {
 		// Cases that were alike from the start were meant to be repeats.

@@ -1,4 +1,4 @@
-package runner
+package harness
 
 import (
 	"math/rand/v2"
@@ -28,17 +28,17 @@ func random(seed uint64, round, stream int) *rand.Rand {
 // faultSeed is the same for all variants of a round, so that they meet the same faults.
 func faultSeed(seed uint64, round int) uint64 { return seed<<20 ^ uint64(round) }
 
-// PickSeed stays small enough to type, and to survive any JSON reader. Shards
+// pickSeed stays small enough to type, and to survive any JSON reader. Shards
 // must agree without being told, so theirs is fixed.
-func PickSeed(shard results.Shard) uint64 {
+func pickSeed(shard results.Shard) uint64 {
 	if shard.Count > 0 {
 		return 1
 	}
 	return 1 + rand.Uint64N(1e9)
 }
 
-// RoundsOf returns those of the first total rounds that fall to a shard.
-func RoundsOf(shard results.Shard, total int) []int {
+// roundsOf returns those of the first total rounds that fall to a shard.
+func roundsOf(shard results.Shard, total int) []int {
 	var rounds []int
 	for round := 1; round <= total; round++ {
 		if shard.Has(round) {
@@ -60,7 +60,7 @@ func pending(run *results.Run, total int) []slot {
 		done[key{t.Round, t.Variant}] = true
 	}
 	var slots []slot
-	for _, round := range RoundsOf(run.Shard, total) {
+	for _, round := range roundsOf(run.Shard, total) {
 		for _, variant := range random(run.Seed, round, orderStream).Perm(len(run.Variants)) {
 			if !done[key{round, run.Variants[variant].Name}] {
 				slots = append(slots, slot{round, variant})

@@ -1,4 +1,4 @@
-package runner
+package harness
 
 import (
 	"cmp"
@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/pool"
@@ -30,17 +32,23 @@ type attempt struct {
 	// seat is nil without a pool.
 	seat     *pool.Seat
 	computed bool
+	versions results.Versions
 	// final is set when the trial is not to be repeated even if it is invalid:
 	// the cluster is not what was asked for, or it was kept for the user.
 	final bool
 }
 
-func (a *attempt) variant() *results.Variant { return &a.Manifest.Variants[a.slot.variant] }
+// name is how messages speak of a slot.
+func (r *runner) name(s slot) string {
+	return fmt.Sprintf("round %d of %s", s.round, r.manifest.Variants[s.variant].Name)
+}
+
+func (a *attempt) variant() *results.Variant { return &a.manifest.Variants[a.slot.variant] }
 
 func (a *attempt) run(ctx context.Context) error {
 	t, err := a.repeat(ctx, a.slot, a.once)
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", a.name(a.slot), err)
 	}
 	a.Observer.Finished(t)
 	return sudo.GiveContents(a.Out)
@@ -64,7 +72,9 @@ func (a *attempt) inTurn(ctx context.Context) (t results.Trial, err error) {
 		return a.inNewDraft(ctx)
 	}
 	s := a.variant().Scenario
-	kind, err := json.Marshal(scenarios.Scenario{Cluster: s.Cluster, Batches: s.Batches, Steps: s.Steps, Faults: s.Faults, Manifests: s.Manifests})
+	kind, err := json.Marshal(scenarios.Scenario{
+		Cluster: s.Cluster, Batches: s.Batches, Steps: s.Steps, Faults: s.Faults, Manifests: s.Manifests,
+	})
 	if err != nil {
 		return t, err
 	}
@@ -80,7 +90,7 @@ func (a *attempt) inTurn(ctx context.Context) (t results.Trial, err error) {
 		if shared := a.seat.Leave(); err != nil || !shared || !a.computed && !t.Saturated {
 			return t, err
 		}
-		a.Observer.Note(fmt.Sprintf("round %d of %s needed the CPUs that it shared, and is repeated alone", a.slot.round, a.variant().Name))
+		a.Observer.Note(a.name(a.slot) + " needed the CPUs that it shared, and is repeated alone")
 		if _, err := a.draft.SetAside(); err != nil {
 			return t, err
 		}
@@ -102,9 +112,10 @@ func (a *attempt) inNewDraft(ctx context.Context) (t results.Trial, err error) {
 
 func (a *attempt) onFreshCluster(ctx context.Context) (t results.Trial, err error) {
 	a.report(Progress{Activity: "starting the cluster"})
-	wait, stagger := jitter(a.Manifest.Seed, a.slot.round, &a.variant().Scenario)
+	wait, stagger := jitter(a.manifest.Seed, a.slot.round, &a.variant().Scenario)
 	began := time.Now()
-	c, err := a.Blueprints[a.slot.variant].Start(ctx, cluster.Request{Stagger: stagger, Seed: faultSeed(a.Manifest.Seed, a.slot.round), Logs: a.draft})
+	request := cluster.Request{Stagger: stagger, Seed: faultSeed(a.manifest.Seed, a.slot.round), Logs: a.draft}
+	c, err := a.blueprints[a.slot.variant].Start(ctx, request)
 	if ctx.Err() == nil && err != nil && !errors.As(err, new(cluster.Refusal)) {
 		t.Invalidate("the cluster did not start: " + err.Error())
 		return t, nil
@@ -130,15 +141,13 @@ func (a *attempt) onFreshCluster(ctx context.Context) (t results.Trial, err erro
 }
 
 func (a *attempt) measure(ctx context.Context, c cluster.Cluster, wait time.Duration) (t results.Trial, err error) {
-	versions, err := readBackAlive(ctx, c, a.Blueprints[a.slot.variant])
-	if err != nil {
-		t.Versions, a.final = versions, errors.As(err, new(mismatchError))
-		t.Invalidate(err.Error())
-		return t, nil
-	}
-	load := newLoadMeter(c, a.Manifest.Parallel)
+	a.versions = results.Versions{}
+	load := newLoadMeter(c, a.manifest.Parallel)
 	t, err = trial.Run(ctx, trial.Spec{
 		Scenario: &a.variant().Scenario, Cluster: c, Evidence: a.draft,
+		Verify: func(ctx context.Context, client kubernetes.Interface) error {
+			return a.readBack(ctx, client, c.Access())
+		},
 		Wait: wait, StopEarly: a.StopEarly, NoEvidence: a.NoEvidence, Profile: a.Profile,
 		Progress: func(p trial.Progress) {
 			if !p.Launched {
@@ -147,10 +156,10 @@ func (a *attempt) measure(ctx context.Context, c cluster.Cluster, wait time.Dura
 			}
 			a.seat.Launched()
 			load.sample()
-			a.report(Progress{Pods: p.Pods, Started: p.Started, Ready: p.Ready, Elapsed: p.Elapsed, Left: p.Left, Warning: p.Warning})
+			a.report(Progress{Progress: p})
 		},
 	})
-	t.Versions, t.Saturated = versions, load.saturated()
+	t.Versions, t.Saturated = a.versions, load.saturated()
 	a.computed = t.Valid && load.computed()
 	return t, err
 }
@@ -163,7 +172,8 @@ func (a *attempt) leaveUp(ctx context.Context, keeper cluster.Keeper, access clu
 	if _, _, ok := sudo.Caller(); ok {
 		prefix = "sudo "
 	}
-	a.Observer.Note(fmt.Sprintf("the cluster of %s is still up\n  reach it:  %skubectl --kubeconfig %s get pods -A\n  end it:    %spodstall clean %s",
+	a.Observer.Note(fmt.Sprintf("the cluster of %s is still up\n"+
+		"  reach it:  %skubectl --kubeconfig %s get pods -A\n  end it:    %spodstall clean %s",
 		a.variant().Name, prefix, access.Kubeconfig, prefix, cmp.Or(access.Name, "--kept")))
 	return nil
 }

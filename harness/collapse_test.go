@@ -1,4 +1,4 @@
-package runner
+package harness
 
 import (
 	"slices"
@@ -20,7 +20,7 @@ func TestCollapseClaimsNothingThatDidNotRun(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		cases, _ := Collapse(plan.Cases)
+		cases, _ := collapse(plan.Cases)
 		var names []string
 		for _, c := range cases {
 			names = append(names, c.Name)

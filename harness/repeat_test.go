@@ -1,4 +1,4 @@
-package runner
+package harness
 
 import (
 	"context"
@@ -14,10 +14,6 @@ import (
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
 )
-
-type silent struct{ Observer }
-
-func (silent) Note(string) {}
 
 // scripted returns the trial that a letter stands for. Pods usually take 1 s.
 func scripted(letter byte) results.Trial {
@@ -43,14 +39,14 @@ func scripted(letter byte) results.Trial {
 // is a hopeless attempt, and ! an interruption, after which the run is resumed.
 func play(t rapid.TB, dir string, round int, script string) (stored results.Trial, tries int) {
 	scenario := scenarios.Scenario{Timeout: scenarios.Duration(time.Minute)}
-	r := &runner{Job: Job{Out: dir, Observer: silent{}}}
-	r.Manifest.Variants = []results.Variant{{Name: "v", Scenario: scenario}}
+	r := &runner{Options: Options{Out: dir, Observer: silent{}}}
+	r.manifest.Variants = []results.Variant{{Name: "v", Scenario: scenario}}
 	check := func(err error) {
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	check(r.open())
+	check(r.open(nil))
 	script, tries = strings.Repeat("v", round-1)+script, 1-round
 	for at := 1; at <= round; {
 		once := func(context.Context) (results.Trial, *results.Draft, bool, error) {

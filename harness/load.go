@@ -1,8 +1,7 @@
-package runner
+package harness
 
 import (
 	"cmp"
-	"sync"
 	"time"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
@@ -16,7 +15,6 @@ type loadMeter struct {
 	// accounted is set if the readings tell the cluster's own share.
 	accounted bool
 
-	mu                 sync.Mutex
 	first, last        cpuReading
 	samples, contended int
 }
@@ -58,8 +56,6 @@ func (m *loadMeter) sample() {
 	if !ok {
 		return
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
 	if total := now.total - m.last.total; m.last.total > 0 && total > 0 {
 		busy := now.busy - m.last.busy
 		others := busy - (now.cluster - m.last.cluster)
@@ -73,16 +69,12 @@ func (m *loadMeter) sample() {
 
 // saturated reports whether a fifth of the trial was contended.
 func (m *loadMeter) saturated() bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
 	return m.contended > 0 && m.contended*5 >= m.samples
 }
 
 // computed reports whether the cluster kept the CPUs busy. A trial too short
 // for two samples counts as that, since it never waited for anything.
 func (m *loadMeter) computed() bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
 	seconds := m.last.at.Sub(m.first.at).Seconds()
 	return m.accounted && m.last.cluster-m.first.cluster >= pool.ComputingCPUs*seconds
 }
