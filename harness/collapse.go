@@ -18,7 +18,8 @@ func collapse(cases []scenarios.Case) (collapsed []scenarios.Case, warning strin
 	for _, c := range cases {
 		// Cases that were alike from the start were meant to be repeats.
 		i := slices.IndexFunc(groups, func(group []scenarios.Case) bool {
-			return sameJSON(settable(group[0].Scenario), settable(c.Scenario)) && !sameJSON(group[0].Scenario, c.Scenario)
+			return sameJSON(settable(group[0].Scenario), settable(c.Scenario)) &&
+				!sameJSON(group[0].Scenario, c.Scenario)
 		})
 		if i < 0 {
 			i, groups = len(groups), append(groups, nil)

@@ -109,7 +109,8 @@ func admit(plan *scenarios.Plan, o Options) error {
 		return cluster.Refusal{Err: err}
 	}
 	if asked := plan.HostAccess(); len(asked) > 0 && !o.AllowHostAccess {
-		return cluster.Refuse("the scenario asks for things that can reach this machine:\n  %s\nif you trust them, add --allow-host-access", strings.Join(asked, "\n  "))
+		return cluster.Refuse("the scenario asks for things that can reach this machine:\n  %s\nif you trust them, add --allow-host-access",
+			strings.Join(asked, "\n  "))
 	}
 	for _, c := range plan.Cases {
 		for _, file := range slices.Concat(c.Scenario.Images, c.Scenario.Manifests) {
@@ -124,13 +125,14 @@ func admit(plan *scenarios.Plan, o Options) error {
 	case o.Profile && o.NoEvidence:
 		return cluster.Refuse("--no-evidence would leave out what --profile records; drop one of them")
 	case o.Pool != nil && o.Provider == Existing:
-		return cluster.Refuse("--parallel auto goes by this machine's load, which says nothing of an existing cluster's; give a number")
+		return cluster.Refuse("--parallel auto cannot see an existing cluster's load; give a number")
 	case o.Pool != nil && o.Keep:
-		return cluster.Refuse("--keep would leave a cluster running beside the trials that --parallel auto repeats; give --parallel a number")
+		return cluster.Refuse("--keep would leave a cluster up while --parallel auto repeats trials; give a number")
 	case o.Shard != (results.Shard{}) && (o.Shard.Index < 1 || o.Shard.Index > o.Shard.Count):
-		return cluster.Refuse("there is no shard %d/%d; shards count from 1, as in --shard 1/4", o.Shard.Index, o.Shard.Count)
+		return cluster.Refuse("there is no shard %d/%d; shards count from 1, as in --shard 1/4",
+			o.Shard.Index, o.Shard.Count)
 	case o.Keep && plan.Scenario.MaxTrials > plan.Scenario.Trials:
-		return cluster.Refuse("--keep would leave a cluster running beside the rounds that maxTrials adds; add --set maxTrials=0")
+		return cluster.Refuse("--keep would leave a cluster up while maxTrials adds rounds; add --set maxTrials=0")
 	}
 	return nil
 }

@@ -18,20 +18,12 @@ func newCleanCommand() *cobra.Command {
 	)
 	clean := func(ctx context.Context, names []string) ([]string, error) {
 		switch {
-		case len(names) > 0 && (kept || provider != ""):
-			return nil, errors.New("a name chooses one kept cluster on this machine; leave out --kept and --provider, or the name")
 		case provider == string(harness.Existing):
-			removed, err := harness.CleanExisting(ctx, existing)
-			return removed, harnessError(err)
-		case provider != "" || existing.Kubeconfig != "" || existing.Context != "":
-			return nil, errors.New("give --provider existing to clean a cluster of your own, and no provider to clean this machine")
+			return harness.CleanExisting(ctx, existing)
+		case len(names) > 0:
+			return harness.CleanNamed(ctx, names[0])
 		}
-		if len(names) > 0 {
-			removed, err := harness.CleanNamed(ctx, names[0])
-			return removed, harnessError(err)
-		}
-		removed, err := harness.Clean(ctx, kept)
-		return removed, harnessError(err)
+		return harness.Clean(ctx, kept)
 	}
 	cmd := &cobra.Command{
 		Use:   "clean [NAME]",
@@ -44,6 +36,14 @@ only that cluster, which --keep left running. Running trials, results and the ca
   podstall clean --provider existing --context staging`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, names []string) error {
+			switch own := provider != "" || existing.Kubeconfig != "" || existing.Context != ""; {
+			case len(names) > 0 && (kept || provider != ""):
+				return errors.New("a name chooses one kept cluster on this machine; " +
+					"leave out --kept and --provider, or the name")
+			case own && provider != string(harness.Existing):
+				return errors.New("give --provider existing to clean a cluster of your own, " +
+					"and no provider to clean this machine")
+			}
 			removed, err := clean(cmd.Context(), names)
 			for _, name := range removed {
 				fmt.Fprintln(cmd.OutOrStdout(), "removed", name)
@@ -51,12 +51,12 @@ only that cluster, which --keep left running. Running trials, results and the ca
 			if len(removed) == 0 && err == nil {
 				cmd.PrintErrln("nothing to remove")
 			}
-			return err
+			return harnessError(err)
 		},
 	}
 	cmd.Flags().BoolVar(&kept, "kept", false, "also end the clusters that --keep left running")
-	cmd.Flags().StringVar(&provider, "provider", "", "`existing` removes podstall's namespaces from a cluster of your own instead")
-	cmd.Flags().StringVar(&existing.Kubeconfig, "kubeconfig", "", "existing: the kubeconfig `file` (default as for kubectl)")
-	cmd.Flags().StringVar(&existing.Context, "context", "", "existing: the kubeconfig context's `name`")
+	cmd.Flags().StringVar(&provider, "provider", "",
+		"`existing` removes podstall's namespaces from a cluster of your own instead")
+	addKubeconfigFlags(cmd, &existing)
 	return cmd
 }

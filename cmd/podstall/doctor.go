@@ -48,9 +48,9 @@ Nothing is changed or fetched, and your own cluster is asked only with
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&provider, "provider", string(harness.Auto), "check only this `provider`: local, kind or existing")
-	cmd.Flags().StringVar(&existing.Kubeconfig, "kubeconfig", "", "existing: the kubeconfig `file` (default as for kubectl)")
-	cmd.Flags().StringVar(&existing.Context, "context", "", "existing: the kubeconfig context's `name`")
+	cmd.Flags().StringVar(&provider, "provider", string(harness.Auto),
+		"check only this `provider`: local, kind or existing")
+	addKubeconfigFlags(cmd, &existing)
 	return cmd
 }
 

@@ -24,18 +24,22 @@ type harnessFlags struct {
 
 func (f *harnessFlags) register(cmd *cobra.Command) {
 	flags, o := cmd.Flags(), &f.options
-	flags.StringVar((*string)(&o.Provider), "provider", string(harness.Auto), "`where` clusters run: auto, local, kind or existing")
+	flags.StringVar((*string)(&o.Provider), "provider", string(harness.Auto),
+		"`where` clusters run: auto, local, kind or existing")
 	flags.StringVar(&o.Out, "out", "", "`folder` for the results (default podstall-results/NAME-TIME)")
 	flags.BoolVar(&o.Resume, "resume", false, "finish what was interrupted in the --out folder")
 	flags.Uint64Var(&o.Seed, "seed", 0, "`number` that decides the order of trials and their jitter (default random)")
 	flags.StringVar(&f.parallel, "parallel", "1", "`number` of trials to run side by side, or auto for as many as fit")
-	flags.BoolVar(&o.AllowHostAccess, "allow-host-access", false, "allow the parts of a scenario that can reach this machine")
+	flags.BoolVar(&o.AllowHostAccess, "allow-host-access", false,
+		"allow the parts of a scenario that can reach this machine")
 	flags.StringVar(&o.Image, "image", "", "kind: the node `image`; existing: the pods' image")
-	flags.StringVar(&o.Cluster.Kubeconfig, "kubeconfig", "", "existing: the kubeconfig `file` (default as for kubectl)")
-	flags.StringVar(&o.Cluster.Context, "context", "", "existing: the kubeconfig context's `name`")
-	flags.StringVar(&o.Cluster.StorageClass, "storage-class", "", "existing: the storage `class` of claims (default the cluster's)")
-	flags.StringToStringVar(&o.Cluster.NodeSelector, "node-selector", nil, "existing: run pods only on nodes with these `labels`, as pool=test")
-	flags.BoolVar(&o.Cluster.AnyNode, "any-node", false, "existing: run pods on any node, though they may stall its other pods")
+	addKubeconfigFlags(cmd, &o.Cluster)
+	flags.StringVar(&o.Cluster.StorageClass, "storage-class", "",
+		"existing: the storage `class` of claims (default the cluster's)")
+	flags.StringToStringVar(&o.Cluster.NodeSelector, "node-selector", nil,
+		"existing: run pods only on nodes with these `labels`, as pool=test")
+	flags.BoolVar(&o.Cluster.AnyNode, "any-node", false,
+		"existing: run pods on any node, though they may stall its other pods")
 	flags.Float32Var(&o.Cluster.QPS, "qps", 0, "existing: podstall's own `requests` a second")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "existing: do not ask before creating objects")
 }
@@ -93,4 +97,9 @@ func harnessError(err error) error {
 		return err
 	}
 	return exitError{reports.ExitBroken, err}
+}
+
+func addKubeconfigFlags(cmd *cobra.Command, c *harness.ClusterOptions) {
+	cmd.Flags().StringVar(&c.Kubeconfig, "kubeconfig", "", "existing: the kubeconfig `file` (default as for kubectl)")
+	cmd.Flags().StringVar(&c.Context, "context", "", "existing: the kubeconfig context's `name`")
 }

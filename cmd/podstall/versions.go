@@ -72,7 +72,8 @@ func printCatalogs(w io.Writer, catalogs []harness.Catalog) error {
 			if first.Cached {
 				cached = "yes"
 			}
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", catalog.Component, versions, cached, cmp.Or(strings.Join(first.Sources, ", "), "-"))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", catalog.Component, versions, cached,
+				cmp.Or(strings.Join(first.Sources, ", "), "-"))
 			rest = rest[n:]
 		}
 	}
@@ -82,5 +83,6 @@ func printCatalogs(w io.Writer, catalogs []harness.Catalog) error {
 // continues reports whether next is the following patch, and neither is cached.
 func continues(r, next harness.Release) bool {
 	v := version.MustParseGeneric(r.Version)
-	return next.Version == v.WithPatch(v.Patch()+1).String() && slices.Equal(r.Sources, next.Sources) && !r.Cached && !next.Cached
+	return next.Version == v.WithPatch(v.Patch()+1).String() && slices.Equal(r.Sources, next.Sources) &&
+		!r.Cached && !next.Cached
 }

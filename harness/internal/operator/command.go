@@ -44,7 +44,8 @@ func runCommand(ctx context.Context, options Options) error {
 	select {
 	case <-p.exited:
 		if p.status != "0" {
-			return errors.Join(fmt.Errorf("operator.command ended with status %s; the trial's operator.log says why", p.status), p.stop(stopGrace))
+			err := fmt.Errorf("operator.command ended with status %s; the trial's operator.log says why", p.status)
+			return errors.Join(err, p.stop(stopGrace))
 		}
 		<-ctx.Done()
 	case <-ctx.Done():

@@ -80,7 +80,8 @@ func (d Deployed) Restart(ctx context.Context, step scenarios.Step) error {
 }
 
 func scaleOf(request *rest.Request, owner workload.Owner) *rest.Request {
-	return request.Namespace(owner.Namespace).Resource(strings.ToLower(owner.Kind) + "s").Name(owner.Name).SubResource("scale")
+	return request.Namespace(owner.Namespace).
+		Resource(strings.ToLower(owner.Kind) + "s").Name(owner.Name).SubResource("scale")
 }
 
 func (d Deployed) scale(ctx context.Context, owner workload.Owner, replicas int32) error {
@@ -127,7 +128,8 @@ func (d Deployed) KeepLogs(ctx context.Context) error {
 	defer cancel()
 	pods, err := d.pods(listing)
 	if err != nil {
-		return d.Logs.Copy(results.LogName(logFolder, "pods"), strings.NewReader("podstall could not list the pods: "+err.Error()+"\n"))
+		text := fmt.Sprintln("podstall could not list the pods:", err)
+		return d.Logs.Copy(results.LogName(logFolder, "pods"), strings.NewReader(text))
 	}
 	var errs []error
 	for _, pod := range pods {

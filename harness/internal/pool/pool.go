@@ -55,7 +55,9 @@ func New() *Pool {
 }
 
 func newPool(size int, readCPU func() (CPU, error), freeMemory func() (int64, error)) *Pool {
-	return &Pool{size: size, readCPU: readCPU, freeMemory: freeMemory, door: make(chan struct{}, 1), computes: map[string]bool{}}
+	return &Pool{
+		size: size, readCPU: readCPU, freeMemory: freeMemory, door: make(chan struct{}, 1), computes: map[string]bool{},
+	}
 }
 
 // Size is the most trials that the pool ever runs at once.

@@ -24,7 +24,7 @@ const namedObjects = 3
 var errGone = errors.New("the object is gone already")
 
 // A write changes one object, and returns the revision that it now has, if any.
-type write func(r *Runner, ctx context.Context, o *workload.Object) (revision *int, err error)
+type write func(ctx context.Context, w *workload.Workload, o *workload.Object) (revision *int, err error)
 
 // onObjects makes an action of writes that each of a step's objects gets in turn.
 func onObjects(writes ...write) action {
@@ -34,7 +34,7 @@ func onObjects(writes ...write) action {
 		r.volumes.Look()
 		err := workload.InParallel(ctx, slices.Values(step.objects), func(ctx context.Context, o *workload.Object) error {
 			for _, write := range writes {
-				revision, err := write(r, ctx, o)
+				revision, err := write(ctx, r.Workload, o)
 				if errors.Is(err, errGone) {
 					continue
 				} else if err != nil {
@@ -42,7 +42,10 @@ func onObjects(writes ...write) action {
 				}
 				step.markActed()
 				at := time.Now()
-				r.volumes.Wrote(results.Change{Object: o.Object, At: at.Sub(r.start).Seconds(), Do: string(step.Do), Revision: revision, Immutable: o.Immutable}, at)
+				r.volumes.Wrote(results.Change{
+					Object: o.Object, At: at.Sub(r.start).Seconds(),
+					Do: string(step.Do), Revision: revision, Immutable: o.Immutable,
+				}, at)
 			}
 			return nil
 		})
@@ -58,37 +61,28 @@ func onObjects(writes ...write) action {
 	}
 }
 
-func (r *Runner) update(ctx context.Context, o *workload.Object) (*int, error) {
-	revision := r.nextRevision(o)
-	err := r.Workload.UpdateObject(ctx, o, revision)
+func update(ctx context.Context, w *workload.Workload, o *workload.Object) (*int, error) {
+	revision, err := w.UpdateObject(ctx, o)
 	if apierrors.IsNotFound(err) {
 		err = cluster.Refuse("%w; put a create-objects step before this one", err)
 	}
 	return &revision, err
 }
 
-func (r *Runner) create(ctx context.Context, o *workload.Object) (*int, error) {
-	revision := r.nextRevision(o)
-	err := r.Workload.CreateObject(ctx, o, revision)
+func create(ctx context.Context, w *workload.Workload, o *workload.Object) (*int, error) {
+	revision, err := w.CreateObject(ctx, o)
 	if apierrors.IsAlreadyExists(err) {
 		err = fmt.Errorf("%w; use recreate-objects to replace it", err)
 	}
 	return &revision, err
 }
 
-func (r *Runner) delete(ctx context.Context, o *workload.Object) (*int, error) {
-	err := r.Workload.DeleteObject(ctx, o)
+func remove(ctx context.Context, w *workload.Workload, o *workload.Object) (*int, error) {
+	err := w.DeleteObject(ctx, o)
 	if apierrors.IsNotFound(err) {
 		err = errGone
 	}
 	return nil, err
-}
-
-func (r *Runner) nextRevision(o *workload.Object) int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.revisions[o]++
-	return r.revisions[o]
 }
 
 // withhold takes away the objects that a step is to create before any other
@@ -125,7 +119,8 @@ func (r *Runner) nodeFiles() map[string]fs.FS {
 		files, err := provider.Files(node)
 		if err != nil {
 			// The other nodes' values would pass for all.
-			r.notes = append(r.notes, fmt.Sprintf("the volumes on %s could not be read, so %s: %v", node, unmeasured, err))
+			note := fmt.Sprintf("the volumes on %s could not be read, so %s: %v", node, unmeasured, err)
+			r.notes = append(r.notes, note)
 			return nil
 		}
 		nodes[node] = files

@@ -22,9 +22,11 @@ import (
 const targetPause = 100 * time.Millisecond
 
 func (r *Runner) touchPods(ctx context.Context, step *planned) ([]string, error) {
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"podstall/touched":%q}}}`, time.Now().UTC().Format(time.RFC3339Nano))
+	now := time.Now().UTC().Format(time.RFC3339Nano)
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"podstall/touched":%q}}}`, now)
 	return r.onPods(ctx, step, func(ctx context.Context, pod results.Pod) error {
-		_, err := r.Client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+		_, err := r.Client.CoreV1().Pods(pod.Namespace).
+			Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 		return err
 	})
 }
@@ -35,7 +37,8 @@ func (r *Runner) deletePods(ctx context.Context, step *planned) ([]string, error
 	var deleted []types.UID
 	names, err := r.onPods(ctx, step, func(ctx context.Context, pod results.Pod) error {
 		deleted = append(deleted, types.UID(pod.UID))
-		return r.Client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(pod.UID))
+		return r.Client.CoreV1().Pods(pod.Namespace).
+			Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(pod.UID))
 	})
 	for _, uid := range deleted {
 		if err == nil {
@@ -70,7 +73,8 @@ func (r *Runner) onPods(ctx context.Context, step *planned, request func(context
 func (r *Runner) awaitTargets(ctx context.Context, step *planned) ([]results.Pod, error) {
 	i := slices.IndexFunc(r.Scenario.Batches, func(b scenarios.Batch) bool { return b.Name == step.Batch })
 	for {
-		if pods, found := pickPods(r.Pods.Results(r.start, time.Now(), results.OutcomeStopped), &r.Scenario.Batches[i], step.Pods); found {
+		timelines := r.Pods.Results(r.start, time.Now(), results.OutcomeStopped)
+		if pods, found := pickPods(timelines, &r.Scenario.Batches[i], step.Pods); found {
 			return pods, nil
 		}
 		if err := retry.Sleep(ctx, targetPause); err != nil {

@@ -65,6 +65,7 @@ func (r *Runner) restart(ctx context.Context, step *planned) (names []string, er
 	r.takeLastReadings(ctx)
 	step.markActed()
 	live, from := r.Pods.Live(), time.Now()
+	processes, restarter := slices.Values(step.processes), r.Cluster.(cluster.Restarter)
 	ends := map[cluster.Process]func(){}
 	for _, p := range step.processes {
 		outage := results.Outage{Machine: p.Machine, Component: p.Component, Killed: step.Kill}
@@ -75,8 +76,8 @@ func (r *Runner) restart(ctx context.Context, step *planned) (names []string, er
 			names = append(names, p.Machine)
 		}
 	}
-	if err := each(ctx, step.processes, func(ctx context.Context, p cluster.Process) error {
-		return r.Cluster.(cluster.Restarter).Stop(ctx, p, signal)
+	if err := workload.InParallel(ctx, processes, func(ctx context.Context, p cluster.Process) error {
+		return restarter.Stop(ctx, p, signal)
 	}); err != nil {
 		return nil, err
 	}
@@ -86,7 +87,7 @@ func (r *Runner) restart(ctx context.Context, step *planned) (names []string, er
 		if err := retry.Sleep(ctx, step.Down.Std()); err != nil {
 			return err
 		}
-		if err := each(ctx, step.processes, func(ctx context.Context, p cluster.Process) error {
+		if err := workload.InParallel(ctx, processes, func(ctx context.Context, p cluster.Process) error {
 			if err := r.bringBack(ctx, p); err != nil {
 				return fmt.Errorf("%s did not come back: %w", p, err)
 			}
@@ -132,10 +133,6 @@ func (r *Runner) bringBack(ctx context.Context, p cluster.Process) error {
 		defer close(started)
 	}
 	return r.Cluster.(cluster.Restarter).Start(ctx, p)
-}
-
-func each(ctx context.Context, processes []cluster.Process, do func(context.Context, cluster.Process) error) error {
-	return workload.InParallel(ctx, slices.Values(processes), do)
 }
 
 // claim waits until the processes are up and no earlier claim holds them. Close

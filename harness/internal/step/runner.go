@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -27,7 +28,7 @@ type Stage struct {
 	Workload *workload.Workload
 	Pods     *observe.Pods
 	Watch    *observe.Watch
-	Schedule Schedule
+	Schedule *workload.Schedule
 	// RestartOperator carries out that step.
 	RestartOperator func(context.Context, scenarios.Step) error
 	// ReadEvidence is called before a component is stopped.
@@ -36,36 +37,24 @@ type Stage struct {
 	Fail func(error)
 }
 
-// A Schedule keeps the trial open for its steps.
-type Schedule interface {
-	workload.Schedule
-	// Hold keeps the trial from ending because its pods are ready. It may still time out.
-	Hold() (release func())
-}
-
 // A Runner carries out the steps of one trial.
 type Runner struct {
 	Stage
 	// all holds every step, in order of time.
-	all []*planned
-	// sequences holds the steps by the batch that they wait for, in order of time.
-	// They share one wait, as the first may well make that batch unready again.
-	sequences map[string][]*planned
-	volumes   *volumes.Tracker
-	notes     []string
-	start     time.Time
-	running   sync.WaitGroup
+	all     []*planned
+	volumes *volumes.Tracker
+	notes   []string
+	start   time.Time
+	running sync.WaitGroup
 
 	mu sync.Mutex
-	// revisions holds the number of each object's next content, less one.
-	revisions map[*workload.Object]int
 	// away holds, for each process that was stopped, a channel that closes when it is back.
 	away map[cluster.Process]chan struct{}
 }
 
 // Prepare plans the steps, and sets the cluster up for them.
 func Prepare(ctx context.Context, stage Stage) (*Runner, error) {
-	r := &Runner{Stage: stage, sequences: map[string][]*planned{}, revisions: map[*workload.Object]int{}, away: map[cluster.Process]chan struct{}{}}
+	r := &Runner{Stage: stage, away: map[cluster.Process]chan struct{}{}}
 	objects := r.Workload.ObjectsOf(r.Scenario.Steps)
 	for i, step := range r.Scenario.Steps {
 		if err := r.check(step); err != nil {
@@ -83,9 +72,6 @@ func Prepare(ctx context.Context, stage Stage) (*Runner, error) {
 		}
 	}
 	slices.SortStableFunc(r.all, func(a, b *planned) int { return cmp.Compare(a.At, b.At) })
-	for _, step := range r.all {
-		r.sequences[step.AfterReady] = append(r.sequences[step.AfterReady], step)
-	}
 	if !ChangesObjects(r.Scenario) {
 		return r, nil
 	}
@@ -117,7 +103,12 @@ func (r *Runner) nodes() (names []string) {
 // Start carries out the steps of a launch at start, until ctx ends.
 func (r *Runner) Start(ctx context.Context, start time.Time) {
 	r.start = start
-	for batch, steps := range r.sequences {
+	// Steps that wait for one batch share the wait, as the first may well make it unready again.
+	sequences := map[string][]*planned{}
+	for _, step := range r.all {
+		sequences[step.AfterReady] = append(sequences[step.AfterReady], step)
+	}
+	for batch, steps := range sequences {
 		r.afterwards(ctx, func() error { return r.follow(ctx, batch, steps) })
 	}
 	if r.volumes != nil {
@@ -148,19 +139,20 @@ func (r *Runner) Wait() {
 
 // Record adds what the steps had done by end to a trial that holds its pods.
 func (r *Runner) Record(t *results.Trial, end time.Time) {
-	r.mu.Lock()
 	for _, step := range r.all {
 		switch {
 		case !step.isDone():
 			t.Omit(results.StepNotRun, step.index)
-		case step.result == nil:
+		case step.acted.Load() == nil:
 			t.Omit(results.StepFoundNothing, step.index)
 		default:
-			t.Steps = append(t.Steps, *step.result)
+			t.Steps = append(t.Steps, results.Step{
+				Due: new(step.due.Sub(r.start).Seconds()), At: step.acted.Load().Sub(r.start).Seconds(),
+				Do: string(step.Do), Target: strings.Join(step.targets, ", "),
+			})
 		}
 	}
 	slices.SortStableFunc(t.Steps, func(a, b results.Step) int { return cmp.Compare(a.At, b.At) })
-	r.mu.Unlock()
 	t.Outages = r.Workload.Outages.Results(r.start, end)
 	if r.volumes != nil {
 		r.volumes.Record(t, end)

@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/podstall/podstall/harness/internal/retry"
-	"github.com/podstall/podstall/harness/results"
 )
 
 // patience is how long after its due time a step may hold up steps that do not
@@ -38,7 +36,13 @@ func (r *Runner) follow(ctx context.Context, afterReady string, steps []*planned
 			if err := step.awaitTurn(ctx, earlier); err != nil {
 				return err
 			}
-			return r.carryOut(ctx, step)
+			targets, err := kinds()[step.Do].act(r, ctx, step)
+			if err != nil {
+				return fmt.Errorf("step %s at %s: %w", step.Do, step.due.Sub(r.start).Round(time.Second), err)
+			}
+			step.targets = targets
+			close(step.done)
+			return nil
 		})
 	}
 	return nil
@@ -89,24 +93,6 @@ func (p *planned) isDone() bool {
 	default:
 		return false
 	}
-}
-
-// carryOut runs a step's action, and records when it took effect.
-func (r *Runner) carryOut(ctx context.Context, step *planned) error {
-	targets, err := kinds()[step.Do].act(r, ctx, step)
-	if err != nil {
-		return fmt.Errorf("step %s at %s: %w", step.Do, step.due.Sub(r.start).Round(time.Second), err)
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if acted := step.acted.Load(); acted != nil {
-		step.result = &results.Step{
-			Due: new(step.due.Sub(r.start).Seconds()), At: acted.Sub(r.start).Seconds(),
-			Do: string(step.Do), Target: strings.Join(targets, ", "),
-		}
-	}
-	close(step.done)
-	return nil
 }
 
 // markActed notes the moment at which the step first changed something.

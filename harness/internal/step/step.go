@@ -11,7 +11,6 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/workload"
-	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -31,10 +30,10 @@ type planned struct {
 
 	due   time.Time
 	acted atomic.Pointer[time.Time]
-	// done closes when the action has returned. result is then nil only if the
+	// done closes when the action has returned. acted is then nil only if the
 	// step found nothing to act on.
-	done   chan struct{}
-	result *results.Step
+	done    chan struct{}
+	targets []string
 }
 
 type kind struct {
@@ -55,10 +54,10 @@ func kinds() map[scenarios.Action]kind {
 	return map[scenarios.Action]kind{
 		scenarios.DeletePods:        {act: (*Runner).deletePods},
 		scenarios.TouchPods:         {act: (*Runner).touchPods},
-		scenarios.UpdateObjects:     {act: onObjects((*Runner).update)},
-		scenarios.DeleteObjects:     {act: onObjects((*Runner).delete)},
-		scenarios.CreateObjects:     {act: onObjects((*Runner).create)},
-		scenarios.RecreateObjects:   {act: onObjects((*Runner).delete, (*Runner).create)},
+		scenarios.UpdateObjects:     {act: onObjects(update)},
+		scenarios.DeleteObjects:     {act: onObjects(remove)},
+		scenarios.CreateObjects:     {act: onObjects(create)},
+		scenarios.RecreateObjects:   {act: onObjects(remove, create)},
 		scenarios.RestartKubelet:    restart("a kubelet", onNodes(cluster.Kubelet), cluster.Local, cluster.Kind),
 		scenarios.RestartContainerd: restart("containerd", onNodes(cluster.Containerd), cluster.Local, cluster.Kind),
 		scenarios.RestartAPIServer:  restart("the API server", apiServers, cluster.Local),

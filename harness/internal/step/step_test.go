@@ -11,6 +11,7 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/retry"
+	"github.com/podstall/podstall/harness/internal/workload"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -60,14 +61,10 @@ func TestOnlyAComponentsOutageIsARestart(t *testing.T) {
 	}
 }
 
-type noSchedule struct{ Schedule }
-
-func (noSchedule) Act() func() { return func() {} }
-
 func TestRestartsOfTheOperatorNeverOverlap(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &Runner{away: map[cluster.Process]chan struct{}{}}
-		r.Schedule = noSchedule{}
+		r.Schedule = new(workload.Schedule)
 		r.RestartOperator = func(ctx context.Context, _ scenarios.Step) error { return retry.Sleep(ctx, time.Minute) }
 		began := time.Now()
 		var both sync.WaitGroup

@@ -34,8 +34,8 @@ func (r *run) await(ctx context.Context) (end time.Time, unfinished results.Outc
 
 func (r *run) over() (end time.Time, unfinished results.Outcome, over bool) {
 	// idle is read first: a hold's work shows in the pods before its release.
-	idle, summary, now := r.schedule.idle(), r.timelines.Summary(), time.Now()
-	back, deadline := r.workload.Outages.LastEnd(now), r.schedule.deadline(summary.Newest)
+	idle, summary, now := r.schedule.Idle(), r.timelines.Summary(), time.Now()
+	back, deadline := r.workload.Outages.LastEnd(now), r.schedule.Deadline(summary.Newest)
 	r.timelines.Disturb(back)
 	// However short the timeout, a restart must have the time to show what it does.
 	if shown := back.Add(step.Settling); shown.After(deadline) {
@@ -50,7 +50,7 @@ func (r *run) over() (end time.Time, unfinished results.Outcome, over bool) {
 
 // settled reports whether waiting longer could not change the symptom's verdict.
 func (r *run) settled(now time.Time) bool {
-	s, idle := r.Scenario.Symptom, r.schedule.idle()
+	s, idle := r.Scenario.Symptom, r.schedule.Idle()
 	if s == nil {
 		return false
 	}
@@ -59,7 +59,8 @@ func (r *run) settled(now time.Time) bool {
 		return false
 	}
 	// Nothing is read from a file, so nothing can fail.
-	switch verdict, _ := symptom.OfValues(s, measure.Observations{Trial: &soFar, Evidence: r.evidenceSoFar, Live: true}); verdict {
+	seen := measure.Observations{Trial: &soFar, Evidence: r.evidenceSoFar, Live: true}
+	switch verdict, _ := symptom.OfValues(s, seen); verdict {
 	case symptom.Present:
 		// Components' logs come only when the cluster ends, so until then events
 		// are the only proof of the text.

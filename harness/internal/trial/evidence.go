@@ -31,8 +31,8 @@ func (r *run) beginEvidence(ctx context.Context) error {
 		return nil
 	}
 	subject := evidence.Trial{
-		Client: r.client, Namespaces: r.workload.Namespaces(), Files: r.Evidence, Profile: r.Profile, InOutage: r.workload.Outages.Ongoing,
-		Pods: r.podsSoFar,
+		Client: r.client, Namespaces: r.workload.Namespaces(), Files: r.Evidence, Profile: r.Profile,
+		InOutage: r.workload.Outages.Ongoing, Pods: r.podsSoFar,
 	}
 	subject.Meter, _ = r.Cluster.(cluster.Meter)
 	for _, node := range r.access.Nodes {

@@ -18,38 +18,35 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A runningOperator is nil in a trial that has none.
-type runningOperator struct {
-	*operator.Operator
-	log     io.Closer
-	stop    context.CancelFunc
-	running sync.WaitGroup
-}
-
-func (r *run) startOperator(ctx context.Context) (*runningOperator, error) {
+func (r *run) startOperator(ctx context.Context) error {
 	if r.Scenario.Operator == nil {
-		return nil, nil
+		return nil
 	}
 	if command := r.Scenario.Operator.Command; len(command) > 0 {
 		if _, err := exec.LookPath(command[0]); err != nil {
-			return nil, cluster.Refuse("operator.command: %w; give the program and each argument as items of a list", err)
+			return cluster.Refuse("operator.command: %w; give the program and each argument as items of a list", err)
 		}
 	}
 	log, err := r.Evidence.Create(results.LogName("host", "operator"))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	op := &runningOperator{log: log}
-	if op.Operator, err = r.newOperator(log); err != nil {
-		return nil, errors.Join(err, log.Close())
+	if r.operator, err = r.newOperator(log); err != nil {
+		return errors.Join(err, log.Close())
 	}
-	ctx, op.stop = context.WithCancel(ctx)
-	op.running.Go(func() {
-		if err := op.Run(ctx); err != nil {
+	ctx, stop := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() {
+		if err := r.operator.Run(ctx); err != nil {
 			r.fail(fmt.Errorf("the operator failed: %w", err))
 		}
 	})
-	return op, nil
+	r.stopOperator = func() error {
+		stop()
+		running.Wait()
+		return log.Close()
+	}
+	return nil
 }
 
 func (r *run) newOperator(log io.Writer) (*operator.Operator, error) {
@@ -61,11 +58,12 @@ func (r *run) newOperator(log io.Writer) (*operator.Operator, error) {
 		}
 	}
 	slices.Sort(namespaces)
+	admin := &cluster.Credentials{Config: r.access.Config, Kubeconfig: r.access.Kubeconfig}
 	return operator.New(operator.Options{
 		Settings:    settings,
 		Namespaces:  slices.Compact(namespaces),
 		Config:      r.access.Config,
-		Credentials: *cmp.Or(r.access.Operator, &cluster.Credentials{Config: r.access.Config, Kubeconfig: r.access.Kubeconfig}),
+		Credentials: *cmp.Or(r.access.Operator, admin),
 		Log:         log,
 	})
 }
@@ -93,10 +91,7 @@ func (r *run) finishOperator() error {
 		return err
 	}
 	// Stopping the operator frees its threads and its locks, so look first.
-	err = errors.Join(err, r.recordOperator())
-	r.operator.stop()
-	r.operator.running.Wait()
-	return errors.Join(err, r.operator.log.Close())
+	return errors.Join(err, r.recordOperator(), r.stopOperator())
 }
 
 func (r *run) recordOperator() error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/observe"
 	"github.com/podstall/podstall/harness/internal/step"
+	"github.com/podstall/podstall/harness/internal/workload"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -35,7 +36,7 @@ func needsTime(m quantity.Name) bool {
 // programsOf says what the containers of a batch do, as far as the scenario tells.
 func programsOf(s *scenarios.Scenario, batch string) observe.Programs {
 	b := &s.Batches[slices.IndexFunc(s.Batches, func(b scenarios.Batch) bool { return b.Name == batch })]
-	programs := observe.Programs{Known: b.Programs, MayHang: hasFault(s, scenarios.TargetRuntime)}
+	programs := observe.Programs{Known: b.Programs, MayHang: workload.HasFault(s, scenarios.TargetRuntime)}
 	var template corev1.PodTemplateSpec
 	unreadable := len(b.PodTemplate) > 0 && json.Unmarshal(b.PodTemplate, &template) != nil
 	foreign := func(c corev1.Container) bool { return c.Image != "" || len(c.Command)+len(c.Args) > 0 }
@@ -44,8 +45,4 @@ func programsOf(s *scenarios.Scenario, batch string) observe.Programs {
 		programs.Unknown = s.Timeout.Std()
 	}
 	return programs
-}
-
-func hasFault(s *scenarios.Scenario, targets ...scenarios.Target) bool {
-	return slices.ContainsFunc(s.Faults, func(f scenarios.Injection) bool { return slices.Contains(targets, f.Target) })
 }

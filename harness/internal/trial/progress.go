@@ -16,7 +16,7 @@ func (r *run) reportProgress(ctx context.Context) {
 			s := r.timelines.Summary()
 			p = Progress{
 				Launched: true, Pods: s.Pods, Started: s.Started, Ready: s.Ready, Warning: r.events.Warning(s),
-				Left: max(0, time.Until(r.schedule.deadline(s.Newest))),
+				Left: max(0, time.Until(r.schedule.Deadline(s.Newest))),
 			}
 		}
 		r.Progress(p)

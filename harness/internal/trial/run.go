@@ -14,6 +14,7 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/observe"
 	"github.com/podstall/podstall/harness/internal/observe/evidence"
+	"github.com/podstall/podstall/harness/internal/operator"
 	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/harness/internal/step"
 	"github.com/podstall/podstall/harness/internal/workload"
@@ -26,7 +27,7 @@ type run struct {
 	access   cluster.Access
 	client   kubernetes.Interface
 	result   results.Trial
-	schedule schedule
+	schedule workload.Schedule
 	// fail ends the timing. The first cause stands: later failures follow from it.
 	fail func(error)
 	// start may be read once launched is set.
@@ -38,9 +39,11 @@ type run struct {
 	watch     *observe.Watch
 	events    *observe.Events
 	nodes     *observe.Nodes
-	operator  *runningOperator
+	operator  *operator.Operator
 	steps     *step.Runner
 	recorder  *evidence.Recorder
+	// stopOperator is set along with operator, which is nil in a trial that has none.
+	stopOperator func() error
 	// background is all that runs until the pods are no longer timed.
 	background sync.WaitGroup
 }
@@ -51,7 +54,7 @@ type run struct {
 // written.
 func Run(ctx context.Context, spec Spec) (results.Trial, error) {
 	r := &run{Spec: spec, access: spec.Cluster.Access(), result: results.Trial{Valid: true}}
-	r.schedule.timeout = spec.Scenario.Timeout.Std()
+	r.schedule.Timeout = spec.Scenario.Timeout.Std()
 	var err error
 	if r.client, err = workload.NewClient(r.access.Config); err != nil {
 		return results.Trial{}, err
@@ -64,7 +67,7 @@ func Run(ctx context.Context, spec Spec) (results.Trial, error) {
 	err = r.setUp(timing)
 	if err == nil {
 		// The operator outlasts the timing, as its state then is evidence.
-		r.operator, err = r.startOperator(ctx)
+		err = r.startOperator(ctx)
 	}
 	if err == nil {
 		err = r.measure(timing)
@@ -98,7 +101,8 @@ func (r *run) absorb(err error) error {
 	}
 	r.result.Invalidate(err.Error())
 	// A component that died on a full disk is breakage, though it names a file.
-	if errors.As(err, new(cluster.Refusal)) || errors.As(err, new(*fs.PathError)) && !errors.As(err, new(observe.BrokenError)) {
+	if errors.As(err, new(cluster.Refusal)) ||
+		errors.As(err, new(*fs.PathError)) && !errors.As(err, new(observe.BrokenError)) {
 		return err
 	}
 	return nil

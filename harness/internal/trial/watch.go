@@ -27,9 +27,10 @@ func (r *run) startWatching(ctx context.Context) error {
 		batches[i].Programs = programsOf(r.Scenario, batches[i].Name)
 	}
 	r.timelines = observe.NewPods(batches)
-	r.timelines.SlowWrites = hasFault(r.Scenario, scenarios.TargetWebhook, scenarios.TargetEtcd)
+	r.timelines.SlowWrites = workload.HasFault(r.Scenario, scenarios.TargetWebhook, scenarios.TargetEtcd)
 	r.timelines.KeepSpecs = step.ChangesObjects(r.Scenario)
-	if r.watch, err = observe.WatchPods(ctx, r.client, r.workload.Scope(), r.timelines, r.workload.Outages, r.fail); err != nil {
+	r.watch, err = observe.WatchPods(ctx, r.client, r.workload.Scope(), r.timelines, r.workload.Outages, r.fail)
+	if err != nil {
 		return err
 	}
 	r.watchEvents(ctx)
@@ -52,7 +53,8 @@ func (r *run) watchEvents(ctx context.Context) {
 func (r *run) watchNodes(ctx context.Context) error {
 	r.nodes = observe.NewNodes(r.client, r.access.NodeSelector, func(name string) bool {
 		// On a shared cluster, nodes come and go for reasons of their own.
-		ours := !r.access.Shared && slices.ContainsFunc(r.access.Nodes, func(n cluster.Node) bool { return n.Name == name })
+		ours := !r.access.Shared &&
+			slices.ContainsFunc(r.access.Nodes, func(n cluster.Node) bool { return n.Name == name })
 		return ours || r.timelines.Hosts(name)
 	})
 	r.nodes.Disturbed = step.Restarts(r.Scenario) || len(r.Scenario.Faults) > 0

@@ -57,7 +57,8 @@ func (l launch) remove(ctx context.Context, kind scenarios.Kind, pod observe.Ref
 			options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
 			return l.client.BatchV1().Jobs(pod.Namespace).Delete(ctx, pod.Owner, options)
 		}
-		return l.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID)))
+		return l.client.CoreV1().Pods(pod.Namespace).
+			Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID)))
 	})
 	if IsGone(err) {
 		return nil

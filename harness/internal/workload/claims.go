@@ -22,10 +22,7 @@ const (
 )
 
 func (w *Workload) createClaims(ctx context.Context) error {
-	if w.scenario.Counts().Claims == 0 {
-		return nil
-	}
-	if !w.access.Shared {
+	if w.scenario.Counts().Claims > 0 && !w.access.Shared {
 		if err := createAll(ctx, w, w.builder.Volumes()); err != nil {
 			return err
 		}
@@ -45,18 +42,20 @@ func (w *Workload) awaitClaims(ctx context.Context) error {
 		class, err := w.storageClass(ctx)
 		switch {
 		case apierrors.IsForbidden(err):
-			w.Notes = append(w.Notes, "storage classes may not be read, so claims were not awaited: the pods' times may include their binding")
+			w.Notes = append(w.Notes,
+				"storage classes may not be read, so claims were not awaited: the pods' times may include their binding")
 			return nil
 		case err != nil:
 			return err
 		case class.VolumeBindingMode != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer:
-			w.Notes = append(w.Notes, fmt.Sprintf("storage class %s binds on first use, so the pods' times include provisioning", class.Name))
+			w.Notes = append(w.Notes,
+				fmt.Sprintf("storage class %s binds on first use, so the pods' times include provisioning", class.Name))
 			return nil
 		}
 	}
 	for _, namespace := range w.Namespaces() {
-		err := awaitNone(ctx, "claims are not bound", func(ctx context.Context) ([]string, error) { return w.unboundClaims(ctx, namespace) })
-		if err != nil {
+		unbound := func(ctx context.Context) ([]string, error) { return w.unboundClaims(ctx, namespace) }
+		if err := awaitNone(ctx, "claims are not bound", unbound); err != nil {
 			return err
 		}
 	}

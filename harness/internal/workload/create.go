@@ -75,7 +75,8 @@ func (w *Workload) about(object manifests.Object, begin func(rest.Interface) *re
 	case batchv1beta1.SchemeGroupVersion:
 		api = w.client.BatchV1beta1().RESTClient()
 	}
-	return begin(api).NamespaceIfScoped(object.GetNamespace(), object.GetNamespace() != "").Resource(strings.ToLower(kind.Kind) + "s")
+	return begin(api).NamespaceIfScoped(object.GetNamespace(), object.GetNamespace() != "").
+		Resource(strings.ToLower(kind.Kind) + "s")
 }
 
 // create returns the server's reply undecoded, as few callers need it. The
@@ -100,7 +101,8 @@ func (w *Workload) create(ctx context.Context, object manifests.Object) (reply r
 		return w.createBeta(ctx, cronJob)
 	}
 	if err != nil {
-		return reply, Blame(fmt.Errorf("creating %s %s: %w", object.GetObjectKind().GroupVersionKind().Kind, object.GetName(), err))
+		kind := object.GetObjectKind().GroupVersionKind().Kind
+		return reply, Blame(fmt.Errorf("creating %s %s: %w", kind, object.GetName(), err))
 	}
 	return reply, nil
 }

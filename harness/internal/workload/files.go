@@ -159,7 +159,8 @@ func (w *Workload) applyManifests(ctx context.Context) error {
 
 func blameManifest(err error) error {
 	// Server-side apply reports a field of the wrong name or type as its own failure.
-	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) || strings.Contains(err.Error(), "failed to create typed patch object") {
+	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) ||
+		strings.Contains(err.Error(), "failed to create typed patch object") {
 		return cluster.Refusal{Err: err}
 	}
 	return Blame(err)

@@ -42,7 +42,8 @@ func (w *Workload) OpenGates(ctx context.Context, pods *observe.Pods) error {
 func (w *Workload) open(ctx context.Context, pod observe.Ref, gates []corev1.PodConditionType) error {
 	status := applycorev1.PodStatus()
 	for _, gate := range gates {
-		status.WithConditions(applycorev1.PodCondition().WithType(gate).WithStatus(corev1.ConditionTrue).WithLastTransitionTime(metav1.Now()))
+		status.WithConditions(applycorev1.PodCondition().WithType(gate).WithStatus(corev1.ConditionTrue).
+			WithLastTransitionTime(metav1.Now()))
 	}
 	// With the UID, the patch cannot land on a successor of the same name.
 	patch, err := json.Marshal(applycorev1.Pod(pod.Name, pod.Namespace).WithUID(pod.UID).WithStatus(status))
@@ -50,7 +51,8 @@ func (w *Workload) open(ctx context.Context, pod observe.Ref, gates []corev1.Pod
 		return err
 	}
 	err = w.Outages.Retry(ctx, func(ctx context.Context) error {
-		_, err := w.client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status")
+		_, err := w.client.CoreV1().Pods(pod.Namespace).
+			Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status")
 		return err
 	})
 	if err == nil || IsGone(err) || changesUID(err) {

@@ -19,14 +19,6 @@ import (
 // mostHeld bounds the requests that a slow webhook is given to hold at once.
 const mostHeld = 1000
 
-// A Schedule hears what a launch is doing, so that the trial waits for it.
-type Schedule interface {
-	// Plan says that something will be done at t.
-	Plan(t time.Time)
-	// Act says that something is being done, until done is called.
-	Act() (done func())
-}
-
 // A launch is a workload on the clock.
 type launch struct {
 	*Workload
@@ -34,12 +26,12 @@ type launch struct {
 	// applied is when the manifests were in place. No pod is due before that.
 	applied  time.Time
 	pods     *observe.Pods
-	schedule Schedule
+	schedule *Schedule
 }
 
 // Launch applies the manifests and launches each batch in its turn. It returns
 // once nothing is left to create or replace. It tells pods what to expect.
-func (w *Workload) Launch(ctx context.Context, start time.Time, pods *observe.Pods, schedule Schedule) error {
+func (w *Workload) Launch(ctx context.Context, start time.Time, pods *observe.Pods, schedule *Schedule) error {
 	// Pods may need what the manifests hold, such as a service account.
 	done := schedule.Act()
 	err := w.applyManifests(ctx)
@@ -87,12 +79,13 @@ func (l launch) batch(ctx context.Context, batch *scenarios.Batch) error {
 		}
 	}
 	inFlight := workers
-	if l.admissionIsFaulty() {
+	if HasFault(l.scenario, scenarios.TargetWebhook) {
 		// A pod must wait for the webhook alone, and not for a worker too.
 		inFlight = min(len(units), mostHeld)
 	}
 	return withWorkers(ctx, inFlight, inTurn, func(ctx context.Context, unit manifests.Unit) error {
-		return l.first(ctx, batch, unit, slices.MaxFunc([]time.Time{from.Add(unit.Offset), l.applied}, time.Time.Compare))
+		due := slices.MaxFunc([]time.Time{from.Add(unit.Offset), l.applied}, time.Time.Compare)
+		return l.first(ctx, batch, unit, due)
 	})
 }
 
@@ -134,14 +127,10 @@ func (l launch) unit(ctx context.Context, unit manifests.Unit) error {
 	return nil
 }
 
-func (l launch) admissionIsFaulty() bool {
-	return slices.ContainsFunc(l.scenario.Faults, func(f scenarios.Injection) bool { return f.Target == scenarios.TargetWebhook })
-}
-
 // admit creates an object. What a declared webhook does to it is no failure of
 // the trial but its subject, so it is then tried until the trial times out.
 func (l launch) admit(ctx context.Context, object manifests.Object) (rest.Result, error) {
-	if !l.admissionIsFaulty() {
+	if !HasFault(l.scenario, scenarios.TargetWebhook) {
 		defer l.schedule.Act()()
 		return l.create(ctx, object)
 	}

@@ -68,7 +68,8 @@ func AwaitRefusal(ctx context.Context, pods func() []results.Pod, events *observ
 			continue
 		}
 		overdue := slices.DeleteFunc(pods(), func(p results.Pod) bool { return p.ObservedFor < retry.Limit.Seconds() })
-		if err := ExplainMissing(overdue, slices.DeleteFunc(events.All(), func(e corev1.Event) bool { return e.Reason == "FailedCreate" && !lasting(e) })); err != nil {
+		passing := func(e corev1.Event) bool { return e.Reason == "FailedCreate" && !lasting(e) }
+		if err := ExplainMissing(overdue, slices.DeleteFunc(events.All(), passing)); err != nil {
 			return err
 		}
 	}
@@ -107,7 +108,8 @@ func lastExcuse(batch string, events []corev1.Event) (excuse string) {
 			continue
 		}
 		overcame := func(later corev1.Event) bool {
-			return later.Reason == "SuccessfulCreate" && later.InvolvedObject.UID == e.InvolvedObject.UID && later.LastTimestamp.After(e.LastTimestamp.Time)
+			return later.Reason == "SuccessfulCreate" && later.InvolvedObject.UID == e.InvolvedObject.UID &&
+				later.LastTimestamp.After(e.LastTimestamp.Time)
 		}
 		if !slices.ContainsFunc(events, overcame) {
 			excuse = e.Message

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
@@ -23,6 +24,8 @@ type Object struct {
 	// original is the object as it was at the launch. A claim has none, as it
 	// can only be deleted.
 	original manifests.Object
+	// revision is that of the latest content.
+	revision atomic.Int32
 }
 
 // ObjectsOf returns the objects that each of the scenario's steps acts on.
@@ -70,16 +73,19 @@ func (o *Object) at(revision int) manifests.Object {
 	return configMap
 }
 
-// CreateObject creates an object with the content of a revision.
-func (w *Workload) CreateObject(ctx context.Context, o *Object, revision int) error {
+// CreateObject creates an object with new content, and returns that revision.
+func (w *Workload) CreateObject(ctx context.Context, o *Object) (int, error) {
+	revision := int(o.revision.Add(1))
 	_, err := w.create(ctx, o.at(revision))
-	return err
+	return revision, err
 }
 
-// UpdateObject gives an object the content of a revision. It does not read the
-// object first, as that would count among the kubelets' requests.
-func (w *Workload) UpdateObject(ctx context.Context, o *Object, revision int) error {
-	return w.request(ctx, o, func(api rest.Interface) *rest.Request { return api.Put().Body(o.at(revision)) })
+// UpdateObject gives an object new content, and returns that revision. It does not
+// read the object first, as that would count among the kubelets' requests.
+func (w *Workload) UpdateObject(ctx context.Context, o *Object) (int, error) {
+	revision := int(o.revision.Add(1))
+	put := func(api rest.Interface) *rest.Request { return api.Put().Body(o.at(revision)) }
+	return revision, w.request(ctx, o, put)
 }
 
 // DeleteObject deletes an object, which must exist.
@@ -89,7 +95,8 @@ func (w *Workload) DeleteObject(ctx context.Context, o *Object) error {
 
 func (w *Workload) request(ctx context.Context, o *Object, begin func(rest.Interface) *rest.Request) error {
 	err := w.Outages.Retry(ctx, func(ctx context.Context) error {
-		return begin(w.client.CoreV1().RESTClient()).Namespace(o.Namespace).Resource(strings.ToLower(o.Kind) + "s").Name(o.Name).Do(ctx).Error()
+		return begin(w.client.CoreV1().RESTClient()).Namespace(o.Namespace).
+			Resource(strings.ToLower(o.Kind) + "s").Name(o.Name).Do(ctx).Error()
 	})
 	if err != nil {
 		return Blame(fmt.Errorf("%s %s: %w", o.Kind, o.Name, err))

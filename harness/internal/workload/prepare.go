@@ -43,7 +43,9 @@ func Prepare(ctx context.Context, client kubernetes.Interface, access cluster.Ac
 	if err != nil {
 		return nil, cluster.Refusal{Err: err}
 	}
-	w := &Workload{Outages: new(observe.Outages), scenario: s, access: access, client: client, files: files, launched: map[string][]manifests.Unit{}}
+	w := &Workload{
+		Outages: new(observe.Outages), scenario: s, access: access, client: client, files: files, launched: map[string][]manifests.Unit{},
+	}
 	for _, step := range []func(context.Context) error{
 		w.createNamespaces,
 		func(ctx context.Context) error { return InParallel(ctx, w.builder.Accounts(), w.ensureAccount) },

@@ -65,7 +65,7 @@ func timeWrites(b *testing.B, client kubernetes.Interface, access cluster.Access
 	must(err)
 	defer watch.Stop()
 	start := time.Now()
-	must(w.Launch(ctx, start, timelines, unscheduled{}))
+	must(w.Launch(ctx, start, timelines, new(Schedule)))
 	api := client.CoreV1().Pods(w.Scope()[0])
 	pods, err := api.List(ctx, metav1.ListOptions{})
 	must(err)
@@ -101,11 +101,6 @@ func prepareText(ctx context.Context, client kubernetes.Interface, access cluste
 	}
 	return Prepare(ctx, client, access, &plan.Cases[0].Scenario)
 }
-
-type unscheduled struct{}
-
-func (unscheduled) Plan(time.Time) {}
-func (unscheduled) Act() func()    { return func() {} }
 
 func percentile(b *testing.B, samples []float64, p float64) float64 {
 	value, err := stats.PercentileNearestRank(samples, p)

@@ -109,5 +109,11 @@ func (w *Workload) Batches() ([]observe.Batch, error) {
 // replacesPods reports whether a controller makes up for a pod that goes. Churn
 // takes a Job away with its pod.
 func replacesPods(b *scenarios.Batch) bool {
-	return b.Kind == scenarios.KindDeployment || b.Kind == scenarios.KindStatefulSet || b.Kind == scenarios.KindJob && b.Churn == nil
+	return b.Kind == scenarios.KindDeployment || b.Kind == scenarios.KindStatefulSet ||
+		b.Kind == scenarios.KindJob && b.Churn == nil
+}
+
+// HasFault reports whether the scenario has a fault on one of the targets.
+func HasFault(s *scenarios.Scenario, targets ...scenarios.Target) bool {
+	return slices.ContainsFunc(s.Faults, func(f scenarios.Injection) bool { return slices.Contains(targets, f.Target) })
 }

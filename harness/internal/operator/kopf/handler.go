@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,18 +22,9 @@ const (
 	Delete Cause = "delete"
 )
 
-// noun is how the log speaks of a cause.
+// noun is how the log speaks of a cause whose progress is kept.
 func (c Cause) noun() string {
-	switch c {
-	case Create:
-		return "Creation"
-	case Update:
-		return "Updating"
-	case Delete:
-		return "Deletion"
-	default:
-		return string(c)
-	}
+	return map[Cause]string{Create: "Creation", Update: "Updating", Delete: "Deletion"}[c]
 }
 
 // A Handler is a synchronous function that takes a thread for as long as it runs.
@@ -97,11 +89,5 @@ func (o *Operator) invoke(ctx context.Context, h Handler, pod *corev1.Pod, log L
 }
 
 func (o *Operator) handlers(on Cause) []Handler {
-	var found []Handler
-	for _, h := range o.config.Handlers {
-		if h.On == on {
-			found = append(found, h)
-		}
-	}
-	return found
+	return slices.DeleteFunc(slices.Clone(o.config.Handlers), func(h Handler) bool { return h.On != on })
 }

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/util/workqueue"
 )
 
 const (
@@ -34,18 +35,14 @@ var (
 type journal struct {
 	mu     sync.Mutex
 	out    io.Writer
-	events []*corev1.Event
-	queued chan struct{}
-}
-
-func newJournal(out io.Writer) *journal {
-	return &journal{out: out, queued: make(chan struct{}, 1)}
+	events *workqueue.Typed[*corev1.Event]
 }
 
 func (j *journal) print(logger string, l level, message string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	fmt.Fprintf(j.out, "[%s] %-20.20s [%-8s] %s\n", time.Now().UTC().Format("2006-01-02 15:04:05,000"), logger, l.name, message)
+	now := time.Now().UTC().Format("2006-01-02 15:04:05,000")
+	fmt.Fprintf(j.out, "[%s] %-20.20s [%-8s] %s\n", now, logger, l.name, message)
 }
 
 // A Logger writes lines about one pod. Without `kopf run`, as in the MySQL
@@ -70,7 +67,7 @@ func (l Logger) Errorf(format string, args ...any) { l.log(levelError, fmt.Sprin
 func (l Logger) log(at level, message string) {
 	l.journal.print(objectsLogger, at, message)
 	if l.subject != nil {
-		l.journal.enqueue(newEvent(l.subject, at, message))
+		l.journal.events.Add(newEvent(l.subject, at, message))
 	}
 }
 
@@ -80,8 +77,10 @@ func newEvent(pod *corev1.Pod, l level, message string) *corev1.Event {
 	}
 	now := time.Now()
 	return &corev1.Event{
-		ObjectMeta:          metav1.ObjectMeta{Namespace: pod.Namespace, GenerateName: "kopf-event-"},
-		InvolvedObject:      corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
+		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, GenerateName: "kopf-event-"},
+		InvolvedObject: corev1.ObjectReference{
+			APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID,
+		},
 		Action:              "Action?",
 		Type:                l.eventType,
 		Reason:              "Logging",
@@ -95,37 +94,19 @@ func newEvent(pod *corev1.Pod, l level, message string) *corev1.Event {
 	}
 }
 
-func (j *journal) enqueue(event *corev1.Event) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.events = append(j.events, event)
-	signal(j.queued)
-}
-
 // postEvents posts one Event at a time, and never merges alike ones.
 func (j *journal) postEvents(ctx context.Context, client typedcorev1.EventsGetter) {
+	context.AfterFunc(ctx, j.events.ShutDown)
 	for {
-		select {
-		case <-j.queued:
-		case <-ctx.Done():
+		event, _ := j.events.Get()
+		if ctx.Err() != nil {
 			return
 		}
-		j.mu.Lock()
-		events := j.events
-		j.events = nil
-		j.mu.Unlock()
-		for _, event := range events {
-			if _, err := client.Events(event.Namespace).Create(ctx, event, metav1.CreateOptions{}); err != nil && ctx.Err() == nil {
-				j.print(postingLogger, levelWarning, fmt.Sprintf("Failed to post an event. Ignoring and continuing. Message: %v.", err))
-			}
+		_, err := client.Events(event.Namespace).Create(ctx, event, metav1.CreateOptions{})
+		if err != nil && ctx.Err() == nil {
+			const failed = "Failed to post an event. Ignoring and continuing. Message: %v."
+			j.print(postingLogger, levelWarning, fmt.Sprintf(failed, err))
 		}
-	}
-}
-
-// signal leaves a token in a channel of capacity one.
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
+		j.events.Done(event)
 	}
 }

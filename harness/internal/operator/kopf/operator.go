@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
 )
 
 // Config describes an operator.
@@ -67,7 +68,7 @@ func New(client typedcorev1.CoreV1Interface, config Config) *Operator {
 	return &Operator{
 		config:  config,
 		client:  client,
-		log:     newJournal(config.Log),
+		log:     &journal{out: config.Log, events: workqueue.NewTyped[*corev1.Event]()},
 		threads: newPool(config.Workers),
 		inboxes: map[types.UID]*inbox{},
 	}

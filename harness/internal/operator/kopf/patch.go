@@ -82,11 +82,8 @@ func (o *Operator) send(ctx context.Context, pod *corev1.Pod, subresource string
 		return nil, err
 	}
 	data, err := request(ctx, o.log, objectsLogger, "PATCH "+pod.Name, func() ([]byte, error) {
-		r := o.client.RESTClient().Patch(types.MergePatchType).Namespace(pod.Namespace).Resource("pods").Name(pod.Name)
-		if subresource != "" {
-			r = r.SubResource(subresource)
-		}
-		result := r.Body(body).Do(ctx)
+		result := o.client.RESTClient().Patch(types.MergePatchType).Namespace(pod.Namespace).Resource("pods").
+			Name(pod.Name).SubResource(subresource).Body(body).Do(ctx)
 		data, _ := result.Raw() // Error decodes the server's message; Raw does not.
 		return data, result.Error()
 	})

@@ -1,6 +1,7 @@
 package kopf
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -102,7 +103,8 @@ func (o *Operator) handle(ctx context.Context, cause Cause, pod *corev1.Pod, p *
 		if records[i], stored[i] = progressOf(pod, h.ID); !stored[i] {
 			records[i] = progress{Started: timestamp{now}, Purpose: cause}
 		}
-		if r := records[i]; !r.finished() && !r.Delayed.After(now) && (chosen < 0 || r.Retries < records[chosen].Retries) {
+		r := records[i]
+		if !r.finished() && !r.Delayed.After(now) && (chosen < 0 || r.Retries < records[chosen].Retries) {
 			chosen = i
 		}
 	}
@@ -130,7 +132,7 @@ func (o *Operator) handle(ctx context.Context, cause Cause, pod *corev1.Pod, p *
 				return time.Time{}, err
 			}
 		}
-		if at := r.dueAt(now); !r.finished() && at.Before(due) {
+		if at := cmp.Or(r.Delayed.Time, now); !r.finished() && at.Before(due) {
 			due = at
 		}
 	}

@@ -58,13 +58,6 @@ func progressOf(pod *corev1.Pod, handler string) (progress, bool) {
 
 func (r progress) finished() bool { return r.Success || r.Failure }
 
-func (r progress) dueAt(now time.Time) time.Time {
-	if r.Delayed.After(now) {
-		return r.Delayed.Time
-	}
-	return now
-}
-
 func (r *progress) conclude(now time.Time, failure *TemporaryError) {
 	r.Retries++
 	if failure != nil {

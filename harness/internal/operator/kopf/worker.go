@@ -44,7 +44,7 @@ func (o *Operator) deliver(ctx context.Context, c change) {
 		o.queue = append(o.queue, uid)
 	}
 	box.newest = c
-	signal(box.arrived)
+	box.signal()
 	o.startWorkers(ctx)
 }
 
@@ -104,6 +104,14 @@ func (o *Operator) take(ctx context.Context, uid types.UID, box *inbox) (change,
 	return c, true
 }
 
+// signal says that a change has arrived, unless that is said already.
+func (b *inbox) signal() {
+	select {
+	case b.arrived <- struct{}{}:
+	default:
+	}
+}
+
 // await reports whether a change arrives within d.
 func (b *inbox) await(ctx context.Context, d time.Duration) bool {
 	select {
@@ -120,6 +128,6 @@ func (b *inbox) interrupted(ctx context.Context, d time.Duration) bool {
 	if !b.await(ctx, d) {
 		return false
 	}
-	signal(b.arrived)
+	b.signal()
 	return true
 }

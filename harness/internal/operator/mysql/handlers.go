@@ -24,12 +24,11 @@ const (
 
 // handlers are the operator's own code.
 type handlers struct {
-	pods   typedcorev1.PodsGetter
-	pace   pace
-	groups *groups
-	fault  *fault
-	locks  *locks
-	shell  shell
+	*Mock
+	// pods is the operator's own client, which may meet faults.
+	pods  typedcorev1.PodsGetter
+	pace  pace
+	locks *locks
 }
 
 func (h *handlers) all() []kopf.Handler {
@@ -65,7 +64,7 @@ func (h *handlers) onCreate(ctx context.Context, c *kopf.Call) error {
 		hold.leak()
 		return kopf.Temporary(h.pace.of(busyDelay), "Could not add %s to the cluster", c.Pod.Name)
 	}
-	if err := h.shell.reconcile(ctx, c, call); err != nil {
+	if err := h.reconcile(ctx, c, call); err != nil {
 		return err
 	}
 	h.groups.add(c.Pod)
@@ -87,7 +86,8 @@ func announce(ctx context.Context, pods typedcorev1.PodInterface, pod *corev1.Po
 	if err != nil {
 		return err
 	}
-	if err := patchMetadata(ctx, pods, pod, metadataPatch{Annotations: map[string]string{membershipInfo: string(text)}}); err != nil {
+	member := metadataPatch{Annotations: map[string]string{membershipInfo: string(text)}}
+	if err := patchMetadata(ctx, pods, pod, member); err != nil {
 		return err
 	}
 	return openGate(ctx, pods, pod, scenarios.GateReady)
@@ -96,7 +96,8 @@ func announce(ctx context.Context, pods typedcorev1.PodInterface, pod *corev1.Po
 // onEvent checks on a member, under the lock. kopf never retries this kind of
 // handler, so it waits for the lock itself, and keeps its thread meanwhile.
 func (h *handlers) onEvent(ctx context.Context, c *kopf.Call) error {
-	if c.Pod.Status.Phase != corev1.PodRunning || c.Pod.DeletionTimestamp != nil || c.Pod.Annotations[membershipInfo] == "" {
+	if c.Pod.Status.Phase != corev1.PodRunning || c.Pod.DeletionTimestamp != nil ||
+		c.Pod.Annotations[membershipInfo] == "" {
 		return nil
 	}
 	for {
@@ -124,10 +125,11 @@ func (h *handlers) onDelete(ctx context.Context, c *kopf.Call) error {
 		return errors.New("RuntimeError: The cluster object is disconnected")
 	}
 	// A server that cannot be reached is removed by force.
-	if err := h.shell.call(ctx, c, "remove_instance", h.shell.work); err != nil && ctx.Err() == nil {
+	if err := h.call(ctx, c, "remove_instance", h.settings.HoldLock.Std()); err != nil && ctx.Err() == nil {
 		c.Log.Warningf("remove_instance failed: error=%v", err)
 	}
-	if err := patchMetadata(ctx, h.pods.Pods(c.Pod.Namespace), c.Pod, metadataPatch{RemoveFinalizers: []string{membershipFinalizer}}); err != nil {
+	leave := metadataPatch{RemoveFinalizers: []string{membershipFinalizer}}
+	if err := patchMetadata(ctx, h.pods.Pods(c.Pod.Namespace), c.Pod, leave); err != nil {
 		return err
 	}
 	c.Pod.Finalizers = slices.DeleteFunc(c.Pod.Finalizers, func(f string) bool { return f == membershipFinalizer })

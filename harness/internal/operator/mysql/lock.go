@@ -31,7 +31,9 @@ type hold struct {
 }
 
 func newLocks(retry, expiry time.Duration, ledger *ledger) *locks {
-	return &locks{retry: retry, expiry: expiry, ledger: ledger, owners: map[database]*hold{}, working: map[database]int{}}
+	return &locks{
+		retry: retry, expiry: expiry, ledger: ledger, owners: map[database]*hold{}, working: map[database]int{},
+	}
 }
 
 // try takes the lock of a pod's database, or fails temporarily.

@@ -55,8 +55,7 @@ func (m *Mock) Launch(at time.Time) { m.fault.launch.Store(&at) }
 func (m *Mock) RunSidecars(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, namespace := range m.namespaces {
-		s := sidecars{pods: m.client.Pods(namespace), groups: m.groups, fault: m.fault}
-		group.Go(func() error { return s.run(ctx) })
+		group.Go(func() error { return sidecars{m, namespace}.run(ctx) })
 	}
 	return group.Wait()
 }
@@ -69,14 +68,8 @@ func (m *Mock) RunOperator(ctx context.Context, config *rest.Config, log io.Writ
 		return err
 	}
 	pace := pace(m.settings.RetryDelay)
-	h := &handlers{
-		pods:   client,
-		pace:   pace,
-		groups: m.groups,
-		fault:  m.fault,
-		locks:  newLocks(pace.of(busyDelay), m.settings.LockExpiry.Std(), m.ledger),
-		shell:  shell{pace: pace, work: m.settings.HoldLock.Std(), timeout: m.settings.CallTimeout.Std(), fault: m.fault},
-	}
+	locks := newLocks(pace.of(busyDelay), m.settings.LockExpiry.Std(), m.ledger)
+	h := &handlers{Mock: m, pods: client, pace: pace, locks: locks}
 	operator := kopf.New(client, kopf.Config{
 		Namespaces:   m.namespaces,
 		Match:        managed,
@@ -89,7 +82,7 @@ func (m *Mock) RunOperator(ctx context.Context, config *rest.Config, log io.Writ
 		Log:          log,
 	})
 	m.running.Store(operator)
-	defer h.locks.wipe()
+	defer locks.wipe()
 	return operator.Run(ctx)
 }
 

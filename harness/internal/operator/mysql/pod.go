@@ -69,15 +69,16 @@ func patchMetadata(ctx context.Context, pods typedcorev1.PodInterface, pod *core
 func openGate(ctx context.Context, pods typedcorev1.PodInterface, pod *corev1.Pod, gate corev1.PodConditionType) error {
 	now := metav1.Now()
 	open := corev1.PodCondition{Type: gate, Status: corev1.ConditionTrue, LastProbeTime: now, LastTransitionTime: now}
-	return patchPod(ctx, pods, pod, podPatch{Status: corev1.PodStatus{Conditions: []corev1.PodCondition{open}}}, "status")
+	status := corev1.PodStatus{Conditions: []corev1.PodCondition{open}}
+	return patchPod(ctx, pods, pod, podPatch{Status: status}, "status")
 }
 
-func patchPod(ctx context.Context, pods typedcorev1.PodInterface, pod *corev1.Pod, p podPatch, subresources ...string) error {
+func patchPod(ctx context.Context, pods typedcorev1.PodInterface, pod *corev1.Pod, p podPatch, sub ...string) error {
 	p.Metadata.UID = pod.UID
 	data, err := json.Marshal(p)
 	if err != nil {
 		return err
 	}
-	_, err = pods.Patch(ctx, pod.Name, types.StrategicMergePatchType, data, metav1.PatchOptions{}, subresources...)
+	_, err = pods.Patch(ctx, pod.Name, types.StrategicMergePatchType, data, metav1.PatchOptions{}, sub...)
 	return err
 }

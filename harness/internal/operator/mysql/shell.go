@@ -13,15 +13,7 @@ import (
 
 const forever = time.Duration(math.MaxInt64)
 
-// A shell stands for the calls that handlers make to database servers.
-type shell struct {
-	pace pace
-	// work is how long a healthy call takes, and timeout its deadline, if any.
-	work, timeout time.Duration
-	fault         *fault
-}
-
-// A serverError is a call's failure.
+// A serverError is the failure of a call to a database server.// A serverError is a call's failure.
 type serverError struct {
 	code    int
 	message string
@@ -31,10 +23,10 @@ func (e serverError) Error() string { return fmt.Sprintf("MySQL Error (%d): %s",
 
 // reconcile connects to a pod's server and makes the long call that turns it
 // into a member. Connecting is retried, and so is the whole.
-func (s shell) reconcile(ctx context.Context, c *kopf.Call, call string) error {
-	return s.retry(ctx, c, "reconcile_pod", func() error {
-		err := s.retry(ctx, c, "connect_dba", func() error {
-			if s.fault.strikes(scenarios.FaultNestedRetries, c.Pod) {
+func (h *handlers) reconcile(ctx context.Context, c *kopf.Call, call string) error {
+	return h.retry(ctx, c, "reconcile_pod", func() error {
+		err := h.retry(ctx, c, "connect_dba", func() error {
+			if h.fault.strikes(scenarios.FaultNestedRetries, c.Pod) {
 				return serverError{2003, fmt.Sprintf("Can't connect to MySQL server on '%s:3306'", c.Pod.Name)}
 			}
 			return nil
@@ -42,20 +34,21 @@ func (s shell) reconcile(ctx context.Context, c *kopf.Call, call string) error {
 		if err != nil {
 			return err
 		}
-		if s.fault.strikesOnce(scenarios.FaultHungHolder, c.Pod) {
-			return s.call(ctx, c, call, forever)
+		if h.fault.strikesOnce(scenarios.FaultHungHolder, c.Pod) {
+			return h.call(ctx, c, call, forever)
 		}
-		return s.call(ctx, c, call, s.work)
+		return h.call(ctx, c, call, h.settings.HoldLock.Std())
 	})
 }
 
 // call blocks its thread until the server answers or the deadline passes.
-func (s shell) call(ctx context.Context, c *kopf.Call, name string, answer time.Duration) error {
+func (h *handlers) call(ctx context.Context, c *kopf.Call, name string, answer time.Duration) error {
 	defer c.Enter(name)()
-	if s.timeout == 0 || answer <= s.timeout {
+	timeout := h.settings.CallTimeout.Std()
+	if timeout == 0 || answer <= timeout {
 		return retry.Sleep(ctx, answer)
 	}
-	if err := retry.Sleep(ctx, s.timeout); err != nil {
+	if err := retry.Sleep(ctx, timeout); err != nil {
 		return err
 	}
 	return serverError{2013, "Lost connection to MySQL server during query"}
@@ -63,7 +56,7 @@ func (s shell) call(ctx context.Context, c *kopf.Call, name string, answer time.
 
 // retry sleeps 1, 2, 3... seconds between tries. Only those sleeps count against
 // its budget, not the tries, so one loop inside another lasts 858 seconds.
-func (s shell) retry(ctx context.Context, c *kopf.Call, name string, try func() error) error {
+func (h *handlers) retry(ctx context.Context, c *kopf.Call, name string, try func() error) error {
 	defer c.Enter(name)()
 	var slept time.Duration
 	for delay := retryStep; ; delay += retryStep {
@@ -75,8 +68,8 @@ func (s shell) retry(ctx context.Context, c *kopf.Call, name string, try func() 
 			c.Log.Errorf("Error executing %s, giving up: %v", name, err)
 			return err
 		}
-		c.Log.Infof("Error executing %s, retrying after %gs: %v", name, s.pace.of(delay).Seconds(), err)
-		if err := retry.Sleep(ctx, s.pace.of(delay)); err != nil {
+		c.Log.Infof("Error executing %s, retrying after %gs: %v", name, h.pace.of(delay).Seconds(), err)
+		if err := retry.Sleep(ctx, h.pace.of(delay)); err != nil {
 			return err
 		}
 		slept += delay

@@ -9,10 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
-	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/podstall/podstall/scenarios"
@@ -22,9 +19,8 @@ import (
 // are ready. A real sidecar runs inside its pod, so this has a watch of its
 // own, takes no lock, and goes on whatever becomes of the operator.
 type sidecars struct {
-	pods   typedcorev1.PodInterface
-	groups *groups
-	fault  *fault
+	*Mock
+	namespace string
 }
 
 func (s sidecars) run(ctx context.Context) error {
@@ -54,7 +50,7 @@ func (s sidecars) run(ctx context.Context) error {
 			if done[pod.UID] {
 				continue
 			}
-			err := openGate(ctx, s.pods, pod, scenarios.GateConfigured)
+			err := openGate(ctx, s.client.Pods(s.namespace), pod, scenarios.GateConfigured)
 			if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
 				return fmt.Errorf("opening the gate of %s: %w", pod.Name, err)
 			}
@@ -88,16 +84,9 @@ func (s sidecars) due(store cache.Store) []*corev1.Pod {
 }
 
 func (s sidecars) newInformer() (cache.SharedInformer, <-chan struct{}, error) {
-	informer := cache.NewSharedInformer(&cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.LabelSelector = scenarios.LabelDatabase
-			return s.pods.List(ctx, options)
-		},
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.LabelSelector = scenarios.LabelDatabase
-			return s.pods.Watch(ctx, options)
-		},
-	}, &corev1.Pod{}, 0)
+	source := cache.NewFilteredListWatchFromClient(s.client.RESTClient(), "pods", s.namespace,
+		func(options *metav1.ListOptions) { options.LabelSelector = scenarios.LabelDatabase })
+	informer := cache.NewSharedInformer(source, &corev1.Pod{}, 0)
 	// The informer tries again by itself, and the operator's watch reports what lasts.
 	if err := informer.SetWatchErrorHandler(func(*cache.Reflector, error) {}); err != nil {
 		return nil, nil, err

@@ -1,14 +1,15 @@
-package trial
+package workload
 
 import (
 	"sync"
 	"time"
 )
 
-// A schedule knows whether anything is still to be done to the pods, and until
+// A Schedule knows whether anything is still to be done to the pods, and until
 // when they are awaited. It is safe for concurrent use.
-type schedule struct {
-	timeout time.Duration
+type Schedule struct {
+	// Timeout is how long pods are awaited after the last that was done to them.
+	Timeout time.Duration
 
 	mu sync.Mutex
 	// last is the latest launch or step, done or planned.
@@ -18,7 +19,7 @@ type schedule struct {
 }
 
 // Plan records that something was, or will be, done at t.
-func (s *schedule) Plan(t time.Time) {
+func (s *Schedule) Plan(t time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if t.After(s.last) {
@@ -27,13 +28,13 @@ func (s *schedule) Plan(t time.Time) {
 }
 
 // Hold keeps the trial from ending because its pods are ready.
-func (s *schedule) Hold() (release func()) { return s.count(&s.holds) }
+func (s *Schedule) Hold() (release func()) { return s.count(&s.holds) }
 
 // Act keeps the trial from timing out. A request that fails for longer than the
 // timeout must end in its own error, and not pass for pods that never started.
-func (s *schedule) Act() (done func()) { return s.count(&s.acts) }
+func (s *Schedule) Act() (done func()) { return s.count(&s.acts) }
 
-func (s *schedule) count(n *int) (uncount func()) {
+func (s *Schedule) count(n *int) (uncount func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	*n++
@@ -45,22 +46,23 @@ func (s *schedule) count(n *int) (uncount func()) {
 	})
 }
 
-func (s *schedule) idle() bool {
+// Idle reports whether no hold is left.
+func (s *Schedule) Idle() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.holds == 0
 }
 
-// deadline gives the newest wait its full timeout too, as a controller's pods
+// Deadline gives the newest wait its full timeout too, as a controller's pods
 // come a little after their launch. It does so for one more timeout at most, so
 // that a controller that makes pods without end cannot keep the trial going.
-func (s *schedule) deadline(newest time.Time) time.Time {
+func (s *Schedule) Deadline(newest time.Time) time.Time {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	last := s.last
 	if now := time.Now(); s.acts > 0 && now.After(last) {
 		last = now
 	}
-	grace := min(max(newest.Sub(last), 0), s.timeout)
-	return last.Add(grace + s.timeout)
+	grace := min(max(newest.Sub(last), 0), s.Timeout)
+	return last.Add(grace + s.Timeout)
 }

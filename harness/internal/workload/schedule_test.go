@@ -1,4 +1,4 @@
-package trial
+package workload
 
 import (
 	"testing"
@@ -13,32 +13,32 @@ func TestDeadline(t *testing.T) {
 		"gives a late pod its whole timeout": {newest: time.Second, want: time.Minute + time.Second},
 		"does not follow new pods for ever":  {newest: time.Hour, want: 2 * time.Minute},
 	} {
-		s := schedule{timeout: time.Minute}
+		s := Schedule{Timeout: time.Minute}
 		s.Plan(start)
 		s.Plan(start.Add(test.acts))
-		if got := s.deadline(start.Add(test.newest)).Sub(start); got != test.want {
+		if got := s.Deadline(start.Add(test.newest)).Sub(start); got != test.want {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
 		}
 	}
 }
 
 func TestReleasingTwiceLeavesOtherHolds(t *testing.T) {
-	var s schedule
+	var s Schedule
 	first, second := s.Hold(), s.Hold()
 	first()
 	first()
-	if s.idle() {
+	if s.Idle() {
 		t.Error("idle while held")
 	}
-	if second(); !s.idle() || s.last.IsZero() {
-		t.Errorf("after the last release: idle %t, last act %v", s.idle(), s.last)
+	if second(); !s.Idle() || s.last.IsZero() {
+		t.Errorf("after the last release: idle %t, last act %v", s.Idle(), s.last)
 	}
 }
 
 func TestNoTimeoutDuringARequest(t *testing.T) {
-	s := schedule{timeout: time.Minute, last: time.Now().Add(-time.Hour)}
+	s := Schedule{Timeout: time.Minute, last: time.Now().Add(-time.Hour)}
 	defer s.Act()()
-	if left := time.Until(s.deadline(time.Time{})); left <= 0 {
+	if left := time.Until(s.Deadline(time.Time{})); left <= 0 {
 		t.Errorf("the deadline passed %s ago", -left)
 	}
 }
