@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -81,9 +82,7 @@ func (t *Trial) Open(name string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := limitOf(name).check(file); errors.Is(err, ErrTooLarge) {
-		return nil, fmt.Errorf("%s: %w; restore it from the original run, or remove it", file, err)
-	} else if err != nil {
+	if err := checkLimit(name, file); err != nil {
 		return nil, err
 	}
 	f, err := os.Open(file)
@@ -115,7 +114,9 @@ func readEvidence[T any](t *Trial, name string) (*T, error) {
 	}
 	defer r.Close()
 	var value T
-	if err := json.NewDecoder(r).Decode(&value); err != nil {
+	// The checksum is checked at the end of the file, which a json.Decoder may never reach.
+	data, err := io.ReadAll(r)
+	if err = cmp.Or(err, json.Unmarshal(data, &value)); err != nil {
 		return nil, fmt.Errorf("%s in %s is damaged; restore it from the original run: %w", name, t.dir, err)
 	}
 	return &value, nil
@@ -153,15 +154,17 @@ func (c *compressor) Close() error {
 	if err := errors.Join(c.zip.Close(), c.file.Sync(), c.file.Close()); err != nil {
 		return err
 	}
-	if !isLog(c.name) {
-		if err := limitOf(c.name).check(c.file.Name()); c.room >= 0 && !errors.Is(err, ErrTooLarge) {
-			return err
-		}
-		c.draft.lose(c.name)
-		return os.Remove(c.file.Name())
-	}
+	var err error
 	if c.room < 0 {
-		c.draft.lose(c.name)
+		err = ErrTooLarge
+	} else if !isLog(c.name) {
+		err = checkLimit(c.name, c.file.Name())
 	}
-	return nil
+	if !errors.Is(err, ErrTooLarge) {
+		return err
+	}
+	if c.draft.lose(c.name); isLog(c.name) {
+		return nil
+	}
+	return os.Remove(c.file.Name())
 }

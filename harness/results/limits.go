@@ -1,8 +1,6 @@
 package results
 
 import (
-	"bufio"
-	"bytes"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -10,8 +8,6 @@ import (
 	"os"
 	"path"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // ErrTooLarge means that an evidence file unpacks to more than its limit.
@@ -47,63 +43,71 @@ func limitOf(name string) limit {
 	return limit{bytes: 32 << 20}
 }
 
-// check returns ErrTooLarge for a file that is past the limit, without keeping
+// checkLimit returns ErrTooLarge for a file that is past its limit, without keeping
 // any of it in memory. It leaves damage for the file's reader to find.
-func (l limit) check(file string) error {
+func checkLimit(name, file string) error {
 	f, err := os.Open(file)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
+	l := limitOf(name)
+	if info, err := f.Stat(); err != nil || isLog(name) && info.Size() <= l.bytes/bestRatio {
 		return err
 	}
-	unpack := func() io.Reader { return unpacked(io.NewSectionReader(f, 0, info.Size())) }
-	isProfile := strings.HasSuffix(file, profileSuffix+evidenceSuffix)
-	if l.items == 0 && !isProfile && info.Size() <= l.bytes/bestRatio {
-		return nil
+	content, sink := &io.LimitedReader{R: unpacked(f), N: l.bytes + 1}, io.Discard
+	if l.items > 0 {
+		sink = &itemCounter{room: l.items}
 	}
-	size := l.size(unpack())
-	if isProfile && size <= l.bytes {
+	var inner int64
+	if path.Ext(name) == profileSuffix {
 		// A profile is compressed once more inside.
-		size = l.size(unpacked(unpack()))
+		inner, _ = io.CopyN(io.Discard, unpacked(content), l.bytes+1)
 	}
-	switch {
-	case size > l.bytes:
-		return fmt.Errorf("%w: it unpacks to more than %d MiB", ErrTooLarge, l.bytes>>20)
-	case l.items > 0 && size > 2*l.items && l.hasTooManyItems(unpack()):
-		return fmt.Errorf("%w: its lists have more than %d items", ErrTooLarge, l.items)
+	const remedy = "restore it from the original run, or remove it"
+	if _, err := io.Copy(sink, content); errors.Is(err, ErrTooLarge) {
+		return fmt.Errorf("%s: %w: its lists have more than %d items; %s", file, err, l.items, remedy)
+	} else if content.N == 0 || inner > l.bytes {
+		return fmt.Errorf("%s: %w: it unpacks to more than %d MiB; %s", file, ErrTooLarge, l.bytes>>20, remedy)
 	}
 	return nil
 }
 
 // unpacked is empty for what is not compressed.
 func unpacked(r io.Reader) io.Reader {
-	unzipped, err := gzip.NewReader(bufio.NewReader(r))
-	if err != nil {
-		return bytes.NewReader(nil)
+	if unzipped, err := gzip.NewReader(r); err == nil {
+		return unzipped
 	}
-	return unzipped
+	return strings.NewReader("")
 }
 
-// size counts no further than just past the limit.
-func (l limit) size(r io.Reader) int64 {
-	n, _ := io.CopyN(io.Discard, r, l.bytes+1) // What follows an error cannot be read by anyone.
-	return n
+// An itemCounter fails once the lists of a JSON text have too many items. It counts
+// punctuation, as the tokens of encoding/json are too slow for a quick refusal.
+type itemCounter struct {
+	room            int64
+	quoted, escaped bool
+	// last is the last character outside strings.
+	last byte
 }
 
-func (l limit) hasTooManyItems(r io.Reader) bool {
-	tokens := jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	for items := int64(0); items <= l.items; {
-		within, _ := tokens.StackIndex(tokens.StackDepth())
-		token, err := tokens.ReadToken()
-		if err != nil {
-			return false
+func (c *itemCounter) Write(p []byte) (int, error) {
+	for _, b := range p {
+		if c.quoted {
+			c.quoted, c.escaped = c.escaped || b != '"', !c.escaped && b == '\\'
+			continue
 		}
-		if within == '[' && token.Kind() != ']' {
-			items++
+		// A value follows each comma and opening bracket. One with a key is no item.
+		switch {
+		case b <= ' ':
+			continue
+		case b == ':':
+			c.room++
+		case b != ']' && b != '}' && (c.last == ',' || c.last == '[' || c.last == '{'):
+			c.room--
+		}
+		if c.quoted, c.last = b == '"', b; c.room < 0 && !c.quoted {
+			return 0, ErrTooLarge
 		}
 	}
-	return true
+	return len(p), nil
 }

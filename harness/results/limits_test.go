@@ -92,3 +92,31 @@ func TestALogKeepsItsStartAndSaysIfItWasCut(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyTheItemsOfListsAreCounted(t *testing.T) {
+	for text, items := range map[string]int64{
+		`[ 1, null, "a", {}, [ ] ]`:                     5,
+		`{"a": [{"b": 1, "c": {}}, {"d": ["e"]}]}`:      3,
+		`["\\", "\",[{", "a:b::", {"k\":": ",,,"}, []]`: 5,
+	} {
+		_, within := (&itemCounter{room: items}).Write([]byte(text))
+		_, past := (&itemCounter{room: items - 1}).Write([]byte(text))
+		if within != nil || !errors.Is(past, ErrTooLarge) {
+			t.Errorf("%s: got %v with room for %d items, and %v with less", text, within, items, past)
+		}
+	}
+}
+
+func TestEvidenceWithAChangedDigitIsRefused(t *testing.T) {
+	var packed bytes.Buffer
+	w := must(gzip.NewWriterLevel(&packed, gzip.NoCompression))
+	must(io.WriteString(w, `{"beforeStops":[12345]}`))
+	check(t, w.Close())
+	trial := Trial{dir: t.TempDir()}
+	file := must(evidencePath(trial.dir, evidenceName))
+	changed := bytes.Replace(packed.Bytes(), []byte("12345"), []byte("92345"), 1)
+	check(t, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, changed, 0o644))
+	if e, err := trial.Evidence(); !errors.Is(err, gzip.ErrChecksum) {
+		t.Errorf("got %+v, %v", e, err)
+	}
+}

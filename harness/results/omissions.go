@@ -52,8 +52,8 @@ func (t *Trial) Omitted(kind OmissionKind) bool {
 	return slices.ContainsFunc(t.Omissions, func(o Omission) bool { return o.Kind == kind })
 }
 
-// StepTolerance is how many seconds after its time a step may act, and still be on time.
-const StepTolerance = 2.0
+// stepTolerance is how many seconds after its time a step may act, and still be on time.
+const stepTolerance = 2.0
 
 // omissionNote matches the notes in which folders without Omissions hold them.
 var omissionNote = regexp.MustCompile(
@@ -67,7 +67,7 @@ func (t *Trial) Unperformed() (sentences []string) {
 		sentences = append(sentences, o.String())
 	}
 	for _, s := range t.Steps {
-		if s.Due != nil && s.At-*s.Due > StepTolerance {
+		if s.Due != nil && s.At-*s.Due > stepTolerance {
 			late := fmt.Sprintf("the step %s ran late: it was due at %.0f s and ran at %.0f s", s.Do, *s.Due, s.At)
 			sentences = append(sentences, late)
 		}

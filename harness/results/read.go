@@ -35,7 +35,8 @@ func Load(dir string, shards ...string) (*Run, error) {
 			return nil, fmt.Errorf("%w: %s and %s %s", ErrDifferentRuns, dir, next, why)
 		}
 		if other, ok := seen[shard.Shard.Index]; ok {
-			return nil, fmt.Errorf("%s and %s are both shard %d/%d; give each shard once", other, next, shard.Shard.Index, shard.Shard.Count)
+			return nil, fmt.Errorf("%s and %s are both shard %d/%d; give each shard once",
+				other, next, shard.Shard.Index, shard.Shard.Count)
 		}
 		seen[shard.Shard.Index] = next
 		run.Dirs = append(run.Dirs, next)
@@ -99,48 +100,46 @@ func loadOne(dir string) (*Run, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	run.migrate()
-	return run, run.checkTrials()
+	// A copied or misplaced trial would count twice or not at all.
+	names, seen := m.variantNames(), map[[2]int]string{}
+	for i := range run.Trials {
+		t := &run.Trials[i]
+		variant := slices.Index(names, t.Variant)
+		if variant < 0 {
+			return nil, fmt.Errorf("%s is a trial of %q, which this run does not have; move it out", t.dir, t.Variant)
+		}
+		slot := [2]int{variant, t.Round}
+		if other, ok := seen[slot]; ok {
+			return nil, fmt.Errorf("%s and %s are the same trial; remove one", other, t.dir)
+		}
+		seen[slot] = t.dir
+		t.migrate(&m.Variants[variant].Scenario)
+	}
+	return run, nil
 }
 
-// checkTrials catches a copied or misplaced trial, which would count twice or not at all.
-func (r *Run) checkTrials() error {
-	type slot struct {
-		variant string
-		round   int
-	}
-	names, seen := r.variantNames(), map[slot]string{}
-	for _, t := range r.Trials {
-		if !slices.Contains(names, t.Variant) {
-			return fmt.Errorf("%s is a trial of %q, which this run does not have; move it out", t.dir, t.Variant)
-		}
-		s := slot{t.Variant, t.Round}
-		if other, ok := seen[s]; ok {
-			return fmt.Errorf("%s and %s are the same trial; remove one", other, t.dir)
-		}
-		seen[s] = t.dir
-	}
-	return nil
-}
-
-func readManifest(dir string) (Manifest, error) {
+func readManifest(dir string) (m Manifest, _ error) {
 	file := filepath.Join(dir, manifestFile)
 	// The version is read alone first: a newer manifest may not decode at all.
 	var header struct {
 		FormatVersion int `json:"formatVersion"`
 	}
-	switch err := readJSON(file, &header); {
-	case errors.Is(err, fs.ErrNotExist):
-		return Manifest{}, fmt.Errorf("%s is not a run folder; name one that `podstall run` wrote: %w", dir, err)
-	case err != nil:
-		return Manifest{}, err
-	case header.FormatVersion < 1:
-		return Manifest{}, fmt.Errorf("%s has no formatVersion; name a folder that `podstall run` wrote", file)
-	case header.FormatVersion > FormatVersion:
-		return Manifest{}, fmt.Errorf("%s has format %d and this podstall reads up to %d; upgrade podstall", dir, header.FormatVersion, FormatVersion)
+	data, err := os.ReadFile(file)
+	if err == nil {
+		err = decodeJSON(file, data, &header)
 	}
-	var m Manifest
-	err := readJSON(file, &m)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return m, fmt.Errorf("%s is not a run folder; name one that `podstall run` wrote: %w", dir, err)
+	case err != nil:
+		return m, err
+	case header.FormatVersion < 1:
+		return m, fmt.Errorf("%s has no formatVersion; name a folder that `podstall run` wrote", file)
+	case header.FormatVersion > FormatVersion:
+		return m, fmt.Errorf("%s has format %d and this podstall reads up to %d; upgrade podstall",
+			dir, header.FormatVersion, FormatVersion)
+	}
+	err = decodeJSON(file, data, &m)
 	return m, err
 }
 
@@ -155,16 +154,8 @@ func (t *Trial) read() error {
 	return decodeJSON(file, data, t)
 }
 
-func readJSON[T any](file string, into *T) error {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	return decodeJSON(file, data, into)
-}
-
-// decodeJSON uses go-json, which reads as encoding/json does in a fraction of the
-// time. Reading is most of what a report of many pods costs.
+// decodeJSON uses go-json, as reading is most of what a report of many pods costs.
+// FuzzTrialsDecodeAsWithEncodingJSON checks that it gives the same values.
 func decodeJSON[T any](file string, data []byte, into *T) error {
 	if err := json.Unmarshal(data, into); err != nil {
 		return fmt.Errorf("%s is damaged; restore it from the original run: %w", file, err)

@@ -37,14 +37,7 @@ func Create(dir string, m Manifest) (*Writer, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	w, err := newWriter(dir, m)
-	if err != nil {
-		return nil, err
-	}
-	if err := w.writeManifest(m); err != nil {
-		return nil, errors.Join(err, w.lock.Close())
-	}
-	return w, nil
+	return newWriter(dir, m, func(w *Writer) error { return w.writeManifest(m) })
 }
 
 // Resume reopens a run folder and drops its unfinished trials.
@@ -53,17 +46,11 @@ func Resume(dir string) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, err := newWriter(dir, m)
-	if err != nil {
-		return nil, err
-	}
-	if err := os.RemoveAll(filepath.Join(dir, draftsDir)); err != nil {
-		return nil, errors.Join(err, w.lock.Close())
-	}
-	return w, nil
+	return newWriter(dir, m, (*Writer).dropDrafts)
 }
 
-func newWriter(dir string, m Manifest) (*Writer, error) {
+// newWriter locks the folder, and then prepares it.
+func newWriter(dir string, m Manifest, prepare func(*Writer) error) (*Writer, error) {
 	// The lock is on the folder itself, so that none is left in the results.
 	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
 	if ok, err := lock.TryLock(); err != nil {
@@ -71,8 +58,14 @@ func newWriter(dir string, m Manifest) (*Writer, error) {
 	} else if !ok {
 		return nil, fmt.Errorf("%w: another run is writing to %s", ErrInUse, dir)
 	}
-	return &Writer{dir: dir, variants: m.variantNames(), lock: lock}, nil
+	w := &Writer{dir: dir, variants: m.variantNames(), lock: lock}
+	if err := prepare(w); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return w, nil
 }
+
+func (w *Writer) dropDrafts() error { return os.RemoveAll(filepath.Join(w.dir, draftsDir)) }
 
 func (w *Writer) writeManifest(m Manifest) error {
 	entries, err := os.ReadDir(w.dir)
@@ -80,7 +73,8 @@ func (w *Writer) writeManifest(m Manifest) error {
 		return err
 	}
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != draftsDir }) {
-		return fmt.Errorf("%w: %s is not empty; name another with --out, or finish its run with --resume", ErrInUse, w.dir)
+		return fmt.Errorf("%w: %s is not empty; name another with --out, or finish its run with --resume",
+			ErrInUse, w.dir)
 	}
 	m.FormatVersion = FormatVersion
 	data, err := json.MarshalIndent(m, "", "  ")
@@ -99,9 +93,7 @@ func (w *Writer) writeManifest(m Manifest) error {
 }
 
 // Close drops unfinished trials and unlocks the folder.
-func (w *Writer) Close() error {
-	return errors.Join(os.RemoveAll(filepath.Join(w.dir, draftsDir)), w.lock.Close())
-}
+func (w *Writer) Close() error { return errors.Join(w.dropDrafts(), w.lock.Close()) }
 
 // A Draft is a trial that is being written. Readers see none of it until Commit.
 type Draft struct {
@@ -158,10 +150,14 @@ func (d *Draft) Attach(t *Trial) {
 // of results looks, and returns its folder.
 func (d *Draft) SetAside() (string, error) {
 	dir := filepath.Join(d.run.dir, unfinishedDir, filepath.Base(d.dir))
+	return dir, d.moveTo(dir)
+}
+
+func (d *Draft) moveTo(dir string) error {
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
-		return "", err
+		return err
 	}
-	return dir, os.Rename(d.dir, dir)
+	return os.Rename(d.dir, dir)
 }
 
 // SetAside takes a stored trial out of the run, and keeps it among the unfinished ones.
@@ -210,10 +206,7 @@ func (d *Draft) store(t *Trial, folder string) error {
 		return err
 	}
 	dir := filepath.Join(d.run.dir, folder)
-	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
-		return err
-	}
-	if err := os.Rename(d.dir, dir); err != nil {
+	if err := d.moveTo(dir); err != nil {
 		return err
 	}
 	t.dir = dir
