@@ -32,7 +32,8 @@ func callsOf(s metric) (kind results.Calls, ok bool) {
 	case runtimeCalls:
 		return results.Calls{To: results.CalleeRuntime, Operation: s.label("operation_type")}, true
 	case driverCalls:
-		return results.Calls{To: results.CalleeDriver, Name: s.label("driver_name"), Operation: path.Base(s.label("method_name"))}, true
+		method := path.Base(s.label("method_name"))
+		return results.Calls{To: results.CalleeDriver, Name: s.label("driver_name"), Operation: method}, true
 	case volumeCalls:
 		return results.Calls{To: results.CalleeVolume, Name: s.label("volume_plugin"), Operation: s.label("operation_name")}, true
 	}

@@ -32,14 +32,14 @@ func KubeletChange(samples []results.KubeletSample) results.KubeletSample {
 	return sum
 }
 
-// Reads counts an API server's GETs and LISTs of secrets and ConfigMaps.
-func Reads(s results.APIServerSample) float64 { return s.Gets.Count + s.Lists.Count }
+// objectReads counts an API server's GETs and LISTs of secrets and ConfigMaps.
+func objectReads(s results.APIServerSample) float64 { return s.Gets.Count + s.Lists.Count }
 
 // ServerChange is KubeletChange for all API servers together.
 func ServerChange(outages []results.Outage, e *results.Evidence) results.APIServerSample {
 	var sum results.APIServerSample
 	for n, all := range e.Servers() {
-		reads, samples := ServerCounter(outages, n+1, all, Reads)
+		reads, samples := ServerCounter(outages, n+1, all, objectReads)
 		for i, span := range reads.Spans() {
 			was, now := base(span, samples[i-1], samples[i]), samples[i]
 			sum.Lists = *grow(&sum.Lists, &was.Lists, &now.Lists)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/stats"
 )
 
 // readings are a trial and what its components said of themselves.
@@ -25,15 +26,15 @@ func fromEvidence(collect func(readings) []Value) collector {
 
 // each gives every named process a value. If only some were read, the others
 // are unknown: to leave them out could hide the worst.
-func each[T any](all map[string]T, value func(name string, of T) (v Value, measured bool)) (values []Value) {
+func each[T any](all map[string]T, value func(name string, of T) (_ stats.Range, measured bool)) (values []Value) {
 	some := false
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		v, measured := value(name, all[name])
 		if !measured {
-			v = atLeast(0)
+			v = stats.AtLeast(0)
 		}
 		some = some || measured
-		values = append(values, v.of(name))
+		values = append(values, Value{Range: v, Of: name})
 	}
 	if !some {
 		return nil
@@ -76,7 +77,7 @@ func (r readings) serverCounter(i int, counter func(results.APIServerSample) flo
 }
 
 func kubeletCPU(r readings) []Value {
-	return each(r.kubelets(), func(_ string, k results.Kubelet) (Value, bool) {
+	return each(r.kubelets(), func(_ string, k results.Kubelet) (stats.Range, bool) {
 		s := KubeletCPU(r.trial.Outages, r.Processes, k)
 		s.BeforeStops = r.BeforeStops
 		return growth(s, r.trial.Seconds)
@@ -84,7 +85,7 @@ func kubeletCPU(r readings) []Value {
 }
 
 func kubeletMemory(r readings) []Value {
-	return each(r.kubelets(), func(node string, k results.Kubelet) (Value, bool) {
+	return each(r.kubelets(), func(node string, k results.Kubelet) (stats.Range, bool) {
 		var scraped Series
 		for _, sample := range k.Samples {
 			scraped.Add(sample.At, sample.Born, sample.MemoryBytes)
@@ -94,7 +95,7 @@ func kubeletMemory(r readings) []Value {
 }
 
 func apiServerMemory(r readings) []Value {
-	return each(r.servers(), func(name string, i int) (Value, bool) {
+	return each(r.servers(), func(name string, i int) (stats.Range, bool) {
 		var scraped Series
 		for _, sample := range r.Servers()[i] {
 			scraped.Add(sample.At, sample.Born, sample.MemoryBytes)
@@ -105,7 +106,7 @@ func apiServerMemory(r readings) []Value {
 
 // peakMemory is exact if the kernel's high-water mark was read for all of the
 // trial. The machine is empty for a component whose name is unique.
-func (r readings) peakMemory(machine, component string, scraped *Series) (Value, bool) {
+func (r readings) peakMemory(machine, component string, scraped *Series) (stats.Range, bool) {
 	i := slices.IndexFunc(r.Processes, func(p results.Process) bool {
 		return p.Component == component && (machine == "" || p.Machine == machine)
 	})
@@ -137,7 +138,7 @@ func apiWatches(r readings) []Value {
 	open, measured := map[float64]float64{}, false
 	for _, samples := range r.Servers() {
 		for _, s := range samples {
-			if s.At >= -Slack {
+			if s.At >= -slack {
 				open[s.At] += orZero(s.Watches)
 				measured = measured || s.At > 0 && s.Watches != nil
 			}
@@ -164,14 +165,14 @@ func apiWatches(r readings) []Value {
 		}
 	}
 	if !bounded {
-		return []Value{atLeast(low)}
+		return []Value{{Range: stats.AtLeast(low)}}
 	}
-	return []Value{between(low, max(low, slices.Max(most)))}
+	return []Value{{Range: stats.Range{Low: low, High: max(low, slices.Max(most))}}}
 }
 
 func apiRequests(r readings) []Value {
-	byServer := each(r.servers(), func(_ string, i int) (Value, bool) {
-		requests, _ := r.serverCounter(i, Reads)
+	byServer := each(r.servers(), func(_ string, i int) (stats.Range, bool) {
+		requests, _ := r.serverCounter(i, objectReads)
 		return growth(requests, r.trial.Seconds)
 	})
 	if byServer == nil {

@@ -25,17 +25,6 @@ type Value struct {
 	Pod *results.Pod
 }
 
-func exactly(v float64) Value { return Value{Range: stats.Exactly(v)} }
-
-func atLeast(v float64) Value { return Value{Range: stats.AtLeast(v)} }
-
-func between(low, high float64) Value { return Value{Range: stats.Range{Low: low, High: high}} }
-
-func (v Value) of(name string) Value {
-	v.Of = name
-	return v
-}
-
 // A collector returns nil if the trial did not measure its quantity.
 type collector func(Observations) ([]Value, error)
 

@@ -48,6 +48,14 @@ func TestAPodWhoseReadsWereNotSeenMayHaveStaleOnes(t *testing.T) {
 	}
 }
 
+func TestStaleReadsAreALowerBoundIfAnObjectWasNotSeen(t *testing.T) {
+	reads := &results.Reads{Stale: make([]results.StaleRead, 1), More: true}
+	values, err := Of(&results.Trial{Pods: []results.Pod{{Started: new(1.0), Reads: reads}}}, quantity.StaleReads)
+	if err != nil || values[0].Low != 1 || values[0].Bounded() {
+		t.Errorf("got %+v, %v", values, err)
+	}
+}
+
 func TestValues(t *testing.T) {
 	inf := math.Inf(1)
 	server := func(at, born, requests, watches float64) results.APIServerSample {

@@ -5,10 +5,11 @@ import (
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
 )
 
 // perPod collects a value from each pod that has one, in the order of the pods.
-func perPod(value func(*results.Pod) (Value, bool)) collector {
+func perPod(value func(*results.Pod) (stats.Range, bool)) collector {
 	return func(s Observations) (values []Value, _ error) {
 		for i := range s.Trial.Pods {
 			pod := &s.Trial.Pods[i]
@@ -19,38 +20,39 @@ func perPod(value func(*results.Pod) (Value, bool)) collector {
 			if values == nil {
 				values = make([]Value, 0, len(s.Trial.Pods)-i)
 			}
-			v.Batch, v.Of, v.Pod = pod.Batch, pod.Name, pod
-			values = append(values, v)
+			values = append(values, Value{Range: v, Batch: pod.Batch, Of: pod.Name, Pod: pod})
 		}
 		return values, nil
 	}
 }
 
 // elapsed is the time from a moment in a pod's life to a later one, if that was seen.
-func elapsed(p *results.Pod, name quantity.Name, from float64, to *float64) Value {
+func elapsed(p *results.Pod, name quantity.Name, from float64, to *float64) stats.Range {
 	if doubt, ok := p.Ranges[string(name)]; ok {
-		return Value{Range: doubt}
+		return doubt
 	}
 	if to == nil {
-		return atLeast(p.ObservedFor - from)
+		return stats.AtLeast(p.ObservedFor - from)
 	}
-	return exactly(*to - from)
+	return stats.Exactly(*to - from)
 }
 
-func started(p *results.Pod) (Value, bool) { return elapsed(p, quantity.Started, 0, p.Started), true }
+func started(p *results.Pod) (stats.Range, bool) {
+	return elapsed(p, quantity.Started, 0, p.Started), true
+}
 
-func ready(p *results.Pod) (Value, bool) { return elapsed(p, quantity.Ready, 0, p.Ready), true }
+func ready(p *results.Pod) (stats.Range, bool) { return elapsed(p, quantity.Ready, 0, p.Ready), true }
 
-func deleted(p *results.Pod) (Value, bool) {
+func deleted(p *results.Pod) (stats.Range, bool) {
 	if p.Terminating == nil {
-		return Value{}, false
+		return stats.Range{}, false
 	}
 	return elapsed(p, quantity.Deleted, *p.Terminating, p.Deleted), true
 }
 
-func admitted(p *results.Pod) (Value, bool) {
+func admitted(p *results.Pod) (stats.Range, bool) {
 	if p.Due == nil {
-		return Value{}, false
+		return stats.Range{}, false
 	}
 	var exists *float64
 	if p.UID != "" {
@@ -65,24 +67,24 @@ func staleReads(s Observations) ([]Value, error) {
 	if !slices.ContainsFunc(s.Trial.Pods, func(p results.Pod) bool { return p.Reads != nil }) {
 		return nil, nil
 	}
-	return perPod(func(p *results.Pod) (Value, bool) {
+	return perPod(func(p *results.Pod) (stats.Range, bool) {
 		if p.Reads == nil {
-			return atLeast(0), p.Started != nil
+			return stats.AtLeast(0), p.Started != nil
 		}
-		return exactly(float64(len(p.Reads.Stale))), true
+		return counted(new(len(p.Reads.Stale)), p.Reads.More)
 	})(s)
 }
 
-func readyFlips(p *results.Pod) (Value, bool) { return counted(p.ReadyFlips, p.MoreFlips) }
+func readyFlips(p *results.Pod) (stats.Range, bool) { return counted(p.ReadyFlips, p.MoreFlips) }
 
-func restarts(p *results.Pod) (Value, bool) { return counted(p.Restarts, p.MoreRestarts) }
+func restarts(p *results.Pod) (stats.Range, bool) { return counted(p.Restarts, p.MoreRestarts) }
 
-func counted(n *int, more bool) (Value, bool) {
+func counted(n *int, more bool) (stats.Range, bool) {
 	if n == nil {
-		return Value{}, false
+		return stats.Range{}, false
 	}
 	if more {
-		return atLeast(float64(*n)), true
+		return stats.AtLeast(float64(*n)), true
 	}
-	return exactly(float64(*n)), true
+	return stats.Exactly(float64(*n)), true
 }

@@ -7,15 +7,18 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/stats"
 )
 
 const (
-	// Slack is how many seconds before the launch or a stop a reading may be taken
+	// slack is how many seconds before the launch or a stop a reading may be taken
 	// and still stand for it. Reading all of a busy cluster's components takes about that.
-	Slack = 2.0
+	slack = 2.0
 	// bornSlack allows for a start time that is derived anew, from the boot time
 	// in whole seconds, at each scrape.
 	bornSlack = 1.5
+	// endSlack allows for the rounding of readings' times.
+	endSlack = 0.01
 )
 
 // A Series holds one component's readings of a counter or a gauge, in order of
@@ -115,7 +118,7 @@ func (s *Series) span(was, now Point) Span {
 // standsFor reports whether a reading is the one that was taken for a stop.
 func (s *Series) standsFor(at, stop float64) bool {
 	later := func(asked float64) bool { return at < asked && asked <= stop }
-	return at >= stop-Slack && !slices.ContainsFunc(s.BeforeStops, later)
+	return at >= stop-slack && !slices.ContainsFunc(s.BeforeStops, later)
 }
 
 // base returns the one of a span's two samples that growth counts from, or
@@ -186,4 +189,44 @@ func ServerCounter(outages []results.Outage, n int, samples []results.APIServerS
 		}
 	}
 	return s, taken
+}
+
+// covers reports whether the readings account for all of a trial that ran until end.
+func covers(s *Series, end float64) bool {
+	for _, span := range s.Spans() {
+		if span.Now.At > 0 && !span.Complete {
+			return false
+		}
+	}
+	return len(s.Points) > 0 && s.Points[0].At <= 0 && s.Points[len(s.Points)-1].At >= end-endSlack
+}
+
+// growth is how much a counter grew from the launch to the end. A stretch that
+// the readings do not account for widens the value, and never counts as zero.
+func growth(counter *Series, end float64) (v stats.Range, measured bool) {
+	for _, span := range counter.Spans() {
+		if span.Now.At <= 0 {
+			continue
+		}
+		measured = true
+		if v.High += span.Gain(); span.Was.At >= -slack {
+			v.Low += span.Gain()
+		}
+	}
+	if !covers(counter, end) {
+		v.High = math.Inf(1)
+	}
+	return v, measured
+}
+
+// highest is the highest reading from the launch on. A gauge may have been
+// higher between two readings, so it is a lower bound.
+func highest(gauge *Series) (v stats.Range, measured bool) {
+	v = stats.AtLeast(0)
+	for _, p := range gauge.Points {
+		if p.At >= -slack {
+			v.Low, measured = max(v.Low, p.Value), measured || p.At > 0
+		}
+	}
+	return v, measured
 }

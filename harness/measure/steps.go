@@ -3,6 +3,8 @@ package measure
 import (
 	"cmp"
 	"path"
+
+	"github.com/podstall/podstall/internal/stats"
 )
 
 func propagation(s Observations) (values []Value, _ error) {
@@ -11,12 +13,11 @@ func propagation(s Observations) (values []Value, _ error) {
 			if d.Never != "" {
 				continue
 			}
-			v := atLeast(d.ObservedFor)
+			v := stats.AtLeast(d.ObservedFor)
 			if d.After != nil {
-				v = between(*cmp.Or(d.Earliest, d.After), *d.After)
+				v = stats.Range{Low: *cmp.Or(d.Earliest, d.After), High: *d.After}
 			}
-			v.Batch, v.Of = d.Batch, d.Pod
-			values = append(values, v)
+			values = append(values, Value{Range: v, Batch: d.Batch, Of: d.Pod})
 		}
 	}
 	return values, nil
@@ -25,16 +26,16 @@ func propagation(s Observations) (values []Value, _ error) {
 // recovery gives a step that restarted several processes the time of the slowest.
 func recovery(s Observations) (values []Value, _ error) {
 	for i, o := range s.Trial.Outages {
-		v := atLeast(max(0, s.Trial.Seconds-o.From))
+		v := stats.AtLeast(max(0, s.Trial.Seconds-o.From))
 		if o.To != nil {
-			v = exactly(*o.To - o.From)
+			v = stats.Exactly(*o.To - o.From)
 		}
 		if i == 0 || o.From != s.Trial.Outages[i-1].From {
-			values = append(values, v.of(path.Join(o.Machine, o.Component)))
+			values = append(values, Value{Range: v, Of: path.Join(o.Machine, o.Component)})
 			continue
 		}
 		step := &values[len(values)-1]
-		*step = between(max(step.Low, v.Low), max(step.High, v.High)).of(o.Component)
+		step.Low, step.High, step.Of = max(step.Low, v.Low), max(step.High, v.High), o.Component
 	}
 	return values, nil
 }

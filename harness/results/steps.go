@@ -98,6 +98,8 @@ type Reads struct {
 	// Checked counts the objects that had been replaced by then.
 	Checked int         `json:"checked"`
 	Stale   []StaleRead `json:"stale,omitempty"`
+	// More is set if some objects could not be looked at, so more may be stale.
+	More bool `json:"more,omitempty"`
 }
 
 // A StaleRead is an object that a pod was given in a state already replaced.

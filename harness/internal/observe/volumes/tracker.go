@@ -235,7 +235,7 @@ func (t *Tracker) Record(trial *results.Trial, end time.Time) {
 		}
 		// A count that leaves an object out would pass for a clean one.
 		if complete := len(r.unread) == 0 && !r.unreadable; complete || len(r.reads.Stale) > 0 {
-			pod.Reads = &results.Reads{Checked: r.reads.Checked, Stale: slices.Clone(r.reads.Stale)}
+			pod.Reads = &results.Reads{Checked: r.reads.Checked, Stale: slices.Clone(r.reads.Stale), More: !complete}
 		}
 	}
 }
