@@ -48,9 +48,8 @@ func NewEvents(client kubernetes.Interface, namespaces []string) *Events {
 func (e *Events) Follow(ctx context.Context) {
 	var running sync.WaitGroup
 	for _, namespace := range e.namespaces {
-		running.Go(func() {
-			followLoosely(ctx, e.client.CoreV1().Events(namespace).Watch, metav1.ListOptions{}, func(event *corev1.Event, _ watch.EventType) { e.add(*event) })
-		})
+		add := func(event *corev1.Event, _ watch.EventType) { e.add(*event) }
+		running.Go(func() { followLoosely(ctx, e.client.CoreV1().Events(namespace).Watch, metav1.ListOptions{}, add) })
 	}
 	running.Wait()
 }
@@ -105,17 +104,8 @@ func (e *Events) Warning(pods Summary) string {
 // Complete adds what the watch may have missed.
 func (e *Events) Complete(ctx context.Context) error {
 	for _, namespace := range e.namespaces {
-		_, err := listAll(ctx, new(Outages), metav1.ListOptions{}, func(ctx context.Context, o metav1.ListOptions) (metav1.ListMeta, error) {
-			page, err := e.client.CoreV1().Events(namespace).List(ctx, o)
-			if err != nil {
-				return metav1.ListMeta{}, err
-			}
-			for _, event := range page.Items {
-				e.add(event)
-			}
-			return page.ListMeta, nil
-		})
-		if err != nil {
+		list, add := e.client.CoreV1().Events(namespace).List, func(event *corev1.Event) { e.add(*event) }
+		if _, err := listAll(ctx, new(Outages), list, metav1.ListOptions{}, add); err != nil {
 			return err
 		}
 	}

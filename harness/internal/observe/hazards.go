@@ -93,9 +93,7 @@ func (p Programs) timeToFail(probe *corev1.Probe, program scenarios.Program) tim
 func seconds[T int32 | int64](n T) time.Duration { return time.Duration(n) * time.Second }
 
 // over reports whether the pod has ended or was on its way out by the given time.
-func (t *timeline) over(by time.Time) bool {
-	return t.finished || !t.terminating.IsZero() && !t.terminating.After(by)
-}
+func (t *timeline) over(by time.Time) bool { return t.finished || reachedBy(by, t.terminating) }
 
 // mayRise reports which of the pod's counts a watch that ends at end leaves
 // open. A count is final once the pod has stayed ready for as long as its
@@ -104,8 +102,7 @@ func (t *timeline) mayRise(end, disturbed time.Time) (flips, restarts bool) {
 	if t.over(end) {
 		return false, false
 	}
-	if t.ready.IsZero() || t.ready.After(end) || !t.lostReady(end).IsZero() ||
-		t.unknown > 0 && end.Sub(t.created) < t.unknown {
+	if !reachedBy(end, t.ready) || !t.lostReady(end).IsZero() || t.unknown > 0 && end.Sub(t.created) < t.unknown {
 		return true, true
 	}
 	calm := end.Sub(latest(t.ready, disturbed, lastUntil(end, t.regained), lastUntil(end, t.restarts)))
@@ -131,11 +128,7 @@ func (t *timeline) needsTime(patience Patience, now, disturbed time.Time) bool {
 
 // NeedTime reports whether a trial with the given patience must go on watching any pod.
 func (p *Pods) NeedTime(patience Patience, now time.Time) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.ContainsFunc(p.ledgers, func(l *ledger) bool {
-		return slices.ContainsFunc(l.pods, func(t *timeline) bool { return t.needsTime(patience, now, p.disturbed) })
-	})
+	return p.some(func(t *timeline) bool { return t.needsTime(patience, now, p.disturbed) })
 }
 
 // Disturb records that a fault begins, or a component is back, at the given

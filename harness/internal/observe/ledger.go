@@ -52,7 +52,7 @@ func (l *ledger) missing(end time.Time) []time.Time {
 	short := max(l.Pods, len(l.due))
 	var departures []time.Time
 	for _, t := range l.pods {
-		if left := t.left(); l.Replaced && !left.IsZero() && !left.After(end) {
+		if left := t.left(); l.Replaced && reachedBy(end, left) {
 			departures = append(departures, left)
 		} else if !t.created.After(end) {
 			short--
@@ -112,8 +112,8 @@ func (l *ledger) results(start, end, disturbed time.Time, unfinished results.Out
 	for i, due := range l.missing(end) {
 		pod := results.Pod{
 			Name: fmt.Sprintf("%s-missing-%d", l.Name, i), Batch: l.Name,
-			Due: new(due.Sub(start).Seconds()), Created: due.Sub(start).Seconds(), ObservedFor: end.Sub(due).Seconds(), Outcome: unfinished,
-			Reason: ReasonNotCreated, Message: "the pod was due, and nothing created it",
+			Due: new(due.Sub(start).Seconds()), Created: due.Sub(start).Seconds(), ObservedFor: end.Sub(due).Seconds(),
+			Outcome: unfinished, Reason: ReasonNotCreated, Message: "the pod was due, and nothing created it",
 		}
 		if due.Equal(end) {
 			pod.Reason, pod.Message = ReasonNotLaunched, "the trial ended before the pod's turn came"

@@ -37,22 +37,17 @@ type Nodes struct {
 // NewNodes returns an observer of the selected nodes. matters says whether a
 // node's fate bears on the trial.
 func NewNodes(client kubernetes.Interface, selector map[string]string, matters func(node string) bool) *Nodes {
-	return &Nodes{client: client, options: metav1.ListOptions{LabelSelector: labels.Set(selector).String()}, matters: matters, unwell: map[string]string{}}
+	options := metav1.ListOptions{LabelSelector: labels.Set(selector).String()}
+	return &Nodes{client: client, options: options, matters: matters, unwell: map[string]string{}}
 }
 
 // Describe returns what the nodes say of themselves, by name.
 func (n *Nodes) Describe(ctx context.Context) (map[string]results.Node, error) {
 	described := map[string]results.Node{}
-	_, err := listAll(ctx, new(Outages), n.options, func(ctx context.Context, o metav1.ListOptions) (metav1.ListMeta, error) {
-		page, err := n.client.CoreV1().Nodes().List(ctx, o)
-		if err != nil {
-			return metav1.ListMeta{}, err
-		}
-		for _, node := range page.Items {
-			info := node.Status.NodeInfo
-			described[node.Name] = results.Node{Kubelet: strings.TrimPrefix(info.KubeletVersion, "v"), Runtime: info.ContainerRuntimeVersion}
-		}
-		return page.ListMeta, nil
+	_, err := listAll(ctx, new(Outages), n.client.CoreV1().Nodes().List, n.options, func(node *corev1.Node) {
+		info := node.Status.NodeInfo
+		kubelet := strings.TrimPrefix(info.KubeletVersion, "v")
+		described[node.Name] = results.Node{Kubelet: kubelet, Runtime: info.ContainerRuntimeVersion}
 	})
 	return described, err
 }

@@ -86,7 +86,7 @@ func (o *Outages) Results(start, end time.Time) (all []results.Outage) {
 	defer o.mu.Unlock()
 	for _, x := range o.list {
 		x.what.From = x.from.Sub(start).Seconds()
-		if !x.to.IsZero() && !x.to.After(end) {
+		if reachedBy(end, x.to) {
 			x.what.To = new(x.to.Sub(start).Seconds())
 		}
 		all = append(all, x.what)

@@ -246,11 +246,14 @@ func (p *Pods) Appeared(uid types.UID) bool {
 
 // Hosts reports whether a node holds a pod that is still awaited.
 func (p *Pods) Hosts(node string) bool {
+	return p.some(func(t *timeline) bool { return t.node == node && t.waiting() })
+}
+
+// some reports whether a pod of any batch matches.
+func (p *Pods) some(matches func(*timeline) bool) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.ContainsFunc(p.ledgers, func(l *ledger) bool {
-		return slices.ContainsFunc(l.pods, func(t *timeline) bool { return t.node == node && t.waiting() })
-	})
+	return slices.ContainsFunc(p.ledgers, func(l *ledger) bool { return slices.ContainsFunc(l.pods, matches) })
 }
 
 // AwaitBatch returns once all of a batch's pods are ready.

@@ -47,22 +47,15 @@ type stream struct {
 // list drops the pods' volumes, which can be most of their size, unless their
 // specs are to be kept.
 func (s *stream) list(ctx context.Context) (pods []corev1.Pod, version string, err error) {
-	version, err = listAll(ctx, s.outages, metav1.ListOptions{}, func(ctx context.Context, o metav1.ListOptions) (metav1.ListMeta, error) {
-		page, err := s.api.List(ctx, o)
-		if err != nil {
-			return metav1.ListMeta{}, err
-		}
-		for _, pod := range page.Items {
-			if !s.pods.KeepSpecs {
-				pod.ManagedFields, pod.Spec.Volumes = nil, nil
-				for i := range pod.Spec.Containers {
-					c := &pod.Spec.Containers[i]
-					c.VolumeMounts, c.Env, c.EnvFrom = nil, nil, nil
-				}
+	version, err = listAll(ctx, s.outages, s.api.List, metav1.ListOptions{}, func(pod *corev1.Pod) {
+		if !s.pods.KeepSpecs {
+			pod.ManagedFields, pod.Spec.Volumes = nil, nil
+			for i := range pod.Spec.Containers {
+				c := &pod.Spec.Containers[i]
+				c.VolumeMounts, c.Env, c.EnvFrom = nil, nil, nil
 			}
-			pods = append(pods, pod)
 		}
-		return page.ListMeta, nil
+		pods = append(pods, *pod)
 	})
 	return pods, version, err
 }
@@ -116,7 +109,8 @@ func (s *stream) drain(events watch.Interface) error {
 		if event.Type == watch.Bookmark {
 			continue
 		}
-		n, late := news{pod: pod, gone: event.Type == watch.Deleted, at: now}, s.horizon != "" && notAfter(s.version, s.horizon)
+		n := news{pod: pod, gone: event.Type == watch.Deleted, at: now}
+		late := s.horizon != "" && notAfter(s.version, s.horizon)
 		if late {
 			n.since = s.blind
 		}
@@ -206,5 +200,6 @@ type lateError struct {
 }
 
 func (e lateError) Error() string {
-	return fmt.Sprintf("the pod watch was down for up to %s, and pod %s changed meanwhile at a time that cannot be known", e.gap.Round(time.Millisecond), e.pod)
+	return fmt.Sprintf("the pod watch was down for up to %s, and pod %s changed meanwhile at a time that cannot be known",
+		e.gap.Round(time.Millisecond), e.pod)
 }

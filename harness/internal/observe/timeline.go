@@ -3,6 +3,7 @@ package observe
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -177,14 +178,13 @@ func (t *timeline) earliest(moment time.Time) time.Time {
 // end: because it lost events from the time missed, or because their news came late.
 func (t *timeline) missedAny(moments []time.Time, missed, end time.Time) bool {
 	late := func(moment time.Time) bool { return moment.After(end) && !t.earliest(moment).After(end) }
-	return !missed.IsZero() && !missed.After(end) || slices.ContainsFunc(moments, late)
+	return reachedBy(end, missed) || slices.ContainsFunc(moments, late)
 }
 
 // lostReady returns when the pod turned unready, if at end it still was and was
 // neither completed nor being deleted.
 func (t *timeline) lostReady(end time.Time) time.Time {
-	leaving := !t.terminating.IsZero() && !t.terminating.After(end)
-	if leaving || countUntil(end, t.flips) == countUntil(end, t.regained) {
+	if reachedBy(end, t.terminating) || countUntil(end, t.flips) == countUntil(end, t.regained) {
 		return time.Time{}
 	}
 	return lastUntil(end, t.flips)
@@ -227,7 +227,7 @@ func (t *timeline) left() time.Time {
 // result cuts the timeline off at end. due is zero for a pod that nobody asked for.
 func (t *timeline) result(start, due, end, disturbed time.Time, unfinished results.Outcome) results.Pod {
 	since := func(moment time.Time) *float64 {
-		if moment.IsZero() || moment.After(end) {
+		if !reachedBy(end, moment) {
 			return nil
 		}
 		return new(moment.Sub(t.created).Seconds())
@@ -277,11 +277,10 @@ func lastUntil(end time.Time, moments []time.Time) time.Time {
 	return time.Time{}
 }
 
-func countUntil(end time.Time, moments []time.Time) (n int) {
-	for _, moment := range moments {
-		if !moment.After(end) {
-			n++
-		}
-	}
-	return n
+// countUntil counts the moments, which are in order, that are not after end.
+func countUntil(end time.Time, moments []time.Time) int {
+	return sort.Search(len(moments), func(i int) bool { return moments[i].After(end) })
 }
+
+// reachedBy reports whether a moment had come by end. The zero time has not.
+func reachedBy(end, moment time.Time) bool { return !moment.IsZero() && !moment.After(end) }

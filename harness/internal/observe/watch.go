@@ -9,7 +9,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/kubernetes"
@@ -33,7 +35,9 @@ type Watch struct {
 
 // WatchPods returns once no change in the namespaces can be missed. The empty
 // namespace is all of them. If a time is ever in doubt, it calls fail.
-func WatchPods(ctx context.Context, client kubernetes.Interface, namespaces []string, pods *Pods, outages *Outages, fail func(error)) (*Watch, error) {
+func WatchPods(ctx context.Context, client kubernetes.Interface, namespaces []string, pods *Pods,
+	outages *Outages, fail func(error),
+) (*Watch, error) {
 	ctx, stop := context.WithCancel(ctx)
 	w := &Watch{pods: pods, stop: stop}
 	for _, namespace := range namespaces {
@@ -125,18 +129,28 @@ func notAfter(a, b string) bool {
 	return a == b || err == nil && order <= 0
 }
 
-// listAll calls page, which returns its list's metadata, until none is left.
-func listAll(ctx context.Context, outages *Outages, options metav1.ListOptions, page func(context.Context, metav1.ListOptions) (metav1.ListMeta, error)) (version string, err error) {
-	options.Limit = pageSize
-	for {
-		var meta metav1.ListMeta
+// A page is a part of a list of objects.
+type page interface {
+	runtime.Object
+	metav1.ListInterface
+}
+
+// listAll visits the objects of every page, and returns the list's resource version.
+func listAll[T runtime.Object, P page](ctx context.Context, outages *Outages,
+	list func(context.Context, metav1.ListOptions) (P, error), options metav1.ListOptions, visit func(T),
+) (version string, err error) {
+	for options.Limit = pageSize; ; {
+		var p P
 		err := outages.Retry(ctx, func(ctx context.Context) (err error) {
-			meta, err = page(ctx, options)
+			p, err = list(ctx, options)
 			return err
 		})
-		if err != nil || meta.Continue == "" {
-			return meta.ResourceVersion, err
+		if err != nil {
+			return "", err
 		}
-		options.Continue = meta.Continue
+		err = meta.EachListItem(p, func(o runtime.Object) error { visit(o.(T)); return nil })
+		if options.Continue = p.GetContinue(); err != nil || options.Continue == "" {
+			return p.GetResourceVersion(), err
+		}
 	}
 }

@@ -50,15 +50,8 @@ func findText(text string, t *results.Trial) (Presence, *results.Match, error) {
 	} else if len(matches) == 0 {
 		return Unknown, nil, nil
 	}
-	return Present, slices.MinFunc(matches, func(a, b *results.Match) int { return cmp.Compare(rank(a), rank(b)) }), nil
-}
-
-// rank puts the earliest line first.
-func rank(m *results.Match) float64 {
-	if m.At == nil {
-		return math.Inf(1)
-	}
-	return *m.At
+	at := func(m *results.Match) float64 { return *cmp.Or(m.At, new(math.Inf(1))) }
+	return Present, slices.MinFunc(matches, func(a, b *results.Match) int { return cmp.Compare(at(a), at(b)) }), nil
 }
 
 func eventMatch(e corev1.Event, text string, t *results.Trial) *results.Match {

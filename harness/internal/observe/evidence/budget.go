@@ -29,10 +29,6 @@ const (
 	profileCost   = 300 * time.Millisecond
 )
 
-func scrapeCost(size int) time.Duration {
-	return scrapeBase + time.Duration(size)*scrapePerByte
-}
-
 // pace calls read again and again, within a share of a core, until ctx ends.
 // The debt is the cost of what was read before.
 func pace(ctx context.Context, share float64, debt time.Duration, read func(context.Context) time.Duration) {

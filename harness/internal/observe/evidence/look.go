@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/podstall/podstall/harness/internal/observe"
 	"github.com/podstall/podstall/harness/internal/retry"
@@ -25,7 +25,7 @@ const lookSpan = 5 * time.Second
 // Look collects evidence about the pods that are waiting in a namespace now.
 // Only the pods themselves must be readable; the rest may end as notes.
 func Look(ctx context.Context, client kubernetes.Interface, namespace string) (*results.Look, error) {
-	r, start := &reader{client: client}, time.Now()
+	r := newRecorder(Trial{Client: client})
 	pods, err := r.survey(ctx, namespace)
 	if err != nil {
 		return nil, fmt.Errorf("listing the pods of namespace %q: %w", namespace, err)
@@ -45,16 +45,24 @@ func Look(ctx context.Context, client kubernetes.Interface, namespace string) (*
 
 	nodes := delayingNodes(pods.waiting)
 	if len(nodes) > maxNodes {
-		look.Notes = append(look.Notes, fmt.Sprintf("pods wait on %d nodes; the %d with the longest waits were read", len(nodes), maxNodes))
+		look.Notes = []string{fmt.Sprintf("pods wait on %d nodes; the %d with the longest waits were read", len(nodes), maxNodes)}
 		nodes = nodes[:maxNodes]
 	}
 	for _, node := range nodes {
-		look.Kubelets = append(look.Kubelets, results.Kubelet{Node: node, Demand: pods.nodes[node].Demand(pods.at)})
+		r.kubelets[node] = &results.Kubelet{Node: node, Demand: pods.nodes[node].Demand(pods.at)}
 	}
-	if r.sampleAll(ctx, &look.Evidence, start) && retry.Sleep(ctx, lookSpan) == nil {
-		r.sampleAll(ctx, &look.Evidence, start)
+	if len(nodes) > 0 {
+		r.scrapeAll(ctx)
 	}
-	eachKubelet(look.Kubelets, func(k *results.Kubelet) { r.describe(ctx, k, start) })
+	answered := slices.ContainsFunc(nodes, func(node string) bool { return r.kubelets[node].Samples != nil })
+	if (answered || r.servers[0] != nil) && retry.Sleep(ctx, lookSpan) == nil {
+		r.scrapeAll(ctx)
+	}
+	workqueue.ParallelizeUntil(ctx, sideBySide, len(nodes), func(i int) { r.describe(ctx, r.kubelets[nodes[i]]) })
+	look.APIServer = r.servers[0]
+	for _, node := range nodes {
+		look.Kubelets = append(look.Kubelets, *r.kubelets[node])
+	}
 	look.Notes = append(look.Notes, r.notes()...)
 	return look, ctx.Err()
 }
@@ -62,7 +70,8 @@ func Look(ctx context.Context, client kubernetes.Interface, namespace string) (*
 // delayingNodes returns the nodes of pods that have not started, longest wait first.
 func delayingNodes(waiting []results.WaitingPod) (nodes []string) {
 	seen := map[string]bool{"": true}
-	for _, w := range slices.SortedFunc(slices.Values(waiting), func(a, b results.WaitingPod) int { return cmp.Compare(b.Age, a.Age) }) {
+	oldestFirst := func(a, b results.WaitingPod) int { return cmp.Compare(b.Age, a.Age) }
+	for _, w := range slices.SortedFunc(slices.Values(waiting), oldestFirst) {
 		if !w.Running && !w.Terminating && !seen[w.Node] {
 			seen[w.Node], nodes = true, append(nodes, w.Node)
 		}
@@ -70,30 +79,10 @@ func delayingNodes(waiting []results.WaitingPod) (nodes []string) {
 	return nodes
 }
 
-// sampleAll reports whether there was anything to be had.
-func (r *reader) sampleAll(ctx context.Context, e *results.Evidence, start time.Time) bool {
-	if len(e.Kubelets) == 0 {
-		return false
-	}
-	if sample, _, ok := r.serverSample(ctx, r.client); ok {
-		sample.At = time.Since(start).Seconds()
-		e.APIServer = append(e.APIServer, sample)
-	}
-	eachKubelet(e.Kubelets, func(k *results.Kubelet) {
-		if sample, _, ok := r.kubeletSample(ctx, k.Node); ok {
-			sample.At = time.Since(start).Seconds()
-			k.Samples = append(k.Samples, sample)
-		}
-	})
-	return len(e.APIServer) > 0 || slices.ContainsFunc(e.Kubelets, func(k results.Kubelet) bool { return len(k.Samples) > 0 })
-}
-
 // describe adds what is read only once.
-func (r *reader) describe(ctx context.Context, k *results.Kubelet, start time.Time) {
+func (r *Recorder) describe(ctx context.Context, k *results.Kubelet) {
 	k.Config = r.config(ctx, k.Node)
-	if stacks := r.goroutines(ctx, k.Node); stacks != nil {
-		k.Queued = []results.Reading{{At: time.Since(start).Seconds(), Value: float64(queued(stacks))}}
-	}
+	r.readQueue(ctx, k.Node)
 	// All of a node's pods share one limiter, whatever their namespace.
 	var census podstate.Census
 	if err := r.eachPod(ctx, corev1.NamespaceAll, "spec.nodeName="+k.Node, census.Add); err != nil {
@@ -108,13 +97,4 @@ func (r *reader) describe(ctx context.Context, k *results.Kubelet, start time.Ti
 	} else {
 		k.Version = node.Status.NodeInfo.KubeletVersion
 	}
-}
-
-func eachKubelet(kubelets []results.Kubelet, read func(*results.Kubelet)) {
-	var group errgroup.Group
-	group.SetLimit(sideBySide)
-	for i := range kubelets {
-		group.Go(func() error { read(&kubelets[i]); return nil })
-	}
-	_ = group.Wait() // Failures are notes.
 }

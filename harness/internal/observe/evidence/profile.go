@@ -36,9 +36,14 @@ func (r *reader) profile(ctx context.Context, node, name, param string, value in
 	return data
 }
 
-// goroutines returns the stacks, grouped and without their arguments.
-func (r *reader) goroutines(ctx context.Context, node string) []byte {
-	return r.profile(ctx, node, "goroutine", "debug", 1)
+// readQueue records how many of a kubelet's goroutines wait in its rate limiter.
+// It returns the stacks, grouped and without their arguments, or nil.
+func (r *Recorder) readQueue(ctx context.Context, node string) []byte {
+	stacks := r.profile(ctx, node, "goroutine", "debug", 1)
+	if stacks != nil {
+		r.update(node, func(k *results.Kubelet) { k.Queued = append(k.Queued, r.reading(queued(stacks))) })
+	}
+	return stacks
 }
 
 // queued counts the goroutines that wait in a client's rate limiter.

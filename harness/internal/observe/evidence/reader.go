@@ -102,36 +102,30 @@ func (r *reader) proxy(node, path string) *rest.Request {
 	return r.client.CoreV1().RESTClient().Get().Resource("nodes").Name(node).SubResource("proxy").Suffix(path)
 }
 
-// kubeletSample also returns the size of the answer, which tells its cost.
-func (r *reader) kubeletSample(ctx context.Context, node string) (sample results.KubeletSample, size int, ok bool) {
-	ok = r.get(ctx, "kubelet metrics", r.proxy(node, "metrics"), func(body io.Reader) (err error) {
-		var dumps measure.Dumps
-		if size, err = dumps.Read(body); err != nil {
-			return err
-		} else if len(dumps.Kubelets) == 0 {
-			return errors.New("the answer has none of a kubelet's metrics")
+// scrape returns a component's metrics, and what reading them cost.
+func (r *reader) scrape(ctx context.Context, what string, request *rest.Request, found func(measure.Dumps) bool,
+) (dumps measure.Dumps, cost time.Duration, ok bool) {
+	var size int
+	ok = r.get(ctx, what, request, func(body io.Reader) (err error) {
+		if size, err = dumps.Read(body); err == nil && !found(dumps) {
+			return errors.New("the answer has none of them")
 		}
-		sample = dumps.Kubelets[0].KubeletSample
-		return nil
+		return err
 	})
-	return sample, size, ok
+	return dumps, scrapeBase + time.Duration(size)*scrapePerByte, ok
 }
 
-func (r *reader) serverSample(ctx context.Context, server kubernetes.Interface) (sample results.APIServerSample, size int, ok bool) {
+func (r *reader) serverSample(ctx context.Context, server kubernetes.Interface,
+) (sample results.APIServerSample, cost time.Duration, ok bool) {
 	request := server.CoreV1().RESTClient().Get().AbsPath("/metrics")
-	ok = r.get(ctx, "API server metrics", request, func(body io.Reader) (err error) {
-		var dumps measure.Dumps
-		if size, err = dumps.Read(body); err != nil {
-			return err
-		} else if len(dumps.Servers) == 0 {
-			return errors.New("the answer has none of an API server's metrics")
-		}
+	found := func(d measure.Dumps) bool { return d.Servers != nil }
+	dumps, cost, ok := r.scrape(ctx, "API server metrics", request, found)
+	if ok {
 		sample = dumps.Servers[0]
 		// A server has no such series until the first watch has ended.
 		sample.WatchesEnded = cmp.Or(sample.WatchesEnded, new(0.0))
-		return nil
-	})
-	return sample, size, ok
+	}
+	return sample, cost, ok
 }
 
 // config keeps four settings. The rest may hold credentials, as

@@ -9,11 +9,12 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/retry"
+	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -49,9 +50,12 @@ type Recorder struct {
 	// Readings are timed from begun, and moved to the launch at the end.
 	begun time.Time
 
-	// guard covers the kubelets, which several of Follow's loops add to.
-	guard    sync.Mutex
-	kubelets map[string]*results.Kubelet
+	// guard covers the readings, which several of Follow's loops add to.
+	guard       sync.Mutex
+	kubelets    map[string]*results.Kubelet
+	servers     [][]results.APIServerSample
+	processes   []results.Process
+	beforeStops []float64
 	// cpuPieces holds each node's CPU profiles, and profiles the files to store.
 	cpuPieces map[string][][]byte
 	profiles  map[string][]byte
@@ -59,29 +63,28 @@ type Recorder struct {
 
 	// Each kind is read by one at a time, so that its counters stay in order.
 	kubeletTurn, serverTurn, meterTurn sync.Mutex
-	servers                            [][]results.APIServerSample
-	processes                          []results.Process
-	// beforeStops is covered by meterTurn.
-	beforeStops []float64
 	// peaksReset is set if the kernel's high-water marks count from the launch.
 	peaksReset bool
 
 	kubeletDebt, serverDebt time.Duration
 }
 
-// Begin takes the readings that the later ones are measured against.
-func Begin(ctx context.Context, t Trial) *Recorder {
-	// A provider that cannot see the processes does not know how many servers there are.
-	unseen := len(t.Servers) == 0 && t.Meter == nil
+func newRecorder(t Trial) *Recorder {
 	if len(t.Servers) == 0 {
 		t.Servers = []kubernetes.Interface{t.Client}
 	}
-	r := &Recorder{
+	return &Recorder{
 		reader: reader{client: t.Client, excused: t.InOutage}, trial: t, begun: time.Now(),
 		servers:  make([][]results.APIServerSample, len(t.Servers)),
 		kubelets: map[string]*results.Kubelet{}, profiles: map[string][]byte{}, cpuPieces: map[string][][]byte{},
 	}
-	if unseen && !r.hasOneServer(ctx) {
+}
+
+// Begin takes the readings that the later ones are measured against.
+func Begin(ctx context.Context, t Trial) *Recorder {
+	r := newRecorder(t)
+	// A provider that cannot see the processes does not know how many servers there are.
+	if len(t.Servers) == 0 && t.Meter == nil && !r.hasOneServer(ctx) {
 		// The others count as one that was never read.
 		r.servers = append(r.servers, nil)
 	}
@@ -111,9 +114,9 @@ func (r *Recorder) ReadWatches(ctx context.Context) { r.readServers(ctx) }
 
 // Read takes readings just before a process is stopped, as it takes its counters with it.
 func (r *Recorder) Read(ctx context.Context) {
-	r.meterTurn.Lock()
+	r.guard.Lock()
 	r.beforeStops = append(r.beforeStops, r.now())
-	r.meterTurn.Unlock()
+	r.guard.Unlock()
 	// In an outage the scrapes may hang, and the stop does not wait for them.
 	r.readMeter(ctx)
 	r.scrapeAll(ctx)
@@ -160,18 +163,16 @@ func (r *Recorder) End(ctx context.Context, launch time.Time) (*results.Evidence
 	if err != nil {
 		r.fail("the pods' last state", err)
 	}
-	e := &results.Evidence{APIServer: r.servers[0], MoreAPIServers: r.servers[1:], Processes: r.processes, Waiting: pods.waiting, Surveyed: pods.at}
-	e.BeforeStops = r.beforeStops
-	for _, node := range r.nodes() {
-		k := r.kubelets[node]
-		k.Config = r.config(ctx, node)
-		if census := pods.nodes[node]; census != nil {
+	e := r.SoFar(launch)
+	e.Waiting, e.Surveyed = pods.waiting, pods.at
+	for i := range e.Kubelets {
+		k := &e.Kubelets[i]
+		k.Config = r.config(ctx, k.Node)
+		if census := pods.nodes[k.Node]; census != nil {
 			k.Demand = census.Demand(pods.at)
 		}
-		e.Kubelets = append(e.Kubelets, *k)
 	}
 	err = r.storeProfiles(ctx, e)
-	shift(e, r.begun.Sub(launch).Seconds())
 	notes := r.notes()
 	if len(r.trial.Nodes) > maxNodes {
 		notes = append(notes, fmt.Sprintf("of %d nodes, metrics were read from %d", len(r.trial.Nodes), len(e.Kubelets)))
@@ -183,22 +184,23 @@ func (r *Recorder) End(ctx context.Context, launch time.Time) (*results.Evidence
 func (r *Recorder) scrapeAll(ctx context.Context) (kubeletCost, serverCost time.Duration) {
 	r.kubeletTurn.Lock()
 	defer r.kubeletTurn.Unlock()
-	var group errgroup.Group
-	group.SetLimit(sideBySide)
-	for i, node := range r.nodes() {
-		group.Go(func() error {
-			if cost := r.readKubelet(ctx, node); i == 0 {
-				kubeletCost = cost
-			}
-			return nil
-		})
-	}
-	serverCost = r.readServers(ctx)
-	_ = group.Wait() // Failures are notes.
+	var servers sync.WaitGroup
+	servers.Go(func() { serverCost = r.readServers(ctx) })
+	nodes := r.nodes()
+	workqueue.ParallelizeUntil(ctx, sideBySide, len(nodes), func(i int) {
+		if cost := r.readKubelet(ctx, nodes[i]); i == 0 {
+			kubeletCost = cost
+		}
+	})
+	servers.Wait()
 	return kubeletCost, serverCost
 }
 
 func (r *Recorder) now() float64 { return time.Since(r.begun).Seconds() }
+
+func (r *Recorder) reading(n int) results.Reading {
+	return results.Reading{At: r.now(), Value: float64(n)}
+}
 
 func (r *Recorder) nodes() []string {
 	r.guard.Lock()
@@ -213,14 +215,13 @@ func (r *Recorder) update(node string, change func(*results.Kubelet)) {
 }
 
 func (r *Recorder) readKubelet(ctx context.Context, node string) time.Duration {
-	sample, size, ok := r.kubeletSample(ctx, node)
+	found := func(d measure.Dumps) bool { return d.Kubelets != nil }
+	dumps, cost, ok := r.scrape(ctx, "kubelet metrics", r.proxy(node, "metrics"), found)
 	if ok {
-		r.update(node, func(k *results.Kubelet) {
-			sample.At = r.now()
-			k.Samples = append(k.Samples, sample)
-		})
+		dumps.Kubelets[0].At = r.now()
+		r.update(node, func(k *results.Kubelet) { k.Samples = append(k.Samples, dumps.Kubelets[0].KubeletSample) })
 	}
-	return scrapeCost(size)
+	return cost
 }
 
 func (r *Recorder) readServers(ctx context.Context) (cost time.Duration) {
@@ -228,12 +229,14 @@ func (r *Recorder) readServers(ctx context.Context) (cost time.Duration) {
 	defer r.serverTurn.Unlock()
 	samples := map[int]results.APIServerSample{}
 	for i, server := range r.trial.Servers {
-		sample, size, ok := r.serverSample(ctx, server)
-		if cost += scrapeCost(size); ok {
+		sample, spent, ok := r.serverSample(ctx, server)
+		if cost += spent; ok {
 			sample.At = r.now()
 			samples[i] = sample
 		}
 	}
+	r.guard.Lock()
+	defer r.guard.Unlock()
 	at := r.now()
 	for i, sample := range samples {
 		// Samples count as one moment's, unless a later server was slow to answer.
@@ -257,8 +260,10 @@ func (r *Recorder) readMeter(ctx context.Context) time.Duration {
 	if err != nil {
 		r.fail("the components' CPU and memory", err)
 	}
+	r.guard.Lock()
 	for _, u := range usage {
-		i := slices.IndexFunc(r.processes, func(p results.Process) bool { return p.Machine == u.Machine && p.Component == u.Component })
+		same := func(p results.Process) bool { return p.Machine == u.Machine && p.Component == u.Component }
+		i := slices.IndexFunc(r.processes, same)
 		if i < 0 {
 			i, r.processes = len(r.processes), append(r.processes, results.Process{Machine: u.Machine, Component: u.Component})
 		}
@@ -269,13 +274,12 @@ func (r *Recorder) readMeter(ctx context.Context) time.Duration {
 			p.PeakMemoryBytes = append(p.PeakMemoryBytes, results.Reading{At: at, Value: float64(u.PeakMemoryBytes)})
 		}
 	}
+	r.guard.Unlock()
 	for _, node := range r.nodes() {
 		if mounts, err := r.trial.Meter.Mounts(ctx, node); err != nil {
 			r.fail("the nodes' mount tables", err)
 		} else {
-			r.update(node, func(k *results.Kubelet) {
-				k.Mounts = append(k.Mounts, results.Reading{At: r.now(), Value: float64(mounts)})
-			})
+			r.update(node, func(k *results.Kubelet) { k.Mounts = append(k.Mounts, r.reading(mounts)) })
 		}
 	}
 	return time.Since(start)
@@ -291,11 +295,8 @@ func (r *Recorder) profileStall(ctx context.Context, launch time.Time, profiled 
 	}
 	node := stalled[i]
 	profiled[node] = true
-	if stacks := r.goroutines(ctx, node); stacks != nil {
+	if stacks := r.readQueue(ctx, node); stacks != nil {
 		r.profiles[results.ProfileName(node, "goroutines.txt")] = stacks
-		r.update(node, func(k *results.Kubelet) {
-			k.Queued = append(k.Queued, results.Reading{At: r.now(), Value: float64(queued(stacks))})
-		})
 	}
 	// A process takes one CPU profile at a time.
 	if !r.trial.Profile {
@@ -324,31 +325,39 @@ func (r *Recorder) stalledNodes(launch time.Time) (nodes []string) {
 	return nodes
 }
 
-// shift moves every reading by some seconds, and rounds it down to a millisecond.
-func shift(e *results.Evidence, by float64) {
+// SoFar returns a copy of the counters and gauges that have been read until now.
+// Their times count from the launch, and are rounded down to a millisecond.
+func (r *Recorder) SoFar(launch time.Time) *results.Evidence {
+	r.guard.Lock()
+	defer r.guard.Unlock()
+	by := r.begun.Sub(launch).Seconds()
 	move := func(at *float64) { *at = math.Floor((*at+by)*1000) / 1000 }
-	moveAll := func(lists ...[]results.Reading) {
-		for _, readings := range lists {
-			for i := range readings {
-				move(&readings[i].At)
-			}
-		}
+	moved := func(all []results.Reading) []results.Reading {
+		return changed(all, func(r *results.Reading) { move(&r.At) })
 	}
-	for _, k := range e.Kubelets {
-		moveAll(k.Mounts, k.Queued)
-		for i := range k.Samples {
-			move(&k.Samples[i].At)
-		}
+	servers := changed(r.servers, func(samples *[]results.APIServerSample) {
+		*samples = changed(*samples, func(s *results.APIServerSample) { move(&s.At) })
+	})
+	e := &results.Evidence{APIServer: servers[0], MoreAPIServers: servers[1:]}
+	e.BeforeStops = changed(r.beforeStops, move)
+	e.Processes = changed(r.processes, func(p *results.Process) {
+		p.CPUSeconds, p.MemoryBytes = moved(p.CPUSeconds), moved(p.MemoryBytes)
+		p.PeakMemoryBytes = moved(p.PeakMemoryBytes)
+	})
+	for _, node := range slices.Sorted(maps.Keys(r.kubelets)) {
+		k := *r.kubelets[node]
+		k.Mounts, k.Queued = moved(k.Mounts), moved(k.Queued)
+		k.Samples = changed(k.Samples, func(s *results.KubeletSample) { move(&s.At) })
+		e.Kubelets = append(e.Kubelets, k)
 	}
-	for _, samples := range e.Servers() {
-		for i := range samples {
-			move(&samples[i].At)
-		}
+	return e
+}
+
+// changed returns a copy of a list, with a change made to each item.
+func changed[T any](list []T, change func(*T)) []T {
+	list = slices.Clone(list)
+	for i := range list {
+		change(&list[i])
 	}
-	for _, p := range e.Processes {
-		moveAll(p.CPUSeconds, p.MemoryBytes, p.PeakMemoryBytes)
-	}
-	for i := range e.BeforeStops {
-		move(&e.BeforeStops[i])
-	}
+	return list
 }
