@@ -1,13 +1,13 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
-	"github.com/podstall/podstall/internal/stats"
-
 	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/reports/render/chart"
@@ -72,20 +72,13 @@ func axisUnit(u quantity.Unit) (suffix string, size float64) {
 	return "", 1
 }
 
-// An extent is the span of the finite values that it has been shown.
-type extent struct {
-	low, high float64
-	used      bool
-}
+// An extent is the span of the finite, positive values that it has been shown.
+type extent struct{ low, high float64 }
 
 func (e *extent) include(values ...float64) {
 	for _, v := range values {
-		switch {
-		case math.IsInf(v, 0) || v <= 0:
-		case e.used:
-			e.low, e.high = min(e.low, v), max(e.high, v)
-		default:
-			*e = extent{v, v, true}
+		if v > 0 && !math.IsInf(v, 1) {
+			e.low, e.high = min(cmp.Or(e.low, v), v), max(e.high, v)
 		}
 	}
 }
@@ -175,7 +168,7 @@ func ratioChart(result *compare.Result, limit float64) render.Figure {
 		Title: "Ratio to the baseline", Caption: fmt.Sprintf("Of the %s. The line is the ratio's interval.", result.Title()),
 		Height: rowHeight * len(rows), Y: chart.Rows(len(rows)),
 	}
-	span := extent{0.9, 1.1, true}
+	span := extent{0.9, 1.1}
 	if limit != noLimit {
 		span.include(limit)
 		c.Rules = []chart.Rule{{X: limit, Text: fmt.Sprintf("limit %g×", limit)}}

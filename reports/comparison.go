@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/internal/stats"
-
 	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/render"

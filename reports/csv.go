@@ -10,13 +10,12 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/podstall/podstall/reports/diagnose/phase"
-
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/diagnose/phase"
 	"github.com/podstall/podstall/reports/render/escape"
 )
 
@@ -46,7 +45,7 @@ func (v *view) writeCSV(w io.Writer) error {
 	if err := csv.NewWriter(w).WriteAll([][]string{columns}); err != nil {
 		return err
 	}
-	trials := slices.Concat(mapped(v.variants, func(vr *variant) []*trial { return vr.trials })...)
+	trials := gather(v.variants, func(vr *variant) []*trial { return vr.trials })
 	for some := range slices.Chunk(trials, runtime.GOMAXPROCS(0)) {
 		texts := make([]bytes.Buffer, len(some))
 		inParallel(some, func(t *trial) { t.sheet(plan, string(termsCell)).write(&texts[slices.Index(some, t)], columns) })

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	mathstats "github.com/aclements/go-moremath/stats"
+	summaries "github.com/montanaflynn/stats"
 
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
@@ -31,6 +32,11 @@ type growthPoint struct {
 
 func (p growthPoint) log() float64 { return math.Log((p.Value.Low + p.Value.High) / 2) }
 
+// sizes returns the number at each point, sorted.
+func (c curve) sizes() []float64 {
+	return slices.Sorted(slices.Values(mapped(c.Points, func(p growthPoint) float64 { return p.At })))
+}
+
 // A powerLaw is value = Factor × number^Exponent, with the exponent's 95% interval.
 type powerLaw struct {
 	Exponent float64 `json:"exponent"`
@@ -56,15 +62,11 @@ func fitPowerLaw(points []growthPoint) (_ *powerLaw, unfit string) {
 	if len(xs) < 3 || len(unique(xs)) < 2 {
 		return nil, "too few trials"
 	}
-	meanX, meanY := mathstats.Mean(xs), mathstats.Mean(ys)
-	var xx, xy, yy float64
-	for i := range xs {
-		dx, dy := xs[i]-meanX, ys[i]-meanY
-		xx, xy, yy = xx+dx*dx, xy+dx*dy, yy+dy*dy
-	}
+	xx, yy := mathstats.Variance(xs), mathstats.Variance(ys)
+	xy, _ := summaries.Covariance(xs, ys) // It fails only for lists that are empty or differ in length.
 	slope, freedom := xy/xx, float64(len(xs)-2)
 	margin := tMargin(freedom, max(0, yy-slope*xy)/freedom/xx)
-	return &powerLaw{slope, slope - margin, slope + margin, math.Exp(meanY - slope*meanX)}, ""
+	return &powerLaw{slope, slope - margin, slope + margin, math.Exp(mathstats.Mean(ys) - slope*mathstats.Mean(xs))}, ""
 }
 
 // A contrast sets a curve against the first of its number and quantity, at the
@@ -82,15 +84,10 @@ func contrastOf(c, first curve) *contrast {
 	if c.Fit == nil || first.Fit == nil {
 		return nil
 	}
-	logsAt := func(c curve, at float64) (logs []float64) {
-		for _, p := range c.Points {
-			if p.At == at {
-				logs = append(logs, p.log())
-			}
-		}
-		return logs
+	logsAt := func(c curve, at float64) []float64 {
+		return mapped(where(c.Points, func(p growthPoint) bool { return p.At == at }), growthPoint.log)
 	}
-	for _, at := range slices.Backward(slices.Sorted(slices.Values(mapped(c.Points, func(p growthPoint) float64 { return p.At })))) {
+	for _, at := range slices.Backward(c.sizes()) {
 		a, b := logsAt(c, at), logsAt(first, at)
 		if len(a) < 2 || len(b) < 2 {
 			continue

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/internal/stats"
-
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/render"
 )
 

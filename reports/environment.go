@@ -14,6 +14,7 @@ import (
 
 	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/fields"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/scenarios"
@@ -150,7 +151,7 @@ func settingsOf(s scenarios.Scenario) listing {
 }
 
 func flatten[T any](into listing, prefix string, value T) {
-	for name, field := range fieldsOf(value) {
+	for name, field := range fields.Members(value) {
 		switch {
 		case bytes.HasPrefix(field, []byte(`{"`)):
 			flatten(into, prefix+name+".", field)
@@ -162,21 +163,12 @@ func flatten[T any](into listing, prefix string, value T) {
 	}
 }
 
-// fieldsOf returns the members of a value's JSON, or nil if that is not an object.
-func fieldsOf[T any](value T) map[string]json.RawMessage {
-	var fields map[string]json.RawMessage
-	if data, err := json.Marshal(value); err != nil || json.Unmarshal(data, &fields) != nil {
-		return nil
-	}
-	return fields
-}
-
 func (v *view) host() render.Table {
 	m, h := v.run.Manifest, v.run.Host
 	t := render.Table{Head: []string{"Fact", "Value"}}
 	add := func(fact string, parts ...string) {
-		if parts = slices.DeleteFunc(parts, func(s string) bool { return s == "" }); len(parts) > 0 {
-			t.Add(fact, strings.Join(parts, ", "))
+		if value := joined(", ", parts...); value != "" {
+			t.Add(fact, value)
 		}
 	}
 	add("System", h.Release, h.OS+"/"+h.Arch)
@@ -200,7 +192,7 @@ func (v *view) host() render.Table {
 
 func (v *view) binaries() render.Table {
 	t := render.Table{Head: []string{"Program", "Version", "Source", "SHA-256"}}
-	for _, b := range unique(slices.Concat(mapped(v.variants, func(vr *variant) []results.Binary { return vr.Binaries })...)) {
+	for _, b := range unique(gather(v.variants, func(vr *variant) []results.Binary { return vr.Binaries })) {
 		t.Add(b.Name, b.Version, orNone(b.Source), orNone(b.SHA256))
 	}
 	return t

@@ -34,7 +34,7 @@ func Export(dir string, run *results.Run, options Options) ([]string, error) {
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 || dir == "" {
 		return nil, fmt.Errorf("cannot export to %q; name a folder that is new or empty", dir)
 	}
-	v, err := newPublicView(run, options)
+	v, err := newView(run, options)
 	if err != nil {
 		return nil, err
 	}

@@ -144,7 +144,7 @@ func TestBuiltInScenariosLoseNothing(t *testing.T) {
 		check(t, err)
 		const line = "a wholly unheard-of remark"
 		for _, options := range []Options{{}, {Redact: true}} {
-			v, err := newPublicView(runOfPlan(plan, line), options)
+			v, err := newView(runOfPlan(plan, line), options)
 			check(t, err)
 			// No export can hold the files and programs of the host.
 			if lost := v.redactor.Lost(); len(lost) > 0 && len(plan.HostAccess()) == 0 {

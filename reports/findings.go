@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/internal/stats"
-
 	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/diagnose/finding"
 	"github.com/podstall/podstall/reports/render"
@@ -86,7 +85,7 @@ func (v *view) findingTopics() (all blocks) {
 			all = blocks{render.Paragraph("No cause was found. The notes say what was seen, and what could not be read.")}
 		}
 	}
-	leads := slices.Concat(mapped(v.validTrials(), func(t *trial) []finding.Lead { return t.diagnosis.Leads })...)
+	leads := gather(v.validTrials(), func(t *trial) []finding.Lead { return t.diagnosis.Leads })
 	return append(all, finding.Leads(unique(leads)))
 }
 
@@ -113,13 +112,12 @@ func (v *view) notes() []string {
 	if v.gated() {
 		notes = append(notes, v.comparison().Warnings...)
 	}
-	var pairs []string
 	for _, t := range v.validTrials() {
-		if note := release.ContainerdNote(t.Versions.Kubelet, t.Versions.Containerd); note != "" {
-			pairs = append(pairs, note)
+		note := release.ContainerdNote(t.Versions.Kubelet, t.Versions.Containerd)
+		if note != "" && !slices.Contains(notes, note) {
+			notes = append(notes, note)
 		}
 	}
-	notes = append(notes, unique(pairs)...)
 	// What keeps a trial from counting comes first, as a long list is cut short.
 	var first, others []string
 	trials := map[string][]*trial{}
@@ -157,7 +155,7 @@ func (v *view) name(trials []*trial) string {
 	}
 	var parts []string
 	for _, vr := range v.variants {
-		own := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.Variant != vr.Name })
+		own := where(trials, func(t *trial) bool { return t.Variant == vr.Name })
 		switch rounds := mapped(own, func(t *trial) string { return fmt.Sprint(t.Round) }); len(own) {
 		case 0:
 		case 1:

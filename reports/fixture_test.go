@@ -7,10 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/diagnose/finding"
 	"github.com/podstall/podstall/reports/diagnose/phase"
-
-	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -95,6 +94,7 @@ func withOperator(run *results.Run) *results.Run {
 // depend on the rules of diagnosis.
 func viewWith(t testing.TB, run *results.Run, options Options, found finding.Finding) *view {
 	t.Helper()
+	options.KeepValues = true
 	v, err := newView(run, options)
 	check(t, err)
 	v.diagnosed.Do(func() {})

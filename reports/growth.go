@@ -135,14 +135,15 @@ func growthChart(curves []curve) render.Block {
 			c.Marks = append(c.Marks, chart.Mark{Series: series, Point: chart.Point{X: p.At, Y: p.Value.Low / size}, Tip: p.Value.Format(q.Unit), Hollow: !p.Value.Bounded()})
 		}
 		if fit := curve.Fit; fit != nil {
-			ats := mapped(curve.Points, func(p growthPoint) float64 { return p.At })
-			c.Lines = append(c.Lines, chart.Line{Series: series, Points: mapped([]float64{slices.Min(ats), slices.Max(ats)}, func(at float64) chart.Point {
+			on := func(at float64) chart.Point {
 				y := fit.Factor * math.Pow(at, fit.Exponent) / size
 				ys.include(y)
 				return chart.Point{X: at, Y: y}
-			})})
+			}
+			ends := []chart.Point{on(curve.sizes()[0]), on(slices.Max(curve.sizes()))}
+			c.Lines = append(c.Lines, chart.Line{Series: series, Points: ends})
 		}
-		c.Legend = append(c.Legend, chart.Entry{Series: series, Text: strings.TrimPrefix(curve.Where+": exponent "+curve.exponent(), ": ")})
+		c.Legend = append(c.Legend, chart.Entry{Series: series, Text: joined(": ", curve.Where, "exponent "+curve.exponent())})
 	}
 	c.X, c.Y = chart.Log(xs.low, xs.high, ""), chart.Log(ys.low, ys.high, suffix)
 	return render.Figure{Chart: c}

@@ -73,8 +73,8 @@ func isPodTime(q quantity.Quantity) bool {
 // injected states which stalls were provoked.
 func (v *view) injected() (notices blocks) {
 	var inOperator []string
-	for i := range v.run.Trials {
-		if o := v.run.Trials[i].Operator; o != nil && o.InjectedFault != "" && o.InjectedFault != "none" {
+	for _, t := range v.run.Trials {
+		if o := t.Operator; o != nil && o.InjectedFault != "" && o.InjectedFault != "none" {
 			inOperator = append(inOperator, o.InjectedFault)
 		}
 	}

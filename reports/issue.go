@@ -20,7 +20,7 @@ func (v *view) writeMarkdown(w io.Writer) error {
 		doc.Sections = append(doc.Sections, render.Section{Title: title, Blocks: body})
 	}
 	under := func(in place) blocks {
-		return slices.Concat(mapped(v.document(in).Sections, func(s render.Section) blocks { return s.Blocks })...)
+		return gather(v.document(in).Sections, func(s render.Section) blocks { return s.Blocks })
 	}
 	add("What happened?", under(underWhatHappened)...)
 	add("What did you expect to happen?", render.Paragraph(v.expected()))
@@ -103,7 +103,7 @@ kubectl apply -f setup.yaml
 kubectl create -f pods.yaml
 kubectl get pods --all-namespaces --watch`},
 	}
-	if beyond := slices.Concat(mapped(v.variants, func(vr *variant) []string { return beyondManifests(vr.Scenario) })...); len(beyond) > 0 {
+	if beyond := gather(v.variants, func(vr *variant) []string { return beyondManifests(vr.Scenario) }); len(beyond) > 0 {
 		steps = append(steps, render.Paragraph(fmt.Sprintf("Those files leave out the scenario's %s.", words.And(unique(beyond)))))
 	}
 	return steps

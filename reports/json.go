@@ -5,15 +5,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/podstall/podstall/reports/diagnose/finding"
-	"github.com/podstall/podstall/reports/diagnose/phase"
-
-	"github.com/podstall/podstall/internal/stats"
-
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/diagnose/finding"
+	"github.com/podstall/podstall/reports/diagnose/phase"
 	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -79,45 +77,33 @@ func (v *view) writeJSON(w io.Writer) error {
 		if i := slices.IndexFunc(v.profiled(), func(p *profiled) bool { return p.name == vr.Name }); i >= 0 {
 			j.Hot = v.profiled()[i].hot()
 		}
-		j.Trials = mapped(vr.trials, func(t *trial) jsonTrial {
-			return jsonTrial{
-				t.Trial, append([]finding.Finding{}, t.diagnosis.Findings...), t.diagnosis.Leads,
-				t.measurements(), t.bounds(), t.phaseTimes(),
-			}
-		})
+		j.Trials = mapped(vr.trials, newJSONTrial)
 		return j
 	})
 	return render.JSON(w, out)
 }
 
-func (t *trial) measurements() map[quantity.Name][]*float64 {
-	all := map[quantity.Name][]*float64{}
+func newJSONTrial(t *trial) jsonTrial {
+	j := jsonTrial{
+		t.Trial, append([]finding.Finding{}, t.diagnosis.Findings...), t.diagnosis.Leads,
+		map[quantity.Name][]*float64{}, map[quantity.Name][][2]*float64{}, t.phaseTimes(),
+	}
 	for _, q := range quantity.All() {
-		if values := t.values(q.Name); len(values) > 0 {
-			all[q.Name] = mapped(values, func(v measure.Value) *float64 {
-				if !v.Exact() {
-					return nil
-				}
-				return new(rounded(v.Low))
+		values := measure.Ranges(t.values(q.Name))
+		if len(values) == 0 {
+			continue
+		}
+		j.Measurements[q.Name] = mapped(values, func(r stats.Range) *float64 {
+			if !r.Exact() {
+				return nil
+			}
+			return new(rounded(r.Low))
+		})
+		if slices.Contains(j.Measurements[q.Name], nil) {
+			j.Bounds[q.Name] = mapped(values, func(r stats.Range) [2]*float64 {
+				return [2]*float64{new(rounded(r.Low)), stats.Finite(rounded(r.High))}
 			})
 		}
 	}
-	return all
-}
-
-func (t *trial) bounds() map[quantity.Name][][2]*float64 {
-	all := map[quantity.Name][][2]*float64{}
-	for _, q := range quantity.All() {
-		values := t.values(q.Name)
-		if !slices.ContainsFunc(values, func(v measure.Value) bool { return !v.Exact() }) {
-			continue
-		}
-		all[q.Name] = mapped(values, func(v measure.Value) [2]*float64 {
-			if !v.Bounded() {
-				return [2]*float64{new(rounded(v.Low)), nil}
-			}
-			return [2]*float64{new(rounded(v.Low)), new(rounded(v.High))}
-		})
-	}
-	return all
+	return j
 }

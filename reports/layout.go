@@ -1,6 +1,8 @@
 package reports
 
 import (
+	"embed"
+	"encoding/json"
 	"fmt"
 	"io"
 
@@ -70,6 +72,20 @@ func (v *view) document(in place) render.Document {
 		}
 	}
 	return doc
+}
+
+//go:embed assets
+var assets embed.FS
+
+// widget gives data, which holds only strings and finite numbers, to the script of this name in assets.
+func widget[T any](name, dataID string, data T) blocks {
+	read := func(extension string) string {
+		text, _ := assets.ReadFile("assets/" + name + extension) // They are built in.
+		return string(text)
+	}
+	w := render.Widget{Name: dataID, Markup: read(".html"), Style: read(".css"), Script: read(".js")}
+	w.Data, _ = json.Marshal(data)
+	return blocks{w}
 }
 
 // subtitle says how the run was made.

@@ -16,15 +16,12 @@ func (v *view) gatesTable() render.Table {
 		var types []string
 		times := map[string][]stats.Range{}
 		for _, tr := range vr.valid {
-			for i := range tr.Pods {
-				if !tr.shows(&tr.Pods[i]) {
-					continue
-				}
-				for _, g := range tr.Pods[i].Gates {
+			for _, p := range tr.shownPods {
+				for _, g := range p.Gates {
 					if times[g.Type] == nil {
 						types = append(types, g.Type)
 					}
-					times[g.Type] = append(times[g.Type], elapsed(0, g.Opened, tr.Pods[i].ObservedFor))
+					times[g.Type] = append(times[g.Type], elapsed(0, g.Opened, p.ObservedFor))
 				}
 			}
 		}

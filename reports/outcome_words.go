@@ -3,7 +3,6 @@ package reports
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/words"
@@ -89,16 +88,17 @@ func symptomHeadlines(run *results.Run) []render.Headline {
 	var h render.Headline
 	switch {
 	case len(hit) > 0 && len(missed) > 0:
-		h = render.Headline{Label: "Reproduced", Text: fmt.Sprintf("The symptom showed on %s, and was not seen on %s.", words.And(hit), words.And(missed))}
+		h.Label = "Reproduced"
+		h.Text = fmt.Sprintf("The symptom showed on %s, and was not seen on %s.", words.And(hit), words.And(missed))
 	case len(hit) > 0:
-		h = render.Headline{Label: "Reproduced", Text: fmt.Sprintf("The symptom showed on %s.", words.And(hit))}
+		h.Label, h.Text = "Reproduced", fmt.Sprintf("The symptom showed on %s.", words.And(hit))
 	case len(missed) > 0:
-		h = render.Headline{Label: "Not reproduced", Text: fmt.Sprintf("The symptom was not seen on %s.", words.And(missed))}
+		h.Label, h.Text = "Not reproduced", fmt.Sprintf("The symptom was not seen on %s.", words.And(missed))
 	case len(untold) == 0:
 		return nil
 	}
 	if len(untold) > 0 {
-		h.Text = strings.TrimSpace(fmt.Sprintf("%s No trial of %s could tell whether the symptom showed.", h.Text, words.Or(untold)))
+		h.Text = joined(" ", h.Text, "No trial of "+words.Or(untold)+" could tell whether the symptom showed.")
 		// A healthy control says nothing of the variant that could not be judged.
 		if len(hit) == 0 {
 			h.Label = "Cannot tell"

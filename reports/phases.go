@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/podstall/podstall/reports/diagnose/phase"
-
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/reports/diagnose/phase"
 	"github.com/podstall/podstall/reports/render"
 )
 
@@ -53,12 +52,9 @@ func (v *view) phases() blocks {
 	tallies := mapped(v.variants, func(vr *variant) tally {
 		sum := tally{byPhase: map[phase.Phase]float64{}}
 		for _, t := range vr.valid {
-			for i, spans := range t.spans {
-				if !t.shows(&t.Pods[i]) {
-					continue
-				}
+			for i := range t.shownPods {
 				sum.pods++
-				for _, s := range spans {
+				for _, s := range t.spans[i] {
 					sum.byPhase[s.Phase] += s.To - s.From
 					sum.whole += s.To - s.From
 				}

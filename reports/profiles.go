@@ -1,8 +1,6 @@
 package reports
 
 import (
-	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,15 +17,6 @@ import (
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/reports/render/escape"
-)
-
-var (
-	//go:embed assets/flame.html
-	flameMarkup string
-	//go:embed assets/flame.css
-	flameStyle string
-	//go:embed assets/flame.js
-	flameScript string
 )
 
 // A profiled variant holds the sum of its kubelets' profiles.
@@ -183,7 +172,7 @@ func (v *view) flameGraph() blocks {
 		}
 		return newFrame("all", roots, scales, floors)
 	}
-	data, _ := json.Marshal(struct { // It holds only strings and finite numbers.
+	return widget("flame", "frames", struct {
 		Variants   []string `json:"variants"`
 		Comparable []bool   `json:"comparable"`
 		CPU        frame    `json:"cpu"`
@@ -194,7 +183,6 @@ func (v *view) flameGraph() blocks {
 		graph(func(p *profiled) (*measure.CallTree, int) { return &p.cpu, p.trials }),
 		graph(func(p *profiled) (*measure.CallTree, int) { return &p.heap, p.heaps }),
 	})
-	return blocks{render.Widget{Name: "frames", Markup: flameMarkup, Style: flameStyle, Script: flameScript, Data: data}}
 }
 
 // newFrame joins the variants' nodes for one function, of which some may be nil.

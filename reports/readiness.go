@@ -7,29 +7,27 @@ import (
 	"github.com/podstall/podstall/internal/words"
 )
 
-// readyPods counts the pods that became ready and did not end up unready, and all pods.
-func readyPods(trials ...*trial) (ready, all int) {
+// podsWhere returns those that tables count and that keep accepts, and the number that tables count.
+func podsWhere(trials []*trial, keep func(*results.Pod) bool) (pods []*results.Pod, all int) {
 	for _, t := range trials {
-		for i := range t.Pods {
-			if p := &t.Pods[i]; t.shows(p) {
-				if all++; p.Healthy() {
-					ready++
-				}
+		for _, p := range t.shownPods {
+			if all++; keep(p) {
+				pods = append(pods, p)
 			}
 		}
 	}
-	return ready, all
+	return pods, all
+}
+
+// readyPods counts the pods that became ready and did not end up unready, and all pods.
+func readyPods(trials ...*trial) (ready, all int) {
+	pods, all := podsWhere(trials, (*results.Pod).Healthy)
+	return len(pods), all
 }
 
 // lostPods returns the pods that had been ready, and were unready when their trial ended.
-func lostPods(trials ...*trial) (lost []*results.Pod) {
-	for _, t := range trials {
-		for i := range t.Pods {
-			if p := &t.Pods[i]; t.shows(p) && p.LostReady != nil {
-				lost = append(lost, p)
-			}
-		}
-	}
+func lostPods(trials ...*trial) []*results.Pod {
+	lost, _ := podsWhere(trials, func(p *results.Pod) bool { return p.LostReady != nil })
 	return lost
 }
 

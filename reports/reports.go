@@ -7,7 +7,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/compare"
@@ -79,7 +78,7 @@ func (f Format) write(w io.Writer, r report) error {
 func Write(w io.Writer, run *results.Run, format Format, options Options) error {
 	// Of the formats, only Markdown is made for posting.
 	options.KeepValues = options.KeepValues || format != Markdown
-	v, err := newPublicView(run, options)
+	v, err := newView(run, options)
 	if err != nil {
 		return err
 	}
@@ -108,22 +107,4 @@ func buffered(w io.Writer, write func(io.Writer) error) error {
 		return err
 	}
 	return out.Flush()
-}
-
-func mapped[A, B any](in []A, f func(A) B) []B {
-	out := make([]B, len(in))
-	for i, v := range in {
-		out[i] = f(v)
-	}
-	return out
-}
-
-// unique drops repeats and keeps the order.
-func unique[T comparable](values []T) []T {
-	seen := make(map[T]bool, len(values))
-	return slices.DeleteFunc(slices.Clone(values), func(v T) bool {
-		repeat := seen[v]
-		seen[v] = true
-		return repeat
-	})
 }

@@ -197,7 +197,7 @@ func TestRedactionLeavesNoNameAndChangesNoFigure(t *testing.T) {
 		t.Error("redaction changed the caller's run")
 	}
 
-	plain, err := newView(run, Options{})
+	plain, err := newView(run, Options{KeepValues: true})
 	check(t, err)
 	redacted, err := newView(run, Options{Redact: true})
 	check(t, err)

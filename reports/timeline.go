@@ -58,7 +58,7 @@ func (v *view) timelines() blocks {
 	}
 	var charts render.Columns
 	for _, title := range titles {
-		if t := byTitle[title]; t.span.used || title == podsStarted {
+		if t := byTitle[title]; t.span.high > 0 || title == podsStarted {
 			t.X, t.Y, t.Legend = chart.Linear(duration.high, " s"), chart.Linear(t.span.high, t.suffix), legend
 			charts = append(charts, render.Figure{Chart: t.Chart})
 		}
@@ -128,8 +128,8 @@ func readingsOf[S any](samples []S, read func(S) (at float64, value *float64)) (
 
 func (t *trial) starts() []results.Reading {
 	var moments []float64
-	for i := range t.Pods {
-		if p := &t.Pods[i]; p.Started != nil && t.shows(p) {
+	for _, p := range t.shownPods {
+		if p.Started != nil {
 			moments = append(moments, p.Created+*p.Started)
 		}
 	}

@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/reports/diagnose/finding"
-
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/diagnose/finding"
 	"github.com/podstall/podstall/reports/render"
 )
 

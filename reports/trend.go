@@ -89,9 +89,6 @@ type trends struct {
 // WriteTrend follows each quantity over many runs, and marks where it shifted.
 // The format is Text, Markdown, HTML or JSON.
 func WriteTrend(w io.Writer, runs []*results.Run, format Format, options Options) error {
-	if !slices.Contains([]Format{Text, Markdown, HTML, JSON}, format) {
-		return fmt.Errorf("a trend cannot be written as %q; use text, markdown, html or json", format)
-	}
 	t, err := newTrends(runs, options)
 	if err != nil {
 		return err
@@ -103,14 +100,17 @@ func WriteTrend(w io.Writer, runs []*results.Run, format Format, options Options
 		return render.HTML(w, t.document())
 	case Markdown:
 		return render.Markdown(w, t.document())
+	case Text:
+		return render.Terminal{Color: options.Color}.Write(w, t.document())
 	}
-	return render.Terminal{Color: options.Color}.Write(w, t.document())
+	return fmt.Errorf("a trend cannot be written as %q; use text, markdown, html or json", format)
 }
 
 func newTrends(runs []*results.Run, options Options) (*trends, error) {
 	if options.Redact {
 		return nil, errors.New("a trend names run folders, and cannot be redacted")
 	}
+	options.KeepValues = true
 	t := &trends{Changes: []change{}}
 	seen, anyValid := map[string]string{}, false
 	for _, run := range slices.SortedStableFunc(slices.Values(runs), func(a, b *results.Run) int { return a.StartedAt.Compare(b.StartedAt) }) {
@@ -291,8 +291,10 @@ func (h *history) quantities() []quantity.Quantity {
 }
 
 func (h *history) measuring(q quantity.Quantity) []*trendEntry {
-	return slices.DeleteFunc(slices.Clone(h.entries), func(e *trendEntry) bool {
-		value, ok := e.Values[q.Name]
-		return !ok || value == stats.AtLeast(0)
-	})
+	return where(h.entries, func(e *trendEntry) bool { return e.measured(q) })
+}
+
+func (e *trendEntry) measured(q quantity.Quantity) bool {
+	value, ok := e.Values[q.Name]
+	return ok && value != stats.AtLeast(0)
 }

@@ -28,7 +28,7 @@ func (t *trends) document() render.Document {
 			ratio = stats.Figure(*c.Ratio) + "×"
 		}
 		shifts.Add(c.History, name, q.Unit.Format(c.From), q.Unit.Format(c.To), ratio, c.Before, c.After,
-			orNone(together(c.Versions, c.Setting)))
+			orNone(joined("; ", c.Versions, c.Setting)))
 	}
 	doc := render.Of(t.headline(), shifts, render.Titled("Failures", render.List(t.Failures)),
 		render.Titled("What could hide a shift", render.List(t.Doubts)), render.Titled("Notes", render.List(t.Notes)))
@@ -60,29 +60,17 @@ func trendTitle(q quantity.Quantity) string {
 	return fmt.Sprintf("%s, %s", q.Name, trendStat(q))
 }
 
-// together joins the lists that are not empty.
-func together(versions, setting string) string {
-	if versions == "" || setting == "" {
-		return versions + setting
-	}
-	return versions + "; " + setting
-}
-
 func (t *trends) headline() render.Headline {
+	metrics := unique(mapped(t.Changes, func(c change) string { return string(c.Metric) }))
+	const unmarked = "No shift is marked, but "
 	h := render.Headline{Label: strings.ToUpper(string(t.Outcome[:1])) + string(t.Outcome[1:])}
-	switch t.Outcome {
-	case trendShifted:
-		metrics := unique(mapped(t.Changes, func(c change) string { return string(c.Metric) }))
-		h.Text = fmt.Sprintf("%s, in %s.", words.Count(len(t.Changes), "shift"), words.And(metrics))
-	case trendFailing:
-		h.Text = "No shift is marked, but some trials crashed or had pods that stalled."
-	case trendTooFewRuns:
-		h.Text = fmt.Sprintf("No shift is marked, but with fewer than %d runs only a very large one would be.", enoughRuns)
-	case trendCannotTell:
-		h.Text = "No shift is marked, but these runs could hide one."
-	case trendSteady:
-		h.Text = "No quantity shifted by more than its noise between runs, and a lasting doubling is ruled out."
-	}
+	h.Text = map[trendOutcome]string{
+		trendShifted:    fmt.Sprintf("%s, in %s.", words.Count(len(t.Changes), "shift"), words.And(metrics)),
+		trendFailing:    unmarked + "some trials crashed or had pods that stalled.",
+		trendTooFewRuns: unmarked + fmt.Sprintf("with fewer than %d runs only a very large one would be.", enoughRuns),
+		trendCannotTell: unmarked + "these runs could hide one.",
+		trendSteady:     "No quantity shifted by more than its noise between runs, and a lasting doubling is ruled out.",
+	}[t.Outcome]
 	if len(t.Histories) > 1 {
 		h.Text += fmt.Sprintf(" Other variants and workloads are kept apart, in %d histories.", len(t.Histories))
 	}

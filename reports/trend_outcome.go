@@ -97,8 +97,7 @@ func (t *trends) weigh(h *history, q quantity.Quantity) {
 	}
 	// A newer podstall may measure more, so the runs before the first value lack nothing.
 	unknown := where(h.entries[slices.Index(h.entries, entries[0]):], func(e *trendEntry) bool {
-		value, ok := e.Values[q.Name]
-		return !ok || value == stats.AtLeast(0) || vague(value) && !sampled
+		return !e.measured(q) || vague(e.Values[q.Name]) && !sampled
 	})
 	if h.couldHide(unknown) {
 		t.doubt(h, "%s was not measured, or only to a wide range, %s", q.Name, h.locate(unknown))
@@ -163,7 +162,8 @@ func (h *history) locate(runs []*trendEntry) string {
 		text = fmt.Sprintf("in %d runs from %s to %s", len(runs), first.run.Dir, last.run.Dir)
 	}
 	if i := slices.Index(h.entries, first); i > 0 {
-		if changed := together(first.since(h.entries[i-1])); changed != "" {
+		versions, setting := first.since(h.entries[i-1])
+		if changed := joined("; ", versions, setting); changed != "" {
 			text += "; changed at " + first.run.Dir + ": " + changed
 		}
 	}

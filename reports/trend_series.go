@@ -67,9 +67,7 @@ func (s trendSeries) rulesOutDoubling() bool {
 
 func (s trendSeries) changes(alpha float64) (all []change) {
 	bounds := slices.Concat([]int{0}, findShifts(s.logs(finestTime), alpha), []int{len(s.values)})
-	level := func(i int) float64 {
-		return stats.NewDistribution(mapped(s.values[bounds[i]:bounds[i+1]], stats.Exactly)).Median().Low
-	}
+	level := func(i int) float64 { return median(s.values[bounds[i]:bounds[i+1]]) }
 	for i := 1; i < len(bounds)-1; i++ {
 		before, after := s.entries[bounds[i]-1], s.entries[bounds[i]]
 		c := change{
@@ -115,8 +113,4 @@ func (h *history) changesOf(q quantity.Quantity, alpha float64) []change {
 		all[i].Worst = true
 	}
 	return all
-}
-
-func where(entries []*trendEntry, keep func(*trendEntry) bool) []*trendEntry {
-	return slices.DeleteFunc(slices.Clone(entries), func(e *trendEntry) bool { return !keep(e) })
 }

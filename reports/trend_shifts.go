@@ -4,6 +4,7 @@ import (
 	"math"
 
 	mathstats "github.com/aclements/go-moremath/stats"
+	summaries "github.com/montanaflynn/stats"
 )
 
 const (
@@ -90,7 +91,6 @@ func rulesOutStep(logs []float64, size, alpha float64) bool {
 // both before and after them. Left in, one such run passes for noise so large that
 // it hides any shift. The first and the last run have only one side, and are never outliers.
 func findOutliers(logs []float64) (indexes []int) {
-	median := func(values []float64) float64 { return mathstats.Sample{Xs: values}.Quantile(0.5) }
 	var moves []float64
 	for i := 1; i < len(logs); i++ {
 		moves = append(moves, math.Abs(logs[i]-logs[i-1]))
@@ -105,6 +105,12 @@ func findOutliers(logs []float64) (indexes []int) {
 		}
 	}
 	return indexes
+}
+
+// median is NaN for no values.
+func median(values []float64) float64 {
+	middle, _ := summaries.Median(values)
+	return middle
 }
 
 // deviations returns the running sums of the deviations from the mean, and the sum of their squares.

@@ -11,15 +11,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/podstall/podstall/reports/diagnose/finding"
-
-	"github.com/podstall/podstall/internal/stats"
-
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/diagnose/finding"
 	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/reports/render/chart"
 	"github.com/podstall/podstall/scenarios"
@@ -316,7 +314,7 @@ func TestOneChartHasTheLimiterOfEveryRelease(t *testing.T) {
 		}
 		check(t, draft.SetEvidence(&results.Evidence{Kubelets: []results.Kubelet{{Node: "acme-node", Samples: samples}}}))
 	})
-	v, err := newView(run, Options{})
+	v, err := newView(run, Options{KeepValues: true})
 	check(t, err)
 	limiter := v.timelines()[0].(render.Columns)[1].(render.Figure)
 	if waits := mapped(limiter.Lines, func(l chart.Line) float64 { return l.Points[0].Y }); !slices.Equal(waits, []float64{58, 0.01}) {

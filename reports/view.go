@@ -3,14 +3,8 @@ package reports
 import (
 	"cmp"
 	"fmt"
-	"runtime"
 	"slices"
-	"strings"
 	"sync"
-
-	"github.com/podstall/podstall/reports/diagnose/phase"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
@@ -19,6 +13,7 @@ import (
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/diagnose"
+	"github.com/podstall/podstall/reports/diagnose/phase"
 	"github.com/podstall/podstall/reports/internal/redact"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -62,7 +57,7 @@ type trial struct {
 	source measure.Observations
 	// batch is the one to which tables are kept, if any.
 	batch     string
-	kept      map[quantity.Name][]stats.Range
+	kept      map[selection][]stats.Range
 	diagnosis diagnose.Diagnosis
 	// split is shared by the diagnosis and the tables.
 	split phase.Splitter
@@ -72,13 +67,8 @@ type trial struct {
 	unread []string
 }
 
+// newView removes the user's values, unless the options keep them.
 func newView(stored *results.Run, options Options) (*view, error) {
-	options.KeepValues = true
-	return newPublicView(stored, options)
-}
-
-// newPublicView removes the user's values, unless the options keep them.
-func newPublicView(stored *results.Run, options Options) (*view, error) {
 	if err := checkBatch(stored, options.Batch); err != nil {
 		return nil, err
 	}
@@ -106,7 +96,7 @@ func newPublicView(stored *results.Run, options Options) (*view, error) {
 			}
 			t := &trial{
 				Trial: &v.run.Trials[i], stored: &stored.Trials[i], source: measure.From(&v.measured.Trials[i]),
-				split: phase.Once(&stored.Trials[i]), batch: v.options.Batch, kept: map[quantity.Name][]stats.Range{},
+				split: phase.Once(&stored.Trials[i]), batch: v.options.Batch, kept: map[selection][]stats.Range{},
 			}
 			if vr.trials = append(vr.trials, t); t.Valid {
 				vr.valid = append(vr.valid, t)
@@ -167,35 +157,45 @@ func (t *trial) values(name quantity.Name) []measure.Value {
 	return values
 }
 
-// ranges returns the values that tables show. Several ask for them, so they are kept.
-func (t *trial) ranges(name quantity.Name) []stats.Range {
-	ranges, known := t.kept[name]
-	if !known {
-		ranges = t.rangesIn(t.batch, name)
-		t.kept[name] = ranges
-	}
-	return ranges
+// A selection is the values of one quantity, in one batch or in all.
+type selection struct {
+	batch string
+	name  quantity.Name
 }
 
+// ranges returns the values that tables show.
+func (t *trial) ranges(name quantity.Name) []stats.Range { return t.rangesIn(t.batch, name) }
+
+// rangesIn keeps its answer, as several tables and charts ask for the same.
 func (t *trial) rangesIn(batch string, name quantity.Name) []stats.Range {
-	values := t.values(name)
-	if q := name.Quantity(); q.HasBatch() {
-		values = measure.InBatch(values, batch)
+	key := selection{batch, name}
+	if _, known := t.kept[key]; !known {
+		values := t.values(name)
+		if name.Quantity().HasBatch() {
+			values = measure.InBatch(values, batch)
+		}
+		t.kept[key] = measure.Ranges(values)
 	}
-	return measure.Ranges(values)
+	return t.kept[key]
 }
 
 func (t *trial) distribution(name quantity.Name) stats.Distribution {
 	return stats.NewDistribution(t.ranges(name))
 }
 
-// shows reports whether tables count a pod.
-func (t *trial) shows(p *results.Pod) bool { return t.batch == "" || p.Batch == t.batch }
+// shownPods yields the pods that tables count, with their indexes.
+func (t *trial) shownPods(yield func(int, *results.Pod) bool) {
+	for i := range t.Pods {
+		if p := &t.Pods[i]; (t.batch == "" || p.Batch == t.batch) && !yield(i, p) {
+			return
+		}
+	}
+}
 
 // pool holds the values of all valid trials. It describes, and never judges.
 func (vr *variant) pool(name quantity.Name) stats.Distribution {
 	if _, ok := vr.pools[name]; !ok {
-		vr.pools[name] = stats.NewDistribution(slices.Concat(mapped(vr.valid, func(t *trial) []stats.Range { return t.ranges(name) })...))
+		vr.pools[name] = stats.NewDistribution(gather(vr.valid, func(t *trial) []stats.Range { return t.ranges(name) }))
 	}
 	return vr.pools[name]
 }
@@ -245,9 +245,7 @@ func (vr *variant) versions() results.Versions {
 	if len(trials) == 0 {
 		trials = vr.trials
 	}
-	collect := func(field func(*trial) string) string {
-		return strings.Join(slices.DeleteFunc(unique(mapped(trials, field)), func(s string) bool { return s == "" }), ",")
-	}
+	collect := func(field func(*trial) string) string { return joined(",", unique(mapped(trials, field))...) }
 	return results.Versions{
 		Kubernetes: collect(func(t *trial) string { return t.Versions.Kubernetes }),
 		Kubelet:    collect(func(t *trial) string { return t.Versions.Kubelet }),
@@ -256,19 +254,7 @@ func (vr *variant) versions() results.Versions {
 }
 
 func (v *view) validTrials() []*trial {
-	return slices.Concat(mapped(v.variants, func(vr *variant) []*trial { return vr.valid })...)
-}
-
-func inParallel[T any](items []T, do func(T)) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, item := range items {
-		group.Go(func() error {
-			do(item)
-			return nil
-		})
-	}
-	_ = group.Wait() // No task fails.
+	return gather(v.variants, func(vr *variant) []*trial { return vr.valid })
 }
 
 // diagnose reads each valid trial's evidence.

@@ -1,27 +1,14 @@
 package reports
 
 import (
-	_ "embed"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/reports/diagnose/phase"
-
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/reports/render"
+	"github.com/podstall/podstall/reports/diagnose/phase"
 	"github.com/podstall/podstall/reports/render/escape"
-)
-
-var (
-	//go:embed assets/waterfall.html
-	waterfallMarkup string
-	//go:embed assets/waterfall.css
-	waterfallStyle string
-	//go:embed assets/waterfall.js
-	waterfallScript string
 )
 
 // A waterfall is what the page's script draws. Its times are whole milliseconds
@@ -85,14 +72,13 @@ func (v *view) waterfall() blocks {
 	longest := 0.0
 	for i, t := range v.validTrials() {
 		w.Trials = append(w.Trials, newWaterfallTrial(t))
-		for j := range t.Pods {
-			if wait := elapsed(0, t.Pods[j].Ready, t.Pods[j].ObservedFor).Low; wait > longest && t.shows(&t.Pods[j]) {
+		for _, p := range t.shownPods {
+			if wait := elapsed(0, p.Ready, p.ObservedFor).Low; wait > longest {
 				longest, w.First = wait, i
 			}
 		}
 	}
-	data, _ := json.Marshal(w) // It holds only strings and integers.
-	return blocks{render.Widget{Name: "pods", Markup: waterfallMarkup, Style: waterfallStyle, Script: waterfallScript, Data: data}}
+	return widget("waterfall", "pods", w)
 }
 
 func newWaterfallTrial(t *trial) waterfallTrial {
@@ -104,11 +90,7 @@ func newWaterfallTrial(t *trial) waterfallTrial {
 		}),
 	}
 	order := phase.All()
-	for i := range t.Pods {
-		p := &t.Pods[i]
-		if !t.shows(p) {
-			continue
-		}
+	for i, p := range t.shownPods {
 		row := waterfallPod{
 			Name: escape.Terminal(p.Name), Namespace: escape.Terminal(p.Namespace), Node: escape.Terminal(p.Node),
 			Outcome: p.Outcome, Created: millis(p.Created), Spans: make([]int, 0, 2*len(t.spans[i])),
@@ -138,11 +120,9 @@ func waterfallLocks(t *trial) []waterfallLock {
 	}
 	// A recreated pod has its old name, so only the UID finds the row.
 	rows, shown := map[string]int{}, 0
-	for i := range t.Pods {
-		if t.shows(&t.Pods[i]) {
-			shown++
-			rows[t.Pods[i].UID] = shown
-		}
+	for _, p := range t.shownPods {
+		shown++
+		rows[p.UID] = shown
 	}
 	add := func(w results.Wait, held bool) {
 		locks = append(locks, waterfallLock{

@@ -65,6 +65,14 @@ func IsPatch(t reflect.Type) bool { return Is[json.RawMessage](t) }
 // IsNull reports whether a JSON value is null, or absent.
 func IsNull(value json.RawMessage) bool { return len(value) == 0 || string(value) == "null" }
 
+// Members returns the members of a value's JSON, or nil if that is not an object.
+func Members[T any](value T) (members map[string]json.RawMessage) {
+	if data, err := json.Marshal(value); err != nil || json.Unmarshal(data, &members) != nil {
+		return nil
+	}
+	return members
+}
+
 // ItemName is what a path calls the item of a list: its name, if it has one.
 func ItemName(item reflect.Value) (string, bool) {
 	if item.Kind() != reflect.Struct {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/fields"
 	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/scenarios/fieldclass"
 )
@@ -55,7 +56,7 @@ func hasValues(stored *results.Run) bool {
 	r.readScenarios(all)
 	// A matrix or a variant may also have a value that another one overrode.
 	for _, s := range all {
-		for _, public := range fieldsOf(r.scenario(s)) {
+		for _, public := range fields.Members(r.scenario(s)) {
 			r.Key(string(public))
 		}
 	}
@@ -127,9 +128,9 @@ func scenarioOf(variants []results.Variant, s scenarios.Scenario) scenarios.Scen
 	expect := s.Expect
 	s = variants[0].Scenario
 	s.Expect = expect
-	base := fieldsOf(s)
+	base := fields.Members(s)
 	for i, v := range variants {
-		set := fieldsOf(v.Scenario)
+		set := fields.Members(v.Scenario)
 		for name := range base {
 			if set[name] == nil {
 				set[name] = json.RawMessage("null")
@@ -146,13 +147,4 @@ func scenarioOf(variants []results.Variant, s scenarios.Scenario) scenarios.Scen
 		s.Variants = append(s.Variants, scenarios.Variant{Name: name, Set: set})
 	}
 	return s
-}
-
-// fieldsOf returns the members of a value's JSON, or nil if that is not an object.
-func fieldsOf[T any](value T) map[string]json.RawMessage {
-	var fields map[string]json.RawMessage
-	if data, err := json.Marshal(value); err != nil || json.Unmarshal(data, &fields) != nil {
-		return nil
-	}
-	return fields
 }

@@ -76,7 +76,7 @@ func (r *Redactor) Key(text string) string {
 		return r.Quote(text)
 	}
 	for _, w := range word.FindAllString(text, -1) {
-		if _, ok := r.aliases[w]; !ok {
+		if !r.has(w) {
 			r.remember(w, w)
 		}
 	}

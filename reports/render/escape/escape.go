@@ -14,7 +14,8 @@ import (
 // Terminal returns one line, with anything that could steer a terminal or
 // reorder text written out as a Go escape.
 func Terminal(s string) string {
-	if isPlain(s) {
+	// Nearly all names are printable ASCII.
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r >= unicode.MaxASCII }) {
 		return s
 	}
 	s = strings.ToValidUTF8(s, "\uFFFD")
@@ -30,16 +31,6 @@ func Terminal(s string) string {
 		}
 	}
 	return out.String()
-}
-
-// isPlain reports whether s is printable ASCII, as nearly all names are.
-func isPlain(s string) bool {
-	for i := range len(s) {
-		if s[i] < ' ' || s[i] >= unicode.MaxASCII {
-			return false
-		}
-	}
-	return true
 }
 
 // Lines returns the lines of a text, each as Terminal does.
