@@ -49,10 +49,11 @@ func (v *view) writeBenchstat(w io.Writer) error {
 
 func (c comparison) writeBenchstat(w io.Writer) error {
 	for _, result := range c.Each() {
-		name := strings.TrimSuffix("compare-"+result.Gate.Batch, "-")
+		g := result.Gate
+		name := strings.TrimSuffix("compare-"+g.Batch, "-")
 		for _, side := range sides(result) {
 			for _, value := range side.Values {
-				fmt.Fprintln(w, benchmarkName(name, side.Name)+benchmarkValue(value, result.Gate.Metric.Quantity(), result.Gate.Stat))
+				fmt.Fprintln(w, benchmarkName(name, side.Name)+benchmarkValue(value, g.Metric.Quantity(), g.Stat))
 			}
 		}
 	}

@@ -100,7 +100,7 @@ func (v *view) distributionChart(q quantity.Quantity) chart.Chart {
 		d, series := vr.pool(q.Name), chart.Series(i)
 		seen, legend := d.Finished(), vr.Name
 		if d.Len() == 0 {
-			c.Legend = append(c.Legend, chart.Entry{Series: series, Text: legend + ": " + notMeasured})
+			c.Name(series, legend+": "+notMeasured)
 			continue
 		}
 		points := make([]chart.Point, 1, len(seen)+2)
@@ -112,13 +112,13 @@ func (v *view) distributionChart(q quantity.Quantity) chart.Chart {
 			c.Beyond, legend = "never", vr.Name+": "+unfinished(q, d)
 			span.include(d.Stat(stats.Max).Low / size)
 			points = append(points, chart.Point{X: math.Inf(1), Y: 100})
-			c.Marks = append(c.Marks, chart.Mark{Series: series, Point: chart.Point{X: math.Inf(1), Y: 100}, Tip: legend, Hollow: true})
+			c.Mark(series, chart.Point{X: math.Inf(1), Y: 100}, legend, true)
 		}
 		if median := d.Stat(stats.P50); median.Exact() {
-			c.Marks = append(c.Marks, chart.Mark{Series: series, Point: chart.Point{X: median.Low / size, Y: 50}, Tip: vr.Name + ": p50 " + median.Format(q.Unit)})
+			c.Mark(series, chart.Point{X: median.Low / size, Y: 50}, vr.Name+": p50 "+median.Format(q.Unit), false)
 		}
 		c.Lines = append(c.Lines, chart.Line{Series: series, Points: points, Steps: true})
-		c.Legend = append(c.Legend, chart.Entry{Series: series, Text: legend})
+		c.Name(series, legend)
 	}
 	c.X = chart.Fit(span.low, span.high, suffix)
 	c.Caption = fmt.Sprintf("One value for each %s of all valid trials. Further left is less.", q.Per) + scaleNote(c.X)
@@ -129,7 +129,7 @@ func (v *view) distributionChart(q quantity.Quantity) chart.Chart {
 func spreadChart(g scenarios.Gate, sides []compare.Side) render.Figure {
 	unit := g.Metric.Quantity().Unit
 	suffix, size := axisUnit(unit)
-	c := chart.Chart{Title: fmt.Sprintf("The %s of each trial", g.Title()), Height: rowHeight * len(sides), Y: chart.Rows(len(sides))}
+	c := chart.Chart{Title: "The " + g.Title() + " of each trial", Height: rowHeight * len(sides), Y: chart.Rows(len(sides))}
 	var span extent
 	for row, side := range sides {
 		c.Labels = append(c.Labels, chart.Label{Y: -float64(row), Text: side.Name})
@@ -141,7 +141,7 @@ func spreadChart(g scenarios.Gate, sides []compare.Side) render.Figure {
 			// Marks take turns on three heights, so that equal values do not hide each other.
 			stagger := []float64{0, -0.07, 0.07}[i%3]
 			at := chart.Point{X: value.High / size, Y: stagger - float64(row)}
-			c.Marks = append(c.Marks, chart.Mark{Series: chart.Series(row), Point: at, Tip: side.Name + ": " + value.Format(unit), Hollow: !value.Bounded()})
+			c.Mark(chart.Series(row), at, side.Name+": "+value.Format(unit), !value.Bounded())
 		}
 	}
 	if limit, ok := g.Limit(); ok {
@@ -165,7 +165,7 @@ func ratioChart(result *compare.Result, limit float64) render.Figure {
 		return render.Figure{}
 	}
 	c := chart.Chart{
-		Title: "Ratio to the baseline", Caption: fmt.Sprintf("Of the %s. The line is the ratio's interval.", result.Title()),
+		Title: "Ratio to the baseline", Caption: "Of the " + result.Title() + ". The line is the ratio's interval.",
 		Height: rowHeight * len(rows), Y: chart.Rows(len(rows)),
 	}
 	span := extent{0.9, 1.1}
@@ -175,7 +175,8 @@ func ratioChart(result *compare.Result, limit float64) render.Figure {
 	}
 	all := sides(result)
 	for row, r := range rows {
-		y, series := -float64(row), chart.Series(slices.IndexFunc(all, func(s compare.Side) bool { return s.Name == r.Candidate.Name }))
+		y := -float64(row)
+		series := chart.Series(slices.IndexFunc(all, func(s compare.Side) bool { return s.Name == r.Candidate.Name }))
 		span.include(r.Interval.Low, r.Interval.High)
 		if !r.Interval.Bounded() {
 			c.Beyond = "∞"
@@ -185,8 +186,9 @@ func ratioChart(result *compare.Result, limit float64) render.Figure {
 			at.X = r.Ratio.High
 		}
 		c.Labels = append(c.Labels, chart.Label{Y: y, Text: r.Candidate.Name + ": " + r.RatioText()})
-		c.Lines = append(c.Lines, chart.Line{Series: series, Points: []chart.Point{{X: r.Interval.Low, Y: y}, {X: r.Interval.High, Y: y}}})
-		c.Marks = append(c.Marks, chart.Mark{Series: series, Point: at, Tip: r.RatioText() + ", " + r.IntervalText(), Hollow: !r.Ratio.Exact()})
+		ends := []chart.Point{{X: r.Interval.Low, Y: y}, {X: r.Interval.High, Y: y}}
+		c.Lines = append(c.Lines, chart.Line{Series: series, Points: ends})
+		c.Mark(series, at, r.RatioText()+", "+r.IntervalText(), !r.Ratio.Exact())
 	}
 	c.X = chart.Log(span.low, span.high, "×")
 	return render.Figure{Chart: c}

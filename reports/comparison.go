@@ -22,7 +22,8 @@ type comparison struct {
 
 func (c comparison) document() render.Document {
 	warnings := render.List(mapped(c.Warnings, func(w string) string { return "Warning: " + w }))
-	return render.Of(slices.Concat(blocks{gateHeadline(c.Result), gateCharts(c.Result)}, verdictTables(c.Result), blocks{warnings})...)
+	top := blocks{gateHeadline(c.Result), gateCharts(c.Result)}
+	return render.Of(slices.Concat(top, verdictTables(c.Result), blocks{warnings})...)
 }
 
 func (c comparison) writeText(w io.Writer) error {
@@ -70,7 +71,8 @@ func ratioNote(result *compare.Result) render.Footnote {
 	if !slices.ContainsFunc(result.Comparisons, func(c compare.Comparison) bool { return !c.MediansAgree() }) {
 		return ""
 	}
-	return "The ratio is estimated from all trials. They vary a lot, so it differs from the ratio of the two typical values."
+	return "The ratio is estimated from all trials. " +
+		"They vary a lot, so it differs from the ratio of the two typical values."
 }
 
 // comparisonTable has the verdict in its last column.
@@ -83,7 +85,7 @@ func comparisonTable(result *compare.Result) render.Table {
 	if result.Gate.Metric.Quantity().Unit != quantity.Seconds {
 		stalled = "Far above usual"
 	}
-	t := render.Table{Head: []string{"Variant", "Trials", stalled, heading, "Ratio", "Interval", "Verdict"}}
+	t := newTable("Variant", "Trials", stalled, heading, "Ratio", "Interval", "Verdict")
 	add := func(s compare.Side, rest ...string) {
 		value := none
 		if s.Trials > 0 {

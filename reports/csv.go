@@ -22,7 +22,8 @@ import (
 // csvColumns begins with those of the first release, in their order.
 func csvColumns() []string {
 	return unique(slices.Concat(
-		[]string{"variant", "trial", "pod", "started", "ready", "valid", "outcome", "batch", "namespace", "node", "uid", "created", "scheduled"},
+		[]string{"variant", "trial", "pod", "started", "ready", "valid", "outcome", "batch"},
+		[]string{"namespace", "node", "uid", "created", "scheduled"},
 		// With these, compare knows what the table lacks, and judges it as it would the run.
 		[]string{"plannedTrials", "gateErrorRate", "trialRows", "saturated", "profiled"},
 		quantity.Names(), mapped(phase.All(), phaseColumn),
@@ -48,7 +49,8 @@ func (v *view) writeCSV(w io.Writer) error {
 	trials := gather(v.variants, func(vr *variant) []*trial { return vr.trials })
 	for some := range slices.Chunk(trials, runtime.GOMAXPROCS(0)) {
 		texts := make([]bytes.Buffer, len(some))
-		inParallel(some, func(t *trial) { t.sheet(plan, string(termsCell)).write(&texts[slices.Index(some, t)], columns) })
+		inParallel(some,
+			func(t *trial) { t.sheet(plan, string(termsCell)).write(&texts[slices.Index(some, t)], columns) })
 		for i := range texts {
 			if _, err := texts[i].WriteTo(w); err != nil {
 				return err
@@ -90,7 +92,8 @@ func (t *trial) sheet(plan compare.Plan, terms string) *sheet {
 		}),
 		compare.TermsColumn: {terms},
 	}, usual: map[string]string{
-		"variant": escape.Cell(t.Variant), "trial": strconv.Itoa(t.Round), "valid": strconv.FormatBool(t.Valid && len(t.Pods) > 0),
+		"variant": escape.Cell(t.Variant), "trial": strconv.Itoa(t.Round),
+		"valid":     strconv.FormatBool(t.Valid && len(t.Pods) > 0),
 		"saturated": strconv.FormatBool(t.Saturated), "profiled": strconv.FormatBool(t.Profiled),
 		"plannedTrials": strconv.Itoa(plan.Rounds), "gateErrorRate": strconv.FormatFloat(plan.ErrorRate, 'g', -1, 64),
 		"crashed": strconv.FormatBool(t.Crash != nil), "unperformed": strconv.FormatBool(len(t.Unperformed()) > 0),
@@ -167,13 +170,15 @@ func (c comparison) writeCSV(w io.Writer) error {
 				}
 			}
 			rows = append(rows, []string{
-				baseline, escape.Cell(c.Candidate.Name), string(c.Verdict), ratio, low, high, decimal(c.Confidence), escape.Cell(c.String()),
+				baseline, escape.Cell(c.Candidate.Name), string(c.Verdict), ratio, low, high,
+				decimal(c.Confidence), escape.Cell(c.String()),
 				string(result.Gate.Metric), string(result.Gate.Stat), escape.Cell(result.Gate.Batch),
 			})
 		}
 	}
 	if e := c.Expect; e != nil {
-		rows = append(rows, []string{"", "", string(e.Verdict), "", "", "", "", escape.Cell(e.String()), "expect", "", ""})
+		rows = append(rows,
+			[]string{"", "", string(e.Verdict), "", "", "", "", escape.Cell(e.String()), "expect", "", ""})
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

@@ -93,7 +93,8 @@ func contrastOf(c, first curve) *contrast {
 			continue
 		}
 		na, nb := float64(len(a)), float64(len(b))
-		gap, va, vb, margin := mathstats.Mean(a)-mathstats.Mean(b), mathstats.Variance(a)/na, mathstats.Variance(b)/nb, 0.0
+		gap, margin := mathstats.Mean(a)-mathstats.Mean(b), 0.0
+		va, vb := mathstats.Variance(a)/na, mathstats.Variance(b)/nb
 		if va+vb > 0 {
 			margin = tMargin((va+vb)*(va+vb)/(va*va/(na-1)+vb*vb/(nb-1)), va+vb)
 		}

@@ -25,7 +25,8 @@ func (v *view) differences() blocks {
 	components, _ := v.components()
 	differing, changed := v.settings()
 	return blocks{
-		render.Titled("All that differs between the variants (with the start of each program's SHA-256)", components, differing),
+		render.Titled("All that differs between the variants (with the start of each program's SHA-256)",
+			components, differing),
 		render.Titled("Other settings that are not podstall's default", changed),
 	}
 }
@@ -38,7 +39,7 @@ func (v *view) environment() blocks {
 }
 
 func (v *view) versions() render.Table {
-	t := render.Table{Head: []string{"Variant", "API server", "Kubelet", "containerd"}}
+	t := newTable("Variant", "API server", "Kubelet", "containerd")
 	for _, vr := range v.variants {
 		read := vr.versions()
 		t.Add(vr.Name, orNone(read.Kubernetes), orNone(read.Kubelet), orNone(read.Containerd))
@@ -121,7 +122,8 @@ func defaultsFor(s scenarios.Scenario) listing {
 			one := func(r scenarios.References) scenarios.References { return scenarios.References{Count: min(r.Count, 1)} }
 			return scenarios.Batch{
 				Name: b.Name, PVCs: one(b.PVCs), PullSecrets: one(b.PullSecrets),
-				Secrets: scenarios.Objects{References: one(b.Secrets.References)}, ConfigMaps: scenarios.Objects{References: one(b.ConfigMaps.References)},
+				Secrets:    scenarios.Objects{References: one(b.Secrets.References)},
+				ConfigMaps: scenarios.Objects{References: one(b.ConfigMaps.References)},
 			}
 		}),
 	}
@@ -133,7 +135,8 @@ func defaultsFor(s scenarios.Scenario) listing {
 		return nil // Listing a default does less harm than hiding a change.
 	}
 	defaults := settingsOf(plan.Cases[0].Scenario)
-	maps.DeleteFunc(defaults, func(path, _ string) bool { return strings.HasSuffix(path, ".count") || path == "operator.manages" })
+	maps.DeleteFunc(defaults,
+		func(path, _ string) bool { return strings.HasSuffix(path, ".count") || path == "operator.manages" })
 	return defaults
 }
 
@@ -165,7 +168,7 @@ func flatten[T any](into listing, prefix string, value T) {
 
 func (v *view) host() render.Table {
 	m, h := v.run.Manifest, v.run.Host
-	t := render.Table{Head: []string{"Fact", "Value"}}
+	t := newTable("Fact", "Value")
 	add := func(fact string, parts ...string) {
 		if value := joined(", ", parts...); value != "" {
 			t.Add(fact, value)
@@ -191,7 +194,7 @@ func (v *view) host() render.Table {
 }
 
 func (v *view) binaries() render.Table {
-	t := render.Table{Head: []string{"Program", "Version", "Source", "SHA-256"}}
+	t := newTable("Program", "Version", "Source", "SHA-256")
 	for _, b := range unique(gather(v.variants, func(vr *variant) []results.Binary { return vr.Binaries })) {
 		t.Add(b.Name, b.Version, orNone(b.Source), orNone(b.SHA256))
 	}
@@ -208,7 +211,7 @@ func (v *view) repeatCommand() string {
 		args = append(args, "--parallel", fmt.Sprint(v.run.Parallel))
 	}
 	for _, flag := range []string{"--any-node", "--allow-host-access", "--profile"} {
-		if slices.Contains(v.command, flag) {
+		if slices.Contains(v.stored.Command, flag) {
 			args = append(args, flag)
 		}
 	}
@@ -232,5 +235,6 @@ func (v *view) repeat() blocks {
 	if len(v.run.Command) == 0 {
 		return v.recipe()
 	}
-	return append(v.recipe(), render.Footnote("This run was started as: podstall "+shellescape.QuoteCommand(v.run.Command)))
+	return append(v.recipe(),
+		render.Footnote("This run was started as: podstall "+shellescape.QuoteCommand(v.run.Command)))
 }

@@ -68,7 +68,8 @@ func (v *view) findingTopics() (all blocks) {
 	v.diagnose()
 	worstFirst := slices.SortedStableFunc(slices.Values(v.variants), func(a, b *variant) int {
 		x, y := a.pool(quantity.Ready), b.pool(quantity.Ready)
-		return cmp.Or(b.rate.Hits-a.rate.Hits, y.Unfinished()-x.Unfinished(), cmp.Compare(y.Stat(stats.P95).Low, x.Stat(stats.P95).Low))
+		return cmp.Or(b.rate.Hits-a.rate.Hits, y.Unfinished()-x.Unfinished(),
+			cmp.Compare(y.Stat(stats.P95).Low, x.Stat(stats.P95).Low))
 	})
 	for _, vr := range worstFirst {
 		found := vr.findings()
@@ -76,7 +77,7 @@ func (v *view) findingTopics() (all blocks) {
 			all = append(all, f.topic(vr))
 		}
 		if len(found) == 0 && vr.rate.Hits > 0 {
-			all = append(all, render.Paragraph(fmt.Sprintf("The symptom showed on %s, for a cause that podstall cannot name from the evidence.", vr.Name)))
+			all = append(all, paragraphf("The symptom showed on %s, for a cause that podstall cannot name from the evidence.", vr.Name))
 		}
 	}
 	if len(all) == 0 && len(v.validTrials()) > 0 {
@@ -129,7 +130,8 @@ func (v *view) notes() []string {
 				own = append(own, "the machine was saturated, so other work may have slowed the pods")
 			}
 			if t.Profiled {
-				own = append(own, "profiled, which costs the kubelet some CPU; compare it only with other profiled trials")
+				own = append(own,
+					"profiled, which costs the kubelet some CPU; compare it only with other profiled trials")
 			}
 			others = append(others, own...)
 			grave := t.Unperformed()

@@ -16,7 +16,7 @@ import (
 // curves has a family for each number of the matrix and each quantity, with a
 // curve for each setting of the rest.
 func (v *view) curves() (families [][]curve) {
-	if !v.hasMatrix {
+	if len(v.stored.Scenario.Matrix) == 0 {
 		return nil
 	}
 	differing, _ := v.settings()
@@ -35,7 +35,9 @@ func (v *view) curves() (families [][]curve) {
 				for _, i := range group {
 					// No power of zero is a size, so that variant is left out.
 					if at, _ := strconv.ParseFloat(axis[1+i], 64); at > 0 {
-						c.Points = append(c.Points, mapped(v.variants[i].largest(q.Name), func(r stats.Range) growthPoint { return growthPoint{at, r} })...)
+						for _, value := range v.variants[i].largest(q.Name) {
+							c.Points = append(c.Points, growthPoint{at, value})
+						}
 					}
 				}
 				if !slices.ContainsFunc(c.Points, func(p growthPoint) bool { return p.Value.High > 0 }) {
@@ -70,7 +72,8 @@ func (v *view) alongside(axis []string, settings [][]string) [][]int {
 func (v *view) sharedName(group []int) string {
 	parts := strings.Split(v.variants[group[0]].Name, ",")
 	for _, i := range group {
-		parts = slices.DeleteFunc(parts, func(part string) bool { return !slices.Contains(strings.Split(v.variants[i].Name, ","), part) })
+		own := strings.Split(v.variants[i].Name, ",")
+		parts = where(parts, func(part string) bool { return slices.Contains(own, part) })
 	}
 	return strings.Join(parts, ",")
 }
@@ -98,19 +101,20 @@ func follows(setting, leader []string) bool {
 }
 
 func (v *view) growth() blocks {
-	t := render.Table{Head: []string{"Quantity", "Grows with", "Where", "Exponent (95% interval)", "Against the first (95% interval)"}}
+	t := newTable("Quantity", "Grows with", "Where", "Exponent (95% interval)", "Against the first (95% interval)")
 	for _, c := range slices.Concat(v.curves()...) {
 		against := none
 		if k := c.Contrast; k != nil {
-			against = fmt.Sprintf("%s× at %g (%s to %s)", stats.Figure(k.Ratio), k.At, stats.Figure(k.Low), stats.Figure(k.High))
+			against = fmt.Sprintf("%s× at %g (%s to %s)",
+				stats.Figure(k.Ratio), k.At, stats.Figure(k.Low), stats.Figure(k.High))
 		}
 		t.Add(string(c.Quantity), c.Path, orNone(c.Where), c.exponent(), against)
 	}
 	if len(t.Rows) == 0 {
 		return nil
 	}
-	return blocks{t, render.Footnote("Of each trial's largest value. An exponent of 1 is in proportion, and 2 with the square. " +
-		"A fixed cost lowers it, and it holds only for the sizes that were run.")}
+	return blocks{t, render.Footnote("Of each trial's largest value. An exponent of 1 is in proportion, " +
+		"and 2 with the square. A fixed cost lowers it, and it holds only for the sizes that were run.")}
 }
 
 func (c curve) exponent() string {
@@ -125,14 +129,15 @@ func (v *view) growthCharts() blocks { return blocks{render.Columns(mapped(v.cur
 func growthChart(curves []curve) render.Block {
 	q := curves[0].Quantity.Quantity()
 	suffix, size := axisUnit(q.Unit)
-	c := chart.Chart{Title: fmt.Sprintf("%s, by %s", q.Name, curves[0].Path), Caption: "A mark for each trial. Both scales are logarithmic.", Height: 150}
+	c := chart.Chart{Title: fmt.Sprintf("%s, by %s", q.Name, curves[0].Path), Height: 150}
+	c.Caption = "A mark for each trial. Both scales are logarithmic."
 	var xs, ys extent
 	for i, curve := range curves {
 		series := chart.Series(i)
 		for _, p := range curve.Points {
 			xs.include(p.At)
 			ys.include(p.Value.Low / size)
-			c.Marks = append(c.Marks, chart.Mark{Series: series, Point: chart.Point{X: p.At, Y: p.Value.Low / size}, Tip: p.Value.Format(q.Unit), Hollow: !p.Value.Bounded()})
+			c.Mark(series, chart.Point{X: p.At, Y: p.Value.Low / size}, p.Value.Format(q.Unit), !p.Value.Bounded())
 		}
 		if fit := curve.Fit; fit != nil {
 			on := func(at float64) chart.Point {
@@ -143,7 +148,7 @@ func growthChart(curves []curve) render.Block {
 			ends := []chart.Point{on(curve.sizes()[0]), on(slices.Max(curve.sizes()))}
 			c.Lines = append(c.Lines, chart.Line{Series: series, Points: ends})
 		}
-		c.Legend = append(c.Legend, chart.Entry{Series: series, Text: joined(": ", curve.Where, "exponent "+curve.exponent())})
+		c.Name(series, joined(": ", curve.Where, "exponent "+curve.exponent()))
 	}
 	c.X, c.Y = chart.Log(xs.low, xs.high, ""), chart.Log(ys.low, ys.high, suffix)
 	return render.Figure{Chart: c}

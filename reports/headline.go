@@ -6,12 +6,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/scenarios"
 )
+
+func noticef(format string, args ...any) render.Notice {
+	return render.Notice(fmt.Sprintf(format, args...))
+}
 
 func (v *view) headlines() (all blocks) {
 	for _, h := range v.allHeadlines() {
@@ -22,7 +28,7 @@ func (v *view) headlines() (all blocks) {
 	}
 	all = append(all, v.injected()...)
 	if v.options.Batch != "" {
-		all = append(all, render.Notice(fmt.Sprintf("Tables and charts of pods are for the batch %s alone.", v.options.Batch)))
+		all = append(all, noticef("Tables and charts of pods are for the batch %s alone.", v.options.Batch))
 	}
 	return append(all, v.matches()...)
 }
@@ -79,9 +85,10 @@ func (v *view) injected() (notices blocks) {
 		}
 	}
 	if len(inOperator) > 0 {
-		notices = append(notices, render.Notice(fmt.Sprintf(
-			"The fault (%s) was injected into a mock operator. The run shows which symptoms follow from it, not that a real operator has it.",
-			words.And(unique(inOperator)))))
+		notices = append(notices, noticef(
+			"The fault (%s) was injected into a mock operator. The run shows which symptoms follow from it, "+
+				"not that a real operator has it.",
+			words.And(unique(inOperator))))
 	}
 	var faults []string
 	variants := map[string][]string{}
@@ -101,8 +108,8 @@ func (v *view) injected() (notices blocks) {
 		}
 	}
 	if len(told) > 0 {
-		notices = append(notices, render.Notice(fmt.Sprintf(
-			"This was injected: %s. The run shows which symptoms follow, not that a real cluster has such a fault.", strings.Join(told, "; "))))
+		notices = append(notices, noticef(
+			"This was injected: %s. The run shows which symptoms follow, not that a real cluster has such a fault.", strings.Join(told, "; ")))
 	}
 	return notices
 }
@@ -116,8 +123,8 @@ func describeFault(f scenarios.Injection) string {
 	flatten(fields, "", f)
 	delete(fields, "target")
 	delete(fields, "avoidable")
-	return fmt.Sprintf("a fault of the %s (%s)", f.Target,
-		strings.Join(mapped(slices.Sorted(maps.Keys(fields)), func(name string) string { return name + " " + fields[name] }), ", "))
+	settings := mapped(slices.Sorted(maps.Keys(fields)), func(name string) string { return name + " " + fields[name] })
+	return fmt.Sprintf("a fault of the %s (%s)", f.Target, strings.Join(settings, ", "))
 }
 
 // matches quotes, for each variant, the line that held the symptom's text: a
@@ -137,8 +144,105 @@ func (v *view) matches() (all blocks) {
 		if m.At != nil {
 			when = seconds(*m.At) + " after the launch"
 		}
-		all = append(all, render.Titled(fmt.Sprintf("The symptom's text matched in %s, round %d, in %s, %s:", vr.Name, quoted.Round, source, when),
-			render.Code{Language: "text", Text: m.Line}))
+		title := fmt.Sprintf("The symptom's text matched in %s, round %d, in %s, %s:",
+			vr.Name, quoted.Round, source, when)
+		all = append(all, render.Titled(title, render.Code{Language: "text", Text: m.Line}))
 	}
 	return all
+}
+
+// A headline is an outcome in a word and a sentence.
+type headline struct {
+	render.Headline
+	// stack holds the innermost frames of a crash.
+	stack []string
+}
+
+// headlines returns crashes and then verdicts, the gravest first. It has none
+// for a run that only measured.
+func (o outcome) headlines() []headline {
+	var judged []render.Headline
+	if o.gate != nil {
+		judged = append(judged, gateHeadline(o.gate))
+	}
+	if o.expect != nil {
+		judged = append(judged, checkHeadline(*o.expect, "As expected", "Not as expected"))
+		if o.gate != nil && o.gate.Verdict.And(o.expect.Verdict) != o.gate.Verdict {
+			slices.Reverse(judged)
+		}
+	}
+	if len(judged) == 0 {
+		judged = symptomHeadlines(o.run)
+	}
+	all := crashes(o.run)
+	for _, h := range judged {
+		all = append(all, headline{Headline: h})
+	}
+	return all
+}
+
+// gateHeadline words the verdict of a comparison.
+func gateHeadline(result *compare.Result) render.Headline {
+	return checkHeadline(result.Check, "Pass", "Fail")
+}
+
+func checkHeadline(c compare.Check, pass, fail string) render.Headline {
+	labels := map[compare.Verdict]string{compare.Pass: pass, compare.Fail: fail, compare.Inconclusive: "Inconclusive"}
+	return render.Headline{Tone: render.Tone(c.Verdict), Label: labels[c.Verdict], Text: c.Reason, Remedy: c.Remedy}
+}
+
+// crashes tells of each variant's first crash.
+func crashes(run *results.Run) (all []headline) {
+	for _, variant := range run.Variants {
+		trials := run.TrialsOf(variant.Name)
+		crashed := where(trials, func(t results.Trial) bool { return t.Crash != nil })
+		if len(crashed) == 0 {
+			continue
+		}
+		crash := crashed[0].Crash
+		same := where(crashed, func(t results.Trial) bool { return t.Crash.Component == crash.Component })
+		text := fmt.Sprintf("On %s, %s crashed in %d of %s: %s",
+			variant.Name, crash.Component, len(same), words.Count(len(trials), "trial"), crash.Message)
+		all = append(all, headline{render.Headline{Tone: render.Fail, Label: "Crashed", Text: text}, crash.Stack})
+	}
+	return all
+}
+
+// symptomHeadlines says where the symptom showed, in a run that expects nothing of it.
+func symptomHeadlines(run *results.Run) []render.Headline {
+	if !slices.ContainsFunc(run.Trials, func(t results.Trial) bool { return t.Valid }) {
+		return []render.Headline{{Label: "No result", Text: "No trial was valid, so nothing was measured."}}
+	}
+	var hit, missed, untold []string
+	for _, v := range run.Variants {
+		rate := compare.RateOf(run.TrialsOf(v.Name))
+		switch tally := fmt.Sprintf("%s (%d of %s)", v.Name, rate.Hits, words.Count(rate.Trials, "trial")); {
+		case rate.Hits > 0:
+			hit = append(hit, tally)
+		case rate.Trials > 0:
+			missed = append(missed, tally)
+		case v.Scenario.Symptom != nil:
+			untold = append(untold, v.Name)
+		}
+	}
+	var h render.Headline
+	switch {
+	case len(hit) > 0 && len(missed) > 0:
+		h.Label = "Reproduced"
+		h.Text = fmt.Sprintf("The symptom showed on %s, and was not seen on %s.", words.And(hit), words.And(missed))
+	case len(hit) > 0:
+		h.Label, h.Text = "Reproduced", fmt.Sprintf("The symptom showed on %s.", words.And(hit))
+	case len(missed) > 0:
+		h.Label, h.Text = "Not reproduced", fmt.Sprintf("The symptom was not seen on %s.", words.And(missed))
+	case len(untold) == 0:
+		return nil
+	}
+	if len(untold) > 0 {
+		h.Text = joined(" ", h.Text, "No trial of "+words.Or(untold)+" could tell whether the symptom showed.")
+		// A healthy control says nothing of the variant that could not be judged.
+		if len(hit) == 0 {
+			h.Label = "Cannot tell"
+		}
+	}
+	return []render.Headline{h}
 }

@@ -25,13 +25,14 @@ func (v *view) writeMarkdown(w io.Writer) error {
 	add("What happened?", under(underWhatHappened)...)
 	add("What did you expect to happen?", render.Paragraph(v.expected()))
 	add("How can we reproduce it (as minimally and precisely as possible)?", append(v.recipe(), v.byHand()...)...)
-	add("Anything else we need to know?", append(under(underAnythingElse), render.Paragraph(fmt.Sprintf(
-		"The run had %s. Times run from a pod's creation; \"> N s\" means that it had not finished when its watch ended.", v.subtitle())))...)
+	add("Anything else we need to know?", append(under(underAnythingElse), paragraphf(
+		"The run had %s. Times run from a pod's creation; \"> N s\" means that it had not finished when its watch ended.", v.subtitle()))...)
 
 	versions := v.supportedVersions()
 	cloud, system := "None: every node ran on one machine.", ""
 	if v.run.Provider == "existing" {
-		cloud, system = "Not recorded: the run used an existing cluster.", "That of the nodes is not recorded. podstall itself ran on:"
+		cloud = "Not recorded: the run used an existing cluster."
+		system = "That of the nodes is not recorded. podstall itself ran on:"
 	}
 	_, shared := v.components()
 	plugins := "These programs were the same in every variant:"
@@ -41,7 +42,7 @@ func (v *view) writeMarkdown(w io.Writer) error {
 	add("Kubernetes version", versions.Columns(0, 1, 2))
 	add("Cloud provider", render.Paragraph(cloud))
 	add("OS version", render.Paragraph(system), v.host())
-	add("Install tools", render.Paragraph(fmt.Sprintf("podstall %s, with its %s provider.", v.run.Podstall, v.run.Provider)))
+	add("Install tools", paragraphf("podstall %s, with its %s provider.", v.run.Podstall, v.run.Provider))
 	add("Container runtime (CRI) and version (if applicable)", versions.Columns(0, 3))
 	add("Related plugins (CNI, CSI, ...) and versions (if applicable)", render.Paragraph(plugins), shared)
 	return render.Markdown(w, doc)
@@ -103,8 +104,9 @@ kubectl apply -f setup.yaml
 kubectl create -f pods.yaml
 kubectl get pods --all-namespaces --watch`},
 	}
-	if beyond := gather(v.variants, func(vr *variant) []string { return beyondManifests(vr.Scenario) }); len(beyond) > 0 {
-		steps = append(steps, render.Paragraph(fmt.Sprintf("Those files leave out the scenario's %s.", words.And(unique(beyond)))))
+	beyond := gather(v.variants, func(vr *variant) []string { return beyondManifests(vr.Scenario) })
+	if len(beyond) > 0 {
+		steps = append(steps, paragraphf("Those files leave out the scenario's %s.", words.And(unique(beyond))))
 	}
 	return steps
 }

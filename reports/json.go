@@ -62,9 +62,10 @@ func (v *view) writeJSON(w io.Writer) error {
 	v.splitWaits()
 	m := v.run.Manifest
 	out := jsonReport{
-		Name: m.Scenario.Name, Summary: v.allHeadlines()[0].Text, Podstall: m.Podstall, StartedAt: m.StartedAt, Provider: m.Provider,
-		Seed: m.Seed, Shard: m.Shard, Host: m.Host, Notes: append(v.losses(), v.notes()...), Scenario: m.Scenario,
-		Gate: v.outcome().gate, Expect: v.outcome().expect, Growth: slices.Concat(v.curves()...), Units: map[quantity.Name]quantity.Unit{},
+		Name: m.Scenario.Name, Summary: v.allHeadlines()[0].Text, Podstall: m.Podstall, StartedAt: m.StartedAt,
+		Provider: m.Provider, Seed: m.Seed, Shard: m.Shard, Host: m.Host, Notes: append(v.losses(), v.notes()...),
+		Scenario: m.Scenario, Gate: v.outcome().gate, Expect: v.outcome().expect,
+		Growth: slices.Concat(v.curves()...), Units: map[quantity.Name]quantity.Unit{},
 	}
 	for _, q := range quantity.All() {
 		out.Units[q.Name] = q.Unit

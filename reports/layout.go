@@ -6,11 +6,18 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/render"
 )
 
 type blocks = []render.Block
+
+func newTable(head ...string) render.Table { return render.Table{Head: head} }
+
+func paragraphf(format string, args ...any) render.Paragraph {
+	return render.Paragraph(fmt.Sprintf(format, args...))
+}
 
 // A place is a set of the places in which a part of a report is shown.
 type place int
@@ -61,7 +68,8 @@ func layout() []part {
 
 func (v *view) document(in place) render.Document {
 	// What takes long with many pods is begun side by side.
-	inParallel([]func(){func() { v.comparison() }, v.measureAll, v.splitWaits, v.diagnose}, func(derive func()) { derive() })
+	slow := []func(){func() { v.comparison() }, v.measureAll, v.splitWaits, v.diagnose}
+	inParallel(slow, func(derive func()) { derive() })
 	doc := render.Document{Title: v.run.Scenario.Name, Subtitle: v.subtitle(), Description: v.run.Scenario.Description}
 	for i, p := range layout() {
 		if i == 0 || p.title != "" {
@@ -90,11 +98,9 @@ func widget[T any](name, dataID string, data T) blocks {
 
 // subtitle says how the run was made.
 func (v *view) subtitle() string {
-	rounds := map[int]bool{}
-	for i := range v.run.Trials {
-		rounds[v.run.Trials[i].Round] = true
-	}
-	return fmt.Sprintf("%s, %s, %s provider, seed %d", words.Count(len(v.variants), "variant"), words.Count(len(rounds), "round"), v.run.Provider, v.run.Seed)
+	rounds := unique(mapped(v.run.Trials, func(t results.Trial) int { return t.Round }))
+	return fmt.Sprintf("%s, %s, %s provider, seed %d",
+		words.Count(len(v.variants), "variant"), words.Count(len(rounds), "round"), v.run.Provider, v.run.Seed)
 }
 
 func (v *view) writeText(w io.Writer) error {

@@ -74,22 +74,26 @@ func (v *view) writeOpenMetrics(w io.Writer) error {
 		of := func(more ...string) []string { return slices.Concat(run, []string{"variant", vr.Name}, more) }
 		read := vr.versions()
 		g.set("variant_info", "The versions that the clusters reported.", 1,
-			of("provider", v.run.Provider, "kubernetes", read.Kubernetes, "kubelet", read.Kubelet, "containerd", read.Containerd)...)
+			of("provider", v.run.Provider, "kubernetes", read.Kubernetes,
+				"kubelet", read.Kubelet, "containerd", read.Containerd)...)
 		g.set("trials", "Trials that were run.", float64(len(vr.trials)), of()...)
 		g.set("valid_trials", "Trials that count.", float64(len(vr.valid)), of()...)
 		g.set("lost_ready_pods", "Pods that had been ready, and were unready when their trial ended.",
 			float64(len(lostPods(vr.valid...))), of()...)
 		if vr.rate.Trials > 0 {
-			g.set("reproduced_ratio", "The share that showed the symptom, of the trials that could tell.", float64(vr.rate.Hits)/float64(vr.rate.Trials), of()...)
+			g.set("reproduced_ratio", "The share that showed the symptom, of the trials that could tell.",
+				float64(vr.rate.Hits)/float64(vr.rate.Trials), of()...)
 		}
 		for _, q := range quantity.All() {
 			measured := vr.valuesOf(q)
-			g.set("measuring_trials", "Trials that measured a quantity. At 0 it has no samples.", float64(len(measured)), of("quantity", string(q.Name))...)
+			g.set("measuring_trials", "Trials that measured a quantity. At 0 it has no samples.",
+				float64(len(measured)), of("quantity", string(q.Name))...)
 			if len(measured) == 0 {
 				continue
 			}
 			for _, stat := range statisticsOf(q) {
-				g.set(metricName(q), "In the median trial: "+q.Meaning+". +Inf was not seen by the end.", typical(measured, stat).High, of("stat", string(stat))...)
+				g.set(metricName(q), "In the median trial: "+q.Meaning+". +Inf was not seen by the end.",
+					typical(measured, stat).High, of("stat", string(stat))...)
 			}
 		}
 	}
@@ -110,7 +114,8 @@ func (g *gauges) setGates(all *compare.Result, run []string) {
 	for i, result := range all.Each() {
 		for _, c := range result.Comparisons {
 			// Two gates may differ in their limits alone, so each has its number too.
-			labels := slices.Concat(run, []string{"gate", strconv.Itoa(i + 1), "of", result.Title(), "variant", c.Candidate.Name})
+			labels := slices.Concat(run,
+				[]string{"gate", strconv.Itoa(i + 1), "of", result.Title(), "variant", c.Candidate.Name})
 			g.set("gate_exit_code", "0 pass, 1 fail, 3 inconclusive.", float64(ExitCode(c.Verdict)), labels...)
 			if c.Baseline == nil {
 				continue

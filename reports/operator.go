@@ -11,7 +11,7 @@ func (v *view) operator() blocks { return blocks{v.gatesTable(), v.locksTable()}
 
 // gatesTable says when each readiness gate turned true.
 func (v *view) gatesTable() render.Table {
-	t := render.Table{Head: []string{"Variant", "Readiness gate", "Opened", "p50", "max"}}
+	t := newTable("Variant", "Readiness gate", "Opened", "p50", "max")
 	for _, vr := range v.variants {
 		var types []string
 		times := map[string][]stats.Range{}
@@ -26,7 +26,8 @@ func (v *view) gatesTable() render.Table {
 			}
 		}
 		for _, name := range types {
-			t.Add(append([]string{vr.Name, name}, summary(stats.NewDistribution(times[name]), stats.P50, stats.Max)...)...)
+			t.Add(append([]string{vr.Name, name},
+				summary(stats.NewDistribution(times[name]), stats.P50, stats.Max)...)...)
 		}
 	}
 	return t
@@ -34,7 +35,7 @@ func (v *view) gatesTable() render.Table {
 
 // locksTable sums up the operator's locks over the valid trials.
 func (v *view) locksTable() render.Table {
-	t := render.Table{Head: []string{"Variant", "Lock holds", "Longest hold", "Lock waits", "Longest wait", "Retries", "Overlaps"}}
+	t := newTable("Variant", "Lock holds", "Longest hold", "Lock waits", "Longest wait", "Retries", "Overlaps")
 	for _, vr := range v.variants {
 		var holds, waits []stats.Range
 		retries, overlaps, recorded := 0, 0, false
@@ -52,7 +53,8 @@ func (v *view) locksTable() render.Table {
 		}
 		if recorded {
 			t.Add(vr.Name, fmt.Sprint(len(holds)), stat(stats.NewDistribution(holds), stats.Max),
-				fmt.Sprint(len(waits)), stat(stats.NewDistribution(waits), stats.Max), fmt.Sprint(retries), fmt.Sprint(overlaps))
+				fmt.Sprint(len(waits)), stat(stats.NewDistribution(waits), stats.Max),
+				fmt.Sprint(retries), fmt.Sprint(overlaps))
 		}
 	}
 	return t

@@ -51,7 +51,8 @@ func (v *view) profiles(t *trial) (all []kubeletProfile) {
 				err = errors.Join(err, r.Close())
 			}
 			if err != nil {
-				t.unread = append(t.unread, v.redactor.Text("a profile could not be read, and is left out: "+err.Error()))
+				t.unread = append(t.unread,
+					v.redactor.Text("a profile could not be read, and is left out: "+err.Error()))
 				continue
 			}
 			all = append(all, kubeletProfile{t.Nodes[i].Name, file, v.redactor.Profile(p)})
@@ -94,15 +95,16 @@ func (v *view) hotFunctions() blocks {
 	// Many variants get fewer rows each.
 	const rows, mostEach = 12, 5
 	shown := min(max(1, rows/len(all)), mostEach)
-	top := render.Table{Head: []string{"Variant", "Kubelet's CPU", "A trial", "Function"}}
-	changes := render.Table{Head: []string{"Variant", "CPU against the first", "Function"}}
+	top := newTable("Variant", "Kubelet's CPU", "A trial", "Function")
+	changes := newTable("Variant", "CPU against the first", "Function")
 	var first map[string]float64
 	for i, p := range all {
 		costs, perTrial := p.cpu.Costs(), map[string]float64{}
 		for rank, c := range costs {
 			perTrial[c.Function] = c.Value / float64(p.trials)
 			if rank < shown {
-				top.Add(p.name, fmt.Sprintf("%.0f%%", 100*c.Value/p.cpu.Total), seconds(perTrial[c.Function]), calledFrom(c))
+				top.Add(p.name, fmt.Sprintf("%.0f%%", 100*c.Value/p.cpu.Total),
+					seconds(perTrial[c.Function]), calledFrom(c))
 			}
 		}
 		// A sample of a stall is not the whole of anything, and so compares with nothing.
@@ -163,7 +165,8 @@ func (v *view) flameGraph() blocks {
 		return nil
 	}
 	graph := func(root func(*profiled) (*measure.CallTree, int)) frame {
-		roots, scales, floors := make([]*measure.CallTree, len(all)), make([]float64, len(all)), make([]float64, len(all))
+		roots := make([]*measure.CallTree, len(all))
+		scales, floors := make([]float64, len(all)), make([]float64, len(all))
 		for i, p := range all {
 			node, trials := root(p)
 			// A box of this share is about two pixels wide.

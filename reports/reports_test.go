@@ -18,6 +18,7 @@ import (
 	"golang.org/x/perf/benchfmt"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/fields"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/scenarios"
@@ -57,7 +58,7 @@ func TestJSONHasThePromisedKeys(t *testing.T) {
 	trial := first(variant["trials"], 0, "valid invalidReason reproduced clusterUpSeconds setupSeconds pods findings")
 	pod := first(trial["pods"], 0, "name uid batch node started ready outcome observedFor")
 	first(trial["findings"], 0, "cause")
-	first(fieldsOf(report["gate"])["comparisons"], 0, "verdict ratio low high")
+	first(fields.Members(report["gate"])["comparisons"], 0, "verdict ratio low high")
 	if got := fmt.Sprintf("%s %s %s", pod["ready"], pod["outcome"], pod["observedFor"]); got != `null "timeout" 60` {
 		t.Errorf("the stuck pod reads %s", got)
 	}

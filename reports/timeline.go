@@ -40,9 +40,11 @@ func (v *view) timelines() blocks {
 			for _, c := range t.courses() {
 				suffix, size := axisUnit(c.unit)
 				if byTitle[c.title] == nil {
-					titles, byTitle[c.title] = append(titles, c.title), &timeline{Chart: chart.Chart{Title: c.title, Caption: c.caption, Height: 110}, suffix: suffix}
+					empty := chart.Chart{Title: c.title, Caption: c.caption, Height: 110}
+					titles, byTitle[c.title] = append(titles, c.title), &timeline{Chart: empty, suffix: suffix}
 				}
-				to, line := byTitle[c.title], chart.Line{Series: chart.Series(i), Thin: len(vr.valid) > 1, Steps: c.title == podsStarted}
+				to := byTitle[c.title]
+				line := chart.Line{Series: chart.Series(i), Thin: len(vr.valid) > 1, Steps: c.title == podsStarted}
 				for _, r := range c.readings {
 					line.Points = append(line.Points, chart.Point{X: r.At, Y: r.Value / size})
 					to.span.include(r.Value / size)
@@ -50,7 +52,8 @@ func (v *view) timelines() blocks {
 				}
 				// A line of one point would be invisible.
 				if len(line.Points) == 1 {
-					line.Points = append(line.Points, chart.Point{X: line.Points[0].X - t.Seconds/50, Y: line.Points[0].Y})
+					line.Points = append(line.Points,
+						chart.Point{X: line.Points[0].X - t.Seconds/50, Y: line.Points[0].Y})
 				}
 				to.Lines = append(to.Lines, line)
 			}
@@ -69,13 +72,16 @@ func (v *view) timelines() blocks {
 const podsStarted = "Pods started"
 
 func (t *trial) courses() []course {
-	all := []course{{podsStarted, fmt.Sprintf("By time since the launch: a line for each of a variant's first %d valid trials.", timelineTrials), quantity.Count, t.starts()}}
+	caption := fmt.Sprintf("By time since the launch: a line for each of a variant's first %d valid trials.",
+		timelineTrials)
+	all := []course{{podsStarted, caption, quantity.Count, t.starts()}}
 	// The notes tell of evidence that cannot be read.
 	series, _ := diagnose.Charts(t.stored)
 	for _, s := range series {
 		c := course{title: s.Name, unit: quantity.Count, readings: s.Points}
 		if s.Unit == "s" {
-			c.unit, c.caption = quantity.Seconds, "Kubelets before 1.22 tell only a request's whole time, with this wait in it."
+			c.unit = quantity.Seconds
+			c.caption = "Kubelets before 1.22 tell only a request's whole time, with this wait in it."
 		}
 		all = append(all, c)
 	}
@@ -90,29 +96,33 @@ func (t *trial) costs() (all []course) {
 	}
 	add := func(title string, unit quantity.Unit, readings []results.Reading) {
 		// A reading from before the launch stands for it.
+		readings = mapped(readings, func(r results.Reading) results.Reading {
+			return results.Reading{At: max(r.At, 0), Value: r.Value}
+		})
 		if len(readings) > 0 {
-			all = append(all, course{title: title, unit: unit, readings: mapped(readings, func(r results.Reading) results.Reading {
-				return results.Reading{At: max(r.At, 0), Value: r.Value}
-			})})
+			all = append(all, course{title: title, unit: unit, readings: readings})
 		}
+	}
+	// The provider's meter is read more often than a component's own metrics.
+	addMemory := func(title string, is func(results.Process) bool, own []results.Reading) {
+		if i := slices.IndexFunc(e.Processes, is); i >= 0 {
+			own = e.Processes[i].MemoryBytes
+		}
+		add(title, quantity.Bytes, own)
 	}
 	for _, k := range e.Kubelets {
-		// The provider's meter is read more often than a kubelet's own metrics.
-		memory := readingsOf(k.Samples, func(s results.KubeletSample) (float64, *float64) { return s.At, s.MemoryBytes })
-		if i := slices.IndexFunc(e.Processes, func(p results.Process) bool { return p.Machine == k.Node && p.Component == results.ComponentKubelet }); i >= 0 {
-			memory = e.Processes[i].MemoryBytes
-		}
 		cpu := measure.KubeletCPU(t.stored.Outages, e.Processes, k)
 		add("Kubelet's CPU time, since the launch", quantity.Seconds, cpu.Accumulated())
-		add("Kubelet's memory", quantity.Bytes, memory)
+		addMemory("Kubelet's memory",
+			func(p results.Process) bool { return p.Machine == k.Node && p.Component == results.ComponentKubelet },
+			readingsOf(k.Samples, func(s results.KubeletSample) (float64, *float64) { return s.At, s.MemoryBytes }))
 	}
 	for i, samples := range e.Servers() {
-		memory := readingsOf(samples, func(s results.APIServerSample) (float64, *float64) { return s.At, s.MemoryBytes })
-		if j := slices.IndexFunc(e.Processes, func(p results.Process) bool { return p.Component == results.APIServerName(i+1) }); j >= 0 {
-			memory = e.Processes[j].MemoryBytes
-		}
-		add("API server's memory", quantity.Bytes, memory)
-		add("Watches of secrets and ConfigMaps", quantity.Count, readingsOf(samples, func(s results.APIServerSample) (float64, *float64) { return s.At, s.Watches }))
+		addMemory("API server's memory",
+			func(p results.Process) bool { return p.Component == results.APIServerName(i+1) },
+			readingsOf(samples, func(s results.APIServerSample) (float64, *float64) { return s.At, s.MemoryBytes }))
+		add("Watches of secrets and ConfigMaps", quantity.Count,
+			readingsOf(samples, func(s results.APIServerSample) (float64, *float64) { return s.At, s.Watches }))
 	}
 	return all
 }

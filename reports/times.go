@@ -2,10 +2,12 @@ package reports
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
@@ -25,7 +27,8 @@ func fraction(part, whole int) string { return fmt.Sprintf("%d/%d", part, whole)
 
 // summary gives how many of some times were seen, and then statistics of them.
 func summary(d stats.Distribution, statistics ...stats.Stat) []string {
-	return append([]string{fraction(len(d.Finished()), d.Len())}, mapped(statistics, func(s stats.Stat) string { return stat(d, s) })...)
+	return append([]string{fraction(len(d.Finished()), d.Len())},
+		mapped(statistics, func(s stats.Stat) string { return stat(d, s) })...)
 }
 
 func stat(d stats.Distribution, s stats.Stat) string {
@@ -36,12 +39,14 @@ func stat(d stats.Distribution, s stats.Stat) string {
 }
 
 func (v *view) times() blocks {
-	times := render.Table{Head: []string{"Variant", "Valid trials", "Pods ready", "Started p95", "Ready p50", "p95", "max"}, Sketch: v.histograms()}
-	rates := render.Table{Head: []string{"Variant", "Symptom reproduced in"}}
-	deletions := render.Table{Head: []string{"Variant", "Deleted pods gone", "Time to go p50", "max"}}
+	times := newTable("Variant", "Valid trials", "Pods ready", "Started p95", "Ready p50", "p95", "max")
+	times.Sketch = v.histograms()
+	rates := newTable("Variant", "Symptom reproduced in")
+	deletions := newTable("Variant", "Deleted pods gone", "Time to go p50", "max")
 	for _, vr := range v.variants {
 		ready := summary(vr.pool(quantity.Ready), stats.P50, stats.P95, stats.Max)
-		times.Add(vr.Name, fraction(len(vr.valid), len(vr.trials)), fraction(readyPods(vr.valid...)), stat(vr.pool(quantity.Started), stats.P95), ready[1], ready[2], ready[3])
+		times.Add(vr.Name, fraction(len(vr.valid), len(vr.trials)), fraction(readyPods(vr.valid...)),
+			stat(vr.pool(quantity.Started), stats.P95), ready[1], ready[2], ready[3])
 		if vr.Scenario.Symptom != nil || vr.rate.Trials > 0 {
 			rates.Add(vr.Name, vr.rate.String())
 		}
@@ -158,7 +163,7 @@ func (v *view) variantNames() []string {
 
 func (v *view) trials() blocks {
 	v.diagnose()
-	table := render.Table{Head: []string{"Variant", "Round", "Pods ready", "Ready p50", "p95", "max", "Cluster up", "Setup", "Remarks"}}
+	table := newTable("Variant", "Round", "Pods ready", "Ready p50", "p95", "max", "Cluster up", "Setup", "Remarks")
 	optional := func(s *float64) string {
 		if s == nil {
 			return none
@@ -172,7 +177,8 @@ func (v *view) trials() blocks {
 				figures = summary(t.distribution(quantity.Ready), stats.P50, stats.P95, stats.Max)
 				figures[0] = fraction(readyPods(t))
 			}
-			table.Add(slices.Concat([]string{vr.Name, fmt.Sprint(t.Round)}, figures, []string{optional(t.ClusterUpSeconds), optional(t.SetupSeconds), t.remarks()})...)
+			table.Add(slices.Concat([]string{vr.Name, fmt.Sprint(t.Round)}, figures,
+				[]string{optional(t.ClusterUpSeconds), optional(t.SetupSeconds), t.remarks()})...)
 		}
 	}
 	return blocks{table}
@@ -205,4 +211,28 @@ func statisticsOf(q quantity.Quantity) []stats.Stat {
 		return []stats.Stat{stats.P50, stats.P95, stats.Max}
 	}
 	return []stats.Stat{stats.Max}
+}
+
+// deliveries says how the changes that steps made to objects reached running pods.
+func (v *view) deliveries() blocks {
+	table := newTable("Variant", "Changes seen in pods", "After p50", "max", "Never updates, by design")
+	for _, vr := range v.variants {
+		never := map[results.Never]int{}
+		for _, t := range vr.valid {
+			for _, c := range t.Changes {
+				for _, d := range c.Deliveries {
+					if d.Never != "" && (t.batch == "" || d.Batch == t.batch) {
+						never[d.Never]++
+					}
+				}
+			}
+		}
+		if awaited := vr.pool(quantity.Propagation); awaited.Len()+len(never) > 0 {
+			ways := mapped(slices.Sorted(maps.Keys(never)),
+				func(way results.Never) string { return fmt.Sprintf("%d (%s)", never[way], way) })
+			table.Add(slices.Concat([]string{vr.Name}, summary(awaited, stats.P50, stats.Max),
+				[]string{orNone(strings.Join(ways, ", "))})...)
+		}
+	}
+	return blocks{table}
 }

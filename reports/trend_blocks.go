@@ -16,7 +16,7 @@ import (
 )
 
 func (t *trends) document() render.Document {
-	shifts := render.Table{Head: []string{"History", "Quantity", "From", "To", "Ratio", "Last before", "First after", "Changed there"}}
+	shifts := newTable("History", "Quantity", "From", "To", "Ratio", "Last before", "First after", "Changed there")
 	for _, c := range t.Changes {
 		q := followed()[slices.IndexFunc(followed(), func(q quantity.Quantity) bool { return q.Name == c.Metric })]
 		name := string(c.Metric)
@@ -32,9 +32,12 @@ func (t *trends) document() render.Document {
 	}
 	doc := render.Of(t.headline(), shifts, render.Titled("Failures", render.List(t.Failures)),
 		render.Titled("What could hide a shift", render.List(t.Doubts)), render.Titled("Notes", render.List(t.Notes)))
-	doc.Title, doc.Subtitle = "Trend", fmt.Sprintf("%s, from %s to %s", words.Count(len(t.Runs), "run"), day(t.Runs[0]), day(t.Runs[len(t.Runs)-1]))
+	doc.Title = "Trend"
+	doc.Subtitle = fmt.Sprintf("%s, from %s to %s",
+		words.Count(len(t.Runs), "run"), day(t.Runs[0]), day(t.Runs[len(t.Runs)-1]))
 	for i, h := range t.Histories {
-		table := render.Table{Head: []string{"Quantity", "Runs", "First", "Median", "Last"}, Sketch: []string{"Oldest to newest"}}
+		table := newTable("Quantity", "Runs", "First", "Median", "Last")
+		table.Sketch = []string{"Oldest to newest"}
 		var charts render.Columns
 		for _, q := range h.quantities() {
 			values := mapped(h.measuring(q), func(e *trendEntry) stats.Range { return e.Values[q.Name] })
@@ -46,7 +49,8 @@ func (t *trends) document() render.Document {
 		if h.Apart != "" {
 			body = append(body, render.Footnote("Kept apart from the first, as it differs in "+h.Apart+"."))
 		}
-		doc.Sections = append(doc.Sections, render.Section{ID: fmt.Sprint("history-", i+1), Blocks: append(body, charts)})
+		doc.Sections = append(doc.Sections,
+			render.Section{ID: fmt.Sprint("history-", i+1), Blocks: append(body, charts)})
 	}
 	return doc
 }
@@ -102,7 +106,7 @@ func (t *trends) chart(h *history, q quantity.Quantity) render.Figure {
 		at := chart.Point{X: float64(i + 1), Y: value.Low / size}
 		span.include(at.Y)
 		c.Lines[0].Points = append(c.Lines[0].Points, at)
-		c.Marks = append(c.Marks, chart.Mark{Point: at, Tip: fmt.Sprintf("%s, %s: %s", e.run.Dir, day(e.run), value.Format(q.Unit)), Hollow: !value.Bounded()})
+		c.Mark(0, at, fmt.Sprintf("%s, %s: %s", e.run.Dir, day(e.run), value.Format(q.Unit)), !value.Bounded())
 		if slices.ContainsFunc(t.Changes, func(c change) bool { return c.History == h.Name && c.Metric == q.Name && c.After == e.run.Dir }) {
 			c.Rules = append(c.Rules, chart.Rule{X: at.X - 0.5, Text: day(e.run)})
 		}

@@ -70,7 +70,8 @@ func (t *trends) findGaps(h *history) {
 	}
 	if runs, share := h.trialsThat(func(e *trendEntry) int { return e.Invalid }); len(runs) > 0 {
 		// One invalid trial among several leaves a run its value, so that matters only if it is common.
-		t.remark(h, h.inARow(runs) || 4*len(runs) > len(h.entries), share+" were invalid or did not go as written, "+h.locate(runs))
+		t.remark(h, h.inARow(runs) || 4*len(runs) > len(h.entries),
+			share+" were invalid or did not go as written, "+h.locate(runs))
 	}
 	if len(h.quantities()) == 0 {
 		t.doubt(h, "no run measured anything")

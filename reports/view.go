@@ -27,13 +27,11 @@ type view struct {
 	// measured is run with its nodes' own names, by which the evidence knows them.
 	measured *results.Run
 	redactor *redact.Redactor
-	// command is the run's command line, which redaction takes out of run.
-	command  []string
+	// stored is the run as it was read. Only it has the command line and the matrix, and none of it is shown.
+	stored   *results.Run
 	variants []*variant
 	// subject is the quantity that the scenario is about.
 	subject quantity.Quantity
-	// hasMatrix outlives redaction, which writes a matrix out as variants.
-	hasMatrix bool
 	// chartFile is the chart that lies beside the Markdown, if any.
 	chartFile string
 
@@ -72,8 +70,7 @@ func newView(stored *results.Run, options Options) (*view, error) {
 	if err := checkBatch(stored, options.Batch); err != nil {
 		return nil, err
 	}
-	v := &view{options: options, run: stored, measured: stored, hasMatrix: len(stored.Scenario.Matrix) > 0}
-	v.command = stored.Command
+	v := &view{options: options, run: stored, measured: stored, stored: stored}
 	if options.Redact {
 		v.redactor = new(redact.Redactor)
 		v.run = v.redactor.Run(stored)
@@ -89,7 +86,8 @@ func newView(stored *results.Run, options Options) (*view, error) {
 		}
 	}
 	for _, described := range v.run.Variants {
-		vr := &variant{Variant: described, rate: compare.RateOf(v.run.TrialsOf(described.Name)), pools: map[quantity.Name]stats.Distribution{}}
+		vr := &variant{Variant: described, pools: map[quantity.Name]stats.Distribution{}}
+		vr.rate = compare.RateOf(v.run.TrialsOf(vr.Name))
 		for i := range v.run.Trials {
 			if v.run.Trials[i].Variant != vr.Name {
 				continue
@@ -266,7 +264,8 @@ func (v *view) diagnose() {
 			_, unread := t.source.Evidence()
 			var err error
 			if t.diagnosis, err = diagnose.TrialWith(t.stored, t.split); err != nil || unread != nil {
-				t.diagnosis.Notes = append(t.diagnosis.Notes, "the evidence could not be read, so causes and measurements may be missing: "+cmp.Or(err, unread).Error())
+				const note = "the evidence could not be read, so causes and measurements may be missing: "
+				t.diagnosis.Notes = append(t.diagnosis.Notes, note+cmp.Or(err, unread).Error())
 			}
 		})
 		for _, t := range trials {

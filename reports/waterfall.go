@@ -99,7 +99,8 @@ func newWaterfallTrial(t *trial) waterfallTrial {
 			row.Message = escape.Terminal(strings.Trim(p.Reason+": "+p.Message, ": "))
 		}
 		if p.Terminating != nil {
-			row.Deletion = fmt.Sprintf("deletion began after %s and took %s", seconds(*p.Terminating), elapsed(*p.Terminating, p.Deleted, p.ObservedFor).Seconds())
+			row.Deletion = fmt.Sprintf("deletion began after %s and took %s",
+				seconds(*p.Terminating), elapsed(*p.Terminating, p.Deleted, p.ObservedFor).Seconds())
 		}
 		for _, s := range t.spans[i] {
 			row.Due = min(row.Due, millis(s.From))

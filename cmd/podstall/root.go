@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -40,15 +39,16 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-		newRunCommand(args), newReportCommand(), newCompareCommand(), newDiagnoseCommand(),
-		newCaptureCommand(), newTrendCommand(), newBisectCommand(), newShrinkCommand(), newCapacityCommand(), newAdviseCommand(),
-		newValidateCommand(), newListCommand(), newShowCommand(), newSchemaCommand(),
-		newVersionsCommand(), newDoctorCommand(), newCleanCommand(), newOperatorCommand(),
+		newRunCommand(args), newBisectCommand(), newShrinkCommand(), newCapacityCommand(), newAdviseCommand(),
+		newListCommand(), newSchemaCommand(), newVersionsCommand(), newDoctorCommand(), newCleanCommand(),
+		newOperatorCommand(),
 	)
-	for _, cmd := range root.Commands() {
-		if slices.Contains([]string{"validate", "show", "report", "compare", "diagnose", "capture", "trend"}, cmd.Name()) {
-			endOnSignal(cmd)
-		}
+	for _, cmd := range []*cobra.Command{
+		newValidateCommand(), newShowCommand(), newReportCommand(), newCompareCommand(), newDiagnoseCommand(),
+		newCaptureCommand(), newTrendCommand(),
+	} {
+		endOnSignal(cmd)
+		root.AddCommand(cmd)
 	}
 	root.SetArgs(args)
 	root.SetIn(stdin)

@@ -50,7 +50,8 @@ input, 3 inconclusive, 4 the harness or its cluster failed, 130 interrupted.`,
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the trials, objects and downloads, and stop")
 	flags.BoolVar(&f.harness.options.Keep, "keep", false, "leave the last trial's cluster running")
 	flags.BoolVar(&f.harness.options.NoEvidence, "no-evidence", false, "collect no metrics or profiles")
-	flags.BoolVar(&f.harness.options.Profile, "profile", false, "record each kubelet's CPU for the whole trial, and its heap")
+	flags.BoolVar(&f.harness.options.Profile, "profile", false,
+		"record each kubelet's CPU for the whole trial, and its heap")
 	return cmd
 }
 
@@ -106,7 +107,8 @@ func cutShort(cmd *cobra.Command, run *results.Run, err error) error {
 	} else if judged, why := reports.Judge(run); judged == reports.ExitFailed {
 		code, err = reports.ExitFailed, errors.Join(errors.New(why), err, printReport(cmd, run))
 	}
-	return exitError{code, fmt.Errorf("%w\n%d finished trial(s) are kept; to go on, repeat the command with --resume --out %s", err, len(run.Trials), run.Dirs[0])}
+	const hint = "%d finished trial(s) are kept; to go on, repeat the command with --resume --out %s"
+	return exitError{code, fmt.Errorf("%w\n"+hint, err, len(run.Trials), run.Dirs[0])}
 }
 
 func writeHTML(cmd *cobra.Command, run *results.Run) error {

@@ -29,7 +29,8 @@ func HTML(w io.Writer, doc Document) error {
 		for _, b := range Shown(s.Blocks) {
 			if widget, ok := b.(Widget); ok {
 				digest := sha256.Sum256([]byte(widget.Script))
-				style, scripts = style+widget.Style, scripts+" 'sha256-"+base64.StdEncoding.EncodeToString(digest[:])+"'"
+				style += widget.Style
+				scripts += " 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'"
 			}
 		}
 	}
@@ -47,7 +48,8 @@ func HTML(w io.Writer, doc Document) error {
 		"policy": func() string { return policy },
 		"widget": func(w Widget) template.HTML {
 			// json.Marshal has escaped every < in the data.
-			return template.HTML(w.Markup + `<script type="application/json" id="` + w.Name + `">` + string(w.Data) + "</script>\n<script>" + w.Script + "</script>")
+			return template.HTML(w.Markup + `<script type="application/json" id="` + w.Name + `">` +
+				string(w.Data) + "</script>\n<script>" + w.Script + "</script>")
 		},
 	}).Parse(pageTemplate)
 	if err != nil {

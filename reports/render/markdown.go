@@ -105,7 +105,8 @@ func (m *markdown) block(b Block) {
 		m.raw("**%s**", m.escape(b.Title))
 		m.blocks(b.Blocks)
 	case Topic:
-		m.raw("%s", strings.TrimSpace(m.topicLevel+" "+numbered(b)+escape.Span(b.Name)+" "+m.escape(inBrackets(b.Aside))))
+		m.raw("%s",
+			strings.TrimSpace(m.topicLevel+" "+numbered(b)+escape.Span(b.Name)+" "+m.escape(inBrackets(b.Aside))))
 		m.blocks(b.Blocks)
 	case Details:
 		m.raw("<details><summary>\n\n%s\n\n</summary>", m.escape(b.Summary))

@@ -78,7 +78,8 @@ func (a *Audit) check(c class, v reflect.Value, at *field.Path) {
 	}
 	// Readers disagree on which of two equal keys counts, so neither is trusted.
 	var value any
-	if strict, err := strictjson.UnmarshalStrict(data, &value, strictjson.DisallowDuplicateFields); err != nil || len(strict) > 0 {
+	strict, err := strictjson.UnmarshalStrict(data, &value, strictjson.DisallowDuplicateFields)
+	if err != nil || len(strict) > 0 {
 		a.add(at, string(data), c.risk)
 		return
 	}

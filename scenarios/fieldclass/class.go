@@ -130,7 +130,8 @@ func element(t reflect.Type) reflect.Type {
 // Counts returns the counts in value that are not zero, in the order of its fields.
 func Counts[T any](value *T) []*int {
 	var counts []*int
-	newWalker(func(class string) bool { return class == Count }).walk(reflect.ValueOf(value), nil, func(_ string, v reflect.Value, _ *field.Path) {
+	w := newWalker(func(class string) bool { return class == Count })
+	w.walk(reflect.ValueOf(value), nil, func(_ string, v reflect.Value, _ *field.Path) {
 		counts = append(counts, v.Addr().Interface().(*int))
 	})
 	return counts

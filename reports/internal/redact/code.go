@@ -10,8 +10,10 @@ import (
 
 // upstream matches the functions of Go itself and of the projects under test.
 var upstream = regexp.MustCompile(`^(?:` +
-	`(?:bufio|bytes|compress|container|context|crypto|encoding|errors|fmt|hash|internal|io|maps|math|net|os|path|reflect|regexp|runtime|slices|sort|strconv|strings|sync|syscall|time|unicode|vendor)[./]|` +
-	`(?:k8s\.io|sigs\.k8s\.io|go\.etcd\.io|golang\.org|google\.golang\.org|github\.com/(?:containerd|opencontainers|google|prometheus))/)`)
+	`(?:bufio|bytes|compress|container|context|crypto|encoding|errors|fmt|hash|internal|io|maps|math|net|os|path|` +
+	`reflect|regexp|runtime|slices|sort|strconv|strings|sync|syscall|time|unicode|vendor)[./]|` +
+	`(?:k8s\.io|sigs\.k8s\.io|go\.etcd\.io|golang\.org|google\.golang\.org|` +
+	`github\.com/(?:containerd|opencontainers|google|prometheus))/)`)
 
 // Frame redacts a frame of a stack, unless its function is public. A bug report
 // is of little use without those.

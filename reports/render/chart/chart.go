@@ -77,6 +77,14 @@ type Entry struct {
 	Text   string
 }
 
+// Mark adds a mark.
+func (c *Chart) Mark(s Series, at Point, tip string, hollow bool) {
+	c.Marks = append(c.Marks, Mark{s, at, tip, hollow})
+}
+
+// Name adds a series to the legend.
+func (c *Chart) Name(s Series, text string) { c.Legend = append(c.Legend, Entry{s, text}) }
+
 // bandFrom is where the band for +Inf begins, as a share of the width.
 const bandFrom = 0.88
 
@@ -95,7 +103,8 @@ func (c Chart) top(y float64) float64 { return 100 * (1 - c.Y.share(y)) }
 // Inline returns the plot for an HTML page, which supplies CSS, title and legend.
 // Tick labels hang outside of it, to the left and below.
 func (c Chart) Inline() string {
-	return fmt.Sprintf(`<svg class="chart" width="100%%" height="%d" role="img" aria-label="%s">%s</svg>`, c.Height, text(c.Title+". "+c.Caption), c.plot())
+	return fmt.Sprintf(`<svg class="chart" width="100%%" height="%d" role="img" aria-label="%s">%s</svg>`,
+		c.Height, text(c.Title+". "+c.Caption), c.plot())
 }
 
 // Document returns the chart as a file of its own.
@@ -106,10 +115,13 @@ func (c Chart) Document() string {
 	height := below + line*len(c.Legend)
 	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" class="chart" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" role="img">`, width, height)
 	fmt.Fprintf(&b, "\n<title>%s</title><desc>%s</desc>\n<style>%s</style>\n", text(c.Title), text(c.Caption), CSS)
-	fmt.Fprintf(&b, `<rect class="paper" width="100%%" height="100%%"/><text class="title" x="16" y="26">%s</text>`, text(c.Title))
-	fmt.Fprintf(&b, `<svg x="%d" y="%d" width="%d" height="%d">%s</svg>`, margin, above, width-margin-28, c.Height, c.plot())
+	fmt.Fprintf(&b, `<rect class="paper" width="100%%" height="100%%"/><text class="title" x="16" y="26">%s</text>`,
+		text(c.Title))
+	fmt.Fprintf(&b, `<svg x="%d" y="%d" width="%d" height="%d">%s</svg>`,
+		margin, above, width-margin-28, c.Height, c.plot())
 	for i, e := range c.Legend {
-		fmt.Fprintf(&b, `<g transform="translate(%d %d)">%s<text class="label" x="42" y="10">%s</text></g>`, margin, below+line*i-10, e.Series.Swatch(), text(e.Text))
+		fmt.Fprintf(&b, `<g transform="translate(%d %d)">%s<text class="label" x="42" y="10">%s</text></g>`,
+			margin, below+line*i-10, e.Series.Swatch(), text(e.Text))
 	}
 	return b.String() + "\n</svg>\n"
 }
@@ -118,7 +130,8 @@ func (c Chart) plot() string {
 	var b strings.Builder
 	if c.Beyond != "" {
 		fmt.Fprintf(&b, `<rect class="band" x="%g%%" width="%.1f%%" height="100%%"/>`, 100*bandFrom, 100*(1-bandFrom))
-		fmt.Fprintf(&b, `<text class="label" x="%.1f%%" y="100%%" dy="17" text-anchor="middle">%s</text>`, c.left(math.Inf(1)), text(c.Beyond))
+		fmt.Fprintf(&b, `<text class="label" x="%.1f%%" y="100%%" dy="17" text-anchor="middle">%s</text>`,
+			c.left(math.Inf(1)), text(c.Beyond))
 	}
 	for _, y := range c.Y.ticks {
 		fmt.Fprintf(&b, `<line class="grid" x2="100%%" y1="%.1f%%" y2="%.1[1]f%%"/><text x="-7" y="%.1[1]f%%" dy="4" text-anchor="end">%s</text>`, c.top(y), c.Y.format(y))
@@ -150,7 +163,8 @@ func (c Chart) plot() string {
 		fmt.Fprintf(&b, `<text class="label halo" x="2" y="%.1f%%" dy="-13">%s</text>`, c.top(l.Y), text(l.Text))
 	}
 	for _, m := range c.Marks {
-		fmt.Fprintf(&b, "\n"+`<svg x="%.1f%%" y="%.1f%%"><title>%s</title>%s</svg>`, c.left(m.X), c.top(m.Y), text(m.Tip), m.Series.marker(m.Hollow))
+		fmt.Fprintf(&b, "\n"+`<svg x="%.1f%%" y="%.1f%%"><title>%s</title>%s</svg>`,
+			c.left(m.X), c.top(m.Y), text(m.Tip), m.Series.marker(m.Hollow))
 	}
 	return b.String()
 }
@@ -188,7 +202,8 @@ func (s Series) class() string { return fmt.Sprintf("c%d d%d", s%6, s%5) }
 
 func (s Series) marker(hollow bool) string {
 	shapes := [...]string{
-		"M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0", "M-4-4h8v8h-8z", "M0-5.5l5.5 9.5h-11z", "M0-5.5l5.5 5.5-5.5 5.5-5.5-5.5z", "M0 5.5l5.5-9.5h-11z",
+		"M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0", "M-4-4h8v8h-8z", "M0-5.5l5.5 9.5h-11z",
+		"M0-5.5l5.5 5.5-5.5 5.5-5.5-5.5z", "M0 5.5l5.5-9.5h-11z",
 	}
 	class := "mark " + s.class()
 	if hollow {

@@ -88,7 +88,8 @@ func Markdown(s string) string {
 	if s != "" && strings.ContainsRune("-+=", rune(s[0])) {
 		return `\` + s
 	}
-	if rest := strings.TrimLeft(s, "0123456789"); rest != s && (rest == "." || rest == ")" || strings.HasPrefix(rest, ". ") || strings.HasPrefix(rest, ") ")) {
+	rest := strings.TrimLeft(s, "0123456789")
+	if word, _, _ := strings.Cut(rest, " "); rest != s && (word == "." || word == ")") {
 		return s[:len(s)-len(rest)] + `\` + rest
 	}
 	return s
