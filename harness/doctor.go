@@ -14,12 +14,12 @@ import (
 // A Checkup says whether one provider can run here.
 type Checkup struct {
 	Provider Provider
-	Checks   []cluster.Check
+	Checks   []cluster.Finding
 }
 
 // OK reports whether nothing needs fixing.
 func (c Checkup) OK() bool {
-	return !slices.ContainsFunc(c.Checks, func(c cluster.Check) bool { return c.Fix != "" })
+	return !slices.ContainsFunc(c.Checks, func(c cluster.Finding) bool { return c.Fix != "" })
 }
 
 // Doctor checks what a provider needs; Auto stands for both that it chooses

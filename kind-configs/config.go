@@ -4,6 +4,7 @@ package kindconfigs
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -51,16 +52,14 @@ func isBuiltIn(name string) bool {
 }
 
 func load(name string, open func(string) (fs.File, error)) (*v1alpha4.Cluster, error) {
-	if name == "" {
-		name = defaultName
-	}
 	if isBuiltIn(name) {
-		name, open = name+".yaml", builtIn.Open
+		name, open = cmp.Or(name, defaultName)+".yaml", builtIn.Open
 	}
 	file, err := open(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		files, _ := fs.Glob(builtIn, "*.yaml") // fails only on a bad pattern
-		return nil, fmt.Errorf("no such file, and not one of %s", strings.ReplaceAll(strings.Join(files, ", "), ".yaml", ""))
+		names := strings.ReplaceAll(strings.Join(files, ", "), ".yaml", "")
+		return nil, fmt.Errorf("no such file, and not one of %s", names)
 	} else if err != nil {
 		return nil, err
 	}
@@ -76,7 +75,6 @@ func load(name string, open func(string) (fs.File, error)) (*v1alpha4.Cluster, e
 
 // parse is as strict as kind's own decoder, which is internal to kind.
 func parse(data []byte) (*v1alpha4.Cluster, error) {
-	const want = "kind: Cluster and apiVersion: kind.x-k8s.io/v1alpha4"
 	var config v1alpha4.Cluster
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)
@@ -84,7 +82,7 @@ func parse(data []byte) (*v1alpha4.Cluster, error) {
 		return nil, fmt.Errorf("%w%s", err, textfile.ExplainYAML(data))
 	}
 	if config.Kind != "Cluster" || config.APIVersion != "kind.x-k8s.io/v1alpha4" {
-		return nil, errors.New("a kind cluster file has " + want)
+		return nil, errors.New("a kind cluster file has kind: Cluster and apiVersion: kind.x-k8s.io/v1alpha4")
 	}
 	if len(config.Nodes) == 0 {
 		config.Nodes = []v1alpha4.Node{{}}

@@ -1,6 +1,7 @@
 package kindconfigs
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/pelletier/go-toml/v2"
@@ -11,75 +12,57 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A kubeadmPatch is the part of kubeadm's configuration that carries flags.
-// Patches have no apiVersion: with one, kind would silently drop them on
-// releases that use another. Without, it also turns maps into v1beta4's lists.
-type kubeadmPatch struct {
-	Kind      string `json:"kind"`
-	APIServer struct {
-		ExtraArgs scenarios.Flags `json:"extraArgs"`
-	} `json:"apiServer,omitzero"`
-	NodeRegistration struct {
-		KubeletExtraArgs scenarios.Flags `json:"kubeletExtraArgs"`
-	} `json:"nodeRegistration,omitzero"`
-}
-
 // addPatches appends the scenario's settings, so that they win over the file's.
-func addPatches(config *v1alpha4.Cluster, c scenarios.Cluster) error {
-	var patches []kubeadmPatch
+//
+// kubeadm's patches have no apiVersion: with one, kind would silently drop them on
+// releases that use another. Without, it also turns maps into v1beta4's lists.
+func addPatches(config *v1alpha4.Cluster, c scenarios.Cluster) (err error) {
+	add := func(kind string, fields document) {
+		delete(fields, "apiVersion")
+		fields["kind"] = kind
+		text, marshalErr := yaml.Marshal(fields)
+		config.KubeadmConfigPatches, err = append(config.KubeadmConfigPatches, string(text)), cmp.Or(err, marshalErr)
+	}
 	if len(c.APIServerFlags) > 0 {
-		patch := kubeadmPatch{Kind: "ClusterConfiguration"}
-		patch.APIServer.ExtraArgs = c.APIServerFlags
-		patches = append(patches, patch)
+		add("ClusterConfiguration", document{"apiServer": document{"extraArgs": c.APIServerFlags}})
 	}
 	if len(c.KubeletFlags) > 0 {
-		for _, kind := range []string{"InitConfiguration", "JoinConfiguration"} {
-			patch := kubeadmPatch{Kind: kind}
-			patch.NodeRegistration.KubeletExtraArgs = c.KubeletFlags
-			patches = append(patches, patch)
-		}
+		add("InitConfiguration", document{"nodeRegistration": document{"kubeletExtraArgs": c.KubeletFlags}})
+		add("JoinConfiguration", document{"nodeRegistration": document{"kubeletExtraArgs": c.KubeletFlags}})
 	}
-	for _, patch := range patches {
-		text, err := yaml.Marshal(patch)
-		if err != nil {
-			return err
-		}
-		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, string(text))
-	}
-
 	if len(c.KubeletConfig) > 0 {
-		text, err := convert(c.KubeletConfig, yaml.Marshal, func(fields document) {
-			delete(fields, "apiVersion")
-			fields["kind"] = "KubeletConfiguration"
-		})
+		fields, err := decode(c.KubeletConfig)
 		if err != nil {
 			return fmt.Errorf("cluster.kubeletConfig: %w", err)
 		}
-		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, text)
+		add("KubeletConfiguration", fields)
 	}
 	if len(c.ContainerdConfig) > 0 {
-		text, err := convert(c.ContainerdConfig, toml.Marshal, func(document) {})
+		text, err := TOML(c.ContainerdConfig)
 		if err != nil {
 			return fmt.Errorf("cluster.containerdConfig: %w", err)
 		}
-		config.ContainerdConfigPatches = append(config.ContainerdConfigPatches, text)
+		config.ContainerdConfigPatches = append(config.ContainerdConfigPatches, string(text))
 	}
-	return nil
+	return err
+}
+
+// TOML writes containerd's settings as containerd reads them.
+func TOML(settings scenarios.Patch) ([]byte, error) {
+	fields, err := decode(settings)
+	if err != nil {
+		return nil, err
+	}
+	return toml.Marshal(fields)
 }
 
 // A document is another program's configuration, of which any part may be set.
 type document = map[string]any
 
-func convert(patch scenarios.Patch, marshal func(any) ([]byte, error), edit func(document)) (string, error) {
-	var fields document
-	// Unlike the standard decoder this keeps integers, which TOML tells from floats.
-	if err := json.Unmarshal(patch, &fields); err != nil {
-		return "", err
-	}
-	if fields == nil {
+// decode keeps integers, which TOML tells from floats and the standard decoder does not.
+func decode(patch scenarios.Patch) (fields document, err error) {
+	if err = json.Unmarshal(patch, &fields); fields == nil {
 		fields = document{}
 	}
-	edit(fields)
-	text, err := marshal(fields)
-	return string(text), err
+	return fields, err
 }

@@ -36,7 +36,8 @@ func Plain(c scenarios.Cluster, nodeImage func(*version.Version) (string, *versi
 				"# and add `--image kindest/node:latest`.\n", holds, wanted)
 		}
 	} else if c.Kubernetes != "" {
-		fmt.Fprintf(&out, "# The scenario's Kubernetes is %q. Add `--image` with a node image built from it.\n", c.Kubernetes)
+		fmt.Fprintf(&out, "# The scenario's Kubernetes is %q. Add `--image` with a node image built from it.\n",
+			c.Kubernetes)
 	}
 	if c.KubeletVersion() != c.Kubernetes {
 		fmt.Fprintf(&out, "# The scenario's kubelet is %q. Put it at /usr/bin/kubelet on each node.\n", c.Kubelet)

@@ -57,7 +57,7 @@ configure() {
 }
 
 # fetch COMPONENT[@VERSION]... fills podstall's cache, and prints each one's folder.
-fetch() { go run ./harness/internal/binaries/fetch.go "$@"; }
+fetch() { go run ./harness/internal/binaries/fetch "$@"; }
 
 # sandbox PACKAGES COMMAND... ends the calling script with sandbox.sh, as root.
 sandbox() { PODSTALL_CACHE=${cache%/*} exec scripts/as-root scripts/testbed/sandbox.sh "$@"; }

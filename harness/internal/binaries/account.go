@@ -3,10 +3,8 @@ package binaries
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"os/user"
 	"path/filepath"
 	"strconv"
@@ -105,29 +103,6 @@ func (a account) writeFile(path string, data []byte) error {
 		return errors.Join(err, os.Remove(f.Name()))
 	}
 	return os.Rename(f.Name(), path)
-}
-
-// homeBins are where the clients' installers put them, below the home folder.
-var homeBins = []string{".local/bin", "bin", "micromamba/bin", "miniforge3/bin", "mambaforge/bin", "miniconda3/bin", "anaconda3/bin", ".pixi/bin", "go/bin", ".local/go/bin"}
-
-// find returns the path of the first of the named programs that is installed.
-func (a account) find(names ...string) (string, error) {
-	dirs := []string{""}
-	// sudo replaces PATH, so look where the user's own would have led.
-	if a.credential != nil {
-		for _, dir := range homeBins {
-			dirs = append(dirs, filepath.Join(a.home, dir))
-		}
-		dirs = append(dirs, "/usr/local/bin", "/usr/local/go/bin", "/opt/conda/bin", "/snap/bin")
-	}
-	for _, name := range names {
-		for _, dir := range dirs {
-			if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
-				return path, nil
-			}
-		}
-	}
-	return "", fmt.Errorf("%s is not on PATH", strings.Join(names, " or "))
 }
 
 // run runs a command as the account.

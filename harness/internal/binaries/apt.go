@@ -18,9 +18,8 @@ import (
 // host already uses. It has a source list and state of its own, so nothing is
 // installed and root is not needed; apt checks signatures as it always does.
 type apt struct {
-	account account
-	arch    string
-	state   string
+	client
+	state string
 }
 
 var (
@@ -47,14 +46,14 @@ func (s apt) usable(ctx context.Context) error {
 
 // mirror returns the address of the Debian archive in the host's own sources.
 func (s apt) mirror(ctx context.Context) (string, error) {
-	if _, err := s.account.find("apt-get"); err != nil {
-		return "", fmt.Errorf("%w; this source serves Debian only", err)
+	if _, err := s.find(); err != nil {
+		return "", err
 	}
-	out, err := command.Run(ctx, "apt-get", "indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Label: Debian")
+	out, err := s.call(ctx, nil, "indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Label: Debian")
 	if err != nil {
 		return "", err
 	}
-	mirrors := strings.Fields(string(out))
+	mirrors := strings.Fields(out)
 	if len(mirrors) == 0 {
 		return "", errors.New("apt knows no Debian mirror; this source serves Debian only, after `apt-get update`")
 	}
@@ -98,7 +97,8 @@ func (s apt) update(ctx context.Context) error {
 		fmt.Fprintf(&list, "deb [signed-by=%s target=Packages] %s %s main\n", debianKeyring, mirror, suite)
 	}
 	// The host's update hooks are about the host's lists, and write outside the cache.
-	const noHooks = "#clear APT::Update::Pre-Invoke;\n#clear APT::Update::Post-Invoke;\n#clear APT::Update::Post-Invoke-Success;\n"
+	const noHooks = "#clear APT::Update::Pre-Invoke;\n#clear APT::Update::Post-Invoke;\n" +
+		"#clear APT::Update::Post-Invoke-Success;\n"
 	config := filepath.Join(s.state, "apt.conf")
 	if err := errors.Join(
 		s.account.mkdir(filepath.Join(s.state, "lists", "partial")),
@@ -108,10 +108,8 @@ func (s apt) update(ctx context.Context) error {
 		return err
 	}
 	_, err = s.run(ctx, "", "apt-get", "--config-file", config, "--error-on=any", "--quiet", "update")
-	if err == nil {
-		return s.account.writeFile(stamp, nil)
-	}
-	if lists, _ := filepath.Glob(filepath.Join(s.state, "lists", "*_Packages*")); len(lists) > 0 && onlySuitesLost(err) {
+	lists, _ := filepath.Glob(filepath.Join(s.state, "lists", "*_Packages*"))
+	if err == nil || len(lists) > 0 && onlySuitesLost(err) {
 		return s.account.writeFile(stamp, nil)
 	}
 	return err
@@ -187,6 +185,7 @@ func (s apt) fetch(ctx context.Context, c Component, release, work string) (dir,
 	if err != nil || len(debs) != 1 {
 		return "", "", errors.Join(fmt.Errorf("apt-get download %s left %d files", spec, len(debs)), err)
 	}
-	_, err = s.account.run(ctx, command.Command{Name: "dpkg-deb", Args: []string{"--extract", debs[0].Name(), "root"}, Dir: work})
+	extract := command.Command{Name: "dpkg-deb", Args: []string{"--extract", debs[0].Name(), "root"}, Dir: work}
+	_, err = s.account.run(ctx, extract)
 	return filepath.Join(work, "root", pkg.dir), "Debian " + spec, err
 }

@@ -13,17 +13,6 @@ import (
 	"strings"
 )
 
-func unpackFile(archive, dir string, programs []string) error {
-	f, err := os.Open(archive)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(unpack(f, dir, programs), f.Close()); err != nil {
-		return fmt.Errorf("unpacking %s: %w", filepath.Base(archive), err)
-	}
-	return nil
-}
-
 // unpack takes the named programs from a gzipped tar, at whatever depth. The
 // archive has no say in where anything is written: its paths are only compared
 // with the names, and it can make no link, folder or device.

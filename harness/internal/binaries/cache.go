@@ -36,12 +36,9 @@ func (a account) lock(ctx context.Context, path string) (unlock func(), err erro
 	return unlock, nil
 }
 
-// A filler makes a Set below the empty folder work.
-type filler func(work string) (Set, error)
-
-// fill returns the set that is cached in dir, having fill make it if need be.
+// fill returns the set that is cached in dir, having fill make it below an empty folder.
 // The set appears whole or not at all, and is made once however many ask.
-func (s *Store) fill(ctx context.Context, dir string, fill filler) (Set, error) {
+func (s *Store) fill(ctx context.Context, dir string, fill func(work string) (Set, error)) (Set, error) {
 	if set, err := readSet(dir); err == nil {
 		return set, nil
 	}

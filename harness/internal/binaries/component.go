@@ -32,7 +32,9 @@ type recipe struct {
 
 var recipes = map[Component]recipe{
 	Kubernetes: {
-		programs:    []string{"kubelet", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "kubeadm"},
+		programs: []string{
+			"kubelet", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "kubeadm",
+		},
 		versionArgs: []string{"--version"},
 	},
 	Containerd: {

@@ -6,16 +6,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-
-	"github.com/podstall/podstall/internal/command"
 )
 
 // conda fetches conda-forge's packages through the user's own client, which
 // checks them against the channel's checksums.
-type conda struct {
-	account account
-	arch    string
-}
+type conda struct{ client }
 
 // condaPackages hold each component's programs, in dir. The first name decides
 // which versions there are. runc is left out, as it runs only beside conda's
@@ -33,31 +28,12 @@ func (conda) name() string { return "conda" }
 
 func (conda) carries(c Component) bool { return condaPackages[c].names != nil }
 
-func (s conda) usable(context.Context) error {
-	_, err := s.client()
-	return err
-}
-
-func (s conda) client() (string, error) {
-	path, err := s.account.find("micromamba", "mamba", "conda")
-	if err != nil {
-		return "", fmt.Errorf("%w; install micromamba", err)
-	}
-	return path, nil
-}
-
-func (s conda) run(ctx context.Context, verb string, args ...string) ([]byte, error) {
-	client, err := s.client()
-	if err != nil {
-		return nil, err
-	}
+func (s conda) run(ctx context.Context, verb string, args ...string) (string, error) {
 	platform := map[string]string{"amd64": "linux-64", "arm64": "linux-aarch64"}[s.arch]
-	return s.account.run(ctx, command.Command{
-		Name: client,
-		Args: append([]string{verb, "--override-channels", "--channel", "conda-forge"}, args...),
-		// The solver wants a Linux C library even on a Mac, where there is none.
-		Env: []string{"CONDA_SUBDIR=" + platform, "CONDA_OVERRIDE_GLIBC=2.36", "CONDA_OVERRIDE_LINUX=5.10", "CONDA_REGISTER_ENVS=false"},
-	})
+	// The solver wants a Linux C library even on a Mac, where there is none.
+	env := []string{"CONDA_OVERRIDE_GLIBC=2.36", "CONDA_OVERRIDE_LINUX=5.10"}
+	env = append(env, "CONDA_SUBDIR="+platform, "CONDA_REGISTER_ENVS=false")
+	return s.call(ctx, env, append([]string{verb, "--override-channels", "--channel", "conda-forge"}, args...)...)
 }
 
 func (s conda) list(ctx context.Context, c Component) ([]string, error) {
@@ -65,7 +41,7 @@ func (s conda) list(ctx context.Context, c Component) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseCondaSearch(out, condaPackages[c].names[0])
+	return parseCondaSearch([]byte(out), condaPackages[c].names[0])
 }
 
 // parseCondaSearch reads both forms of `search --json`: mamba's
@@ -105,9 +81,9 @@ func (s conda) fetch(ctx context.Context, c Component, release, work string) (di
 	if _, err := s.run(ctx, "create", args...); err != nil {
 		return "", "", err
 	}
-	origin = "conda-forge " + condaPackages[c].names[0]
-	if records, _ := filepath.Glob(filepath.Join(prefix, "conda-meta", condaPackages[c].names[0]+"-*.json")); len(records) == 1 {
-		origin = "conda-forge " + strings.TrimSuffix(filepath.Base(records[0]), ".json")
+	build := condaPackages[c].names[0]
+	if records, _ := filepath.Glob(filepath.Join(prefix, "conda-meta", build+"-*.json")); len(records) == 1 {
+		build = strings.TrimSuffix(filepath.Base(records[0]), ".json")
 	}
-	return filepath.Join(prefix, condaPackages[c].dir), origin, nil
+	return filepath.Join(prefix, condaPackages[c].dir), "conda-forge " + build, nil
 }

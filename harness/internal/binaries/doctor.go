@@ -17,30 +17,28 @@ import (
 const roomNeeded = 3 << 30
 
 // Doctor checks the cache and the sources, without the network.
-func Doctor(ctx context.Context) []cluster.Check {
+func Doctor(ctx context.Context) []cluster.Finding {
 	s, err := Open(Options{})
 	if err != nil {
-		return []cluster.Check{{Name: "settings", Found: err.Error(), Fix: "correct the variable, or unset it"}}
+		return []cluster.Finding{{Name: "settings", Found: err.Error(), Fix: "correct the variable, or unset it"}}
 	}
-	checks := []cluster.Check{s.checkCache()}
+	checks := []cluster.Finding{s.checkCache()}
 	for _, c := range []Component{Kubernetes, Containerd, Etcd, Runc, CNI, Busybox} {
 		checks = append(checks, s.checkSources(ctx, c))
 	}
 	return checks
 }
 
-func (s *Store) checkCache() cluster.Check {
-	check := cluster.Check{Name: "cache", Found: s.dir}
+func (s *Store) checkCache() cluster.Finding {
+	check := cluster.Finding{Name: "cache", Found: s.dir}
 	existing := s.dir
 	for _, err := os.Stat(existing); err != nil && existing != filepath.Dir(existing); _, err = os.Stat(existing) {
 		existing = filepath.Dir(existing)
 	}
-	var disk unix.Statfs_t
 	if info, err := os.Stat(existing); err != nil || !info.IsDir() || unix.Access(existing, unix.W_OK) != nil {
 		check.Found += " cannot be written"
 		check.Fix = "set PODSTALL_CACHE to a folder that you can write in"
-	} else if unix.Statfs(existing, &disk) == nil {
-		free := disk.Bavail * uint64(disk.Bsize)
+	} else if free, err := cluster.FreeBytes(existing); err == nil {
 		check.Found += ", " + words.Bytes(free) + " free"
 		if free < roomNeeded {
 			check.Fix = fmt.Sprintf("free %d GiB, or set PODSTALL_CACHE to a folder on another disk", roomNeeded>>30)
@@ -49,7 +47,7 @@ func (s *Store) checkCache() cluster.Check {
 	return check
 }
 
-func (s *Store) checkSources(ctx context.Context, c Component) cluster.Check {
+func (s *Store) checkSources(ctx context.Context, c Component) cluster.Finding {
 	var usable, remedies []string
 	for _, src := range s.sourcesOf(c) {
 		if err := src.usable(ctx); err != nil {
@@ -58,13 +56,11 @@ func (s *Store) checkSources(ctx context.Context, c Component) cluster.Check {
 			usable = append(usable, src.name())
 		}
 	}
-	cached := len(s.cached(c))
+	from, fix, cached := "no source", "", len(s.cached(c))
 	if len(usable) > 0 {
-		return cluster.Check{Name: string(c), Found: fmt.Sprintf("from %s; %d cached", strings.Join(usable, ", "), cached)}
+		from = "from " + strings.Join(usable, ", ")
+	} else if cached == 0 {
+		fix = strings.Join(append(remedies, "add upstream to PODSTALL_SOURCES"), ". Or ")
 	}
-	check := cluster.Check{Name: string(c), Found: fmt.Sprintf("no source; %d cached", cached)}
-	if cached == 0 {
-		check.Fix = strings.Join(append(remedies, "add upstream to PODSTALL_SOURCES"), ". Or ")
-	}
-	return check
+	return cluster.Finding{Name: string(c), Found: fmt.Sprintf("%s; %d cached", from, cached), Fix: fix}
 }

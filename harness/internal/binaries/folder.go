@@ -77,7 +77,8 @@ func (s *Store) folderVersion(ctx context.Context, c Component, f folder, runnab
 		return "", cluster.Refusal{Err: err}
 	}
 	if release == "0.0.0" {
-		return "", cluster.Refuse("%s was built without a version; build it with make, or write its release in %s", filepath.Join(f.dir, f.programs[0]), path)
+		return "", cluster.Refuse("%s was built without a version; build it with make, or write its release in %s",
+			filepath.Join(f.dir, f.programs[0]), path)
 	}
 	return release, nil
 }
@@ -107,7 +108,7 @@ func (s *Store) getFolder(ctx context.Context, c Component, path string) (Set, e
 		}
 		for name, file := range set.Files {
 			if file.SHA256 != sums[name] {
-				return Set{}, cluster.Refuse("%s changed while it was being copied; let its build finish", filepath.Join(f.dir, name))
+				return Set{}, cluster.Refuse("%s changed while it was being copied; let its build finish", name)
 			}
 		}
 		set.Version, err = s.folderVersion(ctx, c, f, set.Dir)

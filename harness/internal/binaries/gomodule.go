@@ -2,19 +2,13 @@ package binaries
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"strings"
-
-	"github.com/podstall/podstall/internal/command"
 )
 
 // goModule compiles containerd 2, which the distributions lag behind. The go
 // command checks the source against its checksum database.
-type goModule struct {
-	account account
-	arch    string
-}
+type goModule struct{ client }
 
 const containerdModule = "github.com/containerd/containerd/v2"
 
@@ -22,26 +16,8 @@ func (goModule) name() string { return "go" }
 
 func (goModule) carries(c Component) bool { return c == Containerd }
 
-func (s goModule) usable(context.Context) error {
-	_, err := s.client()
-	return err
-}
-
-func (s goModule) client() (string, error) {
-	path, err := s.account.find("go")
-	if err != nil {
-		return "", fmt.Errorf("%w; install Go", err)
-	}
-	return path, nil
-}
-
 func (s goModule) run(ctx context.Context, env []string, args ...string) (string, error) {
-	client, err := s.client()
-	if err != nil {
-		return "", err
-	}
-	out, err := s.account.run(ctx, command.Command{Name: client, Args: args, Env: append(env, "GOFLAGS=", "GOWORK=off")})
-	return strings.TrimSpace(string(out)), err
+	return s.call(ctx, append(env, "GOFLAGS=", "GOWORK=off"), args...)
 }
 
 func (s goModule) list(ctx context.Context, _ Component) ([]string, error) {
@@ -61,7 +37,8 @@ func (s goModule) fetch(ctx context.Context, c Component, release, work string) 
 	// `go install PATH@VERSION` refuses a go.mod with an exclude directive, as those
 	// of 2.0.2 to 2.2.0 have. Built as the main module, every release will do.
 	dir = filepath.Join(work, "bin")
-	args := []string{"-C", code, "build", "-mod=readonly", "-buildvcs=false", "-tags=no_btrfs", "-ldflags=-s -w", "-o", dir + string(filepath.Separator)}
+	args := []string{"-C", code, "build", "-mod=readonly", "-buildvcs=false", "-tags=no_btrfs", "-ldflags=-s -w"}
+	args = append(args, "-o", dir+"/")
 	for _, program := range c.Programs() {
 		args = append(args, "./cmd/"+program)
 	}

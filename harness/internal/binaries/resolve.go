@@ -35,7 +35,8 @@ func (s *Store) Resolve(ctx context.Context, c Component, v scenarios.Version) (
 	case minorPattern.MatchString(want):
 		release, err = s.resolveMinor(ctx, c, want)
 	default:
-		err = cluster.Refuse("%q is not a version of %s; write a release (1.21.2 or 1.35.0-rc.1), a minor version (1.21) or NAME=./folder", v, c)
+		err = cluster.Refuse("%q is not a version of %s; write one such as 1.21.2, 1.35.0-rc.1, 1.21 or NAME=./folder",
+			v, c)
 	}
 	return release, err == nil && s.comesFromCache(ctx, c, release), err
 }
@@ -72,7 +73,7 @@ func (s *Store) resolveMinor(ctx context.Context, c Component, want string) (str
 		return "", s.missing(ctx, c, want, catalog)
 	}
 	if catalog.failed {
-		s.note(fmt.Sprintf("taking %s %s for %s; a source that did not answer may have a newer patch", c, release, want))
+		s.note(fmt.Sprintf("taking %s %s for %s; a source that did not answer may have a newer one", c, release, want))
 	}
 	return release, nil
 }
@@ -167,7 +168,8 @@ func (s *Store) Available(ctx context.Context, c Component) Catalog {
 	cached := s.cached(c)
 	for _, v := range sorted(slices.AppendSeq(slices.Clone(cached), maps.Keys(sources))) {
 		if !isPreRelease(v) {
-			catalog.Releases = append(catalog.Releases, Release{v, append([]string{}, sources[v]...), slices.Contains(cached, v)})
+			release := Release{v, append([]string{}, sources[v]...), slices.Contains(cached, v)}
+			catalog.Releases = append(catalog.Releases, release)
 		}
 	}
 	return catalog

@@ -44,7 +44,8 @@ func (s Set) Path(name string) string { return filepath.Join(s.Dir, name) }
 func (s Set) Binary(name string) (results.Binary, error) {
 	file, ok := s.Files[name]
 	if !ok {
-		return results.Binary{}, cluster.Refuse("%s has no %s; add it, or use the folder only for the programs that it has (--kubelet needs just kubelet)", s.Source, name)
+		return results.Binary{}, cluster.Refuse("%s has no %s; add it, or use the folder "+
+			"only for the programs that it has (--kubelet needs just kubelet)", s.Source, name)
 	}
 	return results.Binary{Name: name, Version: s.Version, Source: s.Source, SHA256: file.SHA256}, nil
 }

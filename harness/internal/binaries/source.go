@@ -25,19 +25,15 @@ type source interface {
 	fetch(ctx context.Context, c Component, release, work string) (dir, origin string, err error)
 }
 
-// A prober is a source that can be asked about one release without listing all.
-type prober interface {
-	has(ctx context.Context, c Component, release string) (bool, error)
-}
-
 // offers reports whether a source has a release.
 func (s *Store) offers(ctx context.Context, src source, c Component, release string) (bool, error) {
-	if p, ok := src.(prober); ok {
-		has, err := p.has(ctx, c, release)
-		if err != nil {
-			err = fmt.Errorf("%s: %w", src.name(), err)
+	// upstream can be asked about one release without listing all.
+	if u, ok := src.(upstream); ok {
+		_, err := u.find(ctx, c, release)
+		if err == nil || errors.Is(err, errNotFound) {
+			return err == nil, nil
 		}
-		return has, err
+		return false, fmt.Errorf("%s: %w", src.name(), err)
 	}
 	releases, err := s.listing(ctx, src, c)
 	return slices.Contains(releases, release), err

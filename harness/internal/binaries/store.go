@@ -60,9 +60,9 @@ func Open(o Options) (*Store, error) {
 	}
 	s.ordered = strings.TrimSpace(os.Getenv("PODSTALL_SOURCES")) != ""
 	s.sources, err = chooseSources(os.Getenv("PODSTALL_SOURCES"), []source{
-		conda{s.account, s.arch},
-		apt{s.account, s.arch, filepath.Join(s.dir, "apt")},
-		goModule{s.account, s.arch},
+		conda{client{s.account, s.arch, []string{"micromamba", "mamba", "conda"}, "install micromamba"}},
+		apt{client{s.account, s.arch, []string{"apt-get"}, "this source serves Debian only"}, s.dir + "/apt"},
+		goModule{client{s.account, s.arch, []string{"go"}, "install Go"}},
 		upstream{web, s.arch},
 	})
 	if err != nil {
@@ -97,9 +97,8 @@ func (s *Store) getFromAny(ctx context.Context, c Component, release string) (Se
 		has, err := s.offers(ctx, src, c, release)
 		if has {
 			var set Set
-			if set, err = s.fill(ctx, dir, func(work string) (Set, error) {
-				return s.fetch(ctx, src, c, release, filepath.Join(work, src.name()))
-			}); err == nil {
+			fetch := func(work string) (Set, error) { return s.fetch(ctx, src, c, release, work) }
+			if set, err = s.fill(ctx, dir, fetch); err == nil {
 				return set, nil
 			}
 			err = fmt.Errorf("%s: %w", src.name(), err)
@@ -122,14 +121,11 @@ func (s *Store) getFromAny(ctx context.Context, c Component, release string) (Se
 // fetch gets a release from one source, and checks that it is what it claims to be.
 func (s *Store) fetch(ctx context.Context, src source, c Component, release, work string) (Set, error) {
 	s.note(fmt.Sprintf("fetching %s %s (%s)", c, release, src.name()))
-	if err := s.account.mkdir(work); err != nil {
-		return Set{}, err
-	}
 	dir, origin, err := src.fetch(ctx, c, release, work)
 	if err != nil {
 		return Set{}, err
 	}
-	set, err := s.collect(dir, work+".set", c.Programs())
+	set, err := s.collect(dir, filepath.Join(work, "set"), c.Programs())
 	if err != nil {
 		return Set{}, err
 	}

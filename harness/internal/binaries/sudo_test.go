@@ -56,7 +56,7 @@ echo "{\"result\": {\"pkgs\": [{\"name\": \"etcd\", \"version\": \"1.0.$(($(/usr
 	}
 
 	caller := account{home: home, credential: s.account.credential}
-	releases, err := conda{caller, foreignArch}.list(t.Context(), Etcd)
+	releases, err := conda{client{caller, foreignArch, []string{"micromamba", "mamba", "conda"}, ""}}.list(t.Context(), Etcd)
 	if want := "1.0." + strconv.Itoa(uid%1000); err != nil || len(releases) != 1 || releases[0] != want {
 		t.Errorf("the caller's micromamba, run as the caller, would answer %s; got %v, %v", want, releases, err)
 	}

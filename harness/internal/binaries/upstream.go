@@ -1,6 +1,7 @@
 package binaries
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -102,14 +103,6 @@ func (upstream) carries(Component) bool { return true }
 
 func (upstream) usable(context.Context) error { return nil }
 
-func (s upstream) has(ctx context.Context, c Component, release string) (bool, error) {
-	_, err := s.find(ctx, c, release)
-	if errors.Is(err, errNotFound) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
 func (s upstream) list(ctx context.Context, c Component) (releases []string, err error) {
 	if repository, ok := repositories[c]; ok {
 		releases, err = s.listTags(ctx, repository)
@@ -174,11 +167,7 @@ func (s upstream) marker(ctx context.Context, name string) (*version.Version, er
 	return version.ParseGeneric(release)
 }
 
-func (s upstream) fetch(ctx context.Context, c Component, release, work string) (dir, origin string, err error) {
-	dir = filepath.Join(work, "bin")
-	if err := os.Mkdir(dir, 0o755); err != nil {
-		return "", "", err
-	}
+func (s upstream) fetch(ctx context.Context, c Component, release, dir string) (_, origin string, err error) {
 	assets, err := s.find(ctx, c, release)
 	if err != nil {
 		return "", "", err
@@ -189,14 +178,18 @@ func (s upstream) fetch(ctx context.Context, c Component, release, work string) 
 	group, ctx := errgroup.WithContext(ctx)
 	for _, a := range assets {
 		group.Go(func() error {
-			if a.program != "" {
-				return s.web.download(ctx, a, filepath.Join(dir, a.program))
-			}
-			archive := filepath.Join(work, path.Base(a.address))
-			if err := s.web.download(ctx, a, archive); err != nil {
+			file := filepath.Join(dir, cmp.Or(a.program, path.Base(a.address)))
+			if err := s.web.download(ctx, a, file); err != nil || a.program != "" {
 				return err
 			}
-			return unpackFile(archive, dir, c.Programs())
+			archive, err := os.Open(file)
+			if err != nil {
+				return err
+			}
+			if err := errors.Join(unpack(archive, dir, c.Programs()), archive.Close()); err != nil {
+				return fmt.Errorf("unpacking %s: %w", path.Base(a.address), err)
+			}
+			return nil
 		})
 	}
 	return dir, s.web.shown(path.Dir(assets[0].address)), group.Wait()

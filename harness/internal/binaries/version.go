@@ -1,6 +1,7 @@
 package binaries
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,10 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 )
 
+const number = `(0|[1-9]\d{0,3})`
+
 // Versions become paths and arguments, so only these two shapes get that far.
 var (
-	releasePattern = regexp.MustCompile(`^(0|[1-9]\d{0,3})\.(0|[1-9]\d{0,3})\.(0|[1-9]\d{0,3})(-(alpha|beta|rc)\.(0|[1-9]\d{0,3}))?$`)
-	minorPattern   = regexp.MustCompile(`^(0|[1-9]\d{0,3})\.(0|[1-9]\d{0,3})$`)
+	releasePattern = regexp.MustCompile(fmt.Sprintf(`^%s\.%[1]s\.%[1]s(-(alpha|beta|rc)\.%[1]s)?$`, number))
+	minorPattern   = regexp.MustCompile(`^` + number + `\.` + number + `$`)
 	numberPattern  = regexp.MustCompile(`\d+\.\d+\.\d+(-(alpha|beta|rc)\.\d+)?`)
 )
 

@@ -49,7 +49,8 @@ func newWeb(mirror string) (web, error) {
 	}
 	u, err := url.Parse(mirror)
 	if err != nil || u.Host == "" || !trustworthy(u) {
-		return web{}, errors.New("PODSTALL_MIRROR must be an https address, or an http one on loopback: what it serves is run as root")
+		return web{}, errors.New("PODSTALL_MIRROR must be an https address, or an http one on loopback: " +
+			"what it serves is run as root")
 	}
 	w.mirror = u
 	return w, nil
@@ -106,7 +107,8 @@ func (w web) download(ctx context.Context, a asset, to string) error {
 		return errors.Join(err, f.Close())
 	})
 	if got := hex.EncodeToString(hash.Sum(nil)); err == nil && got != want {
-		return fmt.Errorf("%s has the wrong checksum, and was thrown away: its SHA-256 is %s, and %s was published", w.shown(a.address), got, want)
+		return fmt.Errorf("%s has the wrong checksum, and was thrown away: its SHA-256 is %s, and %s was published",
+			w.shown(a.address), got, want)
 	}
 	return err
 }
@@ -150,10 +152,11 @@ func wasDropped(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
 		return errors.Is(err, syscall.ECONNRESET)
 	}
-	return errors.Is(err, syscall.ECONNRESET) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || os.IsTimeout(err)
+	return errors.Is(err, syscall.ECONNRESET) || errors.Is(err, io.EOF) ||
+		errors.Is(err, io.ErrUnexpectedEOF) || os.IsTimeout(err)
 }
 
-func (w web) try(ctx context.Context, address string, limit int64, consume func(io.Reader) error) (again bool, err error) {
+func (w web) try(ctx context.Context, address string, limit int64, use func(io.Reader) error) (again bool, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := time.AfterFunc(w.silence, func() { cancel(fmt.Errorf("nothing came for %v", w.silence)) })
@@ -179,7 +182,7 @@ func (w web) try(ctx context.Context, address string, limit int64, consume func(
 	}
 
 	body := http.MaxBytesReader(nil, response.Body, limit)
-	err = consume(readerFunc(func(p []byte) (int, error) {
+	err = use(readerFunc(func(p []byte) (int, error) {
 		silence.Reset(w.silence)
 		return body.Read(p)
 	}))

@@ -197,7 +197,17 @@ func Refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format
 func (r Refusal) Error() string { return r.Err.Error() }
 func (r Refusal) Unwrap() error { return r.Err }
 
-// A Check is one line of `podstall doctor`. Fix is empty when all is well.
-type Check struct {
+// A Finding is one line of `podstall doctor`. Fix is empty when all is well.
+type Finding struct {
 	Name, Found, Fix string
+}
+
+// Require turns the first finding that needs a fix into a refusal.
+func Require(findings ...Finding) error {
+	for _, f := range findings {
+		if f.Fix != "" {
+			return Refuse("%s: %s; %s", f.Name, f.Found, f.Fix)
+		}
+	}
+	return nil
 }

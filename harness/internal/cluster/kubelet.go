@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -61,7 +62,8 @@ func UnmetSettings(want, inForce scenarios.Patch) ([]string, error) {
 	var unmet []string
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		if !bytes.Equal(wanted[name], got[name]) {
-			unmet = append(unmet, fmt.Sprintf("%s is %s, not %s", name, orUnset(got[name]), orUnset(wanted[name])))
+			is, asked := cmp.Or(string(got[name]), "unset"), cmp.Or(string(wanted[name]), "unset")
+			unmet = append(unmet, fmt.Sprintf("%s is %s, not %s", name, is, asked))
 		}
 	}
 	return unmet, nil
@@ -81,11 +83,4 @@ func canonicalFields(config scenarios.Patch) (map[string]json.RawMessage, error)
 	var fields map[string]json.RawMessage
 	err = json.Unmarshal(data, &fields)
 	return fields, err
-}
-
-func orUnset(value json.RawMessage) string {
-	if value == nil {
-		return "unset"
-	}
-	return string(value)
 }

@@ -1,5 +1,13 @@
 package cluster
 
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+)
+
 // A Leftover is a cluster on this machine that no run is using.
 type Leftover struct {
 	Name string
@@ -15,3 +23,26 @@ func Abandoned(l Leftover) bool { return !l.Kept }
 
 // Everything is the Sweep that spares nothing.
 func Everything(Leftover) bool { return true }
+
+// A Folder marks a cluster on this machine as podstall's. Its run holds the lock,
+// which the kernel lifts however the run ends.
+type Folder struct {
+	Name, Dir string
+	Lock      *flock.Flock
+}
+
+// Keep gives the folder up, and marks its cluster as left on purpose.
+func (f Folder) Keep() error {
+	return errors.Join(os.WriteFile(filepath.Join(f.Dir, "kept"), nil, 0o600), f.Lock.Unlock())
+}
+
+// Adopt takes the lock if no run holds it and the leftover is chosen.
+func (f Folder) Adopt(chosen Sweep) (bool, error) {
+	if free, err := f.Lock.TryLock(); !free {
+		return false, err
+	}
+	if _, err := os.Stat(filepath.Join(f.Dir, "kept")); !chosen(Leftover{Name: f.Name, Kept: err == nil}) {
+		return false, f.Lock.Unlock()
+	}
+	return true, nil
+}

@@ -32,7 +32,8 @@ func CheckNeeds(provider string, needs []Need) error {
 	for _, n := range needs {
 		if !slices.Contains(n.Providers, provider) && !said[n.To] {
 			said[n.To] = true
-			errs = append(errs, fmt.Errorf("%s: the %s provider cannot %s; use --provider %s", n.Field, provider, n.To, strings.Join(n.Providers, " or ")))
+			errs = append(errs, fmt.Errorf("%s: the %s provider cannot %s; use --provider %s",
+				n.Field, provider, n.To, strings.Join(n.Providers, " or ")))
 		}
 	}
 	if len(errs) == 0 {

@@ -2,38 +2,75 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"net/http"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/podstall/podstall/harness/internal/retry"
 )
 
-// Schedulable returns the reason why a new node takes no pods yet, if there is one.
-func Schedulable(ctx context.Context, client kubernetes.Interface, name string) error {
-	node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+// Connect reaches one of podstall's own clusters, with no limit on the request rate.
+func Connect(kubeconfig string) (*rest.Config, kubernetes.Interface, error) {
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
-	if i < 0 {
-		return errors.New("it has no Ready condition")
+	config.QPS = -1
+	// Naming a proxy function, though it picks none, keeps the transport out of
+	// client-go's cache, which would grow by one for every cluster of a run.
+	config.Proxy = http.ProxyURL(nil)
+	client, err := kubernetes.NewForConfig(config)
+	return config, client, err
+}
+
+// Ready returns a check that an API server passes its own, but for those named.
+func Ready(client kubernetes.Interface, except ...string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		request := client.CoreV1().RESTClient().Get().AbsPath("/readyz").MaxRetries(0)
+		for _, check := range except {
+			request.Param("exclude", check)
+		}
+		return request.Do(ctx).Error()
 	}
-	if ready := node.Status.Conditions[i]; ready.Status != corev1.ConditionTrue {
-		return fmt.Errorf("it is not ready: %s", ready.Message)
-	}
-	for _, taint := range node.Spec.Taints {
-		// Other taints are the scenario's own doing.
-		if strings.HasPrefix(taint.Key, "node.kubernetes.io/") {
-			return fmt.Errorf("it has the taint %s", taint.Key)
+}
+
+// AwaitNode returns once a new node takes pods.
+func AwaitNode(ctx context.Context, client kubernetes.Interface, name string) error {
+	return retry.Until(ctx, name, func(ctx context.Context) error {
+		node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if ready := ReadyCondition(node); ready.Status != corev1.ConditionTrue {
+			return fmt.Errorf("it is not ready: %s", ready.Message)
+		}
+		for _, taint := range node.Spec.Taints {
+			// Other taints are the scenario's own doing.
+			if strings.HasPrefix(taint.Key, "node.kubernetes.io/") {
+				return fmt.Errorf("it has the taint %s", taint.Key)
+			}
+		}
+		return nil
+	})
+}
+
+// ReadyCondition returns what a node says of its readiness.
+func ReadyCondition(node *corev1.Node) corev1.NodeCondition {
+	for _, c := range node.Status.Conditions {
+		if c.Type == corev1.NodeReady {
+			return c
 		}
 	}
-	return nil
+	return corev1.NodeCondition{Message: "it has no Ready condition"}
 }
 
 // Sysctl reads a number of this machine's kernel, such as fs/mount-max.
@@ -43,4 +80,13 @@ func Sysctl(name string) (int, error) {
 		return 0, err
 	}
 	return strconv.Atoi(strings.TrimSpace(string(text)))
+}
+
+// FreeBytes returns the room that is left on a folder's disk.
+func FreeBytes(dir string) (uint64, error) {
+	var disk syscall.Statfs_t
+	if err := syscall.Statfs(dir, &disk); err != nil {
+		return 0, fmt.Errorf("%s: %w", dir, err)
+	}
+	return disk.Bavail * uint64(disk.Bsize), nil
 }

@@ -31,7 +31,7 @@ func serveAPI(_ context.Context, env *addon.Env) error {
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(addon.APIServiceIP, addon.APIPort))
+	listener, err := env.Listen("tcp", addon.APIService)
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func serveAPI(_ context.Context, env *addon.Env) error {
 	var links sync.Map
 	server := &http.Server{
 		ReadHeaderTimeout: time.Minute,
-		TLSConfig:         &tls.Config{ClientAuth: tls.VerifyClientCertIfGiven, ClientCAs: ca, MinVersion: tls.VersionTLS12},
+		TLSConfig:         &tls.Config{ClientAuth: tls.VerifyClientCertIfGiven, ClientCAs: ca},
 		HTTP2:             &http.HTTP2Config{MaxConcurrentStreams: maxStreams},
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			l := &link{client: conn}
@@ -63,12 +63,10 @@ func serveAPI(_ context.Context, env *addon.Env) error {
 			call.Match.Client, call.Match.Server = clientOf(userOf(r)), l.server
 			exchange{
 				faults: schedule.pick(scenarios.TargetAPI, call), watch: call.Match.Verb == "watch",
-				to: url.URL{Scheme: "https", Host: l.address}, via: l.transport, refuse: refuseRequest, unreachable: l.hangUp,
+				to: url.URL{Scheme: "https", Host: l.address}, via: l.transport,
+				refuse: refuseRequest, unreachable: l.hangUp,
 			}.serve(w, r)
 		}),
-	}
-	if err := env.Ready(); err != nil {
-		return err
 	}
 	return server.ServeTLS(listener, addon.CertFile, addon.KeyFile)
 }
@@ -201,9 +199,13 @@ func describeRequest(r *http.Request) Call {
 
 // refuseRequest answers as the API server would. Text is an internal error.
 func refuseRequest(w http.ResponseWriter, refusal scenarios.Refusal) {
-	status := metav1.Status{Status: metav1.StatusFailure, Code: http.StatusInternalServerError, Reason: metav1.StatusReasonInternalError, Message: string(refusal)}
+	status := metav1.Status{
+		Status: metav1.StatusFailure, Code: http.StatusInternalServerError,
+		Reason: metav1.StatusReasonInternalError, Message: string(refusal),
+	}
 	if code, ok := refusal.Status(); ok {
-		status = apierrors.NewGenericServerResponse(code, "", schema.GroupResource{}, "", http.StatusText(code), 0, false).ErrStatus
+		text := http.StatusText(code)
+		status = apierrors.NewGenericServerResponse(code, "", schema.GroupResource{}, "", text, 0, false).ErrStatus
 	}
 	if status.Code == http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", "1")

@@ -35,7 +35,8 @@ func serveEtcd(_ context.Context, env *addon.Env) error {
 			return err
 		}
 		server := &http.Server{
-			ReadHeaderTimeout: time.Minute, Protocols: plainHTTP2, HTTP2: &http.HTTP2Config{MaxConcurrentStreams: maxStreams},
+			ReadHeaderTimeout: time.Minute, Protocols: plainHTTP2,
+			HTTP2: &http.HTTP2Config{MaxConcurrentStreams: maxStreams},
 			Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				message, err := peekMessage(r)
 				if err != nil {
@@ -45,7 +46,8 @@ func serveEtcd(_ context.Context, env *addon.Env) error {
 				call.Match.Server = number
 				exchange{
 					faults: schedule.pick(scenarios.TargetEtcd, call), watch: call.Match.Verb == "watch",
-					to: url.URL{Scheme: "http", Host: addon.Etcd}, via: transport, refuse: refuseRPC, unreachable: func() {},
+					to: url.URL{Scheme: "http", Host: addon.Etcd}, via: transport,
+					refuse: refuseRPC, unreachable: func() {},
 				}.serve(w, r)
 			}),
 		}

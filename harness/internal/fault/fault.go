@@ -4,7 +4,6 @@
 package fault
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
@@ -13,18 +12,19 @@ import (
 
 // Addons is the table of the injectors on the wire.
 func Addons() []addon.Addon {
+	api, etcd := AskedBy(scenarios.TargetAPI), AskedBy(scenarios.TargetEtcd)
 	return []addon.Addon{
-		{Name: "api-proxy", To: "disturb the way to the API server", AskedBy: AskedBy(scenarios.TargetAPI), Serve: serveAPI},
-		{Name: "etcd-proxy", To: "disturb the way to etcd", AskedBy: AskedBy(scenarios.TargetEtcd), Serve: serveEtcd},
+		{Name: "api-proxy", To: "disturb the way to the API server", AskedBy: api, Serve: serveAPI},
+		{Name: "etcd-proxy", To: "disturb the way to etcd", AskedBy: etcd, Serve: serveEtcd},
 	}
 }
 
-// AskedBy returns an addon.Addon.AskedBy that finds the first fault with a target.
-func AskedBy(target scenarios.Target) func(*scenarios.Scenario) string {
+// AskedBy returns an addon.Addon.AskedBy that finds the first fault with a target
+// and, if any are given, one of the calls.
+func AskedBy(target scenarios.Target, calls ...string) func(*scenarios.Scenario) string {
 	return func(s *scenarios.Scenario) string {
-		if i := slices.IndexFunc(s.Faults, func(f scenarios.Injection) bool { return f.Target == target }); i >= 0 {
-			return fmt.Sprintf("faults[%d]", i)
-		}
-		return ""
+		return addon.First("faults[%d]", s.Faults, func(f scenarios.Injection) bool {
+			return f.Target == target && (calls == nil || slices.Contains(calls, f.Match.Call))
+		})
 	}
 }

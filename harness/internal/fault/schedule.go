@@ -11,8 +11,9 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
-	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -63,18 +64,17 @@ func launchIn(file string) func() time.Time {
 	}
 }
 
-// AwaitLaunch returns the time of the launch, once that has come.
-func (s *Schedule) AwaitLaunch(ctx context.Context) (time.Time, error) {
-	for s.launch().IsZero() {
-		if err := retry.Sleep(ctx, pollInterval); err != nil {
-			return time.Time{}, err
-		}
-	}
-	return s.launch(), nil
+// AwaitLaunch returns once the trial is launched.
+func (s *Schedule) AwaitLaunch(ctx context.Context) error {
+	return poll(ctx, func() bool { return !s.launch().IsZero() })
 }
 
-// pollInterval is how late a wait for the launch, or for a fault's end, may return.
-const pollInterval = 20 * time.Millisecond
+// poll returns at most 20 ms after done has become true.
+func poll(ctx context.Context, done func() bool) error {
+	return wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(context.Context) (bool, error) {
+		return done(), nil
+	})
+}
 
 // A Call is one request to a target.
 type Call struct {
@@ -94,14 +94,6 @@ type Effect struct {
 	Mute  bool
 	// Bandwidth is the lowest of theirs, in bytes a second. Zero is no limit.
 	Bandwidth int64
-}
-
-// Wait lets the delay pass.
-func (e Effect) Wait(ctx context.Context) error {
-	if e.Delay == 0 {
-		return nil
-	}
-	return retry.Sleep(ctx, e.Delay)
 }
 
 // Effect returns what a call that begins now meets.
@@ -125,7 +117,8 @@ func (s *Schedule) pick(target scenarios.Target, call Call) picked {
 		return s.tries[call]
 	})
 	for i, f := range s.faults {
-		if f.Target == target && matches(f.Match, call.Match) && (f.Share == 0 || draw(s.seed, i, call, try()) < f.Share) {
+		aimed := f.Target == target && matches(f.Match, call.Match)
+		if aimed && (f.Share == 0 || draw(s.seed, i, call, try()) < f.Share) {
 			p.indexes = append(p.indexes, i)
 		}
 	}

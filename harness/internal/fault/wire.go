@@ -79,15 +79,10 @@ func (p picked) holding() picked {
 // hold returns when something that was sent at a given time may arrive: after
 // the delay that was in force then, and once nothing is mute.
 func (p picked) hold(ctx context.Context, sent time.Time) error {
-	if err := (Effect{Delay: max(0, p.at(sent).Delay-time.Since(sent))}).Wait(ctx); err != nil {
+	if err := retry.Sleep(ctx, p.at(sent).Delay-time.Since(sent)); err != nil {
 		return err
 	}
-	for p.at(time.Now()).Mute {
-		if err := retry.Sleep(ctx, pollInterval); err != nil {
-			return err
-		}
-	}
-	return nil
+	return poll(ctx, func() bool { return !p.at(time.Now()).Mute })
 }
 
 const (

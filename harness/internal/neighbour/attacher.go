@@ -10,13 +10,15 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 	storageclient "k8s.io/client-go/kubernetes/typed/storage/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 
+	"k8s.io/client-go/informers"
+
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
+	"github.com/podstall/podstall/harness/internal/fault"
 	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/scenarios/manifests"
 )
@@ -39,10 +41,7 @@ const (
 // kubelet mounts such a volume after its next status report, up to 10 s later,
 // which would blur every other measurement.
 func askedByAttaching(s *scenarios.Scenario) string {
-	if i := firstCSIFault(s, attachCall, detachCall); i >= 0 {
-		return fmt.Sprintf("faults[%d]", i)
-	}
-	return ""
+	return fault.AskedBy(scenarios.TargetCSI, attachCall, detachCall)(s)
 }
 
 // An attacher answers the controller manager's VolumeAttachments.
@@ -53,32 +52,23 @@ type attacher struct {
 }
 
 func serveAttacher(ctx context.Context, env *addon.Env) error {
-	client, err := env.Client()
+	client, err := env.AwaitAPI(ctx)
 	if err != nil {
 		return err
 	}
-	if err := env.Ready(); err != nil {
-		return err
-	}
+	pauses := workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstAttachRetry, lastAttachRetry)
 	a := attacher{
 		client: client.StorageV1().VolumeAttachments(),
 		faults: faultsOf(env, scenarios.TargetCSI),
-		queue:  workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstAttachRetry, lastAttachRetry)),
+		queue:  workqueue.NewTypedRateLimitingQueue(pauses),
 	}
-	// An informer that starts before the API server would back off into the trial.
-	if err := await(ctx, "the API server", func(ctx context.Context) error {
-		_, err := a.client.List(ctx, metav1.ListOptions{})
-		return err
-	}); err != nil {
-		return err
-	}
-	attachments := cache.NewListWatchFromClient(client.StorageV1().RESTClient(), "volumeattachments", metav1.NamespaceAll, fields.Everything())
-	informer := cache.NewSharedInformer(attachments, &storagev1.VolumeAttachment{}, 0)
+	informer := informers.NewSharedInformerFactory(client, 0).Storage().V1().VolumeAttachments().Informer()
 	if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc: func(added any) { a.queue.Add(added.(*storagev1.VolumeAttachment).Name) },
 		// Our own writes must not cut a back-off short.
 		UpdateFunc: func(before, after any) {
-			if now := after.(*storagev1.VolumeAttachment); !now.DeletionTimestamp.Equal(before.(*storagev1.VolumeAttachment).DeletionTimestamp) {
+			was, now := before.(*storagev1.VolumeAttachment), after.(*storagev1.VolumeAttachment)
+			if !now.DeletionTimestamp.Equal(was.DeletionTimestamp) {
 				a.queue.Add(now.Name)
 			}
 		},
@@ -134,7 +124,8 @@ func (a attacher) disturb(ctx context.Context, call, name, statusField string) e
 		return nil
 	}
 	reason, err := json.Marshal(storagev1.VolumeError{Time: metav1.Now(), Message: failure.Error()})
-	return errors.Join(failure, err, a.patch(ctx, name, fmt.Sprintf(`{"status": {%q: %s}}`, statusField, reason), "status"))
+	patch := fmt.Sprintf(`{"status": {%q: %s}}`, statusField, reason)
+	return errors.Join(failure, err, a.patch(ctx, name, patch, "status"))
 }
 
 func (a attacher) patch(ctx context.Context, name, patch string, subresources ...string) error {

@@ -17,7 +17,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 	registration "k8s.io/kubelet/pkg/apis/pluginregistration/v1"
 
+	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
+	"github.com/podstall/podstall/harness/internal/fault"
 	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/scenarios/manifests"
@@ -29,17 +31,12 @@ const (
 	registerCall = "Register"
 )
 
-// firstCSIFault returns the index of a fault in one of the calls, or -1.
-func firstCSIFault(s *scenarios.Scenario, calls ...string) int {
-	return slices.IndexFunc(s.Faults, func(f scenarios.Injection) bool {
-		return f.Target == scenarios.TargetCSI && slices.Contains(calls, f.Match.Call)
-	})
+func registersLate(s *scenarios.Scenario) bool {
+	return fault.AskedBy(scenarios.TargetCSI, registerCall)(s) != ""
 }
 
-func registersLate(s *scenarios.Scenario) bool { return firstCSIFault(s, registerCall) >= 0 }
-
 func serveDriver(ctx context.Context, env *addon.Env) error {
-	client, err := env.Client()
+	_, client, err := cluster.Connect(addon.KubeconfigFile)
 	if err != nil {
 		return err
 	}
@@ -59,7 +56,7 @@ func serveDriver(ctx context.Context, env *addon.Env) error {
 	if err != nil {
 		return err
 	}
-	server := grpc.NewServer()
+	server := grpc.NewServer(grpc.UnaryInterceptor(node.intercept))
 	csi.RegisterNodeServer(server, node)
 	registration.RegisterRegistrationServer(server, registrar{})
 	return server.Serve(listener)
@@ -68,7 +65,7 @@ func serveDriver(ctx context.Context, env *addon.Env) error {
 // awaitRegistering imitates a driver's pod that starts at the launch, and is
 // started again while it fails.
 func awaitRegistering(ctx context.Context, f faults, node string) error {
-	if _, err := f.AwaitLaunch(ctx); err != nil {
+	if err := f.AwaitLaunch(ctx); err != nil {
 		return err
 	}
 	for f.disturb(ctx, registerCall, node) != nil {
@@ -85,10 +82,14 @@ type registrar struct {
 }
 
 func (registrar) GetInfo(context.Context, *registration.InfoRequest) (*registration.PluginInfo, error) {
-	return &registration.PluginInfo{Type: registration.CSIPlugin, Name: manifests.CSIDriver, Endpoint: driverSocket, SupportedVersions: []string{"1.0.0"}}, nil
+	return &registration.PluginInfo{
+		Type: registration.CSIPlugin, Name: manifests.CSIDriver, Endpoint: driverSocket,
+		SupportedVersions: []string{"1.0.0"},
+	}, nil
 }
 
-func (registrar) NotifyRegistrationStatus(context.Context, *registration.RegistrationStatus) (*registration.RegistrationStatusResponse, error) {
+func (registrar) NotifyRegistrationStatus(context.Context,
+	*registration.RegistrationStatus) (*registration.RegistrationStatusResponse, error) {
 	return &registration.RegistrationStatusResponse{}, nil
 }
 
@@ -96,16 +97,18 @@ func installDriver(ctx context.Context, s *scenarios.Scenario, client kubernetes
 	_, err := client.StorageV1().CSIDrivers().Create(ctx, &storagev1.CSIDriver{
 		ObjectMeta: metav1.ObjectMeta{Name: manifests.CSIDriver},
 		Spec: storagev1.CSIDriverSpec{
-			AttachRequired:       new(askedByAttaching(s) != ""),
-			PodInfoOnMount:       new(true),
-			FSGroupPolicy:        new(storagev1.FileFSGroupPolicy),
-			VolumeLifecycleModes: []storagev1.VolumeLifecycleMode{storagev1.VolumeLifecyclePersistent, storagev1.VolumeLifecycleEphemeral},
+			AttachRequired: new(askedByAttaching(s) != ""),
+			PodInfoOnMount: new(true),
+			FSGroupPolicy:  new(storagev1.FileFSGroupPolicy),
+			VolumeLifecycleModes: []storagev1.VolumeLifecycleMode{
+				storagev1.VolumeLifecyclePersistent, storagev1.VolumeLifecycleEphemeral,
+			},
 		},
 	}, metav1.CreateOptions{})
 	if err != nil || registersLate(s) {
 		return err
 	}
-	return await(ctx, "the kubelets to register the CSI driver", func(ctx context.Context) error {
+	return retry.Until(ctx, "the kubelets to register the CSI driver", func(ctx context.Context) error {
 		nodes, err := client.StorageV1().CSINodes().List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return err

@@ -23,7 +23,8 @@ import (
 func generate(base v1.Image, repository string, spec *scenarios.Image) (v1.Image, error) {
 	var layers []v1.Layer
 	for i := range int64(spec.Layers) {
-		layer, err := newNoise(fmt.Sprintf("%s.%d", strings.ReplaceAll(repository, "/", "."), i), (int64(spec.Size)+i)/int64(spec.Layers))
+		name := fmt.Sprintf("%s.%d", strings.ReplaceAll(repository, "/", "."), i)
+		layer, err := newNoise(name, (int64(spec.Size)+i)/int64(spec.Layers))
 		if err != nil {
 			return nil, err
 		}

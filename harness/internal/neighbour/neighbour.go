@@ -8,46 +8,41 @@ package neighbour
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net"
 	"net/http"
-	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/internal/fault"
+	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/scenarios"
 )
 
 // Addons is the table of the neighbours.
 func Addons() []addon.Addon {
 	return []addon.Addon{
-		{Name: "registry", To: "serve generated images", On: addon.ControlPlane, AskedBy: askedByBatch(hasImage, ".image"),
-			Serve: serveRegistry, Configure: trustRegistry},
-		{Name: "csi-driver", To: "run podstall's CSI driver", On: addon.EveryNode, AskedBy: askedByBatch((*scenarios.Batch).UsesCSI, ""),
+		{Name: "registry", To: "serve generated images", AskedBy: askedByImages, Serve: serveRegistry,
+			// This is Go's own setting, as containerd's differ between releases.
+			ContainerdEnv: []string{"SSL_CERT_FILE=" + addon.CAFile}},
+		{Name: "csi-driver", To: "run podstall's CSI driver", On: addon.EveryNode, AskedBy: askedByVolumes,
 			Serve: serveDriver, Install: installDriver},
-		{Name: "csi-attacher", On: addon.ControlPlane, AskedBy: askedByAttaching, Serve: serveAttacher},
-		{Name: networkName, To: "disturb the pods' network plugin", On: addon.EveryNode, AskedBy: fault.AskedBy(scenarios.TargetCNI),
-			Exec: runNetworkPlugin, Configure: chainNetworkPlugin},
-		{Name: "webhook", To: "run podstall's admission webhook", On: addon.ControlPlane, AskedBy: fault.AskedBy(scenarios.TargetWebhook),
+		{Name: "csi-attacher", AskedBy: askedByAttaching, Serve: serveAttacher},
+		{Name: "network", To: "disturb the pods' network plugin", On: addon.EveryNode,
+			AskedBy: fault.AskedBy(scenarios.TargetCNI), Exec: runNetworkPlugin, NetworkPlugin: true},
+		{Name: "webhook", To: "run podstall's admission webhook", AskedBy: fault.AskedBy(scenarios.TargetWebhook),
 			Serve: serveWebhook, Install: installWebhook},
-		{Name: "runtime-proxy", To: "put a proxy before the container runtime", On: addon.EveryNode, AskedBy: fault.AskedBy(scenarios.TargetRuntime),
-			Serve: serveRuntimeProxy, Configure: useRuntimeProxy},
+		{Name: "runtime-proxy", To: "put a proxy before the container runtime", On: addon.EveryNode,
+			AskedBy: fault.AskedBy(scenarios.TargetRuntime), Serve: serveRuntimeProxy, RuntimeSocket: proxySocket},
 	}
 }
 
-func askedByBatch(needs func(*scenarios.Batch) bool, field string) func(*scenarios.Scenario) string {
-	return func(s *scenarios.Scenario) string {
-		for i := range s.Batches {
-			if needs(&s.Batches[i]) {
-				return fmt.Sprintf("batches[%d]%s", i, field)
-			}
-		}
-		return ""
-	}
+func askedByImages(s *scenarios.Scenario) string {
+	return addon.First("batches[%d].image", s.Batches, func(b scenarios.Batch) bool { return b.Image != nil })
+}
+
+func askedByVolumes(s *scenarios.Scenario) string {
+	return addon.First("batches[%d]", s.Batches, func(b scenarios.Batch) bool { return b.UsesCSI() })
 }
 
 // faults is the part of a trial's schedule that concerns one neighbour.
@@ -67,7 +62,7 @@ func (f faults) effect(call, subject string) fault.Effect {
 // disturb holds a call up, and returns the error that it is to fail with.
 func (f faults) disturb(ctx context.Context, call, subject string) error {
 	effect := f.effect(call, subject)
-	if err := effect.Wait(ctx); err != nil || effect.Error == "" {
+	if err := retry.Sleep(ctx, effect.Delay); err != nil || effect.Error == "" {
 		return err
 	}
 	return errors.New(string(effect.Error))
@@ -88,7 +83,7 @@ func (f faults) disturbRPC(ctx context.Context, call, subject string) error {
 
 // disturbHTTP holds a request up or fails it, and reports whether to answer it.
 func disturbHTTP(w http.ResponseWriter, r *http.Request, effect fault.Effect) bool {
-	if effect.Wait(r.Context()) != nil {
+	if retry.Sleep(r.Context(), effect.Delay) != nil {
 		return false
 	}
 	if code, ok := effect.Error.Status(); ok {
@@ -100,27 +95,9 @@ func disturbHTTP(w http.ResponseWriter, r *http.Request, effect fault.Effect) bo
 }
 
 func serveTLS(env *addon.Env, address string, handler http.Handler) error {
-	listener, err := net.Listen("tcp", address)
+	listener, err := env.Listen("tcp", address)
 	if err != nil {
-		return err
-	}
-	if err := env.Ready(); err != nil {
 		return err
 	}
 	return http.ServeTLS(listener, handler, addon.CertFile, addon.KeyFile)
-}
-
-// await polls until check passes, and says what was wrong if it never does.
-func await(ctx context.Context, what string, check func(context.Context) error) error {
-	// The limit is generous, as a crowded machine is slow, not broken.
-	const interval, limit = 50 * time.Millisecond, 5 * time.Minute
-	var last error
-	err := wait.PollUntilContextTimeout(ctx, interval, limit, true, func(ctx context.Context) (bool, error) {
-		last = check(ctx)
-		return last == nil, nil
-	})
-	if err != nil {
-		return fmt.Errorf("waiting for %s: %w", what, errors.Join(err, last))
-	}
-	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 
 	"github.com/containernetworking/cni/pkg/skel"
@@ -17,16 +16,8 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-const (
-	networkName = "network"
-	// triesDir has a file for each pod and call, with a byte for each try.
-	triesDir = addon.Dir + "/network-tries"
-)
-
-func chainNetworkPlugin(_ *scenarios.Scenario, node *addon.Node) error {
-	node.CNIPlugins = append(node.CNIPlugins, fmt.Appendf(nil, `{"type": %q}`, path.Base(addon.Program(networkName))))
-	return nil
-}
+// triesDir has a file for each pod and call, with a byte for each try.
+const triesDir = addon.Dir + "/network-tries"
 
 // runNetworkPlugin answers one call of the runtime's. It sets nothing up: the
 // real plugin, next in the chain, does.
@@ -70,5 +61,6 @@ func nextTry(call string, args *skel.CmdArgs) (string, error) {
 	subject := filepath.Join(call, string(pod.K8S_POD_NAMESPACE), string(pod.K8S_POD_NAME))
 	file := filepath.Join(triesDir, subject)
 	tries, _ := os.ReadFile(file) // It is missing at the first.
-	return fmt.Sprint(subject, " ", len(tries)), errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, append(tries, 0), 0o600))
+	err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, append(tries, 0), 0o600))
+	return fmt.Sprint(subject, " ", len(tries)), err
 }

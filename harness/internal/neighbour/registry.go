@@ -35,14 +35,6 @@ const (
 	blobCall     = "blob"
 )
 
-func hasImage(b *scenarios.Batch) bool { return b.Image != nil }
-
-// trustRegistry uses Go's own setting, as containerd's differ between releases.
-func trustRegistry(_ *scenarios.Scenario, node *addon.Node) error {
-	node.ContainerdEnv = append(node.ContainerdEnv, "SSL_CERT_FILE="+addon.CAFile)
-	return nil
-}
-
 func serveRegistry(_ context.Context, env *addon.Env) error {
 	busybox, err := os.ReadFile(addon.BusyboxDir + "/busybox")
 	if err != nil {
@@ -102,7 +94,8 @@ func (r *imageRegistry) push(base v1.Image, repository string, spec *scenarios.I
 	if err != nil {
 		return err
 	}
-	request := httptest.NewRequest(http.MethodPut, path.Join("/v2", repository, "manifests", manifests.ImageTag), bytes.NewReader(manifest))
+	address := path.Join("/v2", repository, "manifests", manifests.ImageTag)
+	request := httptest.NewRequest(http.MethodPut, address, bytes.NewReader(manifest))
 	request.Header.Set("Content-Type", string(types.OCIManifestSchema1))
 	reply := httptest.NewRecorder()
 	if r.store.ServeHTTP(reply, request); reply.Code != http.StatusCreated {
@@ -120,7 +113,8 @@ func (r *imageRegistry) ServeHTTP(w http.ResponseWriter, request *http.Request) 
 	folder, reference := path.Split(strings.TrimPrefix(request.URL.Path, "/v2/"))
 	repository, kind := path.Split(strings.TrimSuffix(folder, "/"))
 	repository = strings.TrimSuffix(repository, "/")
-	if user, password, _ := request.BasicAuth(); r.private[repository] && (user != manifests.RegistryUser || password != manifests.RegistryPassword) {
+	user, password, _ := request.BasicAuth()
+	if r.private[repository] && (user != manifests.RegistryUser || password != manifests.RegistryPassword) {
 		w.Header().Set("WWW-Authenticate", `Basic realm="podstall"`)
 		http.Error(w, "the image needs a pull secret", http.StatusUnauthorized)
 		return

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"math"
-	"net"
 	"path"
 	"time"
 
@@ -20,12 +19,7 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-const runtimeProxySocket = addon.Dir + "/runtime-proxy.sock"
-
-func useRuntimeProxy(_ *scenarios.Scenario, node *addon.Node) error {
-	node.RuntimeSocket = runtimeProxySocket
-	return nil
-}
+const proxySocket = addon.Dir + "/runtime-proxy.sock"
 
 func serveRuntimeProxy(_ context.Context, env *addon.Env) error {
 	// containerd may be down for a while, and the proxy must not add to that.
@@ -39,11 +33,8 @@ func serveRuntimeProxy(_ context.Context, env *addon.Env) error {
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("unix", runtimeProxySocket)
+	listener, err := env.Listen("unix", proxySocket)
 	if err != nil {
-		return err
-	}
-	if err := env.Ready(); err != nil {
 		return err
 	}
 	proxy := runtimeProxy{runtime, faultsOf(env, scenarios.TargetRuntime)}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strconv"
 
@@ -13,6 +14,9 @@ import (
 	"google.golang.org/grpc/status"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/scenarios/manifests"
@@ -68,73 +72,78 @@ func (n *nodeService) NodeGetInfo(context.Context, *csi.NodeGetInfoRequest) (*cs
 	return &csi.NodeGetInfoResponse{NodeId: n.name}, nil
 }
 
-func (*nodeService) NodeGetCapabilities(context.Context, *csi.NodeGetCapabilitiesRequest) (*csi.NodeGetCapabilitiesResponse, error) {
+func (*nodeService) NodeGetCapabilities(
+	context.Context, *csi.NodeGetCapabilitiesRequest,
+) (*csi.NodeGetCapabilitiesResponse, error) {
 	stages := &csi.NodeServiceCapability_RPC{Type: csi.NodeServiceCapability_RPC_STAGE_UNSTAGE_VOLUME}
-	return &csi.NodeGetCapabilitiesResponse{Capabilities: []*csi.NodeServiceCapability{{Type: &csi.NodeServiceCapability_Rpc{Rpc: stages}}}}, nil
+	capabilities := []*csi.NodeServiceCapability{{Type: &csi.NodeServiceCapability_Rpc{Rpc: stages}}}
+	return &csi.NodeGetCapabilitiesResponse{Capabilities: capabilities}, nil
 }
 
-func (n *nodeService) NodeStageVolume(ctx context.Context, r *csi.NodeStageVolumeRequest) (*csi.NodeStageVolumeResponse, error) {
-	return &csi.NodeStageVolumeResponse{}, n.serve(ctx, "NodeStageVolume", r.VolumeId, func() error {
-		dir, err := ensureVolume(r.VolumeId, r.VolumeContext)
-		if err != nil {
-			return err
-		}
-		return bind(dir, r.StagingTargetPath)
-	})
-}
-
-func (n *nodeService) NodeUnstageVolume(ctx context.Context, r *csi.NodeUnstageVolumeRequest) (*csi.NodeUnstageVolumeResponse, error) {
-	return &csi.NodeUnstageVolumeResponse{}, n.serve(ctx, "NodeUnstageVolume", r.VolumeId, func() error { return unmount(r.StagingTargetPath) })
-}
-
-func (n *nodeService) NodePublishVolume(ctx context.Context, r *csi.NodePublishVolumeRequest) (*csi.NodePublishVolumeResponse, error) {
-	secret, inline := r.VolumeContext[manifests.SecretAttribute]
-	// An inline volume's ID is random, and would not repeat with the seed.
-	subject := r.VolumeContext[podNameKey] + "/" + filepath.Base(filepath.Dir(r.TargetPath))
-	return &csi.NodePublishVolumeResponse{}, n.serve(ctx, "NodePublishVolume", subject, func() error {
-		if inline {
-			return n.publishSecret(ctx, r.VolumeContext[podNamespaceKey], secret, r.TargetPath)
-		}
-		return bind(r.StagingTargetPath, r.TargetPath)
-	})
-}
-
-func (n *nodeService) publishSecret(ctx context.Context, namespace, name, target string) error {
-	// A restarted kubelet publishes again what its pods are using.
-	if shown, _ := os.ReadDir(target); len(shown) > 0 {
-		return nil
+// intercept serves the calls about a volume, which all meet the faults first and all have an empty reply.
+func (n *nodeService) intercept(ctx context.Context, request any, info *grpc.UnaryServerInfo,
+	others grpc.UnaryHandler) (any, error) {
+	var subject string
+	var work func() error
+	switch r := request.(type) {
+	case *csi.NodeStageVolumeRequest:
+		subject, work = r.VolumeId, func() error { return stage(r) }
+	case *csi.NodeUnstageVolumeRequest:
+		subject, work = r.VolumeId, func() error { return unmount(r.StagingTargetPath) }
+	case *csi.NodePublishVolumeRequest:
+		// An inline volume's ID is random, and would not repeat with the seed.
+		subject = r.VolumeContext[podNameKey] + "/" + filepath.Base(filepath.Dir(r.TargetPath))
+		work = func() error { return n.publish(ctx, r) }
+	case *csi.NodeUnpublishVolumeRequest:
+		subject, work = filepath.Base(filepath.Dir(r.TargetPath)), func() error { return unpublish(r.TargetPath) }
+	default:
+		return others(ctx, request)
 	}
-	secret, err := n.client.CoreV1().Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
+	if err := n.faults.disturbRPC(ctx, path.Base(info.FullMethod), subject); err != nil {
+		return nil, err
+	}
+	if err := work(); err != nil {
+		return nil, status.Error(codes.Internal, err.Error())
+	}
+	return &emptypb.Empty{}, nil
+}
+
+func stage(r *csi.NodeStageVolumeRequest) error {
+	dir, err := ensureVolume(r.VolumeId, r.VolumeContext)
 	if err != nil {
 		return err
 	}
-	err = mountMemory(target)
+	return bind(dir, r.StagingTargetPath)
+}
+
+func (n *nodeService) publish(ctx context.Context, r *csi.NodePublishVolumeRequest) error {
+	name, inline := r.VolumeContext[manifests.SecretAttribute]
+	if !inline {
+		return bind(r.StagingTargetPath, r.TargetPath)
+	}
+	// A restarted kubelet publishes again what its pods are using.
+	if shown, _ := os.ReadDir(r.TargetPath); len(shown) > 0 {
+		return nil
+	}
+	secret, err := n.client.CoreV1().Secrets(r.VolumeContext[podNamespaceKey]).Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	err = mountMemory(r.TargetPath)
 	for key, value := range secret.Data {
 		if err == nil {
-			err = os.WriteFile(filepath.Join(target, key), value, 0o644)
+			err = os.WriteFile(filepath.Join(r.TargetPath, key), value, 0o644)
 		}
 	}
 	return err
 }
 
-func (n *nodeService) NodeUnpublishVolume(ctx context.Context, r *csi.NodeUnpublishVolumeRequest) (*csi.NodeUnpublishVolumeResponse, error) {
-	return &csi.NodeUnpublishVolumeResponse{}, n.serve(ctx, "NodeUnpublishVolume", filepath.Base(filepath.Dir(r.TargetPath)), func() error {
-		if err := unmount(r.TargetPath); err != nil {
-			return err
-		}
-		if err := os.Remove(r.TargetPath); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
-	})
-}
-
-func (n *nodeService) serve(ctx context.Context, call, subject string, work func() error) error {
-	if err := n.faults.disturbRPC(ctx, call, subject); err != nil {
+func unpublish(target string) error {
+	if err := unmount(target); err != nil {
 		return err
 	}
-	if err := work(); err != nil {
-		return status.Error(codes.Internal, err.Error())
+	if err := os.Remove(target); !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
 	return nil
 }

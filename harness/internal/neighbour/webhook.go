@@ -17,6 +17,7 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
+	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -34,7 +35,8 @@ func serveWebhook(_ context.Context, env *addon.Env) error {
 	return serveTLS(env, webhookAddress, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview
 		var pod metav1.PartialObjectMetadata
-		if json.NewDecoder(r.Body).Decode(&review) != nil || review.Request == nil || json.Unmarshal(review.Request.Object.Raw, &pod) != nil {
+		if json.NewDecoder(r.Body).Decode(&review) != nil || review.Request == nil ||
+			json.Unmarshal(review.Request.Object.Raw, &pod) != nil {
 			http.Error(w, "this is no AdmissionReview", http.StatusBadRequest)
 			return
 		}
@@ -42,7 +44,8 @@ func serveWebhook(_ context.Context, env *addon.Env) error {
 		if !disturbHTTP(w, r, faults.effect("", review.Request.Namespace+"/"+cmp.Or(pod.GenerateName, pod.Name))) {
 			return
 		}
-		review.Request, review.Response = nil, &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: pod.Name != probePod}
+		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: pod.Name != probePod}
+		review.Request = nil
 		w.Header().Set("Content-Type", "application/json")
 		if err := json.NewEncoder(w).Encode(review); err != nil {
 			log.Print(err)
@@ -51,14 +54,17 @@ func serveWebhook(_ context.Context, env *addon.Env) error {
 }
 
 func installWebhook(ctx context.Context, _ *scenarios.Scenario, client kubernetes.Interface, ca []byte) error {
-	_, err := client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Create(ctx, &registrationv1.ValidatingWebhookConfiguration{
+	webhooks := client.AdmissionregistrationV1().ValidatingWebhookConfigurations()
+	_, err := webhooks.Create(ctx, &registrationv1.ValidatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: webhookName},
 		Webhooks: []registrationv1.ValidatingWebhook{{
 			Name:         webhookName,
 			ClientConfig: registrationv1.WebhookClientConfig{URL: new("https://" + webhookAddress), CABundle: ca},
 			Rules: []registrationv1.RuleWithOperations{{
 				Operations: []registrationv1.OperationType{registrationv1.Create},
-				Rule:       registrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
+				Rule: registrationv1.Rule{
+					APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"},
+				},
 			}},
 			FailurePolicy:           new(registrationv1.Fail),
 			SideEffects:             new(registrationv1.SideEffectClassNone),
@@ -76,8 +82,9 @@ func installWebhook(ctx context.Context, _ *scenarios.Scenario, client kubernete
 			AutomountServiceAccountToken: new(false),
 		},
 	}
-	return await(ctx, "the API server to call the webhook", func(ctx context.Context) error {
-		_, err := client.CoreV1().Pods(metav1.NamespaceDefault).Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	return retry.Until(ctx, "the API server to call the webhook", func(ctx context.Context) error {
+		dryRun := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
+		_, err := client.CoreV1().Pods(metav1.NamespaceDefault).Create(ctx, probe, dryRun)
 		if err != nil && strings.Contains(err.Error(), fmt.Sprintf("%q denied the request", webhookName)) {
 			return nil
 		}

@@ -6,12 +6,11 @@ package addon
 
 import (
 	"context"
-	"encoding/json"
+	"fmt"
 	"slices"
 
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -32,8 +31,12 @@ type Addon struct {
 	// Exec is a command that others run, as Program(Name).
 	Exec func(context.Context, *Env) error
 
-	// Configure, if set, changes what every node is given.
-	Configure func(*scenarios.Scenario, *Node) error
+	// ContainerdEnv holds NAME=VALUE for every node's containerd.
+	ContainerdEnv []string
+	// RuntimeSocket, if set, is where the kubelets look for their runtime.
+	RuntimeSocket string
+	// NetworkPlugin has Exec chained before the pods' real network plugin.
+	NetworkPlugin bool
 	// Install, if set, runs in podstall itself once the cluster is up.
 	Install func(ctx context.Context, s *scenarios.Scenario, client kubernetes.Interface, ca []byte) error
 }
@@ -47,33 +50,15 @@ const (
 	EveryNode
 )
 
-// A Node is what addons can change about the nodes.
-type Node struct {
-	// Containerd and Kubelet are merge patches to their configurations, which
-	// the scenario's own override. Add to them with cluster.Merge.
-	Containerd, Kubelet scenarios.Patch
-	// ContainerdEnv holds NAME=VALUE.
-	ContainerdEnv []string
-	// RuntimeSocket is where the kubelet looks for its runtime.
-	RuntimeSocket string
-	// CNIPlugins are chained before the real one.
-	CNIPlugins []json.RawMessage
-	// Files must lie below /run or /var/lib.
-	Files map[string][]byte
-}
-
 // Wanted returns those of the addons that a scenario asks for.
 func Wanted(addons []Addon, s *scenarios.Scenario) []Addon {
 	return slices.DeleteFunc(slices.Clone(addons), func(a Addon) bool { return a.AskedBy(s) == "" })
 }
 
-// Needs lists the parts of a scenario that only a provider with addons can carry out.
-func Needs(addons []Addon, s *scenarios.Scenario) []cluster.Need {
-	var needs []cluster.Need
-	for _, a := range Wanted(addons, s) {
-		if a.To != "" {
-			needs = append(needs, cluster.Need{Field: a.AskedBy(s), To: a.To, Providers: []string{cluster.Local}})
-		}
+// First returns the path of the first item that needs an addon, for AskedBy. The path has %d for the index.
+func First[T any](path string, items []T, needs func(T) bool) string {
+	if i := slices.IndexFunc(items, needs); i >= 0 {
+		return fmt.Sprintf(path, i)
 	}
-	return needs
+	return ""
 }

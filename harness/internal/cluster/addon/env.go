@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"net"
 	"os"
+	"strings"
 
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -29,14 +32,23 @@ type Env struct {
 // up before that, so an addon must not wait for them first.
 func (e *Env) Ready() error { return os.WriteFile(ReadyFile(e.name), nil, 0o600) }
 
-// Client returns a client that may do anything, and goes round every fault.
-func (e *Env) Client() (kubernetes.Interface, error) {
-	config, err := clientcmd.BuildConfigFromFlags("", KubeconfigFile)
+// Listen is net.Listen followed by Ready.
+func (e *Env) Listen(network, address string) (net.Listener, error) {
+	listener, err := net.Listen(network, address)
 	if err != nil {
 		return nil, err
 	}
-	config.QPS = -1
-	return kubernetes.NewForConfig(config)
+	return listener, e.Ready()
+}
+
+// AwaitAPI calls Ready, and returns an administrator's client once the API server serves. An informer
+// that started sooner would back off into the trial. The client goes round every fault.
+func (e *Env) AwaitAPI(ctx context.Context) (kubernetes.Interface, error) {
+	_, client, err := cluster.Connect(KubeconfigFile)
+	if err := errors.Join(err, e.Ready()); err != nil {
+		return nil, err
+	}
+	return client, retry.Until(ctx, "the API server", cluster.Ready(client))
 }
 
 // Init returns at once, unless this process was started as one of the addons.
@@ -67,4 +79,25 @@ func (a Addon) run(ctx context.Context) error {
 		return a.Exec(ctx, env)
 	}
 	return errors.Join(a.Serve(ctx, env), errors.New("it has stopped serving"))
+}
+
+// DialAPIServer connects to the API server for a client, and returns its number.
+// Node N gets server N, round and round, and any other client the first. While
+// that one is away they get the next.
+func (e *Env) DialAPIServer(client net.Addr) (conn net.Conn, number int, err error) {
+	count, first := max(1, e.Scenario.Cluster.APIServers), 0
+	for i := range e.Scenario.Cluster.Nodes {
+		if strings.HasPrefix(client.String(), NodeIP(i)+":") {
+			first = i
+		}
+	}
+	var errs []error
+	for i := range count {
+		number = (first+i)%count + 1
+		if conn, err = net.Dial("tcp", net.JoinHostPort(APIServerIP(number), APIPort)); err == nil {
+			return conn, number, nil
+		}
+		errs = append(errs, err)
+	}
+	return nil, 0, errors.Join(errs...)
 }

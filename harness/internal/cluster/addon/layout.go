@@ -34,6 +34,7 @@ const (
 	APIServiceIP = "10.96.0.1"
 	DNSIP        = "10.96.0.10"
 	APIPort      = "443"
+	APIService   = APIServiceIP + ":" + APIPort
 	Etcd         = "127.0.0.1:2379"
 )
 
@@ -53,6 +54,9 @@ func APIServerIP(number int) string {
 	}
 	return "10.250.1." + strconv.Itoa(number)
 }
+
+// NodeIP is the address of a node. They count from 0.
+func NodeIP(index int) string { return "10.250.0." + strconv.Itoa(index+2) }
 
 // EtcdProxy is where an API server finds etcd, in a scenario that disturbs it.
 func EtcdProxy(server int) string { return "127.0.0.1:" + strconv.Itoa(23790+server) }

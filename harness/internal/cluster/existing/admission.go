@@ -3,7 +3,6 @@ package existing
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,7 +20,8 @@ const enforceLabel = "pod-security.kubernetes.io/enforce"
 // and stores none. A trial's namespaces do not exist yet, so the default one
 // stands in. That may have policies and quotas of its own, so the only refusal
 // that is sure to apply to a new namespace is Pod Security's cluster-wide level.
-func (p *Provider) checkAdmission(ctx context.Context, s *scenarios.Scenario, site site) (warnings []string, err error) {
+func (p *Provider) checkAdmission(ctx context.Context, s *scenarios.Scenario, site site) ([]string, error) {
+	var warnings []string
 	asked := map[string]bool{}
 	for _, b := range s.Batches {
 		if b.Selector != "" || asked[string(b.PodTemplate)] {
@@ -32,23 +32,27 @@ func (p *Provider) checkAdmission(ctx context.Context, s *scenarios.Scenario, si
 		if err != nil {
 			return nil, cluster.Refuse("%w", err)
 		}
-		_, err = p.client.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		dryRun := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
+		_, err = p.client.CoreV1().Pods(pod.Namespace).Create(ctx, pod, dryRun)
 		switch {
-		case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "violates PodSecurity") && p.defaultFollowsTheCluster(ctx):
-			return nil, cluster.Refuse("this cluster would not admit the pods of batch %s; mend its podTemplate: %w", b.Name, err)
+		case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "violates PodSecurity") && p.followsDefaults(ctx):
+			return nil, cluster.Refuse("this cluster would not admit the pods of batch %s; mend its podTemplate: %w",
+				b.Name, err)
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
 		case err != nil && len(warnings) == 0:
-			warnings = append(warnings, fmt.Sprintf("the pods of batch %s may not be admitted, as one tried in namespace default was not: %v", b.Name, err))
+			warnings = append(warnings, fmt.Sprintf("the pods of batch %s may not be admitted, "+
+				"as one tried in namespace default was not: %v", b.Name, err))
 		}
 	}
 	return warnings, nil
 }
 
-// defaultFollowsTheCluster reports whether the default namespace sets no Pod Security level itself.
-func (p *Provider) defaultFollowsTheCluster(ctx context.Context) bool {
-	list, err := p.client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + metav1.NamespaceDefault})
-	return err == nil && !slices.ContainsFunc(list.Items, func(ns corev1.Namespace) bool { return ns.Labels[enforceLabel] != "" })
+// followsDefaults reports whether the default namespace sets no Pod Security level itself.
+func (p *Provider) followsDefaults(ctx context.Context) bool {
+	enforcing := metav1.ListOptions{FieldSelector: "metadata.name=default", LabelSelector: enforceLabel}
+	list, err := p.client.CoreV1().Namespaces().List(ctx, enforcing)
+	return err == nil && len(list.Items) == 0
 }
 
 // samplePod returns a pod as a trial would make it for the batch, but for its name.

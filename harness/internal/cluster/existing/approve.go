@@ -49,20 +49,23 @@ func (p *Provider) summary(plan *scenarios.Plan, sites []site, leftovers []strin
 	if plan.Scenario.MaxTrials > plan.Scenario.Trials {
 		trials = fmt.Sprintf("%d to %d trials", plan.Scenario.Trials, plan.Scenario.MaxTrials)
 	}
-	fmt.Fprintf(&b, "%s of each variant, at up to %g requests a second. Each trial creates, then removes:\n", trials, p.options.QPS)
+	fmt.Fprintf(&b, "%s of each variant, at up to %g requests a second. Each trial creates, then removes:\n",
+		trials, p.options.QPS)
 	for i, c := range plan.Cases {
 		site := sites[i]
 		fmt.Fprintf(&b, "  %s: %s\n", c.Name, c.Scenario.Counts())
-		fmt.Fprintf(&b, "    on %s (%s), with image %s", words.Count(len(site.nodes), "node"), describeSelector(site.selector), site.image)
-		if site.storage.class != "" {
-			fmt.Fprintf(&b, " and storage class %s", site.storage.class)
+		fmt.Fprintf(&b, "    on %s (%s), with image %s", words.Count(len(site.nodes), "node"),
+			describeSelector(site.selector), site.image)
+		if site.class != "" {
+			fmt.Fprintf(&b, " and storage class %s", site.class)
 		}
 		b.WriteString("\n")
 		if n := len(site.lackingImage()); n > 0 {
 			fmt.Fprintf(&b, "    and once, to pull that image, %s\n", words.Count(n, "more pod"))
 		}
 		if o := c.Scenario.Operator; o != nil && len(o.Command) > 0 {
-			fmt.Fprintf(&b, "    %q runs with your credentials, and podstall cannot keep it to these namespaces\n", o.Command[0])
+			fmt.Fprintf(&b, "    %q runs with your credentials, and podstall cannot keep it to these namespaces\n",
+				o.Command[0])
 		}
 	}
 	if len(leftovers) > 0 {

@@ -2,7 +2,6 @@ package existing
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
@@ -12,14 +11,14 @@ import (
 
 // Doctor checks a cluster for the commonest scenario, pods with secrets and
 // ConfigMaps. It only reads.
-func Doctor(ctx context.Context, o Options) []cluster.Check {
+func Doctor(ctx context.Context, o Options) []cluster.Finding {
 	p, err := New(o)
 	if err != nil {
-		return []cluster.Check{lack("context", err, "choose the cluster with --kubeconfig and --context")}
+		return []cluster.Finding{lack("context", err, "choose the cluster with --kubeconfig and --context")}
 	}
-	checks := []cluster.Check{{Name: "context", Found: p.describeContext()}}
+	checks := []cluster.Finding{{Name: "context", Found: p.describeContext()}}
 	if err := p.client.Discovery().RESTClient().Get().AbsPath("/version").Do(ctx).Error(); err != nil {
-		return append(checks, lack("API server", p.unreachable(err), "check the network and your login, as with `kubectl version`"))
+		return append(checks, lack("API server", p.unreachable(err), "check your network and login with `kubectl version`"))
 	}
 
 	one := scenarios.Objects{References: scenarios.References{Count: 1}}
@@ -28,15 +27,16 @@ func Doctor(ctx context.Context, o Options) []cluster.Check {
 	if err != nil {
 		return append(checks, lack("permissions", err, "ask the cluster's administrator"))
 	}
-	checks = append(checks, cluster.Check{Name: "permissions", Found: strings.Join(append([]string{"enough"}, warnings...), "; ")})
+	found := strings.Join(append([]string{"enough"}, warnings...), "; ")
+	checks = append(checks, cluster.Finding{Name: "permissions", Found: found})
 
 	nodes, err := p.usableNodes(ctx, o.NodeSelector)
 	if err != nil {
 		return append(checks, lack("nodes", err, "podstall needs a Linux node that is Ready, with no taint"))
 	}
-	return append(checks, cluster.Check{Name: "nodes", Found: fmt.Sprintf("%s can take pods", words.Count(len(nodes), "node"))})
+	return append(checks, cluster.Finding{Name: "nodes", Found: words.Count(len(nodes), "node") + " can take pods"})
 }
 
-func lack(name string, err error, fix string) cluster.Check {
-	return cluster.Check{Name: name, Found: err.Error(), Fix: fix}
+func lack(name string, err error, fix string) cluster.Finding {
+	return cluster.Finding{Name: name, Found: err.Error(), Fix: fix}
 }

@@ -30,7 +30,8 @@ func LoadKubeconfig(path, name string) (clientcmdapi.Config, *rest.Config, error
 		return clientcmdapi.Config{}, nil, noSuchContext(loaded)
 	}
 	// Given the rules, a refreshed OIDC token is saved, so that the user's stays good.
-	config, err := clientcmd.NewNonInteractiveClientConfig(*loaded, loaded.CurrentContext, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
+	chosen := clientcmd.NewNonInteractiveClientConfig(*loaded, loaded.CurrentContext, &clientcmd.ConfigOverrides{}, rules)
+	config, err := chosen.ClientConfig()
 	if err != nil {
 		return clientcmdapi.Config{}, nil, fmt.Errorf("context %s: %w", loaded.CurrentContext, err)
 	}
@@ -44,9 +45,8 @@ func noSuchContext(config *clientcmdapi.Config) error {
 		return errors.New("there is no kubeconfig with a context in it; pass --kubeconfig")
 	case config.CurrentContext == "":
 		return fmt.Errorf("the kubeconfig has no current context; pass --context with one of %s", names)
-	default:
-		return fmt.Errorf("the kubeconfig has no context %q; pass --context with one of %s", config.CurrentContext, names)
 	}
+	return fmt.Errorf("the kubeconfig has no context %q; pass --context with one of %s", config.CurrentContext, names)
 }
 
 // writeKubeconfig writes a private file with the current context and no other.
@@ -55,16 +55,11 @@ func writeKubeconfig(config clientcmdapi.Config) (path string, err error) {
 	if err := clientcmdapi.MinifyConfig(small); err != nil {
 		return "", err
 	}
-	data, err := clientcmd.Write(*small)
-	if err != nil {
-		return "", err
-	}
 	f, err := os.CreateTemp("", "podstall-kubeconfig-")
 	if err != nil {
 		return "", err
 	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err != nil {
+	if err = errors.Join(f.Close(), clientcmd.WriteToFile(*small, f.Name())); err != nil {
 		return "", errors.Join(err, os.Remove(f.Name()))
 	}
 	return f.Name(), nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -32,7 +31,7 @@ func (p *Provider) lend(ctx context.Context, s *scenarios.Scenario, site site) (
 		Image:        site.image,
 		NodeSelector: site.selector,
 		Shared:       true,
-		StorageClass: site.storage.class,
+		StorageClass: site.class,
 		Labels:       p.owner.newLabels(),
 	}
 	for _, n := range nodes {
@@ -54,18 +53,14 @@ func (l *loan) Broken() <-chan error { return nil }
 // Close removes the namespaces that carry the loan's labels. There are no logs
 // to hand over.
 func (l *loan) Close(ctx context.Context) error {
-	var err error
-	if l.access.Kubeconfig != "" {
-		if err = os.Remove(l.access.Kubeconfig); errors.Is(err, fs.ErrNotExist) {
-			err = nil
-		}
-	}
-	return errors.Join(err, l.provider.removeLabelled(ctx, l.access.Labels))
+	// An empty name, like a missing file, is no error to RemoveAll.
+	return errors.Join(os.RemoveAll(l.access.Kubeconfig), l.provider.removeLabelled(ctx, l.access.Labels))
 }
 
 func (p *Provider) removeLabelled(ctx context.Context, set labels.Set) error {
 	if err := p.removeMatching(ctx, set.String()); err != nil {
-		return fmt.Errorf("%w\nto remove what is left: podstall clean --provider existing --context %s", err, p.kubeconfig.CurrentContext)
+		return fmt.Errorf("%w\nto remove what is left: podstall clean --provider existing --context %s",
+			err, p.kubeconfig.CurrentContext)
 	}
 	return nil
 }

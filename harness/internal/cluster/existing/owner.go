@@ -92,7 +92,8 @@ func (p *Provider) Clean(ctx context.Context) (removed []string, err error) {
 		return nil, err
 	}
 	if names := strings.Join(namesOf(inUse), " "); names != "" {
-		p.options.Note("keeping namespaces whose run may still be going; if it is not, run `kubectl delete --wait=false namespace " + names + "` and clean again")
+		p.options.Note("keeping namespaces whose run may still be going; if it is not, " +
+			"run `kubectl delete --wait=false namespace " + names + "` and clean again")
 	}
 	if err := p.remove(ctx, abandoned); err != nil {
 		return nil, err

@@ -16,7 +16,8 @@ import (
 // A need is what a run does to one kind of object. The namespaces do not exist
 // beforehand, so each must be granted for the whole cluster.
 type need struct {
-	group, resource string
+	// resource is written as kubectl takes it, such as jobs.batch or pods/status.
+	resource string
 	// verbs are separated by spaces.
 	verbs string
 	// evidence names what is lost without the permission. Empty means that
@@ -32,48 +33,46 @@ var cleanupNeeds = []need{
 
 // resources names the objects that steps act on, as a role does.
 var resources = map[scenarios.ObjectKind]string{
-	scenarios.Secrets: "secrets", scenarios.PullSecrets: "secrets", scenarios.ConfigMaps: "configmaps", "pvcs": "persistentvolumeclaims",
+	scenarios.Secrets: "secrets", scenarios.PullSecrets: "secrets", scenarios.ConfigMaps: "configmaps",
+	"pvcs": "persistentvolumeclaims",
 }
 
 func needsOf(s *scenarios.Scenario) []need {
 	needs := append([]need{
 		{resource: "nodes", verbs: "list"},
-		{resource: "nodes", verbs: "watch", evidence: "word of a node that dies during a trial, whose pods then pass for slow ones"},
+		{resource: "nodes", verbs: "watch", evidence: "word of a node that dies, whose pods then pass for slow ones"},
 		{resource: "namespaces", verbs: "create"},
 		{resource: "serviceaccounts", verbs: "create"},
 		{resource: "pods", verbs: "create watch"},
 		{resource: "events", verbs: "list watch", evidence: "the pods' events"},
-		{group: "coordination.k8s.io", resource: "leases", verbs: "get", evidence: "proof that a stuck pod's kubelet was alive"},
-		{
-			group: "coordination.k8s.io", resource: "leases", verbs: "list",
-			evidence: "upper bounds for the API servers' figures",
-		},
+		{resource: "leases.coordination.k8s.io", verbs: "get", evidence: "proof that a stuck pod's kubelet was alive"},
+		{resource: "leases.coordination.k8s.io", verbs: "list", evidence: "upper bounds for the API servers' figures"},
 		{resource: "nodes/proxy", verbs: "get", evidence: "the kubelets' metrics, profiles and settings"},
 	}, cleanupNeeds...)
-	add := func(wanted bool, group, resource, verbs string) {
+	add := func(wanted bool, resource, verbs string) {
 		if wanted {
-			needs = append(needs, need{group: group, resource: resource, verbs: verbs})
+			needs = append(needs, need{resource: resource, verbs: verbs})
 		}
 	}
 	counts := s.Counts()
-	add(counts.Secrets > 0, "", "secrets", "create")
-	add(counts.ConfigMaps > 0, "", "configmaps", "create")
-	add(counts.Claims > 0, "", "persistentvolumeclaims", "create list")
-	add(counts.Claims > 0, "storage.k8s.io", "storageclasses", "list")
-	add(s.Operator != nil, "", "events", "create")
-	add(s.Operator != nil, "", "pods/status", "patch")
+	add(counts.Secrets > 0, "secrets", "create")
+	add(counts.ConfigMaps > 0, "configmaps", "create")
+	add(counts.Claims > 0, "persistentvolumeclaims", "create list")
+	add(counts.Claims > 0, "storageclasses.storage.k8s.io", "list")
+	add(s.Operator != nil, "events", "create")
+	add(s.Operator != nil, "pods/status", "patch")
 	for _, b := range s.Batches {
-		add(b.ReadinessGates > 0, "", "pods/status", "patch")
-		add(b.Kind == scenarios.KindJob, "batch", "jobs", "create")
-		add(b.Kind == scenarios.KindJob && b.Churn != nil, "batch", "jobs", "delete")
-		add(b.Kind == scenarios.KindCronJob, "batch", "cronjobs", "create")
-		add(b.Kind == scenarios.KindDeployment, "apps", "deployments", "create")
-		add(b.Kind == scenarios.KindStatefulSet, "apps", "statefulsets", "create")
+		add(b.ReadinessGates > 0, "pods/status", "patch")
+		add(b.Kind == scenarios.KindJob, "jobs.batch", "create")
+		add(b.Kind == scenarios.KindJob && b.Churn != nil, "jobs.batch", "delete")
+		add(b.Kind == scenarios.KindCronJob, "cronjobs.batch", "create")
+		add(b.Kind == scenarios.KindDeployment, "deployments.apps", "create")
+		add(b.Kind == scenarios.KindStatefulSet, "statefulsets.apps", "create")
 	}
 	for _, step := range s.Steps {
 		resource := resources[step.Of]
-		add(step.Do == scenarios.UpdateObjects, "", resource, "update")
-		add(step.Do == scenarios.DeleteObjects || step.Do == scenarios.RecreateObjects, "", resource, "delete")
+		add(step.Do == scenarios.UpdateObjects, resource, "update")
+		add(step.Do == scenarios.DeleteObjects || step.Do == scenarios.RecreateObjects, resource, "delete")
 	}
 	return needs
 }
@@ -86,7 +85,7 @@ func (p *Provider) checkPermissions(ctx context.Context, needs []need) (warnings
 		if err != nil {
 			return nil, err
 		}
-		what := strings.TrimSuffix(fmt.Sprintf("%s %s.%s", strings.Join(denied, ", "), n.resource, n.group), ".")
+		what := strings.Join(denied, ", ") + " " + n.resource
 		switch {
 		case len(denied) == 0 || slices.Contains(missing, what):
 		case n.evidence != "":
@@ -96,7 +95,8 @@ func (p *Provider) checkPermissions(ctx context.Context, needs []need) (warnings
 		}
 	}
 	if len(missing) > 0 {
-		return nil, cluster.Refuse("context %s lacks these permissions, for all namespaces:\n  %s\nhave them granted in a ClusterRole; docs/examples/cluster-role.yaml is one",
+		return nil, cluster.Refuse("context %s lacks these permissions, for all namespaces:\n  %s\n"+
+			"have them granted in a ClusterRole; docs/examples/cluster-role.yaml is one",
 			p.kubeconfig.CurrentContext, strings.Join(missing, "\n  "))
 	}
 	return warnings, nil
@@ -106,12 +106,16 @@ func (p *Provider) checkPermissions(ctx context.Context, needs []need) (warnings
 func (p *Provider) denied(ctx context.Context, n need) (verbs []string, err error) {
 	p.reviewing.Lock()
 	defer p.reviewing.Unlock()
-	resource, subresource, _ := strings.Cut(n.resource, "/")
+	var request authorizationv1.ResourceAttributes
+	request.Resource, request.Group, _ = strings.Cut(n.resource, ".")
+	request.Resource, request.Subresource, _ = strings.Cut(request.Resource, "/")
+	reviews := p.client.AuthorizationV1().SelfSubjectAccessReviews()
 	for verb := range strings.FieldsSeq(n.verbs) {
-		request := authorizationv1.ResourceAttributes{Verb: verb, Group: n.group, Resource: resource, Subresource: subresource}
+		request.Verb = verb
 		if _, known := p.allowed[request]; !known {
-			review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &request}}
-			if review, err = p.client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{}); err != nil {
+			review := &authorizationv1.SelfSubjectAccessReview{}
+			review.Spec.ResourceAttributes = &request
+			if review, err = reviews.Create(ctx, review, metav1.CreateOptions{}); err != nil {
 				return nil, p.unreachable(err)
 			}
 			p.allowed[request] = review.Status.Allowed

@@ -16,10 +16,12 @@ import (
 func (p *Provider) selector(s *scenarios.Scenario) (map[string]string, error) {
 	fence, own := p.options.NodeSelector, s.Cluster.NodeSelector
 	if len(fence)+len(own) == 0 && !p.options.AnyNode {
-		return nil, cluster.Refuse("this load can stall other people's pods on the nodes that it reaches; choose the nodes with --node-selector KEY=VALUE, or pass --any-node")
+		return nil, cluster.Refuse("this load can stall other people's pods on the nodes that it reaches; " +
+			"choose the nodes with --node-selector KEY=VALUE, or pass --any-node")
 	}
 	if labels.Conflicts(fence, own) {
-		return nil, cluster.Refuse("cluster.nodeSelector asks for %s, which is outside --node-selector %s; both must hold, so change one of them", labels.Set(own), labels.Set(fence))
+		return nil, cluster.Refuse("cluster.nodeSelector asks for %s, which is outside --node-selector %s; "+
+			"both must hold, so change one of them", labels.Set(own), labels.Set(fence))
 	}
 	selector := labels.Merge(fence, own)
 	if _, err := labels.ValidatedSelectorFromSet(selector); err != nil {
@@ -33,7 +35,8 @@ func (p *Provider) selector(s *scenarios.Scenario) (map[string]string, error) {
 // the selector, and a kubelet turns away a pod whose selector it does not match.
 func (s site) checkPlacement(batches []scenarios.Batch) error {
 	for _, b := range batches {
-		t, err := b.PatchTemplate(corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: scenarios.MainContainer}}}})
+		plain := corev1.PodSpec{Containers: []corev1.Container{{Name: scenarios.MainContainer}}}
+		t, err := b.PatchTemplate(corev1.PodTemplateSpec{Spec: plain})
 		if err != nil {
 			return cluster.Refuse("batch %s: podTemplate: %w", b.Name, err)
 		}
@@ -41,7 +44,8 @@ func (s site) checkPlacement(batches []scenarios.Batch) error {
 		if !slices.ContainsFunc(s.nodes, func(n corev1.Node) bool {
 			return cmp.Or(t.Spec.NodeName, n.Name) == n.Name && wanted.AsSelector().Matches(labels.Set(n.Labels))
 		}) {
-			return cluster.Refuse("the podTemplate of batch %s asks for %s, which is not among the nodes that podstall may use (%s); change one of them",
+			return cluster.Refuse("the podTemplate of batch %s asks for %s, which is not among the nodes "+
+				"that podstall may use (%s); change one of them",
 				b.Name, describePlace(t.Spec), describeSelector(s.selector))
 		}
 	}

@@ -46,9 +46,7 @@ func (p *Provider) pullImage(ctx context.Context, site site, like scenarios.Batc
 	namespace := namePrefix + "-pull-" + labels[trialLabel]
 	defer func() { err = errors.Join(err, p.removeLabelled(context.WithoutCancel(ctx), labels)) }()
 
-	if err = p.startPullers(ctx, namespace, labels, nodes, pod); err == nil {
-		err = p.awaitPullers(ctx, namespace, site.image)
-	}
+	err = p.runPullers(ctx, metav1.ObjectMeta{Name: namespace, Labels: labels}, nodes, pod)
 	if apierrors.IsForbidden(err) || wait.Interrupted(err) && ctx.Err() == nil {
 		err = cluster.Refuse("the pods that pull %s did not start, so a trial would time the download; "+
 			"pass --image with one that the nodes list in their status, or select other nodes: %w", site.image, err)
@@ -75,32 +73,27 @@ func (s site) puller(like scenarios.Batch) (*corev1.Pod, error) {
 	return pod, nil
 }
 
-func (p *Provider) startPullers(
-	ctx context.Context, namespace string, labels map[string]string, nodes []string, pod *corev1.Pod,
-) error {
-	core := p.client.CoreV1()
-	if _, err := core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace, Labels: labels}}, metav1.CreateOptions{}); err != nil {
+// runPullers returns once a copy of the pod has started on each node.
+func (p *Provider) runPullers(ctx context.Context, namespace metav1.ObjectMeta, nodes []string, pod *corev1.Pod) error {
+	core, create := p.client.CoreV1(), metav1.CreateOptions{}
+	if _, err := core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: namespace}, create); err != nil {
 		return err
 	}
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
-	if _, err := core.ServiceAccounts(namespace).Create(ctx, account, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+	_, err := core.ServiceAccounts(namespace.Name).Create(ctx, account, create)
+	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return err
 	}
 	for _, node := range nodes {
-		pod.Namespace, pod.Spec.NodeName = namespace, node
-		if _, err := core.Pods(namespace).Create(ctx, pod, metav1.CreateOptions{}); err != nil {
+		pod.Namespace, pod.Spec.NodeName = namespace.Name, node
+		if _, err := core.Pods(namespace.Name).Create(ctx, pod, create); err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-// pullFailures are the reasons for which a container waits for an image in vain.
-var pullFailures = []string{"ErrImagePull", "ImagePullBackOff", "InvalidImageName"}
-
-func (p *Provider) awaitPullers(ctx context.Context, namespace, image string) error {
-	return wait.PollUntilContextTimeout(ctx, p.timeouts.poll, p.timeouts.pull, false, func(ctx context.Context) (bool, error) {
-		pods, err := p.client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{})
+	failures := []string{"ErrImagePull", "ImagePullBackOff", "InvalidImageName"}
+	interval, limit := p.timeouts.poll, p.timeouts.pull
+	return wait.PollUntilContextTimeout(ctx, interval, limit, false, func(ctx context.Context) (bool, error) {
+		pods, err := core.Pods(namespace.Name).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return false, err
 		}
@@ -108,8 +101,10 @@ func (p *Provider) awaitPullers(ctx context.Context, namespace, image string) er
 		for _, pod := range pods.Items {
 			done = done && pod.Status.Phase != corev1.PodPending
 			for _, c := range pod.Status.ContainerStatuses {
-				if w := c.State.Waiting; w != nil && slices.Contains(pullFailures, w.Reason) {
-					return false, cluster.Refuse("node %s cannot pull %s (%s); pass --image with one that it can, and that runs until it is stopped", pod.Spec.NodeName, image, w.Message)
+				if w := c.State.Waiting; w != nil && slices.Contains(failures, w.Reason) {
+					return false, cluster.Refuse("node %s cannot pull %s (%s); pass --image with one "+
+						"that it can, and that runs until it is stopped",
+						pod.Spec.NodeName, pod.Spec.Containers[0].Image, w.Message)
 				}
 			}
 		}

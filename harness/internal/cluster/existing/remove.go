@@ -57,7 +57,8 @@ func (p *Provider) namespaces(ctx context.Context, selector string) ([]corev1.Na
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(list.Items, func(ns corev1.Namespace) bool { return !strings.HasPrefix(ns.Name, namePrefix) }), nil
+	foreign := func(ns corev1.Namespace) bool { return !strings.HasPrefix(ns.Name, namePrefix) }
+	return slices.DeleteFunc(list.Items, foreign), nil
 }
 
 // remove removes the trials that the namespaces belong to.
@@ -70,7 +71,8 @@ func (p *Provider) remove(ctx context.Context, namespaces []corev1.Namespace) er
 		return nil
 	}
 	slices.Sort(trials)
-	return p.removeMatching(ctx, fmt.Sprintf("%s=podstall,%s in (%s)", managedByLabel, trialLabel, strings.Join(slices.Compact(trials), ",")))
+	ids := strings.Join(slices.Compact(trials), ",")
+	return p.removeMatching(ctx, fmt.Sprintf("%s=podstall,%s in (%s)", managedByLabel, trialLabel, ids))
 }
 
 // removeMatching returns once the matching namespaces are gone. Each round
@@ -116,7 +118,8 @@ func (r *removal) round(ctx context.Context) (done bool, err error) {
 		return true, nil
 	}
 	if !slices.ContainsFunc(left, func(ns corev1.Namespace) bool { return !awaitsOnlyDiscovery(&ns) }) {
-		r.options.Note(fmt.Sprintf("%s emptied, and will go once the cluster's unavailable API service is back", strings.Join(namesOf(left), ", ")))
+		r.options.Note(fmt.Sprintf("%s emptied, and will go once the cluster's unavailable API service is back",
+			strings.Join(namesOf(left), ", ")))
 		return true, nil
 	}
 	if len(r.begun) == 0 {
@@ -143,9 +146,14 @@ func (r *removal) begin(ctx context.Context, ns *corev1.Namespace) error {
 			return err
 		}
 	}
-	err := ignoreGone(r.client.CoreV1().Pods(ns.Name).DeleteCollection(ctx, *metav1.NewDeleteOptions(1), metav1.ListOptions{}))
+	err := ignoreGone(r.deletePods(ctx, ns.Name, 1))
 	r.begun[ns.UID] = err == nil
 	return err
+}
+
+func (r *removal) deletePods(ctx context.Context, namespace string, graceSeconds int64) error {
+	options := *metav1.NewDeleteOptions(graceSeconds)
+	return r.client.CoreV1().Pods(namespace).DeleteCollection(ctx, options, metav1.ListOptions{})
 }
 
 // unstick takes away what keeps a namespace's objects from going.
@@ -156,8 +164,9 @@ func (r *removal) unstick(ctx context.Context, ns *corev1.Namespace) error {
 		return err
 	}
 	if pods > 0 {
-		r.options.Note(fmt.Sprintf("the kubelets had not removed %s of %s after %v; deleting by force, so the nodes may stay busy for a while", words.Count(pods, "pod"), ns.Name, r.timeouts.kubelet))
-		return r.client.CoreV1().Pods(ns.Name).DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{})
+		r.options.Note(fmt.Sprintf("the kubelets had not removed %s of %s after %v; deleting by force, "+
+			"so the nodes may stay busy for a while", words.Count(pods, "pod"), ns.Name, r.timeouts.kubelet))
+		return r.deletePods(ctx, ns.Name, 0)
 	}
 	if !hasCondition(ns, corev1.NamespaceFinalizersRemaining, corev1.ConditionTrue) {
 		return nil
@@ -173,8 +182,8 @@ func (r *removal) unstick(ctx context.Context, ns *corev1.Namespace) error {
 
 // stripFinalizers frees the objects that are being deleted, and counts all that
 // there are. It reads only their metadata.
-func (r *removal) stripFinalizers(ctx context.Context, resource schema.GroupVersionResource, namespace string) (int, error) {
-	objects := r.metadata.Resource(resource).Namespace(namespace)
+func (r *removal) stripFinalizers(ctx context.Context, kind schema.GroupVersionResource, ns string) (int, error) {
+	objects := r.metadata.Resource(kind).Namespace(ns)
 	list, err := objects.List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return 0, err
@@ -183,7 +192,9 @@ func (r *removal) stripFinalizers(ctx context.Context, resource schema.GroupVers
 		if o.DeletionTimestamp == nil || len(o.Finalizers) == 0 {
 			continue
 		}
-		if _, err := objects.Patch(ctx, o.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{}); ignoreGone(err) != nil {
+		patch := []byte(`{"metadata":{"finalizers":null}}`)
+		_, err := objects.Patch(ctx, o.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+		if ignoreGone(err) != nil {
 			return 0, err
 		}
 	}
@@ -213,7 +224,9 @@ func awaitsOnlyDiscovery(ns *corev1.Namespace) bool {
 }
 
 func hasCondition(ns *corev1.Namespace, kind corev1.NamespaceConditionType, status corev1.ConditionStatus) bool {
-	return slices.ContainsFunc(ns.Status.Conditions, func(c corev1.NamespaceCondition) bool { return c.Type == kind && c.Status == status })
+	return slices.ContainsFunc(ns.Status.Conditions, func(c corev1.NamespaceCondition) bool {
+		return c.Type == kind && c.Status == status
+	})
 }
 
 func namesOf(namespaces []corev1.Namespace) []string {

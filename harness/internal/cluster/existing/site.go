@@ -3,6 +3,7 @@ package existing
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -27,7 +28,8 @@ type site struct {
 	selector map[string]string
 	nodes    []corev1.Node
 	image    string
-	storage  storage
+	// class is where claims come from.
+	class    string
 	warnings []string
 }
 
@@ -40,7 +42,7 @@ func (p *Provider) survey(ctx context.Context, s *scenarios.Scenario) (site site
 		return site, err
 	}
 	if s.Counts().Claims > 0 {
-		if site.storage, err = p.surveyStorage(ctx); err != nil {
+		if err := p.surveyStorage(ctx, &site); err != nil {
 			return site, err
 		}
 	}
@@ -51,7 +53,7 @@ func (p *Provider) survey(ctx context.Context, s *scenarios.Scenario) (site site
 		return site, err
 	}
 	site.image = cmp.Or(p.options.Image, defaultImage(site.nodes, s.Batches))
-	site.warnings = slices.Concat(site.warnings, site.storage.warnings, nodeWarnings(site.nodes, s.Counts().Pods))
+	site.checkNodes(s.Counts().Pods)
 	return site, nil
 }
 
@@ -61,24 +63,22 @@ func (p *Provider) usableNodes(ctx context.Context, selector map[string]string) 
 	if err != nil {
 		return nil, p.unreachable(err)
 	}
+	asked := describeSelector(selector)
 	if len(list.Items) == 0 {
-		return nil, cluster.Refuse("no node matches %s; `kubectl get nodes --show-labels` lists their labels", describeSelector(selector))
+		return nil, cluster.Refuse("no node matches %s; `kubectl get nodes --show-labels` lists their labels", asked)
 	}
 	nodes := slices.DeleteFunc(slices.Clone(list.Items), func(n corev1.Node) bool { return unfit(&n) != "" })
 	if len(nodes) == 0 {
 		first := &list.Items[0]
-		return nil, cluster.Refuse("no node that matches %s can take pods: %s %s", describeSelector(selector), first.Name, unfit(first))
+		return nil, cluster.Refuse("no node that matches %s can take pods: %s %s", asked, first.Name, unfit(first))
 	}
 	return nodes, nil
 }
 
 // unfit says why a node takes no pods, or returns "".
 func unfit(n *corev1.Node) string {
-	ready := slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	})
 	switch {
-	case !ready:
+	case cluster.ReadyCondition(n).Status != corev1.ConditionTrue:
 		return "is not Ready"
 	case n.Spec.Unschedulable:
 		return "is cordoned"
@@ -93,21 +93,23 @@ func unfit(n *corev1.Node) string {
 	return ""
 }
 
-func nodeWarnings(nodes []corev1.Node, pods int) []string {
-	var warnings []string
+func (s *site) warn(format string, args ...any) {
+	s.warnings = append(s.warnings, fmt.Sprintf(format, args...))
+}
+
+func (s *site) checkNodes(pods int) {
 	var room int64
 	kinds := map[string]bool{}
-	for _, n := range nodes {
+	for _, n := range s.nodes {
 		room += n.Status.Allocatable.Pods().Value()
 		kinds[n.Status.NodeInfo.KubeletVersion+" with "+n.Status.NodeInfo.ContainerRuntimeVersion] = true
 	}
 	if int64(pods) > room {
-		warnings = append(warnings, fmt.Sprintf("the nodes hold %d pods at most, and the scenario has %d; the rest will not be scheduled", room, pods))
+		s.warn("the nodes hold %d pods at most, and the scenario has %d; the rest will not be scheduled", room, pods)
 	}
-	if len(kinds) > 1 {
-		warnings = append(warnings, fmt.Sprintf("the nodes differ (%s), so their times will be mixed; narrow the node selector", strings.Join(slices.Sorted(maps.Keys(kinds)), "; ")))
+	if names := strings.Join(slices.Sorted(maps.Keys(kinds)), "; "); len(kinds) > 1 {
+		s.warn("the nodes differ (%s), so their times will be mixed; narrow the node selector", names)
 	}
-	return warnings
 }
 
 // defaultImage prefers one that the nodes have. Programs need a shell, which a pause image lacks.
@@ -140,13 +142,39 @@ func pauseImageOn(nodes []corev1.Node) string {
 
 // hasImage may be wrongly false, as a node lists only its largest images.
 func hasImage(n *corev1.Node, name string) bool {
-	return slices.ContainsFunc(n.Status.Images, func(image corev1.ContainerImage) bool { return slices.Contains(image.Names, name) })
+	named := func(i corev1.ContainerImage) bool { return slices.Contains(i.Names, name) }
+	return slices.ContainsFunc(n.Status.Images, named)
 }
 
 // unreachable explains a failed look at the cluster.
 func (p *Provider) unreachable(err error) error {
 	if apierrors.IsUnauthorized(err) {
-		return cluster.Refuse("the cluster of context %s does not accept its credentials; log in again: %w", p.kubeconfig.CurrentContext, err)
+		return cluster.Refuse("the cluster of context %s does not accept its credentials; log in again: %w",
+			p.kubeconfig.CurrentContext, err)
 	}
 	return fmt.Errorf("asking the cluster of context %s: %w", p.kubeconfig.CurrentContext, err)
+}
+
+// checkScenario refuses what would reach beyond the trial's own namespaces.
+func checkScenario(s *scenarios.Scenario) (err error) {
+	const otherwise = "; use --provider local or kind"
+	if len(s.Images) > 0 {
+		err = cluster.Refuse("images cannot be loaded on an existing cluster's nodes" + otherwise)
+	}
+	if len(s.Manifests) > 0 {
+		const reason = "manifests are not applied to an existing cluster, as they may change what is not podstall's"
+		err = errors.Join(err, cluster.Refuse(reason+otherwise))
+	}
+	return err
+}
+
+func hasPrograms(b scenarios.Batch) bool { return len(b.Programs) > 0 }
+
+// checkPrograms refuses programs if --image names an image that cannot play them.
+func (s site) checkPrograms(batches []scenarios.Batch) error {
+	if i := slices.IndexFunc(batches, hasPrograms); i >= 0 && !manifests.IsBusybox(s.image) {
+		return cluster.Refuse("batch %s has programs, which need busybox; drop --image, or name a copy of %s",
+			batches[i].Name, manifests.Busybox)
+	}
+	return nil
 }

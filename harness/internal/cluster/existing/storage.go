@@ -2,7 +2,6 @@ package existing
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -20,44 +19,40 @@ const (
 	noProvisioner          = "kubernetes.io/no-provisioner"
 )
 
-// storage is where a variant's claims come from.
-type storage struct {
-	class    string
-	warnings []string
-}
-
-func (p *Provider) surveyStorage(ctx context.Context) (storage, error) {
+func (p *Provider) surveyStorage(ctx context.Context, s *site) error {
 	list, err := p.client.StorageV1().StorageClasses().List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return storage{}, p.unreachable(err)
+		return p.unreachable(err)
 	}
 	class, err := chooseClass(list.Items, p.options.StorageClass)
 	if err != nil {
-		return storage{}, err
+		return err
 	}
-	s := storage{class: class.Name}
+	s.class = class.Name
 	if mode := class.VolumeBindingMode; mode != nil && *mode == storagev1.VolumeBindingWaitForFirstConsumer {
-		s.warnings = append(s.warnings, fmt.Sprintf("storage class %s binds on first use, so start times include making the volumes", class.Name))
+		s.warn("storage class %s binds on first use, so start times include making the volumes", class.Name)
 	}
 	if class.Provisioner == noProvisioner {
-		s.warnings = append(s.warnings, fmt.Sprintf("storage class %s makes no volumes: each trial takes some that exist, and leaves them Released", class.Name))
+		s.warn("storage class %s makes no volumes: each trial takes some, and leaves them Released", class.Name)
 	} else if policy := class.ReclaimPolicy; policy != nil && *policy == corev1.PersistentVolumeReclaimRetain {
 		_, err = p.checkPermissions(ctx, []need{{resource: "persistentvolumes", verbs: "list patch"}})
 	}
-	return s, err
+	return err
 }
 
 // chooseClass returns the named class, or else the default one.
 func chooseClass(classes []storagev1.StorageClass, name string) (*storagev1.StorageClass, error) {
 	// Of several defaults, Kubernetes takes the newest.
-	slices.SortStableFunc(classes, func(a, b storagev1.StorageClass) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
+	slices.SortStableFunc(classes, func(a, b storagev1.StorageClass) int {
+		return b.CreationTimestamp.Compare(a.CreationTimestamp.Time)
+	})
 	var names []string
 	for _, class := range classes {
 		isDefault := name == "" && class.Annotations[defaultClassAnnotation] == "true"
 		if isDefault && class.Provisioner == noProvisioner {
-			return nil, cluster.Refuse("the default storage class %[1]s makes no volumes, so trials would use up existing ones, "+
-				"which their reclaim policy may then erase; pass --storage-class with another class, or with %[1]s to agree",
-				class.Name)
+			return nil, cluster.Refuse("the default storage class %[1]s makes no volumes, so trials would use up "+
+				"existing ones, which their reclaim policy may then erase; "+
+				"pass --storage-class with another class, or with %[1]s to agree", class.Name)
 		}
 		if class.Name == name || isDefault {
 			return &class, nil
@@ -65,14 +60,14 @@ func chooseClass(classes []storagev1.StorageClass, name string) (*storagev1.Stor
 		names = append(names, class.Name)
 	}
 	slices.Sort(names)
+	otherwise := "pass --storage-class with one of " + strings.Join(names, ", ")
 	switch {
 	case len(names) == 0:
-		return nil, cluster.Refuse("the scenario has claims, and the cluster has no storage class; set its batches' pvcs.count to 0")
+		return nil, cluster.Refuse("the scenario has claims, and the cluster has no storage class; set pvcs.count to 0")
 	case name == "":
-		return nil, cluster.Refuse("the cluster has no default storage class; pass --storage-class with one of %s", strings.Join(names, ", "))
-	default:
-		return nil, cluster.Refuse("the cluster has no storage class %q; pass --storage-class with one of %s", name, strings.Join(names, ", "))
+		return nil, cluster.Refuse("the cluster has no default storage class; %s", otherwise)
 	}
+	return nil, cluster.Refuse("the cluster has no storage class %q; %s", name, otherwise)
 }
 
 // releaseVolumes sees to it that the volumes provisioned for the namespaces'
@@ -92,7 +87,8 @@ func (p *Provider) releaseVolumes(ctx context.Context, namespaces []string) erro
 			continue
 		}
 		patch := []byte(`{"spec":{"persistentVolumeReclaimPolicy":"Delete"}}`)
-		if _, err := volumes.Patch(ctx, v.Name, types.MergePatchType, patch, metav1.PatchOptions{}); ignoreGone(err) != nil {
+		_, err := volumes.Patch(ctx, v.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+		if ignoreGone(err) != nil {
 			return err
 		}
 	}
@@ -104,5 +100,6 @@ func (p *Provider) releaseVolumes(ctx context.Context, namespaces []string) erro
 // there before the claim, and may hold somebody's data.
 func madeFor(v *corev1.PersistentVolume, namespaces []string) bool {
 	claim := v.Spec.ClaimRef
-	return claim != nil && claim.UID != "" && slices.Contains(namespaces, claim.Namespace) && strings.HasSuffix(v.Name, string(claim.UID))
+	return claim != nil && claim.UID != "" && slices.Contains(namespaces, claim.Namespace) &&
+		strings.HasSuffix(v.Name, string(claim.UID))
 }

@@ -65,7 +65,7 @@ func TestWhatAnEngineCannotRunIsRefusedEarly(t *testing.T) {
 		if errors.Is(err, errors.ErrUnsupported) != (tc.want != "" && tc.release != "1.34.3") {
 			t.Errorf("%+v: a search would not know whether another release will do: %v", tc, err)
 		}
-		faulted := slices.ContainsFunc(Doctor(t.Context()), func(c cluster.Check) bool { return c.Name == "engine's mode" && c.Fix != "" })
+		faulted := slices.ContainsFunc(Doctor(t.Context()), func(c cluster.Finding) bool { return c.Name == "engine's mode" && c.Fix != "" })
 		if faulted != (tc.release == "1.34.3") {
 			t.Errorf("%+v: the doctor finds fault: %v", tc, faulted)
 		}

@@ -57,7 +57,9 @@ func (c *running) worker(name string) (*node, error) {
 }
 
 func (c *running) Access() cluster.Access {
-	access := cluster.Access{Name: c.record.name, Config: c.config, Kubeconfig: c.record.kubeconfig(), Image: cluster.Image}
+	access := cluster.Access{
+		Name: c.record.Name, Config: c.config, Kubeconfig: c.record.kubeconfig(), Image: cluster.Image,
+	}
 	for _, n := range c.workers() {
 		access.Nodes = append(access.Nodes, cluster.Node{Name: n.name, KubeletStarted: n.kubeletStarted()})
 	}
@@ -135,7 +137,7 @@ func (c *running) Close(ctx context.Context) error {
 }
 
 func (c *running) Keep(ctx context.Context) error {
-	return errors.Join(c.detach(), c.saveLogs(ctx), c.record.keep())
+	return errors.Join(c.detach(), c.saveLogs(ctx), c.record.Keep())
 }
 
 func (c *running) detach() error {

@@ -149,7 +149,8 @@ func adapt(config *v1alpha4.Cluster, h host, base image, versions results.Versio
 		}
 		for i, m := range machines(config) {
 			node := &config.Nodes[i]
-			node.KubeadmConfigPatches = append(node.KubeadmConfigPatches, fmt.Sprintf("kind: %s\nnodeRegistration: {name: %s}\n", kind, m.name))
+			patch := fmt.Sprintf("kind: %s\nnodeRegistration: {name: %s}\n", kind, m.name)
+			node.KubeadmConfigPatches = append(node.KubeadmConfigPatches, patch)
 		}
 	}
 	for _, p := range programs {
@@ -159,8 +160,9 @@ func adapt(config *v1alpha4.Cluster, h host, base image, versions results.Versio
 		if path.Dir(p.destination) != controlPlaneDir {
 			continue
 		}
-		if slices.ContainsFunc(config.KubeadmConfigPatches, func(patch string) bool { return strings.Contains(patch, "extraVolumes") }) {
-			return cluster.Refuse("cluster.kindConfig sets extraVolumes, which podstall needs in order to swap in %s %s; choose the version that the node image holds", p.Name, p.Version)
+		if strings.Contains(strings.Join(config.KubeadmConfigPatches, "\n"), "extraVolumes") {
+			return cluster.Refuse("cluster.kindConfig sets extraVolumes, which podstall needs in order to swap in %s %s; "+
+				"choose the version that the node image holds", p.Name, p.Version)
 		}
 		patch, err := mountPatch(p)
 		if err != nil {
@@ -175,8 +177,8 @@ func adapt(config *v1alpha4.Cluster, h host, base image, versions results.Versio
 
 // mountPatch mounts a program over its namesake in the control plane's pod.
 func mountPatch(p program) (string, error) {
-	section := map[string]string{apiServer: "apiServer", controllerManager: "controllerManager", scheduler: "scheduler"}[p.Name]
-	patch := fmt.Sprintf("kind: ClusterConfiguration\n%s:\n  extraVolumes:\n", section)
+	keys := map[string]string{apiServer: "apiServer", controllerManager: "controllerManager", scheduler: "scheduler"}
+	patch := fmt.Sprintf("kind: ClusterConfiguration\n%s:\n  extraVolumes:\n", keys[p.Name])
 	mount := func(name, from, to string) {
 		patch += fmt.Sprintf("  - {name: podstall-%s, hostPath: %q, mountPath: %q, readOnly: true}\n", name, from, to)
 	}

@@ -133,8 +133,10 @@ func parseInfo(e engine, data []byte) (host, error) {
 	delegated := info.MemoryLimit && info.PidsLimit && info.CPUShares
 	if e == podman {
 		// Before version 4, Podman does not list them, and kind too assumes the best.
-		delegated = info.Host.CgroupControllers == nil || sets.New(info.Host.CgroupControllers...).HasAll("memory", "pids", "cpu")
-		h.version, h.os, h.arch, info.resources = info.Version.Version, info.Host.OS, info.Host.Arch, info.Host.resources
+		listed := info.Host.CgroupControllers
+		delegated = listed == nil || sets.New(listed...).HasAll("memory", "pids", "cpu")
+		h.version, h.os, h.arch = info.Version.Version, info.Host.OS, info.Host.Arch
+		info.resources = info.Host.resources
 	}
 	if h.arch == "" || info.MemTotal <= 0 {
 		// This is also how a podman that goes by the name of docker is passed over.

@@ -3,6 +3,8 @@ package kind
 import (
 	"strings"
 	"testing"
+
+	"github.com/podstall/podstall/harness/internal/cluster"
 )
 
 const (
@@ -46,14 +48,14 @@ func TestDoctorWithoutAnEngine(t *testing.T) {
 func TestLimits(t *testing.T) {
 	mac := host{os: "linux", arch: "arm64", memory: 2 << 30}
 	defaults := inotifyLimits{instances: 128, watches: 65536}
-	if err := require(mac.checkPlatform("arm64"), mac.checkMemory(4, 0), defaults.check(4)); err != nil {
+	if err := cluster.Require(mac.checkPlatform("arm64"), mac.checkMemory(4, 0), defaults.check(4)); err != nil {
 		t.Errorf("a stock machine should run three workers: %v", err)
 	}
 	for want, err := range map[string]error{
-		"under emulation":        require(mac.checkPlatform("amd64")),
-		"Linux containers":       require(host{os: "windows"}.checkPlatform("amd64")),
-		"3.9 GiB or more":        require(mac.checkMemory(1, 250)),
-		"max_user_instances=512": require(defaults.check(8)),
+		"under emulation":        cluster.Require(mac.checkPlatform("amd64")),
+		"Linux containers":       cluster.Require(host{os: "windows"}.checkPlatform("amd64")),
+		"3.9 GiB or more":        cluster.Require(mac.checkMemory(1, 250)),
+		"max_user_instances=512": cluster.Require(defaults.check(8)),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

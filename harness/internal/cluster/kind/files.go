@@ -67,5 +67,5 @@ func (f nodeFiles) Stat(name string) (fs.FileInfo, error) {
 		return nil, fmt.Errorf("the age of %s on %s reads %q: %w", name, f.node.name, times, err)
 	}
 	// A tar header is the standard library's one way to make a FileInfo.
-	return (&tar.Header{Name: name, ModTime: time.Now().Add(time.Duration((written - now) * float64(time.Second)))}).FileInfo(), nil
+	return (&tar.Header{Name: name, ModTime: time.Now().Add(time.Duration((written - now) * 1e9))}).FileInfo(), nil
 }

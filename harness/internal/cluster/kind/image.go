@@ -2,6 +2,7 @@ package kind
 
 import (
 	"archive/tar"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -43,17 +44,17 @@ func (h host) inspect(ctx context.Context, ref string) (image, error) {
 	}
 	arch, id, _ := strings.Cut(out, " ")
 	if arch != h.arch {
-		return image{}, cluster.Refuse("the node image %s is for %s, so this %s engine would emulate it, and times would mean nothing; name another with --image", ref, arch, h.arch)
+		return image{}, cluster.Refuse("the node image %s is for %s, so this %s engine would emulate it, "+
+			"and times would mean nothing; name another with --image", ref, arch, h.arch)
 	}
-	out, err = h.engine.runIn(ctx, ref, "sh", "-ec",
-		`echo $(cat /kind/version); kubelet --version; containerd --version; cd "$0"; cat max_user_instances max_user_watches`, inotifyDir)
+	const script = `echo $(cat /kind/version); kubelet --version; containerd --version
+		cd /proc/sys/fs/inotify; cat max_user_instances max_user_watches`
+	out, err = h.engine.runIn(ctx, ref, "sh", "-ec", script)
 	if ctx.Err() != nil {
-		return image{}, err
-	} else if err != nil {
-		return image{}, cluster.Refuse("%s does not work as a kind node image: %w", ref, err)
+		return image{}, context.Cause(ctx)
 	}
-	i, err := parseImage(out)
-	if err != nil {
+	i, parseErr := parseImage(out)
+	if err := cmp.Or(err, parseErr); err != nil {
 		return image{}, cluster.Refuse("%s does not work as a kind node image: %w", ref, err)
 	}
 	i.ref, i.id = ref, strings.TrimPrefix(id, "sha256:")
@@ -77,7 +78,8 @@ func parseImage(text string) (image, error) {
 
 // runIn runs a program of an image, with no privilege and no network.
 func (e engine) runIn(ctx context.Context, ref, program string, args ...string) (string, error) {
-	return e.run(ctx, append([]string{"run", "--rm", "--pull=never", "--network=none", "--entrypoint", program, ref}, args...)...)
+	run := []string{"run", "--rm", "--pull=never", "--network=none", "--entrypoint", program, ref}
+	return e.run(ctx, append(run, args...)...)
 }
 
 // A stalled kubelet logs faster than journald allows by default, and the lines
@@ -109,7 +111,8 @@ func (e engine) derive(ctx context.Context, base image, programs []program) (ref
 		if _, err := e.runIn(ctx, ref, p.destination, "--version"); ctx.Err() != nil {
 			return "", err
 		} else if err != nil {
-			return "", cluster.Refuse("%s from %s does not run in %s; choose another source with PODSTALL_SOURCES, or another --image: %w", p.Name, p.Source, base.ref, err)
+			return "", cluster.Refuse("%s from %s does not run in %s; choose another source with PODSTALL_SOURCES, "+
+				"or another --image: %w", p.Name, p.Source, base.ref, err)
 		}
 	}
 	return ref, nil
@@ -122,42 +125,30 @@ func (e engine) build(ctx context.Context, base image, programs []program, ref s
 		return err
 	}
 	defer func() { err = errors.Join(err, r.remove(context.WithoutCancel(ctx))) }()
-	if _, err := e.run(ctx, "create", "--name", r.name+"-build", base.id); err != nil {
+	if _, err := e.run(ctx, "create", "--name", r.Name+"-build", base.id); err != nil {
 		return err
 	}
 	archive, w := io.Pipe()
 	go func() { w.CloseWithError(writeAdditions(w, programs)) }()
-	if err := errors.Join(e.pipe(ctx, archive, nil, "cp", "-", r.name+"-build:/"), archive.Close()); err != nil {
+	if err := errors.Join(e.pipe(ctx, archive, nil, "cp", "-", r.Name+"-build:/"), archive.Close()); err != nil {
 		return err
 	}
-	_, err = e.run(ctx, "commit", r.name+"-build", ref)
+	_, err = e.run(ctx, "commit", r.Name+"-build", ref)
 	return err
 }
 
 func writeAdditions(w io.Writer, programs []program) error {
 	archive := tar.NewWriter(w)
-	add := func(name string, mode, size int64, content io.Reader) error {
-		if err := archive.WriteHeader(&tar.Header{Name: strings.TrimPrefix(name, "/"), Mode: mode, Size: size}); err != nil {
-			return err
-		}
-		_, err := io.Copy(archive, content)
-		return err
-	}
-	if err := add(journalFile, 0o644, int64(len(journalConfig)), strings.NewReader(journalConfig)); err != nil {
-		return err
+	add := func(name string, mode int64, content []byte) error {
+		err := archive.WriteHeader(&tar.Header{Name: name[1:], Mode: mode, Size: int64(len(content))})
+		_, writeErr := archive.Write(content)
+		return cmp.Or(err, writeErr)
 	}
 	for _, p := range programs {
-		file, err := os.Open(p.file)
-		if err != nil {
-			return err
-		}
-		info, err := file.Stat()
-		if err == nil {
-			err = add(p.destination, 0o755, info.Size(), file)
-		}
-		if err := errors.Join(err, file.Close()); err != nil {
+		content, err := os.ReadFile(p.file)
+		if err := cmp.Or(err, add(p.destination, 0o755, content)); err != nil {
 			return err
 		}
 	}
-	return archive.Close()
+	return cmp.Or(add(journalFile, 0o644, []byte(journalConfig)), archive.Close())
 }

@@ -21,19 +21,17 @@ const (
 	inotifyWatchesPerNode   = 4096
 )
 
-const (
-	installEngine = "install Docker or Podman, start it, and let this user reach it"
-	inotifyDir    = "/proc/sys/fs/inotify/"
-)
+const installEngine = "install Docker or Podman, start it, and let this user reach it"
 
 // Doctor checks this machine for a cluster of a control plane and three workers.
-func Doctor(ctx context.Context) []cluster.Check {
+func Doctor(ctx context.Context) []cluster.Finding {
 	const nodes = 4
 	h, err := findHost(ctx)
 	if err != nil {
-		return []cluster.Check{{Name: "container engine", Found: strings.ReplaceAll(err.Error(), "\n", "; "), Fix: installEngine}}
+		found := strings.ReplaceAll(err.Error(), "\n", "; ")
+		return []cluster.Finding{{Name: "container engine", Found: found, Fix: installEngine}}
 	}
-	checks := []cluster.Check{
+	checks := []cluster.Finding{
 		{Name: "container engine", Found: fmt.Sprintf("%s %s", h.engine, h.version)},
 		h.checkPlatform(runtime.GOARCH),
 		h.checkMode(),
@@ -42,23 +40,13 @@ func Doctor(ctx context.Context) []cluster.Check {
 	instances, instancesErr := cluster.Sysctl("fs/inotify/max_user_instances")
 	watches, watchesErr := cluster.Sysctl("fs/inotify/max_user_watches")
 	if instancesErr != nil || watchesErr != nil {
-		return append(checks, cluster.Check{Name: "inotify limits", Found: "out of sight from here; a run checks them inside the engine"})
+		return append(checks, cluster.Finding{Name: "inotify limits", Found: "a run checks them inside the engine"})
 	}
 	return append(checks, inotifyLimits{instances, watches}.check(nodes))
 }
 
-// require turns the first check that failed into a refusal.
-func require(checks ...cluster.Check) error {
-	for _, c := range checks {
-		if c.Fix != "" {
-			return cluster.Refuse("%s: %s; %s", c.Name, c.Found, c.Fix)
-		}
-	}
-	return nil
-}
-
-func (h host) checkPlatform(ownArch string) cluster.Check {
-	c := cluster.Check{Name: "engine's platform", Found: h.os + "/" + h.arch}
+func (h host) checkPlatform(ownArch string) cluster.Finding {
+	c := cluster.Finding{Name: "engine's platform", Found: h.os + "/" + h.arch}
 	switch {
 	case h.os != "linux":
 		c.Fix = "switch the engine to Linux containers"
@@ -71,14 +59,15 @@ func (h host) checkPlatform(ownArch string) cluster.Check {
 
 // checkMode holds kind's own demands of a rootless engine, and says which
 // releases the engine leaves out.
-func (h host) checkMode() cluster.Check {
+func (h host) checkMode() cluster.Finding {
 	const guide = " (https://kind.sigs.k8s.io/docs/user/rootless/), or use a rootful engine"
-	c := cluster.Check{Name: "engine's mode"}
+	c := cluster.Finding{Name: "engine's mode"}
 	switch {
 	case h.rootless && !h.cgroupV2:
 		c.Found, c.Fix = "rootless, on cgroup v1", "boot with cgroup v2"+guide
 	case h.undelegated:
-		c.Found, c.Fix = "rootless, without the memory, pids and cpu controllers", "have systemd delegate them with Delegate=yes"+guide
+		c.Found = "rootless, without the memory, pids and cpu controllers"
+		c.Fix = "have systemd delegate them with Delegate=yes" + guide
 	case h.rootless:
 		c.Found = "rootless, so Kubernetes 1.22 and later"
 	case h.cgroupV2:
@@ -89,10 +78,11 @@ func (h host) checkMode() cluster.Check {
 	return c
 }
 
-func (h host) checkMemory(nodes, pods int) cluster.Check {
-	c := cluster.Check{Name: "engine's memory", Found: words.Bytes(h.memory)}
+func (h host) checkMemory(nodes, pods int) cluster.Finding {
+	c := cluster.Finding{Name: "engine's memory", Found: words.Bytes(h.memory)}
 	if need := controlPlaneMemory + int64(nodes-1)*workerMemory + int64(pods)*podMemory; h.memory < need {
-		c.Fix = "give the engine " + words.Bytes(need) + " or more (Docker Desktop: Settings, Resources; Podman: podman machine set --memory)"
+		c.Fix = "give the engine " + words.Bytes(need) +
+			" or more (Docker Desktop: Settings, Resources; Podman: podman machine set --memory)"
 	}
 	return c
 }
@@ -100,11 +90,12 @@ func (h host) checkMemory(nodes, pods int) cluster.Check {
 type inotifyLimits struct{ instances, watches int }
 
 // check counts all nodes against one limit, as they all run as the same root.
-func (l inotifyLimits) check(nodes int) cluster.Check {
-	c := cluster.Check{Name: "inotify limits", Found: fmt.Sprintf("%d instances and %d watches", l.instances, l.watches)}
+func (l inotifyLimits) check(nodes int) cluster.Finding {
+	c := cluster.Finding{Name: "inotify limits", Found: fmt.Sprintf("%d instances, %d watches", l.instances, l.watches)}
 	instances, watches := nodes*inotifyInstancesPerNode, nodes*inotifyWatchesPerNode
 	if l.instances < instances || l.watches < watches {
-		c.Fix = fmt.Sprintf("on the engine's host, run sysctl fs.inotify.max_user_instances=%d fs.inotify.max_user_watches=%d",
+		c.Fix = fmt.Sprintf("on the engine's host, run sysctl "+
+			"fs.inotify.max_user_instances=%d fs.inotify.max_user_watches=%d",
 			max(512, instances, l.instances), max(524288, watches, l.watches))
 	}
 	return c

@@ -41,10 +41,12 @@ func (c *running) saveStartLogs(ctx context.Context) {
 // logCommand returns the engine's arguments that print a component's log.
 func (n *node) logCommand(component string) []string {
 	if component == kubelet || component == containerd {
-		return []string{"exec", n.container, "journalctl", "--quiet", "--all", "--output=cat", "_SYSTEMD_UNIT=" + component + ".service"}
+		unit := "_SYSTEMD_UNIT=" + component + ".service"
+		return []string{"exec", n.container, "journalctl", "--quiet", "--all", "--output=cat", unit}
 	}
 	// The runtime puts a time, a stream and a flag before each line.
-	return []string{"exec", n.container, "sh", "-c", `cut -d' ' -f4- /var/log/pods/kube-system_"$0"-*/"$0"/*.log`, component}
+	const script = `cut -d' ' -f4- /var/log/pods/kube-system_"$0"-*/"$0"/*.log`
+	return []string{"exec", n.container, "sh", "-c", script, component}
 }
 
 func (c *running) saveOutput(ctx context.Context, machine, component string, args ...string) error {

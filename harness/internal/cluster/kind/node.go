@@ -31,8 +31,7 @@ func (n *node) run(ctx context.Context, command ...string) (string, error) {
 }
 
 // components lists those of the node's programs that a trial depends on.
-func (n *node) components() []string {
-	var names []string
+func (n *node) components() (names []string) {
 	if n.controlPlane {
 		names = append(names, etcd, apiServer, controllerManager, scheduler)
 	}
@@ -118,7 +117,8 @@ func (n *node) usage(ctx context.Context) ([]cluster.Usage, error) {
 		if !running {
 			continue
 		}
-		i := slices.IndexFunc(sample.processes, func(p process) bool { return p.pid == known.pid && p.started == known.started })
+		same := func(p process) bool { return p.pid == known.pid && p.started == known.started }
+		i := slices.IndexFunc(sample.processes, same)
 		if i < 0 {
 			return nil, fmt.Errorf("%s on %s exited", component, n.machineOf(component))
 		}

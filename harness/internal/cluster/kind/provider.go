@@ -43,13 +43,14 @@ func (p *Provider) Check(ctx context.Context, s *scenarios.Scenario) (cluster.Ou
 	if err != nil {
 		return outlook, err
 	}
+	nodes := len(config.Nodes)
 	h, err := findHost(ctx)
 	if err != nil {
 		outlook.Warnings = append(outlook.Warnings, noEngine(err).Error())
-	} else if err := require(h.checkPlatform(runtime.GOARCH), h.checkMode(), h.checkMemory(len(config.Nodes), 0)); err != nil {
+	} else if err := cluster.Require(h.checkPlatform(runtime.GOARCH), h.checkMode(), h.checkMemory(nodes, 0)); err != nil {
 		return outlook, err
-	} else if c := h.checkMemory(len(config.Nodes), s.Counts().Pods); c.Fix != "" {
-		outlook.Warnings = append(outlook.Warnings, fmt.Sprintf("the pods may not fit the engine's %s; %s", c.Found, c.Fix))
+	} else if c := h.checkMemory(nodes, s.Counts().Pods); c.Fix != "" {
+		outlook.Warnings = append(outlook.Warnings, fmt.Sprintf("the pods may not fit in %s; %s", c.Found, c.Fix))
 	}
 
 	base, err := p.chooseImage(ctx, h.engine, s.Cluster, config)
@@ -69,7 +70,8 @@ func (p *Provider) Check(ctx context.Context, s *scenarios.Scenario) (cluster.Ou
 		return outlook, err
 	}
 	for _, swap := range swaps {
-		if name := fmt.Sprintf("%s %s", swap.component, swap.release); !swap.cached && !slices.Contains(outlook.Fetch, name) {
+		name := fmt.Sprintf("%s %s", swap.component, *swap.release)
+		if !swap.cached && !slices.Contains(outlook.Fetch, name) {
 			outlook.Fetch = append(outlook.Fetch, name)
 		}
 	}
@@ -113,7 +115,7 @@ func (p *Provider) design(ctx context.Context, c scenarios.Cluster) (*design, *c
 	if base, err = h.inspect(ctx, base.ref); err != nil {
 		return nil, nil, err
 	}
-	if err := require(base.inotify.check(len(config.Nodes))); err != nil {
+	if err := cluster.Require(base.inotify.check(len(config.Nodes))); err != nil {
 		return nil, nil, err
 	}
 	versions, swaps, err := p.chooseSwaps(ctx, c, base)

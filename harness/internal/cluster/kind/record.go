@@ -19,14 +19,10 @@ import (
 	"github.com/podstall/podstall/internal/sudo"
 )
 
-// A record is the folder that marks a cluster as podstall's. It is made before
-// the first container and removed after the last. Its lock is held while the
-// cluster is in use, so a free lock means that the cluster's run has ended.
+// A record is a cluster's folder. It is made before the first container and removed after the last.
 type record struct {
-	name   string
+	cluster.Folder
 	engine engine
-	dir    string
-	lock   *flock.Flock
 }
 
 // A record's folder is named for the engine and the cluster.
@@ -41,7 +37,7 @@ func recordsDir() (string, error) {
 
 func recordIn(dir string, e engine, name string) *record {
 	dir = filepath.Join(dir, string(e)+"-"+name)
-	return &record{name: name, engine: e, dir: dir, lock: flock.New(dir + ".lock")}
+	return &record{cluster.Folder{Name: name, Dir: dir, Lock: flock.New(dir + ".lock")}, e}
 }
 
 func newRecord(e engine) (*record, error) {
@@ -53,25 +49,20 @@ func newRecord(e engine) (*record, error) {
 		return nil, err
 	}
 	r := recordIn(dir, e, "podstall-"+strings.ToLower(rand.Text()[:10]))
-	if err := r.lock.Lock(); err != nil {
+	if err := r.Lock.Lock(); err != nil {
 		return nil, err
 	}
-	if err := os.Mkdir(r.dir, 0o700); err != nil {
-		return nil, errors.Join(err, os.Remove(r.lock.Path()), r.lock.Unlock())
+	if err := os.Mkdir(r.Dir, 0o700); err != nil {
+		return nil, errors.Join(err, os.Remove(r.Lock.Path()), r.Lock.Unlock())
 	}
 	return r, nil
 }
 
-func (r *record) kubeconfig() string { return filepath.Join(r.dir, "kubeconfig") }
-func (r *record) keptMark() string   { return filepath.Join(r.dir, "kept") }
-
-func (r *record) keep() error {
-	return errors.Join(os.WriteFile(r.keptMark(), nil, 0o600), r.lock.Unlock())
-}
+func (r *record) kubeconfig() string { return filepath.Join(r.Dir, "kubeconfig") }
 
 // containers lists the cluster's nodes, or the container in which an image is built.
 func (r *record) containers(ctx context.Context) ([]string, error) {
-	out, err := r.engine.run(ctx, "ps", "--all", "--filter", "name=^/?"+r.name+"-", "--format", "{{.Names}}")
+	out, err := r.engine.run(ctx, "ps", "--all", "--filter", "name=^/?"+r.Name+"-", "--format", "{{.Names}}")
 	return strings.Fields(out), err
 }
 
@@ -85,7 +76,7 @@ func (r *record) removeContainers(ctx context.Context) error {
 	}
 	if r.engine == podman {
 		// There kind gives nodes named volumes, which only it knows how to find.
-		if err := r.engine.library().Delete(r.name, r.kubeconfig()); err != nil {
+		if err := r.engine.library().Delete(r.Name, r.kubeconfig()); err != nil {
 			return err
 		}
 		if names, err = r.containers(ctx); err != nil || len(names) == 0 {
@@ -99,14 +90,14 @@ func (r *record) removeContainers(ctx context.Context) error {
 // remove removes the cluster. If that fails the record stays, for Sweep.
 func (r *record) remove(ctx context.Context) error {
 	if err := r.removeContainers(ctx); err != nil {
-		return errors.Join(fmt.Errorf("removing kind cluster %s; try `podstall clean` later: %w", r.name, err), r.lock.Unlock())
+		err = fmt.Errorf("removing kind cluster %s; try `podstall clean` later: %w", r.Name, err)
+		return errors.Join(err, r.Lock.Unlock())
 	}
-	return errors.Join(os.RemoveAll(r.dir), os.RemoveAll(r.lock.Path()), r.lock.Unlock())
+	return errors.Join(os.RemoveAll(r.Dir), os.RemoveAll(r.Lock.Path()), r.Lock.Unlock())
 }
 
 // Sweep removes those of this user's leftover clusters that are chosen, and says
-// which. It touches no other cluster,
-// whatever its name, and needs no engine when there is nothing to remove.
+// which. It touches no other cluster, and needs no engine when there is nothing to remove.
 func Sweep(ctx context.Context, chosen cluster.Sweep) (removed []string, err error) {
 	dir, err := recordsDir()
 	if err != nil {
@@ -122,14 +113,12 @@ func Sweep(ctx context.Context, chosen cluster.Sweep) (removed []string, err err
 			continue
 		}
 		r := recordIn(dir, engine(match[1]), match[2])
-		if free, lockErr := r.lock.TryLock(); !free {
+		if adopted, lockErr := r.Adopt(chosen); !adopted {
 			err = errors.Join(err, lockErr)
-		} else if _, unmarked := os.Stat(r.keptMark()); !chosen(cluster.Leftover{Name: r.name, Kept: unmarked == nil}) {
-			err = errors.Join(err, r.lock.Unlock())
 		} else if failure := r.remove(ctx); failure != nil {
 			err = errors.Join(err, failure)
 		} else {
-			removed = append(removed, "kind cluster "+r.name)
+			removed = append(removed, "kind cluster "+r.Name)
 		}
 	}
 	return removed, err

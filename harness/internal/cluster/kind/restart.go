@@ -3,11 +3,7 @@ package kind
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"syscall"
-	"time"
-
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/retry"
@@ -18,9 +14,6 @@ const (
 	killScript = `kill -9 "$1"; systemctl stop "$0"`
 	stopScript = `timeout "$2" systemctl stop "$0" || { ` + killScript + `; }`
 )
-
-// servingPoll is the resolution of the time that a component takes to recover.
-const servingPoll = 50 * time.Millisecond
 
 // unitOf finds the node of a process that systemd runs. The control plane's are pods.
 func (c *running) unitOf(p cluster.Process) (*node, error) {
@@ -43,7 +36,7 @@ func (c *running) Stop(ctx context.Context, p cluster.Process, signal syscall.Si
 	if signal == syscall.SIGKILL {
 		script = killScript
 	}
-	_, err = n.run(ctx, "sh", "-c", script, p.Component, strconv.FormatInt(pid, 10), fmt.Sprint(cluster.StopGrace.Seconds()))
+	_, err = n.run(ctx, "sh", "-c", script, p.Component, fmt.Sprint(pid), fmt.Sprint(cluster.StopGrace.Seconds()))
 	return err
 }
 
@@ -56,11 +49,12 @@ func (c *running) Start(ctx context.Context, p cluster.Process) error {
 	if _, err := n.run(ctx, "systemctl", "start", p.Component); err != nil {
 		return err
 	}
-	if err := retry.Until(ctx, p.String(), func(ctx context.Context) error { return n.remember(ctx, p.Component) }); err != nil || p.Component == containerd {
+	err = retry.Until(ctx, p.String(), func(ctx context.Context) error { return n.remember(ctx, p.Component) })
+	if err != nil || p.Component == containerd {
 		return err
 	}
 	// A node stays Ready across a restart, so only the kubelet itself can tell.
-	return wait.PollUntilContextCancel(ctx, servingPoll, true, func(ctx context.Context) (bool, error) {
-		return c.client.CoreV1().RESTClient().Get().Resource("nodes").Name(n.name).SubResource("proxy").Suffix("healthz").Do(ctx).Error() == nil, nil
+	return retry.Until(ctx, p.String(), func(ctx context.Context) error {
+		return c.client.CoreV1().RESTClient().Get().AbsPath("/api/v1/nodes", n.name, "proxy/healthz").Do(ctx).Error()
 	})
 }

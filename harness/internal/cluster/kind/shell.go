@@ -40,12 +40,14 @@ func startShell(e engine, container, script string) (*shell, error) {
 		return nil, errors.Join(err, stdin.Close(), requests.Close())
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	s := &shell{requests: requests, replies: replies, lines: bufio.NewScanner(replies), stop: stop, done: make(chan struct{})}
+	s := &shell{requests: requests, replies: replies, stop: stop, done: make(chan struct{})}
+	s.lines = bufio.NewScanner(replies)
 	s.lines.Buffer(nil, longestReply)
 	go func() {
 		defer close(s.done)
 		// However the shell ends, ask reports that its replies have.
-		_ = errors.Join(e.pipe(ctx, stdin, stdout, "exec", "--interactive", container, "sh", "-c", script), stdin.Close(), stdout.Close())
+		_ = e.pipe(ctx, stdin, stdout, "exec", "--interactive", container, "sh", "-c", script)
+		_, _ = stdin.Close(), stdout.Close()
 	}()
 	return s, nil
 }

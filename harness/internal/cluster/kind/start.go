@@ -5,15 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
@@ -46,7 +43,8 @@ func (d *design) start(ctx context.Context, request cluster.Request) (cluster.Cl
 		err = c.settle(startCtx, d.podImage, request.Stagger)
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("starting kind cluster %s: %w", c.record.name, err), c.abandon(context.WithoutCancel(ctx)))
+		err = fmt.Errorf("starting kind cluster %s: %w", c.record.Name, err)
+		return nil, errors.Join(err, c.abandon(context.WithoutCancel(ctx)))
 	}
 	c.watch()
 	return c, nil
@@ -57,9 +55,10 @@ func (d *design) newCluster(logs cluster.Sink) (*running, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &running{record: r, logs: logs, created: make(chan struct{}), broken: make(chan error, 1), stopWatching: func() {}}
+	c := &running{record: r, logs: logs, created: make(chan struct{}), broken: make(chan error, 1)}
+	c.stopWatching = func() {}
 	for _, m := range machines(d.config) {
-		c.nodes = append(c.nodes, &node{machine: m, engine: r.engine, container: r.name + m.suffix})
+		c.nodes = append(c.nodes, &node{machine: m, engine: r.engine, container: r.Name + m.suffix})
 	}
 	return c, nil
 }
@@ -70,7 +69,7 @@ func (c *running) create(ctx context.Context, d *design) error {
 	var err error
 	go func() {
 		defer close(c.created)
-		err = c.record.engine.library().Create(c.record.name,
+		err = c.record.engine.library().Create(c.record.Name,
 			kindcluster.CreateWithV1Alpha4Config(d.config.DeepCopy()),
 			kindcluster.CreateWithNodeImage(d.image),
 			// Without a path, kind edits the user's kubeconfig.
@@ -87,18 +86,12 @@ func (c *running) create(ctx context.Context, d *design) error {
 		return c.explain(err)
 	}
 
-	if c.config, err = clientcmd.BuildConfigFromFlags("", c.record.kubeconfig()); err != nil {
-		return err
-	}
-	c.config.QPS = -1
-	// This also keeps a transport for every cluster out of client-go's cache.
-	c.config.Proxy = http.ProxyURL(nil)
-	if c.client, err = kubernetes.NewForConfig(c.config); err != nil {
+	if c.config, c.client, err = cluster.Connect(c.record.kubeconfig()); err != nil {
 		return err
 	}
 	// kind reports success even where a worker's kubelet keeps crashing.
 	return each(c.nodes, func(_ int, n *node) error {
-		return retry.Until(ctx, n.name, func(ctx context.Context) error { return cluster.Schedulable(ctx, c.client, n.name) })
+		return cluster.AwaitNode(ctx, c.client, n.name)
 	})
 }
 
@@ -122,7 +115,8 @@ func (c *running) explain(err error) error {
 
 // settle does all that would otherwise happen while pods are being timed.
 func (c *running) settle(ctx context.Context, archive []byte, stagger []time.Duration) error {
-	if err := each(c.workers(), func(_ int, n *node) error { return n.loadImage(ctx, bytes.NewReader(archive)) }); err != nil {
+	load := func(_ int, n *node) error { return n.loadImage(ctx, bytes.NewReader(archive)) }
+	if err := each(c.workers(), load); err != nil {
 		return err
 	}
 	if err := retry.Until(ctx, "the add-ons", c.addOnsStarted); err != nil {

@@ -31,7 +31,8 @@ type swap struct {
 	dir       string
 	names     []string
 
-	release string
+	// release is what the node will run.
+	release *string
 	cached  bool
 }
 
@@ -55,7 +56,7 @@ func (p *Provider) chooseImage(ctx context.Context, e engine, c scenarios.Cluste
 	var named string
 	for _, node := range config.Nodes {
 		if named = cmp.Or(named, node.Image); node.Image != "" && node.Image != named {
-			return image{}, cluster.Refuse("cluster.kindConfig names several node images; name one, and vary cluster.kubelet")
+			return image{}, cluster.Refuse("cluster.kindConfig names several images; name one, and vary cluster.kubelet")
 		}
 	}
 	ref := cmp.Or(p.options.Image, named)
@@ -70,7 +71,8 @@ func (p *Provider) chooseImage(ctx context.Context, e engine, c scenarios.Cluste
 			ref = "docker.io/" + ref
 		}
 	}
-	return image{ref: ref, stock: stock, holds: results.Versions{Kubernetes: wanted.String(), Kubelet: wanted.String()}}, nil
+	holds := results.Versions{Kubernetes: wanted.String(), Kubelet: wanted.String()}
+	return image{ref: ref, stock: stock, holds: holds}, nil
 }
 
 // chooseSwaps returns the versions that the cluster will run, and the swaps
@@ -78,25 +80,23 @@ func (p *Provider) chooseImage(ctx context.Context, e engine, c scenarios.Cluste
 func (p *Provider) chooseSwaps(ctx context.Context, c scenarios.Cluster, base image) (results.Versions, []swap, error) {
 	versions := base.holds
 	var swaps []swap
-	for _, part := range []struct {
-		swap
-		running *string
-	}{
-		{swap{component: binaries.Kubernetes, wanted: c.Kubernetes, dir: controlPlaneDir, names: []string{apiServer, controllerManager, scheduler}}, &versions.Kubernetes},
-		{swap{component: binaries.Kubernetes, wanted: c.KubeletVersion(), dir: kubeletDir, names: []string{kubelet}}, &versions.Kubelet},
-		{swap{component: binaries.Containerd, wanted: c.Containerd, dir: containerdDir, names: binaries.Containerd.Programs()}, &versions.Containerd},
+	controlPlane := []string{apiServer, controllerManager, scheduler}
+	for _, part := range []swap{
+		{binaries.Kubernetes, c.Kubernetes, controlPlaneDir, controlPlane, &versions.Kubernetes, false},
+		{binaries.Kubernetes, c.KubeletVersion(), kubeletDir, []string{kubelet}, &versions.Kubelet, false},
+		{binaries.Containerd, c.Containerd, containerdDir, binaries.Containerd.Programs(), &versions.Containerd, false},
 	} {
 		// What the image holds need not be had from anywhere else.
-		if part.wanted == "" || strings.TrimPrefix(string(part.wanted), "v") == *part.running {
+		held := *part.release
+		if part.wanted == "" || strings.TrimPrefix(string(part.wanted), "v") == held {
 			continue
 		}
 		var err error
-		if part.release, part.cached, err = p.options.Store.Resolve(ctx, part.component, part.wanted); err != nil {
+		if *part.release, part.cached, err = p.options.Store.Resolve(ctx, part.component, part.wanted); err != nil {
 			return versions, nil, err
 		}
-		if _, _, isFolder := part.wanted.Folder(); isFolder || part.release != *part.running {
-			*part.running = part.release
-			swaps = append(swaps, part.swap)
+		if _, _, isFolder := part.wanted.Folder(); isFolder || *part.release != held {
+			swaps = append(swaps, part)
 		}
 	}
 	return versions, swaps, nil
@@ -108,10 +108,12 @@ func (h host) checkStock(i image) error {
 	switch {
 	case traits.Minor == 0 || !i.stock:
 	case !traits.CgroupV2:
-		return cluster.Unsupported("Kubernetes 1.%d cannot run on kind: its kubelet needs cgroup v1, where its node image is too old to start; choose 1.%d or later, or the local provider",
+		return cluster.Unsupported("Kubernetes 1.%d cannot run on kind: its kubelet needs cgroup v1, "+
+			"where its node image is too old to start; choose 1.%d or later, or the local provider",
 			traits.Minor, release.FirstNodeImageOnCgroupV1)
 	case traits.Minor < release.FirstNodeImageOnCgroupV1 && h.engine != "" && !h.cgroupV2:
-		return cluster.Unsupported("the node image of Kubernetes 1.%d is too old to start on cgroup v1, which this engine has; choose 1.%d or later, or the local provider",
+		return cluster.Unsupported("the node image of Kubernetes 1.%d is too old to start on cgroup v1, "+
+			"which this engine has; choose 1.%d or later, or the local provider",
 			traits.Minor, release.FirstNodeImageOnCgroupV1)
 	}
 	return nil
@@ -125,16 +127,20 @@ func checkVersions(v results.Versions, base image, h host) ([]string, error) {
 	case err != nil:
 		return nil, err
 	case release.TraitsOf(v.Kubernetes).Minor != kubeadm.Minor:
-		return nil, cluster.Refuse("the node image %s holds Kubernetes %s, and its kubeadm cannot set up %s; add --kubernetes %[2]s (--kubelet may differ), or use the stock images",
+		return nil, cluster.Refuse("the node image %s holds Kubernetes %s, and its kubeadm cannot set up %s; "+
+			"add --kubernetes %[2]s (--kubelet may differ), or use the stock images",
 			base.ref, base.holds.Kubernetes, v.Kubernetes)
 	case kubeadm.RemoteRuntimeFlag && !node.RemoteRuntimeFlag:
-		return nil, cluster.Unsupported("kubeadm %s passes --container-runtime, which kubelet %s no longer has; choose a newer control plane, or the local provider",
+		return nil, cluster.Unsupported("kubeadm %s passes --container-runtime, which kubelet %s no longer has; "+
+			"choose a newer control plane, or the local provider",
 			base.holds.Kubernetes, v.Kubelet)
 	case kubeadm.PodInfraFlag && !node.PodInfraFlag:
-		return nil, cluster.Unsupported("kubeadm %s passes --pod-infra-container-image, which kubelet %s no longer has; choose a control plane of 1.35 or later, or the local provider",
+		return nil, cluster.Unsupported("kubeadm %s passes --pod-infra-container-image, "+
+			"which kubelet %s no longer has; choose a control plane of 1.35 or later, or --provider local",
 			base.holds.Kubernetes, v.Kubelet)
 	case h.rootless && (!kubeadm.Rootless || !node.Rootless):
-		return nil, cluster.Unsupported("this %s engine is rootless, where Kubernetes before 1.22 cannot run; choose later releases with --kubernetes and --kubelet, or use a rootful engine", h.engine)
+		return nil, cluster.Unsupported("this %s engine is rootless, where Kubernetes before 1.22 cannot run; "+
+			"choose later releases with --kubernetes and --kubelet, or use a rootful engine", h.engine)
 	}
 	return warnings, nil
 }

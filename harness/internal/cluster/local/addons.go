@@ -1,10 +1,14 @@
 package local
 
 import (
+	"cmp"
+	"context"
+	"net"
 	"slices"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
+	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
 	"github.com/podstall/podstall/harness/internal/fault"
 	"github.com/podstall/podstall/harness/internal/neighbour"
 	"github.com/podstall/podstall/scenarios"
@@ -12,17 +16,63 @@ import (
 
 // addons lists all that a scenario can add to a cluster.
 func addons() []addon.Addon {
-	return slices.Concat(fault.Addons(), standIns(), neighbour.Addons())
+	// These replace what a local cluster lacks: a load balancer before its API
+	// servers, kube-proxy, and cluster DNS.
+	standIns := []addon.Addon{
+		{Name: "api-balancer", AskedBy: askForBalancer, Serve: serveBalancer},
+		{Name: "services", AskedBy: askForServices, Serve: serveServices},
+	}
+	return slices.Concat(fault.Addons(), standIns, neighbour.Addons())
 }
 
 // Needs lists the parts of a scenario that only this provider can carry out.
-func Needs(s *scenarios.Scenario) []cluster.Need {
-	needs := addon.Needs(addons(), s)
-	if s.Cluster.APIServers > 1 {
-		needs = append(needs, cluster.Need{Field: "cluster.apiServers", To: "run several API servers", Providers: []string{cluster.Local}})
+func Needs(s *scenarios.Scenario) (needs []cluster.Need) {
+	add := func(asked bool, field, to string) {
+		if asked {
+			needs = append(needs, cluster.Need{Field: field, To: to, Providers: []string{cluster.Local}})
+		}
 	}
-	if s.Cluster.CacheTTL > 0 {
-		needs = append(needs, cluster.Need{Field: "cluster.cacheTTL", To: "set a node's cache lifetime", Providers: []string{cluster.Local}})
+	for _, a := range addon.Wanted(addons(), s) {
+		add(a.To != "", a.AskedBy(s), a.To)
 	}
+	add(s.Cluster.APIServers > 1, "cluster.apiServers", "run several API servers")
+	add(s.Cluster.CacheTTL > 0, "cluster.cacheTTL", "set a node's cache lifetime")
 	return needs
+}
+
+// serviceAddressTaken reports whether an addon answers at the API's service address. If none
+// does, the one API server listens on every address, and so on that one too.
+func serviceAddressTaken(s *scenarios.Scenario) bool {
+	return askForBalancer(s) != "" || fault.AskedBy(scenarios.TargetAPI)(s) != ""
+}
+
+// Only manifests can bring a Service that leads anywhere.
+func askForServices(s *scenarios.Scenario) string {
+	if len(s.Manifests) > 0 {
+		return "manifests"
+	}
+	return ""
+}
+
+// askForBalancer finds what else wants port 443: another API server, or a Service.
+func askForBalancer(s *scenarios.Scenario) string {
+	if fault.AskedBy(scenarios.TargetAPI)(s) != "" {
+		return "" // That fault's proxy balances too.
+	}
+	if s.Cluster.APIServers > 1 {
+		return "cluster.apiServers"
+	}
+	return cmp.Or(askForServices(s), fault.AskedBy(scenarios.TargetEtcd)(s))
+}
+
+func serveBalancer(_ context.Context, env *addon.Env) error {
+	listener, err := env.Listen("tcp", addon.APIService)
+	if err != nil {
+		return err
+	}
+	machine.Relay(listener, func(client net.Addr) (net.Conn, error) {
+		conn, _, err := env.DialAPIServer(client)
+		return conn, err
+	})
+	return nil
 }

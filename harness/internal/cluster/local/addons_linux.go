@@ -21,28 +21,26 @@ const ownExecutable = "/proc/1/exe"
 
 // equip gives a machine what the addons that run there need.
 func (c *running) equip(config *machine.Config, place addon.Place) (err error) {
-	addons := c.design.addons[place]
-	if len(addons) == 0 {
-		return nil
+	env := addon.Env{Scenario: c.design.scenario, Machine: config.Hostname, Seed: c.seed}
+	for _, a := range c.design.addons {
+		if a.On == place && err == nil {
+			config.Links[addon.Program(a.Name)] = ownExecutable
+			config.Files[addon.KubeconfigFile] = c.admin.kubeconfig(c.design.servers.observer.address())
+			config.Files[addon.EnvFile], err = json.Marshal(env)
+		}
 	}
-	for _, a := range addons {
-		config.Links[addon.Program(a.Name)] = ownExecutable
-	}
-	if config.Files[addon.KubeconfigFile], err = c.admin.kubeconfig(c.design.servers.observer.address()); err != nil {
-		return err
-	}
-	config.Files[addon.EnvFile], err = json.Marshal(addon.Env{Scenario: c.design.scenario, Machine: config.Hostname, Seed: c.seed})
 	return err
 }
 
 // startAddons returns once a machine's addons are ready.
 func (c *running) startAddons(ctx context.Context, h *host, place addon.Place) error {
 	var started []string
-	for _, a := range c.design.addons[place] {
-		if a.Serve == nil {
+	for _, a := range c.design.addons {
+		if a.On != place || a.Serve == nil {
 			continue
 		}
-		if err := c.supervise(ctx, h, machine.Process{Name: a.Name, Args: []string{addon.Program(a.Name)}, Env: environment()}); err != nil {
+		p := machine.Process{Name: a.Name, Args: []string{addon.Program(a.Name)}, Env: environment()}
+		if err := c.supervise(ctx, h, p); err != nil {
 			return err
 		}
 		started = append(started, a.Name)
@@ -59,7 +57,7 @@ func (c *running) startAddons(ctx context.Context, h *host, place addon.Place) e
 }
 
 func (c *running) installAddons(ctx context.Context, client kubernetes.Interface) error {
-	for _, a := range addon.Wanted(addons(), c.design.scenario) {
+	for _, a := range c.design.addons {
 		if a.Install == nil {
 			continue
 		}

@@ -42,22 +42,20 @@ func (c *running) report(err error) {
 	}
 }
 
-// supervise starts programs that should outlast the trial. None is restarted: a
-// trial in which one died has measured something else.
-func (c *running) supervise(ctx context.Context, h *host, programs ...machine.Process) error {
-	for _, p := range programs {
-		if err := h.Start(ctx, p); err != nil {
-			return err
-		}
-		go func() {
-			switch exit, err := h.Wait(context.WithoutCancel(ctx), p.Name); {
-			case err != nil:
-				c.report(fmt.Errorf("%s is gone: %w", h.name, err))
-			case !exit.Asked:
-				c.report(h.exitError(p.Name, exit))
-			}
-		}()
+// supervise starts a program that should outlast the trial. It is not restarted: a
+// trial in which it died has measured something else.
+func (c *running) supervise(ctx context.Context, h *host, p machine.Process) error {
+	if err := h.Start(ctx, p); err != nil {
+		return err
 	}
+	go func() {
+		switch exit, err := h.Wait(context.WithoutCancel(ctx), p.Name); {
+		case err != nil:
+			c.report(fmt.Errorf("%s is gone: %w", h.name, err))
+		case !exit.Asked:
+			c.report(h.exitError(p.Name, exit))
+		}
+	}()
 	return nil
 }
 
@@ -80,7 +78,7 @@ func (c *running) Stop(ctx context.Context, p cluster.Process, signal syscall.Si
 	if err != nil {
 		return err
 	}
-	return h.Terminate(ctx, machine.Termination{Name: p.Component, Signal: signal, Grace: cluster.StopGrace})
+	return h.Terminate(ctx, machine.Termination{Name: p.Component, Signal: signal})
 }
 
 func (c *running) Start(ctx context.Context, p cluster.Process) error {
@@ -149,7 +147,7 @@ func (c *running) Keep(ctx context.Context) error {
 	for _, h := range c.hosts() {
 		errs = append(errs, h.Detach(ctx))
 	}
-	return errors.Join(append(errs, c.scratch.keep())...)
+	return errors.Join(append(errs, c.scratch.Keep())...)
 }
 
 func (c *running) Close(context.Context) error {

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -38,7 +39,8 @@ func process(dir, name string, layers ...flags) machine.Process {
 }
 
 func environment() []string {
-	return []string{"PATH=" + containerdBin + ":" + runcBin + ":/usr/sbin:/usr/bin:/sbin:/bin", "TZ=UTC", "AWS_EC2_METADATA_DISABLED=true"}
+	const path = containerdBin + ":" + runcBin + ":/usr/sbin:/usr/bin:/sbin:/bin"
+	return []string{"PATH=" + path, "TZ=UTC", "AWS_EC2_METADATA_DISABLED=true"}
 }
 
 func when(condition bool, f flags) flags {
@@ -78,9 +80,9 @@ func (d *design) apiServer(s server) machine.Process {
 		"secure-port":              addon.APIPort,
 		"service-cluster-ip-range": serviceSubnet,
 		"cert-dir":                 "/run/kubernetes",
-		"tls-cert-file":            certFile,
-		"tls-private-key-file":     keyFile,
-		"client-ca-file":           caFile,
+		"tls-cert-file":            addon.CertFile,
+		"tls-private-key-file":     addon.KeyFile,
+		"client-ca-file":           addon.CAFile,
 		"anonymous-auth":           "false",
 		// The node authorizer is part of what is measured.
 		"authorization-mode":               "Node,RBAC",
@@ -89,15 +91,16 @@ func (d *design) apiServer(s server) machine.Process {
 		"service-account-issuer":           "https://kubernetes.default.svc",
 		"service-account-key-file":         tokenKeyFile,
 		"service-account-signing-key-file": tokenKeyFile,
-		"kubelet-certificate-authority":    caFile,
-		"kubelet-client-certificate":       certFile,
-		"kubelet-client-key":               keyFile,
+		"kubelet-certificate-authority":    addon.CAFile,
+		"kubelet-client-certificate":       addon.CertFile,
+		"kubelet-client-key":               addon.KeyFile,
 		"kubelet-preferred-address-types":  "InternalIP",
 	},
 		// A lone server otherwise also answers at the API's service address.
 		when(serviceAddressTaken(d.scenario), flags{"bind-address": s.ip}),
 		when(d.answersHealthCheck(), flags{"permit-port-sharing": "true"}),
-		when(d.serverTraits.InsecurePorts, flags{"insecure-port": "0"}), featureGates(d.scenario.Cluster), d.scenario.Cluster.APIServerFlags)
+		when(d.serverTraits.InsecurePorts, flags{"insecure-port": "0"}),
+		featureGates(d.scenario.Cluster), d.scenario.Cluster.APIServerFlags)
 	p.Name = s.name
 	return p
 }
@@ -112,7 +115,7 @@ func (d *design) controller(name string, own ...flags) machine.Process {
 
 func (d *design) controllerManager() machine.Process {
 	return d.controller(controllerManagerName, flags{
-		"root-ca-file":                     caFile,
+		"root-ca-file":                     addon.CAFile,
 		"service-account-private-key-file": tokenKeyFile,
 		"flex-volume-plugin-dir":           "/var/lib/volume-plugins",
 		// At the default 20 a second, binding claims would outlast most trials.
@@ -125,7 +128,9 @@ func (d *design) controllerManager() machine.Process {
 
 func (d *design) containerdDaemon() machine.Process {
 	p := process(containerdBin, containerdName, flags{"config": containerdConfigFile})
-	p.Env = append(p.Env, d.node.ContainerdEnv...)
+	for _, a := range d.addons {
+		p.Env = append(p.Env, a.ContainerdEnv...)
+	}
 	return p
 }
 
@@ -136,11 +141,15 @@ func importImage(archive string) machine.Process {
 }
 
 func (d *design) kubeletDaemon(index int) machine.Process {
+	socket := addon.ContainerdSocket
+	for _, a := range d.addons {
+		socket = cmp.Or(a.RuntimeSocket, socket)
+	}
 	return process(kubernetesBin, kubeletName, flags{
 		"config":                     kubeletConfigFile,
 		"kubeconfig":                 kubeconfigFile(kubeletName),
-		"node-ip":                    nodeAddress(index).Addr().String(),
-		"container-runtime-endpoint": "unix://" + d.node.RuntimeSocket,
+		"node-ip":                    addon.NodeIP(index),
+		"container-runtime-endpoint": "unix://" + socket,
 		"volume-plugin-dir":          "/var/lib/volume-plugins",
 	}, when(d.kubeletTraits.RemoteRuntimeFlag, flags{"container-runtime": "remote"}), d.scenario.Cluster.KubeletFlags)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
 	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/scenarios"
@@ -23,7 +22,7 @@ func TestCommandLines(t *testing.T) {
 	}
 	for _, kubernetes := range []string{"1.21.2", "1.34.3"} {
 		traits := release.TraitsOf(kubernetes)
-		d := &design{scenario: &scenarios.Scenario{Cluster: spec}, serverTraits: traits, kubeletTraits: traits, node: addon.Node{RuntimeSocket: containerdSocket}}
+		d := &design{scenario: &scenarios.Scenario{Cluster: spec}, serverTraits: traits, kubeletTraits: traits}
 		d.etcd.Version = "3.4.23"
 		var got strings.Builder
 		for _, p := range []machine.Process{d.etcdDaemon(), d.apiServer(planServers(d.scenario).observer), d.controllerManager(), d.controller(schedulerName), d.containerdDaemon(), d.kubeletDaemon(1)} {

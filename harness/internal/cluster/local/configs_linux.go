@@ -1,16 +1,13 @@
 package local
 
 import (
-	"encoding/json"
 	"fmt"
-	"slices"
-
-	"github.com/pelletier/go-toml/v2"
-	kubejson "k8s.io/apimachinery/pkg/util/json"
+	"path"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/release"
+	kindconfigs "github.com/podstall/podstall/kind-configs"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -20,21 +17,22 @@ import (
 //
 // A client certificate is required, and is enough. Asking the API server about
 // each request would put podstall's own scrapes in the kubelet's limiter.
-func kubeletConfig(t release.Traits, patches ...scenarios.Patch) ([]byte, error) {
+func kubeletConfig(t release.Traits, settings scenarios.Patch) ([]byte, error) {
 	config := fmt.Appendf(nil, `{
 		"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration",
-		"authentication": {"anonymous": {"enabled": false}, "webhook": {"enabled": false}, "x509": {"clientCAFile": %q}},
+		"authentication": {"anonymous": {"enabled": false}, "webhook": {"enabled": false},
+			"x509": {"clientCAFile": %q}},
 		"authorization": {"mode": "AlwaysAllow"},
 		"tlsCertFile": %q, "tlsPrivateKeyFile": %q,
 		"cgroupDriver": "cgroupfs", "failSwapOn": false, "oomScoreAdj": 0,
 		"makeIPTablesUtilChains": false,
 		"clusterDNS": [%q], "clusterDomain": "cluster.local", "resolvConf": %q,
 		"evictionHard": {"memory.available": "100Mi"}, "imageGCHighThresholdPercent": 100
-	}`, caFile, certFile, keyFile, addon.DNSIP, resolvConfFile)
+	}`, addon.CAFile, addon.CertFile, addon.KeyFile, addon.DNSIP, resolvConfFile)
 	if t.RefusesCgroupV1 {
-		patches = slices.Insert(patches, 0, scenarios.Patch(`{"failCgroupV1": false}`))
+		return cluster.Merge(config, scenarios.Patch(`{"failCgroupV1": false}`), settings)
 	}
-	return cluster.Merge(config, patches...)
+	return cluster.Merge(config, settings)
 }
 
 // containerdConfig turns off what would need more of the host than a machine has.
@@ -52,19 +50,15 @@ func containerdConfig(snapshotter string, patches ...scenarios.Patch) ([]byte, e
 	if err != nil {
 		return nil, err
 	}
-	// Plugins define their own settings, so the document has no one type.
-	var document map[string]any
-	// Unlike the standard decoder this keeps integers, which TOML tells from floats.
-	if err := kubejson.Unmarshal(config, &document); err != nil {
-		return nil, err
-	}
-	return toml.Marshal(document)
+	return kindconfigs.TOML(config)
 }
 
-func cniConfig(index int, chained []json.RawMessage) []byte {
+func cniConfig(index int, addons []addon.Addon) []byte {
 	var before []byte
-	for _, plugin := range chained {
-		before = fmt.Appendf(before, "%s, ", plugin)
+	for _, a := range addons {
+		if a.NetworkPlugin {
+			before = fmt.Appendf(before, `{"type": %q}, `, path.Base(addon.Program(a.Name)))
+		}
 	}
 	return fmt.Appendf(nil, `{"cniVersion": "0.3.1", "name": "pods", "plugins": [%s{
 		"type": "bridge", "bridge": "cni0", "isDefaultGateway": true,

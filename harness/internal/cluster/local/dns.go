@@ -21,7 +21,8 @@ func (p *proxy) serveNames(conn net.PacketConn) error {
 			continue
 		}
 		question := m.Questions[0]
-		reply := dnsmessage.Message{Header: dnsmessage.Header{ID: m.ID, Response: true, Authoritative: true, RecursionAvailable: true}, Questions: m.Questions}
+		header := dnsmessage.Header{ID: m.ID, Response: true, Authoritative: true, RecursionAvailable: true}
+		reply := dnsmessage.Message{Header: header, Questions: m.Questions}
 		addresses := p.lookUp(strings.ToLower(question.Name.String()))
 		if len(addresses) == 0 {
 			reply.RCode = dnsmessage.RCodeNameError
@@ -29,7 +30,8 @@ func (p *proxy) serveNames(conn net.PacketConn) error {
 		for _, address := range addresses {
 			if ip, err := netip.ParseAddr(address); err == nil && ip.Is4() && question.Type == dnsmessage.TypeA {
 				reply.Answers = append(reply.Answers, dnsmessage.Resource{
-					Header: dnsmessage.ResourceHeader{Name: question.Name, Class: dnsmessage.ClassINET}, Body: &dnsmessage.AResource{A: ip.As4()},
+					Header: dnsmessage.ResourceHeader{Name: question.Name, Class: dnsmessage.ClassINET},
+					Body:   &dnsmessage.AResource{A: ip.As4()},
 				})
 			}
 		}
@@ -50,7 +52,8 @@ func (p *proxy) lookUp(name string) (addresses []string) {
 		return nil
 	}
 	hostname, service, namespace := labels[0], labels[1], labels[2]
-	if s, err := p.services.Services(namespace).Get(service); err == nil && hostname == "" && net.ParseIP(s.Spec.ClusterIP) != nil {
+	s, err := p.services.Services(namespace).Get(service)
+	if err == nil && hostname == "" && net.ParseIP(s.Spec.ClusterIP) != nil {
 		return []string{s.Spec.ClusterIP}
 	}
 	endpoints, err := p.endpoints.Endpoints(namespace).Get(service)

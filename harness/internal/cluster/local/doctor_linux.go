@@ -14,36 +14,35 @@ import (
 )
 
 // Doctor checks what the provider needs of this machine.
-func Doctor(context.Context) []cluster.Check {
-	return []cluster.Check{checkRoot(), checkCgroups(), checkMountProgram(), checkScratch()}
+func Doctor(context.Context) []cluster.Finding {
+	return []cluster.Finding{checkRoot(), checkCgroups(), checkMountProgram(), checkScratch()}
 }
 
 // Usable returns the reason why the provider cannot run here, if there is one.
 func Usable() error {
-	for _, check := range Doctor(context.Background()) {
-		if check.Fix != "" {
-			return cluster.Refuse("the local provider cannot run: %s; %s", check.Found, check.Fix)
-		}
+	if err := cluster.Require(Doctor(context.Background())...); err != nil {
+		return cluster.Refuse("the local provider cannot run: %w", err)
 	}
 	return nil
 }
 
-func checkRoot() cluster.Check {
-	check := cluster.Check{Name: "root", Found: "yes"}
+func checkRoot() cluster.Finding {
+	check := cluster.Finding{Name: "root", Found: "yes"}
 	var held [2]unix.CapUserData
+	header := &unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
 	const needed = 1<<unix.CAP_SYS_ADMIN | 1<<unix.CAP_NET_ADMIN
 	if os.Geteuid() != 0 {
 		check.Found = "it needs root, as a real kubelet mounts volumes and makes cgroups and network interfaces"
 		check.Fix = "run podstall with sudo, or use --provider kind"
-	} else if err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &held[0]); err != nil || held[0].Effective&needed != needed {
+	} else if err := unix.Capget(header, &held[0]); err != nil || held[0].Effective&needed != needed {
 		check.Found = "root lacks CAP_SYS_ADMIN or CAP_NET_ADMIN here, which namespaces need"
 		check.Fix = "run podstall outside this container, or make the container privileged"
 	}
 	return check
 }
 
-func checkCgroups() cluster.Check {
-	check := cluster.Check{Name: "cgroups", Found: "v1"}
+func checkCgroups() cluster.Finding {
+	check := cluster.Finding{Name: "cgroups", Found: "v1"}
 	if cgroups.Unified() {
 		check.Found = "v2"
 	}
@@ -57,18 +56,18 @@ func checkCgroups() cluster.Check {
 	return check
 }
 
-func checkMountProgram() cluster.Check {
+func checkMountProgram() cluster.Finding {
 	path, err := exec.LookPath("mount")
 	if err != nil {
-		return cluster.Check{Name: "mount", Found: "the kubelet runs mount(8), which is missing", Fix: "install util-linux"}
+		return cluster.Finding{Name: "mount", Found: "the kubelet needs mount(8)", Fix: "install util-linux"}
 	}
-	return cluster.Check{Name: "mount", Found: path}
+	return cluster.Finding{Name: "mount", Found: path}
 }
 
-func checkScratch() cluster.Check {
+func checkScratch() cluster.Finding {
 	const needed = 256 << 20
-	check := cluster.Check{Name: "scratch space"}
-	free, err := freeBytes(scratchRoot())
+	check := cluster.Finding{Name: "scratch space"}
+	free, err := cluster.FreeBytes(scratchRoot())
 	if check.Found = fmt.Sprintf("%d MiB free in %s", free>>20, scratchRoot()); err != nil {
 		check.Found = err.Error()
 	}

@@ -38,7 +38,8 @@ func checkFit(s *scenarios.Scenario, r room) (warnings []string, err error) {
 	var kubelet kubeletv1beta1.KubeletConfiguration
 	_ = json.Unmarshal(s.Cluster.KubeletConfig, &kubelet)
 	if maxPods := int(cmp.Or(kubelet.MaxPods, 110)); counts.Pods > nodes*maxPods {
-		warnings = append(warnings, fmt.Sprintf("%d pods do not fit on %d node(s) of %d pods each; raise cluster.nodes or cluster.kubeletConfig.maxPods", counts.Pods, nodes, maxPods))
+		warnings = append(warnings, fmt.Sprintf("%d pods do not fit on %d node(s) of %d pods each; "+
+			"raise cluster.nodes or cluster.kubeletConfig.maxPods", counts.Pods, nodes, maxPods))
 	}
 	// A starting container copies its node's mount table and adds its own.
 	if perNode := counts.Mounts / nodes; perNode > r.mounts*9/10 {
@@ -50,7 +51,8 @@ func checkFit(s *scenarios.Scenario, r room) (warnings []string, err error) {
 	const mib = 1 << 20
 	memory := 600*mib + int64(nodes)*150*mib + int64(counts.Pods)*12*mib + int64(counts.Mounts)*mib/16 + 6*counts.Bytes
 	if memory > r.memoryBytes {
-		warnings = append(warnings, fmt.Sprintf("the cluster needs roughly %d MiB of memory and is capped at %d MiB here; use fewer pods or objects", memory/mib, r.memoryBytes/mib))
+		warnings = append(warnings, fmt.Sprintf("the cluster needs roughly %d MiB of memory and is capped at %d MiB here; "+
+			"use fewer pods or objects", memory/mib, r.memoryBytes/mib))
 	}
 	return warnings, nil
 }

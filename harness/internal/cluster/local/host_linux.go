@@ -32,22 +32,17 @@ type component struct {
 	serves func(context.Context) error
 }
 
-// accepts returns a check that something inside listens on a TCP address.
-func (h *host) accepts(address string) func(context.Context) error {
+// accepts returns a check that something inside listens at an address.
+func (h *host) accepts(network, address string) func(context.Context) error {
 	return func(ctx context.Context) error {
-		return h.InNetwork(func() error { return hangUp(new(net.Dialer).DialContext(ctx, "tcp", address)) })
+		return h.InNetwork(func() error {
+			conn, err := new(net.Dialer).DialContext(ctx, network, address)
+			if err != nil {
+				return err
+			}
+			return conn.Close()
+		})
 	}
-}
-
-func (h *host) acceptsOnSocket(path string) func(context.Context) error {
-	return func(ctx context.Context) error { return hangUp(new(net.Dialer).DialContext(ctx, "unix", h.Path(path))) }
-}
-
-func hangUp(conn net.Conn, err error) error {
-	if err != nil {
-		return err
-	}
-	return conn.Close()
 }
 
 // run runs a program to its end.

@@ -9,25 +9,19 @@ import (
 
 // Places inside a machine.
 const (
-	configDir = addon.Dir
+	tokenKeyFile = addon.Dir + "/service-account.key"
 
-	caFile       = addon.CAFile
-	certFile     = addon.CertFile
-	keyFile      = addon.KeyFile
-	tokenKeyFile = configDir + "/service-account.key"
+	kubeletConfigFile    = addon.Dir + "/kubelet.json"
+	containerdConfigFile = addon.Dir + "/containerd.toml"
+	resolvConfFile       = addon.Dir + "/resolv.conf"
+	imageFile            = addon.Dir + "/image.tar"
+	cniConfigDir         = addon.Dir + "/cni"
 
-	kubeletConfigFile    = configDir + "/kubelet.json"
-	containerdConfigFile = configDir + "/containerd.toml"
-	resolvConfFile       = configDir + "/resolv.conf"
-	imageFile            = configDir + "/image.tar"
-	cniConfigDir         = configDir + "/cni"
-	containerdSocket     = addon.ContainerdSocket
-
-	kubernetesBin = configDir + "/bin/kubernetes"
-	etcdBin       = configDir + "/bin/etcd"
-	containerdBin = configDir + "/bin/containerd"
-	runcBin       = configDir + "/bin/runc"
-	cniBin        = configDir + "/bin/cni"
+	kubernetesBin = addon.Dir + "/bin/kubernetes"
+	etcdBin       = addon.Dir + "/bin/etcd"
+	containerdBin = addon.Dir + "/bin/containerd"
+	runcBin       = addon.Dir + "/bin/runc"
+	cniBin        = addon.Dir + "/bin/cni"
 )
 
 const (
@@ -36,20 +30,14 @@ const (
 	allPodSubnets = "10.128.0.0/12"
 	// machineBits is the prefix length of the machines' own network.
 	machineBits = 16
-	// maxNodes is what the addresses below have room for.
+	// maxNodes is what the addresses have room for.
 	maxNodes = 250
 )
-
-// Every cluster has the same addresses, as no two share a network.
 
 func nodeName(index int) string { return "node-" + strconv.Itoa(index+1) }
 
 // kubeconfigFile is a component's own.
-func kubeconfigFile(component string) string { return configDir + "/" + component + ".kubeconfig" }
-
-func nodeAddress(index int) netip.Prefix {
-	return netip.PrefixFrom(netip.AddrFrom4([4]byte{10, 250, 0, byte(index + 2)}), machineBits)
-}
+func kubeconfigFile(component string) string { return addon.Dir + "/" + component + ".kubeconfig" }
 
 func podSubnet(index int) netip.Prefix {
 	return netip.PrefixFrom(netip.AddrFrom4([4]byte{10, byte(128 + index/16), byte(index % 16 * 16), 0}), 20)

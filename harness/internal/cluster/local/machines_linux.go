@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/keyutil"
 
 	"github.com/podstall/podstall/harness/internal/binaries"
@@ -47,11 +45,7 @@ func (c *running) makeMachines(ctx context.Context) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	pids := make([]int, len(c.nodes))
-	for i, node := range c.nodes {
-		pids[i] = node.PID()
-	}
-	if err := wire(c.control.PID(), pids, c.design.servers.all()); err != nil {
+	if err := c.wire(); err != nil {
 		return err
 	}
 	return c.grantAccess(users[addon.OperatorUser])
@@ -74,7 +68,8 @@ func (d *design) issueIdentities() (map[string]identity, error) {
 			users[user], err = ca.issue(user, group, addresses...)
 		}
 	}
-	addresses := []string{"127.0.0.1", addon.APIServiceIP, "kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local"}
+	addresses := []string{"127.0.0.1", addon.APIServiceIP, "kubernetes", "kubernetes.default",
+		"kubernetes.default.svc", "kubernetes.default.svc.cluster.local"}
 	for _, s := range d.servers.all() {
 		addresses = append(addresses, s.ip)
 	}
@@ -83,7 +78,7 @@ func (d *design) issueIdentities() (map[string]identity, error) {
 		issue(user, adminGroup)
 	}
 	for i := range d.scenario.Cluster.Nodes {
-		issue(addon.NodeUserPrefix+nodeName(i), "system:nodes", nodeAddress(i).Addr().String())
+		issue(addon.NodeUserPrefix+nodeName(i), "system:nodes", addon.NodeIP(i))
 	}
 	return users, err
 }
@@ -92,20 +87,19 @@ func (c *running) makeControlPlane(ctx context.Context, users map[string]identit
 	d := c.design
 	config := machine.Config{
 		Hostname: cluster.ControlPlane,
-		Folders:  map[string]string{kubernetesBin: d.kubernetes.Dir, etcdBin: d.etcd.Dir, addon.BusyboxDir: d.busybox.Dir},
-		Files:    users[controlPlaneUser].files(),
-		Links:    map[string]string{},
+		Folders: map[string]string{
+			kubernetesBin: d.kubernetes.Dir, etcdBin: d.etcd.Dir, addon.BusyboxDir: d.busybox.Dir,
+		},
+		Files: users[controlPlaneUser].files(),
+		Links: map[string]string{},
 	}
 	managerAddress := d.servers.clientAddress()
 	if d.answersHealthCheck() {
-		managerAddress = net.JoinHostPort(addon.APIServiceIP, addon.APIPort)
+		managerAddress = addon.APIService
 	}
-	var errs [4]error
-	config.Files[tokenKeyFile], errs[0] = keyutil.MakeEllipticPrivateKeyPEM()
-	config.Files[kubeconfigFile(schedulerName)], errs[1] = users[addon.SchedulerUser].kubeconfig(d.servers.clientAddress())
-	config.Files[kubeconfigFile(controllerManagerName)], errs[2] = users[addon.ControllerManagerUser].kubeconfig(managerAddress)
-	errs[3] = c.equip(&config, addon.ControlPlane)
-	if err := errors.Join(errs[:]...); err != nil {
+	config.Files[kubeconfigFile(schedulerName)] = users[addon.SchedulerUser].kubeconfig(d.servers.clientAddress())
+	config.Files[kubeconfigFile(controllerManagerName)] = users[addon.ControllerManagerUser].kubeconfig(managerAddress)
+	if config.Files[tokenKeyFile], err = keyutil.MakeEllipticPrivateKeyPEM(); err != nil {
 		return err
 	}
 	for _, s := range d.servers.all() {
@@ -117,7 +111,7 @@ func (c *running) makeControlPlane(ctx context.Context, users map[string]identit
 			config.Files[addon.ClientsDir+"/"+user] = slices.Concat(id.cert, id.key)
 		}
 	}
-	c.control, err = c.makeHost(ctx, config)
+	c.control, err = c.makeHost(ctx, config, addon.ControlPlane)
 	return err
 }
 
@@ -125,38 +119,37 @@ func (c *running) makeNode(ctx context.Context, id identity, index int) (err err
 	d := c.design
 	config := machine.Config{
 		Hostname: nodeName(index),
-		Folders:  map[string]string{kubernetesBin: d.kubelet.Dir, containerdBin: d.containerd.Dir, runcBin: d.runc.Dir, cniBin: d.cni.Dir},
-		Files:    id.files(),
-		Links:    map[string]string{},
+		Folders: map[string]string{
+			kubernetesBin: d.kubelet.Dir, containerdBin: d.containerd.Dir, runcBin: d.runc.Dir, cniBin: d.cni.Dir,
+		},
+		Files: id.files(),
+		Links: map[string]string{},
 	}
-	maps.Copy(config.Files, d.node.Files)
-	config.Files[cniConfigDir+"/pods.conflist"] = cniConfig(index, d.node.CNIPlugins)
+	maps.Copy(config.Files, d.nodeFiles)
+	config.Files[cniConfigDir+"/pods.conflist"] = cniConfig(index, d.addons)
 	for _, plugin := range binaries.CNI.Programs() {
 		config.Links[addon.BinDir+"/"+plugin] = cniBin + "/" + plugin
 	}
-	if config.Files[kubeconfigFile(kubeletName)], err = id.kubeconfig(d.servers.clientAddress()); err != nil {
-		return err
-	}
-	if err := c.equip(&config, addon.EveryNode); err != nil {
-		return err
-	}
-	node, err := c.makeHost(ctx, config)
+	config.Files[kubeconfigFile(kubeletName)] = id.kubeconfig(d.servers.clientAddress())
+	node, err := c.makeHost(ctx, config, addon.EveryNode)
 	if err != nil {
 		return err
 	}
-	node.components[containerdName] = component{d.containerdDaemon(), node.acceptsOnSocket(containerdSocket)}
-	node.components[kubeletName] = component{d.kubeletDaemon(index), node.accepts(net.JoinHostPort(nodeAddress(index).Addr().String(), kubeletPort))}
+	socket, port := node.Path(addon.ContainerdSocket), net.JoinHostPort(addon.NodeIP(index), kubeletPort)
+	node.components[containerdName] = component{d.containerdDaemon(), node.accepts("unix", socket)}
+	node.components[kubeletName] = component{d.kubeletDaemon(index), node.accepts("tcp", port)}
 	c.nodes[index] = node
 	return nil
 }
 
-func (c *running) makeHost(ctx context.Context, config machine.Config) (*host, error) {
-	config.Scratch = filepath.Join(c.scratch.dir, config.Hostname)
+func (c *running) makeHost(ctx context.Context, config machine.Config, place addon.Place) (*host, error) {
+	config.Scratch = filepath.Join(c.scratch.Dir, config.Hostname)
 	config.Cgroup = c.scratch.cgroup.Child(config.Hostname)
 	if err := errors.Join(
 		os.MkdirAll(filepath.Join(config.Scratch, "lib"), 0o755),
 		os.MkdirAll(filepath.Join(config.Scratch, "log"), 0o755),
 		config.Cgroup.Make(),
+		c.equip(&config, place),
 	); err != nil {
 		return nil, err
 	}
@@ -174,7 +167,7 @@ func (c *running) grantAccess(operator identity) error {
 		return err
 	}
 	c.access = cluster.Access{
-		Name: filepath.Base(c.scratch.dir), Config: observer.Config, Kubeconfig: observer.Kubeconfig,
+		Name: c.scratch.Name, Config: observer.Config, Kubeconfig: observer.Kubeconfig,
 		Image: cluster.Image, Nodes: make([]cluster.Node, len(c.nodes)),
 	}
 	for i, s := range servers.shared {
@@ -184,8 +177,9 @@ func (c *running) grantAccess(operator identity) error {
 		if err != nil {
 			return err
 		}
-		c.access.APIServers = append(c.access.APIServers, cluster.Server{Process: cluster.APIServer(i + 1), Config: config})
-		c.control.components[s.name] = component{c.design.apiServer(s), ready(client)}
+		server := cluster.Server{Process: cluster.APIServer(i + 1), Config: config}
+		c.access.APIServers = append(c.access.APIServers, server)
+		c.control.components[s.name] = component{c.design.apiServer(s), cluster.Ready(client)}
 	}
 	if servers.clientAddress() != servers.observer.address() {
 		c.access.Operator, err = c.credentials(operator, servers.clientAddress(), "operator.kubeconfig")
@@ -195,18 +189,10 @@ func (c *running) grantAccess(operator identity) error {
 
 // credentials reach an address inside the control plane from the host.
 func (c *running) credentials(id identity, address, file string) (*cluster.Credentials, error) {
-	kubeconfig, err := id.kubeconfig(c.control.Forwarded[address])
-	if err != nil {
+	file = filepath.Join(c.scratch.Dir, file)
+	if err := os.WriteFile(file, id.kubeconfig(c.control.Forwarded[address]), 0o600); err != nil {
 		return nil, err
 	}
-	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
-	if err != nil {
-		return nil, err
-	}
-	config.QPS = -1
-	// Naming a proxy function, though it picks none, keeps the transport out of
-	// client-go's cache, which would grow by one for every cluster of a run.
-	config.Proxy = http.ProxyURL(nil)
-	file = filepath.Join(c.scratch.dir, file)
-	return &cluster.Credentials{Config: config, Kubeconfig: file}, os.WriteFile(file, kubeconfig, 0o600)
+	config, _, err := cluster.Connect(file)
+	return &cluster.Credentials{Config: config, Kubeconfig: file}, err
 }

@@ -15,28 +15,22 @@ import (
 
 const bridgeName = "nodes"
 
-// A network is a bridge in the control plane's namespace. No machine has a
-// default route, so whatever is aimed elsewhere fails at once. Old kubelets
-// would otherwise spend 11 s of their start looking for a cloud.
-type network struct {
-	control *netlink.Handle
-	bridge  netlink.Link
-}
-
-// wire joins machines, given by their PIDs, without touching the host's network.
-func wire(controlPID int, nodePIDs []int, servers []server) error {
-	control, err := handleFor(controlPID)
+// wire joins the machines by a bridge in the control plane's namespace, without touching
+// the host's network. No machine has a default route, so whatever is aimed elsewhere fails
+// at once. Old kubelets would otherwise spend 11 s of their start looking for a cloud.
+func (c *running) wire() error {
+	control, err := handleFor(c.control.PID())
 	if err != nil {
 		return err
 	}
 	defer control.Close()
-	n := network{control, &netlink.Bridge{LinkAttrs: netlink.LinkAttrs{Name: bridgeName, TxQLen: -1}}}
-	if err := control.LinkAdd(n.bridge); err != nil {
+	bridge := &netlink.Bridge{LinkAttrs: netlink.LinkAttrs{Name: bridgeName, TxQLen: -1}}
+	if err := control.LinkAdd(bridge); err != nil {
 		return fmt.Errorf("making a bridge (is the bridge module available?): %w", err)
 	}
 	var addresses []netip.Prefix
-	for _, s := range servers {
-		addresses = append(addresses, netip.PrefixFrom(netip.MustParseAddr(s.ip), machineBits))
+	for _, s := range c.design.servers.all() {
+		addresses = append(addresses, machineAddress(s.ip))
 	}
 	// The loopback answers for its whole subnet. So every Service's address is
 	// the control plane's own, and pods reach the API without kube-proxy.
@@ -44,33 +38,37 @@ func wire(controlPID int, nodePIDs []int, servers []server) error {
 	if err := errors.Join(raise(control, "lo", services), raise(control, bridgeName, addresses...)); err != nil {
 		return err
 	}
-	for i, pid := range nodePIDs {
-		if err := n.attach(i, pid); err != nil {
+	for i, node := range c.nodes {
+		if err := attach(control, bridge, i, node.PID()); err != nil {
 			return fmt.Errorf("connecting %s: %w", nodeName(i), err)
 		}
 	}
 	return nil
 }
 
-func (n network) attach(index, pid int) error {
+func machineAddress(ip string) netip.Prefix {
+	return netip.PrefixFrom(netip.MustParseAddr(ip), machineBits)
+}
+
+func attach(control *netlink.Handle, bridge netlink.Link, index, pid int) error {
 	node, err := handleFor(pid)
 	if err != nil {
 		return err
 	}
 	defer node.Close()
 	attrs := netlink.NewLinkAttrs()
-	attrs.Name, attrs.MasterIndex, attrs.Flags = nodeName(index), n.bridge.Attrs().Index, net.FlagUp
+	attrs.Name, attrs.MasterIndex, attrs.Flags = nodeName(index), bridge.Attrs().Index, net.FlagUp
 	veth := netlink.NewVeth(attrs)
 	veth.PeerName, veth.PeerNamespace = "eth0", netlink.NsPid(pid)
-	if err := n.control.LinkAdd(veth); err != nil {
+	if err := control.LinkAdd(veth); err != nil {
 		return err
 	}
 	return errors.Join(
 		raise(node, "lo"),
-		raise(node, "eth0", nodeAddress(index)),
-		node.RouteAdd(&netlink.Route{Dst: ipNet(netip.MustParsePrefix(serviceSubnet)), Gw: net.ParseIP(addon.ControlPlaneIP)}),
-		node.RouteAdd(&netlink.Route{Dst: ipNet(netip.MustParsePrefix(allPodSubnets)), Gw: net.ParseIP(addon.ControlPlaneIP)}),
-		n.control.RouteAdd(&netlink.Route{Dst: ipNet(podSubnet(index)), Gw: nodeAddress(index).Addr().AsSlice()}),
+		raise(node, "eth0", machineAddress(addon.NodeIP(index))),
+		route(node, netip.MustParsePrefix(serviceSubnet), addon.ControlPlaneIP),
+		route(node, netip.MustParsePrefix(allPodSubnets), addon.ControlPlaneIP),
+		route(control, podSubnet(index), addon.NodeIP(index)),
 	)
 }
 
@@ -94,6 +92,10 @@ func raise(h *netlink.Handle, name string, addresses ...netip.Prefix) error {
 		}
 	}
 	return h.LinkSetUp(link)
+}
+
+func route(h *netlink.Handle, to netip.Prefix, via string) error {
+	return h.RouteAdd(&netlink.Route{Dst: ipNet(to), Gw: net.ParseIP(via)})
 }
 
 func ipNet(p netip.Prefix) *net.IPNet {

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/pem"
 	"net"
 	"time"
 
@@ -13,6 +14,8 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
+
+	"github.com/podstall/podstall/harness/internal/cluster/addon"
 )
 
 // An authority signs one cluster's certificates. Its key is never written down.
@@ -30,7 +33,8 @@ func newAuthority() (authority, error) {
 	if err != nil {
 		return authority{}, err
 	}
-	cert, err := certutil.NewSelfSignedCACert(certutil.Config{CommonName: "podstall", NotBefore: time.Now().Add(-time.Hour)}, key)
+	config := certutil.Config{CommonName: "podstall", NotBefore: time.Now().Add(-time.Hour)}
+	cert, err := certutil.NewSelfSignedCACert(config, key)
 	return authority{cert, key}, err
 }
 
@@ -57,27 +61,27 @@ func (a authority) issue(name, group string, addresses ...string) (id identity, 
 	if err != nil {
 		return id, err
 	}
-	if id.ca, err = certutil.EncodeCertificates(a.cert); err != nil {
-		return id, err
-	}
-	if id.cert, err = certutil.EncodeCertificates(&x509.Certificate{Raw: der}); err != nil {
-		return id, err
-	}
+	id.ca, id.cert = certificatePEM(a.cert.Raw), certificatePEM(der)
 	id.key, err = keyutil.MarshalPrivateKeyToPEM(key)
 	return id, err
 }
 
-func (id identity) kubeconfig(address string) ([]byte, error) {
+func certificatePEM(der []byte) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: certutil.CertificateBlockType, Bytes: der})
+}
+
+func (id identity) kubeconfig(address string) []byte {
 	const name = "podstall"
-	return clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: "https://" + address, CertificateAuthorityData: id.ca}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {ClientCertificateData: id.cert, ClientKeyData: id.key}},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
-		CurrentContext: name,
-	})
+	config := clientcmdapi.NewConfig()
+	config.CurrentContext = name
+	config.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name}
+	config.Clusters[name] = &clientcmdapi.Cluster{Server: "https://" + address, CertificateAuthorityData: id.ca}
+	config.AuthInfos[name] = &clientcmdapi.AuthInfo{ClientCertificateData: id.cert, ClientKeyData: id.key}
+	data, _ := clientcmd.Write(*config) // Only an extension could fail to encode.
+	return data
 }
 
 // files are those that let a machine serve as id.
 func (id identity) files() map[string][]byte {
-	return map[string][]byte{caFile: id.ca, certFile: id.cert, keyFile: id.key}
+	return map[string][]byte{addon.CAFile: id.ca, addon.CertFile: id.cert, addon.KeyFile: id.key}
 }

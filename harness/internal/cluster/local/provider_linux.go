@@ -32,19 +32,21 @@ type design struct {
 	scenario          *scenarios.Scenario
 	containerdVersion scenarios.Version
 	servers           apiServers
-	addons            map[addon.Place][]addon.Addon
+	addons            []addon.Addon
 	parent            cgroups.Group
 	serverTraits      release.Traits
 	kubeletTraits     release.Traits
-	// node is what every node has alike.
-	node addon.Node
+	// nodeFiles are those that every node has alike.
+	nodeFiles map[string][]byte
 
 	kubernetes, kubelet, containerd, etcd, runc, cni, busybox binaries.Set
 }
 
 func (p provider) newDesign(ctx context.Context, s *scenarios.Scenario) (*design, error) {
 	containerd, err := p.store.ContainerdFor(ctx, s.Cluster)
-	return &design{scenario: s, containerdVersion: containerd}, err
+	return &design{
+		scenario: s, containerdVersion: containerd, servers: planServers(s), addons: addon.Wanted(addons(), s),
+	}, err
 }
 
 // answersHealthCheck reports whether answerHealthCheck can be used: the API
@@ -62,8 +64,9 @@ type part struct {
 }
 
 func (d *design) parts() []part {
+	controlPlane := []string{"kube-apiserver", controllerManagerName, schedulerName}
 	return []part{
-		{&d.kubernetes, binaries.Kubernetes, d.scenario.Cluster.Kubernetes, []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"}},
+		{&d.kubernetes, binaries.Kubernetes, d.scenario.Cluster.Kubernetes, controlPlane},
 		{&d.kubelet, binaries.Kubernetes, d.scenario.Cluster.KubeletVersion(), []string{kubeletName}},
 		{&d.containerd, binaries.Containerd, d.containerdVersion, binaries.Containerd.Programs()},
 		{&d.etcd, binaries.Etcd, "", []string{"etcd"}},
@@ -74,12 +77,14 @@ func (d *design) parts() []part {
 }
 
 func (d *design) versions() results.Versions {
-	return results.Versions{Kubernetes: d.kubernetes.Version, Kubelet: d.kubelet.Version, Containerd: d.containerd.Version}
+	return results.Versions{
+		Kubernetes: d.kubernetes.Version, Kubelet: d.kubelet.Version, Containerd: d.containerd.Version,
+	}
 }
 
 func (p provider) Check(ctx context.Context, s *scenarios.Scenario) (outlook cluster.Outlook, err error) {
 	if s.Cluster.Nodes > maxNodes {
-		return outlook, cluster.Refuse("the local provider runs at most %d nodes; use --provider existing for more", maxNodes)
+		return outlook, cluster.Refuse("the local provider runs at most %d nodes; use --provider existing", maxNodes)
 	}
 	d, err := p.newDesign(ctx, s)
 	if err != nil {
@@ -144,20 +149,10 @@ func (p provider) Prepare(ctx context.Context, s *scenarios.Scenario) (blueprint
 
 func (d *design) configure(kubeletSettings scenarios.Patch) error {
 	d.serverTraits, d.kubeletTraits = release.TraitsOf(d.kubernetes.Version), release.TraitsOf(d.kubelet.Version)
-	d.servers, d.addons = planServers(d.scenario), map[addon.Place][]addon.Addon{}
-	d.node = addon.Node{RuntimeSocket: containerdSocket, Files: map[string][]byte{resolvConfFile: {}}}
-	for _, a := range addon.Wanted(addons(), d.scenario) {
-		d.addons[a.On] = append(d.addons[a.On], a)
-		if a.Configure == nil {
-			continue
-		}
-		if err := a.Configure(d.scenario, &d.node); err != nil {
-			return err
-		}
-	}
+	d.nodeFiles = map[string][]byte{resolvConfFile: {}}
 	var errs [3]error
-	d.node.Files[kubeletConfigFile], errs[0] = kubeletConfig(d.kubeletTraits, d.node.Kubelet, kubeletSettings)
-	d.node.Files[containerdConfigFile], errs[1] = containerdConfig(snapshotter(), d.node.Containerd, d.scenario.Cluster.ContainerdConfig)
-	d.node.Files[imageFile], errs[2] = d.busybox.Image(runtime.GOARCH)
+	d.nodeFiles[kubeletConfigFile], errs[0] = kubeletConfig(d.kubeletTraits, kubeletSettings)
+	d.nodeFiles[containerdConfigFile], errs[1] = containerdConfig(snapshotter(), d.scenario.Cluster.ContainerdConfig)
+	d.nodeFiles[imageFile], errs[2] = d.busybox.Image(runtime.GOARCH)
 	return errors.Join(errs[:]...)
 }

@@ -7,11 +7,9 @@ import (
 	"math/rand/v2"
 	"net"
 	"strconv"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/informers"
 	listers "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/tools/cache"
@@ -19,8 +17,6 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
 )
-
-const pollInterval = 50 * time.Millisecond
 
 // A proxy listens at each Service's TCP ports. It reads Endpoints, which every
 // release has, and not EndpointSlices.
@@ -34,30 +30,21 @@ type proxy struct {
 type port struct{ namespace, service, name, address string }
 
 func serveServices(ctx context.Context, env *addon.Env) error {
-	client, err := env.Client()
-	if err != nil {
-		return err
-	}
-	factory := informers.NewSharedInformerFactory(client, 0)
-	services := factory.Core().V1().Services()
-	p := &proxy{services: services.Lister(), endpoints: factory.Core().V1().Endpoints().Lister(), listeners: map[port]net.Listener{}}
-	// A handler's calls come one at a time, so the listeners need no lock.
-	changed := func(any) { p.listen() }
-	if _, err := services.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc: changed, DeleteFunc: changed, UpdateFunc: func(_, _ any) { p.listen() },
-	}); err != nil {
-		return err
-	}
 	names, err := net.ListenPacket("udp", net.JoinHostPort(addon.DNSIP, "53"))
 	if err != nil {
 		return err
 	}
-	if err := env.Ready(); err != nil {
+	client, err := env.AwaitAPI(ctx)
+	if err != nil {
 		return err
 	}
-	// An informer that met no API server would back off for seconds.
-	if err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
-		return client.CoreV1().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error() == nil, nil
+	factory := informers.NewSharedInformerFactory(client, 0)
+	services, endpoints := factory.Core().V1().Services(), factory.Core().V1().Endpoints()
+	p := &proxy{services: services.Lister(), endpoints: endpoints.Lister(), listeners: map[port]net.Listener{}}
+	// A handler's calls come one at a time, so the listeners need no lock.
+	changed := func(any) { p.listen() }
+	if _, err := services.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc: changed, DeleteFunc: changed, UpdateFunc: func(_, _ any) { p.listen() },
 	}); err != nil {
 		return err
 	}
@@ -71,7 +58,8 @@ func (p *proxy) listen() {
 	wanted := map[port]bool{}
 	for _, s := range services {
 		for _, sp := range s.Spec.Ports {
-			if ip := s.Spec.ClusterIP; net.ParseIP(ip) != nil && ip != addon.APIServiceIP && sp.Protocol == corev1.ProtocolTCP {
+			ip := s.Spec.ClusterIP
+			if net.ParseIP(ip) != nil && ip != addon.APIServiceIP && sp.Protocol == corev1.ProtocolTCP {
 				wanted[port{s.Namespace, s.Name, sp.Name, net.JoinHostPort(ip, strconv.Itoa(int(sp.Port)))}] = true
 			}
 		}

@@ -22,21 +22,10 @@ const (
 	prioritiesCheck = "poststarthook/scheduling/bootstrap-system-priority-classes"
 )
 
-// ready returns a check that an API server passes its own, but for those named.
-func ready(client kubernetes.Interface, except ...string) func(context.Context) error {
-	return func(ctx context.Context) error {
-		request := client.CoreV1().RESTClient().Get().AbsPath("/readyz").MaxRetries(0)
-		for _, check := range except {
-			request.Param("exclude", check)
-		}
-		return request.Do(ctx).Error()
-	}
-}
-
 // awaitDefaults waits for the last that an API server makes: its roles, and then
 // the Service whose address the kubelet gives to every container.
 func awaitDefaults(ctx context.Context, client kubernetes.Interface) error {
-	if err := retry.Until(ctx, "the API server's default roles", ready(client)); err != nil {
+	if err := retry.Until(ctx, "the API server's default roles", cluster.Ready(client)); err != nil {
 		return err
 	}
 	return retry.Until(ctx, "the API server's Service", func(ctx context.Context) error {
@@ -97,15 +86,13 @@ func awaitNode(ctx context.Context, client kubernetes.Interface, index int, cach
 	}); err != nil {
 		return err
 	}
-	var metadata string
+	var annotations string
 	if cacheTTL > 0 {
-		metadata = fmt.Sprintf(`"metadata": {"annotations": {%q: "%.0f"}}, `, corev1.ObjectTTLAnnotationKey, cacheTTL.Seconds())
+		annotations = fmt.Sprintf(`"annotations": {%q: "%.0f"}`, corev1.ObjectTTLAnnotationKey, cacheTTL.Seconds())
 	}
-	patch := fmt.Appendf(nil, `{%s"spec": {"podCIDR": %q}}`, metadata, podSubnet(index))
+	patch := fmt.Appendf(nil, `{"metadata": {%s}, "spec": {"podCIDR": %q}}`, annotations, podSubnet(index))
 	if _, err := nodes.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
 		return err
 	}
-	return retry.Until(ctx, name, func(ctx context.Context) error {
-		return cluster.Schedulable(ctx, client, name)
-	})
+	return cluster.AwaitNode(ctx, client, name)
 }

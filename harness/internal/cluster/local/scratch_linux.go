@@ -21,22 +21,21 @@ const (
 	scratchPattern = "podstall-cluster-*"
 	// cgroupRecord is written before the cgroup is made, so none goes unrecorded.
 	cgroupRecord = "cgroup.json"
-	keptMarker   = "kept"
 )
 
 // A scratch folder holds all that a cluster writes, and names its cgroup: the
-// two things that outlive a killed podstall. Its owner holds a lock on it, which
-// the kernel lifts however the owner ends.
+// two things that outlive a killed podstall.
 type scratch struct {
-	dir    string
-	lock   *flock.Flock
+	cluster.Folder
 	cgroup cgroups.Group
 }
 
 // scratchRoot avoids /tmp, which is often in memory.
 func scratchRoot() string { return cmp.Or(os.Getenv("PODSTALL_SCRATCH"), "/var/tmp") }
 
-func lockOn(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }
+func folderAt(dir string) cluster.Folder {
+	return cluster.Folder{Name: filepath.Base(dir), Dir: dir, Lock: flock.New(dir, flock.SetFlag(os.O_RDONLY))}
+}
 
 func newScratch(parent cgroups.Group) (*scratch, error) {
 	root, err := filepath.Abs(scratchRoot())
@@ -48,8 +47,11 @@ func newScratch(parent cgroups.Group) (*scratch, error) {
 		if err != nil {
 			return nil, fmt.Errorf("making a scratch folder (PODSTALL_SCRATCH moves it): %w", err)
 		}
-		s := &scratch{dir: dir, lock: lockOn(dir), cgroup: parent.Child(filepath.Base(dir))}
-		err = s.claim()
+		s := &scratch{folderAt(dir), parent.Child(filepath.Base(dir))}
+		record, err := json.Marshal(s.cgroup)
+		if err = errors.Join(err, s.Lock.Lock()); err == nil {
+			err = os.WriteFile(filepath.Join(dir, cgroupRecord), record, 0o600)
+		}
 		if err == nil {
 			return s, nil
 		}
@@ -60,45 +62,22 @@ func newScratch(parent cgroups.Group) (*scratch, error) {
 	}
 }
 
-func (s *scratch) claim() error {
-	record, err := json.Marshal(s.cgroup)
-	if err != nil {
-		return err
-	}
-	if err := s.lock.Lock(); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(s.dir, cgroupRecord), record, 0o600)
-}
-
-func (s *scratch) keep() error {
-	return errors.Join(os.WriteFile(filepath.Join(s.dir, keptMarker), nil, 0o600), s.lock.Close())
-}
-
 // remove leaves the folder if the cgroup stays, so that a later sweep finds it.
 func (s *scratch) remove() error {
 	err := s.cgroup.Remove()
 	if err == nil {
-		err = os.RemoveAll(s.dir)
+		err = os.RemoveAll(s.Dir)
 	}
-	return errors.Join(err, s.lock.Close())
+	return errors.Join(err, s.Lock.Close())
 }
 
 // checkRoom fails on a full disk, where components lose log lines without a word.
 func (s *scratch) checkRoom() error {
-	free, err := freeBytes(s.dir)
+	free, err := cluster.FreeBytes(s.Dir)
 	if err == nil && free < 1<<20 {
-		return fmt.Errorf("the disk that holds %s is full; free some, or set PODSTALL_SCRATCH to another folder", filepath.Dir(s.dir))
+		return fmt.Errorf("the disk that holds %s is full; free some, or set PODSTALL_SCRATCH", scratchRoot())
 	}
 	return err
-}
-
-func freeBytes(dir string) (int64, error) {
-	var stat unix.Statfs_t
-	if err := unix.Statfs(dir, &stat); err != nil {
-		return 0, fmt.Errorf("%s: %w", dir, err)
-	}
-	return int64(stat.Bavail) * stat.Bsize, nil
 }
 
 // snapshotter falls back to copying where overlayfs cannot be stacked, as in a container.
@@ -137,38 +116,34 @@ func adopt(dir string, chosen cluster.Sweep) (*scratch, error) {
 	if err != nil || !info.IsDir() || info.Sys().(*syscall.Stat_t).Uid != 0 {
 		return nil, ignoreMissing(err)
 	}
-	s := &scratch{dir: dir, lock: lockOn(dir)}
-	if free, err := s.lock.TryLock(); !free {
-		if errors.Is(err, fs.ErrPermission) {
-			return nil, fmt.Errorf("%s belongs to root; clean it with sudo", dir)
-		}
+	s := &scratch{Folder: folderAt(dir)}
+	if adopted, err := s.Adopt(chosen); errors.Is(err, fs.ErrPermission) {
+		return nil, fmt.Errorf("%s belongs to root; clean it with sudo", dir)
+	} else if !adopted {
 		return nil, ignoreMissing(err)
 	}
-	if abandoned, err := s.readRecord(chosen); !abandoned {
-		return nil, errors.Join(ignoreMissing(err), s.lock.Close())
+	if ours, err := s.readRecord(); !ours {
+		return nil, errors.Join(ignoreMissing(err), s.Lock.Close())
 	}
 	return s, nil
 }
 
-func (s *scratch) readRecord(chosen cluster.Sweep) (abandoned bool, err error) {
-	if _, err := os.Stat(filepath.Join(s.dir, keptMarker)); !chosen(cluster.Leftover{Name: filepath.Base(s.dir), Kept: err == nil}) {
-		return false, nil
-	}
-	record, err := os.ReadFile(filepath.Join(s.dir, cgroupRecord))
+func (s *scratch) readRecord() (ours bool, err error) {
+	record, err := os.ReadFile(filepath.Join(s.Dir, cgroupRecord))
 	if errors.Is(err, fs.ErrNotExist) {
 		// Without a record it is ours only if its owner died before writing one.
-		entries, err := os.ReadDir(s.dir)
+		entries, err := os.ReadDir(s.Dir)
 		return err == nil && len(entries) == 0, err
 	}
 	if err != nil || len(record) == 0 {
 		return err == nil, err
 	}
 	if err := json.Unmarshal(record, &s.cgroup); err != nil {
-		return false, fmt.Errorf("%s: %w", s.dir, err)
+		return false, fmt.Errorf("%s: %w", s.Dir, err)
 	}
 	for _, folder := range s.cgroup {
-		if filepath.Base(folder.Path) != filepath.Base(s.dir) {
-			return false, fmt.Errorf("%s names the cgroup %s, which is not its own; remove the folder by hand", s.dir, folder.Path)
+		if filepath.Base(folder.Path) != s.Name {
+			return false, fmt.Errorf("%s names the cgroup %s, which is not its own; remove it", s.Dir, folder.Path)
 		}
 	}
 	return true, nil

@@ -56,7 +56,7 @@ func (a apiServers) all() []server {
 // clientAddress is where kubelets, controllers and the operator find the API.
 func (a apiServers) clientAddress() string {
 	if a.fronted {
-		return net.JoinHostPort(addon.APIServiceIP, addon.APIPort)
+		return addon.APIService
 	}
 	return a.shared[0].address()
 }

@@ -84,10 +84,18 @@ func (c *running) bootControlPlane(ctx context.Context, client kubernetes.Interf
 	if err := c.supervise(ctx, c.control, d.apiServer(d.servers.observer)); err != nil {
 		return err
 	}
-	if err := retry.Until(ctx, "the API server", ready(client, rolesCheck, prioritiesCheck)); err != nil {
+	if err := retry.Until(ctx, "the API server", cluster.Ready(client, rolesCheck, prioritiesCheck)); err != nil {
 		return err
 	}
-	if err := c.startOtherServers(ctx); err != nil {
+	// The others follow the first, as old ones that start together race to make
+	// the same objects, and the loser exits.
+	others, starting := errgroup.WithContext(ctx)
+	for i, s := range d.servers.shared {
+		if s != d.servers.observer {
+			others.Go(func() error { return c.Start(starting, cluster.APIServer(i+1)) })
+		}
+	}
+	if err := others.Wait(); err != nil {
 		return err
 	}
 	close(serving)
@@ -105,7 +113,7 @@ func (c *running) startControllerManager(ctx context.Context, client kubernetes.
 			return err
 		}
 		defer stop()
-	} else if err := retry.Until(ctx, "the API server", ready(client)); err != nil {
+	} else if err := retry.Until(ctx, "the API server", cluster.Ready(client)); err != nil {
 		return err
 	}
 	if err := c.supervise(ctx, c.control, c.design.controllerManager()); err != nil {
@@ -117,19 +125,8 @@ func (c *running) startControllerManager(ctx context.Context, client kubernetes.
 	return awaitDefaults(ctx, client)
 }
 
-// startOtherServers follows the first, as old ones that start together race to
-// make the same objects, and the loser exits.
-func (c *running) startOtherServers(ctx context.Context) error {
-	group, ctx := errgroup.WithContext(ctx)
-	for _, s := range c.design.servers.shared {
-		if s != c.design.servers.observer {
-			group.Go(func() error { return c.Start(ctx, cluster.Process{Machine: cluster.ControlPlane, Component: s.name}) })
-		}
-	}
-	return group.Wait()
-}
-
-func (c *running) bootNode(ctx context.Context, client kubernetes.Interface, index int, serving <-chan struct{}, delay time.Duration) (err error) {
+func (c *running) bootNode(ctx context.Context, client kubernetes.Interface, index int,
+	serving <-chan struct{}, delay time.Duration) error {
 	node := c.nodes[index]
 	if err := c.Start(ctx, cluster.Containerd(node.name)); err != nil {
 		return err
@@ -140,31 +137,23 @@ func (c *running) bootNode(ctx context.Context, client kubernetes.Interface, ind
 	if err := c.startAddons(ctx, node, addon.EveryNode); err != nil {
 		return err
 	}
-	if err := receive(ctx, serving); err != nil {
-		return err
+	select {
+	case <-serving:
+	case <-ctx.Done():
 	}
-	if err := receive(ctx, time.After(delay)); err != nil {
-		return err
+	if retry.Sleep(ctx, delay) != nil {
+		return context.Cause(ctx)
 	}
 	if c.design.kubeletTraits.ProbesDocker {
-		stop, listenErr := node.answerDockerProbe()
-		if listenErr != nil {
-			return listenErr
+		stop, err := node.answerDockerProbe()
+		if err != nil {
+			return err
 		}
-		defer func() { err = errors.Join(err, stop()) }()
+		defer stop()
 	}
 	c.access.Nodes[index] = cluster.Node{Name: node.name, KubeletStarted: time.Now()}
 	if err := c.supervise(ctx, node, node.components[kubeletName].Process); err != nil {
 		return err
 	}
 	return awaitNode(ctx, client, index, c.design.scenario.Cluster.CacheTTL.Std())
-}
-
-func receive[T any](ctx context.Context, from <-chan T) error {
-	select {
-	case <-from:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

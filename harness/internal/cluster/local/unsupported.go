@@ -22,8 +22,8 @@ func Usable() error {
 }
 
 // Doctor reports the same reason.
-func Doctor(context.Context) []cluster.Check {
-	return []cluster.Check{{Name: "system", Found: "not Linux", Fix: "use --provider kind or existing"}}
+func Doctor(context.Context) []cluster.Finding {
+	return []cluster.Finding{{Name: "system", Found: "not Linux", Fix: "use --provider kind or existing"}}
 }
 
 // New returns a provider that refuses every scenario.

@@ -41,8 +41,9 @@ func Parent(ctx context.Context) (Group, error) {
 	}
 	if members != strconv.Itoa(os.Getpid()) {
 		if own, err = enterScope(ctx, dir); err != nil {
-			return nil, fmt.Errorf("podstall shares the cgroup %s with other processes, so it cannot cap clusters below it, "+
-				"and systemd gave it none of its own; start podstall alone in a delegated cgroup, or use --provider kind: %w", dir, err)
+			return nil, fmt.Errorf("podstall shares the cgroup %s with other processes, so it cannot cap "+
+				"clusters below it, and systemd gave it none of its own; "+
+				"start podstall alone in a delegated cgroup, or use --provider kind: %w", dir, err)
 		}
 	}
 	return own, stepAside(own[0].Path)

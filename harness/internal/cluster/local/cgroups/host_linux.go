@@ -88,12 +88,3 @@ func (h Hierarchy) mountedBy(m *procfs.MountInfo) bool {
 	value, ok := m.SuperOptions[option]
 	return ok && value == name
 }
-
-// Hierarchies returns the trees that the group is in.
-func (g Group) Hierarchies() []Hierarchy {
-	hierarchies := make([]Hierarchy, len(g))
-	for i, f := range g {
-		hierarchies[i] = f.Hierarchy
-	}
-	return hierarchies
-}

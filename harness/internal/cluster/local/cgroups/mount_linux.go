@@ -9,11 +9,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Mount mounts the hierarchies afresh. Inside a cgroup namespace each then
+// Mount mounts the group's hierarchies afresh. Inside a cgroup namespace each then
 // shows that namespace's group as its root, and nothing above it.
-func Mount(hierarchies []Hierarchy) error {
+func (g Group) Mount() error {
 	const flags = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
-	if hierarchies[0].unified() {
+	if g[0].unified() {
 		if err := unix.Mount("cgroup2", mountRoot, "cgroup2", flags, ""); err != nil {
 			return fmt.Errorf("mounting cgroup2: %w", err)
 		}
@@ -22,7 +22,7 @@ func Mount(hierarchies []Hierarchy) error {
 	if err := unix.Mount("tmpfs", mountRoot, "tmpfs", flags, "mode=755"); err != nil {
 		return fmt.Errorf("mounting %s: %w", mountRoot, err)
 	}
-	for _, h := range hierarchies {
+	for _, h := range g {
 		if err := os.Mkdir(h.MountPoint, 0o755); err != nil {
 			return err
 		}
@@ -31,7 +31,8 @@ func Mount(hierarchies []Hierarchy) error {
 		}
 		// Runtimes look for cpu,cpuacct under each of its names.
 		for _, controller := range h.Controllers {
-			if link := filepath.Join(mountRoot, controller); link != h.MountPoint && !strings.Contains(controller, "=") {
+			link := filepath.Join(mountRoot, controller)
+			if link != h.MountPoint && !strings.Contains(controller, "=") {
 				if err := os.Symlink(filepath.Base(h.MountPoint), link); err != nil {
 					return err
 				}

@@ -136,7 +136,8 @@ func (a *Agent) Start(p Process, _ *none) error {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	pid, err := syscall.ForkExec(p.Args[0], p.Args, &syscall.ProcAttr{Env: p.Env, Files: []uintptr{0, log.Fd(), log.Fd()}})
+	files := []uintptr{0, log.Fd(), log.Fd()}
+	pid, err := syscall.ForkExec(p.Args[0], p.Args, &syscall.ProcAttr{Env: p.Env, Files: files})
 	if err != nil {
 		return errors.Join(fmt.Errorf("starting %s: %w", p.Name, err), log.Close())
 	}
@@ -164,12 +165,10 @@ func (a *Agent) Wait(name string, exit *Exit) error {
 	return nil
 }
 
-// A Termination says how to end a process.
+// A Termination says how to end a process. SIGKILL follows after cluster.StopGrace.
 type Termination struct {
 	Name   string
 	Signal syscall.Signal
-	// Grace passes before SIGKILL follows.
-	Grace time.Duration
 }
 
 // Terminate serves Machine.Terminate.
@@ -185,7 +184,7 @@ func (a *Agent) Terminate(t Termination, _ *none) error {
 		select {
 		case <-c.ended:
 			return nil
-		case <-time.After(t.Grace):
+		case <-time.After(cluster.StopGrace):
 		}
 	}
 	return fmt.Errorf("%s outlived SIGKILL", t.Name)
@@ -201,50 +200,43 @@ func (a *Agent) signal(c *child, sig unix.Signal) error {
 	return unix.Kill(c.pid, sig)
 }
 
-// Usage serves Machine.Usage.
-func (a *Agent) Usage(_ none, usage *[]cluster.Usage) error {
-	const tick = 10 * time.Millisecond // USER_HZ is 100 on every Linux port that we build for.
+// eachRunning holds the lock, so that no process is reaped while it is looked at.
+func (a *Agent) eachRunning(visit func(name string, pid int) error) (err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for name, c := range a.children {
-		if !c.running() {
-			continue
+		if c.running() {
+			err = errors.Join(err, visit(name, c.pid))
 		}
-		proc, err := procfs.NewProc(c.pid)
+	}
+	return err
+}
+
+// Usage serves Machine.Usage.
+func (a *Agent) Usage(_ none, usage *[]cluster.Usage) error {
+	const tick = 10 * time.Millisecond // USER_HZ is 100 on every Linux port that we build for.
+	return a.eachRunning(func(name string, pid int) error {
+		proc, err := procfs.NewProc(pid)
 		if err != nil {
 			return err
 		}
-		stat, err := proc.Stat()
-		if err != nil {
-			return err
-		}
-		status, err := proc.NewStatus()
-		if err != nil {
-			return err
-		}
+		stat, statErr := proc.Stat()
+		status, statusErr := proc.NewStatus()
 		ticks := int(stat.UTime+stat.STime) + stat.CUTime + stat.CSTime
 		*usage = append(*usage, cluster.Usage{
 			Machine: a.hostname, Component: name, CPU: time.Duration(ticks) * tick, Stopped: stat.State == "T",
 			MemoryBytes: int64(status.VmRSS), PeakMemoryBytes: int64(status.VmHWM),
 		})
-	}
-	return nil
+		return errors.Join(statErr, statusErr)
+	})
 }
 
 // ResetPeaks serves Machine.ResetPeaks.
 func (a *Agent) ResetPeaks(_ none, _ *none) error {
 	const resetPeak = "5" // See proc_pid_clear_refs(5).
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, c := range a.children {
-		if !c.running() {
-			continue
-		}
-		if err := os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", c.pid), []byte(resetPeak), 0); err != nil {
-			return err
-		}
-	}
-	return nil
+	return a.eachRunning(func(_ string, pid int) error {
+		return os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", pid), []byte(resetPeak), 0)
+	})
 }
 
 // Mounts serves Machine.Mounts.

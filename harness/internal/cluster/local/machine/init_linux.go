@@ -7,7 +7,6 @@ import (
 	"net/rpc"
 	"os"
 	"runtime"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -69,25 +68,15 @@ func serve() error {
 		return err
 	}
 	// ServeConn would outwait the socket's end for calls that are still open.
-	conn := &hangUpConn{File: os.NewFile(controlFD, "parent"), hungUp: make(chan struct{})}
-	go server.ServeConn(conn)
-	<-conn.hungUp
+	conn := os.NewFile(controlFD, "parent")
+	calls, forward := io.Pipe()
+	go server.ServeConn(struct {
+		io.Reader
+		io.WriteCloser
+	}{calls, conn})
+	_, _ = io.Copy(forward, conn) // However it ends, the parent is gone.
 	for agent.lingers.Load() {
 		time.Sleep(time.Hour)
 	}
 	return nil
-}
-
-type hangUpConn struct {
-	*os.File
-	once   sync.Once
-	hungUp chan struct{}
-}
-
-func (c *hangUpConn) Read(p []byte) (int, error) {
-	n, err := c.File.Read(p)
-	if err != nil {
-		c.once.Do(func() { close(c.hungUp) })
-	}
-	return n, err
 }

@@ -76,7 +76,7 @@ func Start(ctx context.Context, config Config) (*Machine, error) {
 	if err != nil {
 		m.Stop()
 		if bytes.Contains(m.output.Bytes(), []byte(agentFlag)) {
-			return nil, errors.New("this program cannot run local clusters: call harness.Init first thing in main or TestMain")
+			return nil, errors.New("to run local clusters, call harness.Init first thing in main or TestMain")
 		}
 		return nil, fmt.Errorf("setting up %s: %w %s", config.Hostname, err, m.output.Bytes())
 	}
@@ -88,7 +88,8 @@ func (m *Machine) spawn(forward []string) (conn net.Conn, err error) {
 	if err != nil {
 		return nil, err
 	}
-	ours, inherited := os.NewFile(uintptr(pair[0]), "agent"), []*os.File{os.NewFile(uintptr(pair[1]), "parent")}
+	ours := os.NewFile(uintptr(pair[0]), "agent")
+	inherited := []*os.File{os.NewFile(uintptr(pair[1]), "parent")}
 	defer func() {
 		for _, f := range append(inherited, ours) {
 			err = errors.Join(err, f.Close())
@@ -113,8 +114,9 @@ func (m *Machine) spawn(forward []string) (conn net.Conn, err error) {
 		Dir: "/", Env: []string{}, ExtraFiles: inherited, Stderr: &m.output,
 		SysProcAttr: &syscall.SysProcAttr{
 			// Its own session keeps Ctrl-C from it: the parent saves logs first.
-			Setsid:     true,
-			Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID | unix.CLONE_NEWUTS | unix.CLONE_NEWIPC,
+			Setsid: true,
+			Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID |
+				unix.CLONE_NEWUTS | unix.CLONE_NEWIPC,
 		},
 	}
 	if err := m.cmd.Start(); err != nil {

@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/podstall/podstall/harness/internal/cluster/local/cgroups"
 )
 
 const restricted = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
@@ -27,7 +25,7 @@ func buildFileSystem(config Config) error {
 	if err := errors.Join(replace("/proc", "proc", restricted), replace("/sys", "sysfs", restricted)); err != nil {
 		return err
 	}
-	if err := cgroups.Mount(config.Cgroup.Hierarchies()); err != nil {
+	if err := config.Cgroup.Mount(); err != nil {
 		return err
 	}
 	if err := mountFolders(config); err != nil {
@@ -85,10 +83,11 @@ func mountFolders(config Config) (err error) {
 		return err
 	}
 	// A flag may name a file in the host's /tmp, as anywhere else. What is written there stays inside.
+	const layers = "lowerdir=/tmp,upperdir=/run/tmp/upper,workdir=/run/tmp/work"
 	if err := errors.Join(
 		os.MkdirAll("/run/tmp/upper", 0o755),
 		os.MkdirAll("/run/tmp/work", 0o755),
-		mount("overlay", "/tmp", "overlay", unix.MS_NOSUID, "lowerdir=/tmp,upperdir=/run/tmp/upper,workdir=/run/tmp/work"),
+		mount("overlay", "/tmp", "overlay", unix.MS_NOSUID, layers),
 	); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package local
 import (
 	"context"
 	"crypto/tls"
+	"fmt"
 	"net"
 	"net/http"
 	"syscall"
@@ -27,16 +28,18 @@ func (h *host) answerHealthCheck(ctx context.Context, id identity) (stop func(),
 	}
 	sharing := net.ListenConfig{Control: func(_, _ string, conn syscall.RawConn) error {
 		// If the option is not set, Listen fails.
-		return conn.Control(func(fd uintptr) { _ = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_REUSEPORT, 1) })
+		share := func(fd uintptr) { _ = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_REUSEPORT, 1) }
+		return conn.Control(share)
 	}}
 	var listener net.Listener
 	if err := h.InNetwork(func() (err error) {
-		listener, err = sharing.Listen(ctx, "tcp4", net.JoinHostPort(addon.APIServiceIP, addon.APIPort))
+		listener, err = sharing.Listen(ctx, "tcp4", addon.APIService)
 		return err
 	}); err != nil {
 		return nil, err
 	}
-	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	config := &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	return answer(tls.NewListener(listener, config), func(w http.ResponseWriter, r *http.Request) {
 		_ = listener.Close() // It fails only if it has happened already.
 		w.Header().Set("Connection", "close")
 		if r.URL.Path != "/healthz" {
@@ -44,9 +47,26 @@ func (h *host) answerHealthCheck(ctx context.Context, id identity) (stop func(),
 			w.Header().Set("Retry-After", "0")
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
-	})}
-	go func() {
-		_ = server.Serve(tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}))
-	}()
-	return func() { _ = server.Close() }, nil // The listener is usually closed already.
+	}), nil
+}
+
+// answerDockerProbe spares an old kubelet five seconds of sleep. Whatever its
+// runtime, it asks Docker for its root folder five times before it assumes the
+// default. This gives it that default at once. The answer has no version, so the
+// kubelet still concludes that there is no Docker.
+func (h *host) answerDockerProbe() (stop func(), err error) {
+	listener, err := net.Listen("unix", h.Path("/run/docker.sock"))
+	if err != nil {
+		return nil, err
+	}
+	return answer(listener, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"DockerRootDir": "/var/lib/docker"}`)
+	}), nil
+}
+
+// answer serves until it is stopped. If that fails, a component only starts later.
+func answer(listener net.Listener, handler http.HandlerFunc) (stop func()) {
+	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: handler}
+	go func() { _ = server.Serve(listener) }()
+	return func() { _ = server.Close() }
 }

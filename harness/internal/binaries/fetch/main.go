@@ -1,5 +1,3 @@
-//go:build ignore
-
 // Fetch fills podstall's cache ahead of tests that run with no network, and
 // prints the folder of each COMPONENT or COMPONENT@VERSION that it is given.
 package main
