@@ -22,7 +22,9 @@ func newDiagnoseCommand() *cobra.Command {
 		redact              bool
 	)
 	writers := map[reports.Format]func(diagnose.Diagnosis, io.Writer) error{
-		reports.Text: diagnose.Diagnosis.WriteText, reports.Markdown: diagnose.Diagnosis.WriteMarkdown, reports.JSON: diagnose.Diagnosis.WriteJSON,
+		reports.Text:     diagnose.Diagnosis.WriteText,
+		reports.Markdown: diagnose.Diagnosis.WriteMarkdown,
+		reports.JSON:     diagnose.Diagnosis.WriteJSON,
 	}
 	cmd := &cobra.Command{
 		Use:   "diagnose [DIR... | FILE... | - | --namespace NS]",
@@ -81,8 +83,9 @@ func diagnoseRun(rulesDir string, dirs []string, namespace string) (diagnose.Dia
 	}
 	run, err := loadRun(dirs...)
 	if errors.Is(err, os.ErrNotExist) {
-		return diagnose.Diagnosis{}, fmt.Errorf("%w; to diagnose the files in a folder, name them: %s/*", err, strings.TrimRight(dirs[0], "/"))
-	} else if err != nil {
+		err = fmt.Errorf("%w; to diagnose the files in a folder, name them: %s/*", err, strings.TrimRight(dirs[0], "/"))
+	}
+	if err != nil {
 		return diagnose.Diagnosis{}, err
 	}
 	d, err := diagnose.Run(run, rulesDir)

@@ -42,7 +42,7 @@ func Waiting(pod *corev1.Pod, now time.Time) (results.WaitingPod, bool) {
 	containers := pod.Status.ContainerStatuses
 	idle := func(c corev1.ContainerStatus) bool { return c.State.Running == nil }
 	w.Running = len(containers) > 0 && !slices.ContainsFunc(containers, idle)
-	w.Reason, w.Message = lastWord(pod)
+	w.Reason, w.Message = waitsFor(pod)
 	return w, true
 }
 
@@ -50,17 +50,41 @@ func finished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-func holds(pod *corev1.Pod, condition corev1.PodConditionType) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == condition && c.Status == corev1.ConditionTrue
-	})
+// Condition returns a pod's condition of a type, which is empty if it has none.
+func Condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
+	for _, c := range pod.Status.Conditions {
+		if c.Type == kind {
+			return c
+		}
+	}
+	return corev1.PodCondition{}
 }
 
-func lastWord(pod *corev1.Pod) (reason, message string) {
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
-			return c.Reason, c.Message
+func holds(pod *corev1.Pod, kind corev1.PodConditionType) bool {
+	return Condition(pod, kind).Status == corev1.ConditionTrue
+}
+
+// LastWord is the most specific thing that an unready pod's status says.
+func LastWord(pod *corev1.Pod) (reason, message string) {
+	if pod.Status.Reason != "" {
+		return pod.Status.Reason, pod.Status.Message
+	}
+	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if end := c.State.Terminated; end != nil && end.ExitCode != 0 {
+			return end.Reason, end.Message
 		}
+	}
+	if reason, message = waitsFor(pod); reason != "" {
+		return reason, message
+	}
+	ready := Condition(pod, corev1.PodReady)
+	return ready.Reason, ready.Message
+}
+
+// waitsFor says why a pod has no node, or else why one of its containers waits.
+func waitsFor(pod *corev1.Pod) (reason, message string) {
+	if c := Condition(pod, corev1.PodScheduled); c.Status == corev1.ConditionFalse {
+		return c.Reason, c.Message
 	}
 	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		switch waiting := c.State.Waiting; {

@@ -65,3 +65,24 @@ func TestCensusCountsSharedObjectsOnce(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestLastWordIsTheMostSpecific(t *testing.T) {
+	var pod corev1.Pod
+	want := func(reason string) {
+		t.Helper()
+		if got, _ := LastWord(&pod); got != reason {
+			t.Errorf("got %q, want %q", got, reason)
+		}
+	}
+	in := func(s corev1.ContainerState) []corev1.ContainerStatus { return []corev1.ContainerStatus{{State: s}} }
+	status := &pod.Status
+	status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Reason: "ContainersNotReady"}}
+	want("ContainersNotReady")
+	status.ContainerStatuses = in(corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "PodInitializing"}})
+	want("PodInitializing")
+	failed := &corev1.ContainerStateTerminated{Reason: "Error", ExitCode: 1}
+	status.InitContainerStatuses = in(corev1.ContainerState{Terminated: failed})
+	want("Error")
+	status.Reason = "Evicted"
+	want("Evicted")
+}

@@ -147,10 +147,7 @@ func (q *analysis) refetches() {
 // outages keeps the time for which a step took a component away from being put
 // down to anything else. That is no finding, as the scenario asked for it.
 func (q *analysis) outages() {
-	if q.trial == nil {
-		return
-	}
-	for _, o := range q.trial.Outages {
+	for _, o := range q.declaredOutages() {
 		longest := 0.0
 		for _, p := range q.waiting {
 			if q.nodes[o.Machine] != nil && o.Machine != p.Node {

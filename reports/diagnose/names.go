@@ -32,7 +32,6 @@ const (
 	readinessReset = "readiness-reset"
 	versionAhead   = "resource-version-ahead"
 	cacheTimeout   = "cache-timeout"
-	mountTimeout   = "mount-timeout"
 	unknown        = "unknown"
 )
 

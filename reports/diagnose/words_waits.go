@@ -37,14 +37,14 @@ func (q *analysis) describeGates(d *draft) {
 func (q *analysis) describeDeletion(d *draft) {
 	q.useWording(d)
 	d.quotePods(d.pods)
+	p := d.pods[0]
 	for _, t := range q.all {
-		if t.pod == d.pods[0] && t.rule.Stage == rule.Volumes && t.rule.IsCause() {
+		if t.pod == p && t.rule.Stage == rule.Volumes && t.rule.IsCause() {
 			d.say("A mount of its volumes fails too (%s). Some releases do not delete a pod until it works.", t.rule.Cause)
 			d.quote(t.line)
 			break
 		}
 	}
-	p := d.pods[0]
 	if !p.stuck {
 		d.sumUp("The deletion of %s took up to %s.", d.podNames(d.pods), span(p.Age))
 		d.say("A container that ignores SIGTERM takes its pod's whole grace period, which is no fault of the node.")

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podstall/podstall/harness/podstate"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 )
@@ -126,7 +127,7 @@ func (t *timeline) update(n news) (timed bool) {
 	mark(&t.ready, ready)
 	mark(&t.failed, pod.Status.Phase == corev1.PodFailed)
 	if !ready {
-		t.reason, t.message = lastWord(pod)
+		t.reason, t.message = podstate.LastWord(pod)
 	}
 	// A pod that has done its work has not failed.
 	ready = ready || t.readyNow && completing(pod)
@@ -136,7 +137,7 @@ func (t *timeline) update(n news) (timed bool) {
 	if ready && !t.readyNow && len(t.flips) > 0 {
 		t.regained = append(t.regained, now)
 	}
-	t.readyNow, t.readySince = ready, condition(pod, corev1.PodReady).LastTransitionTime.Time
+	t.readyNow, t.readySince = ready, podstate.Condition(pod, corev1.PodReady).LastTransitionTime.Time
 	for range restarts(pod) - len(t.restarts) {
 		t.restarts = append(t.restarts, now)
 	}
@@ -158,7 +159,7 @@ func (t *timeline) skipTo(n news) {
 		t.restartsMissed = from
 		return
 	}
-	now := condition(n.pod, corev1.PodReady)
+	now := podstate.Condition(n.pod, corev1.PodReady)
 	if t.readyNow && now.Status == corev1.ConditionTrue && now.LastTransitionTime.After(t.readySince) {
 		t.flips, t.regained = append(t.flips, n.at), append(t.regained, n.at)
 	}
