@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/reports/diagnose/read"
 	"github.com/podstall/podstall/reports/diagnose/internal/rule"
+	"github.com/podstall/podstall/reports/diagnose/read"
 )
 
 // A verdict is what a trouble amounts to.

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/reports/diagnose/read"
 	"github.com/podstall/podstall/reports/diagnose/internal/rule"
+	"github.com/podstall/podstall/reports/diagnose/read"
 )
 
 // A node is a kubelet. The one without a name takes evidence that names none.
