@@ -10,6 +10,14 @@ const (
 	NewestMinor = 34
 )
 
+// The minor releases that changed how fast a kubelet gets its secrets.
+const (
+	// RaisedLimitMinor raised the kubelet's default rate limit tenfold.
+	RaisedLimitMinor = 27
+	// StreamingMinor turned client-go's WatchListClient on.
+	StreamingMinor = 35
+)
+
 // The default releases are pinned, so that two machines measure the same thing.
 // Where no source has one, a release from the oldest on may stand in.
 const (
@@ -67,7 +75,7 @@ func TraitsOf(release string) Traits {
 	t := Traits{
 		Minor:             minor,
 		InsecurePorts:     minor < 22,
-		SharesPort: minor >= 19,
+		SharesPort:        minor >= 19,
 		ProbesDocker:      minor < 24,
 		RemoteRuntimeFlag: minor < 27,
 		SpeaksCRIv1:       minor >= 23,
@@ -102,4 +110,3 @@ func EtcdProgressFlag(release string) string {
 	}
 	return "experimental-watch-progress-notify-interval"
 }
-

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"github.com/podstall/podstall/harness/measure"
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -9,9 +10,6 @@ import (
 type limit struct{ qps, burst float64 }
 
 const (
-	// raisedFrom is the minor release that raised the default limit, and streamsFrom
-	// the one that turned client-go's WatchListClient on.
-	raisedFrom, streamsFrom = 27, 35
 	// longQueue is a mean wait, in seconds, that no idle limiter gives.
 	longQueue = 1
 	// A limiter is full when this share of its rate passes it; the rest is what a
@@ -32,7 +30,7 @@ func (n *node) limit() (l limit, assumed, ok bool) {
 	if c := n.Config; c != nil && c.QPS > 0 {
 		return limit{c.QPS, float64(c.Burst)}, false, true
 	}
-	if minor(n.Version) < raisedFrom {
+	if minor(n.Version) < release.RaisedLimitMinor {
 		return oldDefault, true, minor(n.Version) > 0
 	}
 	return newDefault, true, true
@@ -41,7 +39,7 @@ func (n *node) limit() (l limit, assumed, ok bool) {
 // streams reports whether a kubelet gets its secrets and ConfigMaps through
 // watches alone, which its limiter lets pass.
 func (q *analysis) streams(n *node) bool {
-	asks := minor(n.Version) >= streamsFrom
+	asks := minor(n.Version) >= release.StreamingMinor
 	if set := orZero(n.Config).Streaming; set != nil {
 		asks = *set
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/podstall/podstall/harness/release"
+
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/podstall/podstall/harness/results"
@@ -73,8 +75,8 @@ func (q *analysis) release(name string) string {
 	for _, n := range nodes {
 		switch {
 		case n == nil:
-		case q.streams(n) && minor(n.Version) < streamsFrom:
-			return fmt.Sprint("1.", streamsFrom)
+		case q.streams(n) && minor(n.Version) < release.StreamingMinor:
+			return fmt.Sprint("1.", release.StreamingMinor)
 		case minor(n.Version) > 0:
 			return n.Version
 		}
