@@ -20,7 +20,7 @@ func TestOtherReleasesMeetEveryNeighbour(t *testing.T) {
 	long(t)
 	for name, cluster := range map[string]string{
 		"oldest": "{kubernetes: 1.18.8, containerd: 1.4.13}",
-		"newest": "{kubernetes: 1.34.3, containerd: 2.1.9, nodes: 2}",
+		"newest": "{kubernetes: 1.34.3, containerd: 2.2.10, nodes: 2}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
