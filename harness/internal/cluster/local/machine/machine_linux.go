@@ -163,11 +163,21 @@ func (m *Machine) InNetwork(open func() error) error {
 	}
 	var opening sync.WaitGroup
 	opening.Go(func() {
-		// The thread stays locked, so it ends with this goroutine and runs no other.
+		// If the thread cannot come back, it stays locked and runs no other goroutine.
 		runtime.LockOSThread()
+		var home netns.NsHandle
+		if home, err = netns.Get(); err != nil {
+			return
+		}
 		if err = netns.Set(ns); err == nil {
 			err = open()
 		}
+		// It may be the main thread, which never ends and would keep the machine's network alive.
+		back := netns.Set(home)
+		if back == nil {
+			runtime.UnlockOSThread()
+		}
+		err = errors.Join(err, back, home.Close())
 	})
 	opening.Wait()
 	return errors.Join(err, ns.Close())
