@@ -2,9 +2,6 @@ package scenarios
 
 import (
 	"cmp"
-	"fmt"
-
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/podstall/podstall/internal/quantity"
 )
@@ -38,23 +35,19 @@ func (a Amount) normal(metric quantity.Name) Amount {
 	}
 }
 
-func (a Amount) validate(at *field.Path, metric quantity.Name) field.ErrorList {
-	if a == "" {
-		return nil
-	}
-	value, err := unitOf(metric).Parse(string(a))
-	switch {
-	case err != nil:
-		return field.ErrorList{field.Forbidden(at, err.Error())}
+func (a Amount) validate(at place, metric quantity.Name) {
+	switch value, err := unitOf(metric).Parse(string(a)); {
+	case a == "", at.refuseIf(err != nil, "%v", err):
 	case unitOf(metric) == quantity.Seconds:
 		d, _ := quantity.ParseDuration(string(a))
-		return validateWait(at, Duration(d), maxRunWait)
+		at.wait(Duration(d), maxRunWait)
+	default:
+		at.refuseIf(value < 0, "%s must not be negative", a)
 	}
-	return refuseIf(value < 0, at, fmt.Sprintf("%s must not be negative", a))
 }
 
-func validateMetricBatch(at *field.Path, metric quantity.Name, batch string) field.ErrorList {
+func validateMetricBatch(at place, metric quantity.Name, batch string) {
 	q := metric.Quantity()
-	return refuseIf(batch != "" && q.Name != "" && !q.HasBatch(), at,
-		fmt.Sprintf("%s has one value for each %s, which belongs to no batch; remove this", metric, q.Per))
+	at.refuseIf(batch != "" && q.Name != "" && !q.HasBatch(),
+		"%s has one value for each %s, which belongs to no batch; remove this", metric, q.Per)
 }

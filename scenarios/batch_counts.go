@@ -3,8 +3,6 @@ package scenarios
 import (
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
-
 	"github.com/podstall/podstall/internal/words"
 )
 
@@ -49,8 +47,9 @@ func (s *Scenario) Counts() Counts {
 	pooled := map[objectPool][]int{}
 	for i := range s.Batches {
 		b := &s.Batches[i]
+		namespaces := b.UsedNamespaces()
 		c.Pods += b.Pods
-		c.Namespaces = max(c.Namespaces, b.UsedNamespaces())
+		c.Namespaces = max(c.Namespaces, namespaces)
 		if b.ServiceAccountToken {
 			c.Mounts += b.Pods
 		}
@@ -58,30 +57,20 @@ func (s *Scenario) Counts() Counts {
 			own, shared := u.Split()
 			objects := own * b.Pods
 			if u.Pool == "" {
-				objects += shared * b.UsedNamespaces()
+				objects += shared * namespaces
 			} else {
-				var added int
-				pooled[u.pool()], added = growPool(pooled[u.pool()], b.UsedNamespaces(), shared)
-				objects += added
+				sizes := append(pooled[u.pool()], make([]int, max(0, namespaces-len(pooled[u.pool()])))...)
+				for n, size := range sizes[:namespaces] {
+					sizes[n] = max(size, shared)
+					objects += sizes[n] - size
+				}
+				pooled[u.pool()] = sizes
 			}
 			c.add(u, objects)
 			c.Mounts += u.mounts() * b.Pods
 		}
 	}
 	return c
-}
-
-// growPool brings a pool up to size in the first namespaces, and counts the
-// objects that this adds.
-func growPool(sizes []int, namespaces, size int) (grown []int, added int) {
-	for i := range namespaces {
-		if i == len(sizes) {
-			sizes = append(sizes, 0)
-		}
-		added += max(0, size-sizes[i])
-		sizes[i] = max(sizes[i], size)
-	}
-	return sizes, added
 }
 
 func (c *Counts) add(u objectUse, objects int) {
@@ -137,11 +126,11 @@ func (b *Batch) uses() []objectUse {
 
 func (u objectUse) pool() objectPool { return objectPool{u.kind, u.Pool} }
 
-func (u objectUse) path(batch *field.Path) *field.Path {
+func (u objectUse) place(batch place) place {
 	if u.group == 0 {
-		return batch.Child(string(u.kind))
+		return batch.child(string(u.kind))
 	}
-	return batch.Child(string(u.kind), "also").Index(u.group - 1)
+	return batch.child(string(u.kind)).child("also").index(u.group - 1)
 }
 
 // mounts counts one pod's. ConfigMap and hostPath volumes are plain folders.

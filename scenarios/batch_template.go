@@ -43,10 +43,3 @@ func (b *Batch) PatchTemplate(t corev1.PodTemplateSpec) (patched corev1.PodTempl
 	err = restoreRepeats(&patched.Spec, b.PodTemplate)
 	return patched, err
 }
-
-func (b *Batch) checkTemplate() error {
-	_, err := b.PatchTemplate(corev1.PodTemplateSpec{
-		Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: MainContainer}}},
-	})
-	return err
-}

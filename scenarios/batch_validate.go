@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -37,83 +39,69 @@ const (
 // of a scenario's batches are the same in all of its variants.
 type checkedBatches map[int]*Batch
 
-func (c checkedBatches) validate(i int, b *Batch, path *field.Path) field.ErrorList {
-	if reflect.DeepEqual(c[i], b) {
-		return nil
+func (s *Scenario) validateBatches(at place, checked checkedBatches) {
+	if at.requiredIf(len(s.Batches) == 0, "a scenario needs at least one batch of pods") ||
+		at.tooMany(len(s.Batches), maxBatches) {
+		return
 	}
-	errs := b.validate(path)
-	if len(errs) == 0 {
-		c[i] = b
-	}
-	return errs
-}
-
-func (s *Scenario) validateBatches(checked checkedBatches) field.ErrorList {
-	path := field.NewPath("batches")
-	if len(s.Batches) == 0 {
-		return field.ErrorList{field.Required(path, "a scenario needs at least one batch of pods")}
-	}
-	if len(s.Batches) > maxBatches {
-		return field.ErrorList{field.TooMany(path, len(s.Batches), maxBatches)}
-	}
-	var errs field.ErrorList
 	pools := map[objectPool]objectUse{}
-	// first holds the index of the first batch of each name.
-	first := make(map[string]int, len(s.Batches))
+	// named holds the first batch of each name.
+	earlier, named := map[string]bool{}, make(map[string]*Batch, len(s.Batches))
 	for i := range slices.Backward(s.Batches) {
-		first[s.Batches[i].Name] = i
+		named[s.Batches[i].Name] = &s.Batches[i]
 	}
 	for i := range s.Batches {
-		b, path := &s.Batches[i], path.Index(i)
-		errs = append(errs, checked.validate(i, b, path)...)
-		errs = append(errs, s.validateBatchNames(i, first, path)...)
-		errs = append(errs, b.validatePools(pools, path)...)
-		if s.Manages(b.Name) && b.Kind == KindStatefulSet && b.Separate() {
-			errs = append(errs, field.Forbidden(path,
-				"the operator manages this batch as one StatefulSet, so it takes no rate or churn, "+
-					"and its secrets and ConfigMaps need sharing: batch"))
+		b, at := &s.Batches[i], at.index(i)
+		if !reflect.DeepEqual(checked[i], b) {
+			if b.validate(at); !at.failed() {
+				checked[i] = b
+			}
 		}
+		at.child("name").duplicateIf(b.Name != "" && earlier[b.Name], b.Name)
+		at.child("afterReady").invalidIf(b.AfterReady != "" && !earlier[b.AfterReady], b.AfterReady,
+			"must name an earlier batch")
+		earlier[b.Name] = true
+		b.validateFreeName(at.child("name"), named)
+		b.validatePools(at, pools)
+		at.refuseIf(s.Manages(b.Name) && b.Kind == KindStatefulSet && b.Separate(),
+			"the operator manages this batch as one StatefulSet, so it takes no rate or churn, "+
+				"and its secrets and ConfigMaps need sharing: batch")
 	}
-	if len(errs) > 0 {
-		// Totals of counts that are out of range would mean nothing.
-		return errs
+	// Totals of counts that are out of range would mean nothing.
+	if !at.failed() {
+		s.validateBatchTotals(at)
 	}
-	return s.validateBatchTotals(path)
 }
 
-func (b *Batch) validate(path *field.Path) field.ErrorList {
-	errs := slices.Concat(
-		validateObjectName(path.Child("name"), b.Name),
-		validateCount(path.Child("pods"), b.Pods, 1, maxTrialPods),
-		validateWait(path.Child("after"), b.After, maxBatchWait),
-	)
+func (b *Batch) validate(at place) {
+	validateObjectName(at.child("name"), b.Name)
+	at.child("pods").count(b.Pods, 1, maxTrialPods)
+	at.child("after").wait(b.After, maxBatchWait)
 	if b.Selector != "" {
-		return append(errs, b.validateSelector(path)...)
+		b.validateSelector(at.child("selector"))
+		return
 	}
-	errs = slices.Concat(errs,
-		validateChoice(path.Child("kind"), b.Kind),
-		validateCount(path.Child("namespaces"), b.Namespaces, 1, maxNamespaces),
-		validateCount(path.Child("readinessGates"), b.ReadinessGates, 0, maxReadinessGates),
-		b.validateObjects(path), b.Image.validate(path.Child("image")),
-		// NaN is refused too.
-		invalidIf(b.Rate != 0 && !(b.Rate >= minLaunchRate), path.Child("rate"), b.Rate,
-			"must be at least 0.0001 pods a second, or 0 for all at once"),
-	)
+	at.child("kind").choice(b.Kind)
+	at.child("namespaces").count(b.Namespaces, 1, maxNamespaces)
+	at.child("readinessGates").count(b.ReadinessGates, 0, maxReadinessGates)
+	b.validateObjects(at.enter(at.path))
+	b.Image.validate(at.child("image"))
+	// NaN is refused too.
+	at.child("rate").invalidIf(b.Rate != 0 && !(b.Rate >= minLaunchRate), b.Rate,
+		"must be at least 0.0001 pods a second, or 0 for all at once")
+	at.child("schedule").refuseIf(b.Kind != KindCronJob && b.Schedule != "", "needs kind: CronJob")
 	if b.Kind == KindCronJob {
-		if _, err := b.NextRun(time.Now()); err != nil {
-			errs = append(errs, field.Invalid(path.Child("schedule"), b.Schedule, err.Error()))
-		}
-	} else if b.Schedule != "" {
-		errs = append(errs, field.Forbidden(path.Child("schedule"), "needs kind: CronJob"))
+		_, err := b.NextRun(time.Now())
+		at.child("schedule").invalidIf(err != nil, b.Schedule, "%v", err)
 	}
 	if b.Churn != nil {
-		errs = append(errs, validateCount(path.Child("churn", "cycles"), b.Churn.Cycles, 1, maxTrialPods)...)
-		errs = append(errs, validateWait(path.Child("churn", "lifetime"), b.Churn.Lifetime, maxBatchWait)...)
+		at.child("churn").child("cycles").count(b.Churn.Cycles, 1, maxTrialPods)
+		at.child("churn").child("lifetime").wait(b.Churn.Lifetime, maxBatchWait)
 	}
-	if err := b.checkTemplate(); err != nil {
-		errs = append(errs, field.Invalid(path.Child("podTemplate"), field.OmitValueType{}, err.Error()))
-	}
-	return append(errs, validatePrograms(path.Child("programs"), b.Programs)...)
+	plain := corev1.PodSpec{Containers: []corev1.Container{{Name: MainContainer}}}
+	_, err := b.PatchTemplate(corev1.PodTemplateSpec{Spec: plain})
+	at.child("podTemplate").invalidIf(err != nil, field.OmitValueType{}, "%v", err)
+	validatePrograms(at.child("programs"), b.Programs)
 }
 
 // NextRun returns the first time after t at which a CronJob batch is due.
@@ -134,161 +122,115 @@ func (b *Batch) NextRun(t time.Time) (time.Time, error) {
 	return t.Add(next.Sub(t)), nil
 }
 
-func (b *Batch) validateSelector(path *field.Path) field.ErrorList {
+func (b *Batch) validateSelector(at place) {
 	selector, err := labels.Parse(b.Selector)
-	errs := invalidIf(err != nil || selector.Empty(), path.Child("selector"), b.Selector,
-		"must be a label selector such as app=web,tier!=cache")
+	at.invalidIf(err != nil || selector.Empty(), b.Selector, "must be a label selector such as app=web,tier!=cache")
 	// The defaults of a batch that creates its pods do no harm here.
 	rest := *b
 	rest.Name, rest.Selector, rest.Pods, rest.After, rest.AfterReady = "", "", 0, 0, ""
-	if rest.Kind == KindPod {
-		rest.Kind = ""
-	}
-	if rest.Namespaces == 1 {
-		rest.Namespaces = 0
-	}
-	if !reflect.ValueOf(rest).IsZero() {
-		errs = append(errs, field.Forbidden(path.Child("selector"),
-			"a batch with a selector creates nothing, so it takes only name, pods, after and afterReady"))
-	}
-	return errs
+	rest.Kind, rest.Namespaces = cmp.Or(rest.Kind, KindPod), cmp.Or(rest.Namespaces, 1)
+	at.refuseIf(!reflect.DeepEqual(rest, Batch{Kind: KindPod, Namespaces: 1}),
+		"a batch with a selector creates nothing, so it takes only name, pods, after and afterReady")
 }
 
-func (b *Batch) validateObjects(path *field.Path) field.ErrorList {
-	uses := b.uses()
-	if len(uses) > maxObjectGroups {
-		return field.ErrorList{field.Forbidden(path,
-			fmt.Sprintf("a batch may have at most %d groups of objects", maxObjectGroups))}
+func (b *Batch) validateObjects(at place) {
+	uses, total := b.uses(), 0
+	if at.refuseIf(len(uses) > maxObjectGroups, "a batch may have at most %d groups of objects", maxObjectGroups) {
+		return
 	}
-	var errs field.ErrorList
-	total := 0
 	for _, u := range uses {
-		errs = append(errs, u.validate(u.path(path))...)
+		u.validate(u.place(at))
 		total += u.Count * max(1, u.SubPaths, u.Repeat)
 	}
-	if len(errs) == 0 && total > maxObjectsPerPod {
-		errs = append(errs, field.Forbidden(path,
-			fmt.Sprintf("each pod would have %d references to objects, and the limit is %d", total, maxObjectsPerPod)))
-	}
-	return errs
+	at.refuseIf(!at.failed() && total > maxObjectsPerPod,
+		"each pod would have %d references to objects, and the limit is %d", total, maxObjectsPerPod)
 }
 
-func (u objectUse) validate(path *field.Path) field.ErrorList {
-	errs := slices.Concat(
-		validateCount(path.Child("count"), u.Count, 0, maxObjectsPerPod),
-		validateCount(path.Child("shared"), u.Shared, 0, maxObjectsPerPod),
-		validateCount(path.Child("subPaths"), u.SubPaths, 0, maxObjectsPerPod),
-		validateCount(path.Child("size"), u.Size, 0, maxObjectSize),
-		validateCount(path.Child("repeat"), u.Repeat, 0, maxObjectsPerPod),
-		validateCount(path.Child("files"), u.Files, 0, maxVolumeFiles),
-		validateChoice(path.Child("sharing"), u.Sharing),
-		validateChoice(path.Child("mount"), u.Mount),
-		validateChoice(path.Child("driver"), u.Driver),
-		refuseIf(u.Repeat != 0 && u.kind != PullSecrets, path.Child("repeat"),
-			"is only for pullSecrets; to mount an object many times, use mount: subPath and subPaths"),
-		refuseIf(u.Driver != "" && u.kind != Claims, path.Child("driver"),
-			"is only for pvcs; for inline volumes, use mount: csi"),
-		refuseIf(u.Files != 0 && u.Driver != DriverCSI, path.Child("files"),
-			"is only for pvcs with driver: csi, as the kubelet applies no fsGroup to a host path"),
-		refuseIf(u.Mount == MountCSI && u.kind != Secrets, path.Child("mount"), "csi is only for secrets"),
-	)
+func (u objectUse) validate(at place) {
+	at.child("count").count(u.Count, 0, maxObjectsPerPod)
+	at.child("shared").count(u.Shared, 0, maxObjectsPerPod)
+	at.child("subPaths").count(u.SubPaths, 0, maxObjectsPerPod)
+	at.child("size").count(u.Size, 0, maxObjectSize)
+	at.child("repeat").count(u.Repeat, 0, maxObjectsPerPod)
+	at.child("files").count(u.Files, 0, maxVolumeFiles)
+	at.child("sharing").choice(u.Sharing)
+	at.child("mount").choice(u.Mount)
+	at.child("driver").choice(u.Driver)
+	at.child("repeat").refuseIf(u.Repeat != 0 && u.kind != PullSecrets,
+		"is only for pullSecrets; to mount an object many times, use mount: subPath and subPaths")
+	at.child("driver").refuseIf(u.Driver != "" && u.kind != Claims,
+		"is only for pvcs; for inline volumes, use mount: csi")
+	at.child("files").refuseIf(u.Files != 0 && u.Driver != DriverCSI,
+		"is only for pvcs with driver: csi, as the kubelet applies no fsGroup to a host path")
+	at.child("mount").refuseIf(u.Mount == MountCSI && u.kind != Secrets, "csi is only for secrets")
 	if u.Pool != "" {
-		errs = append(errs, validateObjectName(path.Child("pool"), u.Pool)...)
+		validateObjectName(at.child("pool"), u.Pool)
 	}
-	if u.group > 0 && len(u.Also) > 0 {
-		errs = append(errs, field.Forbidden(path.Child("also"), "groups do not nest: list them all in the outer also"))
-	}
-	return errs
+	at.child("also").refuseIf(u.group > 0 && len(u.Also) > 0, "groups do not nest: list them all in the outer also")
 }
 
 // validatePools checks that all users of a pool describe its objects alike.
-func (b *Batch) validatePools(pools map[objectPool]objectUse, path *field.Path) field.ErrorList {
-	var errs field.ErrorList
+func (b *Batch) validatePools(at place, pools map[objectPool]objectUse) {
 	for _, u := range b.uses() {
 		if _, shared := u.Split(); u.Pool == "" || shared <= 0 {
 			continue
 		}
-		if first, ok := pools[u.pool()]; !ok {
+		first, ok := pools[u.pool()]
+		if !ok {
 			pools[u.pool()] = u
-		} else if first.Size != u.Size || first.Immutable != u.Immutable {
-			errs = append(errs, field.Invalid(u.path(path).Child("pool"), u.Pool,
-				fmt.Sprintf("its objects already have size: %d and immutable: %t; give the same here",
-					first.Size, first.Immutable)))
-		} else if first.driver() != u.driver() || first.Files != u.Files {
-			errs = append(errs, field.Invalid(u.path(path).Child("pool"), u.Pool,
-				fmt.Sprintf("its claims already have driver: %s and files: %d; give the same here",
-					first.driver(), first.Files)))
+			continue
 		}
+		at := u.place(at).child("pool")
+		at.invalidIf(first.Size != u.Size || first.Immutable != u.Immutable, u.Pool,
+			"its objects already have size: %d and immutable: %t; give the same here", first.Size, first.Immutable)
+		at.invalidIf(!at.failed() && (first.driver() != u.driver() || first.Files != u.Files), u.Pool,
+			"its claims already have driver: %s and files: %d; give the same here", first.driver(), first.Files)
 	}
-	return errs
 }
 
-// validateBatchNames checks batch i against the others.
-func (s *Scenario) validateBatchNames(i int, first map[string]int, path *field.Path) field.ErrorList {
-	var errs field.ErrorList
-	b := &s.Batches[i]
-	earlier := func(name string) bool {
-		j, ok := first[name]
-		return ok && j < i
-	}
-	if b.Name != "" && earlier(b.Name) {
-		errs = append(errs, field.Duplicate(path.Child("name"), b.Name))
-	}
-	if b.AfterReady != "" && !earlier(b.AfterReady) {
-		errs = append(errs, field.Invalid(path.Child("afterReady"), b.AfterReady, "must name an earlier batch"))
-	}
+// validateFreeName refuses a name such as web-1 if the batch web gives it to a controller.
+func (b *Batch) validateFreeName(at place, named map[string]*Batch) {
 	dash := strings.LastIndex(b.Name, "-")
-	if j, ok := first[b.Name[:max(dash, 0)]]; ok {
-		other := &s.Batches[j]
+	if other, ok := named[b.Name[:max(dash, 0)]]; ok {
 		n, err := strconv.Atoi(b.Name[dash+1:])
-		if err == nil && n < other.Pods && other.Kind != KindPod && other.Separate() {
-			errs = append(errs, field.Invalid(path.Child("name"), b.Name,
-				fmt.Sprintf("batch %s gives this name to one of its %ss; choose another", other.Name, other.Kind)))
-		}
+		at.invalidIf(err == nil && n < other.Pods && other.Kind != KindPod && other.Separate(), b.Name,
+			"batch %s gives this name to one of its %ss; choose another", other.Name, other.Kind)
 	}
-	return errs
 }
 
-func (s *Scenario) validateBatchTotals(path *field.Path) field.ErrorList {
-	var errs field.ErrorList
-	limit := func(total, most int64, what string) {
-		if total > most {
-			errs = append(errs, field.Forbidden(path,
-				fmt.Sprintf("a trial would have %d %s, and the limit is %d", total, what, most)))
-		}
+func (s *Scenario) validateBatchTotals(at place) {
+	exceeds := func(total, most int64, what string) bool {
+		return at.refuseIf(total > most, "a trial would have %d %s, and the limit is %d", total, what, most)
 	}
-	var pods int64
-	for _, b := range s.Batches {
-		pods += int64(b.Pods)
-		if b.Churn != nil {
-			pods += int64(b.Pods) * int64(b.Churn.Cycles)
-		}
-	}
-	if limit(pods, maxTrialPods, "pods"); len(errs) > 0 {
-		return errs
-	}
-	c := s.Counts()
-	limit(int64(c.Secrets+c.ConfigMaps+c.Claims), maxTrialObjects, "secrets, ConfigMaps and claims")
-	limit(c.Bytes, maxTrialBytes, "bytes in its secrets and ConfigMaps")
-	var images, layers, files int64
+	var pods, images, layers, files int64
 	for i := range s.Batches {
 		b := &s.Batches[i]
+		pods += int64(b.Pods) * int64(1+cmp.Or(b.Churn, &Churn{}).Cycles)
 		own, shared := b.PVCs.Split()
 		files += int64(b.PVCs.Files) * int64(own*b.Pods+shared*b.UsedNamespaces())
-		imageBytes, imageLayers := b.imageTotals()
-		images += imageBytes
-		layers += imageLayers
+		if b.Image != nil {
+			distinct := int64(1)
+			if b.Image.Sharing == SharingPod {
+				distinct = int64(b.Pods)
+			}
+			images += distinct * int64(b.Image.Size)
+			layers += distinct * int64(b.Image.Layers)
+		}
 	}
-	limit(images, maxTrialImageBytes, "bytes in its images")
-	limit(layers, maxTrialLayers, "layers in its images")
-	limit(files*int64(min(s.Cluster.Nodes, maxNodes)), maxVolumeFiles, "files in its claims' volumes, over all nodes")
-	return errs
+	if exceeds(pods, maxTrialPods, "pods") {
+		return
+	}
+	c := s.Counts()
+	exceeds(int64(c.Secrets+c.ConfigMaps+c.Claims), maxTrialObjects, "secrets, ConfigMaps and claims")
+	exceeds(c.Bytes, maxTrialBytes, "bytes in its secrets and ConfigMaps")
+	exceeds(images, maxTrialImageBytes, "bytes in its images")
+	exceeds(layers, maxTrialLayers, "layers in its images")
+	exceeds(files*int64(min(s.Cluster.Nodes, maxNodes)), maxVolumeFiles, "files in its claims' volumes, over all nodes")
 }
 
-func validateObjectName(path *field.Path, name string) field.ErrorList {
-	if name == "" {
-		return field.ErrorList{field.Required(path, "a batch needs a name, such as drivers")}
+func validateObjectName(at place, name string) {
+	if !at.requiredIf(name == "", "a batch needs a name, such as drivers") {
+		at.invalidIf(len(name) > maxBatchName || len(validation.IsDNS1123Label(name)) > 0, name,
+			"must be at most %d lower-case letters, digits and inner dashes", maxBatchName)
 	}
-	return invalidIf(len(name) > maxBatchName || len(validation.IsDNS1123Label(name)) > 0, path, name,
-		fmt.Sprintf("must be at most %d lower-case letters, digits and inner dashes", maxBatchName))
 }

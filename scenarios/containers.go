@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 const (
@@ -63,55 +61,33 @@ func (i *Image) setDefaults() {
 	i.Sharing = cmp.Or(i.Sharing, SharingBatch)
 }
 
-func (i *Image) validate(at *field.Path) field.ErrorList {
-	if i == nil {
-		return nil
+func (i *Image) validate(at place) {
+	if i != nil {
+		at.child("size").refuseIf(i.Size < 0 || i.Size > maxImageSize, "must be at most %s", maxImageSize)
+		at.child("layers").count(i.Layers, 1, maxImageLayers)
+		at.child("sharing").choice(i.Sharing)
 	}
-	return slices.Concat(
-		refuseIf(i.Size < 0 || i.Size > maxImageSize, at.Child("size"), "must be at most "+maxImageSize.String()),
-		validateCount(at.Child("layers"), i.Layers, 1, maxImageLayers),
-		validateChoice(at.Child("sharing"), i.Sharing),
-	)
 }
 
-// imageTotals sums over the batch's distinct images.
-func (b *Batch) imageTotals() (bytes, layers int64) {
-	if b.Image == nil {
-		return 0, 0
+func validatePrograms(at place, programs map[string]Program) {
+	if at.tooMany(len(programs), maxPrograms) {
+		return
 	}
-	images := int64(1)
-	if b.Image.Sharing == SharingPod {
-		images = int64(b.Pods)
-	}
-	return images * int64(b.Image.Size), images * int64(b.Image.Layers)
-}
-
-func validatePrograms(at *field.Path, programs map[string]Program) field.ErrorList {
-	if len(programs) > maxPrograms {
-		return field.ErrorList{field.TooMany(at, len(programs), maxPrograms)}
-	}
-	var errs field.ErrorList
 	for _, name := range slices.Sorted(maps.Keys(programs)) {
-		errs = slices.Concat(errs, validateObjectName(at.Key(name), name), programs[name].validate(at.Key(name)))
+		p, at := programs[name], at.key(name)
+		validateObjectName(at, name)
+		at.child("probe").choice(p.Probe)
+		at.child("answerIn").wait(p.AnswerIn, maxRunWait)
+		at.child("exitCode").count(p.ExitCode, 0, maxExitCode)
+		at.child("crashes").count(p.Crashes, 0, maxCrashes)
+		at.refuseIf(p.Probe == "" && (p.PassAfter != 0 || p.AnswerIn != 0),
+			"passAfter and answerIn need a probe: readiness, startup or liveness")
+		at.child("exitCode").refuseIf(p.ExitAfter == nil && p.ExitCode != 0, "needs exitAfter")
+		if p.PassAfter != Never {
+			at.child("passAfter").wait(Duration(p.PassAfter), maxRunWait)
+		}
+		if p.ExitAfter != nil {
+			at.child("exitAfter").wait(*p.ExitAfter, maxRunWait)
+		}
 	}
-	return errs
-}
-
-func (p Program) validate(at *field.Path) field.ErrorList {
-	errs := slices.Concat(
-		validateChoice(at.Child("probe"), p.Probe),
-		validateWait(at.Child("answerIn"), p.AnswerIn, maxRunWait),
-		validateCount(at.Child("exitCode"), p.ExitCode, 0, maxExitCode),
-		validateCount(at.Child("crashes"), p.Crashes, 0, maxCrashes),
-		refuseIf(p.Probe == "" && (p.PassAfter != 0 || p.AnswerIn != 0), at,
-			"passAfter and answerIn need a probe: readiness, startup or liveness"),
-		refuseIf(p.ExitAfter == nil && p.ExitCode != 0, at.Child("exitCode"), "needs exitAfter"),
-	)
-	if p.PassAfter != Never {
-		errs = append(errs, validateWait(at.Child("passAfter"), Duration(p.PassAfter), maxRunWait)...)
-	}
-	if p.ExitAfter != nil {
-		errs = append(errs, validateWait(at.Child("exitAfter"), *p.ExitAfter, maxRunWait)...)
-	}
-	return errs
 }

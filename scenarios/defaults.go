@@ -32,7 +32,10 @@ func (s *Scenario) setDefaults() {
 func (s *Scenario) setRunDefaults() {
 	s.Trials = cmp.Or(s.Trials, defaultTrials)
 	s.Timeout = cmp.Or(s.Timeout, defaultTimeout)
-	for _, g := range s.gates() {
-		*g = g.WithDefaults()
+	if s.Gate != nil {
+		*s.Gate = s.Gate.WithDefaults()
+	}
+	for i, g := range s.Gates {
+		s.Gates[i] = g.WithDefaults()
 	}
 }

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -73,8 +74,13 @@ func (x *expansion) combinations() []choice {
 		x.problems = append(x.problems, document.Problem{At: x.locate("matrix"), Message: err.Error()})
 		return nil
 	}
+	var dimensions [][]choice
+	errs := mistakes(func(at place) {
+		dimensions = append(x.scenario.Matrix.choices(at.child("matrix")), x.variants(at.child("variants")))
+	})
+	x.problems = append(x.problems, x.trace(errs, nil)...)
 	combinations := []choice{{}}
-	for _, dimension := range append(x.axes(), x.variants()) {
+	for _, dimension := range dimensions {
 		if len(dimension) == 0 {
 			continue
 		}
@@ -112,49 +118,40 @@ func (s *Scenario) checkExpansion() error {
 	return err
 }
 
-func (x *expansion) axes() [][]choice {
-	var axes [][]choice
-	for _, axis := range x.scenario.Matrix {
-		at := field.NewPath("matrix").Key(axis.Path)
-		p, ok := x.variablePath(axis.Path, at)
-		if !ok {
+func (m Matrix) choices(at place) [][]choice {
+	axes := make([][]choice, len(m))
+	for n, axis := range m {
+		at := at.key(axis.Path)
+		p, ok := variablePath(at, axis.Path)
+		if !ok || at.refuseIf(len(axis.Values) == 0, "needs at least one value") {
 			continue
 		}
-		if len(axis.Values) == 0 {
-			x.report(at.String(), "needs at least one value")
-		}
-		var choices []choice
 		for i, value := range axis.Values {
-			c := choice{changes: []change{{p, value, at.Index(i).String()}}}
+			c := choice{changes: []change{{p, value, at.path.Index(i).String()}}}
 			if len(axis.Values) > 1 {
-				c.labels = []string{x.scenario.Matrix.label(p, value, i)}
+				c.labels = []string{m.label(p, value, i)}
 			}
-			choices = append(choices, c)
+			axes[n] = append(axes[n], c)
 		}
-		axes = append(axes, choices)
 	}
 	return axes
 }
 
-func (x *expansion) variants() []choice {
+func (x *expansion) variants(at place) []choice {
 	var choices []choice
 	seen := map[string]bool{}
 	for i, variant := range x.scenario.Variants {
-		at := field.NewPath("variants").Index(i)
-		for _, err := range validateName(variant.Name, at.Child("name")) {
-			x.report(err.Field, document.Describe(err))
-		}
-		if seen[variant.Name] {
-			x.report(at.Child("name").String(), fmt.Sprintf("another variant is also named %q", variant.Name))
-		}
+		name := at.index(i).child("name")
+		validateName(name, variant.Name)
+		name.refuseIf(seen[variant.Name], "another variant is also named %q", variant.Name)
 		seen[variant.Name] = true
 
 		c := choice{labels: []string{variant.Name}}
 		// Sorted, a field comes before the fields inside it.
 		for _, written := range slices.Sorted(maps.Keys(variant.Set)) {
-			at := at.Child("set").Key(written)
-			if p, ok := x.variablePath(written, at); ok {
-				c.changes = append(c.changes, change{p, variant.Set[written], at.String()})
+			at := at.index(i).child("set").key(written)
+			if p, ok := variablePath(at, written); ok {
+				c.changes = append(c.changes, change{p, variant.Set[written], at.path.String()})
 			}
 		}
 		choices = append(choices, c)
@@ -163,18 +160,14 @@ func (x *expansion) variants() []choice {
 }
 
 // variablePath parses a path that is to differ between variants.
-func (x *expansion) variablePath(written string, at *field.Path) (valuePath, bool) {
+func variablePath(at place, written string) (valuePath, bool) {
+	fixed := []string{"apiVersion", "name", "matrix", "variants", "trials", "maxTrials", "gate", "gates"}
 	p, err := parsePath(written)
-	if err != nil {
-		x.report(at.String(), err.Error())
-		return p, false
+	if !at.refuseIf(err != nil, "%v", err) {
+		at.refuseIf(slices.Contains(fixed, p.top()),
+			"%s holds for the whole run, and cannot differ between variants", p.top())
 	}
-	switch top := p.top(); top {
-	case "apiVersion", "name", "matrix", "variants", "trials", "maxTrials", "gate", "gates":
-		x.report(at.String(), top+" holds for the whole run, and cannot differ between variants")
-		return p, false
-	}
-	return p, true
+	return p, !at.failed()
 }
 
 func (x *expansion) cases(combinations []choice) []Case {
@@ -229,23 +222,20 @@ func (x *expansion) resolve(base *Scenario, changes []change) (*Scenario, docume
 		origins[name] = c.origin
 	}
 	s.setDefaults()
-	for _, err := range s.validate(x.checked) {
+	return s, append(found, x.trace(s.validate(x.checked), origins)...)
+}
+
+// trace says where each mistake was written: in the change that set its field, if origins has one.
+func (x *expansion) trace(errs field.ErrorList, origins map[string]string) (found document.Problems) {
+	for _, err := range errs {
 		if x.isSpoiled(err.Field) {
 			continue
 		}
-		origin, ok := closest(origins, err.Field)
-		if !ok {
-			origin = err.Field
-		}
-		found = append(found, document.Problem{At: x.locate(origin), Field: err.Field, Message: document.Describe(err)})
+		origin, _ := closest(origins, err.Field)
+		at := x.locate(cmp.Or(origin, err.Field))
+		found = append(found, document.Problem{At: at, Field: err.Field, Message: document.Describe(err)})
 	}
-	return s, found
-}
-
-func (x *expansion) report(name, message string) {
-	if !x.isSpoiled(name) {
-		x.problems = append(x.problems, document.Problem{At: x.locate(name), Field: name, Message: message})
-	}
+	return found
 }
 
 // isSpoiled reports whether a field's mistake is on record already.

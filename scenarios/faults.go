@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
-
 	"github.com/podstall/podstall/scenarios/internal/document"
 )
 
@@ -85,8 +83,8 @@ const (
 func faultKinds() kinds[Injection] {
 	const effects = " delay error share"
 	return kinds[Injection]{
-		{name: string(TargetAPI), takes: "match.client match.verb match.resource match.server mute" + effects, check: checkRequest,
-			meaning: "the wire from the API server's clients to it"},
+		{name: string(TargetAPI), takes: "match.client match.verb match.resource match.server mute" + effects,
+			meaning: "the wire from the API server's clients to it", check: checkRequest},
 		{name: string(TargetEtcd), takes: "match.server match.verb match.resource mute" + effects, check: checkStorage,
 			meaning: "the wire from an API server to etcd"},
 		{name: string(TargetRegistry), takes: "match.call bandwidth" + effects, check: checkRegistry,
@@ -127,62 +125,64 @@ func (f Injection) usualCall() string {
 }
 
 // validateFault allows a fault with no effect, which is the control for one that has.
-func (s *Scenario) validateFault(at *field.Path, f Injection) field.ErrorList {
-	if errs := faultKinds().validateFields(at, "target", string(f.Target), f, "at for avoidable"); errs != nil {
-		return errs
+func (s *Scenario) validateFault(at place, f Injection) {
+	row := faultKinds().validateFields(at, "target", string(f.Target), f, "at for avoidable")
+	if at.failed() {
+		return
 	}
+	at.child("delay").wait(f.Delay, maxRunWait)
+	at.child("at").wait(f.At, maxRunWait)
+	at.child("for").wait(f.For, maxRunWait)
+	s.Cluster.validateServer(at.child("match.server"), f.Match.Server)
+	at.child("share").refuseIf(!(f.Share >= 0 && f.Share <= 1), "must be from 0 to 1; 0.5 is half of the calls")
+	at.child("bandwidth").refuseIf(f.Bandwidth < 0, "must not be negative")
+	at.child("mute").refuseIf(f.Mute && (f.Delay != 0 || f.Error != ""),
+		"a mute call gets no answer, so it takes no delay or error")
 	status, isStatus := f.Error.Status()
-	return slices.Concat(
-		validateWait(at.Child("delay"), f.Delay, maxRunWait), validateWait(at.Child("at"), f.At, maxRunWait),
-		validateWait(at.Child("for"), f.For, maxRunWait), s.Cluster.validateServer(at.Child("match", "server"), f.Match.Server),
-		refuseIf(!(f.Share >= 0 && f.Share <= 1), at.Child("share"), "must be from 0 to 1; 0.5 is half of the calls"),
-		refuseIf(f.Bandwidth < 0, at.Child("bandwidth"), "must not be negative"),
-		refuseIf(f.Mute && (f.Delay != 0 || f.Error != ""), at.Child("mute"), "a mute call gets no answer, so it takes no delay or error"),
-		refuseIf(isStatus && (status < http.StatusBadRequest || status > 599), at.Child("error"), "must be an HTTP status from 400 to 599, or the text of an error"),
-		refuseIf(len(f.Error) > maxRefusalLength || !document.IsOneLine(string(f.Error)), at.Child("error"), "must be one line of at most "+strconv.Itoa(maxRefusalLength)+" characters"),
-		faultKinds().check(s, at, string(f.Target), f),
-	)
+	at.child("error").refuseIf(isStatus && (status < http.StatusBadRequest || status > 599),
+		"must be an HTTP status from 400 to 599, or the text of an error")
+	at.child("error").refuseIf(len(f.Error) > maxRefusalLength || !document.IsOneLine(string(f.Error)),
+		"must be one line of at most %d characters", maxRefusalLength)
+	if row.check != nil {
+		row.check(s, at.enter(at.path), f)
+	}
 }
 
-func checkRequest(s *Scenario, at *field.Path, f Injection) field.ErrorList {
-	at = at.Child("match")
-	errs := slices.Concat(
-		validateAmong(at.Child("client"), f.Match.Client, strings.Fields(apiClients)),
-		validateAmong(at.Child("verb"), f.Match.Verb, strings.Fields(apiVerbs)),
-		refuseIf(f.Match.Client == "operator" && s.Operator == nil && len(s.Manifests) == 0, at.Child("client"), "the scenario has no operator"),
-	)
-	// Manifests may define resources of their own.
+func checkRequest(s *Scenario, at place, f Injection) {
+	at.child("match.client").among(f.Match.Client, strings.Fields(apiClients))
+	at.child("match.verb").among(f.Match.Verb, strings.Fields(apiVerbs))
+	// Manifests may bring an operator, and define resources of their own.
 	if len(s.Manifests) == 0 {
-		errs = append(errs, validateAmong(at.Child("resource"), f.Match.Resource, strings.Fields(apiResources))...)
+		at.child("match.client").refuseIf(f.Match.Client == "operator" && s.Operator == nil,
+			"the scenario has no operator")
+		at.child("match.resource").among(f.Match.Resource, strings.Fields(apiResources))
 	}
-	return errs
 }
 
 // checkStorage allows what an etcd call shows: not which kind of write it is, nor a subresource.
-func checkStorage(s *Scenario, at *field.Path, f Injection) field.ErrorList {
-	if errs := slices.Concat(
-		validateAmong(at.Child("match", "verb"), f.Match.Verb, strings.Fields("get list watch update")),
-		refuseIf(strings.Contains(f.Match.Resource, "/"), at.Child("match", "resource"), "etcd holds whole objects, so name the resource without its subresource"),
-	); errs != nil {
-		return errs
-	}
-	return checkRequest(s, at, f)
-}
-
-func checkCall(calls string) func(*Scenario, *field.Path, Injection) field.ErrorList {
-	return func(_ *Scenario, at *field.Path, f Injection) field.ErrorList {
-		return validateAmong(at.Child("match", "call"), f.Match.Call, strings.Fields(calls))
+func checkStorage(s *Scenario, at place, f Injection) {
+	at.child("match.verb").among(f.Match.Verb, strings.Fields("get list watch update"))
+	at.child("match.resource").refuseIf(strings.Contains(f.Match.Resource, "/"),
+		"etcd holds whole objects, so name the resource without its subresource")
+	if !at.failed() {
+		checkRequest(s, at, f)
 	}
 }
 
-func checkRegistry(s *Scenario, at *field.Path, f Injection) field.ErrorList {
-	pulls := slices.ContainsFunc(s.Batches, func(b Batch) bool { return b.Image != nil })
-	return append(checkCall("manifest blob")(s, at, f),
-		refuseIf(!pulls, at.Child("target"), "no pod pulls from the registry; give a batch an image, such as image: {size: 20Mi}")...)
+func checkCall(calls string) func(*Scenario, place, Injection) {
+	return func(_ *Scenario, at place, f Injection) {
+		at.child("match.call").among(f.Match.Call, strings.Fields(calls))
+	}
 }
 
-func checkCSI(s *Scenario, at *field.Path, f Injection) field.ErrorList {
-	used := slices.ContainsFunc(s.Batches, func(b Batch) bool { return b.UsesCSI() })
-	return append(checkCall(csiCalls)(s, at, f),
-		refuseIf(!used, at.Child("target"), "no pod uses the driver; give a batch pvcs with driver: csi, or secrets with mount: csi")...)
+func checkRegistry(s *Scenario, at place, f Injection) {
+	checkCall("manifest blob")(s, at, f)
+	at.child("target").refuseIf(!slices.ContainsFunc(s.Batches, func(b Batch) bool { return b.Image != nil }),
+		"no pod pulls from the registry; give a batch an image, such as image: {size: 20Mi}")
+}
+
+func checkCSI(s *Scenario, at place, f Injection) {
+	checkCall(csiCalls)(s, at, f)
+	at.child("target").refuseIf(!slices.ContainsFunc(s.Batches, func(b Batch) bool { return b.UsesCSI() }),
+		"no pod uses the driver; give a batch pvcs with driver: csi, or secrets with mount: csi")
 }

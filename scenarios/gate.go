@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"iter"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/podstall/podstall/internal/fields"
 	"github.com/podstall/podstall/internal/quantity"
@@ -64,7 +60,7 @@ func (g Gate) Title() string { return g.Metric.Quantity().Title(string(g.Statist
 
 // Validate says why a gate with its defaults cannot be applied.
 func (g Gate) Validate() error {
-	errs := g.validate(nil)
+	errs := mistakes(func(at place) { validateGate(at, g) })
 	if len(errs) == 0 {
 		return nil
 	}
@@ -74,62 +70,35 @@ func (g Gate) Validate() error {
 	return fmt.Errorf("%s: %s", errs[0].Field, errs[0].Detail)
 }
 
-func (g Gate) validate(at *field.Path) field.ErrorList {
+func validateGate(at place, g Gate) {
+	at.child("metric").choice(g.Metric)
+	at.child("stat").choice(g.Statistic())
+	g.MinDelta.validate(at.child("minDelta"), g.Metric)
+	g.Max.validate(at.child("max"), g.Metric)
+	validateMetricBatch(at.child("batch"), g.Metric, g.Batch)
 	_, limited := g.Limit()
-	errs := slices.Concat(
-		validateChoice(at.Child("metric"), g.Metric), validateChoice(at.Child("stat"), g.Statistic()),
-		g.MinDelta.validate(at.Child("minDelta"), g.Metric), g.Max.validate(at.Child("max"), g.Metric),
-		validateMetricBatch(at.Child("batch"), g.Metric, g.Batch),
-		refuseIf(!g.HasRatio() && !limited, at.Child("maxRatio"), "none leaves this gate with nothing to judge; give it a max"),
-	)
-	if !(g.MaxRatio > 0) {
-		errs = append(errs, field.Invalid(at.Child("maxRatio"), g.Ratio(), "must be more than 0; 1.2 allows a slowdown of 20%"))
-	}
-	return errs
+	ratio := at.child("maxRatio")
+	ratio.refuseIf(!g.HasRatio() && !limited, "none leaves this gate with nothing to judge; give it a max")
+	ratio.invalidIf(!(g.MaxRatio > 0), g.Ratio(), "must be more than 0; 1.2 allows a slowdown of 20%%")
 }
 
 // AllGates returns Gate, if it is set, and then Gates, with their defaults.
 func (s *Scenario) AllGates() []Gate {
 	var all []Gate
-	for _, g := range s.gates() {
+	if s.Gate != nil {
+		all = append(all, s.Gate.WithDefaults())
+	}
+	for _, g := range s.Gates {
 		all = append(all, g.WithDefaults())
 	}
 	return all
 }
 
-// gates yields each gate with the place where it is written.
-func (s *Scenario) gates() iter.Seq2[*field.Path, *Gate] {
-	return func(yield func(*field.Path, *Gate) bool) {
-		if s.Gate != nil && !yield(field.NewPath("gate"), s.Gate) {
-			return
-		}
-		for i := range s.Gates {
-			if !yield(field.NewPath("gates").Index(i), &s.Gates[i]) {
-				return
-			}
-		}
+func (s *Scenario) validateGates(at place, validate func(place, Gate)) {
+	if s.Gate != nil {
+		validate(at.child("gate"), *s.Gate)
 	}
-}
-
-func (s *Scenario) validateGates() field.ErrorList {
-	if len(s.Gates) > maxGates {
-		return field.ErrorList{field.TooMany(field.NewPath("gates"), len(s.Gates), maxGates)}
-	}
-	var errs field.ErrorList
-	for at, g := range s.gates() {
-		errs = append(errs, g.validate(at)...)
-	}
-	return errs
-}
-
-// validateGateBatches is apart from validateGates, as variants can change the batches.
-func (s *Scenario) validateGateBatches() field.ErrorList {
-	var errs field.ErrorList
-	for at, g := range s.gates() {
-		_, unknown := s.referredBatch(at.Child("batch"), g.Batch)
-		errs = append(errs, unknown...)
-	}
-	return errs
+	validateList(at.child("gates"), s.Gates, maxGates, validate)
 }
 
 // A Ratio is a number, or none for +Inf, which JSON cannot hold.

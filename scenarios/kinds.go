@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -19,8 +18,8 @@ type kind[T Step | Injection] struct {
 	// needs are the fields that must be set, and takes those that may be.
 	needs, takes string
 	meaning      string
-	// check adds what only this kind demands. It sees a value that has passed validateFields.
-	check func(*Scenario, *field.Path, T) field.ErrorList
+	// check adds what only this kind demands. It sees a value that has the right fields.
+	check func(*Scenario, place, T)
 }
 
 type kinds[T Step | Injection] []kind[T]
@@ -34,34 +33,23 @@ func (ks kinds[T]) names() []string {
 }
 
 // validateFields checks that value, whose field key holds the kind's name, sets
-// what its row needs and nothing that it does not take.
-func (ks kinds[T]) validateFields(at *field.Path, key, name string, value T, common string) field.ErrorList {
+// what its row needs and nothing that it does not take. It returns the row.
+func (ks kinds[T]) validateFields(at place, key, name string, value T, common string) (row kind[T]) {
 	i := slices.Index(ks.names(), name)
 	if i < 0 {
-		return field.ErrorList{field.Invalid(at.Child(key), name, words.Suggest(name, ks.names()))}
+		at.add(field.Invalid(at.path.Child(key), name, words.Suggest(name, ks.names())))
+		return row
 	}
-	var errs field.ErrorList
 	set := fieldsSet(reflect.ValueOf(value), "")
 	for needed := range strings.FieldsSeq(ks[i].needs) {
-		if !slices.Contains(set, needed) {
-			errs = append(errs, field.Required(at.Child(needed), name+" needs it"))
-		}
+		at.child(needed).requiredIf(!slices.Contains(set, needed), name+" needs it")
 	}
 	allowed := strings.Fields(common + " " + ks[i].needs + " " + ks[i].takes)
 	for _, f := range set {
-		if f != key && !slices.Contains(allowed, f) {
-			errs = append(errs, field.Forbidden(at.Child(f),
-				fmt.Sprintf("%s takes no %s, only %s", name, f, strings.Join(allowed, ", "))))
-		}
+		at.child(f).refuseIf(f != key && !slices.Contains(allowed, f),
+			"%s takes no %s, only %s", name, f, strings.Join(allowed, ", "))
 	}
-	return errs
-}
-
-func (ks kinds[T]) check(s *Scenario, at *field.Path, name string, value T) field.ErrorList {
-	if check := ks[slices.Index(ks.names(), name)].check; check != nil {
-		return check(s, at, value)
-	}
-	return nil
+	return ks[i]
 }
 
 // fieldsSet lists the fields that hold something, as in match.verb.

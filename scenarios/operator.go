@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -111,71 +110,57 @@ func (o *Operator) SetDefaults() {
 }
 
 // Validate checks the settings of an operator that runs without a scenario.
-func (o *Operator) Validate() error { return o.validate(field.NewPath("operator")).ToAggregate() }
-
-func (o *Operator) validate(path *field.Path) field.ErrorList {
-	notNegative := func(at *field.Path, d Duration) field.ErrorList {
-		return invalidIf(d < 0, at, d.String(), "must not be negative")
-	}
-	errs := slices.Concat(
-		validateCount(path.Child("workers"), o.Workers, 1, maxWorkers),
-		validateCount(path.Child("workerLimit"), o.WorkerLimit, 0, maxTrialPods),
-		invalidIf(o.RetryDelay < minRetryDelay || o.RetryDelay > maxRetryDelay, path.Child("retryDelay"),
-			o.RetryDelay.String(), fmt.Sprintf("must be from %s, kopf's batching window, to 1h", minRetryDelay)),
-		notNegative(path.Child("holdLock"), o.HoldLock),
-		notNegative(path.Child("callTimeout"), o.CallTimeout),
-		notNegative(path.Child("lockExpiry"), o.LockExpiry),
-		notNegative(path.Child("watchTimeout"), o.WatchTimeout),
-		notNegative(path.Child("fault", "after"), o.Fault.After),
-		invalidIf(o.Fault.Pod < 0, path.Child("fault", "pod"), o.Fault.Pod, "must not be negative"),
-	)
-	if kinds := o.Fault.Kind.Choices(); !slices.Contains(kinds, string(o.Fault.Kind)) {
-		errs = append(errs, field.NotSupported(path.Child("fault", "kind"), string(o.Fault.Kind), kinds))
-	}
-	if len(o.Command) > 0 && o.Command[0] == "" {
-		errs = append(errs, field.Required(path.Child("command").Index(0), "name the program to run"))
-	}
-	return errs
+func (o *Operator) Validate() error {
+	return mistakes(func(at place) { o.validate(at.child("operator")) }).ToAggregate()
 }
 
-func (s *Scenario) validateOperator() field.ErrorList {
-	o, path := s.Operator, field.NewPath("operator")
+func (o *Operator) validate(at place) {
+	notNegative := func(name string, d Duration) { at.child(name).invalidIf(d < 0, d.String(), "must not be negative") }
+	at.child("workers").count(o.Workers, 1, maxWorkers)
+	at.child("workerLimit").count(o.WorkerLimit, 0, maxTrialPods)
+	at.child("retryDelay").invalidIf(o.RetryDelay < minRetryDelay || o.RetryDelay > maxRetryDelay,
+		o.RetryDelay.String(), "must be from %s, kopf's batching window, to 1h", minRetryDelay)
+	notNegative("holdLock", o.HoldLock)
+	notNegative("callTimeout", o.CallTimeout)
+	notNegative("lockExpiry", o.LockExpiry)
+	notNegative("watchTimeout", o.WatchTimeout)
+	notNegative("fault.after", o.Fault.After)
+	at.child("fault.pod").invalidIf(o.Fault.Pod < 0, o.Fault.Pod, "must not be negative")
+	if kinds := o.Fault.Kind.Choices(); !slices.Contains(kinds, string(o.Fault.Kind)) {
+		at.add(field.NotSupported(at.path.Child("fault", "kind"), string(o.Fault.Kind), kinds))
+	}
+	at.child("command").index(0).requiredIf(len(o.Command) > 0 && o.Command[0] == "", "name the program to run")
+}
+
+func (s *Scenario) validateOperator(at place) {
+	o := s.Operator
 	if o == nil {
-		return nil
+		return
 	}
-	errs := o.validate(path)
-	if len(o.Manages) == 0 && len(o.Command) == 0 {
-		errs = append(errs, field.Required(path.Child("manages"),
-			"name the batches that the mock manages, or set operator.command"))
-	}
+	o.validate(at)
+	at.child("manages").requiredIf(len(o.Manages) == 0 && len(o.Command) == 0,
+		"name the batches that the mock manages, or set operator.command")
 	for i, name := range o.Manages {
-		at := path.Child("manages").Index(i)
-		switch b, unknown := s.referredBatch(at, name); {
-		case name == "":
-			errs = append(errs, field.Required(at, "name a batch"))
-		case b == nil:
-			errs = append(errs, unknown...)
-		case slices.Index(o.Manages, name) < i:
-			errs = append(errs, field.Duplicate(at, name))
-		case b.Selector != "":
-			errs = append(errs, field.Invalid(at, name, "a batch with a selector creates no pods to manage"))
-		case b.Kind != KindStatefulSet:
-			errs = append(errs, field.Invalid(at, name,
-				fmt.Sprintf("a managed batch is a StatefulSet, not a %s: remove its kind", b.Kind)))
-		case b.Namespaces > 1:
-			errs = append(errs, field.Invalid(at, name,
-				"a managed batch is one database cluster, in one namespace: remove its namespaces"))
-		case o.Fault.Kind != FaultNone && o.Fault.Covers(name) && o.Fault.Pod >= b.Pods:
-			errs = append(errs, field.Invalid(path.Child("fault", "pod"), o.Fault.Pod,
-				fmt.Sprintf("the pods of %s are numbered 0 to %d", name, b.Pods-1)))
+		item := at.child("manages").index(i)
+		// Only the first mistake is reported.
+		switch b := s.referredBatch(item, name); {
+		case item.requiredIf(name == "", "name a batch"), b == nil:
+		case item.duplicateIf(slices.Index(o.Manages, name) < i, name):
+		case item.invalidIf(b.Selector != "", name, "a batch with a selector creates no pods to manage"):
+		case item.invalidIf(b.Kind != KindStatefulSet, name,
+			"a managed batch is a StatefulSet, not a %s: remove its kind", b.Kind):
+		case item.invalidIf(b.Namespaces > 1, name,
+			"a managed batch is one database cluster, in one namespace: remove its namespaces"):
+		case o.Fault.Kind != FaultNone && o.Fault.Covers(name):
+			at.child("fault.pod").invalidIf(o.Fault.Pod >= b.Pods, o.Fault.Pod,
+				"the pods of %s are numbered 0 to %d", name, b.Pods-1)
 		}
 	}
 	for i, name := range o.Fault.Batches {
 		if !s.Manages(name) {
-			errs = append(errs, field.NotSupported(path.Child("fault", "batches").Index(i), name, o.Manages))
+			at.add(field.NotSupported(at.path.Child("fault", "batches").Index(i), name, o.Manages))
 		}
 	}
-	return errs
 }
 
 // Covers reports whether the fault applies to a managed batch.

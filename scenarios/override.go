@@ -82,13 +82,13 @@ func (x *expansion) override(o Override) error {
 	}
 	// The new axis takes the old one's place, since the order sets the baseline.
 	replaced := func(a Axis) bool { return document.Within(s.fieldOf(a), name) }
-	place := slices.IndexFunc(s.Matrix, replaced)
-	if place < 0 {
-		place = len(s.Matrix)
+	slot := slices.IndexFunc(s.Matrix, replaced)
+	if slot < 0 {
+		slot = len(s.Matrix)
 	}
 	s.Matrix = slices.DeleteFunc(slices.Clone(s.Matrix), replaced)
 	if len(values) > 1 {
-		s.Matrix = slices.Insert(s.Matrix, place, Axis{Path: p.String(), Values: values})
+		s.Matrix = slices.Insert(s.Matrix, slot, Axis{Path: p.String(), Values: values})
 		x.relocate(field.NewPath("matrix").Key(p.String()).String(), origin)
 		return nil
 	}

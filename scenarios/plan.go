@@ -57,7 +57,7 @@ func (p *Plan) Validate() error {
 		return errors.New("the plan has no cases; make it with Load, Parse or Scenario.Plan")
 	}
 	var found document.Problems
-	for _, err := range p.Scenario.validateRun() {
+	for _, err := range mistakes(p.Scenario.validateRun) {
 		found = append(found, document.Problem{Field: err.Field, Message: document.Describe(err)})
 	}
 	seen, checked := map[string]bool{}, checkedBatches{}

@@ -2,6 +2,8 @@
 // holds the built-in ones.
 package scenarios
 
+import "cmp"
+
 // APIVersion names the scenario format.
 const APIVersion = "podstall/v1"
 
@@ -83,9 +85,4 @@ type Cluster struct {
 }
 
 // KubeletVersion is the version that the nodes run.
-func (c Cluster) KubeletVersion() Version {
-	if c.Kubelet != "" {
-		return c.Kubelet
-	}
-	return c.Kubernetes
-}
+func (c Cluster) KubeletVersion() Version { return cmp.Or(c.Kubelet, c.Kubernetes) }

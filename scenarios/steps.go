@@ -1,12 +1,9 @@
 package scenarios
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 const (
@@ -90,102 +87,85 @@ func stepKinds() kinds[Step] {
 
 func (Action) Choices() []string { return stepKinds().names() }
 
-func (s *Scenario) validateStep(at *field.Path, step Step) field.ErrorList {
-	if errs := stepKinds().validateFields(at, "do", string(step.Do), step, "at afterReady"); errs != nil {
-		return errs
+func (s *Scenario) validateStep(at place, step Step) {
+	row := stepKinds().validateFields(at, "do", string(step.Do), step, "at afterReady")
+	if at.failed() {
+		return
 	}
-	_, unknown := s.referredBatch(at.Child("afterReady"), step.AfterReady)
-	errs := slices.Concat(unknown, s.validateStepBatch(at, step),
-		refuseIf(step.At < 0, at.Child("at"), "must not be negative"),
-		validateWait(at.Child("down"), step.Down, maxRunWait), validateWait(at.Child("every"), step.Every, maxRunWait),
-		validateCount(at.Child("times"), step.Times, 0, maxRepeats),
-		refuseIf(step.Times > 1 && step.Every == 0, at.Child("times"), "needs every, such as every: 20s"),
-		refuseIf(step.Times == 0 && step.Every != 0, at.Child("every"), "needs times, such as times: 3"),
-		s.Cluster.validateServer(at.Child("server"), step.Server), s.Cluster.validateNode(at.Child("node"), step.Node),
-	)
-	if errs != nil {
-		return errs
+	s.referredBatch(at.child("afterReady"), step.AfterReady)
+	if b := s.referredBatch(at.child("batch"), step.Batch); b != nil {
+		step.validateTargets(at.enter(at.path), b)
 	}
-	return stepKinds().check(s, at, string(step.Do), step)
+	at.child("at").refuseIf(step.At < 0, "must not be negative")
+	at.child("down").wait(step.Down, maxRunWait)
+	at.child("every").wait(step.Every, maxRunWait)
+	at.child("times").count(step.Times, 0, maxRepeats)
+	at.child("times").refuseIf(step.Times > 1 && step.Every == 0, "needs every, such as every: 20s")
+	at.child("every").refuseIf(step.Times == 0 && step.Every != 0, "needs times, such as times: 3")
+	s.Cluster.validateServer(at.child("server"), step.Server)
+	// A kind config brings its own number of nodes.
+	if step.Node != "" && s.Cluster.KindConfig == "" {
+		n, _ := strconv.Atoi(strings.TrimPrefix(step.Node, "node-"))
+		at.child("node").invalidIf(n < 1 || n > s.Cluster.Nodes || step.Node != "node-"+strconv.Itoa(n), step.Node,
+			"the nodes are node-1 to node-%d", s.Cluster.Nodes)
+	}
+	if !at.failed() && row.check != nil {
+		row.check(s, at, step)
+	}
 }
 
-func (s *Scenario) validateStepBatch(at *field.Path, step Step) field.ErrorList {
-	b, errs := s.referredBatch(at.Child("batch"), step.Batch)
-	if b == nil {
-		return errs
-	}
-	errs = slices.Concat(validateChoice(at.Child("of"), step.Of),
-		validateOrdinals(at.Child("pods"), step.Pods, b.Pods, "the pods of "+b.Name))
-	if step.Of == "" || errs != nil {
-		return errs
-	}
-	if step.Of == Claims && step.Do != DeleteObjects {
-		return field.ErrorList{field.Invalid(at.Child("of"), step.Of,
-			"claims have no content, so only delete-objects takes them")}
-	}
+// validateTargets checks the pods and objects that the step picks from its batch.
+func (step Step) validateTargets(at place, b *Batch) {
+	of := at.child("of")
+	of.choice(step.Of)
+	validateOrdinals(at.child("pods"), step.Pods, b.Pods, "the pods of "+b.Name)
 	count := 0
 	for _, u := range b.uses() {
 		if u.kind == step.Of {
 			count += u.Count
 		}
 	}
-	if count == 0 {
-		return field.ErrorList{field.Invalid(at.Child("of"), step.Of, fmt.Sprintf("batch %s has none", b.Name))}
+	switch {
+	case step.Of == "" || at.failed():
+	case of.invalidIf(step.Of == Claims && step.Do != DeleteObjects, step.Of,
+		"claims have no content, so only delete-objects takes them"):
+	case of.invalidIf(count == 0, step.Of, "batch %s has none", b.Name):
+	default:
+		validateOrdinals(at.child("objects"), step.Objects, count, "the "+string(step.Of)+" of each pod of "+b.Name)
 	}
-	return validateOrdinals(at.Child("objects"), step.Objects, count,
-		fmt.Sprintf("the %s of each pod of %s", step.Of, b.Name))
 }
 
-func validateOrdinals(at *field.Path, ordinals []int, count int, what string) field.ErrorList {
-	var errs field.ErrorList
+func validateOrdinals(at place, ordinals []int, count int, what string) {
 	seen := map[int]bool{}
-	for i, ordinal := range ordinals {
-		switch {
-		case ordinal < 0 || ordinal >= count:
-			errs = append(errs, field.Invalid(at.Index(i), ordinal,
-				fmt.Sprintf("%s are numbered 0 to %d", what, count-1)))
-		case seen[ordinal]:
-			errs = append(errs, field.Duplicate(at.Index(i), ordinal))
+	for i, n := range ordinals {
+		if !at.index(i).invalidIf(n < 0 || n >= count, n, "%s are numbered 0 to %d", what, count-1) {
+			at.index(i).duplicateIf(seen[n], n)
 		}
-		seen[ordinal] = true
+		seen[n] = true
 	}
-	return errs
 }
 
-func (c Cluster) validateServer(at *field.Path, server int) field.ErrorList {
+func (c Cluster) validateServer(at place, server int) {
 	servers := max(1, c.APIServers)
-	return invalidIf(server < 0 || server > servers, at, server,
-		fmt.Sprintf("the API servers are numbered 1 to %d; cluster.apiServers adds more", servers))
+	at.invalidIf(server < 0 || server > servers, server,
+		"the API servers are numbered 1 to %d; cluster.apiServers adds more", servers)
 }
 
-func (c Cluster) validateNode(at *field.Path, node string) field.ErrorList {
-	// A kind config brings its own number of nodes.
-	if node == "" || c.KindConfig != "" {
-		return nil
-	}
-	n, _ := strconv.Atoi(strings.TrimPrefix(node, "node-"))
-	return invalidIf(n < 1 || n > c.Nodes || node != "node-"+strconv.Itoa(n), at, node,
-		fmt.Sprintf("the nodes are node-1 to node-%d", c.Nodes))
-}
-
-func checkMutable(s *Scenario, at *field.Path, step Step) field.ErrorList {
-	b, _ := s.referredBatch(at, step.Batch)
+func checkMutable(s *Scenario, at place, step Step) {
 	first := 0
-	for _, u := range b.uses() {
-		if u.kind != step.Of {
+	for _, u := range s.referredBatch(at, step.Batch).uses() {
+		if u.kind != step.Of || at.failed() {
 			continue
 		}
 		inGroup := func(ordinal int) bool { return first <= ordinal && ordinal < first+u.Count }
-		if u.Immutable && u.Count > 0 && (len(step.Objects) == 0 || slices.ContainsFunc(step.Objects, inGroup)) {
-			return field.ErrorList{field.Invalid(at.Child("do"), step.Do,
-				"cannot change immutable "+string(step.Of)+"; use recreate-objects, or pick others with objects")}
-		}
+		picked := u.Count > 0 && (len(step.Objects) == 0 || slices.ContainsFunc(step.Objects, inGroup))
+		at.child("do").invalidIf(u.Immutable && picked, step.Do,
+			"cannot change immutable %s; use recreate-objects, or pick others with objects", step.Of)
 		first += u.Count
 	}
-	return nil
 }
 
-func checkOperator(s *Scenario, at *field.Path, step Step) field.ErrorList {
-	return invalidIf(s.Operator == nil && len(s.Manifests) == 0, at.Child("do"), step.Do,
+func checkOperator(s *Scenario, at place, step Step) {
+	at.child("do").invalidIf(s.Operator == nil && len(s.Manifests) == 0, step.Do,
 		"the scenario has no operator, and no manifests that could bring one")
 }

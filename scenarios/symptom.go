@@ -1,11 +1,7 @@
 package scenarios
 
 import (
-	"fmt"
 	"math"
-	"slices"
-
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/words"
@@ -51,47 +47,41 @@ func (y Symptom) countsPods() bool {
 	return y.NotReadyAfter != 0 || y.NotDeletedAfter != 0 || y.Metric != ""
 }
 
-func (s *Scenario) validateSymptom() field.ErrorList {
-	y, at := s.Symptom, field.NewPath("symptom")
-	errs := validateChoice(field.NewPath("expect"), s.Expect)
+func (s *Scenario) validateSymptom(top place) {
+	y, at := s.Symptom, top.child("symptom")
+	top.child("expect").choice(s.Expect)
 	if y == nil {
-		return append(errs, refuseIf(s.Expect != "", field.NewPath("expect"),
-			"needs a symptom, such as `symptom: {notReadyAfter: 2m}`")...)
+		top.child("expect").refuseIf(s.Expect != "", "needs a symptom, such as `symptom: {notReadyAfter: 2m}`")
+		return
 	}
-	_, unknown := s.referredBatch(at.Child("batch"), y.Batch)
-	errs = slices.Concat(errs, unknown, y.validateMetric(at),
-		validateWait(at.Child("notReadyAfter"), y.NotReadyAfter, maxRunWait),
-		validateWait(at.Child("notDeletedAfter"), y.NotDeletedAfter, maxRunWait),
-		validateOneLine(at.Child("log"), y.Log),
-	)
-	switch most := s.mostMatches(); {
-	case !y.countsPods() && y.Log == "" && y.Above+y.Below == "":
-		errs = append(errs, field.Forbidden(at, "needs notReadyAfter, notDeletedAfter, metric or log"))
-	case y.countsPods() && y.Pods < 1:
-		errs = append(errs, field.Invalid(at.Child("pods"), y.Pods, "must be at least 1"))
-	case most > 0 && y.Pods > most:
-		errs = append(errs, field.Invalid(at.Child("pods"), y.Pods,
-			fmt.Sprintf("could never match, as there are only %d", most)))
+	s.referredBatch(at.child("batch"), y.Batch)
+	y.validateMetric(at)
+	at.child("notReadyAfter").wait(y.NotReadyAfter, maxRunWait)
+	at.child("notDeletedAfter").wait(y.NotDeletedAfter, maxRunWait)
+	at.child("log").oneLine(y.Log)
+	empty := !y.countsPods() && y.Log == "" && y.Above+y.Below == ""
+	if !at.refuseIf(empty, "needs notReadyAfter, notDeletedAfter, metric or log") {
+		most := s.mostMatches()
+		at.child("pods").invalidIf(y.countsPods() && y.Pods < 1, y.Pods, "must be at least 1")
+		at.child("pods").invalidIf(most > 0 && y.Pods > most, y.Pods, "could never match, as there are only %d", most)
 	}
-	return errs
 }
 
-func (y Symptom) validateMetric(at *field.Path) field.ErrorList {
-	if y.Metric == "" {
-		return refuseIf(y.Above+y.Below != "", at.Child("metric"),
-			"is needed for above or below; "+words.Suggest("", y.Metric.Choices()))
+func (y Symptom) validateMetric(at place) {
+	metric := at.child("metric")
+	metric.choice(y.Metric)
+	metric.refuseIf(y.Metric == "" && y.Above+y.Below != "",
+		"is needed for above or below; %s", words.Suggest("", y.Metric.Choices()))
+	if y.Metric == "" || metric.failed() {
+		return
 	}
-	if errs := validateChoice(at.Child("metric"), y.Metric); errs != nil {
-		return errs
-	}
+	y.Above.validate(at.child("above"), y.Metric)
+	y.Below.validate(at.child("below"), y.Metric)
+	validateMetricBatch(at.child("batch"), y.Metric, y.Batch)
+	at.refuseIf(y.Above+y.Below == "", "needs above or below beside its metric")
 	above, below := y.Bounds()
-	return slices.Concat(
-		y.Above.validate(at.Child("above"), y.Metric), y.Below.validate(at.Child("below"), y.Metric),
-		validateMetricBatch(at.Child("batch"), y.Metric, y.Batch),
-		refuseIf(y.Above+y.Below == "", at, "needs above or below beside its metric"),
-		refuseIf(above >= below || below == 0, at.Child("below"),
-			"could never match; it must be more than 0, and more than above"),
-	)
+	at.child("below").refuseIf(above >= below || below == 0,
+		"could never match; it must be more than 0, and more than above")
 }
 
 // mostMatches is how many pods or values the symptom could match, and 0 where

@@ -6,12 +6,14 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	utilversion "k8s.io/apimachinery/pkg/util/version"
 	kubeletconfig "k8s.io/kubelet/config/v1beta1"
 
+	"github.com/podstall/podstall/internal/fields"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -83,50 +85,31 @@ func release(version string) scenarios.Version {
 // changedSettings keeps the settings that bear on a pod's start and are not the
 // release's defaults. To pin a default would hide its change from a bisect.
 func changedSettings(config *kubeletconfig.KubeletConfiguration, kubelet scenarios.Version) scenarios.Patch {
-	var qps, burst int32 = 50, 100
+	qps, burst := "50", "100"
 	if v, err := utilversion.ParseGeneric(string(kubelet)); err == nil && v.LessThan(utilversion.MajorMinor(1, 27)) {
-		qps, burst = 5, 10
+		qps, burst = "5", "10"
 	}
-	var changed struct {
-		KubeAPIQPS          *int32                                        `json:"kubeAPIQPS,omitempty"`
-		KubeAPIBurst        int32                                         `json:"kubeAPIBurst,omitempty"`
-		Strategy            kubeletconfig.ResourceChangeDetectionStrategy `json:"configMapAndSecretChangeDetectionStrategy,omitempty"`
-		EventRecordQPS      *int32                                        `json:"eventRecordQPS,omitempty"`
-		EventBurst          int32                                         `json:"eventBurst,omitempty"`
-		MaxPods             int32                                         `json:"maxPods,omitempty"`
-		SerializeImagePulls *bool                                         `json:"serializeImagePulls,omitempty"`
-		SyncFrequency       scenarios.Duration                            `json:"syncFrequency,omitempty"`
+	all, changed := fields.Members(config), map[string]json.RawMessage{}
+	for name, usual := range map[string]string{
+		"kubeAPIQPS": qps, "kubeAPIBurst": burst, "eventRecordQPS": qps, "eventBurst": burst,
+		"maxPods": strconv.Itoa(defaultMaxPods), "serializeImagePulls": "true",
+	} {
+		if value, ok := all[name]; ok && string(value) != usual {
+			changed[name] = value
+		}
 	}
-	changed.KubeAPIQPS = unlessPointsTo(qps, config.KubeAPIQPS)
-	changed.KubeAPIBurst = unless(burst, config.KubeAPIBurst)
-	changed.EventRecordQPS = unlessPointsTo(qps, config.EventRecordQPS)
-	changed.EventBurst = unless(burst, config.EventBurst)
-	changed.MaxPods = unless(defaultMaxPods, config.MaxPods)
-	changed.SerializeImagePulls = unlessPointsTo(true, config.SerializeImagePulls)
-	changed.SyncFrequency = scenarios.Duration(unless(time.Minute, config.SyncFrequency.Duration))
+	if d := config.SyncFrequency.Duration; d != 0 && d != time.Minute {
+		changed["syncFrequency"] = strconv.AppendQuote(nil, scenarios.Duration(d).String())
+	}
 	s := config.ConfigMapAndSecretChangeDetectionStrategy
 	if s == kubeletconfig.GetChangeDetectionStrategy || s == kubeletconfig.TTLCacheChangeDetectionStrategy {
-		changed.Strategy = s
+		changed["configMapAndSecretChangeDetectionStrategy"] = strconv.AppendQuote(nil, string(s))
 	}
 	patch, err := json.Marshal(changed)
-	if err != nil || string(patch) == "{}" {
+	if err != nil || len(changed) == 0 {
 		return nil
 	}
 	return patch
-}
-
-func unless[T comparable](usual, value T) (zero T) {
-	if value == usual {
-		return zero
-	}
-	return value
-}
-
-func unlessPointsTo[T comparable](usual T, value *T) *T {
-	if value == nil || *value == usual {
-		return nil
-	}
-	return value
 }
 
 // harmlessGates keeps the gates that a scenario may set without host access.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -110,46 +111,27 @@ func (in *Input) readItems(list []byte, implied metav1.TypeMeta, depth int) erro
 // readObject goes by the kind alone: the fields that matter here are the same
 // in the beta versions that old charts use.
 func (in *Input) readObject(kind string, value []byte) error {
-	var object runtime.Object
+	kinds := []runtime.Object{
+		&corev1.Pod{}, &corev1.ReplicationController{}, &corev1.Node{}, &corev1.ConfigMap{}, &corev1.ServiceAccount{},
+		&corev1.PersistentVolume{}, &appsv1.Deployment{}, &appsv1.ReplicaSet{}, &appsv1.DaemonSet{},
+		&appsv1.StatefulSet{}, &batchv1.Job{}, &batchv1.CronJob{}, &autoscalingv1.HorizontalPodAutoscaler{},
+	}
+	for _, object := range kinds {
+		if strings.EqualFold(kind, reflect.TypeOf(object).Elem().Name()) {
+			if err := json.Unmarshal(value, object); err != nil {
+				return fmt.Errorf("not a valid %s: %w", kind, err)
+			}
+			in.Add(object)
+			return nil
+		}
+	}
 	switch strings.ToLower(kind) {
-	case "pod":
-		object = &corev1.Pod{}
-	case "deployment":
-		object = &appsv1.Deployment{}
-	case "replicaset":
-		object = &appsv1.ReplicaSet{}
-	case "replicationcontroller":
-		object = &corev1.ReplicationController{}
-	case "daemonset":
-		object = &appsv1.DaemonSet{}
-	case "statefulset":
-		object = &appsv1.StatefulSet{}
-	case "job":
-		object = &batchv1.Job{}
-	case "cronjob":
-		object = &batchv1.CronJob{}
-	case "node":
-		object = &corev1.Node{}
-	case "configmap":
-		object = &corev1.ConfigMap{}
-	case "serviceaccount":
-		object = &corev1.ServiceAccount{}
-	case "horizontalpodautoscaler":
-		object = &autoscalingv1.HorizontalPodAutoscaler{}
-	case "persistentvolume":
-		object = &corev1.PersistentVolume{}
 	case "secret":
 		return in.readSecret(value)
-	case "persistentvolumeclaim", "namespace":
-		return nil // The scenario makes its own.
+	case "persistentvolumeclaim", "namespace": // The scenario makes its own.
 	default:
 		in.otherKinds++
-		return nil
 	}
-	if err := json.Unmarshal(value, object); err != nil {
-		return fmt.Errorf("not a valid %s: %w", kind, err)
-	}
-	in.Add(object)
 	return nil
 }
 

@@ -19,28 +19,16 @@ const dataKey = "data"
 
 // Secrets yields the secrets that pods refer to, pull secrets last.
 func (b *Builder) Secrets() iter.Seq[*corev1.Secret] {
-	return func(yield func(*corev1.Secret) bool) {
-		for r := range b.referents(scenarios.Secrets) {
-			if !yield(&corev1.Secret{
-				TypeMeta:   coreKind("Secret"),
-				ObjectMeta: r.meta(),
-				Immutable:  r.immutable(),
-				Data:       map[string][]byte{dataKey: []byte(r.payload())},
-			}) {
-				return
-			}
+	return build(b.referents(scenarios.Secrets, scenarios.PullSecrets), func(r referent) *corev1.Secret {
+		secret := &corev1.Secret{TypeMeta: coreKind("Secret"), ObjectMeta: r.meta(), Immutable: r.immutable()}
+		if r.group.kind == scenarios.PullSecrets {
+			secret.Type = corev1.SecretTypeDockerConfigJson
+			secret.Data = map[string][]byte{corev1.DockerConfigJsonKey: b.dockerConfig()}
+		} else {
+			secret.Data = map[string][]byte{dataKey: []byte(r.payload())}
 		}
-		for r := range b.referents(scenarios.PullSecrets) {
-			if !yield(&corev1.Secret{
-				TypeMeta:   coreKind("Secret"),
-				ObjectMeta: r.meta(),
-				Type:       corev1.SecretTypeDockerConfigJson,
-				Data:       map[string][]byte{corev1.DockerConfigJsonKey: b.dockerConfig()},
-			}) {
-				return
-			}
-		}
-	}
+		return secret
+	})
 }
 
 func (b *Builder) dockerConfig() []byte {

@@ -40,14 +40,17 @@ func (u Unit) template() (corev1.PodTemplateSpec, error) {
 	if u.batch.Kind == scenarios.KindJob || u.batch.Kind == scenarios.KindCronJob {
 		spec.RestartPolicy = corev1.RestartPolicyNever
 		// Crashes are counted in the pod, so each new pod would only crash again.
-		if crashes(u.batch.Programs) {
-			spec.RestartPolicy = corev1.RestartPolicyOnFailure
+		for _, p := range u.batch.Programs {
+			if p.Crashes > 0 {
+				spec.RestartPolicy = corev1.RestartPolicyOnFailure
+			}
 		}
 	}
 	u.addReferences(&spec)
 	u.spread(&spec)
 
-	t, err := u.batch.PatchTemplate(corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: u.labels()}, Spec: spec})
+	meta := metav1.ObjectMeta{Labels: u.labels()}
+	t, err := u.batch.PatchTemplate(corev1.PodTemplateSpec{ObjectMeta: meta, Spec: spec})
 	if err != nil {
 		return t, fmt.Errorf("batch %s: podTemplate: %w", u.batch.Name, err)
 	}
@@ -184,11 +187,11 @@ func (g group) addProjected(spec *corev1.PodSpec, pod int) {
 func (g group) addEnv(spec *corev1.PodSpec, pod int) {
 	main := &spec.Containers[0]
 	for j := range g.Count {
-		var source corev1.EnvVarSource
+		source, object := corev1.EnvVarSource{}, g.reference(pod, j)
 		if g.kind == scenarios.Secrets {
-			source.SecretKeyRef = &corev1.SecretKeySelector{LocalObjectReference: g.reference(pod, j), Key: dataKey}
+			source.SecretKeyRef = &corev1.SecretKeySelector{LocalObjectReference: object, Key: dataKey}
 		} else {
-			source.ConfigMapKeyRef = &corev1.ConfigMapKeySelector{LocalObjectReference: g.reference(pod, j), Key: dataKey}
+			source.ConfigMapKeyRef = &corev1.ConfigMapKeySelector{LocalObjectReference: object, Key: dataKey}
 		}
 		name := strings.ToUpper(strings.ReplaceAll(g.slot(j), "-", "_"))
 		main.Env = append(main.Env, corev1.EnvVar{Name: name, ValueFrom: &source})
@@ -196,8 +199,8 @@ func (g group) addEnv(spec *corev1.PodSpec, pod int) {
 }
 
 func mount(spec *corev1.PodSpec, volume, at, subPath string) {
-	main := &spec.Containers[0]
-	main.VolumeMounts = append(main.VolumeMounts, corev1.VolumeMount{Name: volume, MountPath: path.Join(mountRoot, at), SubPath: subPath})
+	m := corev1.VolumeMount{Name: volume, MountPath: path.Join(mountRoot, at), SubPath: subPath}
+	spec.Containers[0].VolumeMounts = append(spec.Containers[0].VolumeMounts, m)
 }
 
 // spread shares the batch evenly among the nodes, as a node's load decides how

@@ -58,10 +58,6 @@ func addPrograms(spec *corev1.PodSpec, programs map[string]scenarios.Program) {
 	}
 }
 
-func crashes(programs map[string]scenarios.Program) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(programs)), func(p scenarios.Program) bool { return p.Crashes > 0 })
-}
-
 // shell returns the command that runs a script. A script holds no text of the scenario's
 // but a validated name, and no $(...), which the kubelet would replace with a variable.
 func shell(lines ...string) []string { return []string{"/bin/sh", "-c", strings.Join(lines, "\n")} }

@@ -22,22 +22,16 @@ type group struct {
 }
 
 func groupsOf(batch *scenarios.Batch, kind scenarios.ObjectKind) []group {
-	var objects scenarios.Objects
-	var noun string
-	switch kind {
-	case scenarios.Secrets:
-		noun, objects = "secret", batch.Secrets
-	case scenarios.ConfigMaps:
-		noun, objects = "configmap", batch.ConfigMaps
-	case scenarios.PullSecrets:
-		noun, objects.References = "pull", batch.PullSecrets
-	case scenarios.Claims:
-		noun, objects.References = "claim", batch.PVCs
-	}
+	all := map[scenarios.ObjectKind]group{
+		scenarios.Secrets:     {noun: "secret", Objects: batch.Secrets},
+		scenarios.ConfigMaps:  {noun: "configmap", Objects: batch.ConfigMaps},
+		scenarios.PullSecrets: {noun: "pull", Objects: scenarios.Objects{References: batch.PullSecrets}},
+		scenarios.Claims:      {noun: "claim", Objects: scenarios.Objects{References: batch.PVCs}},
+	}[kind]
 	var groups []group
 	first := 0
-	for _, o := range objects.Groups() {
-		groups = append(groups, group{o, batch, kind, noun, first})
+	for _, o := range all.Groups() {
+		groups = append(groups, group{o, batch, kind, all.noun, first})
 		first += o.Count
 	}
 	return groups
@@ -79,42 +73,33 @@ type referent struct {
 	group           group
 }
 
-// referents yields each object of a kind once.
-func (b *Builder) referents(kind scenarios.ObjectKind) iter.Seq[referent] {
-	return func(yield func(referent) bool) {
-		pooled := map[[2]string]bool{}
+// referents yields each object of some kinds once.
+func (b *Builder) referents(kinds ...scenarios.ObjectKind) iter.Seq[referent] {
+	var groups []group
+	for _, kind := range kinds {
 		for i := range b.scenario.Batches {
-			for _, g := range groupsOf(&b.scenario.Batches[i], kind) {
-				for r := range b.referentsOf(g) {
-					if key := [2]string{r.namespace, r.name}; r.shared && g.Pool != "" {
-						if pooled[key] {
-							continue
-						}
-						pooled[key] = true
-					}
-					if !yield(r) {
-						return
-					}
-				}
-			}
+			groups = append(groups, groupsOf(&b.scenario.Batches[i], kind)...)
 		}
 	}
-}
-
-func (b *Builder) referentsOf(g group) iter.Seq[referent] {
 	return func(yield func(referent) bool) {
-		_, shared := g.Split()
-		namespaces := g.batch.UsedNamespaces()
-		for pod := range g.batch.Pods {
-			namespace := b.Namespace(pod % namespaces)
-			// The first pod in each namespace brings the shared objects.
-			from := shared
-			if pod < namespaces {
-				from = 0
-			}
-			for j := from; j < g.Count; j++ {
-				if !yield(referent{namespace, g.object(pod, j), g.isShared(j), g}) {
-					return
+		pooled := map[[2]string]bool{}
+		for _, g := range groups {
+			_, shared := g.Split()
+			namespaces := g.batch.UsedNamespaces()
+			for pod := range g.batch.Pods {
+				// The first pod in each namespace brings the shared objects.
+				namespace, from := b.Namespace(pod%namespaces), shared
+				if pod < namespaces {
+					from = 0
+				}
+				for j := from; j < g.Count; j++ {
+					key := [2]string{namespace, g.object(pod, j)}
+					if !pooled[key] && !yield(referent{namespace, key[1], g.isShared(j), g}) {
+						return
+					}
+					if g.isShared(j) && g.Pool != "" {
+						pooled[key] = true
+					}
 				}
 			}
 		}
