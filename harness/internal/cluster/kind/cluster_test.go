@@ -256,12 +256,12 @@ func TestCleanRemovesOnlyLeftovers(t *testing.T) {
 	ctx, image := t.Context(), provider(t).options.Image
 	killed := must(newRecord(docker))(t)
 	const stranger = "podstall-abcdefghij-control-plane"
-	for _, name := range []string{killed.name + "-worker", stranger} {
+	for _, name := range []string{killed.Name + "-worker", stranger} {
 		must(docker.run(ctx, "create", "--name", name, image))(t)
 	}
-	must(0, killed.lock.Unlock())(t)
+	must(0, killed.Lock.Unlock())(t)
 
-	if removed := must(Sweep(ctx, cluster.Everything))(t); !slices.Equal(removed, []string{"kind cluster " + killed.name}) {
+	if removed := must(Sweep(ctx, cluster.Everything))(t); !slices.Equal(removed, []string{"kind cluster " + killed.Name}) {
 		t.Errorf("removed %v", removed)
 	}
 	must(docker.run(ctx, "rm", stranger))(t)
