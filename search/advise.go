@@ -8,13 +8,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/podstall/podstall/reports/diagnose/finding"
-
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/diagnose/finding"
 	"github.com/podstall/podstall/scenarios"
 )
 

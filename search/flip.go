@@ -197,12 +197,7 @@ func (f bisector) pick(indexes []int, tallies []tally) []*candidate {
 		if _, confidence := belief.likeliest(); confidence >= f.confidence {
 			break
 		}
-		i, affected := belief.mostInformative(func(i int) float64 {
-			if tallies[i].valid() == 0 {
-				return 1 + f.untriedCost
-			}
-			return 1
-		})
+		i, affected := belief.mostInformative(tallies, f.untriedCost)
 		picks = append(picks, f.line[indexes[i]])
 		if affected > 0.5 {
 			tallies[i].hits++
@@ -222,32 +217,17 @@ type belief struct {
 }
 
 func (n noise) weigh(tallies []tally) belief {
-	b := belief{n, make([][]float64, len(tallies)+1)}
 	// Likelihoods are logarithms, relative to no candidate being affected.
-	var hits, clean, highest float64
-	for k := len(tallies); k >= 0; k-- {
-		if k < len(tallies) {
-			hits, clean = hits+float64(tallies[k].hits), clean+float64(tallies[k].clean)
-		}
-		b.p[k] = make([]float64, len(n.rates))
+	logs := make([]float64, (len(tallies)+1)*len(n.rates))
+	var hits, clean float64
+	for k, t := range slices.Backward(tallies) {
+		hits, clean = hits+float64(t.hits), clean+float64(t.clean)
 		for r, rate := range n.rates {
-			b.p[k][r] = hits*math.Log(rate/n.falseAlarm) + clean*math.Log((1-rate)/(1-n.falseAlarm))
-			highest = max(highest, b.p[k][r])
+			logs[k*len(n.rates)+r] = hits*math.Log(rate/n.falseAlarm) + clean*math.Log((1-rate)/(1-n.falseAlarm))
 		}
 	}
-	var total float64
-	for _, row := range b.p {
-		for r := range row {
-			row[r] = math.Exp(row[r] - highest)
-			total += row[r]
-		}
-	}
-	for _, row := range b.p {
-		for r := range row {
-			row[r] /= total
-		}
-	}
-	return b
+	p, _ := summary.SoftMax(logs) // It fails only on no input.
+	return belief{n, slices.Collect(slices.Chunk(p, len(n.rates)))}
 }
 
 // likeliest returns the likeliest first affected candidate, and its probability.
@@ -262,7 +242,7 @@ func (b belief) likeliest() (first int, probability float64) {
 
 // mostInformative returns the candidate whose next trial carries most information
 // about the flip and the rate for its cost, and the probability that it is affected.
-func (b belief) mostInformative(cost func(candidate int) float64) (candidate int, affected float64) {
+func (b belief) mostInformative(tallies []tally, untriedCost float64) (candidate int, affected float64) {
 	// below is the probability that the candidate is affected. Weighted by it, hit
 	// is the chance of a hit, and noiseEntropy is the uncertainty that knowing the flip would leave.
 	var below, hit, noiseEntropy float64
@@ -272,7 +252,10 @@ func (b belief) mostInformative(cost func(candidate int) float64) (candidate int
 			below, hit, noiseEntropy = below+p, hit+p*b.rates[r], noiseEntropy+p*entropy(b.rates[r])
 		}
 		above := 1 - below
-		information := (entropy(hit+above*b.falseAlarm) - noiseEntropy - above*entropy(b.falseAlarm)) / cost(k)
+		information := entropy(hit+above*b.falseAlarm) - noiseEntropy - above*entropy(b.falseAlarm)
+		if tallies[k].valid() == 0 {
+			information /= 1 + untriedCost
+		}
 		if information > most {
 			most, candidate, affected = information, k, below
 		}

@@ -18,11 +18,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/podstall/podstall/reports/diagnose/finding"
-
 	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/diagnose"
+	"github.com/podstall/podstall/reports/diagnose/finding"
 	"github.com/podstall/podstall/scenarios"
 )
 

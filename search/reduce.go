@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/aclements/go-moremath/vec"
 	"github.com/montanaflynn/stats"
 )
 
@@ -223,11 +224,6 @@ func (r *reduction) chances(best point, i, floor int, objections []objection) []
 	}
 	// Many counts play no part in a bug at all, so the floor is worth a try.
 	odds[0] *= 1 + float64(len(odds))/2
-	total, _ := stats.Sum(odds)
-	var below float64
-	for v := range odds {
-		below += odds[v]
-		odds[v] = below / (total + 1)
-	}
-	return odds
+	below, _ := stats.CumulativeSum(odds)
+	return vec.Map(func(sum float64) float64 { return sum / (below[len(below)-1] + 1) }, below)
 }

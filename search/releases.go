@@ -13,13 +13,8 @@ import (
 type release = *version.Version
 
 func compareReleases(a, b release) int {
-	switch {
-	case a.LessThan(b):
-		return -1
-	case b.LessThan(a):
-		return 1
-	}
-	return 0
+	order, _ := a.Compare(b.String()) // A version can read what it writes.
+	return order
 }
 
 // parseEnd reads an end of a search. Without a patch number it is the newest

@@ -2,19 +2,17 @@ package search
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/reports/diagnose/finding"
-
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
+	"github.com/podstall/podstall/reports/diagnose/finding"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -73,32 +71,24 @@ type Cost struct {
 
 // costs covers the quantities that belong to no pod, but for the one that is the aim.
 func costs(aim Measure, before, after []*results.Trial) ([]Cost, error) {
-	without, err := largestValues(before)
-	with, withErr := largestValues(after)
 	var all []Cost
 	for _, q := range quantity.All() {
-		if !q.HasBatch() && q.Name != aim.Metric.Quantity().Name && without[q.Name] != nil && with[q.Name] != nil {
-			all = append(all, Cost{q.Name, median(without[q.Name]), median(with[q.Name])})
+		if q.HasBatch() || q.Name == aim.Metric {
+			continue
 		}
-	}
-	return all, cmp.Or(err, withErr)
-}
-
-// largestValues holds, for each quantity, the largest value of each trial that measured it.
-func largestValues(trials []*results.Trial) (map[quantity.Name][]stats.Range, error) {
-	largest := map[quantity.Name][]stats.Range{}
-	for _, t := range trials {
-		all, err := measure.All(t)
-		if err != nil {
-			return nil, err
-		}
-		for name, values := range all {
-			var most stats.Range
-			for _, v := range values {
-				most = stats.Range{Low: max(most.Low, v.Low), High: max(most.High, v.High)}
+		var largest [2][]stats.Range
+		for i, trials := range [][]*results.Trial{before, after} {
+			for _, t := range trials {
+				if values, err := measure.Of(t, q.Name); err != nil {
+					return nil, err
+				} else if len(values) > 0 {
+					largest[i] = append(largest[i], stats.NewDistribution(measure.Ranges(values)).Stat(stats.Max))
+				}
 			}
-			largest[name] = append(largest[name], most)
+		}
+		if largest[0] != nil && largest[1] != nil {
+			all = append(all, Cost{q.Name, median(largest[0]), median(largest[1])})
 		}
 	}
-	return largest, nil
+	return all, nil
 }

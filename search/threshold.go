@@ -134,15 +134,9 @@ func (h *threshold) weigh() cumulative {
 			weights[i+1] = weights[i] - oddsOfBreaking(m, math.Sqrt(squares/repeats), repeats)
 		}
 	}
-	highest, total := slices.Max(weights), 0.0
-	for k := range weights {
-		total += math.Exp(weights[k] - highest)
-		weights[k] = total
-	}
-	for k := range weights {
-		weights[k] /= total
-	}
-	return weights[:len(h.line)]
+	chances, _ := stats.SoftMax(weights) // These fail only on no input.
+	below, _ := stats.CumulativeSum(chances)
+	return below[:len(h.line)]
 }
 
 // atAStep reports whether the values leap over the limit: counts that are near
@@ -204,16 +198,10 @@ func (h *threshold) likeliest(below cumulative) bracket {
 			all = append(all, bracket{i, j, below.at(j) - below.at(i)})
 		}
 	}
-	best := all[0]
-	for _, b := range all {
-		if h.settles(b) {
-			return b
-		}
-		if b.confidence > best.confidence {
-			best = b
-		}
+	if i := slices.IndexFunc(all, h.settles); i >= 0 {
+		return all[i]
 	}
-	return best
+	return slices.MaxFunc(all, func(a, b bracket) int { return cmp.Compare(a.confidence, b.confidence) })
 }
 
 // surest returns the narrowest bracket of tried counts that reaches the confidence, however wide.

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-
 	"github.com/spf13/cobra"
 
 	"github.com/podstall/podstall/reports"
@@ -10,14 +8,7 @@ import (
 	"github.com/podstall/podstall/search"
 )
 
-type adviseFlags struct {
-	searchFlags
-	format  *formatFlag
-	measure gateFlags
-}
-
 func newAdviseCommand() *cobra.Command {
-	var f adviseFlags
 	cmd := &cobra.Command{
 		Use:   "advise SCENARIO",
 		Short: "Try the remedies for a scenario's waits, and rank them",
@@ -30,26 +21,17 @@ Exit codes: 0 answered, even if nothing helps, 2 bad usage or input, 3 the budge
 ended first, 4 the harness or its cluster failed, 130 interrupted.`,
 		Example: `  sudo podstall advise captured.yaml --kubernetes 1.25.3
   sudo podstall advise my.yaml --budget 15m --format markdown > advice.md`,
-		Args: oneScenario,
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
-	f.register(cmd, "1h")
-	f.format = addFormatFlag(cmd, reports.Text, reports.Markdown, reports.JSON)
-	f.measure.registerMeasure(cmd.Flags())
+	f, format := addSearchFlags(cmd, "1h"), addFormatFlag(cmd, reports.Text, reports.Markdown, reports.JSON)
+	measure := addMeasureFlags(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return answer(cmd, f, args[0], func(lab search.Lab, cases []scenarios.Case) (*search.Advice, error) {
+			aim, err := measure.measureOver(search.DefaultAim(&cases[0].Scenario))
+			if err != nil {
+				return nil, err
+			}
+			return lab.Advise(cmd.Context(), cases, aim)
+		}, func(a *search.Advice) error { return printAnswer(cmd, format.Format, a) })
+	}
 	return cmd
-}
-
-func (f *adviseFlags) run(cmd *cobra.Command, scenario string) error {
-	var advice *search.Advice
-	err := f.search(cmd, scenario, func(lab search.Lab, cases []scenarios.Case) error {
-		aim, err := f.measure.measureOver(search.DefaultAim(&cases[0].Scenario))
-		if err == nil {
-			advice, err = lab.Advise(cmd.Context(), cases, aim)
-		}
-		return err
-	})
-	if advice == nil {
-		return err
-	}
-	return cmp.Or(printAnswer(cmd, f.format.Format, advice), err)
 }

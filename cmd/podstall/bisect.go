@@ -14,14 +14,7 @@ import (
 	"github.com/podstall/podstall/search"
 )
 
-type bisectFlags struct {
-	searchFlags
-	format   *formatFlag
-	question search.Bisection
-}
-
 func newBisectCommand() *cobra.Command {
-	var f bisectFlags
 	cmd := &cobra.Command{
 		Use:   "bisect SCENARIO --good VERSION --bad VERSION",
 		Short: "Find the release or commit in which a bug began or was fixed",
@@ -40,12 +33,9 @@ Exit codes: 0 answered, 2 bad usage or input, 3 the trials support no answer,
   sudo podstall bisect my.yaml --good 1.29 --bad 1.34 --out hunt --resume
   sudo podstall bisect my.yaml --repo ~/kubernetes --good v1.31.4 --bad v1.32.0 --kubernetes 1.32 \
     --build 'make WHAT=cmd/kubelet && cp _output/bin/kubelet "$PODSTALL_OUT"'`,
-		Args: oneScenario,
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
-	f.register(cmd, "0")
-	f.format = addFormatFlag(cmd, reports.Text, reports.JSON)
-	flags, q := cmd.Flags(), &f.question
+	f, format := addSearchFlags(cmd, "0"), addFormatFlag(cmd, reports.Text, reports.JSON)
+	flags, q := cmd.Flags(), search.Bisection{}
 	flags.StringVar(&q.Good, "good", "", "a `version` or, with --repo, a revision without the bug")
 	flags.StringVar(&q.Bad, "bad", "", "a `version` or, with --repo, a revision with the bug")
 	flags.StringVar((*string)(&q.Component), "component", "",
@@ -57,11 +47,11 @@ Exit codes: 0 answered, 2 bad usage or input, 3 the trials support no answer,
 	flags.StringVar(&q.Build, "build", "", "with --repo: the shell `command` that builds a commit into $PODSTALL_OUT")
 	flags.Lookup("trials").Hidden = false
 	flags.Lookup("trials").Usage = "`number` of rounds in each gated run"
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return bisect(cmd, f, args[0], q, format.Format) }
 	return cmd
 }
 
-func (f *bisectFlags) run(cmd *cobra.Command, scenario string) error {
-	q := f.question
+func bisect(cmd *cobra.Command, f *searchFlags, scenario string, q search.Bisection, format reports.Format) error {
 	q.Component = search.Component(strings.ToLower(string(q.Component)))
 	unset := func(c search.Component) bool { return !cmd.Flags().Changed(string(c)) }
 	q.Pinned = slices.DeleteFunc(search.Components(), unset)
@@ -75,21 +65,17 @@ func (f *bisectFlags) run(cmd *cobra.Command, scenario string) error {
 		// A captured scenario may pin its kubelet. Only --kubelet holds it still.
 		f.scenario.set = slices.Insert(f.scenario.set, 0, "cluster.kubelet=null")
 	}
-	var flip *search.Flip
-	err := f.search(cmd, scenario, func(lab search.Lab, cases []scenarios.Case) (err error) {
+	return answer(cmd, f, scenario, func(lab search.Lab, cases []scenarios.Case) (*search.Flip, error) {
 		if q.Cases = cases; !q.UsesGate() && cmd.Flags().Changed("trials") {
-			return errors.New("a search by symptom decides the number of trials itself; " +
+			return nil, errors.New("a search by symptom decides the number of trials itself; " +
 				"use --confidence or --max-trials")
 		}
-		flip, err = lab.Bisect(cmd.Context(), q)
+		return lab.Bisect(cmd.Context(), q)
+	}, func(flip *search.Flip) error {
+		if format == reports.JSON {
+			return render.JSON(cmd.OutOrStdout(), flip)
+		}
+		_, err := fmt.Fprint(cmd.OutOrStdout(), flip)
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	if f.format.Format == reports.JSON {
-		return render.JSON(cmd.OutOrStdout(), flip)
-	}
-	_, err = fmt.Fprint(cmd.OutOrStdout(), flip)
-	return err
 }

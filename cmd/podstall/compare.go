@@ -35,20 +35,27 @@ The exit code is 0 for pass, 1 for fail and 3 for inconclusive.`,
   podstall compare results/run --metric kubeletMemory --max-ratio 1.1 --min-delta 20Mi`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	var limits gateFlags
-	limits.register(cmd.Flags())
+	limits := addGateFlags(cmd.Flags())
 	baseline := cmd.Flags().String("baseline", "", "`name` of the variant that the others are compared with (default: the first)")
 	format := addFormatFlag(cmd, reports.Formats()...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		sources, err := loadSources(cmd, args, *baseline)
+		sources, err := loadSources(cmd, args)
+		switch {
+		case err != nil || *baseline == "":
+		case len(sources) == 2: // The baseline is then a variant of the first.
+			err = sources[0].KeepOnly(*baseline)
+		default:
+			err = sources[0].UseBaseline(*baseline)
+		}
 		if err != nil {
 			return err
 		}
-		result, err := decide(sources, &limits)
+		result, err := decide(sources, limits)
 		if err != nil {
 			return err
 		}
-		if err := reports.WriteComparison(cmd.OutOrStdout(), result, format.Format, reports.Options{Color: wantsColor(cmd)}); err != nil {
+		options := reports.Options{Color: wantsColor(cmd)}
+		if err := reports.WriteComparison(cmd.OutOrStdout(), result, format.Format, options); err != nil {
 			return err
 		}
 		// These formats have no place for a warning.
@@ -65,76 +72,50 @@ The exit code is 0 for pass, 1 for fail and 3 for inconclusive.`,
 	return cmd
 }
 
-// A timingInput is a run or, if run is nil, a CSV file.
-type timingInput struct {
-	path string
-	run  *results.Run
-}
-
-// loadInputs returns one input or two, as shards of one run count as one.
-func loadInputs(args []string) ([]timingInput, error) {
-	if len(args) > 2 {
-		run, err := loadRun(args...)
-		if err != nil {
-			return nil, fmt.Errorf("more than two arguments must be the shards of one run: %w", err)
-		}
-		return []timingInput{{args[0], run}}, nil
-	}
-	inputs := make([]timingInput, len(args))
-	for i, path := range args {
-		inputs[i].path = path
-		if isFolder(path) {
-			var err error
-			if inputs[i].run, err = loadRun(path); err != nil {
+// loadSources returns one source or two, as the shards of one run count as one.
+func loadSources(cmd *cobra.Command, args []string) (sources []*compare.Source, _ error) {
+	if len(args) <= 2 {
+		for _, path := range args {
+			src, err := loadSource(cmd, path)
+			if err != nil {
 				return nil, err
 			}
+			sources = append(sources, src)
 		}
-	}
-	if len(args) == 2 && !slices.ContainsFunc(inputs, func(in timingInput) bool { return in.run == nil || in.run.Shard.Count < 2 }) {
 		// Two shards are never a baseline and a candidate: each is too small a part of its run.
-		run, err := loadRun(args...)
-		if errors.Is(err, results.ErrDifferentRuns) {
-			err = fmt.Errorf("%w; run every shard with the same scenario and --seed", err)
+		if len(sources) == 1 || !sources[0].IsShard() || !sources[1].IsShard() {
+			return sources, nil
 		}
-		return []timingInput{{args[0], run}}, err
 	}
-	return inputs, nil
-}
-
-// loadSources reads the arguments. Of two, the baseline is a variant of the first.
-func loadSources(cmd *cobra.Command, args []string, baseline string) ([]*compare.Source, error) {
-	inputs, err := loadInputs(args)
-	if err != nil {
+	switch run, err := loadRun(args...); {
+	case err == nil:
+		return []*compare.Source{compare.FromRun(run)}, nil
+	case len(args) > 2:
+		return nil, fmt.Errorf("more than two arguments must be the shards of one run: %w", err)
+	case errors.Is(err, results.ErrDifferentRuns):
+		return nil, fmt.Errorf("%w; run every shard with the same scenario and --seed", err)
+	default:
 		return nil, err
 	}
-	sources := make([]*compare.Source, len(inputs))
-	for i, in := range inputs {
-		if sources[i], err = in.read(cmd); err != nil {
-			return nil, err
-		}
-	}
-	switch {
-	case baseline == "":
-		return sources, nil
-	case len(sources) == 2:
-		return sources, sources[0].KeepOnly(baseline)
-	}
-	return sources, sources[0].UseBaseline(baseline)
 }
 
-func (in timingInput) read(cmd *cobra.Command) (*compare.Source, error) {
-	switch {
-	case in.run != nil:
-		return compare.FromRun(in.run), nil
-	case in.path == "-":
+func loadSource(cmd *cobra.Command, path string) (*compare.Source, error) {
+	if path == "-" {
 		return compare.ReadCSV(cmd.InOrStdin(), "standard input")
 	}
-	file, err := os.Open(in.path)
+	if isFolder(path) {
+		run, err := loadRun(path)
+		if err != nil {
+			return nil, err
+		}
+		return compare.FromRun(run), nil
+	}
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("%w; name a run folder or a CSV file", err)
 	}
 	defer func() { _ = file.Close() }() // It was only read.
-	return compare.ReadCSV(file, in.path)
+	return compare.ReadCSV(file, path)
 }
 
 // decide judges what the flags ask for, or else what the scenario does. Of two

@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/internal/stats"
-
 	"github.com/spf13/pflag"
 
 	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/scenarios"
@@ -24,23 +23,24 @@ type gateFlags struct {
 	minDelta, max       string
 }
 
-// registerMeasure adds the flags that say what is measured.
-func (f *gateFlags) registerMeasure(flags *pflag.FlagSet) {
-	f.flags = flags
-	usual := compare.DefaultGate()
+// addMeasureFlags adds the flags that say what is measured.
+func addMeasureFlags(flags *pflag.FlagSet) *gateFlags {
+	f, usual := &gateFlags{flags: flags}, compare.DefaultGate()
 	flags.StringVar(&f.metric, "metric", string(usual.Metric), "`quantity` to judge: "+words.Or(quantity.Names()))
 	flags.StringVar(&f.batch, "batch", "", "judge only the pods of the batch of this `name`")
 	flags.StringVar(&f.stat, "stat", "",
 		"`statistic` of each trial's values: p50, p95, p99 or max (default p95; a gate also covers the slowest pod)")
+	return f
 }
 
-func (f *gateFlags) register(flags *pflag.FlagSet) {
-	f.registerMeasure(flags)
+func addGateFlags(flags *pflag.FlagSet) *gateFlags {
+	f := addMeasureFlags(flags)
 	flags.StringVar(&f.maxRatio, "max-ratio", fmt.Sprint(compare.DefaultGate().MaxRatio),
 		"largest allowed `ratio` of candidate to baseline, or none")
 	flags.StringVar(&f.minDelta, "min-delta", "", "ignore growth up to this `amount`, such as 500ms, 20Mi or 5")
 	flags.StringVar(&f.max, "max", "",
 		"absolute limit for every pod, or with --stat for that statistic, as an `amount`; a time of 0 is none")
+	return f
 }
 
 // given reports whether any flag asks for a gate.

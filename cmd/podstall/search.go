@@ -24,7 +24,10 @@ type searchFlags struct {
 	out string
 }
 
-func (f *searchFlags) register(cmd *cobra.Command, budget string) {
+// addSearchFlags makes cmd a search, with a default budget.
+func addSearchFlags(cmd *cobra.Command, budget string) *searchFlags {
+	f := &searchFlags{}
+	cmd.Args = oneScenario
 	f.scenario.register(cmd)
 	f.harness.register(cmd)
 	flags := cmd.Flags()
@@ -33,13 +36,15 @@ func (f *searchFlags) register(cmd *cobra.Command, budget string) {
 		"`probability` that the answer must reach")
 	flags.StringVar(&f.budget, "budget", budget, "`duration` of the search; 0 is no limit")
 	flags.Lookup("trials").Hidden = true
+	return f
 }
 
-// A question runs one search on a scenario's variants.
-type question func(search.Lab, []scenarios.Case) error
+// A question runs one search on a scenario's variants. It may give part of an answer beside its error.
+type question[T any] func(search.Lab, []scenarios.Case) (*T, error)
 
-// search asks a question about a scenario, shows the progress, and gives an error its exit code.
-func (f *searchFlags) search(cmd *cobra.Command, scenario string, ask question) (err error) {
+// answer asks a question about a scenario, shows the progress and the answer, and gives an error its exit code.
+func answer[T any](cmd *cobra.Command, f *searchFlags, scenario string, ask question[T], show func(*T) error) error {
+	var err error
 	if f.limits.Budget, err = quantity.ParseDuration(f.budget); err != nil || f.limits.Budget < 0 {
 		return fmt.Errorf("--budget %q is not a length of time; write it as 30m or 2h", f.budget)
 	}
@@ -65,10 +70,16 @@ func (f *searchFlags) search(cmd *cobra.Command, scenario string, ask question) 
 	if err != nil {
 		return err
 	}
-	f.out, err = options.Out, ask(lab, plan.Cases)
+	f.out = options.Out
+	found, err := ask(lab, plan.Cases)
 	display.Close()
 	if entries, _ := os.ReadDir(f.out); len(entries) > 0 {
 		cmd.PrintErrf("\nTrials: %s, one run folder a candidate\n", f.out)
+	}
+	if found != nil {
+		if err := show(found); err != nil {
+			return err
+		}
 	}
 	switch {
 	case err != nil && cmd.Context().Err() != nil:

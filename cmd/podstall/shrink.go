@@ -8,7 +8,6 @@ import (
 )
 
 func newShrinkCommand() *cobra.Command {
-	var f searchFlags
 	cmd := &cobra.Command{
 		Use:   "shrink SCENARIO",
 		Short: "Cut a scenario down to the least that shows the same bug",
@@ -22,29 +21,24 @@ Exit codes: 0 confirmed, 2 bad usage or input, 3 the symptom did not show,
 		Example: `  sudo podstall shrink secret-stall --kubernetes 1.21.2 --parallel 3 > small.yaml
   sudo podstall shrink captured.yaml --budget 20m --out hunt > small.yaml
   sudo podstall shrink captured.yaml --budget 2h --out hunt --resume > smaller.yaml`,
-		Args: oneScenario,
-		RunE: func(cmd *cobra.Command, args []string) error { return shrink(cmd, &f, args[0]) },
 	}
-	f.register(cmd, "1h")
+	f := addSearchFlags(cmd, "1h")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return answer(cmd, f, args[0], func(lab search.Lab, cases []scenarios.Case) (*search.Shrunk, error) {
+			return lab.Shrink(cmd.Context(), cases)
+		}, func(shrunk *search.Shrunk) error { return printShrunk(cmd, shrunk, f.out) })
+	}
 	return cmd
 }
 
-func shrink(cmd *cobra.Command, f *searchFlags, scenario string) error {
-	var shrunk *search.Shrunk
-	err := f.search(cmd, scenario, func(lab search.Lab, cases []scenarios.Case) (err error) {
-		shrunk, err = lab.Shrink(cmd.Context(), cases)
-		return err
-	})
-	if err != nil {
-		return err
-	}
+func printShrunk(cmd *cobra.Command, shrunk *search.Shrunk, out string) error {
 	text, err := shrunk.Scenario.YAML()
 	if err != nil {
 		return err
 	}
 	cmd.PrintErr(shrunk)
 	if !shrunk.Minimal {
-		cmd.PrintErrf("To go on, repeat the command with --resume --out %s\n", f.out)
+		cmd.PrintErrf("To go on, repeat the command with --resume --out %s\n", out)
 	}
 	_, err = cmd.OutOrStdout().Write(text)
 	return err

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/montanaflynn/stats"
+	"github.com/aclements/go-moremath/vec"
 
 	"github.com/podstall/podstall/internal/quantity"
 )
@@ -128,13 +128,7 @@ func (d Distribution) Finished() []float64 {
 func (d Distribution) Unfinished() int { return d.Len() - len(d.Finished()) }
 
 // SeenTotal adds up the lower ends: all that is known to have happened.
-func (d Distribution) SeenTotal() float64 {
-	if d.Len() == 0 {
-		return 0
-	}
-	total, _ := stats.Sum(d.lows)
-	return total
-}
+func (d Distribution) SeenTotal() float64 { return vec.Sum(d.lows) }
 
 // A Stat names a nearest-rank percentile.
 type Stat string

@@ -2,7 +2,6 @@ package compare
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
@@ -39,45 +38,42 @@ func (src *Source) Expect() *Check {
 
 func expectOf(expect scenarios.Expectation, variants ...*variant) Check {
 	var hits, misses []string
-	told, untold := 0, 0
+	told, untold, unperformed := 0, 0, 0
 	for _, v := range variants {
 		rate := stats.NewRate(
 			v.count(func(r *record) bool { return r.reproduced != nil && *r.reproduced }),
 			v.count(func(r *record) bool { return r.reproduced != nil }))
 		told, untold = told+rate.Trials, untold+max(v.planned, len(v.records))-rate.Trials
+		unperformed += v.count(func(r *record) bool { return r.unperformed })
 		if tally := fmt.Sprintf("%s in %s", v.Name, rate); rate.Hits > 0 {
 			hits = append(hits, tally)
 		} else {
 			misses = append(misses, tally)
 		}
 	}
-	verdict := func(met bool) (Verdict, string) {
-		if met {
-			return Pass, "as expected"
+	verdict := func(seen scenarios.Expectation, what string, tallies []string) Check {
+		v, how := Fail, "against expectation"
+		if expect == seen {
+			v, how = Pass, "as expected"
 		}
-		return Fail, "against expectation"
+		reason := fmt.Sprintf("The symptom %s, %s: on %s.", what, how, strings.Join(tallies, ", and on "))
+		return Check{Verdict: v, Reason: reason}
 	}
 	switch {
 	case len(hits) > 0:
-		v, how := verdict(expect == scenarios.ExpectReproduced)
-		return Check{Verdict: v, Reason: fmt.Sprintf("The symptom showed, %s: on %s.", how, strings.Join(hits, ", and on "))}
+		return verdict(scenarios.ExpectReproduced, "showed", hits)
 	case untold > 0:
 		reason := fmt.Sprintf("The symptom did not show, but %s could not tell or did not run.", words.Count(untold, "trial"))
 		if told == 0 {
 			reason = "No trial could tell whether the symptom showed."
 		}
 		remedy := "Give all shards, finish the run with --resume, or fix what broke the trials and run again."
-		if slices.ContainsFunc(variants, (*variant).hasUnperformed) {
+		if unperformed > 0 {
 			remedy = "A fault or a step did not take place as written. The run's notes say which; correct it, and run again."
 		}
 		return Check{Inconclusive, reason, remedy}
 	}
-	v, how := verdict(expect == scenarios.ExpectAbsent)
-	return Check{Verdict: v, Reason: fmt.Sprintf("The symptom did not show, %s: on %s.", how, strings.Join(misses, ", and on "))}
-}
-
-func (v *variant) hasUnperformed() bool {
-	return v.count(func(r *record) bool { return r.unperformed }) > 0
+	return verdict(scenarios.ExpectAbsent, "did not show", misses)
 }
 
 // RateOf counts the valid trials that could tell whether the symptom showed.

@@ -33,7 +33,7 @@ func TestExpect(t *testing.T) {
 			name := string(rune('a' + i))
 			run.Variants = append(run.Variants, results.Variant{Name: name, Scenario: scenarios.Scenario{Expect: expect}})
 			for round, mark := range strings.TrimSpace(c.trials[i]) {
-				trial := results.Trial{Variant: name, Round: round + 1, Valid: mark != 'x'}
+				trial := results.Trial{Variant: name, Round: round + 1, Valid: mark != 'x', Pods: make([]results.Pod, 1)}
 				if mark == 'y' || mark == 'n' {
 					trial.Reproduced = new(mark == 'y')
 				}

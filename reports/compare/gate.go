@@ -6,9 +6,9 @@
 package compare
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/words"
@@ -19,23 +19,21 @@ import (
 // verdict. It applies the gates, if there are any, and with one source also the
 // scenario's expect. A failure of either is a failure.
 func Decide(gates []scenarios.Gate, sources ...*Source) (*Result, error) {
-	r := &Result{Check: Check{Verdict: Pass}}
+	r := &Result{}
 	if len(sources) == 1 {
 		r.Expect = sources[0].Expect()
 	}
+	var checks []Check
 	if len(gates) > 0 || r.Expect == nil {
 		judged, err := Judge(gates, sources...)
 		if err != nil {
 			return nil, err
 		}
 		judged.Expect, r = r.Expect, judged
-		r.gateCheck = new(r.Check)
+		r.gateCheck, checks = new(r.Check), []Check{r.Check}
 	}
-	var checks []Check
-	for _, c := range []*Check{r.gateCheck, r.Expect} {
-		if c != nil {
-			checks = append(checks, *c)
-		}
+	if r.Expect != nil {
+		checks = append(checks, *r.Expect)
 	}
 	for _, src := range sources {
 		checks = append(checks, src.breakages()...)
@@ -64,24 +62,17 @@ func Judge(gates []scenarios.Gate, sources ...*Source) (*Result, error) {
 	if len(gates) == 0 || len(sources) == 0 || len(sources) > 2 {
 		return nil, errors.New("judging takes at least one gate, and one source or two")
 	}
-	gates = slices.Clone(gates)
-	for i := range gates {
-		gates[i] = gates[i].WithDefaults()
-		if err := prepare(gates[i], sources); err != nil {
-			return nil, err
-		}
-	}
-	l, err := lineUp(sources)
+	gates = withDefaults(gates)
+	l, err := lineUp(gates, sources)
 	if err != nil {
 		return nil, err
 	}
-	alpha := l.errorRate / float64(len(gates)*len(l.pairs))
-	if err := l.findHarm(gates, sources, alpha); err != nil {
+	if err := l.findHarm(gates); err != nil {
 		return nil, err
 	}
 	var each []*Result
 	for _, g := range gates {
-		result, err := l.judge(g, sources, alpha)
+		result, err := l.judge(g)
 		if err != nil {
 			return nil, err
 		}
@@ -93,36 +84,28 @@ func Judge(gates []scenarios.Gate, sources ...*Source) (*Result, error) {
 // Describe compares the variants of a run that has no gate. Its figures are those
 // of Judge, and its verdicts mean nothing.
 func Describe(g scenarios.Gate, src *Source) (*Result, error) {
-	sources := []*Source{src}
-	if err := prepare(g, sources); err != nil {
-		return nil, err
-	}
-	l, err := lineUp(sources)
+	l, err := lineUp([]scenarios.Gate{g}, []*Source{src})
 	if err != nil {
 		return nil, err
 	}
-	return l.judge(g, sources, l.errorRate/float64(len(l.pairs)))
+	return l.judge(g)
 }
 
-// prepare checks that a gate fits the sources, and loads the values that it needs.
-func prepare(g scenarios.Gate, sources []*Source) error {
+// prepare checks that a gate fits the source, and loads the values that it needs.
+func (src *Source) prepare(g scenarios.Gate) error {
+	q := g.Metric.Quantity()
 	if err := g.Validate(); err != nil {
 		return err
 	}
-	q := g.Metric.Quantity()
-	for _, src := range sources {
-		if err := src.load(q, true); err != nil {
-			return err
-		}
-		if err := src.checkBatch(q, g.Batch); err != nil {
-			return err
-		}
-	}
-	return nil
+	return cmp.Or(src.load(q, true), src.checkBatch(q, g.Batch))
 }
 
-// judge applies one gate to every pair, each of which may spend alpha.
-func (l lineup) judge(g scenarios.Gate, sources []*Source, alpha float64) (*Result, error) {
+func withDefaults(gates []scenarios.Gate) []scenarios.Gate {
+	return (&scenarios.Scenario{Gates: gates}).AllGates()
+}
+
+// judge applies one gate to every pair.
+func (l lineup) judge(g scenarios.Gate) (*Result, error) {
 	if _, limited := g.Limit(); l.pairs[0].baseline == nil && !limited {
 		return nil, fmt.Errorf("%w; add a second variant (in CSV, a variant column) or a second run, "+
 			"or set an absolute limit (--max, or gate.max)", ErrNothingToCompare)
@@ -130,14 +113,14 @@ func (l lineup) judge(g scenarios.Gate, sources []*Source, alpha float64) (*Resu
 	r := &Result{Gate: g, EveryPod: g.Stat == ""}
 	r.Gate.Stat = g.Statistic()
 	r.warn(l.warnings...)
-	for _, src := range sources {
+	for _, src := range l.sources {
 		if src.sheet != nil {
 			r.warn(src.sheet.warnings(g.Metric.Quantity())...)
 		}
 	}
 	var checks []Check
 	for _, p := range l.pairs {
-		m := p.match(g, g.Metric.Quantity(), alpha)
+		m := p.match(g, g.Metric.Quantity())
 		if err := m.checkProfiling(); err != nil {
 			return nil, err
 		}
@@ -156,15 +139,12 @@ func combine(each []*Result) *Result {
 	if len(each) == 1 {
 		return each[0]
 	}
-	var checks []Check
+	all := *gravest(each)
+	all.Gates, all.Warnings = each, nil
 	var titles []string
 	for _, r := range each {
-		checks, titles = append(checks, r.Check), append(titles, r.Title())
-	}
-	all := *each[slices.Index(checks, gravest(checks))]
-	all.Gates, all.Warnings = each, nil
-	for _, r := range each {
 		all.warn(r.Warnings...)
+		titles = append(titles, r.Title())
 	}
 	if all.Verdict == Pass {
 		all.Reason = fmt.Sprintf("All %d gates pass: %s.", len(each), words.And(titles))

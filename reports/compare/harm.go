@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/podstall/podstall/internal/stats"
-
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -38,22 +37,22 @@ func watched(gates []scenarios.Gate) []quantity.Quantity {
 }
 
 // findHarm gives each pair the objections that hold whatever a gate measures.
-func (l lineup) findHarm(gates []scenarios.Gate, sources []*Source, alpha float64) error {
+func (l lineup) findHarm(gates []scenarios.Gate) error {
 	// A scenario's gate still sets the limits for its pods when flags choose another.
-	limits := slices.Clone(gates)
-	for _, g := range sources[len(sources)-1].gates {
-		limits = append(limits, g.WithDefaults())
-	}
+	limits := slices.Concat(gates, withDefaults(l.sources[len(l.sources)-1].gates))
 	for _, q := range watched(gates) {
-		for _, src := range sources {
+		for _, src := range l.sources {
 			if err := src.load(q, false); err != nil {
 				return err
 			}
 		}
 		for i := range l.pairs {
 			p := &l.pairs[i]
+			if q == unreadyAtEnd {
+				p.objections = append(p.objections, p.match(DefaultGate(), q).checkAnyReady()...)
+			}
 			for _, grp := range groupBatches(q, p.candidate.batches(q), limits) {
-				p.objections = append(p.objections, p.harmIn(grp, gates, alpha)...)
+				p.objections = append(p.objections, p.harmIn(grp, gates)...)
 			}
 		}
 	}
@@ -64,9 +63,9 @@ func (l lineup) findHarm(gates []scenarios.Gate, sources []*Source, alpha float6
 type group struct {
 	quantity quantity.Quantity
 	batches  []string
-	// limits is the gate that covers the group, turned to its quantity, or the default gate.
-	limits scenarios.Gate
-	gated  bool
+	// gate covers the group, and is zero if none does. limits is that gate turned to the
+	// group's quantity, or the default gate.
+	gate, limits scenarios.Gate
 }
 
 // groupBatches gives each batch the gate that fits it best.
@@ -80,14 +79,15 @@ func groupBatches(q quantity.Quantity, batches []string, gates []scenarios.Gate)
 		i := slices.IndexFunc(gates, func(g scenarios.Gate) bool { return g.Batch == "" || g.Batch == batch })
 		byGate[1+i] = append(byGate[1+i], batch)
 	}
-	for i, g := range append([]scenarios.Gate{scenarios.Gate{}.WithDefaults()}, gates...) {
+	for i, gate := range append([]scenarios.Gate{{}}, gates...) {
 		if len(byGate[i]) == 0 {
 			continue
 		}
+		g := gate.WithDefaults()
 		if g.Metric = q.Name; len(byGate[i]) == 1 && len(batches) > 1 {
 			g.Batch = byGate[i][0]
 		}
-		groups = append(groups, group{q, byGate[i], g, i > 0})
+		groups = append(groups, group{q, byGate[i], gate, g})
 	}
 	return groups
 }
@@ -106,17 +106,21 @@ func covers(g scenarios.Gate, q quantity.Quantity) bool {
 }
 
 // harmIn looks for each way in which a group of pods can fare worse.
-func (p pair) harmIn(grp group, judged []scenarios.Gate, alpha float64) (found []objection) {
+func (p pair) harmIn(grp group, judged []scenarios.Gate) (found []objection) {
 	q, g := grp.quantity, grp.limits
-	whole := p.match(g, q, alpha, grp.batches...)
+	whole := p.match(g, q, grp.batches...)
+	// An absolute limit stands in for the ratio only while it is judged or kept. Flags may choose another gate.
+	if limit, _ := g.Limit(); !g.HasRatio() && !slices.Contains(judged, grp.gate) {
+		if stats.NewDistribution(whole.candidate.stats(cmp.Or(g.Stat, stats.Max))).Stat(stats.Max).High > limit {
+			g.MaxRatio = DefaultGate().MaxRatio
+			whole.gate = g
+		}
+	}
 	var parts []match
 	if len(grp.batches) > 1 {
 		for _, g.Batch = range grp.batches {
-			parts = append(parts, p.match(g, q, alpha))
+			parts = append(parts, p.match(g, q))
 		}
-	}
-	if q == unreadyAtEnd {
-		found = whole.checkAnyReady()
 	}
 	if q.Unit == quantity.Seconds {
 		found = append(found, whole.checkInvalidTrials()...)
@@ -127,7 +131,7 @@ func (p pair) harmIn(grp group, judged []scenarios.Gate, alpha float64) (found [
 	switch {
 	case p.baseline == nil || q == unreadyAtEnd || !g.HasRatio():
 		return found
-	case q.Unit == quantity.Count && !grp.gated:
+	case q.Unit == quantity.Count && grp.gate == (scenarios.Gate{}):
 		return append(found, whole.checkEvents()...)
 	}
 

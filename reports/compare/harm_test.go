@@ -118,6 +118,8 @@ func TestHarm(t *testing.T) {
 			"fail: new has 7 pods not ready when their trial ended, and old has 0"},
 		{"pods left out of a table", table("variant,trial,ready,kubeletMemory", "old,#,2,50Mi", "old,#,2,", "new,#,2,40Mi"), memory,
 			"inconclusive: Trial 1 of new has 1 row of 2"},
+		{"a candidate that is silent about its pods", table("variant,trial,ready,kubeletMemory", "old,#,2,50Mi", "new,#,unmeasured,40Mi"),
+			memory, "inconclusive: No ready time is given for 7 trials of new"},
 		{"both dead", table("variant,trial,ready,kubeletMemory", "old,#,>6,50Mi", "new,#,>6,40Mi"), memory,
 			"inconclusive: No pod of new was ready"},
 		{"alone and dead", table("trial,ready,kubeletMemory", "#,2,40Mi", "#,>6,"),
@@ -150,6 +152,29 @@ func TestHarm(t *testing.T) {
 		if got := outcome(c.table, c.gate); !strings.Contains(got, c.want) || len(c.want) == 4 && !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
+	}
+}
+
+func TestALimitThatIsNotJudgedExcusesOnlyWhatKeepsIt(t *testing.T) {
+	for limit, want := range map[scenarios.Amount]Verdict{"10s": Fail, "30s": Pass} {
+		src := FromRun(runOf(around(2, 7), around(2, 7)))
+		src.gates = []scenarios.Gate{{Metric: quantity.Ready, Max: limit, MaxRatio: noRatio}}
+		for _, r := range src.variants[1].records {
+			r.trial.Trial.Pods[0].Ready = new(20.0)
+		}
+		got, err := Decide([]scenarios.Gate{{Metric: quantity.Started, Max: limit, MaxRatio: noRatio}}, src)
+		if err != nil || got.Verdict != want {
+			t.Errorf("ready after 20 s, with a limit of %s: %v, %v; want %s", limit, got, err, want)
+		}
+	}
+}
+
+func TestAValidTrialWithoutPodsTellsNothingAsInItsExport(t *testing.T) {
+	run := runOf(each(1, 1).with(0, []float64{}...))
+	run.Scenario.Expect, run.Variants[0].Scenario.Expect = scenarios.ExpectAbsent, scenarios.ExpectAbsent
+	run.Trials[0].Reproduced, run.Trials[1].Reproduced = new(false), new(false)
+	if got, err := Decide(nil, FromRun(run)); err != nil || got.Verdict != Inconclusive {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
 

@@ -35,11 +35,11 @@ type match struct {
 }
 
 // match takes a quantity's values in the given batches, or else in the gate's.
-func (p pair) match(g scenarios.Gate, q quantity.Quantity, alpha float64, batches ...string) match {
+func (p pair) match(g scenarios.Gate, q quantity.Quantity, batches ...string) match {
 	if batches == nil && g.Batch != "" {
 		batches = []string{g.Batch}
 	}
-	m := match{candidate: p.candidate.sample(q, batches...), design: p.design, gate: g, quantity: q, alpha: alpha}
+	m := match{candidate: p.candidate.sample(q, batches...), design: p.design, gate: g, quantity: q, alpha: p.alpha}
 	if p.baseline != nil {
 		m.baseline = new(p.baseline.sample(q, batches...))
 	}
@@ -86,12 +86,7 @@ func (m match) judge(others []objection) Comparison {
 		// The gate's own quantity is suspect, so it says more than the others do.
 		all = slices.Concat(m.checkData(), m.checkStalls(c), limits, others)
 	}
-	chosen := all[0]
-	for _, o := range all[1:] {
-		if chosen.Verdict.And(o.Verdict) != chosen.Verdict {
-			chosen = o
-		}
-	}
+	chosen := gravest(all)
 	c.Check, c.TrialsNeeded = chosen.Check, chosen.trialsNeeded
 	return c
 }

@@ -3,7 +3,6 @@ package compare
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/stats"
@@ -38,25 +37,27 @@ func planLooks(trials, maxTrials, comparisons int) []look {
 	return append(looks, look{max(trials, maxTrials), remaining})
 }
 
-func looksOf(run *results.Run) []look {
+// looksAhead begins with the look that the run has reached or is working towards.
+// It also returns the rounds that the run should have by then.
+func looksAhead(run *results.Run) (looks []look, rounds int) {
 	s := run.Scenario
 	// A shard cannot see the verdict, so a sharded run never grows.
 	if len(s.AllGates()) == 0 || run.Shard.Count > 1 || len(run.Dirs) > 1 {
 		s.MaxTrials = 0
 	}
-	return planLooks(s.Trials, s.MaxTrials, comparisons(s, len(run.Variants)))
+	for _, t := range run.Trials {
+		rounds = max(rounds, t.Round)
+	}
+	looks = planLooks(s.Trials, s.MaxTrials, comparisons(s, len(run.Variants)))
+	for len(looks) > 1 && looks[0].rounds < rounds {
+		looks = looks[1:]
+	}
+	return looks, max(rounds, looks[0].rounds)
 }
 
 // comparisons counts those among which a look's error rate is shared.
 func comparisons(s scenarios.Scenario, variants int) int {
 	return max(1, len(s.AllGates())) * max(1, variants-1)
-}
-
-func lastRound(run *results.Run) (last int) {
-	for _, t := range run.Trials {
-		last = max(last, t.Round)
-	}
-	return last
 }
 
 // A Plan says what a run must hold for a verdict, at the look that it has reached.
@@ -69,31 +70,20 @@ type Plan struct {
 
 // PlanOf returns the plan of a run.
 func PlanOf(run *results.Run) Plan {
-	now := currentLook(run)
-	return Plan{max(now.rounds, lastRound(run)), now.alpha * float64(comparisons(run.Scenario, len(run.Variants)))}
-}
-
-// currentLook is the look that the run has reached or is working towards.
-func currentLook(run *results.Run) look {
-	looks, last := looksOf(run), lastRound(run)
-	if i := slices.IndexFunc(looks, func(l look) bool { return l.rounds >= last }); i >= 0 {
-		return looks[i]
-	}
-	return looks[len(looks)-1]
+	looks, rounds := looksAhead(run)
+	return Plan{rounds, looks[0].alpha * float64(comparisons(run.Scenario, len(run.Variants)))}
 }
 
 // Rounds says how many rounds the run should have in all: its scenario's trials,
 // and more, up to maxTrials, for as long as its gates together are inconclusive.
 func Rounds(run *results.Run) int {
-	looks, now := looksOf(run), currentLook(run)
-	next := slices.Index(looks, now) + 1
-	if next == len(looks) || len(run.Trials) < now.rounds*len(run.Variants) {
-		return now.rounds
+	looks, _ := looksAhead(run)
+	if len(looks) > 1 && len(run.Trials) >= looks[0].rounds*len(run.Variants) {
+		if result, err := Judge(run.Scenario.AllGates(), FromRun(run)); err == nil && result.Verdict == Inconclusive {
+			return looks[1].rounds
+		}
 	}
-	if result, err := Judge(run.Scenario.AllGates(), FromRun(run)); err != nil || result.Verdict != Inconclusive {
-		return now.rounds
-	}
-	return looks[next].rounds
+	return looks[0].rounds
 }
 
 // PlanWarnings says, before any time is spent, why a plan's gate could not pass.

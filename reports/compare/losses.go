@@ -3,7 +3,9 @@ package compare
 import (
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/aclements/go-moremath/vec"
 	summary "github.com/montanaflynn/stats"
 
 	"github.com/podstall/podstall/internal/quantity"
@@ -24,15 +26,14 @@ func (s sample) tally(count func(stats.Distribution) float64) tally {
 	return counts
 }
 
-// total and median are 0 for a side that has no valid trial.
-func (t tally) total() float64  { return orZero(summary.Sum(summary.Float64Data(t))) }
-func (t tally) median() float64 { return orZero(summary.Median(summary.Float64Data(t))) }
+func (t tally) total() float64 { return vec.Sum(t) }
 
-func orZero(value float64, err error) float64 {
-	if err != nil {
-		return 0
+// usual is the median, and 0 for a side that has no valid trial.
+func (t tally) usual() float64 {
+	if median, err := summary.Median(summary.Float64Data(t)); err == nil {
+		return median
 	}
-	return value
+	return 0
 }
 
 // above counts the trials whose count is above a limit.
@@ -52,7 +53,13 @@ func (t tally) expected(trials int) float64 {
 
 // checkAnyReady withholds a pass from a trial in which no pod was ready at the end.
 // Its costs are those of a cluster that did no work, even if the baseline did none either.
+// So does a trial that is silent about its pods, where others are not.
 func (m match) checkAnyReady() []objection {
+	told := slices.ContainsFunc(m.samples(), func(s sample) bool { return len(s.trials) > 0 })
+	if n := m.candidate.unmeasured; n > 0 && told {
+		reason := fmt.Sprintf("No ready time is given for %s of %s.", words.Count(n, "trial"), m.candidate.Name)
+		return []objection{undecided(reason, "Add them; write >600 for a pod that was watched for 600 s.")}
+	}
 	for _, t := range m.candidate.trials {
 		if t.pods.SeenTotal() == float64(t.pods.Len()) {
 			return []objection{undecided(
@@ -92,7 +99,7 @@ func (m match) checkLostPods() []objection {
 	if cand.total() <= base.expected(len(cand)) {
 		return nil
 	}
-	usual := base.median()
+	usual := base.usual()
 	return m.objectToTrials(base.above(usual), cand.above(usual),
 		fmt.Sprintf("%s, and %s has %.0f", reason, m.baseline.Name, base.total()))
 }
@@ -104,7 +111,7 @@ func (m match) checkEvents() []objection {
 	if len(base) == 0 {
 		return nil
 	}
-	usual, expected := base.median()*m.gate.Ratio(), base.expected(len(cand))
+	usual, expected := base.usual()*m.gate.Ratio(), base.expected(len(cand))
 	reason := fmt.Sprintf("The pods of %s%s had %.0f %s, and those of %s had %.0f",
 		m.candidate.Name, m.inBatch(), cand.total(), m.quantity.Name, m.baseline.Name, base.total())
 	found := m.objectToTrials(base.above(usual), cand.above(usual), reason)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/scenarios"
 )
 
 // ErrNothingToCompare means that there is one variant and no absolute limit.
@@ -18,40 +19,56 @@ type pair struct {
 	// baseline is nil for a lone variant.
 	baseline, candidate *variant
 	design              stats.Design
+	// alpha is the share of the error rate that each gate may spend on the pair.
+	alpha float64
 	// objections hold whatever a gate measures.
 	objections []objection
 }
 
 // A lineup says which variants are compared.
 type lineup struct {
-	pairs     []pair
-	errorRate float64
-	warnings  []string
+	sources  []*Source
+	pairs    []pair
+	warnings []string
 	// unmatched has a check for each variant that only one of two runs has.
 	unmatched []Check
 }
 
-func lineUp(sources []*Source) (lineup, error) {
-	if len(sources) == 2 {
-		return between(sources[0], sources[1])
+// lineUp pairs the variants of one source or two, and shares the error rate among the pairs and the gates.
+func lineUp(gates []scenarios.Gate, sources []*Source) (l lineup, err error) {
+	for _, g := range gates {
+		for _, src := range sources {
+			if err := src.prepare(g); err != nil {
+				return l, err
+			}
+		}
 	}
-	return within(sources[0])
+	l.sources = sources
+	errorRate := stats.ErrorRate
+	if len(sources) == 2 {
+		err = l.between(sources[0], sources[1])
+	} else {
+		errorRate, err = sources[0].errorRate, l.within(sources[0])
+	}
+	for i := range l.pairs {
+		l.pairs[i].alpha = errorRate / float64(len(gates)*len(l.pairs))
+	}
+	return l, err
 }
 
 // within compares each variant of a source with the first, round by round.
-func within(src *Source) (lineup, error) {
-	l := lineup{errorRate: src.errorRate}
+func (l *lineup) within(src *Source) error {
 	switch len(src.variants) {
 	case 0:
-		return l, ErrNothingToCompare
+		return ErrNothingToCompare
 	case 1:
 		l.pairs = []pair{{candidate: src.variants[0]}}
-		return l, nil
+		return nil
 	}
 	baseline := src.variants[0]
 	if src.sheet != nil {
 		if err := src.sheet.checkOrder(src.variantNames()); err != nil {
-			return l, fmt.Errorf("%s: %w", src.name, err)
+			return fmt.Errorf("%s: %w", src.name, err)
 		}
 	}
 	for _, candidate := range src.variants[1:] {
@@ -67,13 +84,12 @@ func within(src *Source) (lineup, error) {
 		}
 		l.pairs = append(l.pairs, p)
 	}
-	return l, nil
+	return nil
 }
 
 // between compares the variants of the second source with those of the same name
 // in the first, or with its only one. Separate runs cannot be paired.
-func between(before, after *Source) (lineup, error) {
-	l := lineup{errorRate: stats.ErrorRate}
+func (l *lineup) between(before, after *Source) error {
 	l.warn("Two separate runs cannot be paired, and the interval leaves out any drift between them; " +
 		"for a firmer answer, run both as variants of one run.")
 	l.warnings = append(l.warnings, environmentWarnings(before.run, after.run)...)
@@ -96,7 +112,7 @@ func between(before, after *Source) (lineup, error) {
 		l.pairs = append(l.pairs, p)
 	}
 	if len(l.pairs) == 0 {
-		return l, fmt.Errorf("%s has the variants %s and %s has %s; "+
+		return fmt.Errorf("%s has the variants %s and %s has %s; "+
 			"give the two a variant name in common, or use a baseline with one variant",
 			before.name, words.And(before.variantNames()), after.name, words.And(after.variantNames()))
 	}
@@ -104,7 +120,7 @@ func between(before, after *Source) (lineup, error) {
 		l.requireVariants(before, after)
 		l.requireVariants(after, before)
 	}
-	return l, nil
+	return nil
 }
 
 // requireVariants withholds a pass if a source lacks variants that the other has.

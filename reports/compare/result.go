@@ -25,10 +25,7 @@ const (
 
 // And returns the graver of two verdicts: Fail, then Inconclusive, then Pass.
 func (v Verdict) And(other Verdict) Verdict {
-	if v == Fail || other == Pass {
-		return v
-	}
-	return other
+	return gravest([]Check{{Verdict: v}, {Verdict: other}}).Verdict
 }
 
 // A Check is a verdict with its grounds.
@@ -47,13 +44,11 @@ func (c Check) String() string {
 	return c.Reason + " " + c.Remedy
 }
 
+func (c Check) gravity() int { return slices.Index([]Verdict{Pass, Inconclusive, Fail}, c.Verdict) }
+
 // gravest returns the first of the checks with the gravest verdict.
-func gravest(checks []Check) Check {
-	verdict := Pass
-	for _, c := range checks {
-		verdict = verdict.And(c.Verdict)
-	}
-	return checks[slices.IndexFunc(checks, func(c Check) bool { return c.Verdict == verdict })]
+func gravest[T interface{ gravity() int }](checks []T) T {
+	return slices.MaxFunc(checks, func(a, b T) int { return a.gravity() - b.gravity() })
 }
 
 // A Result is a gate's verdict: that of its gravest comparison.

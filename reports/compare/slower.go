@@ -30,24 +30,6 @@ func (m match) ignoredGap(seconds float64) float64 {
 	return max(m.gate.Delta(), seconds*oneIf(m.quantity.Unit == quantity.Seconds)) * (1 + rounding)
 }
 
-// excess estimates the ratio and the gap, if the ratio's estimate is above a limit. It
-// takes the lower end of each value, as values that were never seen have their own check.
-func (m match) excess(limit float64) (ratio, gap stats.Estimate, above bool) {
-	before, after := m.values()
-	if len(before) == 0 || len(after) == 0 {
-		return ratio, gap, false
-	}
-	for _, values := range [][]stats.Range{before, after} {
-		for i := range values {
-			values[i].High = values[i].Low
-		}
-	}
-	if ratio = m.design.Ratio(before, after, m.quantity.Unit, m.alpha); ratio.Point.Low <= limit {
-		return ratio, gap, false
-	}
-	return ratio, m.design.Gap(before, after, m.alpha), true
-}
-
 // checkProvenGrowth fails a candidate whose whole interval is a margin above the limit.
 func (m match) checkProvenGrowth(margin float64) []objection {
 	c := m.compare()
@@ -59,10 +41,23 @@ func (m match) checkProvenGrowth(margin float64) []objection {
 
 // checkGrowth also withholds a pass from a candidate that is probably above the limit.
 func (m match) checkGrowth() []objection {
-	limit := m.gate.Ratio() * (1 + rounding)
-	ratio, gap, above := m.excess(limit)
+	// The lower end of each value counts, as values that were never seen have their own check.
+	before, after := m.values()
+	for _, values := range [][]stats.Range{before, after} {
+		for i := range values {
+			values[i].High = values[i].Low
+		}
+	}
+	if len(before) == 0 || len(after) == 0 {
+		return nil
+	}
+	limit, ratio := m.gate.Ratio()*(1+rounding), m.design.Ratio(before, after, m.quantity.Unit, m.alpha)
+	if ratio.Point.Low <= limit {
+		return nil
+	}
+	gap := m.design.Gap(before, after, m.alpha)
 	certain := ratio.Interval.Low > limit && gap.Interval.Low > m.ignoredGap(provenGap)
-	if !above || !certain && gap.Point.Low <= m.ignoredGap(likelyGap) {
+	if !certain && gap.Point.Low <= m.ignoredGap(likelyGap) {
 		return nil
 	}
 	return append(m.checkProvenGrowth(nearMargin), undecided(

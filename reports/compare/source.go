@@ -71,11 +71,11 @@ func FromRun(run *results.Run) *Source {
 	for i, described := range terms.Variants {
 		v := &variant{VariantTerms: described, stored: &run.Variants[i], planned: plan.Rounds}
 		for _, t := range run.TrialsOf(v.Name) {
-			if !t.Valid {
+			if t.Valid = t.Valid && len(t.Pods) > 0; !t.Valid {
 				t.Reproduced = nil
 			}
 			v.records = append(v.records, &record{
-				round: strconv.Itoa(t.Round), invalid: !t.Valid || len(t.Pods) == 0, crashed: t.Crash != nil,
+				round: strconv.Itoa(t.Round), invalid: !t.Valid, crashed: t.Crash != nil,
 				saturated: t.Saturated, profiled: t.Profiled, unperformed: len(t.Unperformed()) > 0,
 				reproduced: t.Reproduced, values: map[quantity.Name]byBatch{}, trial: measure.From(&t),
 			})
@@ -87,6 +87,9 @@ func FromRun(run *results.Run) *Source {
 
 // Gates returns the gates of the scenario that the trials came from, if it has any.
 func (src *Source) Gates() []scenarios.Gate { return src.gates }
+
+// IsShard reports whether the trials are one of several parts of a run.
+func (src *Source) IsShard() bool { return src.run != nil && src.run.Shard.Count > 1 }
 
 // KeepOnly leaves out every variant but the named one.
 func (src *Source) KeepOnly(name string) error {
@@ -116,13 +119,6 @@ func (src *Source) variantNames() []string {
 	return names
 }
 
-func (src *Source) records() (all []*record) {
-	for _, v := range src.variants {
-		all = append(all, v.records...)
-	}
-	return all
-}
-
 // load reads a quantity's values into every record. A table that has no column
 // for it is an error only if the quantity is needed.
 func (src *Source) load(q quantity.Quantity, needed bool) error {
@@ -132,9 +128,11 @@ func (src *Source) load(q quantity.Quantity, needed bool) error {
 		}
 		return nil
 	}
-	for _, r := range src.records() {
-		if err := r.load(q); err != nil {
-			return err
+	for _, v := range src.variants {
+		for _, r := range v.records {
+			if err := r.load(q); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

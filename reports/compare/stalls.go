@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
@@ -24,7 +25,9 @@ func (m match) stalls(s sample) (n int) {
 	factor := float64(stallFactor)
 	var partners map[string]trial
 	if m.baseline != nil && m.gate.HasRatio() {
-		usual = m.baseline.usualLargest()
+		if usual = m.baseline.usualLargest(); len(m.baseline.trials) == 0 {
+			usual = math.Inf(1) // No trial sets the norm.
+		}
 		factor *= max(1, m.gate.Ratio())
 		if m.design == stats.Paired && s.variant != m.baseline.variant {
 			partners = m.baseline.byRound()
@@ -37,16 +40,11 @@ func (m match) stalls(s sample) (n int) {
 			expected = max(usual, partner.Low)
 		}
 		limit := max(expected*factor, expected+max(stallGap, m.gate.Delta()))
-		if largest := t.largest(); !largest.Bounded() || largest.High > limit && m.hasUsual() {
+		if largest := t.largest(); !largest.Bounded() || largest.High > limit {
 			n++
 		}
 	}
 	return n
-}
-
-// hasUsual is false when the baseline that should set the norm has no trial.
-func (m match) hasUsual() bool {
-	return m.baseline == nil || !m.gate.HasRatio() || len(m.baseline.trials) > 0
 }
 
 // checkStalls looks for what a median misses: a stall in only some trials or pods.
