@@ -60,7 +60,8 @@ func readCSV(r io.Reader, name string) (*Source, error) {
 			return s.finish()
 		}
 		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			return nil, fmt.Errorf("line %d: %w; put the cell in quotes, and double any quote inside it", first-1+bad.StartLine, bad.Err)
+			return nil, fmt.Errorf("line %d: %w; put the cell in quotes, and double any quote inside it",
+				first-1+bad.StartLine, bad.Err)
 		}
 		line, _ := rows.FieldPos(0)
 		if err := s.add(cells, first-1+line); err != nil {
@@ -114,9 +115,11 @@ func (s *sheet) add(cells []string, line int) error {
 	}
 	switch {
 	case used > len(s.titles):
-		return fmt.Errorf("it has %d cells and the header %d; put quotes around any cell that holds %q", used, len(s.titles), s.delimiter)
+		return fmt.Errorf("it has %d cells and the header %d; put quotes around any cell that holds %q",
+			used, len(s.titles), s.delimiter)
 	case len(cells) <= s.last:
-		return fmt.Errorf("it has %s and the header %d; complete the row or remove it", words.Count(len(cells), "cell"), len(s.titles))
+		return fmt.Errorf("it has %s and the header %d; complete the row or remove it",
+			words.Count(len(cells), "cell"), len(s.titles))
 	}
 	name, round := s.cell(cells, variantColumn), s.cell(cells, trialColumn)
 	switch {
@@ -214,7 +217,8 @@ func (s *sheet) recordOf(name, round string) (*variant, *record, error) {
 	key := [2]string{v.Name, round}
 	if s.trials[key] == nil {
 		if len(s.trials) == maxCSVTrials {
-			return nil, nil, fmt.Errorf("there are more than %d trials; give the pods of one launch the same trial", maxCSVTrials)
+			return nil, nil, fmt.Errorf("there are more than %d trials; give the pods of one launch the same trial",
+				maxCSVTrials)
 		}
 		s.trials[key] = &record{round: round, values: map[quantity.Name]byBatch{}}
 		v.records = append(v.records, s.trials[key])

@@ -17,7 +17,8 @@ func environmentWarnings(baseline, candidate *results.Run) []string {
 	}
 	var warnings, differences []string
 	if baseline.Provider != candidate.Provider {
-		warnings = append(warnings, fmt.Sprintf("The provider differs (%s against %s), which alone can move the times.", baseline.Provider, candidate.Provider))
+		warnings = append(warnings, fmt.Sprintf("The provider differs (%s against %s), which alone can move the times.",
+			baseline.Provider, candidate.Provider))
 	}
 	before, after := hostFacts(baseline), hostFacts(candidate)
 	for i := range before {
@@ -26,7 +27,8 @@ func environmentWarnings(baseline, candidate *results.Run) []string {
 		}
 	}
 	if len(differences) > 0 {
-		warnings = append(warnings, fmt.Sprintf("The host differs (%s), which alone can move the times.", strings.Join(differences, "; ")))
+		warnings = append(warnings, fmt.Sprintf("The host differs (%s), which alone can move the times.",
+			strings.Join(differences, "; ")))
 	}
 	return warnings
 }
@@ -35,7 +37,8 @@ func hostFacts(run *results.Run) []string {
 	h := run.Host
 	return []string{
 		h.OS + "/" + h.Arch, "kernel " + h.Kernel, "processor " + h.CPUModel, words.Count(h.CPUs, "CPU"), "cgroups " + h.Cgroups,
-		fmt.Sprintf("%.0f GiB", math.Round(float64(h.MemoryBytes)/(1<<30))), fmt.Sprintf("--parallel %d", max(1, run.Parallel)),
+		fmt.Sprintf("%.0f GiB",
+			math.Round(float64(h.MemoryBytes)/(1<<30))), fmt.Sprintf("--parallel %d", max(1, run.Parallel)),
 	}
 }
 

@@ -63,7 +63,8 @@ func expectOf(expect scenarios.Expectation, variants ...*variant) Check {
 	case len(hits) > 0:
 		return verdict(scenarios.ExpectReproduced, "showed", hits)
 	case untold > 0:
-		reason := fmt.Sprintf("The symptom did not show, but %s could not tell or did not run.", words.Count(untold, "trial"))
+		reason := fmt.Sprintf("The symptom did not show, but %s could not tell or did not run.",
+			words.Count(untold, "trial"))
 		if told == 0 {
 			reason = "No trial could tell whether the symptom showed."
 		}

@@ -47,7 +47,8 @@ func Decide(gates []scenarios.Gate, sources ...*Source) (*Result, error) {
 func (src *Source) breakages() (checks []Check) {
 	for _, v := range src.variants {
 		if v.count(func(r *record) bool { return r.crashed }) > 0 {
-			checks = append(checks, Check{Inconclusive, fmt.Sprintf("A component of %s crashed, which forbids a pass.", v.Name), mend})
+			checks = append(checks, Check{Inconclusive, fmt.Sprintf("A component of %s crashed, which forbids a pass.",
+				v.Name), mend})
 		}
 		if v.count(func(r *record) bool { return !r.invalid }) == 0 {
 			checks = append(checks, Check{Inconclusive, fmt.Sprintf("%s has no valid trial.", v.Name), mend})

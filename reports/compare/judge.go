@@ -141,7 +141,8 @@ func (m match) claim(c Comparison) string {
 	base, cand := *c.Baseline, c.Candidate
 	subject := fmt.Sprintf("The %s of %s is", m.gate.Title(), cand.Name)
 	if c.Ratio == unknown || math.IsInf(c.Ratio.Low, 1) {
-		return fmt.Sprintf("%s %s and that of %s is %s", subject, cand.Format(cand.Typical), base.Name, base.Format(base.Typical))
+		return fmt.Sprintf("%s %s and that of %s is %s",
+			subject, cand.Format(cand.Typical), base.Name, base.Format(base.Typical))
 	}
 	figures := c.IntervalText()
 	if c.MediansAgree() {
