@@ -8,22 +8,29 @@ import (
 // them in any letter case, and the JSON Schema lists them.
 type enum interface{ Choices() []string }
 
+// Choices lists the allowed values.
 func (Kind) Choices() []string {
 	return spell(KindPod, KindJob, KindCronJob, KindDeployment, KindStatefulSet)
 }
 
+// Choices lists the allowed values.
 func (Sharing) Choices() []string { return spell(SharingPod, SharingBatch) }
 
+// Choices lists the allowed values.
 func (Mount) Choices() []string {
 	return spell(MountVolume, MountProjected, MountEnv, MountSubPath, MountCSI)
 }
 
+// Choices lists the allowed values.
 func (Driver) Choices() []string { return spell(DriverHostPath, DriverCSI) }
 
+// Choices lists the allowed values.
 func (ObjectKind) Choices() []string { return spell(Secrets, ConfigMaps, PullSecrets, Claims) }
 
+// Choices lists the allowed values.
 func (Probe) Choices() []string { return spell(ProbeReadiness, ProbeStartup, ProbeLiveness) }
 
+// Choices lists the allowed values.
 func (Expectation) Choices() []string { return spell(ExpectReproduced, ExpectAbsent) }
 
 func spell[T ~string](values ...T) []string {

@@ -113,6 +113,7 @@ const (
 		PullImage ImageStatus ListImages`
 )
 
+// Choices lists the allowed values.
 func (Target) Choices() []string { return faultKinds().names() }
 
 // usualCall is the call that a fault meets if it names none: one that each pod

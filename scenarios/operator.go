@@ -92,6 +92,7 @@ const (
 	FaultFailingDelete FaultKind = "failing-delete"
 )
 
+// Choices lists the allowed values.
 func (FaultKind) Choices() []string {
 	return spell(FaultNone, FaultHungHolder, FaultNestedRetries, FaultLeakedLock, FaultMuteWatch, FaultFailingDelete)
 }

@@ -85,6 +85,7 @@ func stepKinds() kinds[Step] {
 	}
 }
 
+// Choices lists the allowed values.
 func (Action) Choices() []string { return stepKinds().names() }
 
 func (s *Scenario) validateStep(at place, step Step) {

@@ -338,21 +338,17 @@ func (r *race) advice(unfinished error) (*Advice, error) {
 // tooRare returns an error if the unchanged scenario's typical trial lacks the
 // symptom. No remedy can then be seen to cure it, which does not mean that none does.
 func (r *race) tooRare() error {
-	shown, told := 0, 0
+	var trials []results.Trial
 	for _, t := range r.baseline.trials {
-		if t.Reproduced == nil {
-			continue
-		}
-		if told++; *t.Reproduced {
-			shown++
-		}
+		trials = append(trials, *t)
 	}
-	if r.baseline.scenario.Symptom == nil || told == 0 || 2*shown > told {
+	rate := compare.RateOf(trials)
+	if rate.Trials == 0 || 2*rate.Hits > rate.Trials {
 		return nil
 	}
 	return fmt.Errorf("%w: the symptom showed in %d of %s without a remedy, which is too few to judge one by; "+
 		"make the scenario heavier, or remove the symptom with --set symptom=null",
-		ErrNoAnswer, shown, words.Count(told, "trial"))
+		ErrNoAnswer, rate.Hits, words.Count(rate.Trials, "trial"))
 }
 
 func (r *race) outcome(a *arm) Outcome {

@@ -34,7 +34,7 @@ func (c *Capacity) Document() render.Document {
 	if c.Cause != "" {
 		head.Text += fmt.Sprintf(" The cause at the break is %s.", c.Cause)
 	}
-	table := render.Table{Head: []string{"Count", "Typical " + c.Measure.String(), "Limit kept"}}
+	table := render.Table{Head: []string{"Count", "Typical " + c.String(), "Limit kept"}}
 	for _, load := range c.Tried {
 		typical, kept := c.format(load.Typical), fmt.Sprintf("%d of %d", load.Held, load.Valid)
 		if load.Valid == 0 {

@@ -25,9 +25,12 @@ const (
 	DefaultContainerd = "1.6.20"
 	// DefaultEtcd has a late floor: with an older etcd, recent API servers close a
 	// watch that names no resource version.
-	DefaultEtcd, OldestEtcd = "3.5.16", "3.5.13"
-	DefaultRunc, OldestRunc = "1.1.5", "1.1.0"
-	DefaultCNI, OldestCNI   = "1.1.1", "1.0.0"
+	DefaultEtcd = "3.5.16"
+	OldestEtcd  = "3.5.13"
+	DefaultRunc = "1.1.5"
+	OldestRunc  = "1.1.0"
+	DefaultCNI  = "1.1.1"
+	OldestCNI   = "1.0.0"
 	// DefaultBusybox is also the release of the stock image that exported pods name.
 	DefaultBusybox = "1.35.0"
 )

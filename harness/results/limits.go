@@ -50,7 +50,7 @@ func checkLimit(name, file string) error {
 	if err != nil {
 		return err
 	}
-	defer f.Close()
+	defer func() { _ = f.Close() }() // It was only read.
 	l := limitOf(name)
 	if info, err := f.Stat(); err != nil || isLog(name) && info.Size() <= l.bytes/bestRatio {
 		return err

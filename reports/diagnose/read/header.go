@@ -45,7 +45,7 @@ func parseHeader(line string) header {
 		}
 	} else if _, rest, ok := strings.Cut(line, `"ts":`); ok {
 		h.at, h.logged, h.origin = jsonTime(rest), true, field(line, `"caller`)
-		_, h.origin, _ = cutLast(h.origin, "/")
+		_, h.origin = cutLast(h.origin, "/")
 		h.warning = strings.Contains(line, `"err":`)
 	} else {
 		h.at = anyTime(line)
@@ -64,8 +64,8 @@ func parseHeader(line string) header {
 // journalPrefix reads "TIME HOST UNIT[PID]: ", in which syslog may leave out the PID.
 func journalPrefix(head string) (host, unit string) {
 	before, _, ok := strings.Cut(head, ": ")
-	rest, unit, _ := cutLast(before, " ")
-	stamp, host, _ := cutLast(rest, " ")
+	rest, unit := cutLast(before, " ")
+	stamp, host := cutLast(rest, " ")
 	if !ok || host == "" || stamp == "" || find(stamp, "dd:dd:dd") < 0 || strings.ContainsAny(rest, `]"=`) || isDigit(host[0]) && strings.Contains(host, ":") {
 		return "", ""
 	}

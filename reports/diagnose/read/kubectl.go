@@ -144,7 +144,7 @@ func (f *file) addListed(line string) bool {
 	if name > 0 {
 		o.Namespace = cells[0]
 	}
-	_, o.Name, _ = cutLast(cells[name], "/")
+	_, o.Name = cutLast(cells[name], "/")
 	o.Kind, o.Row = l.kind, Quote(line)
 	f.Unwell = f.Unwell || mentionsWaiting(line)
 	f.addExisting(o)

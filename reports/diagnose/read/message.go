@@ -255,7 +255,7 @@ func (m *Message) Progress() (p Progress) {
 		// `in 2s (9s including waiting)`, of which older kubelets give only the first.
 		p.Took, _ = duration(strings.TrimSuffix(wordAfter(rest, " in "), "."))
 		if before, _, ok := strings.Cut(rest, " including waiting"); ok {
-			_, whole, _ := cutLast(before, "(")
+			_, whole := cutLast(before, "(")
 			if all, ok := duration(whole); ok && all > p.Took {
 				p.Took, p.Queued = all, all-p.Took
 			}

@@ -41,8 +41,8 @@ func (r *threadReader) add(threads *[]Thread, line string) bool {
 	frame := line
 	if file, ok := strings.CutPrefix(line, `File "`); ok {
 		file, _, _ = strings.Cut(file, `"`)
-		_, file, _ = cutLast(file, "/")
-		_, function, _ := cutLast(line, " in ")
+		_, file = cutLast(file, "/")
+		_, function := cutLast(line, " in ")
 		frame = function + " (" + file + ")"
 	}
 	function, place, _ := strings.Cut(frame, " ")
