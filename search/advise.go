@@ -343,7 +343,7 @@ func (r *race) tooRare() error {
 		trials = append(trials, *t)
 	}
 	rate := compare.RateOf(trials)
-	if rate.Trials == 0 || 2*rate.Hits > rate.Trials {
+	if r.baseline.scenario.Symptom == nil || rate.Trials == 0 || 2*rate.Hits > rate.Trials {
 		return nil
 	}
 	return fmt.Errorf("%w: the symptom showed in %d of %s without a remedy, which is too few to judge one by; "+
