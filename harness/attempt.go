@@ -45,15 +45,6 @@ func (r *runner) name(s slot) string {
 
 func (a *attempt) variant() *results.Variant { return &a.manifest.Variants[a.slot.variant] }
 
-func (a *attempt) run(ctx context.Context) error {
-	t, err := a.repeat(ctx, a.slot, a.once)
-	if err != nil {
-		return fmt.Errorf("%s: %w", a.name(a.slot), err)
-	}
-	a.Observer.Finished(t)
-	return sudo.GiveContents(a.Out)
-}
-
 func (a *attempt) once(ctx context.Context) (t results.Trial, draft *results.Draft, hopeless bool, err error) {
 	if t, err = a.inTurn(ctx); err != nil {
 		return t, nil, false, err
@@ -78,8 +69,8 @@ func (a *attempt) inTurn(ctx context.Context) (t results.Trial, err error) {
 	if err != nil {
 		return t, err
 	}
-	for admit := a.Pool.Admit; ; admit = a.Pool.AdmitAlone {
-		if a.seat, err = admit(ctx, string(kind)); err != nil {
+	for alone := false; ; alone = true {
+		if a.seat, err = a.Pool.Admit(ctx, string(kind), alone); err != nil {
 			return t, err
 		}
 		a.computed = false

@@ -17,8 +17,27 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/existing"
+	"github.com/podstall/podstall/harness/internal/observe/evidence"
+	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios/capture"
 )
+
+// Inspect collects evidence about the pods that are waiting in a namespace of
+// the cluster that c's Kubeconfig and Context name. It changes nothing, and
+// reads no secret or ConfigMap. It takes some seconds if pods are starting.
+func Inspect(ctx context.Context, c ClusterOptions, namespace string) (*results.Look, error) {
+	_, config, err := existing.LoadKubeconfig(c.Kubeconfig, c.Context)
+	if err != nil {
+		return nil, err
+	}
+	// Enough for a few requests to each of some dozens of nodes.
+	config.QPS, config.Burst = 20, 50
+	client, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	return evidence.Look(ctx, client, namespace)
+}
 
 // CaptureOptions say which live workload to capture.
 type CaptureOptions struct {
@@ -51,7 +70,8 @@ func Capture(ctx context.Context, options CaptureOptions) (*capture.Input, error
 	if err != nil {
 		return nil, err
 	}
-	c := &capturer{client: client, input: &capture.Input{}}
+	// Now is taken first, so that no pod seems to have waited for longer than it has.
+	c := &capturer{client: client, input: &capture.Input{Now: time.Now()}}
 	for _, namespace := range options.Namespaces {
 		if err := c.namespace(ctx, namespace); err != nil {
 			return nil, err
@@ -70,10 +90,6 @@ type capturer struct {
 
 func (c *capturer) namespace(ctx context.Context, namespace string) error {
 	core, apps, batch := c.client.CoreV1(), c.client.AppsV1(), c.client.BatchV1()
-	// Taken first, so that no pod seems to have waited for longer than it has.
-	if c.input.Now.IsZero() {
-		c.input.Now = time.Now()
-	}
 	if err := listInto(ctx, c.input, core.Pods(namespace).List); err != nil {
 		err = fmt.Errorf("listing the pods of namespace %s: %w", namespace, err)
 		if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"runtime"
+	"runtime/debug"
 
 	"golang.org/x/sys/unix"
 
@@ -17,4 +18,22 @@ func hostFacts() results.Host {
 	}
 	addPlatformFacts(&host)
 	return host
+}
+
+// version is set by the linker.
+var version string
+
+// Version is podstall's own version.
+func Version() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == "github.com/podstall/podstall" && module.Version != "" {
+				return module.Version
+			}
+		}
+	}
+	return "(devel)"
 }

@@ -25,10 +25,7 @@ func addPlatformFacts(host *results.Host) {
 
 // valueIn returns a key's first value in a file, or nothing.
 func valueIn(file, key, separator string) string {
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return ""
-	}
+	text, _ := os.ReadFile(file) // A file that cannot be read has no key.
 	for line := range strings.Lines(string(text)) {
 		if k, v, _ := strings.Cut(line, separator); strings.TrimSpace(k) == key {
 			return strings.Trim(v, " \t\n\"")

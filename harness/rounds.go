@@ -51,18 +51,14 @@ func roundsOf(shard results.Shard, total int) []int {
 // pending returns the trials that the run lacks of its first total rounds.
 // Within a round the order is random, so that drift favours no variant.
 func pending(run *results.Run, total int) []slot {
-	type key struct {
-		round   int
-		variant string
-	}
-	done := map[key]bool{}
+	done := map[int][]string{}
 	for _, t := range run.Trials {
-		done[key{t.Round, t.Variant}] = true
+		done[t.Round] = append(done[t.Round], t.Variant)
 	}
 	var slots []slot
 	for _, round := range roundsOf(run.Shard, total) {
 		for _, variant := range random(run.Seed, round, orderStream).Perm(len(run.Variants)) {
-			if !done[key{round, run.Variants[variant].Name}] {
+			if !slices.Contains(done[round], run.Variants[variant].Name) {
 				slots = append(slots, slot{round, variant})
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -138,7 +139,12 @@ func (r *runner) runSlots(ctx context.Context, slots []slot, rounds int) error {
 				return err
 			}
 			a := attempt{runner: r, slot: s, rounds: rounds, keep: r.Keep && i == len(slots)-1}
-			return a.run(groupCtx)
+			t, err := r.repeat(groupCtx, s, a.once)
+			if err != nil {
+				return fmt.Errorf("%s: %w", r.name(s), err)
+			}
+			r.Observer.Finished(t)
+			return sudo.GiveContents(r.Out)
 		})
 	}
 	return group.Wait()

@@ -1,6 +1,7 @@
 package binaries
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -47,17 +48,16 @@ func homeOf(uid int) string {
 
 // CacheDir returns the folder of podstall's cache, which may not exist yet. It
 // is the same with and without sudo.
-func CacheDir() (string, error) { return callingAccount().cacheDir() }
-
-func (a account) cacheDir() (string, error) {
+func CacheDir() (string, error) {
 	if dir := os.Getenv("PODSTALL_CACHE"); dir != "" {
 		return filepath.Abs(dir)
 	}
 	// XDG_CACHE_HOME is not followed: sudo drops it, which would split the cache.
-	if a.home == "" {
+	home := callingAccount().home
+	if home == "" {
 		return "", errors.New("there is no home folder for the cache: set HOME or PODSTALL_CACHE")
 	}
-	return filepath.Join(a.home, ".cache", "podstall"), nil
+	return filepath.Join(home, ".cache", "podstall"), nil
 }
 
 // mayOwn reports whether dir, or the place where it would be made, is the
@@ -111,8 +111,6 @@ func (a account) run(ctx context.Context, c command.Command) ([]byte, error) {
 		c.Env = append(c.Env, "HOME="+a.home)
 	}
 	// The working folder may be closed to the account, or hold a go.mod.
-	if c.Dir == "" {
-		c.Dir = "/"
-	}
+	c.Dir = cmp.Or(c.Dir, "/")
 	return c.Run(ctx)
 }

@@ -46,9 +46,6 @@ func (s apt) usable(ctx context.Context) error {
 
 // mirror returns the address of the Debian archive in the host's own sources.
 func (s apt) mirror(ctx context.Context) (string, error) {
-	if _, err := s.find(); err != nil {
-		return "", err
-	}
 	out, err := s.call(ctx, nil, "indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Label: Debian")
 	if err != nil {
 		return "", err

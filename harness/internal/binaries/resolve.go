@@ -68,10 +68,11 @@ func (s *Store) resolveRelease(ctx context.Context, c Component, want string) (s
 
 func (s *Store) resolveMinor(ctx context.Context, c Component, want string) (string, error) {
 	catalog := s.Available(ctx, c)
-	release := newestPatch(catalog.Versions(), want)
-	if release == "" || ctx.Err() != nil {
+	patches := slices.DeleteFunc(catalog.Versions(), func(r string) bool { return !strings.HasPrefix(r, want+".") })
+	if len(patches) == 0 || ctx.Err() != nil {
 		return "", s.missing(ctx, c, want, catalog)
 	}
+	release := patches[len(patches)-1]
 	if catalog.failed {
 		s.note(fmt.Sprintf("taking %s %s for %s; a source that did not answer may have a newer one", c, release, want))
 	}
@@ -167,7 +168,7 @@ func (s *Store) Available(ctx context.Context, c Component) Catalog {
 	}
 	cached := s.cached(c)
 	for _, v := range sorted(slices.AppendSeq(slices.Clone(cached), maps.Keys(sources))) {
-		if !isPreRelease(v) {
+		if preRelease := strings.Contains(v, "-"); !preRelease {
 			release := Release{v, append([]string{}, sources[v]...), slices.Contains(cached, v)}
 			catalog.Releases = append(catalog.Releases, release)
 		}

@@ -46,7 +46,7 @@ func Open(o Options) (*Store, error) {
 	if _, ok := machines[s.arch]; !ok {
 		return nil, cluster.Refuse("there are no binaries for %q, only for amd64 and arm64", s.arch)
 	}
-	cache, err := s.account.cacheDir()
+	cache, err := CacheDir()
 	if err != nil {
 		return nil, cluster.Refusal{Err: err}
 	}
@@ -54,10 +54,7 @@ func Open(o Options) (*Store, error) {
 		s.account = account{home: os.Getenv("HOME")}
 	}
 	s.dir = filepath.Join(cache, "binaries", "linux-"+s.arch)
-	web, err := newWeb(os.Getenv("PODSTALL_MIRROR"))
-	if err != nil {
-		return nil, cluster.Refusal{Err: err}
-	}
+	web, mirrorErr := newWeb(os.Getenv("PODSTALL_MIRROR"))
 	s.ordered = strings.TrimSpace(os.Getenv("PODSTALL_SOURCES")) != ""
 	s.sources, err = chooseSources(os.Getenv("PODSTALL_SOURCES"), []source{
 		conda{client{s.account, s.arch, []string{"micromamba", "mamba", "conda"}, "install micromamba"}},
@@ -65,15 +62,15 @@ func Open(o Options) (*Store, error) {
 		goModule{client{s.account, s.arch, []string{"go"}, "install Go"}},
 		upstream{web, s.arch},
 	})
-	if err != nil {
+	if err := cmp.Or(mirrorErr, err); err != nil {
 		return nil, cluster.Refusal{Err: err}
 	}
 	return s, nil
 }
 
-// Get returns a version of a component, fetching it if it is not cached. The
-// empty version is the component's default. A version that is not available is
-// a cluster.Refusal.
+// Get returns a version of a component. If it is not cached, each source that has
+// it is tried in order. The empty version is the component's default. A version
+// that is not available is a cluster.Refusal.
 func (s *Store) Get(ctx context.Context, c Component, v scenarios.Version) (Set, error) {
 	if _, path, ok := v.Folder(); ok {
 		return s.getFolder(ctx, c, path)
@@ -82,11 +79,6 @@ func (s *Store) Get(ctx context.Context, c Component, v scenarios.Version) (Set,
 	if err != nil {
 		return Set{}, err
 	}
-	return s.getFromAny(ctx, c, release)
-}
-
-// getFromAny tries each source that has the release, in order.
-func (s *Store) getFromAny(ctx context.Context, c Component, release string) (Set, error) {
 	failures := []error{fmt.Errorf("%s %s could not be fetched", c, release)}
 	sources := s.route(c, release)
 	for i, src := range sources {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
 )
@@ -28,8 +27,6 @@ func ReleaseIn(text string) string {
 	return ""
 }
 
-func isPreRelease(release string) bool { return strings.Contains(release, "-") }
-
 // compare orders two releases or minor versions. A minor version comes before all its releases.
 func compare(a, b string) int {
 	parse := func(v string) *version.Version {
@@ -47,16 +44,6 @@ func sorted(versions []string) []string {
 	releases := slices.DeleteFunc(slices.Clone(versions), func(v string) bool { return !releasePattern.MatchString(v) })
 	slices.SortFunc(releases, compare)
 	return slices.Compact(releases)
-}
-
-// newestPatch returns the last of the sorted releases that belongs to minor, or "".
-func newestPatch(releases []string, minor string) string {
-	for _, r := range slices.Backward(releases) {
-		if strings.HasPrefix(r, minor+".") {
-			return r
-		}
-	}
-	return ""
 }
 
 // nearest returns up to two of the sorted releases on each side of want.

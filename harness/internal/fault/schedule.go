@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -130,10 +131,8 @@ func matches(want, got scenarios.Match) bool {
 		fits(want.Server, got.Server) && fits(want.Call, got.Call)
 }
 
-func fits[T comparable](want, got T) bool {
-	var unset T
-	return want == unset || want == got
-}
+// fits takes anything if want is unset.
+func fits[T comparable](want, got T) bool { return cmp.Or(want, got) == got }
 
 // draw is uniform from 0 to 1.
 func draw(seed uint64, fault int, call Call, try int) float64 {
@@ -155,9 +154,7 @@ func (p picked) at(now time.Time) (e Effect) {
 		p.schedule.met[i]()
 		e.Delay += f.Delay.Std()
 		e.Mute = e.Mute || f.Mute
-		if e.Error == "" {
-			e.Error = f.Error
-		}
+		e.Error = cmp.Or(e.Error, f.Error)
 		if limit := int64(f.Bandwidth); limit > 0 && (e.Bandwidth == 0 || limit < e.Bandwidth) {
 			e.Bandwidth = limit
 		}

@@ -8,10 +8,13 @@ package pool
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/prometheus/procfs"
 
 	"github.com/podstall/podstall/harness/internal/retry"
 )
@@ -75,16 +78,9 @@ type Seat struct {
 }
 
 // Admit waits until a trial may start. Trials of one kind have the same workload and cluster.
-func (p *Pool) Admit(ctx context.Context, kind string) (*Seat, error) {
-	return p.admit(ctx, &Seat{pool: p, kind: kind})
-}
-
-// AdmitAlone waits until the pool is empty, and keeps others out.
-func (p *Pool) AdmitAlone(ctx context.Context, kind string) (*Seat, error) {
-	return p.admit(ctx, &Seat{pool: p, kind: kind, alone: true})
-}
-
-func (p *Pool) admit(ctx context.Context, s *Seat) (*Seat, error) {
+// One that is to run alone waits until the pool is empty, and keeps others out.
+func (p *Pool) Admit(ctx context.Context, kind string, alone bool) (*Seat, error) {
+	s := &Seat{pool: p, kind: kind, alone: alone}
 	select {
 	case p.door <- struct{}{}:
 		defer func() { <-p.door }()
@@ -167,4 +163,32 @@ func (s *Seat) update(change func()) {
 		defer s.pool.mu.Unlock()
 		change()
 	}
+}
+
+// CPU is the machine's time, in CPU seconds since some earlier moment.
+type CPU struct{ Total, Busy float64 }
+
+// ReadCPU fails where there is no /proc.
+func ReadCPU() (CPU, error) {
+	fs, err := procfs.NewDefaultFS()
+	if err != nil {
+		return CPU{}, err
+	}
+	stat, err := fs.Stat()
+	cpu := stat.CPUTotal
+	busy := cpu.User + cpu.Nice + cpu.System + cpu.IRQ + cpu.SoftIRQ + cpu.Steal
+	return CPU{Total: busy + cpu.Idle + cpu.Iowait, Busy: busy}, err
+}
+
+// freeMemory is the bytes that new programs can have without swapping.
+func freeMemory() (int64, error) {
+	fs, err := procfs.NewDefaultFS()
+	if err != nil {
+		return 0, err
+	}
+	info, err := fs.Meminfo()
+	if err != nil || info.MemAvailableBytes == nil {
+		return 0, errors.Join(errors.New("the kernel does not tell how much memory is free"), err)
+	}
+	return int64(*info.MemAvailableBytes), nil
 }

@@ -28,8 +28,8 @@ func TestWhenASecondTrialMayStart(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			p := fakePool(3, c.busy, c.free)
-			c.first(admitted(p.Admit, "a"))
-			if got := admitted(p.Admit, c.kind) != nil; got != c.want {
+			c.first(admitted(p, "a", false))
+			if got := admitted(p, c.kind, false) != nil; got != c.want {
 				t.Errorf("%s: admitted is %t", name, got)
 			}
 		})
@@ -39,19 +39,19 @@ func TestWhenASecondTrialMayStart(t *testing.T) {
 func TestOneThatRunsAloneHasNoCompany(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := fakePool(2, 0, 8<<30)
-		first := admitted(p.Admit, "a")
+		first := admitted(p, "a", false)
 		first.Launched()
-		second := admitted(p.Admit, "a")
+		second := admitted(p, "a", false)
 		second.Launched()
-		if admitted(p.Admit, "a") != nil {
+		if admitted(p, "a", false) != nil {
 			t.Error("a pool of two has three")
 		}
-		if !first.Leave() || admitted(p.AdmitAlone, "a") != nil || !second.Leave() {
+		if !first.Leave() || admitted(p, "a", true) != nil || !second.Leave() {
 			t.Error("company was not noticed")
 		}
-		alone := admitted(p.AdmitAlone, "a")
+		alone := admitted(p, "a", true)
 		alone.Launched()
-		if admitted(p.Admit, "b") != nil || alone.Leave() {
+		if admitted(p, "b", false) != nil || alone.Leave() {
 			t.Error("it had company")
 		}
 	})
@@ -65,9 +65,9 @@ func fakePool(size int, busy float64, free int64) *Pool {
 }
 
 // admitted returns nil for a trial that is not let in soon.
-func admitted(admit func(context.Context, string) (*Seat, error), kind string) *Seat {
+func admitted(p *Pool, kind string, alone bool) *Seat {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
-	seat, _ := admit(ctx, kind)
+	seat, _ := p.Admit(ctx, kind, alone)
 	return seat
 }

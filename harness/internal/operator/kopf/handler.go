@@ -40,13 +40,10 @@ type Call struct {
 	Handler string
 	// Pod is the pod as last seen. kopf writes back its whole list of
 	// finalizers, so a handler that removes one must remove it here too.
-	Pod    *corev1.Pod
-	Log    Logger
-	thread *thread
+	Pod *corev1.Pod
+	Log Logger
+	*thread
 }
-
-// Enter names a function in thread dumps, until leave is called.
-func (c *Call) Enter(function string) (leave func()) { return c.thread.enter(function) }
 
 // A TemporaryError has its handler called again after Delay.
 type TemporaryError struct {
@@ -66,7 +63,7 @@ func Temporary(delay time.Duration, format string, args ...any) error {
 func (o *Operator) invoke(ctx context.Context, h Handler, pod *corev1.Pod, log Logger) (*TemporaryError, error) {
 	var failure error
 	o.threads.run(ctx, func(t *thread) {
-		defer t.enter(h.ID)()
+		defer t.Enter(h.ID)()
 		failure = h.Func(ctx, &Call{Handler: h.ID, Pod: pod, Log: log, thread: t})
 	})
 	if err := ctx.Err(); err != nil {

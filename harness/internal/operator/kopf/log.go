@@ -54,17 +54,16 @@ type Logger struct {
 }
 
 // Infof logs at INFO.
-func (l Logger) Infof(format string, args ...any) { l.log(levelInfo, fmt.Sprintf(format, args...)) }
+func (l Logger) Infof(format string, args ...any) { l.logf(levelInfo, format, args...) }
 
 // Warningf logs at WARNING.
-func (l Logger) Warningf(format string, args ...any) {
-	l.log(levelWarning, fmt.Sprintf(format, args...))
-}
+func (l Logger) Warningf(format string, args ...any) { l.logf(levelWarning, format, args...) }
 
 // Errorf logs at ERROR.
-func (l Logger) Errorf(format string, args ...any) { l.log(levelError, fmt.Sprintf(format, args...)) }
+func (l Logger) Errorf(format string, args ...any) { l.logf(levelError, format, args...) }
 
-func (l Logger) log(at level, message string) {
+func (l Logger) logf(at level, format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
 	l.journal.print(objectsLogger, at, message)
 	if l.subject != nil {
 		l.journal.events.Add(newEvent(l.subject, at, message))

@@ -93,7 +93,3 @@ func (o *Operator) Run(ctx context.Context) error {
 	}
 	return err
 }
-
-// DumpThreads writes what each thread of the pool is doing, laid out as by
-// `py-spy dump`.
-func (o *Operator) DumpThreads(w io.Writer) error { return o.threads.dump(w) }

@@ -13,8 +13,6 @@ import (
 // A patch gathers what one cycle changes, as the two parts of a merge patch.
 type patch struct{ metadata, status dict }
 
-func (p *patch) empty() bool { return len(p.metadata) == 0 && len(p.status) == 0 }
-
 func (p *patch) annotate(key string, v value) { p.metadata.set(v, "annotations", key) }
 
 func (p *patch) setFinalizers(finalizers []string) {
@@ -39,8 +37,6 @@ func (p *patch) touch(now time.Time) {
 	p.annotate(touchKey, FormatTime(now))
 	p.status.set(FormatTime(now), "kopf", "dummy")
 }
-
-func (p *patch) untouch(pod *corev1.Pod) { p.remove(pod, touchKey) }
 
 func (p *patch) remove(pod *corev1.Pod, key string) {
 	if _, ok := pod.Annotations[key]; ok {

@@ -44,9 +44,10 @@ func (p *pool) run(ctx context.Context, work func(*thread)) {
 	}
 }
 
-func (p *pool) dump(w io.Writer) error {
+// DumpThreads writes what each thread of the pool is doing, laid out as by `py-spy dump`.
+func (o *Operator) DumpThreads(w io.Writer) error {
 	var text strings.Builder
-	for i, t := range p.all {
+	for i, t := range o.threads.all {
 		// To py-spy, any thread that is off the CPU is idle, blocked ones too.
 		fmt.Fprintf(&text, "Thread %d (idle): \"ThreadPoolExecutor-0_%d\"\n", i+1, i)
 		t.mu.Lock()
@@ -59,7 +60,8 @@ func (p *pool) dump(w io.Writer) error {
 	return err
 }
 
-func (t *thread) enter(function string) (leave func()) {
+// Enter names a function in thread dumps, until leave is called.
+func (t *thread) Enter(function string) (leave func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.stack = append(t.stack, function)

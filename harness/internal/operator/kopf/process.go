@@ -33,8 +33,8 @@ func (o *Operator) process(ctx context.Context, c change, box *inbox) error {
 	if err != nil {
 		return err
 	}
-	if !p.empty() {
-		p.untouch(pod)
+	if len(p.metadata) > 0 || len(p.status) > 0 {
+		p.remove(pod, touchKey)
 		return o.apply(ctx, pod, p)
 	}
 	// A delay is slept out here, on no thread. Any event cuts it short.

@@ -48,12 +48,9 @@ type progress struct {
 }
 
 // progressOf reads a handler's record. One that cannot be read counts as absent.
-func progressOf(pod *corev1.Pod, handler string) (progress, bool) {
-	var r progress
-	if err := json.Unmarshal([]byte(pod.Annotations[annotationPrefix+handler]), &r); err != nil {
-		return progress{}, false
-	}
-	return r, true
+func progressOf(pod *corev1.Pod, handler string) (r progress, ok bool) {
+	err := json.Unmarshal([]byte(pod.Annotations[annotationPrefix+handler]), &r)
+	return r, err == nil
 }
 
 func (r progress) finished() bool { return r.Success || r.Failure }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podstall/podstall/scenarios"
 )
@@ -98,4 +99,38 @@ func (f *fault) hadItsTurn(pod *corev1.Pod) bool {
 		// A join adds this finalizer once it has the lock.
 		return slices.Contains(pod.Finalizers, membershipFinalizer)
 	}
+}
+
+// groups is what the databases themselves remember: which pod first joined
+// under each ordinal.
+type groups struct {
+	mu      sync.Mutex
+	members map[database]map[int]types.UID
+}
+
+func newGroups() *groups { return &groups{members: map[database]map[int]types.UID{}} }
+
+func (g *groups) add(pod *corev1.Pod) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	db := databaseOf(pod)
+	if g.members[db] == nil {
+		g.members[db] = map[int]types.UID{}
+	}
+	if _, known := g.members[db][ordinal(pod)]; !known {
+		g.members[db][ordinal(pod)] = pod.UID
+	}
+}
+
+func (g *groups) exists(db database) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(g.members[db]) > 0
+}
+
+func (g *groups) firstMember(db database, ordinal int) (types.UID, bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	uid, known := g.members[db][ordinal]
+	return uid, known
 }

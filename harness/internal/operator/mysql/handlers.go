@@ -31,14 +31,6 @@ type handlers struct {
 	locks *locks
 }
 
-func (h *handlers) all() []kopf.Handler {
-	return []kopf.Handler{
-		{ID: onEvent, On: kopf.Event, Func: h.onEvent},
-		{ID: onCreate, On: kopf.Create, Func: h.onCreate},
-		{ID: onDelete, On: kopf.Delete, Func: h.onDelete},
-	}
-}
-
 func (h *handlers) onCreate(ctx context.Context, c *kopf.Call) error {
 	if !isTrue(c.Pod, scenarios.GateConfigured) {
 		return kopf.Temporary(h.pace.of(sidecarDelay), "Sidecar of %s is not yet configured", c.Pod.Name)
@@ -49,15 +41,16 @@ func (h *handlers) onCreate(ctx context.Context, c *kopf.Call) error {
 	}
 	defer hold.release()
 
-	call := "add_instance"
+	call, role := "add_instance", "SECONDARY"
 	if !h.groups.exists(databaseOf(c.Pod)) {
 		if ordinal(c.Pod) != 0 {
 			return kopf.Temporary(h.pace.of(noGroupDelay), "Cluster is not yet ready")
 		}
-		call = "create_cluster"
+		call, role = "create_cluster", "PRIMARY"
 	}
 	pods := h.pods.Pods(c.Pod.Namespace)
-	if err := patchMetadata(ctx, pods, c.Pod, metadataPatch{AddFinalizers: []string{membershipFinalizer}}); err != nil {
+	join := metadataPatch{AddFinalizers: []string{membershipFinalizer}}
+	if err := patchPod(ctx, pods, c.Pod, podPatch{Metadata: join}); err != nil {
 		return err
 	}
 	if h.fault.strikesOnce(scenarios.FaultLeakedLock, c.Pod) {
@@ -68,26 +61,23 @@ func (h *handlers) onCreate(ctx context.Context, c *kopf.Call) error {
 		return err
 	}
 	h.groups.add(c.Pod)
-	return announce(ctx, pods, c.Pod, call == "create_cluster")
+	return announce(ctx, pods, c.Pod, role)
 }
 
 // announce marks a pod as a member, and ready.
-func announce(ctx context.Context, pods typedcorev1.PodInterface, pod *corev1.Pod, primary bool) error {
+func announce(ctx context.Context, pods typedcorev1.PodInterface, pod *corev1.Pod, role string) error {
 	info := struct {
 		MemberID string `json:"memberId"`
 		Status   string `json:"status"`
 		Role     string `json:"role"`
 		JoinTime string `json:"joinTime"`
-	}{string(pod.UID), "ONLINE", "SECONDARY", time.Now().UTC().Format(time.RFC3339)}
-	if primary {
-		info.Role = "PRIMARY"
-	}
+	}{string(pod.UID), "ONLINE", role, time.Now().UTC().Format(time.RFC3339)}
 	text, err := json.Marshal(info)
 	if err != nil {
 		return err
 	}
 	member := metadataPatch{Annotations: map[string]string{membershipInfo: string(text)}}
-	if err := patchMetadata(ctx, pods, pod, member); err != nil {
+	if err := patchPod(ctx, pods, pod, podPatch{Metadata: member}); err != nil {
 		return err
 	}
 	return openGate(ctx, pods, pod, scenarios.GateReady)
@@ -129,7 +119,7 @@ func (h *handlers) onDelete(ctx context.Context, c *kopf.Call) error {
 		c.Log.Warningf("remove_instance failed: error=%v", err)
 	}
 	leave := metadataPatch{RemoveFinalizers: []string{membershipFinalizer}}
-	if err := patchMetadata(ctx, h.pods.Pods(c.Pod.Namespace), c.Pod, leave); err != nil {
+	if err := patchPod(ctx, h.pods.Pods(c.Pod.Namespace), c.Pod, podPatch{Metadata: leave}); err != nil {
 		return err
 	}
 	c.Pod.Finalizers = slices.DeleteFunc(c.Pod.Finalizers, func(f string) bool { return f == membershipFinalizer })

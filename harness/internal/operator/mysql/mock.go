@@ -55,7 +55,7 @@ func (m *Mock) Launch(at time.Time) { m.fault.launch.Store(&at) }
 func (m *Mock) RunSidecars(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, namespace := range m.namespaces {
-		group.Go(func() error { return sidecars{m, namespace}.run(ctx) })
+		group.Go(func() error { return m.runSidecarsIn(ctx, namespace) })
 	}
 	return group.Wait()
 }
@@ -70,10 +70,15 @@ func (m *Mock) RunOperator(ctx context.Context, config *rest.Config, log io.Writ
 	pace := pace(m.settings.RetryDelay)
 	locks := newLocks(pace.of(busyDelay), m.settings.LockExpiry.Std(), m.ledger)
 	h := &handlers{Mock: m, pods: client, pace: pace, locks: locks}
+	all := []kopf.Handler{
+		{ID: onEvent, On: kopf.Event, Func: h.onEvent},
+		{ID: onCreate, On: kopf.Create, Func: h.onCreate},
+		{ID: onDelete, On: kopf.Delete, Func: h.onDelete},
+	}
 	operator := kopf.New(client, kopf.Config{
 		Namespaces:   m.namespaces,
 		Match:        managed,
-		Handlers:     h.all(),
+		Handlers:     all,
 		Workers:      m.settings.Workers,
 		WorkerLimit:  m.settings.WorkerLimit,
 		Backoff:      pace.of(exceptionDelay),

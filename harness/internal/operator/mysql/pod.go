@@ -3,7 +3,6 @@ package mysql
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/podstall/podstall/harness/podstate"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -43,9 +43,7 @@ func ordinal(pod *corev1.Pod) int {
 }
 
 func isTrue(pod *corev1.Pod, condition corev1.PodConditionType) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == condition && c.Status == corev1.ConditionTrue
-	})
+	return podstate.Condition(pod, condition).Status == corev1.ConditionTrue
 }
 
 // A podPatch is a strategic merge patch.
@@ -60,10 +58,6 @@ type metadataPatch struct {
 	Annotations      map[string]string `json:"annotations,omitempty"`
 	AddFinalizers    []string          `json:"finalizers,omitempty"`
 	RemoveFinalizers []string          `json:"$deleteFromPrimitiveList/finalizers,omitempty"`
-}
-
-func patchMetadata(ctx context.Context, pods typedcorev1.PodInterface, pod *corev1.Pod, m metadataPatch) error {
-	return patchPod(ctx, pods, pod, podPatch{Metadata: m})
 }
 
 func openGate(ctx context.Context, pods typedcorev1.PodInterface, pod *corev1.Pod, gate corev1.PodConditionType) error {

@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -13,21 +14,13 @@ import (
 
 const forever = time.Duration(math.MaxInt64)
 
-// A serverError is the failure of a call to a database server.// A serverError is a call's failure.
-type serverError struct {
-	code    int
-	message string
-}
-
-func (e serverError) Error() string { return fmt.Sprintf("MySQL Error (%d): %s", e.code, e.message) }
-
 // reconcile connects to a pod's server and makes the long call that turns it
 // into a member. Connecting is retried, and so is the whole.
 func (h *handlers) reconcile(ctx context.Context, c *kopf.Call, call string) error {
 	return h.retry(ctx, c, "reconcile_pod", func() error {
 		err := h.retry(ctx, c, "connect_dba", func() error {
 			if h.fault.strikes(scenarios.FaultNestedRetries, c.Pod) {
-				return serverError{2003, fmt.Sprintf("Can't connect to MySQL server on '%s:3306'", c.Pod.Name)}
+				return fmt.Errorf("MySQL Error (2003): Can't connect to MySQL server on '%s:3306'", c.Pod.Name)
 			}
 			return nil
 		})
@@ -51,7 +44,7 @@ func (h *handlers) call(ctx context.Context, c *kopf.Call, name string, answer t
 	if err := retry.Sleep(ctx, timeout); err != nil {
 		return err
 	}
-	return serverError{2013, "Lost connection to MySQL server during query"}
+	return errors.New("MySQL Error (2013): Lost connection to MySQL server during query")
 }
 
 // retry sleeps 1, 2, 3... seconds between tries. Only those sleeps count against

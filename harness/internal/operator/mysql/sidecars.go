@@ -15,21 +15,16 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// sidecars opens the first gate of each pod in a namespace once its containers
+// runSidecarsIn opens the first gate of each pod in a namespace once its containers
 // are ready. A real sidecar runs inside its pod, so this has a watch of its
 // own, takes no lock, and goes on whatever becomes of the operator.
-type sidecars struct {
-	*Mock
-	namespace string
-}
-
-func (s sidecars) run(ctx context.Context) error {
+func (m *Mock) runSidecarsIn(ctx context.Context, namespace string) error {
 	var informing sync.WaitGroup
 	defer informing.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	informer, changed, err := s.newInformer()
+	informer, changed, err := m.newInformer(namespace)
 	if err != nil {
 		return err
 	}
@@ -46,11 +41,11 @@ func (s sidecars) run(ctx context.Context) error {
 		case <-changed:
 		case <-retry.C:
 		}
-		for _, pod := range s.due(informer.GetStore()) {
+		for _, pod := range m.due(informer.GetStore()) {
 			if done[pod.UID] {
 				continue
 			}
-			err := openGate(ctx, s.client.Pods(s.namespace), pod, scenarios.GateConfigured)
+			err := openGate(ctx, m.client.Pods(namespace), pod, scenarios.GateConfigured)
 			if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
 				return fmt.Errorf("opening the gate of %s: %w", pod.Name, err)
 			}
@@ -60,14 +55,14 @@ func (s sidecars) run(ctx context.Context) error {
 }
 
 // due returns the pods whose gate should be opened now.
-func (s sidecars) due(store cache.Store) []*corev1.Pod {
+func (m *Mock) due(store cache.Store) []*corev1.Pod {
 	databases := map[database][]*corev1.Pod{}
 	for _, object := range store.List() {
 		if pod, ok := object.(*corev1.Pod); ok && managed(pod) {
 			databases[databaseOf(pod)] = append(databases[databaseOf(pod)], pod)
 			// Members may have joined before this process began, or through another operator.
 			if pod.Annotations[membershipInfo] != "" {
-				s.groups.add(pod)
+				m.groups.add(pod)
 			}
 		}
 	}
@@ -75,7 +70,7 @@ func (s sidecars) due(store cache.Store) []*corev1.Pod {
 	for _, siblings := range databases {
 		for _, pod := range siblings {
 			if pod.DeletionTimestamp == nil && isTrue(pod, corev1.ContainersReady) &&
-				!isTrue(pod, scenarios.GateConfigured) && !s.fault.delays(pod, siblings) {
+				!isTrue(pod, scenarios.GateConfigured) && !m.fault.delays(pod, siblings) {
 				due = append(due, pod)
 			}
 		}
@@ -83,8 +78,8 @@ func (s sidecars) due(store cache.Store) []*corev1.Pod {
 	return due
 }
 
-func (s sidecars) newInformer() (cache.SharedInformer, <-chan struct{}, error) {
-	source := cache.NewFilteredListWatchFromClient(s.client.RESTClient(), "pods", s.namespace,
+func (m *Mock) newInformer(namespace string) (cache.SharedInformer, <-chan struct{}, error) {
+	source := cache.NewFilteredListWatchFromClient(m.client.RESTClient(), "pods", namespace,
 		func(options *metav1.ListOptions) { options.LabelSelector = scenarios.LabelDatabase })
 	informer := cache.NewSharedInformer(source, &corev1.Pod{}, 0)
 	// The informer tries again by itself, and the operator's watch reports what lasts.
