@@ -21,7 +21,7 @@ func (v *view) writeBenchstat(w io.Writer) error {
 		}
 	}
 	absent := quantity.Names()
-	for _, t := range v.validTrials() {
+	for _, t := range v.valid {
 		if len(t.Pods) == 0 {
 			continue
 		}

@@ -17,20 +17,21 @@ import (
 const rowHeight = 58
 
 func (v *view) timeCharts() blocks {
-	if len(v.validTrials()) == 0 {
+	if len(v.valid) == 0 {
 		return nil
 	}
 	charts := render.Columns{render.Figure{Chart: v.distributionChart(v.subject), File: v.chartFile}}
-	for _, name := range v.podTimesWorthAChart() {
-		if q := name.Quantity(); name != v.subject.Name {
-			charts = append(charts, render.Figure{Chart: v.distributionChart(q)})
+	// The starts are worth a chart only if they tell another story than readiness.
+	for _, name := range []quantity.Name{quantity.Ready, quantity.Started} {
+		if name != v.subject.Name && slices.ContainsFunc(v.variants, (*variant).readyAfterStart) {
+			charts = append(charts, render.Figure{Chart: v.distributionChart(name.Quantity())})
 		}
 	}
 	switch result := v.comparison(); {
 	case result == nil:
 		g := v.firstGate()
 		charts = append(charts, spreadChart(g, mapped(v.variants, func(vr *variant) compare.Side {
-			return compare.Side{Name: vr.Name, Values: statOfEach(vr.valuesFor(g), g.Stat)}
+			return compare.Side{Name: vr.Name, Values: statOfEach(vr.valuesOf(g.Metric, g.Batch), g.Stat)}
 		})))
 	case v.gated():
 		charts = append(charts, gateCharts(result)...)
@@ -40,16 +41,10 @@ func (v *view) timeCharts() blocks {
 	return blocks{charts}
 }
 
-// podTimesWorthAChart includes the starts only if they tell another story than readiness.
-func (v *view) podTimesWorthAChart() []quantity.Name {
+func (vr *variant) readyAfterStart() bool {
 	const visiblyLater = 1.1
-	for _, vr := range v.variants {
-		started, ready := vr.pool(quantity.Started), vr.pool(quantity.Ready)
-		if ready.Unfinished() != started.Unfinished() || ready.Median().Low > visiblyLater*started.Median().Low {
-			return []quantity.Name{quantity.Ready, quantity.Started}
-		}
-	}
-	return nil
+	started, ready := vr.pool(quantity.Started), vr.pool(quantity.Ready)
+	return ready.Unfinished() != started.Unfinished() || ready.Median().Low > visiblyLater*started.Median().Low
 }
 
 func gateCharts(all *compare.Result) (charts render.Columns) {
@@ -83,13 +78,6 @@ func (e *extent) include(values ...float64) {
 	}
 }
 
-func scaleNote(a chart.Axis) string {
-	if a.IsLog() {
-		return " The scale is logarithmic."
-	}
-	return ""
-}
-
 // distributionChart overlays the share of each variant's values that lie
 // below each size. Those that were never seen make a last step, in a band of their own.
 func (v *view) distributionChart(q quantity.Quantity) chart.Chart {
@@ -121,7 +109,7 @@ func (v *view) distributionChart(q quantity.Quantity) chart.Chart {
 		c.Name(series, legend)
 	}
 	c.X = chart.Fit(span.low, span.high, suffix)
-	c.Caption = fmt.Sprintf("One value for each %s of all valid trials. Further left is less.", q.Per) + scaleNote(c.X)
+	c.Caption = fmt.Sprintf("One value for each %s of all valid trials. Further left is less.", q.Per) + c.X.Note()
 	return c
 }
 
@@ -132,7 +120,7 @@ func spreadChart(g scenarios.Gate, sides []compare.Side) render.Figure {
 	c := chart.Chart{Title: "The " + g.Title() + " of each trial", Height: rowHeight * len(sides), Y: chart.Rows(len(sides))}
 	var span extent
 	for row, side := range sides {
-		c.Labels = append(c.Labels, chart.Label{Y: -float64(row), Text: side.Name})
+		c.Labels = append(c.Labels, chart.Label{At: -float64(row), Text: side.Name})
 		for i, value := range side.Values {
 			span.include(value.Low / size)
 			if !value.Bounded() {
@@ -146,10 +134,10 @@ func spreadChart(g scenarios.Gate, sides []compare.Side) render.Figure {
 	}
 	if limit, ok := g.Limit(); ok {
 		span.include(limit / size)
-		c.Rules = []chart.Rule{{X: limit / size, Text: "limit " + unit.Format(limit)}}
+		c.Rules = []chart.Label{{At: limit / size, Text: "limit " + unit.Format(limit)}}
 	}
 	c.X = chart.Fit(span.low, span.high, suffix)
-	c.Caption = "One mark a trial: these, not the pods, are what is compared." + scaleNote(c.X)
+	c.Caption = "One mark a trial: these, not the pods, are what is compared." + c.X.Note()
 	return render.Figure{Chart: c}
 }
 
@@ -171,7 +159,7 @@ func ratioChart(result *compare.Result, limit float64) render.Figure {
 	span := extent{0.9, 1.1}
 	if limit != noLimit {
 		span.include(limit)
-		c.Rules = []chart.Rule{{X: limit, Text: fmt.Sprintf("limit %g×", limit)}}
+		c.Rules = []chart.Label{{At: limit, Text: fmt.Sprintf("limit %g×", limit)}}
 	}
 	all := sides(result)
 	for row, r := range rows {
@@ -181,11 +169,8 @@ func ratioChart(result *compare.Result, limit float64) render.Figure {
 		if !r.Interval.Bounded() {
 			c.Beyond = "∞"
 		}
-		at := chart.Point{X: r.Ratio.Low, Y: y}
-		if at.X == 0 {
-			at.X = r.Ratio.High
-		}
-		c.Labels = append(c.Labels, chart.Label{Y: y, Text: r.Candidate.Name + ": " + r.RatioText()})
+		at := chart.Point{X: cmp.Or(r.Ratio.Low, r.Ratio.High), Y: y}
+		c.Labels = append(c.Labels, chart.Label{At: y, Text: r.Candidate.Name + ": " + r.RatioText()})
 		ends := []chart.Point{{X: r.Interval.Low, Y: y}, {X: r.Interval.High, Y: y}}
 		c.Lines = append(c.Lines, chart.Line{Series: series, Points: ends})
 		c.Mark(series, at, r.RatioText()+", "+r.IntervalText(), !r.Ratio.Exact())

@@ -22,7 +22,7 @@ type comparison struct {
 
 func (c comparison) document() render.Document {
 	warnings := render.List(mapped(c.Warnings, func(w string) string { return "Warning: " + w }))
-	top := blocks{gateHeadline(c.Result), gateCharts(c.Result)}
+	top := blocks{checkHeadline(c.Check, "Pass", "Fail"), gateCharts(c.Result)}
 	return render.Of(slices.Concat(top, verdictTables(c.Result), blocks{warnings})...)
 }
 

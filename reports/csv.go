@@ -46,8 +46,7 @@ func (v *view) writeCSV(w io.Writer) error {
 	if err := csv.NewWriter(w).WriteAll([][]string{columns}); err != nil {
 		return err
 	}
-	trials := gather(v.variants, func(vr *variant) []*trial { return vr.trials })
-	for some := range slices.Chunk(trials, runtime.GOMAXPROCS(0)) {
+	for some := range slices.Chunk(v.trials, runtime.GOMAXPROCS(0)) {
 		texts := make([]bytes.Buffer, len(some))
 		inParallel(some,
 			func(t *trial) { t.sheet(plan, string(termsCell)).write(&texts[slices.Index(some, t)], columns) })

@@ -71,11 +71,8 @@ func (v *view) split(subject string, list func(*variant) listing) (differing, sh
 	listings := mapped(v.variants, list)
 	differing.Head = append([]string{subject}, v.variantNames()...)
 	shared.Head = []string{subject, "Value"}
-	names := listing{}
-	for _, l := range listings {
-		maps.Copy(names, l)
-	}
-	for _, name := range slices.Sorted(maps.Keys(names)) {
+	names := gather(listings, func(l listing) []string { return slices.Collect(maps.Keys(l)) })
+	for _, name := range unique(slices.Sorted(slices.Values(names))) {
 		if values := mapped(listings, func(l listing) string { return orNone(l[name]) }); len(unique(values)) > 1 {
 			differing.Add(append([]string{name}, values...)...)
 		} else {
@@ -210,11 +207,8 @@ func (v *view) repeatCommand() string {
 	if v.run.Parallel > 1 {
 		args = append(args, "--parallel", fmt.Sprint(v.run.Parallel))
 	}
-	for _, flag := range []string{"--any-node", "--allow-host-access", "--profile"} {
-		if slices.Contains(v.stored.Command, flag) {
-			args = append(args, flag)
-		}
-	}
+	given := func(flag string) bool { return slices.Contains(v.stored.Command, flag) }
+	args = append(args, where([]string{"--any-node", "--allow-host-access", "--profile"}, given)...)
 	return shellescape.QuoteCommand(args)
 }
 

@@ -52,11 +52,10 @@ func (vr *variant) findings() (found []shown) {
 }
 
 func (s shown) topic(vr *variant) render.Topic {
-	const namedNodes = 3
 	where := fmt.Sprintf("%s, %d of %s", vr.Name, len(s.rounds), words.Count(len(vr.valid), "trial"))
 	from := fmt.Sprintf("Evidence and remedies, from round %d", s.round)
 	if len(s.nodes) > 0 {
-		where += ", on " + words.Some(s.nodes[:min(len(s.nodes), namedNodes)], len(s.nodes))
+		where += ", on " + words.Some(s.nodes, len(s.nodes))
 		from += " on " + s.Node
 	}
 	s.Node = ""
@@ -80,13 +79,13 @@ func (v *view) findingTopics() (all blocks) {
 			all = append(all, paragraphf("The symptom showed on %s, for a cause that podstall cannot name from the evidence.", vr.Name))
 		}
 	}
-	if len(all) == 0 && len(v.validTrials()) > 0 {
+	if len(all) == 0 && len(v.valid) > 0 {
 		all = blocks{render.Paragraph("The evidence shows no cause of delay.")}
-		if slices.ContainsFunc(v.validTrials(), func(t *trial) bool { return len(t.diagnosis.Notes) > 0 }) {
+		if slices.ContainsFunc(v.valid, func(t *trial) bool { return len(t.diagnosis.Notes) > 0 }) {
 			all = blocks{render.Paragraph("No cause was found. The notes say what was seen, and what could not be read.")}
 		}
 	}
-	leads := gather(v.validTrials(), func(t *trial) []finding.Lead { return t.diagnosis.Leads })
+	leads := gather(v.valid, func(t *trial) []finding.Lead { return t.diagnosis.Leads })
 	return append(all, finding.Leads(unique(leads)))
 }
 
@@ -113,7 +112,7 @@ func (v *view) notes() []string {
 	if v.gated() {
 		notes = append(notes, v.comparison().Warnings...)
 	}
-	for _, t := range v.validTrials() {
+	for _, t := range v.valid {
 		note := release.ContainerdNote(t.Versions.Kubelet, t.Versions.Containerd)
 		if note != "" && !slices.Contains(notes, note) {
 			notes = append(notes, note)
@@ -122,26 +121,23 @@ func (v *view) notes() []string {
 	// What keeps a trial from counting comes first, as a long list is cut short.
 	var first, others []string
 	trials := map[string][]*trial{}
-	for _, vr := range v.variants {
-		for _, t := range vr.trials {
-			own := slices.Concat(t.Notes, t.diagnosis.Notes, unique(t.unread))
-			// A gate has its own warning for this.
-			if t.Saturated && !v.gated() {
-				own = append(own, "the machine was saturated, so other work may have slowed the pods")
-			}
-			if t.Profiled {
-				own = append(own,
-					"profiled, which costs the kubelet some CPU; compare it only with other profiled trials")
-			}
-			others = append(others, own...)
-			grave := t.Unperformed()
-			if !t.Valid {
-				grave = []string{"invalid and left out: " + t.InvalidReason}
-			}
-			first, own = append(first, grave...), append(own, grave...)
-			for _, text := range unique(own) {
-				trials[text] = append(trials[text], t)
-			}
+	for _, t := range v.trials {
+		own := slices.Concat(t.Notes, t.diagnosis.Notes, unique(t.unread))
+		// A gate has its own warning for this.
+		if t.Saturated && !v.gated() {
+			own = append(own, "the machine was saturated, so other work may have slowed the pods")
+		}
+		if t.Profiled {
+			own = append(own, "profiled, which costs the kubelet some CPU; compare it only with other profiled trials")
+		}
+		others = append(others, own...)
+		grave := t.Unperformed()
+		if !t.Valid {
+			grave = []string{"invalid and left out: " + t.InvalidReason}
+		}
+		first, own = append(first, grave...), append(own, grave...)
+		for _, text := range unique(own) {
+			trials[text] = append(trials[text], t)
 		}
 	}
 	for _, text := range unique(append(first, others...)) {

@@ -100,7 +100,7 @@ func viewWith(t testing.TB, run *results.Run, options Options, found finding.Fin
 	v.diagnosed.Do(func() {})
 	v.phased.Do(func() {})
 	v.variants[1].trials[0].diagnosis.Findings = []finding.Finding{found}
-	for _, trial := range v.validTrials() {
+	for _, trial := range v.valid {
 		trial.spans = mapped(trial.Pods, func(p results.Pod) []phase.Span {
 			return []phase.Span{
 				{Phase: phase.Scheduling, To: *p.Scheduled},

@@ -41,7 +41,7 @@ func (v *view) allHeadlines() []headline {
 	var parts []string
 	g := v.firstGate()
 	for _, vr := range v.variants {
-		trials := vr.valuesFor(g)
+		trials := vr.valuesOf(g.Metric, g.Batch)
 		if len(trials) == 0 {
 			parts = append(parts, notMeasured+" on "+vr.Name)
 			continue
@@ -163,7 +163,7 @@ type headline struct {
 func (o outcome) headlines() []headline {
 	var judged []render.Headline
 	if o.gate != nil {
-		judged = append(judged, gateHeadline(o.gate))
+		judged = append(judged, checkHeadline(o.gate.Check, "Pass", "Fail"))
 	}
 	if o.expect != nil {
 		judged = append(judged, checkHeadline(*o.expect, "As expected", "Not as expected"))
@@ -179,11 +179,6 @@ func (o outcome) headlines() []headline {
 		all = append(all, headline{Headline: h})
 	}
 	return all
-}
-
-// gateHeadline words the verdict of a comparison.
-func gateHeadline(result *compare.Result) render.Headline {
-	return checkHeadline(result.Check, "Pass", "Fail")
 }
 
 func checkHeadline(c compare.Check, pass, fail string) render.Headline {

@@ -74,9 +74,7 @@ func (v *view) expected() string {
 		}
 	}
 	if v.gated() && len(v.comparison().Comparisons) > 0 {
-		for _, result := range v.comparison().Each() {
-			parts = append(parts, limits(result))
-		}
+		parts = append(parts, mapped(v.comparison().Each(), limits)...)
 	}
 	if len(parts) == 0 {
 		return fmt.Sprintf("Every pod is ready within %s. The scenario sets no other limit.", s.Timeout)

@@ -40,23 +40,16 @@ type junitProblem struct {
 // not a failure: only the gate and the expectation fail.
 func (v *view) writeJUnit(w io.Writer) error {
 	v.diagnose()
-	var cases []junitCase
-	if v.gated() {
-		cases = gateCases(v.comparison())
-	}
-	if check := v.outcome().expect; check != nil {
-		cases = append(cases, checkCase("expect", "symptom", *check))
-	}
-	for _, vr := range v.variants {
-		for _, t := range vr.trials {
-			c := junitCase{Class: "trial", Name: escape.Terminal(fmt.Sprintf("%s round %d", vr.Name, t.Round)), Time: t.Seconds}
-			if t.Valid {
-				c.Output = strings.Join(mapped(t.output(), escape.Terminal), "\n")
-			} else {
-				c.Error = &junitProblem{"invalid", escape.Terminal(t.InvalidReason)}
-			}
-			cases = append(cases, c)
+	cases := verdictCases(v.outcome().gate, v.outcome().expect)
+	for _, t := range v.trials {
+		name := fmt.Sprintf("%s round %d", t.Variant, t.Round)
+		c := junitCase{Class: "trial", Name: escape.Terminal(name), Time: t.Seconds}
+		if t.Valid {
+			c.Output = joined("\n", mapped(t.output(), escape.Terminal)...)
+		} else {
+			c.Error = &junitProblem{"invalid", escape.Terminal(t.InvalidReason)}
 		}
+		cases = append(cases, c)
 	}
 	return encodeJUnit(w, v.run.Scenario.Name, cases)
 }
@@ -65,9 +58,7 @@ func (t *trial) output() []string {
 	ready := t.distribution(quantity.Ready)
 	healthy, all := readyPods(t)
 	lines := []string{fmt.Sprintf("%d of %s ready, p95 %s", healthy, words.Count(all, "pod"), stat(ready, stats.P95))}
-	if lost := lostReadiness(t); lost != "" {
-		lines = append(lines, lost)
-	}
+	lines = append(lines, lostReadiness(t))
 	for _, f := range t.diagnosis.Findings {
 		lines = append(lines, fmt.Sprintf("%s: %s", f.Cause, f.Summary))
 	}
@@ -84,11 +75,17 @@ func (t *trial) output() []string {
 }
 
 func (c comparison) writeJUnit(w io.Writer) error {
-	cases := gateCases(c.Result)
-	if c.Expect != nil {
-		cases = append(cases, checkCase("expect", "symptom", *c.Expect))
+	return encodeJUnit(w, "compare", verdictCases(c.Result, c.Expect))
+}
+
+func verdictCases(gate *compare.Result, expect *compare.Check) (cases []junitCase) {
+	if gate != nil {
+		cases = gateCases(gate)
 	}
-	return encodeJUnit(w, "compare", cases)
+	if expect != nil {
+		cases = append(cases, checkCase("expect", "symptom", *expect))
+	}
+	return cases
 }
 
 func gateCases(all *compare.Result) (cases []junitCase) {
@@ -125,14 +122,8 @@ func checkCase(class, name string, check compare.Check) junitCase {
 
 func encodeJUnit(w io.Writer, name string, cases []junitCase) error {
 	suite := junitSuite{Name: "podstall " + escape.Terminal(name), Tests: len(cases), Cases: cases}
-	for _, c := range cases {
-		if c.Failure != nil {
-			suite.Failures++
-		}
-		if c.Error != nil {
-			suite.Errors++
-		}
-	}
+	suite.Failures = len(where(cases, func(c junitCase) bool { return c.Failure != nil }))
+	suite.Errors = len(where(cases, func(c junitCase) bool { return c.Error != nil }))
 	data, err := xml.MarshalIndent(struct {
 		XMLName xml.Name   `xml:"testsuites"`
 		Suite   junitSuite `xml:"testsuite"`

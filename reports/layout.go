@@ -58,7 +58,7 @@ func layout() []part {
 		{"waterfall", "Where the time went", supporting, (*view).phases},
 		{"", "", onPage, (*view).waterfall},
 		{"timeline", "Over time", onPage, (*view).timelines},
-		{"trials", "Trials", onPage, (*view).trials},
+		{"trials", "Trials", onPage, (*view).trialTable},
 		{"environment", "Environment", onPage | underAnythingElse, (*view).differences},
 		{"", "", onPage, (*view).environment},
 		{"repeat", "Repeat it", onPage, (*view).repeat},

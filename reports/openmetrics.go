@@ -85,7 +85,7 @@ func (v *view) writeOpenMetrics(w io.Writer) error {
 				float64(vr.rate.Hits)/float64(vr.rate.Trials), of()...)
 		}
 		for _, q := range quantity.All() {
-			measured := vr.valuesOf(q)
+			measured := vr.valuesOf(q.Name, "")
 			g.set("measuring_trials", "Trials that measured a quantity. At 0 it has no samples.",
 				float64(len(measured)), of("quantity", string(q.Name))...)
 			if len(measured) == 0 {

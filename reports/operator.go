@@ -15,17 +15,13 @@ func (v *view) gatesTable() render.Table {
 	for _, vr := range v.variants {
 		var types []string
 		times := map[string][]stats.Range{}
-		for _, tr := range vr.valid {
-			for _, p := range tr.shownPods {
-				for _, g := range p.Gates {
-					if times[g.Type] == nil {
-						types = append(types, g.Type)
-					}
-					times[g.Type] = append(times[g.Type], elapsed(0, g.Opened, p.ObservedFor))
-				}
+		for _, p := range podsOf(vr.valid...) {
+			for _, g := range p.Gates {
+				types = append(types, g.Type)
+				times[g.Type] = append(times[g.Type], elapsed(0, g.Opened, p.ObservedFor))
 			}
 		}
-		for _, name := range types {
+		for _, name := range unique(types) {
 			t.Add(append([]string{vr.Name, name},
 				summary(stats.NewDistribution(times[name]), stats.P50, stats.Max)...)...)
 		}
@@ -38,12 +34,10 @@ func (v *view) locksTable() render.Table {
 	t := newTable("Variant", "Lock holds", "Longest hold", "Lock waits", "Longest wait", "Retries", "Overlaps")
 	for _, vr := range v.variants {
 		var holds, waits []stats.Range
-		retries, overlaps, recorded := 0, 0, false
-		for _, tr := range vr.valid {
-			if tr.Operator == nil {
-				continue
-			}
-			recorded, overlaps = true, overlaps+tr.Operator.Overlaps
+		retries, overlaps := 0, 0
+		recorded := where(vr.valid, func(tr *trial) bool { return tr.Operator != nil })
+		for _, tr := range recorded {
+			overlaps += tr.Operator.Overlaps
 			for _, h := range tr.Operator.Holds {
 				holds = append(holds, elapsed(h.From, h.To, tr.Seconds))
 			}
@@ -51,7 +45,7 @@ func (v *view) locksTable() render.Table {
 				waits, retries = append(waits, elapsed(w.From, w.To, tr.Seconds)), retries+w.Retries
 			}
 		}
-		if recorded {
+		if len(recorded) > 0 {
 			t.Add(vr.Name, fmt.Sprint(len(holds)), stat(stats.NewDistribution(holds), stats.Max),
 				fmt.Sprint(len(waits)), stat(stats.NewDistribution(waits), stats.Max),
 				fmt.Sprint(retries), fmt.Sprint(overlaps))

@@ -2,7 +2,6 @@ package reports
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/compare"
@@ -72,7 +71,7 @@ func outcomeOf(run *results.Run) outcome {
 // exit ranks a failure that valid trials prove above a broken trial, and that
 // above an open answer. Only a pass that was decided stands beside invalid trials.
 func (o outcome) exit() (code int, why string) {
-	invalid := slices.DeleteFunc(slices.Clone(o.run.Trials), func(t results.Trial) bool { return t.Valid })
+	invalid := where(o.run.Trials, func(t results.Trial) bool { return !t.Valid })
 	switch {
 	case o.gate != nil && o.gate.Verdict == compare.Fail:
 		return ExitFailed, "the gate failed"

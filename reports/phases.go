@@ -12,7 +12,7 @@ import (
 // splitWaits finds the phases of each valid trial's pods.
 func (v *view) splitWaits() {
 	v.phased.Do(func() {
-		inParallel(v.validTrials(), func(t *trial) {
+		inParallel(v.valid, func(t *trial) {
 			var err error
 			// The notes tell of evidence that cannot be read. The waits are still worth drawing.
 			if t.spans, err = t.split(); err != nil {

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -188,14 +189,11 @@ func (v *view) flameGraph() blocks {
 	})
 }
 
-// newFrame joins the variants' nodes for one function, of which some may be nil.
+// newFrame joins the variants' nodes for one function, of which some may be empty.
 // It keeps the calls that pass the floor of any variant.
 func newFrame(function string, nodes []*measure.CallTree, scales, floors []float64) frame {
 	f, visible := frame{Name: escape.Terminal(measure.ShortName(function)), Values: make([]float64, len(nodes))}, map[string]bool{}
 	for i, n := range nodes {
-		if n == nil {
-			continue
-		}
 		f.Values[i] = math.Round(n.Total*scales[i]*1000) / 1000
 		for name, call := range n.Calls {
 			if call.Total >= floors[i] {
@@ -205,10 +203,7 @@ func newFrame(function string, nodes []*measure.CallTree, scales, floors []float
 	}
 	for _, name := range slices.Sorted(maps.Keys(visible)) {
 		f.Calls = append(f.Calls, newFrame(name, mapped(nodes, func(n *measure.CallTree) *measure.CallTree {
-			if n == nil {
-				return nil
-			}
-			return n.Calls[name]
+			return cmp.Or(n.Calls[name], &measure.CallTree{})
 		}), scales, floors))
 	}
 	return f

@@ -7,28 +7,25 @@ import (
 	"github.com/podstall/podstall/internal/words"
 )
 
-// podsWhere returns those that tables count and that keep accepts, and the number that tables count.
-func podsWhere(trials []*trial, keep func(*results.Pod) bool) (pods []*results.Pod, all int) {
+// podsOf returns those that tables count.
+func podsOf(trials ...*trial) (pods []*results.Pod) {
 	for _, t := range trials {
 		for _, p := range t.shownPods {
-			if all++; keep(p) {
-				pods = append(pods, p)
-			}
+			pods = append(pods, p)
 		}
 	}
-	return pods, all
+	return pods
 }
 
 // readyPods counts the pods that became ready and did not end up unready, and all pods.
 func readyPods(trials ...*trial) (ready, all int) {
-	pods, all := podsWhere(trials, (*results.Pod).Healthy)
-	return len(pods), all
+	pods := podsOf(trials...)
+	return len(where(pods, (*results.Pod).Healthy)), len(pods)
 }
 
 // lostPods returns the pods that had been ready, and were unready when their trial ended.
 func lostPods(trials ...*trial) []*results.Pod {
-	lost, _ := podsWhere(trials, func(p *results.Pod) bool { return p.LostReady != nil })
-	return lost
+	return where(podsOf(trials...), func(p *results.Pod) bool { return p.LostReady != nil })
 }
 
 // lostReadiness is a remark on a trial's lost pods, and empty if it has none.
@@ -46,12 +43,11 @@ func (v *view) losses() (sentences []string) {
 		if len(lost) == 0 {
 			continue
 		}
-		_, all := readyPods(vr.valid...)
 		p := lost[0]
 		sentences = append(sentences, fmt.Sprintf(
 			"In %s, %d of %s lost readiness and had not regained it when the trial ended. "+
 				"For example, %s turned unready %s after the launch, and was watched for %s more.",
-			vr.Name, len(lost), words.Count(all, "pod"),
+			vr.Name, len(lost), words.Count(len(podsOf(vr.valid...)), "pod"),
 			p.Name, seconds(p.Created+*p.LostReady), seconds(p.ObservedFor-*p.LostReady)))
 	}
 	return sentences

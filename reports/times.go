@@ -60,7 +60,7 @@ func (v *view) times() blocks {
 // ratios is the run's comparison, with verdicts only if it has a gate.
 func (v *view) ratios() blocks {
 	switch {
-	case v.comparison() == nil || len(v.validTrials()) == 0:
+	case v.comparison() == nil || len(v.valid) == 0:
 		return nil
 	case v.gated():
 		return verdictTables(v.comparison())
@@ -161,7 +161,7 @@ func (v *view) variantNames() []string {
 	return mapped(v.variants, func(vr *variant) string { return vr.Name })
 }
 
-func (v *view) trials() blocks {
+func (v *view) trialTable() blocks {
 	v.diagnose()
 	table := newTable("Variant", "Round", "Pods ready", "Ready p50", "p95", "max", "Cluster up", "Setup", "Remarks")
 	optional := func(s *float64) string {
@@ -170,16 +170,14 @@ func (v *view) trials() blocks {
 		}
 		return seconds(*s)
 	}
-	for _, vr := range v.variants {
-		for _, t := range vr.trials {
-			figures := []string{none, none, none, none}
-			if t.Valid {
-				figures = summary(t.distribution(quantity.Ready), stats.P50, stats.P95, stats.Max)
-				figures[0] = fraction(readyPods(t))
-			}
-			table.Add(slices.Concat([]string{vr.Name, fmt.Sprint(t.Round)}, figures,
-				[]string{optional(t.ClusterUpSeconds), optional(t.SetupSeconds), t.remarks()})...)
+	for _, t := range v.trials {
+		figures := []string{none, none, none, none}
+		if t.Valid {
+			figures = summary(t.distribution(quantity.Ready), stats.P50, stats.P95, stats.Max)
+			figures[0] = fraction(readyPods(t))
 		}
+		table.Add(slices.Concat([]string{t.Variant, fmt.Sprint(t.Round)}, figures,
+			[]string{optional(t.ClusterUpSeconds), optional(t.SetupSeconds), t.remarks()})...)
 	}
 	return blocks{table}
 }
@@ -192,16 +190,14 @@ func (t *trial) remarks() string {
 	if t.Reproduced != nil && *t.Reproduced {
 		remarks = slices.Insert(remarks, 0, "reproduced")
 	}
-	if lost := lostReadiness(t); lost != "" {
-		remarks = append(remarks, lost)
-	}
+	remarks = append(remarks, lostReadiness(t))
 	if t.Saturated {
 		remarks = append(remarks, "machine saturated")
 	}
 	if t.Profiled {
 		remarks = append(remarks, "profiled")
 	}
-	return strings.Join(remarks, ", ")
+	return joined(", ", remarks...)
 }
 
 // statisticsOf returns those that sum up a trial. Only pods' times are many and

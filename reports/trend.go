@@ -172,7 +172,7 @@ func newTrendEntry(r *trendRun, v *view, vr *variant) *trendEntry {
 		Values: map[quantity.Name]stats.Range{}, worst: map[quantity.Name]stats.Range{},
 	}
 	for _, q := range quantity.All() {
-		if trials := vr.valuesOf(q); len(trials) > 0 {
+		if trials := vr.valuesOf(q.Name, ""); len(trials) > 0 {
 			e.Values[q.Name] = typical(trials, trendStat(q))
 			e.worst[q.Name] = stats.NewDistribution(statOfEach(trials, stats.Max)).Stat(stats.Max)
 		}
@@ -270,14 +270,13 @@ func (e *trendEntry) since(earlier *trendEntry) (versions, setting string) {
 }
 
 func differences(first, other listing) string {
-	const named = 4
 	var all []string
 	for _, name := range unique(slices.Concat(slices.Sorted(maps.Keys(other)), slices.Sorted(maps.Keys(first)))) {
 		if first[name] != other[name] {
 			all = append(all, fmt.Sprintf("%s (%.40s, not %.40s)", name, orNone(other[name]), orNone(first[name])))
 		}
 	}
-	return words.Some(all[:min(len(all), named)], len(all))
+	return words.Some(all, len(all))
 }
 
 func (h *history) last() *trendEntry { return h.entries[len(h.entries)-1] }

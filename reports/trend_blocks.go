@@ -108,7 +108,7 @@ func (t *trends) chart(h *history, q quantity.Quantity) render.Figure {
 		c.Lines[0].Points = append(c.Lines[0].Points, at)
 		c.Mark(0, at, fmt.Sprintf("%s, %s: %s", e.run.Dir, day(e.run), value.Format(q.Unit)), !value.Bounded())
 		if slices.ContainsFunc(t.Changes, func(c change) bool { return c.History == h.Name && c.Metric == q.Name && c.After == e.run.Dir }) {
-			c.Rules = append(c.Rules, chart.Rule{X: at.X - 0.5, Text: day(e.run)})
+			c.Rules = append(c.Rules, chart.Label{At: at.X - 0.5, Text: day(e.run)})
 		}
 	}
 	c.X, c.Y = chart.Linear(float64(len(entries)), ""), chart.Linear(span.high, suffix)

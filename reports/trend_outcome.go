@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/podstall/podstall/internal/quantity"
@@ -105,7 +106,7 @@ func (t *trends) weigh(h *history, q quantity.Quantity) {
 		return
 	}
 	usual, worst := newTrendSeries(q, entries, typicalValues), newTrendSeries(q, entries, worstValues)
-	if !usual.rulesOutDoubling() {
+	if !rulesOutStep(usual.logs(negligibleTime), math.Ln2, stats.ErrorRate) {
 		t.doubt(h, "%s is too noisy, or has too few values, to rule out a doubling", q.Name)
 	}
 	// The slowest of all trials strays more often than the median one, so only a pattern counts.

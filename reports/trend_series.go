@@ -61,10 +61,6 @@ func (s trendSeries) logs(seconds float64) []float64 {
 	return mapped(s.values, func(v float64) float64 { return math.Log(v + least) })
 }
 
-func (s trendSeries) rulesOutDoubling() bool {
-	return rulesOutStep(s.logs(negligibleTime), math.Ln2, stats.ErrorRate)
-}
-
 func (s trendSeries) changes(alpha float64) (all []change) {
 	bounds := slices.Concat([]int{0}, findShifts(s.logs(finestTime), alpha), []int{len(s.values)})
 	level := func(i int) float64 { return median(s.values[bounds[i]:bounds[i+1]]) }

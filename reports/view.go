@@ -30,6 +30,8 @@ type view struct {
 	// stored is the run as it was read. Only it has the command line and the matrix, and none of it is shown.
 	stored   *results.Run
 	variants []*variant
+	// trials and valid are those of all the variants, in their order.
+	trials, valid []*trial
 	// subject is the quantity that the scenario is about.
 	subject quantity.Quantity
 	// chartFile is the chart that lies beside the Markdown, if any.
@@ -67,8 +69,11 @@ type trial struct {
 
 // newView removes the user's values, unless the options keep them.
 func newView(stored *results.Run, options Options) (*view, error) {
-	if err := checkBatch(stored, options.Batch); err != nil {
-		return nil, err
+	batches := gather(stored.Variants, func(vr results.Variant) []string {
+		return mapped(vr.Scenario.Batches, func(b scenarios.Batch) string { return b.Name })
+	})
+	if batch := options.Batch; batch != "" && !slices.Contains(batches, batch) {
+		return nil, fmt.Errorf("the run has no batch %q; %s", batch, words.Suggest(batch, unique(batches)))
 	}
 	v := &view{options: options, run: stored, measured: stored, stored: stored}
 	if options.Redact {
@@ -101,6 +106,7 @@ func newView(stored *results.Run, options Options) (*view, error) {
 			}
 		}
 		v.variants = append(v.variants, vr)
+		v.trials, v.valid = append(v.trials, vr.trials...), append(v.valid, vr.valid...)
 	}
 	v.profiled = sync.OnceValue(v.sumProfiles)
 	g := v.firstGate()
@@ -115,17 +121,6 @@ func newView(stored *results.Run, options Options) (*view, error) {
 		return result
 	})
 	return v, nil
-}
-
-func checkBatch(run *results.Run, batch string) error {
-	var names []string
-	for _, v := range run.Variants {
-		names = append(names, mapped(v.Scenario.Batches, func(b scenarios.Batch) string { return b.Name })...)
-	}
-	if batch != "" && !slices.Contains(names, batch) {
-		return fmt.Errorf("the run has no batch %q; %s", batch, words.Suggest(batch, unique(names)))
-	}
-	return nil
 }
 
 // firstGate is the scenario's, or else one that only describes: on the
@@ -201,7 +196,7 @@ func (vr *variant) pool(name quantity.Name) stats.Distribution {
 // measureAll takes every quantity of a trial while its pods are in the processor's
 // cache, and then pools those that every report shows.
 func (v *view) measureAll() {
-	inParallel(v.validTrials(), func(t *trial) {
+	inParallel(v.valid, func(t *trial) {
 		for _, q := range quantity.All() {
 			t.ranges(q.Name)
 		}
@@ -212,19 +207,14 @@ func (v *view) measureAll() {
 	})
 }
 
-// valuesFor returns those that a gate is about, for each valid trial that has any.
-func (vr *variant) valuesFor(g scenarios.Gate) (trials []stats.Distribution) {
+// valuesOf returns those of each valid trial that has any. With no batch, they are those that tables show.
+func (vr *variant) valuesOf(name quantity.Name, batch string) (trials []stats.Distribution) {
 	for _, t := range vr.valid {
-		if values := t.rangesIn(cmp.Or(g.Batch, t.batch), g.Metric); len(values) > 0 {
+		if values := t.rangesIn(cmp.Or(batch, t.batch), name); len(values) > 0 {
 			trials = append(trials, stats.NewDistribution(values))
 		}
 	}
 	return trials
-}
-
-// valuesOf is valuesFor a gate that names no batch.
-func (vr *variant) valuesOf(q quantity.Quantity) []stats.Distribution {
-	return vr.valuesFor(scenarios.Gate{Metric: q.Name})
 }
 
 // statOfEach reduces each trial to one number.
@@ -251,15 +241,10 @@ func (vr *variant) versions() results.Versions {
 	}
 }
 
-func (v *view) validTrials() []*trial {
-	return gather(v.variants, func(vr *variant) []*trial { return vr.valid })
-}
-
 // diagnose reads each valid trial's evidence.
 func (v *view) diagnose() {
 	v.diagnosed.Do(func() {
-		trials := v.validTrials()
-		inParallel(trials, func(t *trial) {
+		inParallel(v.valid, func(t *trial) {
 			// Damaged evidence must not cost the reader the timings.
 			_, unread := t.source.Evidence()
 			var err error
@@ -268,7 +253,7 @@ func (v *view) diagnose() {
 				t.diagnosis.Notes = append(t.diagnosis.Notes, note+cmp.Or(err, unread).Error())
 			}
 		})
-		for _, t := range trials {
+		for _, t := range v.valid {
 			if evidence, err := t.source.Evidence(); err == nil {
 				redact.Learn(v.redactor, evidence)
 			}

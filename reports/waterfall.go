@@ -64,14 +64,13 @@ type waterfallNote struct {
 }
 
 func (v *view) waterfall() blocks {
-	if len(v.validTrials()) == 0 {
+	if len(v.valid) == 0 {
 		return nil
 	}
 	v.splitWaits()
-	w := waterfall{Phases: phase.All(), Trials: []waterfallTrial{}}
+	w := waterfall{Phases: phase.All(), Trials: mapped(v.valid, newWaterfallTrial)}
 	longest := 0.0
-	for i, t := range v.validTrials() {
-		w.Trials = append(w.Trials, newWaterfallTrial(t))
+	for i, t := range v.valid {
 		for _, p := range t.shownPods {
 			if wait := elapsed(0, p.Ready, p.ObservedFor).Low; wait > longest {
 				longest, w.First = wait, i
@@ -94,9 +93,7 @@ func newWaterfallTrial(t *trial) waterfallTrial {
 		row := waterfallPod{
 			Name: escape.Terminal(p.Name), Namespace: escape.Terminal(p.Namespace), Node: escape.Terminal(p.Node),
 			Outcome: p.Outcome, Created: millis(p.Created), Spans: make([]int, 0, 2*len(t.spans[i])),
-		}
-		if p.Reason != "" || p.Message != "" {
-			row.Message = escape.Terminal(strings.Trim(p.Reason+": "+p.Message, ": "))
+			Message: escape.Terminal(strings.Trim(p.Reason+": "+p.Message, ": ")),
 		}
 		if p.Terminating != nil {
 			row.Deletion = fmt.Sprintf("deletion began after %s and took %s",
@@ -120,10 +117,9 @@ func waterfallLocks(t *trial) []waterfallLock {
 		return locks
 	}
 	// A recreated pod has its old name, so only the UID finds the row.
-	rows, shown := map[string]int{}, 0
-	for _, p := range t.shownPods {
-		shown++
-		rows[p.UID] = shown
+	rows := map[string]int{}
+	for i, p := range podsOf(t) {
+		rows[p.UID] = i + 1
 	}
 	add := func(w results.Wait, held bool) {
 		locks = append(locks, waterfallLock{

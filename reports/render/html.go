@@ -36,7 +36,7 @@ func HTML(w io.Writer, doc Document) error {
 	}
 	policy := "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src" + scripts
 
-	t, err := template.New("page").Funcs(template.FuncMap{
+	funcs := template.FuncMap{
 		"shown": Shown,
 		"kind":  func(b Block) string { return reflect.TypeOf(b).Name() },
 		// The template escapes markup; these keep out what would reorder or hide text.
@@ -51,9 +51,6 @@ func HTML(w io.Writer, doc Document) error {
 			return template.HTML(w.Markup + `<script type="application/json" id="` + w.Name + `">` +
 				string(w.Data) + "</script>\n<script>" + w.Script + "</script>")
 		},
-	}).Parse(pageTemplate)
-	if err != nil {
-		return err
 	}
-	return t.Execute(w, doc)
+	return template.Must(template.New("page").Funcs(funcs).Parse(pageTemplate)).Execute(w, doc)
 }

@@ -96,7 +96,13 @@ func (m *markdown) block(b Block) {
 		}
 		m.WriteByte('\n')
 	case Code:
-		m.code(b)
+		// A block that is too long is left out: half of a scenario would mislead.
+		if len(b.Text) > codePerItem*m.items {
+			m.cut = true
+			m.raw("_(Too long to show here.)_")
+		} else {
+			m.WriteString(escape.Fence(b.Language, b.Text) + "\n")
+		}
 	case Table:
 		m.table(b)
 	case Columns:
@@ -117,16 +123,6 @@ func (m *markdown) block(b Block) {
 			m.raw("![%s](%s)", m.escape(b.Title), b.File)
 		}
 	}
-}
-
-// code leaves out a block that is too long: half of a scenario would mislead.
-func (m *markdown) code(c Code) {
-	if len(c.Text) > codePerItem*m.items {
-		m.cut = true
-		m.raw("_(Too long to show here.)_")
-		return
-	}
-	m.WriteString(escape.Fence(c.Language, c.Text) + "\n")
 }
 
 func (m *markdown) table(t Table) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/diagnose/read"
@@ -35,13 +36,10 @@ func record(dir, from, variant string) error {
 	if err != nil {
 		return err
 	}
+	kept := []string{"evidence.json", "events.json", "threads.txt", "containerd.log", "kubelet.log", "operator.log"}
 	draft, err := w.Begin()
 	for _, name := range files {
-		if err != nil {
-			break
-		}
-		switch path.Base(name) {
-		case "evidence.json", "events.json", "threads.txt", "containerd.log", "kubelet.log", "operator.log":
+		if err == nil && slices.Contains(kept, path.Base(name)) {
 			var text bytes.Buffer
 			err = errors.Join(thin(&text, &trial, name), draft.Copy(name, &text))
 		}

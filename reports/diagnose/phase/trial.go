@@ -1,6 +1,7 @@
 package phase
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/podstall/podstall/harness/results"
@@ -22,10 +23,6 @@ func Of(t *results.Trial) ([][]Span, error) {
 	for i := range t.Pods {
 		byNode[t.Pods[i].Node] = append(byNode[t.Pods[i].Node], i)
 	}
-	listed := map[string]bool{}
-	for _, n := range t.Nodes {
-		listed[n.Name] = true
-	}
 	spans := make([][]Span, len(t.Pods))
 	// A node at a time in one buffer, as a trial may have a hundred thousand pods.
 	var starts []start
@@ -35,7 +32,7 @@ func Of(t *results.Trial) ([][]Span, error) {
 			p := &t.Pods[i]
 			starts = append(starts, start{Pod: p, origin: read.Seconds(t.LaunchedAt) + p.Created, events: events[p.UID]})
 		}
-		if listed[node] {
+		if slices.ContainsFunc(t.Nodes, func(n results.Node) bool { return n.Name == node }) {
 			var r read.Runtime
 			if err := read.TrialLines(t, results.LogName(node, results.ComponentContainerd), r.Add); err != nil {
 				return nil, err

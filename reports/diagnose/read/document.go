@@ -64,10 +64,8 @@ func (d *document) repeats(line string) bool {
 
 // object returns the document's first lines as JSON. People often paste only the
 // part of a pod's status in which a container waits, and that is put back in its place.
-func (d *document) object(lines int) ([]byte, error) {
+func (d *document) object(lines int) (data []byte, err error) {
 	text := strings.Join(d.lines[:lines], "\n")
-	var data []byte
-	var err error
 	if d.json {
 		data = []byte(closeJSON("{" + text))
 	} else {
@@ -202,7 +200,7 @@ func (f *file) addJSON(text string) bool {
 		if line == "" || line[0] != '{' && line[0] != '[' {
 			return false
 		}
-		if !startsList(line) {
+		if strings.IndexByte(line, '[') < 0 || !containsAny(line, "[{", "[ {") || !listStart.MatchString(line) {
 			return f.addIfObject(line)
 		}
 		f.list = new(list)
@@ -212,10 +210,6 @@ func (f *file) addJSON(text string) bool {
 		f.endList()
 	}
 	return true
-}
-
-func startsList(line string) bool {
-	return strings.IndexByte(line, '[') >= 0 && containsAny(line, "[{", "[ {") && listStart.MatchString(line)
 }
 
 func (f *file) endList() {

@@ -3,7 +3,6 @@ package read
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"regexp"
 	"strings"
 
@@ -101,7 +100,7 @@ func readCount(m *Message, lead string) bool {
 		if !ok {
 			b = a
 		}
-		m.First, m.Last = -math.Max(a, b), -math.Min(a, b)
+		m.First, m.Last = -max(a, b), -min(a, b)
 	}
 	m.Count = max(number(count), 1)
 	return count != ""

@@ -9,10 +9,8 @@ import (
 
 // field returns the first word of a key's value, in klog's text or in JSON.
 func field(line, key string) string {
-	for rest, ok := line, true; ok; {
-		if _, rest, ok = strings.Cut(rest, key); !ok {
-			break
-		}
+	for rest := line; rest != ""; {
+		_, rest, _ = strings.Cut(rest, key)
 		if value := strings.TrimLeft(rest, `\"'`); value != "" && (value[0] == '=' || value[0] == ':') {
 			return firstWord(value[1:])
 		}
@@ -31,11 +29,8 @@ func wordAfter(line, marker string) string {
 
 func firstWord(s string) string {
 	s = strings.TrimLeft(s, ` \"'`)
-	for i := range len(s) {
-		switch s[i] {
-		case ' ', '\\', '"', '\'', ',', '(', ')', '}', '\t', '\n':
-			return s[:i]
-		}
+	if end := strings.IndexAny(s, " \\\"',()}\t\n"); end >= 0 {
+		return s[:end]
 	}
 	return s
 }

@@ -94,11 +94,7 @@ func (m *Message) About() Ref {
 	}
 	text := m.Body()
 	for rest := text; ; {
-		var found bool
-		if _, rest, found = strings.Cut(rest, "pod"); !found {
-			break
-		}
-		if len(rest) < 3 {
+		if _, rest, _ = strings.Cut(rest, "pod"); len(rest) < 3 {
 			break
 		}
 		switch after := strings.TrimLeft(rest[1:], `\`); {
@@ -131,11 +127,7 @@ func (m *Message) Volume() string { return wordAfter(m.Text, "for volume ") }
 
 // BackOff returns how long the kubelet says that it now waits between tries.
 func (m *Message) BackOff() float64 {
-	_, rest, ok := strings.Cut(m.Text, "durationBeforeRetry ")
-	if !ok {
-		return 0
-	}
-	seconds, _ := duration(firstWord(rest))
+	seconds, _ := duration(wordAfter(m.Text, "durationBeforeRetry "))
 	return seconds
 }
 

@@ -6,11 +6,13 @@
 package read
 
 import (
+	"cmp"
 	"compress/flate"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"regexp"
 	"slices"
 	"strconv"
@@ -82,6 +84,29 @@ func (in *Input) Read(name string, r io.Reader, visit Visitor) (evidence bool, e
 		in.Note(fmt.Sprintf("%q holds no evidence of a kind that is known", name))
 	}
 	return f.evidence, nil
+}
+
+// TrialLines reads a trial's file, if it has one of that name.
+func TrialLines(t *results.Trial, name string, visit func(string)) error {
+	r, err := t.Open(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer r.Close()
+	if err := Lines(r, visit); err != nil {
+		return fmt.Errorf("%s of %s, round %d, is damaged; restore it from the original run: %w",
+			name, t.Variant, t.Round, err)
+	}
+	return nil
+}
+
+// TrialThreads reads the dump of the operator's threads, if a trial has one.
+func TrialThreads(t *results.Trial) (threads []Thread, err error) {
+	var r threadReader
+	err = TrialLines(t, results.OperatorThreads, func(line string) { r.add(&threads, strings.TrimSpace(line)) })
+	return threads, err
 }
 
 // A file is one that is being read.
@@ -218,10 +243,7 @@ func (f *file) continues(next *Message) bool {
 	if (capital || m.Form == Bare && word[0] == '"') && !wrapped && (m.Form == Bare || !m.Warning) {
 		return false
 	}
-	if m.Unbroken == "" {
-		m.Unbroken = m.Text
-	}
-	m.Text, m.Unbroken = m.Text+" "+next.Text, m.Unbroken+next.Text
+	m.Text, m.Unbroken = m.Text+" "+next.Text, cmp.Or(m.Unbroken, m.Text)+next.Text
 	f.joined++
 	return true
 }
@@ -231,10 +253,7 @@ func (f *file) addSettings(line string) {
 	if !strings.Contains(line, "kubeAPI") && !strings.Contains(line, "WatchListClient") {
 		return
 	}
-	var config results.KubeletConfig
-	if f.Config != nil {
-		config = *f.Config
-	}
+	config := *cmp.Or(f.Config, &results.KubeletConfig{})
 	if qps, err := strconv.ParseUint(field(line, "kubeAPIQPS"), 10, 31); err == nil {
 		config.QPS = float64(qps)
 	}

@@ -50,7 +50,7 @@ func classes() map[string]class {
 	add(named("object"), "Object.Name")
 	add(names, "Gate.Type Step.Target Match.Component Hold.Lock Wait.Lock Hold.Handler Wait.Handler")
 	add(quote, "Pod.Reason Pod.Message Match.Line Crash.Message")
-	add((*Redactor).Frame, "Crash.Stack")
+	add((*Redactor).frame, "Crash.Stack")
 	add(prose, "Trial.InvalidReason Trial.Notes")
 	add(fixed, "Pod.Outcome Pod.Ranges Object.Kind Step.Do Change.Do Delivery.Never")
 	add(fixed, "Outage.Component Crash.Component Operator.InjectedFault Omission.Kind")
@@ -63,7 +63,7 @@ func classes() map[string]class {
 	add(names, "Calls.Name WaitingPod.Gates WaitingPod.Finalizers WaitingPod.Progress")
 	add(quote, "WaitingPod.Reason WaitingPod.Message KubeletConfig.Strategy")
 	add(quote, "HandlerProgress.Started HandlerProgress.Delayed HandlerProgress.Message")
-	add((*Redactor).Frame, "HotSpot.Function")
+	add((*Redactor).frame, "HotSpot.Function")
 	add(fixed, "Calls.To Calls.Operation Process.Component")
 
 	// A diagnosis.

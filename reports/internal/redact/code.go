@@ -15,13 +15,11 @@ var upstream = regexp.MustCompile(`^(?:` +
 	`(?:k8s\.io|sigs\.k8s\.io|go\.etcd\.io|golang\.org|google\.golang\.org|` +
 	`github\.com/(?:containerd|opencontainers|google|prometheus))/)`)
 
-// Frame redacts a frame of a stack, unless its function is public. A bug report
+// frame redacts a frame of a stack, unless its function is public. A bug report
 // is of little use without those.
-func (r *Redactor) Frame(frame string) string {
+func (r *Redactor) frame(frame string) string {
 	function, place, _ := strings.Cut(frame, " (")
 	switch {
-	case r == nil:
-		return frame
 	case !upstream.MatchString(function):
 		return r.Quote(frame)
 	case place == "":

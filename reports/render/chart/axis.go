@@ -65,8 +65,13 @@ func Fit(low, high float64, unit string) Axis {
 // Rows returns an axis without ticks, on which row i of n lies at Y = -i.
 func Rows(n int) Axis { return Axis{low: -float64(n) + 0.62, high: 0.62} }
 
-// IsLog reports whether the axis is logarithmic.
-func (a Axis) IsLog() bool { return a.log }
+// Note is a sentence to end a caption with, if the scale needs one.
+func (a Axis) Note() string {
+	if a.log {
+		return " The scale is logarithmic."
+	}
+	return ""
+}
 
 // share is v's place on the axis, from 0 to 1. Values beyond it stay at its ends.
 func (a Axis) share(v float64) float64 {

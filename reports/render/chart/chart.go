@@ -28,10 +28,9 @@ type Chart struct {
 	Beyond string
 	Lines  []Line
 	Marks  []Mark
-	Rules  []Rule
-	// Labels stand at the left, just above their Y.
-	Labels []Label
-	Legend []Entry
+	// Rules are vertical lines, each at an X. Labels name rows, and stand at the left, just above their Y.
+	Rules, Labels []Label
+	Legend        []Entry
 }
 
 // A Series is told from the others by colour, dash and marker together, so
@@ -59,15 +58,9 @@ type Mark struct {
 	Hollow bool
 }
 
-// A Rule is a labelled vertical line.
-type Rule struct {
-	X    float64
-	Text string
-}
-
-// A Label names a row.
+// A Label names a place on an axis.
 type Label struct {
-	Y    float64
+	At   float64
 	Text string
 }
 
@@ -137,7 +130,7 @@ func (c Chart) plot() string {
 		fmt.Fprintf(&b, `<line class="grid" x2="100%%" y1="%.1f%%" y2="%.1[1]f%%"/><text x="-7" y="%.1[1]f%%" dy="4" text-anchor="end">%s</text>`, c.top(y), c.Y.format(y))
 	}
 	for _, l := range c.Labels {
-		fmt.Fprintf(&b, `<line class="grid" x2="100%%" y1="%.1f%%" y2="%.1[1]f%%"/>`, c.top(l.Y))
+		fmt.Fprintf(&b, `<line class="grid" x2="100%%" y1="%.1f%%" y2="%.1[1]f%%"/>`, c.top(l.At))
 	}
 	for _, x := range c.X.ticks {
 		// On a narrow screen, a tick next to the band would run into its label.
@@ -148,7 +141,7 @@ func (c Chart) plot() string {
 	}
 	b.WriteString(`<line class="axis" x2="100%" y1="100%" y2="100%"/>`)
 	for _, r := range c.Rules {
-		fmt.Fprintf(&b, `<line class="rule" x1="%.1f%%" x2="%.1[1]f%%" y2="100%%"/><text class="label" x="%.1[1]f%%" y="-5" text-anchor="middle">%s</text>`, c.left(r.X), text(r.Text))
+		fmt.Fprintf(&b, `<line class="rule" x1="%.1f%%" x2="%.1[1]f%%" y2="100%%"/><text class="label" x="%.1[1]f%%" y="-5" text-anchor="middle">%s</text>`, c.left(r.At), text(r.Text))
 	}
 	b.WriteString(`<svg viewBox="0 0 100 100" preserveAspectRatio="none">`)
 	for _, l := range c.Lines {
@@ -160,7 +153,7 @@ func (c Chart) plot() string {
 	}
 	b.WriteString("</svg>")
 	for _, l := range c.Labels {
-		fmt.Fprintf(&b, `<text class="label halo" x="2" y="%.1f%%" dy="-13">%s</text>`, c.top(l.Y), text(l.Text))
+		fmt.Fprintf(&b, `<text class="label halo" x="2" y="%.1f%%" dy="-13">%s</text>`, c.top(l.At), text(l.Text))
 	}
 	for _, m := range c.Marks {
 		fmt.Fprintf(&b, "\n"+`<svg x="%.1f%%" y="%.1f%%"><title>%s</title>%s</svg>`,

@@ -32,11 +32,9 @@ type capture struct {
 	word []byte
 }
 
-const (
-	// shortestAnchor keeps a pattern from being tried on every line, and
-	// longestAnchor keeps the table of all anchors within the CPU's cache.
-	shortestAnchor, longestAnchor = 6, 20
-)
+// shortestAnchor keeps a pattern from being tried on every line, and
+// longestAnchor keeps the table of all anchors within the CPU's cache.
+const shortestAnchor, longestAnchor = 6, 20
 
 var placeholder = regexp.MustCompile(`\{([a-z]+)\}`)
 
@@ -128,13 +126,7 @@ func follow(segment []part, text []byte, at int, words []capture) (int, []captur
 	return at, words
 }
 
-func inWord(c byte) bool {
-	switch c {
-	case ' ', '"', ',', ';', '(', ')', '[', ']', '{', '}':
-		return false
-	}
-	return true
-}
+func inWord(c byte) bool { return strings.IndexByte(` ",;()[]{}`, c) < 0 }
 
 // Patterns match where any of them does.
 type Patterns []*Pattern
