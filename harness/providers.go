@@ -61,7 +61,7 @@ func openProvider(name Provider, o Options) (cluster.Provider, error) {
 		return nil, err
 	}
 	if name == Kind {
-		return kind.New(kind.Options{Store: store, Image: o.Image, Note: o.Observer.Note}), nil
+		return &kind.Provider{Store: store, Image: o.Image, Note: o.Observer.Note}, nil
 	}
 	return local.New(store), nil
 }
@@ -69,10 +69,7 @@ func openProvider(name Provider, o Options) (cluster.Provider, error) {
 // Clean removes what killed runs have left on this machine, and also the
 // clusters that were kept if kept is set. It says what it removed.
 func Clean(ctx context.Context, kept bool) ([]string, error) {
-	if kept {
-		return sweep(ctx, cluster.Everything)
-	}
-	return sweep(ctx, cluster.Abandoned)
+	return sweep(ctx, func(l cluster.Leftover) bool { return kept || cluster.Abandoned(l) })
 }
 
 // CleanNamed removes one cluster that was kept, and says what it removed.

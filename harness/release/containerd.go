@@ -40,14 +40,13 @@ func ContainerdNote(kubelet, containerd string) string {
 	}
 	minor := min(k.Minor(), newestInMatrix)
 	floors := containerdMatrix[minor]
-	// A line that began after the row was last revised is not held against the pair.
-	if len(floors) == 0 || c.AtLeast(version.MustParseGeneric(floors[len(floors)-1])) {
-		return ""
-	}
-	if slices.ContainsFunc(floors, func(text string) bool {
+	recommends := func(text string) bool {
 		floor := version.MustParseGeneric(text)
 		return c.Major() == floor.Major() && c.Minor() == floor.Minor() && c.AtLeast(floor)
-	}) {
+	}
+	// A line that began after the row was last revised is not held against the pair.
+	if len(floors) == 0 || c.AtLeast(version.MustParseGeneric(floors[len(floors)-1])) ||
+		slices.ContainsFunc(floors, recommends) {
 		return ""
 	}
 	return fmt.Sprintf("containerd %s is outside containerd's support matrix for Kubernetes 1.%d, which begins at %s; "+

@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"k8s.io/apimachinery/pkg/util/sets"
 	kubeletv1beta1 "k8s.io/kubelet/config/v1beta1"
 
+	"github.com/podstall/podstall/internal/fields"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -49,18 +49,13 @@ func UnmetSettings(want, inForce scenarios.Patch) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	wanted, err := canonicalFields(patched)
-	if err != nil {
+	wanted, wantedErr := canonicalFields(patched)
+	got, gotErr := canonicalFields(inForce)
+	if err := cmp.Or(wantedErr, gotErr); err != nil {
 		return nil, err
 	}
-	got, err := canonicalFields(inForce)
-	if err != nil {
-		return nil, err
-	}
-	names := maps.Clone(got)
-	maps.Copy(names, wanted)
 	var unmet []string
-	for _, name := range slices.Sorted(maps.Keys(names)) {
+	for _, name := range sets.List(sets.KeySet(wanted).Union(sets.KeySet(got))) {
 		if !bytes.Equal(wanted[name], got[name]) {
 			is, asked := cmp.Or(string(got[name]), "unset"), cmp.Or(string(wanted[name]), "unset")
 			unmet = append(unmet, fmt.Sprintf("%s is %s, not %s", name, is, asked))
@@ -76,11 +71,5 @@ func canonicalFields(config scenarios.Patch) (map[string]json.RawMessage, error)
 		return nil, err
 	}
 	typed.APIVersion, typed.Kind = "", ""
-	data, err := json.Marshal(&typed)
-	if err != nil {
-		return nil, err
-	}
-	var fields map[string]json.RawMessage
-	err = json.Unmarshal(data, &fields)
-	return fields, err
+	return fields.Members(&typed), nil
 }

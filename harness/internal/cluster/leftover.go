@@ -21,9 +21,6 @@ type Sweep func(Leftover) bool
 // Abandoned is the Sweep that spares what was kept.
 func Abandoned(l Leftover) bool { return !l.Kept }
 
-// Everything is the Sweep that spares nothing.
-func Everything(Leftover) bool { return true }
-
 // A Folder marks a cluster on this machine as podstall's. Its run holds the lock,
 // which the kernel lifts however the run ends.
 type Folder struct {

@@ -53,20 +53,16 @@ func CheckVersions(v results.Versions, cgroupV2 bool) (warnings []string, err er
 	if kubelet.NeedsContainerd2 && strings.HasPrefix(v.Containerd, "1.") {
 		warn("kubelets from 1.38 are announced to refuse containerd %s; choose containerd 2", v.Containerd)
 	}
-	return warnings, checkRuntime(v, kubelet)
-}
-
-func checkRuntime(v results.Versions, kubelet release.Traits) error {
 	containerd, err := version.ParseGeneric(v.Containerd)
 	switch {
 	case err != nil:
-		return Refuse("%q is not a containerd release; write one such as 1.6.20", v.Containerd)
+		return warnings, Refuse("%q is not a containerd release; write one such as 1.6.20", v.Containerd)
 	case !kubelet.SpeaksCRIv1alpha2 && containerd.LessThan(version.MajorMinor(1, 6)):
-		return Unsupported("kubelet %s cannot use containerd %s: from 1.26 the kubelet needs CRI v1; "+
+		return warnings, Unsupported("kubelet %s cannot use containerd %s: from 1.26 the kubelet needs CRI v1; "+
 			"choose containerd 1.6 or later", v.Kubelet, v.Containerd)
 	case !kubelet.SpeaksCRIv1 && containerd.Major() >= 2:
-		return Unsupported("kubelet %s cannot use containerd %s: before 1.23 the kubelet needs CRI v1alpha2, "+
-			"which containerd 2 removed; choose containerd 1.7 or earlier", v.Kubelet, v.Containerd)
+		return warnings, Unsupported("kubelet %s cannot use containerd %s: before 1.23 the kubelet needs "+
+			"CRI v1alpha2, which containerd 2 removed; choose containerd 1.7 or earlier", v.Kubelet, v.Containerd)
 	}
-	return nil
+	return warnings, nil
 }

@@ -18,39 +18,35 @@ import (
 
 // LoadKubeconfig finds a context as kubectl would, but never falls back to
 // localhost or to a pod's own account: the user must be shown what is used.
-func LoadKubeconfig(path, name string) (clientcmdapi.Config, *rest.Config, error) {
+func LoadKubeconfig(path, name string) (*clientcmdapi.Config, *rest.Config, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath, rules.MigrationRules = path, nil
 	loaded, err := rules.Load()
 	if err != nil {
-		return clientcmdapi.Config{}, nil, fmt.Errorf("reading the kubeconfig: %w", err)
+		return nil, nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
-	loaded.CurrentContext = cmp.Or(name, loaded.CurrentContext)
-	if loaded.Contexts[loaded.CurrentContext] == nil {
-		return clientcmdapi.Config{}, nil, noSuchContext(loaded)
+	name = cmp.Or(name, loaded.CurrentContext)
+	loaded.CurrentContext = name
+	switch names := strings.Join(slices.Sorted(maps.Keys(loaded.Contexts)), ", "); {
+	case loaded.Contexts[name] != nil:
+	case names == "":
+		return nil, nil, errors.New("there is no kubeconfig with a context in it; pass --kubeconfig")
+	case name == "":
+		return nil, nil, fmt.Errorf("the kubeconfig has no current context; pass --context with one of %s", names)
+	default:
+		return nil, nil, fmt.Errorf("the kubeconfig has no context %q; pass --context with one of %s", name, names)
 	}
 	// Given the rules, a refreshed OIDC token is saved, so that the user's stays good.
-	chosen := clientcmd.NewNonInteractiveClientConfig(*loaded, loaded.CurrentContext, &clientcmd.ConfigOverrides{}, rules)
+	chosen := clientcmd.NewNonInteractiveClientConfig(*loaded, name, &clientcmd.ConfigOverrides{}, rules)
 	config, err := chosen.ClientConfig()
 	if err != nil {
-		return clientcmdapi.Config{}, nil, fmt.Errorf("context %s: %w", loaded.CurrentContext, err)
+		return nil, nil, fmt.Errorf("context %s: %w", name, err)
 	}
-	return *loaded, config, nil
-}
-
-func noSuchContext(config *clientcmdapi.Config) error {
-	names := strings.Join(slices.Sorted(maps.Keys(config.Contexts)), ", ")
-	switch {
-	case names == "":
-		return errors.New("there is no kubeconfig with a context in it; pass --kubeconfig")
-	case config.CurrentContext == "":
-		return fmt.Errorf("the kubeconfig has no current context; pass --context with one of %s", names)
-	}
-	return fmt.Errorf("the kubeconfig has no context %q; pass --context with one of %s", config.CurrentContext, names)
+	return loaded, config, nil
 }
 
 // writeKubeconfig writes a private file with the current context and no other.
-func writeKubeconfig(config clientcmdapi.Config) (path string, err error) {
+func writeKubeconfig(config *clientcmdapi.Config) (path string, err error) {
 	small := config.DeepCopy()
 	if err := clientcmdapi.MinifyConfig(small); err != nil {
 		return "", err

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"math"
 	"sync"
+	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/client-go/kubernetes"
@@ -46,12 +47,13 @@ type Options struct {
 type Provider struct {
 	options Options
 	// kubeconfig has the chosen context as its current one.
-	kubeconfig clientcmdapi.Config
+	kubeconfig *clientcmdapi.Config
 	config     *rest.Config
 	client     kubernetes.Interface
 	metadata   metadata.Interface
 	owner      owner
-	timeouts   timeouts
+
+	kubeletTimeout, pullTimeout time.Duration
 
 	reviewing sync.Mutex
 	// allowed spares each variant from asking again what the others have.
@@ -72,7 +74,7 @@ func New(o Options) (*Provider, error) {
 		return nil, cluster.Refuse("the request rate must be a number above 0, not %v", o.QPS)
 	}
 	p := &Provider{
-		options: o, owner: thisProcess(), timeouts: defaultTimeouts,
+		options: o, owner: thisProcess(), kubeletTimeout: kubeletTimeout, pullTimeout: pullTimeout,
 		allowed: map[authorizationv1.ResourceAttributes]bool{}, pulled: map[pull]bool{},
 	}
 	var err error
@@ -85,7 +87,7 @@ func New(o Options) (*Provider, error) {
 	p.config.UserAgent = "podstall"
 
 	own := rest.CopyConfig(p.config)
-	own.Timeout = p.timeouts.request
+	own.Timeout = requestTimeout
 	own.WarningHandler = rest.NoWarnings{}
 	if p.client, err = kubernetes.NewForConfig(own); err != nil {
 		return nil, cluster.Refuse("context %s: %w", p.kubeconfig.CurrentContext, err)

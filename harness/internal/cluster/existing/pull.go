@@ -20,8 +20,7 @@ import (
 type pull struct{ node, image string }
 
 // lackingImage returns the nodes that are not known to have the site's image.
-func (s site) lackingImage() []string {
-	var nodes []string
+func (s site) lackingImage() (nodes []string) {
 	for _, n := range s.nodes {
 		if !hasImage(&n, s.image) {
 			nodes = append(nodes, n.Name)
@@ -60,11 +59,8 @@ func (p *Provider) pullImage(ctx context.Context, site site, like scenarios.Batc
 // puller returns a bare pod that has what policies commonly ask of the batch's own.
 func (s site) puller(like scenarios.Batch) (*corev1.Pod, error) {
 	pod, err := s.samplePod(scenarios.Batch{Name: "pull"}, "")
-	if err != nil {
-		return nil, err
-	}
-	model, err := s.samplePod(scenarios.Batch{Name: "pull", PodTemplate: like.PodTemplate}, "")
-	if err != nil {
+	model, modelErr := s.samplePod(scenarios.Batch{Name: "pull", PodTemplate: like.PodTemplate}, "")
+	if err := errors.Join(err, modelErr); err != nil {
 		return nil, err
 	}
 	pod.Labels, pod.Spec.SecurityContext = model.Labels, model.Spec.SecurityContext
@@ -91,8 +87,8 @@ func (p *Provider) runPullers(ctx context.Context, namespace metav1.ObjectMeta, 
 		}
 	}
 	failures := []string{"ErrImagePull", "ImagePullBackOff", "InvalidImageName"}
-	interval, limit := p.timeouts.poll, p.timeouts.pull
-	return wait.PollUntilContextTimeout(ctx, interval, limit, false, func(ctx context.Context) (bool, error) {
+	limit := p.pullTimeout
+	return wait.PollUntilContextTimeout(ctx, pollInterval, limit, false, func(ctx context.Context) (bool, error) {
 		pods, err := core.Pods(namespace.Name).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return false, err

@@ -13,30 +13,23 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/internal/words"
 )
 
-// timeouts say how long each kind of wait may last.
-type timeouts struct {
-	request time.Duration
-	// kubelet is the time that kubelets get to remove pods, before the pods are
+// How long each kind of wait may last.
+const (
+	requestTimeout = time.Minute
+	// kubeletTimeout is the time that kubelets get to remove pods, before the pods are
 	// deleted without them. Waiting spares the next trial this one's unmounts.
-	kubelet time.Duration
-	removal time.Duration
-	pull    time.Duration
-	poll    time.Duration
-}
-
-var defaultTimeouts = timeouts{
-	request: time.Minute,
 	// A kubelet that is waiting for a pod's volumes attends to it again after two minutes.
-	kubelet: 150 * time.Second,
-	removal: 10 * time.Minute,
-	pull:    3 * time.Minute,
-	poll:    500 * time.Millisecond,
-}
+	kubeletTimeout = 150 * time.Second
+	removalTimeout = 10 * time.Minute
+	pullTimeout    = 3 * time.Minute
+	pollInterval   = 500 * time.Millisecond
+)
 
 var podsResource = corev1.SchemeGroupVersion.WithResource("pods")
 
@@ -63,22 +56,21 @@ func (p *Provider) namespaces(ctx context.Context, selector string) ([]corev1.Na
 
 // remove removes the trials that the namespaces belong to.
 func (p *Provider) remove(ctx context.Context, namespaces []corev1.Namespace) error {
-	var trials []string
+	trials := sets.New[string]()
 	for _, ns := range namespaces {
-		trials = append(trials, ns.Labels[trialLabel])
+		trials.Insert(ns.Labels[trialLabel])
 	}
 	if len(trials) == 0 {
 		return nil
 	}
-	slices.Sort(trials)
-	ids := strings.Join(slices.Compact(trials), ",")
+	ids := strings.Join(sets.List(trials), ",")
 	return p.removeMatching(ctx, fmt.Sprintf("%s=podstall,%s in (%s)", managedByLabel, trialLabel, ids))
 }
 
 // removeMatching returns once the matching namespaces are gone. Each round
 // starts from what is there, so a failed request costs only that round.
 func (p *Provider) removeMatching(ctx context.Context, selector string) error {
-	ctx, cancel := context.WithTimeout(ctx, p.timeouts.removal)
+	ctx, cancel := context.WithTimeout(ctx, removalTimeout)
 	defer cancel()
 	r := removal{Provider: p, selector: selector, started: time.Now(), begun: map[types.UID]bool{}}
 	var obstacle error
@@ -91,7 +83,7 @@ func (p *Provider) removeMatching(ctx context.Context, selector string) error {
 			obstacle = err
 		}
 		// Asking again will not mend these.
-		if !apierrors.IsForbidden(err) && !apierrors.IsUnauthorized(err) && retry.Sleep(ctx, p.timeouts.poll) == nil {
+		if !apierrors.IsForbidden(err) && !apierrors.IsUnauthorized(err) && retry.Sleep(ctx, pollInterval) == nil {
 			continue
 		}
 		return errors.Join(fmt.Errorf("gave up removing the namespaces %s", r.describe()), obstacle)
@@ -160,12 +152,12 @@ func (r *removal) deletePods(ctx context.Context, namespace string, graceSeconds
 func (r *removal) unstick(ctx context.Context, ns *corev1.Namespace) error {
 	// The operator that would have removed its finalizers has stopped.
 	pods, err := r.stripFinalizers(ctx, podsResource, ns.Name)
-	if err != nil || time.Since(r.started) < r.timeouts.kubelet {
+	if err != nil || time.Since(r.started) < r.kubeletTimeout {
 		return err
 	}
 	if pods > 0 {
 		r.options.Note(fmt.Sprintf("the kubelets had not removed %s of %s after %v; deleting by force, "+
-			"so the nodes may stay busy for a while", words.Count(pods, "pod"), ns.Name, r.timeouts.kubelet))
+			"so the nodes may stay busy for a while", words.Count(pods, "pod"), ns.Name, r.kubeletTimeout))
 		return r.deletePods(ctx, ns.Name, 0)
 	}
 	if !hasCondition(ns, corev1.NamespaceFinalizersRemaining, corev1.ConditionTrue) {

@@ -58,7 +58,7 @@ func TestWhatAnEngineCannotRunIsRefusedEarly(t *testing.T) {
 		{strings.Replace(rootlessPodman, `"cpu",`, "", 1), "1.34.3", "Delegate=yes"},
 	} {
 		describing(t, tc.engine)
-		_, err := New(Options{Store: new(binaries.Store)}).Check(t.Context(), &scenarios.Scenario{Cluster: scenarios.Cluster{Kubernetes: scenarios.Version(tc.release)}})
+		_, err := (&Provider{Store: new(binaries.Store)}).Check(t.Context(), &scenarios.Scenario{Cluster: scenarios.Cluster{Kubernetes: scenarios.Version(tc.release)}})
 		if _, refused := errors.AsType[cluster.Refusal](err); refused != (tc.want != "") || err != nil && !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%+v: got %v", tc, err)
 		}
@@ -85,7 +85,7 @@ func TestQuickstartRunsOnEveryEngine(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			base, err := New(Options{}).chooseImage(t.Context(), h.engine, c.Scenario.Cluster, &v1alpha4.Cluster{})
+			base, err := (&Provider{}).chooseImage(t.Context(), h.engine, c.Scenario.Cluster, &v1alpha4.Cluster{})
 			_, versionErr := checkVersions(results.Versions{Kubernetes: wanted, Kubelet: wanted}, base, h)
 			if err := errors.Join(err, versionErr, h.checkStock(base)); err != nil {
 				t.Errorf("%s on %s: %v", c.Name, fields, err)

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"syscall"
 	"time"
 
 	"k8s.io/client-go/kubernetes"
@@ -84,8 +83,7 @@ func (c *running) watch() {
 	})
 }
 
-func (c *running) Usage(ctx context.Context) ([]cluster.Usage, error) {
-	var all []cluster.Usage
+func (c *running) Usage(ctx context.Context) (all []cluster.Usage, err error) {
 	for _, n := range c.nodes {
 		usage, err := n.usage(ctx)
 		if err != nil {
@@ -115,13 +113,6 @@ func (c *running) Mounts(ctx context.Context, name string) (int, error) {
 	return strconv.Atoi(out)
 }
 
-func (c *running) RestartKubelet(ctx context.Context, name string) error {
-	if err := c.Stop(ctx, cluster.Kubelet(name), syscall.SIGTERM); err != nil {
-		return err
-	}
-	return c.Start(ctx, cluster.Kubelet(name))
-}
-
 func (c *running) LoadImage(ctx context.Context, archive string) error {
 	return each(c.workers(), func(_ int, n *node) error {
 		file, err := os.Open(archive)
@@ -142,5 +133,5 @@ func (c *running) Keep(ctx context.Context) error {
 
 func (c *running) detach() error {
 	c.stopWatching()
-	return each(c.nodes, func(_ int, n *node) error { return n.detach() })
+	return each(c.nodes, func(_ int, n *node) error { return errors.Join(n.probe.close(), n.reader.close()) })
 }

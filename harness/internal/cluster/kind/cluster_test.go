@@ -37,8 +37,10 @@ func provider(t testing.TB) *Provider {
 	if image == "" {
 		t.Fatal("PODSTALL_TEST_IMAGE is not set; use `make test-kind`")
 	}
-	return New(Options{Store: must(binaries.Open(binaries.Options{}))(t), Image: image})
+	return &Provider{Store: must(binaries.Open(binaries.Options{}))(t), Image: image, Note: func(string) {}}
 }
+
+func everything(cluster.Leftover) bool { return true }
 
 func must[T any](value T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {
@@ -68,7 +70,7 @@ func TestOneNode(t *testing.T) {
 	// A kubelet that reports the image's own version, but is another file.
 	folder := t.TempDir()
 	p := provider(t)
-	original := must(os.ReadFile(must(p.options.Store.Get(ctx, binaries.Kubernetes, imageHolds))(t).Path(kubelet)))(t)
+	original := must(os.ReadFile(must(p.Store.Get(ctx, binaries.Kubernetes, imageHolds))(t).Path(kubelet)))(t)
 	must(0, os.WriteFile(filepath.Join(folder, kubelet), append(original, "patched"...), 0o755))(t)
 
 	blueprint := must(p.Prepare(ctx, &scenarios.Scenario{Cluster: scenarios.Cluster{
@@ -143,7 +145,8 @@ func TestOneNode(t *testing.T) {
 	})
 	t.Run("a restart is not a death", func(t *testing.T) {
 		first, restart := c.Access().Nodes[0].KubeletStarted, time.Now()
-		must(0, c.RestartKubelet(ctx, "node-1"))(t)
+		must(0, c.Stop(ctx, cluster.Kubelet("node-1"), syscall.SIGTERM))(t)
+		must(0, c.Start(ctx, cluster.Kubelet("node-1")))(t)
 		second := c.Access().Nodes[0].KubeletStarted
 		if first.Before(before) || second.Before(restart.Add(-100*time.Millisecond)) || second.After(time.Now().Add(100*time.Millisecond)) {
 			t.Errorf("began at %v and restarted at %v, but the kubelets started at %v and %v", before, restart, first, second)
@@ -178,7 +181,7 @@ func TestOneNode(t *testing.T) {
 		}
 	})
 	t.Run("a kept cluster stays until asked for", func(t *testing.T) {
-		if removed := must(Sweep(ctx, cluster.Everything))(t); len(removed) > 0 {
+		if removed := must(Sweep(ctx, everything))(t); len(removed) > 0 {
 			t.Errorf("removed %v while it was in use", removed)
 		}
 		must(0, c.Keep(ctx))(t)
@@ -189,7 +192,7 @@ func TestOneNode(t *testing.T) {
 		}
 		must(Sweep(ctx, cluster.Abandoned))(t)
 		assertPrints(t, "node-1", "kubectl get nodes")
-		if removed := must(Sweep(ctx, cluster.Everything))(t); len(removed) != 1 {
+		if removed := must(Sweep(ctx, everything))(t); len(removed) != 1 {
 			t.Errorf("removed %v", removed)
 		}
 		AssertNothingLeft(t)
@@ -253,7 +256,7 @@ func TestFailureIsExplained(t *testing.T) {
 }
 
 func TestCleanRemovesOnlyLeftovers(t *testing.T) {
-	ctx, image := t.Context(), provider(t).options.Image
+	ctx, image := t.Context(), provider(t).Image
 	killed := must(newRecord(docker))(t)
 	const stranger = "podstall-abcdefghij-control-plane"
 	for _, name := range []string{killed.Name + "-worker", stranger} {
@@ -261,7 +264,7 @@ func TestCleanRemovesOnlyLeftovers(t *testing.T) {
 	}
 	must(0, killed.Lock.Unlock())(t)
 
-	if removed := must(Sweep(ctx, cluster.Everything))(t); !slices.Equal(removed, []string{"kind cluster " + killed.Name}) {
+	if removed := must(Sweep(ctx, everything))(t); !slices.Equal(removed, []string{"kind cluster " + killed.Name}) {
 		t.Errorf("removed %v", removed)
 	}
 	must(docker.run(ctx, "rm", stranger))(t)
@@ -283,9 +286,9 @@ func TestRefusals(t *testing.T) {
 	}{
 		{"localhost/not-a-node:" + other, scenarios.Cluster{Kubernetes: imageHolds}, "would emulate it"},
 		{"localhost/not-a-node:" + runtime.GOARCH, scenarios.Cluster{Kubernetes: imageHolds}, "does not work as a kind node image"},
-		{p.options.Image, scenarios.Cluster{Kubernetes: imageHolds, Nodes: 10000}, "give the engine"},
+		{p.Image, scenarios.Cluster{Kubernetes: imageHolds, Nodes: 10000}, "give the engine"},
 	} {
-		_, err := New(Options{Store: p.options.Store, Image: tc.image}).Check(t.Context(), &scenarios.Scenario{Cluster: tc.cluster})
+		_, err := (&Provider{Store: p.Store, Image: tc.image}).Check(t.Context(), &scenarios.Scenario{Cluster: tc.cluster})
 		if _, refused := errors.AsType[cluster.Refusal](err); !refused || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("got %v, want a refusal with %q", err, tc.want)
 		}
@@ -311,7 +314,7 @@ func BenchmarkStart(b *testing.B) {
 	var kindTime, localTime time.Duration
 	for b.Loop() {
 		began := time.Now()
-		c := must(d.newCluster(nil))(b)
+		c := must(d.newCluster(new(clustertest.Logs)))(b)
 		err := c.create(ctx, d)
 		kindTime += time.Since(began)
 		must(0, errors.Join(err, c.abandon(ctx)))(b)

@@ -15,7 +15,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
-	"sigs.k8s.io/kind/pkg/log"
 
 	"github.com/podstall/podstall/internal/command"
 )
@@ -47,7 +46,7 @@ func (e engine) library() *kindcluster.Provider {
 	if e == podman {
 		option = kindcluster.ProviderWithPodman()
 	}
-	return kindcluster.NewProvider(option, kindcluster.ProviderWithLogger(log.NoopLogger{}))
+	return kindcluster.NewProvider(option)
 }
 
 // A host is the Linux machine on which an engine runs containers. On a Mac it

@@ -27,10 +27,6 @@ type image struct {
 	inotify inotifyLimits
 }
 
-func (i image) binary() results.Binary {
-	return results.Binary{Name: "node-image", Version: i.holds.Kubernetes, Source: i.ref, SHA256: i.id}
-}
-
 func (e engine) has(ctx context.Context, ref string) bool {
 	_, err := e.run(ctx, "image", "inspect", "--format", "{{.Id}}", ref)
 	return err == nil

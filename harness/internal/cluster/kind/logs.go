@@ -12,8 +12,7 @@ import (
 // saveLogs keeps each component's log as the component wrote it. kind's own
 // CollectLogs would add prefixes, and copy every pod's log besides.
 func (c *running) saveLogs(ctx context.Context) error {
-	return each(c.nodes, func(_ int, n *node) error {
-		var err error
+	return each(c.nodes, func(_ int, n *node) (err error) {
 		for _, component := range n.components() {
 			err = errors.Join(err, c.saveOutput(ctx, n.machineOf(component), component, n.logCommand(component)...))
 		}
@@ -52,12 +51,5 @@ func (n *node) logCommand(component string) []string {
 func (c *running) saveOutput(ctx context.Context, machine, component string, args ...string) error {
 	r, w := io.Pipe()
 	go func() { w.CloseWithError(c.record.engine.pipe(ctx, nil, w, args...)) }()
-	return errors.Join(c.save(results.LogName(machine, component), r), r.Close())
-}
-
-func (c *running) save(name string, r io.Reader) error {
-	if c.logs == nil {
-		return nil
-	}
-	return c.logs.Copy(name, r)
+	return errors.Join(c.logs.Copy(results.LogName(machine, component), r), r.Close())
 }

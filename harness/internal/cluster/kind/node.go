@@ -2,7 +2,6 @@ package kind
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -90,8 +89,6 @@ func (n *node) forget(component string) (pid int64, ok bool) {
 	delete(n.processes, component)
 	return p.pid, ok
 }
-
-func (n *node) detach() error { return errors.Join(n.probe.close(), n.reader.close()) }
 
 func (n *node) kubeletStarted() time.Time {
 	n.mu.Lock()

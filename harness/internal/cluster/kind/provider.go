@@ -14,31 +14,19 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// Options configure a Provider.
-type Options struct {
+// A Provider makes kind clusters.
+type Provider struct {
 	// Store supplies the programs that a node image lacks.
 	Store *binaries.Store
 	// Image replaces the stock node images.
 	Image string
-	// Note hears of slow steps and of what was removed. It may be nil.
+	// Note hears of slow steps and of what was removed.
 	Note func(string)
-}
-
-// A Provider makes kind clusters.
-type Provider struct{ options Options }
-
-// New returns a Provider. It does not look for an engine yet.
-func New(o Options) *Provider {
-	if o.Note == nil {
-		o.Note = func(string) {}
-	}
-	return &Provider{o}
 }
 
 // Check implements cluster.Provider. So that a dry run works anywhere, the lack
 // of an engine is only a warning until Prepare.
-func (p *Provider) Check(ctx context.Context, s *scenarios.Scenario) (cluster.Outlook, error) {
-	var outlook cluster.Outlook
+func (p *Provider) Check(ctx context.Context, s *scenarios.Scenario) (outlook cluster.Outlook, err error) {
 	config, err := clusterConfig(s.Cluster)
 	if err != nil {
 		return outlook, err
@@ -75,7 +63,7 @@ func (p *Provider) Check(ctx context.Context, s *scenarios.Scenario) (cluster.Ou
 			outlook.Fetch = append(outlook.Fetch, name)
 		}
 	}
-	outlook.Fetch = append(outlook.Fetch, p.options.Store.Uncached(binaries.Busybox)...)
+	outlook.Fetch = append(outlook.Fetch, p.Store.Uncached(binaries.Busybox)...)
 	warnings, err := checkVersions(versions, base, h)
 	outlook.Warnings = append(outlook.Warnings, warnings...)
 	return outlook, err
@@ -83,12 +71,8 @@ func (p *Provider) Check(ctx context.Context, s *scenarios.Scenario) (cluster.Ou
 
 // Prepare implements cluster.Provider.
 func (p *Provider) Prepare(ctx context.Context, s *scenarios.Scenario) (*cluster.Blueprint, error) {
-	d, blueprint, err := p.design(ctx, s.Cluster)
-	if err != nil {
-		return nil, err
-	}
-	blueprint.Start = d.start
-	return blueprint, nil
+	_, blueprint, err := p.design(ctx, s.Cluster)
+	return blueprint, err
 }
 
 func (p *Provider) design(ctx context.Context, c scenarios.Cluster) (*design, *cluster.Blueprint, error) {
@@ -107,7 +91,7 @@ func (p *Provider) design(ctx context.Context, c scenarios.Cluster) (*design, *c
 		return nil, nil, err
 	}
 	if !h.engine.has(ctx, base.ref) {
-		p.options.Note("pulling " + base.ref)
+		p.Note("pulling " + base.ref)
 		if _, err := h.engine.run(ctx, "pull", "--quiet", base.ref); err != nil {
 			return nil, nil, fmt.Errorf("the node image is not available; name another with --image: %w", err)
 		}
@@ -130,7 +114,9 @@ func (p *Provider) design(ctx context.Context, c scenarios.Cluster) (*design, *c
 		return nil, nil, err
 	}
 
-	blueprint := &cluster.Blueprint{Versions: versions, Binaries: []results.Binary{base.binary()}}
+	d := &design{engine: h.engine, config: config}
+	nodeImage := results.Binary{Name: "node-image", Version: base.holds.Kubernetes, Source: base.ref, SHA256: base.id}
+	blueprint := &cluster.Blueprint{Versions: versions, Binaries: []results.Binary{nodeImage}, Start: d.start}
 	for _, program := range programs {
 		blueprint.Binaries = append(blueprint.Binaries, program.Binary)
 	}
@@ -140,11 +126,10 @@ func (p *Provider) design(ctx context.Context, c scenarios.Cluster) (*design, *c
 	if blueprint.KubeletConfig, err = kubeletSettings(config); err != nil {
 		return nil, nil, err
 	}
-	busybox, err := p.options.Store.Get(ctx, binaries.Busybox, "")
+	busybox, err := p.Store.Get(ctx, binaries.Busybox, "")
 	if err != nil {
 		return nil, nil, err
 	}
-	d := &design{host: h, config: config}
 	binary, binaryErr := busybox.Binary("busybox")
 	blueprint.Binaries = append(blueprint.Binaries, binary)
 	if d.podImage, err = busybox.Image(h.arch); err == nil {
@@ -158,10 +143,10 @@ func (p *Provider) design(ctx context.Context, c scenarios.Cluster) (*design, *c
 func (p *Provider) sweep(ctx context.Context) {
 	removed, err := Sweep(ctx, cluster.Abandoned)
 	for _, what := range removed {
-		p.options.Note("removed the leftover " + what)
+		p.Note("removed the leftover " + what)
 	}
 	if err != nil {
-		p.options.Note("could not remove a leftover cluster: " + err.Error())
+		p.Note("could not remove a leftover cluster: " + err.Error())
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -25,7 +26,7 @@ const startTimeout = 10 * time.Minute
 
 // A design is all that the clusters of one variant have in common.
 type design struct {
-	host   host
+	engine engine
 	config *v1alpha4.Cluster
 	image  string
 	// podImage is the archive of cluster.Image.
@@ -51,7 +52,7 @@ func (d *design) start(ctx context.Context, request cluster.Request) (cluster.Cl
 }
 
 func (d *design) newCluster(logs cluster.Sink) (*running, error) {
-	r, err := newRecord(d.host.engine)
+	r, err := newRecord(d.engine)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +111,7 @@ func (c *running) explain(err error) error {
 	}
 	return errors.Join(
 		errors.New(strings.Replace(err.Error(), run.Error(), reason, 1)),
-		c.save(results.LogName("host", "kind"), strings.NewReader(fmt.Sprintf("%v\n%s", err, run.Output))))
+		c.logs.Copy(results.LogName("host", "kind"), strings.NewReader(fmt.Sprintf("%v\n%s", err, run.Output))))
 }
 
 // settle does all that would otherwise happen while pods are being timed.
@@ -133,7 +134,10 @@ func (c *running) settle(ctx context.Context, archive []byte, stagger []time.Dur
 		if err := retry.Sleep(ctx, stagger[i%len(stagger)]); err != nil {
 			return err
 		}
-		return c.RestartKubelet(ctx, n.name)
+		if err := c.Stop(ctx, cluster.Kubelet(n.name), syscall.SIGTERM); err != nil {
+			return err
+		}
+		return c.Start(ctx, cluster.Kubelet(n.name))
 	})
 }
 

@@ -46,7 +46,7 @@ type program struct {
 func (p *Provider) chooseImage(ctx context.Context, e engine, c scenarios.Cluster, config *v1alpha4.Cluster) (image, error) {
 	wanted, err := version.ParseSemantic(string(c.Kubernetes))
 	if err != nil {
-		resolved, _, err := p.options.Store.Resolve(ctx, binaries.Kubernetes, c.Kubernetes)
+		resolved, _, err := p.Store.Resolve(ctx, binaries.Kubernetes, c.Kubernetes)
 		if err != nil {
 			return image{}, err
 		}
@@ -59,7 +59,7 @@ func (p *Provider) chooseImage(ctx context.Context, e engine, c scenarios.Cluste
 			return image{}, cluster.Refuse("cluster.kindConfig names several images; name one, and vary cluster.kubelet")
 		}
 	}
-	ref := cmp.Or(p.options.Image, named)
+	ref := cmp.Or(p.Image, named)
 	if strings.HasPrefix(ref, "-") {
 		return image{}, cluster.Refuse("%q is not the name of an image", ref)
 	}
@@ -92,7 +92,7 @@ func (p *Provider) chooseSwaps(ctx context.Context, c scenarios.Cluster, base im
 			continue
 		}
 		var err error
-		if *part.release, part.cached, err = p.options.Store.Resolve(ctx, part.component, part.wanted); err != nil {
+		if *part.release, part.cached, err = p.Store.Resolve(ctx, part.component, part.wanted); err != nil {
 			return versions, nil, err
 		}
 		if _, _, isFolder := part.wanted.Folder(); isFolder || *part.release != held {
@@ -145,10 +145,9 @@ func checkVersions(v results.Versions, base image, h host) ([]string, error) {
 	return warnings, nil
 }
 
-func (p *Provider) fetch(ctx context.Context, swaps []swap) ([]program, error) {
-	var programs []program
+func (p *Provider) fetch(ctx context.Context, swaps []swap) (programs []program, err error) {
 	for _, s := range swaps {
-		set, err := p.options.Store.Get(ctx, s.component, s.wanted)
+		set, err := p.Store.Get(ctx, s.component, s.wanted)
 		if err != nil {
 			return nil, err
 		}

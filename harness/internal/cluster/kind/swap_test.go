@@ -19,7 +19,7 @@ func holding(release string) image {
 
 func TestWhatTheImageHoldsNeedsNoSource(t *testing.T) {
 	// Without a store, asking for anything would panic.
-	p := New(Options{})
+	p := (&Provider{})
 	c := scenarios.Cluster{Kubernetes: "1.21.14", Containerd: "1.7.1"}
 	versions, swaps, err := p.chooseSwaps(t.Context(), c, holding("1.21.14"))
 	if err != nil || len(swaps) > 0 || versions != holding("1.21.14").holds {
@@ -48,7 +48,7 @@ func TestChooseImage(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		base, err := New(Options{Image: tc.flag}).chooseImage(t.Context(), tc.engine, c, config)
+		base, err := (&Provider{Image: tc.flag}).chooseImage(t.Context(), tc.engine, c, config)
 		got := base.ref
 		if err != nil {
 			got = err.Error()

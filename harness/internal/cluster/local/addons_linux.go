@@ -3,7 +3,6 @@ package local
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -72,11 +71,8 @@ func (c *running) Launch(at time.Time) error {
 	if len(c.design.scenario.Faults) == 0 {
 		return nil
 	}
-	var errs []error
-	for _, h := range c.hosts() {
-		errs = append(errs, os.WriteFile(h.Path(addon.LaunchFile), at.AppendFormat(nil, time.RFC3339Nano), 0o600))
-	}
-	return errors.Join(errs...)
+	stamp := at.AppendFormat(nil, time.RFC3339Nano)
+	return c.eachHost(func(h *host) error { return os.WriteFile(h.Path(addon.LaunchFile), stamp, 0o600) })
 }
 
 func (c *running) Unmet() (unmet []int) {

@@ -64,6 +64,14 @@ func (c *running) hosts() []*host {
 	return slices.DeleteFunc(append([]*host{c.control}, c.nodes...), func(h *host) bool { return h == nil })
 }
 
+// eachHost acts on one host after another, whatever fails.
+func (c *running) eachHost(act func(*host) error) (err error) {
+	for _, h := range c.hosts() {
+		err = errors.Join(err, act(h))
+	}
+	return err
+}
+
 func (c *running) host(name string) (*host, error) {
 	for _, h := range c.hosts() {
 		if h.name == name {
@@ -113,8 +121,7 @@ func (c *running) LoadImage(ctx context.Context, archive string) error {
 	return nil
 }
 
-func (c *running) Usage(ctx context.Context) ([]cluster.Usage, error) {
-	var all []cluster.Usage
+func (c *running) Usage(ctx context.Context) (all []cluster.Usage, err error) {
 	for _, h := range c.hosts() {
 		processes, err := h.Usage(ctx)
 		if err != nil {
@@ -125,11 +132,8 @@ func (c *running) Usage(ctx context.Context) ([]cluster.Usage, error) {
 	return all, nil
 }
 
-func (c *running) ResetPeaks(ctx context.Context) (err error) {
-	for _, h := range c.hosts() {
-		err = errors.Join(err, h.ResetPeaks(ctx))
-	}
-	return err
+func (c *running) ResetPeaks(ctx context.Context) error {
+	return c.eachHost(func(h *host) error { return h.ResetPeaks(ctx) })
 }
 
 func (c *running) CPUTime() (time.Duration, error) { return c.scratch.cgroup.CPUTime() }
@@ -143,11 +147,7 @@ func (c *running) Mounts(ctx context.Context, node string) (int, error) {
 }
 
 func (c *running) Keep(ctx context.Context) error {
-	errs := []error{c.saveLogs()}
-	for _, h := range c.hosts() {
-		errs = append(errs, h.Detach(ctx))
-	}
-	return errors.Join(append(errs, c.scratch.Keep())...)
+	return errors.Join(c.saveLogs(), c.eachHost(func(h *host) error { return h.Detach(ctx) }), c.scratch.Keep())
 }
 
 func (c *running) Close(context.Context) error {
@@ -166,9 +166,5 @@ func (c *running) Close(context.Context) error {
 }
 
 func (c *running) saveLogs() error {
-	errs := []error{c.scratch.checkRoom()}
-	for _, h := range c.hosts() {
-		errs = append(errs, h.saveLogs(c.logs))
-	}
-	return errors.Join(errs...)
+	return errors.Join(c.scratch.checkRoom(), c.eachHost(func(h *host) error { return h.saveLogs(c.logs) }))
 }

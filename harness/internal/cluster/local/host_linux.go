@@ -88,15 +88,14 @@ var fatalLine = regexp.MustCompile(`^([EF]\d{4} |[Ee]rror: |panic: |fatal error:
 
 func (h *host) saveLogs(sink cluster.Sink) error {
 	entries, err := os.ReadDir(filepath.Dir(machine.LogFile(h.scratch, "")))
-	errs := []error{err}
 	for _, e := range entries {
 		if name, ok := strings.CutSuffix(e.Name(), ".log"); ok && e.Type().IsRegular() {
-			errs = append(errs, withFile(machine.LogFile(h.scratch, name), func(log io.Reader) error {
+			err = errors.Join(err, withFile(machine.LogFile(h.scratch, name), func(log io.Reader) error {
 				return sink.Copy(results.LogName(h.name, name), log)
 			}))
 		}
 	}
-	return errors.Join(errs...)
+	return err
 }
 
 // loadImage goes through scratch, as the archive may lie where a machine cannot see.

@@ -93,10 +93,7 @@ func snapshotter() string {
 // Running clusters are safe.
 func Sweep(chosen cluster.Sweep) (removed []string, err error) {
 	dirs, err := filepath.Glob(filepath.Join(scratchRoot(), scratchPattern))
-	if err != nil {
-		return nil, err
-	}
-	var errs []error
+	errs := []error{err}
 	for _, dir := range dirs {
 		s, err := adopt(dir, chosen)
 		if s != nil {

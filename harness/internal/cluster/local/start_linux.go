@@ -44,7 +44,16 @@ func (c *running) boot(ctx context.Context, stagger []time.Duration) error {
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	go c.abortOnFailure(ctx, abort)
+	// A program that dies ends the boot at once, rather than at its time limit.
+	go func() {
+		select {
+		case err := <-c.broken:
+			abort(err)
+			// If the boot was just over, the failure is for the trial to find.
+			c.report(err)
+		case <-ctx.Done():
+		}
+	}()
 	client, err := kubernetes.NewForConfig(c.access.Config)
 	if err != nil {
 		return err
@@ -60,17 +69,6 @@ func (c *running) boot(ctx context.Context, stagger []time.Duration) error {
 		return err
 	}
 	return c.installAddons(ctx, client)
-}
-
-// abortOnFailure ends the boot when a program dies, rather than at its time limit.
-func (c *running) abortOnFailure(ctx context.Context, abort context.CancelCauseFunc) {
-	select {
-	case err := <-c.broken:
-		abort(err)
-		// If the boot was just over, the failure is for the trial to find.
-		c.report(err)
-	case <-ctx.Done():
-	}
 }
 
 func (c *running) bootControlPlane(ctx context.Context, client kubernetes.Interface, serving chan<- struct{}) error {

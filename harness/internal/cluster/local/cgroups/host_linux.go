@@ -13,23 +13,18 @@ import (
 
 const mountRoot = "/sys/fs/cgroup"
 
-// A Hierarchy is a mounted cgroup tree.
-type Hierarchy struct {
-	MountPoint string
-	// Controllers is empty for the unified hierarchy.
-	Controllers []string
-}
-
-func (h Hierarchy) unified() bool { return len(h.Controllers) == 0 }
-
 // A Group is one control group, by its folder in every hierarchy.
 type Group []Folder
 
-// A Folder is a group's place in one hierarchy.
+// A Folder is a group's place in one hierarchy, which is a mounted cgroup tree.
 type Folder struct {
-	Hierarchy
-	Path string
+	MountPoint string
+	// Controllers is empty for the unified hierarchy.
+	Controllers []string
+	Path        string
 }
+
+func (f Folder) unified() bool { return len(f.Controllers) == 0 }
 
 // Unified reports whether the machine uses cgroup v2 alone. A hybrid machine
 // counts as v1, as it does for the kubelet.
@@ -45,30 +40,28 @@ func Own() (Group, error) {
 		return nil, err
 	}
 	memberships, err := self.Cgroups()
-	if err != nil {
-		return nil, err
-	}
-	mounts, err := self.MountInfo()
-	if err != nil {
+	mounts, mountsErr := self.MountInfo()
+	if err := errors.Join(err, mountsErr); err != nil {
 		return nil, err
 	}
 	var group Group
 	unified := Unified()
 	for _, membership := range memberships {
-		h := Hierarchy{Controllers: membership.Controllers}
-		if h.unified() != unified {
+		f := Folder{Controllers: membership.Controllers}
+		if f.unified() != unified {
 			continue
 		}
-		i := slices.IndexFunc(mounts, h.mountedBy)
+		i := slices.IndexFunc(mounts, f.mountedBy)
 		if i < 0 {
 			continue
 		}
-		h.MountPoint = mounts[i].MountPoint
+		f.MountPoint = mounts[i].MountPoint
 		below, err := filepath.Rel(mounts[i].Root, membership.Path)
 		if err != nil || !filepath.IsLocal(below) {
-			return nil, fmt.Errorf("this process's cgroup %s is not below %s", membership.Path, h.MountPoint)
+			return nil, fmt.Errorf("this process's cgroup %s is not below %s", membership.Path, f.MountPoint)
 		}
-		group = append(group, Folder{h, filepath.Join(h.MountPoint, below)})
+		f.Path = filepath.Join(f.MountPoint, below)
+		group = append(group, f)
 	}
 	if len(group) == 0 {
 		return nil, errors.New("no cgroup hierarchy is mounted at " + mountRoot)
@@ -76,15 +69,15 @@ func Own() (Group, error) {
 	return group, nil
 }
 
-func (h Hierarchy) mountedBy(m *procfs.MountInfo) bool {
-	if h.unified() {
+func (f Folder) mountedBy(m *procfs.MountInfo) bool {
+	if f.unified() {
 		return m.FSType == "cgroup2" && m.MountPoint == mountRoot
 	}
 	if m.FSType != "cgroup" || filepath.Dir(m.MountPoint) != mountRoot {
 		return false
 	}
 	// A named hierarchy is listed as name=systemd.
-	option, name, _ := strings.Cut(h.Controllers[0], "=")
+	option, name, _ := strings.Cut(f.Controllers[0], "=")
 	value, ok := m.SuperOptions[option]
 	return ok && value == name
 }
