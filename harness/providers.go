@@ -69,17 +69,17 @@ func openProvider(name Provider, o Options) (cluster.Provider, error) {
 // Clean removes what killed runs have left on this machine, and also the
 // clusters that were kept if kept is set. It says what it removed.
 func Clean(ctx context.Context, kept bool) ([]string, error) {
-	return sweep(ctx, func(l cluster.Leftover) bool { return kept || cluster.Abandoned(l) })
+	return sweep(ctx, func(_ string, wasKept bool) bool { return kept || !wasKept })
 }
 
 // CleanNamed removes one cluster that was kept, and says what it removed.
 func CleanNamed(ctx context.Context, name string) ([]string, error) {
 	var others []string
-	removed, err := sweep(ctx, func(l cluster.Leftover) bool {
-		if l.Kept {
-			others = append(others, l.Name)
+	removed, err := sweep(ctx, func(leftover string, kept bool) bool {
+		if kept {
+			others = append(others, leftover)
 		}
-		return l.Name == name
+		return leftover == name
 	})
 	switch {
 	case len(removed) > 0 || err != nil:

@@ -23,10 +23,7 @@ import (
 //go:embed *.yaml
 var builtIn embed.FS
 
-const (
-	defaultName = "one-node"
-	maxFileSize = 1 << 20
-)
+const maxFileSize = 1 << 20
 
 // Config returns the kind cluster that c describes: its kindConfig with the
 // other settings applied. A kindConfig that is not built in is a file, read
@@ -53,7 +50,7 @@ func isBuiltIn(name string) bool {
 
 func load(name string, open func(string) (fs.File, error)) (*v1alpha4.Cluster, error) {
 	if isBuiltIn(name) {
-		name, open = cmp.Or(name, defaultName)+".yaml", builtIn.Open
+		name, open = cmp.Or(name, "one-node")+".yaml", builtIn.Open
 	}
 	file, err := open(name)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -8,18 +8,12 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// A Leftover is a cluster on this machine that no run is using.
-type Leftover struct {
-	Name string
-	// Kept is set if --keep left it. Otherwise its run was killed.
-	Kept bool
-}
-
-// A Sweep chooses the leftovers to remove.
-type Sweep func(Leftover) bool
+// A Sweep chooses which to remove of the leftovers: the clusters on this machine that
+// no run is using. A leftover is kept if --keep left it. Otherwise its run was killed.
+type Sweep func(name string, kept bool) bool
 
 // Abandoned is the Sweep that spares what was kept.
-func Abandoned(l Leftover) bool { return !l.Kept }
+func Abandoned(_ string, kept bool) bool { return !kept }
 
 // A Folder marks a cluster on this machine as podstall's. Its run holds the lock,
 // which the kernel lifts however the run ends.
@@ -38,7 +32,7 @@ func (f Folder) Adopt(chosen Sweep) (bool, error) {
 	if free, err := f.Lock.TryLock(); !free {
 		return false, err
 	}
-	if _, err := os.Stat(filepath.Join(f.Dir, "kept")); !chosen(Leftover{Name: f.Name, Kept: err == nil}) {
+	if _, err := os.Stat(filepath.Join(f.Dir, "kept")); !chosen(f.Name, err == nil) {
 		return false, f.Lock.Unlock()
 	}
 	return true, nil

@@ -221,10 +221,9 @@ func hasCondition(ns *corev1.Namespace, kind corev1.NamespaceConditionType, stat
 	})
 }
 
-func namesOf(namespaces []corev1.Namespace) []string {
-	names := make([]string, len(namespaces))
-	for i := range namespaces {
-		names[i] = namespaces[i].Name
+func namesOf(namespaces []corev1.Namespace) (names []string) {
+	for _, ns := range namespaces {
+		names = append(names, ns.Name)
 	}
 	return names
 }

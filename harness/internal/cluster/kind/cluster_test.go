@@ -40,7 +40,7 @@ func provider(t testing.TB) *Provider {
 	return &Provider{Store: must(binaries.Open(binaries.Options{}))(t), Image: image, Note: func(string) {}}
 }
 
-func everything(cluster.Leftover) bool { return true }
+func everything(string, bool) bool { return true }
 
 func must[T any](value T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {

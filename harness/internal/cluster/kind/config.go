@@ -111,11 +111,10 @@ type machine struct {
 }
 
 // machines returns one machine for each of the config's nodes, in their order.
-func machines(config *v1alpha4.Cluster) []machine {
+func machines(config *v1alpha4.Cluster) (all []machine) {
 	if len(config.Nodes) == 1 {
 		return []machine{{"-control-plane", "node-1", true, true}}
 	}
-	var all []machine
 	workers := 0
 	for _, node := range config.Nodes {
 		if node.Role == v1alpha4.ControlPlaneRole {

@@ -3,12 +3,9 @@ package local
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"os"
 	"slices"
 	"time"
-
-	"k8s.io/client-go/kubernetes"
 
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
@@ -50,18 +47,6 @@ func (c *running) startAddons(ctx context.Context, h *host, place addon.Place) e
 			return err
 		}); err != nil {
 			return err
-		}
-	}
-	return nil
-}
-
-func (c *running) installAddons(ctx context.Context, client kubernetes.Interface) error {
-	for _, a := range c.design.addons {
-		if a.Install == nil {
-			continue
-		}
-		if err := a.Install(ctx, c.design.scenario, client, c.admin.ca); err != nil {
-			return fmt.Errorf("installing %s: %w", a.Name, err)
 		}
 	}
 	return nil

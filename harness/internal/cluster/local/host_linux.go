@@ -67,13 +67,8 @@ func (h *host) exitError(name string, exit machine.Exit) error {
 	if readErr != nil {
 		return errors.Join(err, readErr)
 	}
-	return fmt.Errorf("%w: %s", err, lastWords(string(log)))
-}
-
-// lastWords prefers a line that reports an error, as usage text or a stack dump
-// often follows it.
-func lastWords(log string) string {
-	lines := strings.Split(strings.TrimSpace(log), "\n")
+	// A line that reports an error is better than the last, as usage text or a stack dump often follows it.
+	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
 	words := lines[len(lines)-1]
 	for _, line := range slices.Backward(lines) {
 		if fatalLine.MatchString(line) {
@@ -81,7 +76,7 @@ func lastWords(log string) string {
 			break
 		}
 	}
-	return strings.ToValidUTF8(words[:min(len(words), 500)], "")
+	return fmt.Errorf("%w: %s", err, strings.ToValidUTF8(words[:min(len(words), 500)], ""))
 }
 
 var fatalLine = regexp.MustCompile(`^([EF]\d{4} |[Ee]rror: |panic: |fatal error: |ctr: |containerd: )`)

@@ -58,8 +58,6 @@ func podSubnet(index int) netip.Prefix {
 	return netip.PrefixFrom(netip.AddrFrom4([4]byte{10, byte(128 + index/16), byte(index % 16 * 16), 0}), 20)
 }
 
-const adminGroup = "system:masters"
-
 // makeMachines leaves the cluster capped, wired and empty.
 func (c *running) makeMachines(ctx context.Context) error {
 	room, err := measureRoom()
@@ -90,6 +88,7 @@ func (c *running) makeMachines(ctx context.Context) error {
 }
 
 const (
+	adminGroup       = "system:masters"
 	adminUser        = "podstall"
 	controlPlaneUser = "podstall:control-plane"
 )

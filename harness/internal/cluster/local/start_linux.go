@@ -68,7 +68,15 @@ func (c *running) boot(ctx context.Context, stagger []time.Duration) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return c.installAddons(ctx, client)
+	for _, a := range c.design.addons {
+		if a.Install == nil {
+			continue
+		}
+		if err := a.Install(ctx, c.design.scenario, client, c.admin.ca); err != nil {
+			return fmt.Errorf("installing %s: %w", a.Name, err)
+		}
+	}
+	return nil
 }
 
 func (c *running) bootControlPlane(ctx context.Context, client kubernetes.Interface, serving chan<- struct{}) error {

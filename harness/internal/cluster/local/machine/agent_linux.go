@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -64,18 +63,6 @@ func (c *child) running() bool {
 	default:
 		return true
 	}
-}
-
-func newAgent() *Agent {
-	a := &Agent{children: map[string]*child{}}
-	deaths := make(chan os.Signal, 1)
-	signal.Notify(deaths, unix.SIGCHLD)
-	go func() {
-		for range deaths {
-			a.reap()
-		}
-	}()
-	return a
 }
 
 // reap collects our own children and the orphans that fall to PID 1.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/rpc"
 	"os"
+	"os/signal"
 	"runtime"
 	"time"
 
@@ -62,7 +63,14 @@ func enter() error {
 func serve() error {
 	unix.CloseOnExec(controlFD)
 	unix.Umask(0o022)
-	agent := newAgent()
+	agent := &Agent{children: map[string]*child{}}
+	deaths := make(chan os.Signal, 1)
+	signal.Notify(deaths, unix.SIGCHLD)
+	go func() {
+		for range deaths {
+			agent.reap()
+		}
+	}()
 	server := rpc.NewServer()
 	if err := server.Register(agent); err != nil {
 		return err
