@@ -117,10 +117,8 @@ func (d *Dumps) addKubelet(line string) bool {
 	case "process_resident_memory_bytes":
 		k.MemoryBytes = &s.value
 	case "volume_manager_total_volumes":
-		if s.label("state") == "actual_state_of_world" {
-			*made(&k.Mounted) += s.value
-		} else {
-			made(&k.Mounted)
+		if mounted := made(&k.Mounted); s.label("state") == "actual_state_of_world" {
+			*mounted += s.value
 		}
 	case "rest_client_requests_total":
 		if s.label("code") == "429" {

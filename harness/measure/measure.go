@@ -4,8 +4,10 @@
 package measure
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"path"
 	"sync"
 
 	"github.com/podstall/podstall/harness/results"
@@ -85,21 +87,6 @@ func (s Observations) Of(name quantity.Name) ([]Value, error) {
 // Of returns a quantity's values in a stored trial, or nil if it was not measured.
 func Of(t *results.Trial, name quantity.Name) ([]Value, error) { return From(t).Of(name) }
 
-// All returns the values of every quantity that the trial measured.
-func All(t *results.Trial) (map[quantity.Name][]Value, error) {
-	source, all := From(t), map[quantity.Name][]Value{}
-	for name, collect := range collectors() {
-		values, err := collect(source)
-		if err != nil {
-			return nil, err
-		}
-		if values != nil {
-			all[name] = values
-		}
-	}
-	return all, nil
-}
-
 // InBatch returns a batch's values, or nil if it has none. The empty batch is
 // all of them.
 func InBatch(values []Value, batch string) []Value {
@@ -122,4 +109,37 @@ func Ranges(values []Value) []stats.Range {
 		ranges[i] = v.Range
 	}
 	return ranges
+}
+
+func propagation(s Observations) (values []Value, _ error) {
+	for _, change := range s.Trial.Changes {
+		for _, d := range change.Deliveries {
+			if d.Never != "" {
+				continue
+			}
+			v := stats.AtLeast(d.ObservedFor)
+			if d.After != nil {
+				v = stats.Range{Low: *cmp.Or(d.Earliest, d.After), High: *d.After}
+			}
+			values = append(values, Value{Range: v, Batch: d.Batch, Of: d.Pod})
+		}
+	}
+	return values, nil
+}
+
+// recovery gives a step that restarted several processes the time of the slowest.
+func recovery(s Observations) (values []Value, _ error) {
+	for i, o := range s.Trial.Outages {
+		v := stats.AtLeast(max(0, s.Trial.Seconds-o.From))
+		if o.To != nil {
+			v = stats.Exactly(*o.To - o.From)
+		}
+		if i == 0 || o.From != s.Trial.Outages[i-1].From {
+			values = append(values, Value{Range: v, Of: path.Join(o.Machine, o.Component)})
+			continue
+		}
+		step := &values[len(values)-1]
+		step.Low, step.High, step.Of = max(step.Low, v.Low), max(step.High, v.High), o.Component
+	}
+	return values, nil
 }

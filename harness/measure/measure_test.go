@@ -26,15 +26,19 @@ func TestAnOldFolderGivesWhatItHolds(t *testing.T) {
 		t.Fatal(err)
 	}
 	trial := &run.Trials[0]
-	all, err := All(trial)
-	if err != nil {
-		t.Fatal(err)
+	all := map[quantity.Name][]Value{}
+	for name := range collectors() {
+		values, err := Of(trial, name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all[name] = values
 	}
 	if got := all[quantity.Ready]; len(got) != len(trial.Pods) || got[0].Low != *trial.Pods[0].Ready || !got[0].Exact() {
 		t.Errorf("ready: got %v", got)
 	}
 	for _, name := range []quantity.Name{quantity.Admitted, quantity.Restarts, quantity.Propagation} {
-		if values, ok := all[name]; ok {
+		if values := all[name]; values != nil {
 			t.Errorf("%s: got %v, which the folder cannot know", name, values)
 		}
 	}

@@ -13,19 +13,17 @@ import (
 // their specs. The zero value is empty.
 type Census struct {
 	demand  results.Demand
-	objects map[object]bool
+	objects map[results.Object]bool
 	newest  time.Time
 }
 
-type object struct{ kind, namespace, name string }
-
 // Add counts a pod, unless it has finished.
 func (c *Census) Add(pod *corev1.Pod) {
-	if finished(pod) {
+	if Finished(pod) {
 		return
 	}
 	if c.objects == nil {
-		c.objects = map[object]bool{}
+		c.objects = map[results.Object]bool{}
 	}
 	c.demand.Pods++
 	c.demand.Volumes += len(pod.Spec.Volumes)
@@ -43,7 +41,7 @@ func (c *Census) Add(pod *corev1.Pod) {
 		}
 	}
 	for _, u := range uses {
-		c.objects[object{u.Kind, pod.Namespace, u.Name}] = true
+		c.objects[results.Object{Kind: u.Kind, Namespace: pod.Namespace, Name: u.Name}] = true
 	}
 }
 

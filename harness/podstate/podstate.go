@@ -28,14 +28,14 @@ func Waiting(pod *corev1.Pod, now time.Time) (results.WaitingPod, bool) {
 		if grace := pod.DeletionGracePeriodSeconds; grace != nil {
 			since = since.Add(-time.Duration(*grace) * time.Second)
 		}
-	} else if holds(pod, corev1.PodReady) || finished(pod) {
+	} else if Holds(pod, corev1.PodReady) || Finished(pod) {
 		return w, false
 	}
 	if !now.IsZero() {
 		w.Age = max(now.Sub(since).Seconds(), 0)
 	}
 	for _, gate := range pod.Spec.ReadinessGates {
-		if !holds(pod, gate.ConditionType) {
+		if !Holds(pod, gate.ConditionType) {
 			w.Gates = append(w.Gates, string(gate.ConditionType))
 		}
 	}
@@ -46,7 +46,8 @@ func Waiting(pod *corev1.Pod, now time.Time) (results.WaitingPod, bool) {
 	return w, true
 }
 
-func finished(pod *corev1.Pod) bool {
+// Finished reports whether a pod has succeeded or failed.
+func Finished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
@@ -60,7 +61,8 @@ func Condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodConditio
 	return corev1.PodCondition{}
 }
 
-func holds(pod *corev1.Pod, kind corev1.PodConditionType) bool {
+// Holds reports whether a condition of the pod is true.
+func Holds(pod *corev1.Pod, kind corev1.PodConditionType) bool {
 	return Condition(pod, kind).Status == corev1.ConditionTrue
 }
 

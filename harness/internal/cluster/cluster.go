@@ -105,6 +105,14 @@ type Access struct {
 	Labels map[string]string
 }
 
+// NodeNames returns the names of Nodes.
+func (a Access) NodeNames() (names []string) {
+	for _, node := range a.Nodes {
+		names = append(names, node.Name)
+	}
+	return names
+}
+
 // Credentials say how to reach a cluster, to this program and to others.
 type Credentials struct {
 	Config     *rest.Config

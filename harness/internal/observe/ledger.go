@@ -10,13 +10,8 @@ import (
 	"github.com/podstall/podstall/harness/results"
 )
 
-// The reasons of a pod that never came to exist.
-const (
-	// ReasonNotCreated is a pod that was due.
-	ReasonNotCreated = "NotCreated"
-	// ReasonNotLaunched is a pod whose turn had not come when the trial ended.
-	ReasonNotLaunched = "NotLaunched"
-)
+// ReasonNotCreated is the reason of a pod that was due, and never came to exist.
+const ReasonNotCreated = "NotCreated"
 
 // A Batch says which pods to time, and how many to expect.
 type Batch struct {
@@ -40,10 +35,6 @@ type ledger struct {
 	// dueByUnit holds the same by the unit that should make it.
 	due       []time.Time
 	dueByUnit map[string][]time.Time
-}
-
-func (l *ledger) selects(namespace string, podLabels map[string]string) bool {
-	return l.Selector.Matches(labels.Set(podLabels)) && (len(l.Namespaces) == 0 || slices.Contains(l.Namespaces, namespace))
 }
 
 // missing returns when each pod that did not exist at end was due. A pod whose
@@ -116,7 +107,7 @@ func (l *ledger) results(start, end, disturbed time.Time, unfinished results.Out
 			Outcome: unfinished, Reason: ReasonNotCreated, Message: "the pod was due, and nothing created it",
 		}
 		if due.Equal(end) {
-			pod.Reason, pod.Message = ReasonNotLaunched, "the trial ended before the pod's turn came"
+			pod.Reason, pod.Message = "NotLaunched", "the trial ended before the pod's turn came"
 		}
 		pods = append(pods, pod)
 	}

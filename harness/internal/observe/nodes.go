@@ -100,7 +100,6 @@ func (n *Nodes) Notes() []string {
 // it does every ten seconds whatever its rate limit. Kubernetes itself takes
 // most of a minute to miss a kubelet, and a trial can time out sooner.
 func (n *Nodes) AwaitHeartbeats(ctx context.Context, nodes []string) error {
-	nodes = slices.Clone(nodes)
 	first := map[string]string{}
 	for begun := time.Now(); ; {
 		var silent []string

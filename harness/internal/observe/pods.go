@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podstall/podstall/harness/internal/retry"
@@ -97,7 +98,8 @@ func (p *Pods) timelineOf(pod *corev1.Pod, now time.Time) (t *timeline, joined b
 
 func (p *Pods) selecting(pod *corev1.Pod) *ledger {
 	for _, l := range p.ledgers {
-		if l.selects(pod.Namespace, pod.Labels) {
+		inScope := len(l.Namespaces) == 0 || slices.Contains(l.Namespaces, pod.Namespace)
+		if inScope && l.Selector.Matches(labels.Set(pod.Labels)) {
 			return l
 		}
 	}

@@ -9,10 +9,6 @@ import (
 	"github.com/podstall/podstall/harness/podstate"
 )
 
-func isTrue(pod *corev1.Pod, kind corev1.PodConditionType) bool {
-	return podstate.Condition(pod, kind).Status == corev1.ConditionTrue
-}
-
 // completing reports whether all containers have succeeded. A kubelet may say so
 // here first, and hold the phase back until it has stopped the sandbox.
 func completing(pod *corev1.Pod) bool {
@@ -28,27 +24,21 @@ func containersStarted(pod *corev1.Pod) (last time.Time, all bool) {
 		if !ran {
 			return time.Time{}, false
 		}
-		if at.After(last) {
-			last = at
-		}
+		last = latest(last, at)
 	}
 	return last, len(statuses) > 0 && len(statuses) >= len(pod.Spec.Containers)
 }
 
 func firstBegan(status corev1.ContainerStatus) (time.Time, bool) {
-	if at, ran := began(status.LastTerminationState); ran {
-		return at, true
-	}
-	return began(status.State)
-}
-
-func began(state corev1.ContainerState) (time.Time, bool) {
-	if state.Running != nil {
-		return state.Running.StartedAt.Time, true
-	}
-	// A container that the runtime could not start has the start time 0.
-	if end := state.Terminated; end != nil && end.StartedAt.Unix() > 0 && end.Reason != "StartError" && end.Reason != "ContainerCannotRun" {
-		return end.StartedAt.Time, true
+	for _, state := range []corev1.ContainerState{status.LastTerminationState, status.State} {
+		if state.Running != nil {
+			return state.Running.StartedAt.Time, true
+		}
+		// A container that the runtime could not start has the start time 0.
+		if end := state.Terminated; end != nil && end.StartedAt.Unix() > 0 &&
+			end.Reason != "StartError" && end.Reason != "ContainerCannotRun" {
+			return end.StartedAt.Time, true
+		}
 	}
 	return time.Time{}, false
 }

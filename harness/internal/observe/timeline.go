@@ -97,7 +97,7 @@ func (t *timeline) update(n news) (timed bool) {
 	}
 	mark(&t.terminating, gone || pod.DeletionTimestamp != nil)
 	mark(&t.deleted, gone)
-	t.finished = pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	t.finished = podstate.Finished(pod)
 	if !t.terminating.IsZero() {
 		// A container that is told to stop exits with 0 too. That is not being
 		// ready, but a Job that has yet to count the pod takes it for a completion.
@@ -108,21 +108,21 @@ func (t *timeline) update(n news) (timed bool) {
 	t.node = pod.Spec.NodeName
 	t.succeeded = pod.Status.Phase == corev1.PodSucceeded
 	// A short job can finish between two status reports, and never show as ready.
-	ready := t.succeeded || isTrue(pod, corev1.PodReady)
+	ready := t.succeeded || podstate.Holds(pod, corev1.PodReady)
 	startedAt, started := containersStarted(pod)
 	if started && t.started.IsZero() && !startedAt.IsZero() {
 		t.runtimeDelay = new(max(0, startedAt.Sub(pod.CreationTimestamp.Time)))
 	}
 	mark(&t.scheduled, t.node != "")
-	mark(&t.sandboxReady, t.started.IsZero() && isTrue(pod, corev1.PodReadyToStartContainers))
+	mark(&t.sandboxReady, t.started.IsZero() && podstate.Holds(pod, corev1.PodReadyToStartContainers))
 	if inits := pod.Status.InitContainerStatuses; len(inits) > 0 {
 		_, ran := firstBegan(inits[0])
 		mark(&t.initStarted, ran)
-		mark(&t.initialized, ran && isTrue(pod, corev1.PodInitialized))
+		mark(&t.initialized, ran && podstate.Holds(pod, corev1.PodInitialized))
 	}
 	mark(&t.started, started || ready)
 	for i := range t.gates {
-		mark(&t.gates[i].opened, isTrue(pod, t.gates[i].condition))
+		mark(&t.gates[i].opened, podstate.Holds(pod, t.gates[i].condition))
 	}
 	mark(&t.ready, ready)
 	mark(&t.failed, pod.Status.Phase == corev1.PodFailed)

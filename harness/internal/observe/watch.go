@@ -25,7 +25,6 @@ const (
 
 // A Watch feeds Pods from the API server.
 type Watch struct {
-	pods    *Pods
 	streams []*stream
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -39,7 +38,7 @@ func WatchPods(ctx context.Context, client kubernetes.Interface, namespaces []st
 	outages *Outages, fail func(error),
 ) (*Watch, error) {
 	ctx, stop := context.WithCancel(ctx)
-	w := &Watch{pods: pods, stop: stop}
+	w := &Watch{stop: stop}
 	for _, namespace := range namespaces {
 		s := &stream{api: client.CoreV1().Pods(namespace), namespace: namespace, pods: pods, outages: outages, heard: time.Now()}
 		old, version, err := s.list(ctx)
@@ -88,8 +87,8 @@ func (w *Watch) Sync(ctx context.Context) error {
 			return fmt.Errorf("listing pods to check the watch: %w", err)
 		}
 		catchUp, cancel := context.WithTimeout(ctx, catchUpLimit)
-		err = w.pods.await(catchUp, func() bool {
-			return !slices.ContainsFunc(listed, w.pods.behind) && len(w.pods.vanished(s.namespace, listed, asked)) == 0
+		err = s.pods.await(catchUp, func() bool {
+			return !slices.ContainsFunc(listed, s.pods.behind) && len(s.pods.vanished(s.namespace, listed, asked)) == 0
 		})
 		cancel()
 		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {

@@ -61,22 +61,6 @@ func onObjects(writes ...write) action {
 	}
 }
 
-func update(ctx context.Context, w *workload.Workload, o *workload.Object) (*int, error) {
-	revision, err := w.UpdateObject(ctx, o)
-	if apierrors.IsNotFound(err) {
-		err = cluster.Refuse("%w; put a create-objects step before this one", err)
-	}
-	return &revision, err
-}
-
-func create(ctx context.Context, w *workload.Workload, o *workload.Object) (*int, error) {
-	revision, err := w.CreateObject(ctx, o)
-	if apierrors.IsAlreadyExists(err) {
-		err = fmt.Errorf("%w; use recreate-objects to replace it", err)
-	}
-	return &revision, err
-}
-
 func remove(ctx context.Context, w *workload.Workload, o *workload.Object) (*int, error) {
 	err := w.DeleteObject(ctx, o)
 	if apierrors.IsNotFound(err) {
@@ -115,7 +99,7 @@ func (r *Runner) nodeFiles() map[string]fs.FS {
 		return nil
 	}
 	nodes := map[string]fs.FS{}
-	for _, node := range r.nodes() {
+	for _, node := range r.Cluster.Access().NodeNames() {
 		files, err := provider.Files(node)
 		if err != nil {
 			// The other nodes' values would pass for all.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -83,11 +82,13 @@ func (r *Runner) awaitTargets(ctx context.Context, step *planned) ([]results.Pod
 	}
 }
 
-// pickPods finds a batch's standing pods by ordinal, or all that there are. An
-// ordinal is the number in a pod's name, or, where names are random, its place
-// in order of creation.
+// pickPods finds a batch's pods by ordinal, or all that exist and are not being
+// deleted. An ordinal is the number that follows the batch's name in a pod's, or,
+// where names are random, its place in order of creation.
 func pickPods(timelines []results.Pod, batch *scenarios.Batch, ordinals []int) ([]results.Pod, bool) {
-	pods := slices.DeleteFunc(slices.Clone(timelines), func(p results.Pod) bool { return p.Batch != batch.Name || !standing(p) })
+	pods := slices.DeleteFunc(slices.Clone(timelines), func(p results.Pod) bool {
+		return p.Batch != batch.Name || p.UID == "" || p.Terminating != nil || p.Deleted != nil
+	})
 	slices.SortStableFunc(pods, func(a, b results.Pod) int { return cmp.Compare(a.Created, b.Created) })
 	if len(ordinals) == 0 {
 		return pods, len(pods) > 0
@@ -97,7 +98,8 @@ func pickPods(timelines []results.Pod, batch *scenarios.Batch, ordinals []int) (
 	for _, ordinal := range ordinals {
 		i := ordinal
 		if numbered {
-			i = slices.IndexFunc(pods, func(p results.Pod) bool { return numberIn(p.Name, batch.Name) == ordinal })
+			prefix := fmt.Sprintf("%s-%d-", batch.Name, ordinal)
+			i = slices.IndexFunc(pods, func(p results.Pod) bool { return strings.HasPrefix(p.Name+"-", prefix) })
 		}
 		if i < 0 || i >= len(pods) {
 			return nil, false
@@ -106,16 +108,3 @@ func pickPods(timelines []results.Pod, batch *scenarios.Batch, ordinals []int) (
 	}
 	return picked, true
 }
-
-// numberIn returns the number that follows the batch's name in a pod's, or -1.
-func numberIn(pod, batch string) int {
-	digits, _, _ := strings.Cut(strings.TrimPrefix(pod, batch+"-"), "-")
-	n, err := strconv.Atoi(digits)
-	if err != nil {
-		return -1
-	}
-	return n
-}
-
-// standing reports whether a pod exists and is not being deleted.
-func standing(p results.Pod) bool { return p.UID != "" && p.Terminating == nil && p.Deleted == nil }

@@ -29,7 +29,7 @@ type picker func(r *Runner, step scenarios.Step) []cluster.Process
 
 func onNodes(process func(node string) cluster.Process) picker {
 	return func(r *Runner, step scenarios.Step) (processes []cluster.Process) {
-		for _, node := range r.nodes() {
+		for _, node := range r.Cluster.Access().NodeNames() {
 			if step.Node == "" || step.Node == node {
 				processes = append(processes, process(node))
 			}

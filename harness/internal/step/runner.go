@@ -87,17 +87,10 @@ func (r *Runner) check(step scenarios.Step) error {
 	if _, ok := r.Cluster.(cluster.Restarter); k.restart && !ok {
 		return fmt.Errorf("this provider cannot %s; use --provider %s", k.to, words.Or(k.providers))
 	}
-	if nodes := r.nodes(); step.Node != "" && !slices.Contains(nodes, step.Node) {
+	if nodes := r.Cluster.Access().NodeNames(); step.Node != "" && !slices.Contains(nodes, step.Node) {
 		return fmt.Errorf("there is no node %q, only %s", step.Node, words.And(nodes))
 	}
 	return nil
-}
-
-func (r *Runner) nodes() (names []string) {
-	for _, node := range r.Cluster.Access().Nodes {
-		names = append(names, node.Name)
-	}
-	return names
 }
 
 // Start carries out the steps of a launch at start, until ctx ends.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/podstall/podstall/harness/internal/retry"
 )
 
@@ -78,12 +80,8 @@ func (p *planned) awaitTurn(ctx context.Context, earlier []*planned) error {
 
 // dependsOn reports whether two steps act on the same batch, object or process.
 func (p *planned) dependsOn(other *planned) bool {
-	return p.Batch != "" && p.Batch == other.Batch || overlap(p.objects, other.objects) ||
-		overlap(p.processes, other.processes)
-}
-
-func overlap[T comparable](a, b []T) bool {
-	return slices.ContainsFunc(a, func(x T) bool { return slices.Contains(b, x) })
+	return p.Batch != "" && p.Batch == other.Batch || sets.New(p.objects...).HasAny(other.objects...) ||
+		sets.New(p.processes...).HasAny(other.processes...)
 }
 
 func (p *planned) isDone() bool {

@@ -54,10 +54,10 @@ func kinds() map[scenarios.Action]kind {
 	return map[scenarios.Action]kind{
 		scenarios.DeletePods:        {act: (*Runner).deletePods},
 		scenarios.TouchPods:         {act: (*Runner).touchPods},
-		scenarios.UpdateObjects:     {act: onObjects(update)},
+		scenarios.UpdateObjects:     {act: onObjects(workload.Update)},
 		scenarios.DeleteObjects:     {act: onObjects(remove)},
-		scenarios.CreateObjects:     {act: onObjects(create)},
-		scenarios.RecreateObjects:   {act: onObjects(remove, create)},
+		scenarios.CreateObjects:     {act: onObjects(workload.Create)},
+		scenarios.RecreateObjects:   {act: onObjects(remove, workload.Create)},
 		scenarios.RestartKubelet:    restart("a kubelet", onNodes(cluster.Kubelet), cluster.Local, cluster.Kind),
 		scenarios.RestartContainerd: restart("containerd", onNodes(cluster.Containerd), cluster.Local, cluster.Kind),
 		scenarios.RestartAPIServer:  restart("the API server", apiServers, cluster.Local),

@@ -2,13 +2,17 @@ package trial
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"github.com/podstall/podstall/harness/internal/observe"
 	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/harness/internal/step"
 	"github.com/podstall/podstall/harness/internal/symptom"
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/scenarios"
 )
 
 // pollInterval decides only how soon a trial ends. No pod's time depends on it.
@@ -71,4 +75,23 @@ func (r *run) settled(now time.Time) bool {
 	default:
 		return false
 	}
+}
+
+// patience says how long pods that are ready must still be watched.
+func (r *run) patience(now time.Time) observe.Patience {
+	gates, symptom := r.Scenario.AllGates(), r.Scenario.Symptom
+	switch {
+	case slices.ContainsFunc(gates, func(g scenarios.Gate) bool { return needsTime(g.Metric) }),
+		symptom != nil && needsTime(symptom.Metric) && !r.settled(now):
+		return observe.Thorough
+	case len(gates) > 0 || step.Restarts(r.Scenario):
+		// Every gate asks whether the pods fared worse, whatever its metric.
+		return observe.Brief
+	}
+	return observe.Impatient
+}
+
+// needsTime reports whether a metric counts what happens to pods after they are ready.
+func needsTime(m quantity.Name) bool {
+	return m == quantity.Restarts || m == quantity.ReadyFlips
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/observe/evidence"
 	"github.com/podstall/podstall/harness/internal/retry"
+	"github.com/podstall/podstall/harness/internal/symptom"
 	"github.com/podstall/podstall/harness/internal/workload"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
@@ -32,12 +33,9 @@ func (r *run) beginEvidence(ctx context.Context) error {
 	}
 	subject := evidence.Trial{
 		Client: r.client, Namespaces: r.workload.Namespaces(), Files: r.Evidence, Profile: r.Profile,
-		InOutage: r.workload.Outages.Ongoing, Pods: r.podsSoFar,
+		InOutage: r.workload.Outages.Ongoing, Pods: r.podsSoFar, Nodes: r.access.NodeNames(),
 	}
 	subject.Meter, _ = r.Cluster.(cluster.Meter)
-	for _, node := range r.access.Nodes {
-		subject.Nodes = append(subject.Nodes, node.Name)
-	}
 	for _, server := range r.access.APIServers {
 		client, err := workload.NewClient(server.Config)
 		if err != nil {
@@ -133,4 +131,34 @@ func (r *run) endEvidence(ctx context.Context) error {
 	e, notes, err := r.recorder.End(ctx, r.start)
 	r.result.Notes = append(r.result.Notes, notes...)
 	return errors.Join(err, r.Evidence.SetEvidence(e))
+}
+
+// Judge adds what can be told only once the cluster has handed over its logs:
+// how a component crashed, or whether the symptom showed.
+func Judge(scenario *scenarios.Scenario, t *results.Trial) (err error) {
+	t.Reproduced, t.Matched = nil, nil
+	if !t.Valid {
+		t.Crash, err = symptom.CrashOf(t)
+		return err
+	}
+	// A stall that kept the steps from running is not the one that they provoke.
+	if scenario.Symptom == nil || t.Omitted(results.StepNotRun) {
+		return nil
+	}
+	return symptom.Judge(scenario.Symptom, t)
+}
+
+// recordUnappliedFaults adds the faults that have applied to no call to the trial's omissions.
+func (r *run) recordUnappliedFaults() {
+	if injector, ok := r.Cluster.(cluster.Injector); ok {
+		unmet := injector.Unmet()
+		for i, f := range r.Scenario.Faults {
+			if f.HasEffect() && !f.Avoidable && slices.Contains(unmet, i) {
+				r.result.Omit(results.FaultNotApplied, i)
+			}
+		}
+	}
+	if r.operator != nil && r.Scenario.Operator.Fault.Kind != scenarios.FaultNone && !r.operator.FaultApplied() {
+		r.result.Omit(results.OperatorFaultNotApplied, 0)
+	}
 }

@@ -4,10 +4,7 @@ package trial
 
 import (
 	"context"
-	"encoding/json"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -21,6 +18,7 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 	"sigs.k8s.io/e2e-framework/pkg/features"
 
+	"github.com/podstall/podstall/harness/internal/binaries"
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/clustertest"
 	"github.com/podstall/podstall/harness/results"
@@ -73,7 +71,23 @@ batches:
       {count: 1, pool: common, size: 23, also: [{count: 1, mount: projected, size: 19}, {count: 1, mount: env, size: 19}, {count: 1, mount: subPath, size: 19, immutable: true}]}
     pullSecrets: {count: 1}
     pvcs: {count: 1, pool: disk}
-    podTemplate: &probe {spec: {nodeSelector: {kubernetes.io/hostname: node-1}, containers: [{name: main, image: "podstall.invalid/probe:test"}]}}
+    podTemplate: &probe
+      spec:
+        nodeSelector: {kubernetes.io/hostname: node-1}
+        containers:
+          - name: main
+            image: podstall.invalid/probe:test
+            command:
+              - sh
+              - -ec
+              - |
+                for claim in /podstall/claim-*; do touch "$claim/written-by-$HOSTNAME"; done
+                busybox env | busybox sed -nE 's/^(SECRET|CONFIGMAP)_/$&/p'
+                busybox find /podstall -name '..*' -prune -o ! -type d -print | while read -r file; do
+                  echo -n "$file="; busybox cat "$file"; echo
+                done
+                echo end
+                exec sleep 3600
   - name: second
     afterReady: first
     after: 1s
@@ -81,7 +95,7 @@ batches:
     pvcs: {count: 2, shared: 1, pool: disk}
     podTemplate: *probe
 `)
-	s.Images = []string{buildProbe(t)}
+	s.Images = []string{probeImage(t)}
 	client, err := klient.New(c.Access().Config)
 	if err != nil {
 		t.Fatal(err)
@@ -128,40 +142,41 @@ batches:
 		}).Feature())
 }
 
-func buildProbe(t *testing.T) (archive string) {
-	program, archive := filepath.Join(t.TempDir(), "probe"), filepath.Join(t.TempDir(), "probe.tar")
-	// It uses no package that needs cgo, so it is static as it stands.
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, "./testdata/probe").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
+// probeImage returns an archive of busybox, under a name that no registry has.
+func probeImage(t *testing.T) string {
+	store, err := binaries.Open(binaries.Options{Note: func(text string) { t.Log(text) }})
+	if err != nil {
+		t.Fatal(err)
 	}
-	data, err := os.ReadFile(program)
+	set, err := store.Get(t.Context(), binaries.Busybox, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	data, err := os.ReadFile(set.Path("busybox"))
 	if err == nil {
 		data, err = cluster.ImageArchive("podstall.invalid/probe:test", runtime.GOARCH, data)
-	}
-	if err == nil {
-		err = os.WriteFile(archive, data, 0o600)
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	return archive
+	return writeTemp(t, string(data))
 }
 
-// probed returns what the probe in a pod saw of podstall's making.
+// probed returns the variables and files of podstall's making that a pod has printed.
 func probed(t *testing.T, c cluster.Cluster, pod results.Pod) map[string]string {
-	var log []byte
-	var seen map[string]string
+	var log string
 	err := wait.For(func(ctx context.Context) (done bool, err error) {
-		log, err = clientOf(t, c).CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{}).DoRaw(ctx)
-		return err == nil && json.Unmarshal(log, &seen) == nil, err
+		raw, err := clientOf(t, c).CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{}).DoRaw(ctx)
+		log, done = strings.CutSuffix(string(raw), "\nend\n")
+		return done, err
 	}, wait.WithImmediate(), wait.WithInterval(200*time.Millisecond), wait.WithTimeout(time.Minute))
 	if err != nil {
 		t.Fatalf("%v; the probe's log: %s", err, log)
 	}
-	for name := range seen {
-		if name[0] == '$' && !strings.HasPrefix(name, "$SECRET_") && !strings.HasPrefix(name, "$CONFIGMAP_") {
-			delete(seen, name)
-		}
+	seen := map[string]string{}
+	for line := range strings.SplitSeq(log, "\n") {
+		name, value, _ := strings.Cut(line, "=")
+		seen[name] = value
 	}
 	return seen
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/observe"
+	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/harness/internal/step"
 	"github.com/podstall/podstall/harness/internal/workload"
 	"github.com/podstall/podstall/harness/results"
@@ -23,9 +25,6 @@ func (r *run) startWatching(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for i := range batches {
-		batches[i].Programs = programsOf(r.Scenario, batches[i].Name)
-	}
 	r.timelines = observe.NewPods(batches)
 	r.timelines.SlowWrites = workload.HasFault(r.Scenario, scenarios.TargetWebhook, scenarios.TargetEtcd)
 	r.timelines.KeepSpecs = step.ChangesObjects(r.Scenario)
@@ -33,13 +32,9 @@ func (r *run) startWatching(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.watchEvents(ctx)
-	return r.watchNodes(ctx)
-}
 
-// watchEvents leaves out the pods that the cluster had before the trial. Their
-// warnings from its start would pass for the trial's symptom or its cause.
-func (r *run) watchEvents(ctx context.Context) {
+	// Leave out the pods that the cluster had before the trial. Their warnings
+	// from its start would pass for the trial's symptom or its cause.
 	own := sets.New(r.workload.Namespaces()...)
 	r.events = observe.NewEvents(r.client, r.workload.Scope())
 	r.events.Relevant = func(e corev1.Event) bool {
@@ -47,14 +42,14 @@ func (r *run) watchEvents(ctx context.Context) {
 		return own.Has(e.Namespace) || e.InvolvedObject.Kind != "Pod" || r.timelines.Appeared(e.InvolvedObject.UID)
 	}
 	r.background.Go(func() { r.events.Follow(ctx) })
+	return r.watchNodes(ctx)
 }
 
 // watchNodes records the nodes, and fails the trial if one dies.
 func (r *run) watchNodes(ctx context.Context) error {
 	r.nodes = observe.NewNodes(r.client, r.access.NodeSelector, func(name string) bool {
 		// On a shared cluster, nodes come and go for reasons of their own.
-		ours := !r.access.Shared &&
-			slices.ContainsFunc(r.access.Nodes, func(n cluster.Node) bool { return n.Name == name })
+		ours := !r.access.Shared && slices.Contains(r.access.NodeNames(), name)
 		return ours || r.timelines.Hosts(name)
 	})
 	r.nodes.Disturbed = step.Restarts(r.Scenario) || len(r.Scenario.Faults) > 0
@@ -85,14 +80,13 @@ func (r *run) checkAlive(ctx context.Context) error {
 	if err := r.timelines.AwaitScheduler(ctx, r.result.Pods); err != nil {
 		return err
 	}
-	var nodes []string
+	nodes := sets.New[string]()
 	for _, pod := range r.result.Pods {
 		if pod.Node != "" && pod.Outcome != results.OutcomeDeleted && pod.Started == nil {
-			nodes = append(nodes, pod.Node)
+			nodes.Insert(pod.Node)
 		}
 	}
-	slices.Sort(nodes)
-	err := r.nodes.AwaitHeartbeats(ctx, slices.Compact(nodes))
+	err := r.nodes.AwaitHeartbeats(ctx, sets.List(nodes))
 	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
 		r.note("node leases could not be read, so a kubelet that died in the trial's last minute would go unnoticed")
 		return nil
@@ -119,4 +113,23 @@ func (r *run) keepEvents(ctx context.Context) error {
 		failure = nil
 	}
 	return errors.Join(r.absorb(failure), r.Evidence.SetEvents(events))
+}
+
+// reportProgress needs a goroutine of its own, so that a slow terminal cannot
+// hold the trial up.
+func (r *run) reportProgress(ctx context.Context) {
+	for r.Progress != nil {
+		var p Progress
+		if r.launched.Load() {
+			s := r.timelines.Summary()
+			p = Progress{
+				Launched: true, Pods: s.Pods, Started: s.Started, Ready: s.Ready, Warning: r.events.Warning(s),
+				Left: max(0, time.Until(r.schedule.Deadline(s.Newest))),
+			}
+		}
+		r.Progress(p)
+		if retry.Sleep(ctx, time.Second) != nil {
+			return
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -111,10 +112,7 @@ func (w *Workload) create(ctx context.Context, object manifests.Object) (reply r
 func (w *Workload) createBeta(ctx context.Context, cronJob *batchv1.CronJob) (rest.Result, error) {
 	var beta batchv1beta1.CronJob
 	data, err := json.Marshal(cronJob)
-	if err == nil {
-		err = json.Unmarshal(data, &beta)
-	}
-	if err != nil {
+	if err = cmp.Or(err, json.Unmarshal(data, &beta)); err != nil {
 		return rest.Result{}, err
 	}
 	beta.APIVersion = batchv1beta1.SchemeGroupVersion.String()

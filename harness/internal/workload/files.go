@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/discovery/cached/memory"
@@ -24,6 +25,7 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/internal/textfile"
+	"github.com/podstall/podstall/scenarios"
 )
 
 const maxManifestBytes = 64 << 20
@@ -150,18 +152,46 @@ func (w *Workload) applyManifests(ctx context.Context) error {
 			}
 			return err
 		})
-		if err != nil {
-			return blameManifest(fmt.Errorf("manifest %s: applying %s %s: %w", object.file, object.GetKind(), object.GetName(), err))
+		if err == nil {
+			continue
 		}
+		err = fmt.Errorf("manifest %s: applying %s %s: %w", object.file, object.GetKind(), object.GetName(), err)
+		// Server-side apply reports a field of the wrong name or type as its own failure.
+		if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) ||
+			strings.Contains(err.Error(), "failed to create typed patch object") {
+			return cluster.Refusal{Err: err}
+		}
+		return Blame(err)
 	}
 	return nil
 }
 
-func blameManifest(err error) error {
-	// Server-side apply reports a field of the wrong name or type as its own failure.
-	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) ||
-		strings.Contains(err.Error(), "failed to create typed patch object") {
-		return cluster.Refusal{Err: err}
+// An Owner is an object of the manifests that runs pods which no batch times:
+// a user's operator, or its webhook. A bare pod is its own.
+type Owner struct {
+	Kind, Namespace, Name string
+	// Labels are those of its pods.
+	Labels labels.Set
+}
+
+// Owners returns them in the order in which they were applied.
+func (w *Workload) Owners() (owners []Owner) {
+	for _, object := range w.files {
+		owner := Owner{object.GetKind(), cmp.Or(object.GetNamespace(), w.builder.Namespace(0)), object.GetName(), object.GetLabels()}
+		switch object.GetAPIVersion() + " " + owner.Kind {
+		case "v1 Pod":
+		case "apps/v1 Deployment", "apps/v1 StatefulSet", "apps/v1 DaemonSet":
+			// The API server has accepted the object, so these are strings.
+			owner.Labels, _, _ = unstructured.NestedStringMap(object.Object, "spec", "template", "metadata", "labels")
+		default:
+			continue
+		}
+		if !slices.ContainsFunc(w.scenario.Batches, func(b scenarios.Batch) bool {
+			selector, err := labels.Parse(b.Selector)
+			return b.Selector != "" && err == nil && selector.Matches(owner.Labels)
+		}) {
+			owners = append(owners, owner)
+		}
 	}
-	return Blame(err)
+	return owners
 }

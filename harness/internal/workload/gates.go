@@ -55,13 +55,9 @@ func (w *Workload) open(ctx context.Context, pod observe.Ref, gates []corev1.Pod
 			Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status")
 		return err
 	})
-	if err == nil || IsGone(err) || changesUID(err) {
+	cause, invalid := apierrors.StatusCause(err, metav1.CauseTypeFieldValueInvalid)
+	if err == nil || IsGone(err) || invalid && cause.Field == "metadata.uid" {
 		return nil
 	}
 	return Blame(fmt.Errorf("opening the readiness gates of pod %s: %w", pod.Name, err))
-}
-
-func changesUID(err error) bool {
-	cause, found := apierrors.StatusCause(err, metav1.CauseTypeFieldValueInvalid)
-	return found && cause.Field == "metadata.uid"
 }

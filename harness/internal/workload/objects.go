@@ -9,8 +9,10 @@ import (
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
+	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/observe/volumes"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
@@ -35,7 +37,9 @@ func (w *Workload) ObjectsOf(steps []scenarios.Step) [][]*Object {
 		if step.Of == "" {
 			continue
 		}
-		kind := cmp.Or(map[scenarios.ObjectKind]string{scenarios.ConfigMaps: volumes.ConfigMap, scenarios.Claims: "PersistentVolumeClaim"}[step.Of], volumes.Secret)
+		kind := cmp.Or(map[scenarios.ObjectKind]string{
+			scenarios.ConfigMaps: manifests.ConfigMap, scenarios.Claims: "PersistentVolumeClaim",
+		}[step.Of], manifests.Secret)
 		batch := slices.IndexFunc(w.scenario.Batches, func(b scenarios.Batch) bool { return b.Name == step.Batch })
 		for _, name := range w.builder.Referred(&w.scenario.Batches[batch], step) {
 			id := results.Object{Kind: kind, Namespace: name.Namespace, Name: name.Name}
@@ -54,10 +58,10 @@ func (w *Workload) ObjectsOf(steps []scenarios.Step) [][]*Object {
 		}
 	}
 	for secret := range w.builder.Secrets() {
-		keep(volumes.Secret, secret, secret.Immutable)
+		keep(manifests.Secret, secret, secret.Immutable)
 	}
 	for configMap := range w.builder.ConfigMaps() {
-		keep(volumes.ConfigMap, configMap, configMap.Immutable)
+		keep(manifests.ConfigMap, configMap, configMap.Immutable)
 	}
 	return picked
 }
@@ -73,19 +77,25 @@ func (o *Object) at(revision int) manifests.Object {
 	return configMap
 }
 
-// CreateObject creates an object with new content, and returns that revision.
-func (w *Workload) CreateObject(ctx context.Context, o *Object) (int, error) {
+// Create creates an object with new content, and returns that revision.
+func Create(ctx context.Context, w *Workload, o *Object) (*int, error) {
 	revision := int(o.revision.Add(1))
 	_, err := w.create(ctx, o.at(revision))
-	return revision, err
+	if apierrors.IsAlreadyExists(err) {
+		err = fmt.Errorf("%w; use recreate-objects to replace it", err)
+	}
+	return &revision, err
 }
 
-// UpdateObject gives an object new content, and returns that revision. It does not
+// Update gives an object new content, and returns that revision. It does not
 // read the object first, as that would count among the kubelets' requests.
-func (w *Workload) UpdateObject(ctx context.Context, o *Object) (int, error) {
+func Update(ctx context.Context, w *Workload, o *Object) (*int, error) {
 	revision := int(o.revision.Add(1))
-	put := func(api rest.Interface) *rest.Request { return api.Put().Body(o.at(revision)) }
-	return revision, w.request(ctx, o, put)
+	err := w.request(ctx, o, func(api rest.Interface) *rest.Request { return api.Put().Body(o.at(revision)) })
+	if apierrors.IsNotFound(err) {
+		err = cluster.Refuse("%w; put a create-objects step before this one", err)
+	}
+	return &revision, err
 }
 
 // DeleteObject deletes an object, which must exist.

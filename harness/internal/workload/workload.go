@@ -3,9 +3,11 @@
 package workload
 
 import (
+	"encoding/json"
 	"slices"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -91,7 +93,7 @@ func (w *Workload) Batches() ([]observe.Batch, error) {
 			made = append(made, observe.Batch{
 				Name: b.Name, Pods: b.Pods, Namespaces: w.NamespacesOf(b),
 				Selector: labels.SelectorFromValidatedSet(labels.Set{manifests.BatchLabel: b.Name}),
-				Replaced: replacesPods(b),
+				Replaced: replacesPods(b), Programs: programsOf(w.scenario, b),
 			})
 			continue
 		}
@@ -101,7 +103,9 @@ func (w *Workload) Batches() ([]observe.Batch, error) {
 		}
 		// Other people's pods may go for good, unless it was a step that took them.
 		deleted := slices.ContainsFunc(w.scenario.Steps, func(s scenarios.Step) bool { return s.Do == scenarios.DeletePods && s.Batch == b.Name })
-		selected = append(selected, observe.Batch{Name: b.Name, Pods: b.Pods, Selector: selector, Replaced: deleted})
+		selected = append(selected, observe.Batch{
+			Name: b.Name, Pods: b.Pods, Selector: selector, Replaced: deleted, Programs: programsOf(w.scenario, b),
+		})
 	}
 	return append(made, selected...), nil
 }
@@ -116,4 +120,17 @@ func replacesPods(b *scenarios.Batch) bool {
 // HasFault reports whether the scenario has a fault on one of the targets.
 func HasFault(s *scenarios.Scenario, targets ...scenarios.Target) bool {
 	return slices.ContainsFunc(s.Faults, func(f scenarios.Injection) bool { return slices.Contains(targets, f.Target) })
+}
+
+// programsOf says what the containers of a batch do, as far as the scenario tells.
+func programsOf(s *scenarios.Scenario, b *scenarios.Batch) observe.Programs {
+	programs := observe.Programs{Known: b.Programs, MayHang: HasFault(s, scenarios.TargetRuntime)}
+	var template corev1.PodTemplateSpec
+	unreadable := len(b.PodTemplate) > 0 && json.Unmarshal(b.PodTemplate, &template) != nil
+	foreign := func(c corev1.Container) bool { return c.Image != "" || len(c.Command)+len(c.Args) > 0 }
+	containers := slices.Concat(template.Spec.InitContainers, template.Spec.Containers)
+	if b.Selector != "" || unreadable || slices.ContainsFunc(containers, foreign) {
+		programs.Unknown = s.Timeout.Std()
+	}
+	return programs
 }

@@ -115,9 +115,10 @@ variants:
 			t.Errorf("the role lacks something:\n%s", text)
 		}
 		// The one API server is known to be alone, and no high-water mark can be read.
-		all := must(measure.All(&trial))(t)
-		if !all[quantity.APIWatches][0].Bounded() || all[quantity.APIServerMemory][0].Bounded() {
-			t.Errorf("got watches %v and memory %v", all[quantity.APIWatches], all[quantity.APIServerMemory])
+		watches := must(measure.Of(&trial, quantity.APIWatches))(t)
+		memory := must(measure.Of(&trial, quantity.APIServerMemory))(t)
+		if !watches[0].Bounded() || memory[0].Bounded() {
+			t.Errorf("got watches %v and memory %v", watches, memory)
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/observe"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios/manifests"
 )
 
 const file = "var/lib/kubelet/pods/uid/volumes/kubernetes.io~secret/v/data"
@@ -55,7 +56,8 @@ func (r *rig) mount(revision int) {
 
 // write takes a second. A nil revision deletes the secret.
 func (r *rig) write(revision *int) {
-	r.Wrote(results.Change{Object: results.Object{Kind: Secret, Name: "s"}, At: time.Since(r.start).Seconds(), Revision: revision}, time.Now())
+	secret := results.Object{Kind: manifests.Secret, Name: "s"}
+	r.Wrote(results.Change{Object: secret, At: time.Since(r.start).Seconds(), Revision: revision}, time.Now())
 	time.Sleep(time.Second)
 }
 
@@ -125,7 +127,7 @@ func TestStaleReads(t *testing.T) {
 			// A later sync does not undo what the pod started with.
 			r.mount(9)
 			for i := range test.want {
-				test.want[i].Object = results.Object{Kind: Secret, Name: "s"}
+				test.want[i].Object = results.Object{Kind: manifests.Secret, Name: "s"}
 			}
 			if diff := cmp.Diff(&results.Reads{Checked: 1, Stale: test.want}, r.end().Pods[0].Reads); diff != "" {
 				t.Errorf("%s (-want +got):\n%s", name, diff)

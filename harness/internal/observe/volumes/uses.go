@@ -49,7 +49,8 @@ func usesOf(pod observe.Live) map[results.Object]use {
 			continue
 		}
 		if v.CSI != nil && v.CSI.NodePublishSecretRef != nil {
-			add(Secret, v.CSI.NodePublishSecretRef.Name, use{place(pod, "csi", v.Name, "mount", Key), results.NeverCSI})
+			file := place(pod, "csi", v.Name, "mount", Key)
+			add(manifests.Secret, v.CSI.NodePublishSecretRef.Name, use{file, results.NeverCSI})
 		}
 		for _, u := range manifests.VolumeUses(v) {
 			plugin := strings.ToLower(u.Kind)
