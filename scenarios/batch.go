@@ -155,10 +155,7 @@ func (b *Batch) UsedNamespaces() int { return max(1, min(b.Namespaces, b.Pods)) 
 // controller has one template and one pace, so pods that differ from each other
 // in their objects or their timing need a controller each.
 func (b *Batch) Separate() bool {
-	if b.Kind == KindPod || b.Rate > 0 || b.Churn != nil {
-		return true
-	}
-	if b.Image != nil && b.Image.Sharing == SharingPod {
+	if b.Kind == KindPod || b.Rate > 0 || b.Churn != nil || b.Image != nil && b.Image.Sharing == SharingPod {
 		return true
 	}
 	return slices.ContainsFunc(b.uses(), func(u objectUse) bool {
@@ -197,8 +194,10 @@ func (s *Scenario) setBatchDefaults() {
 		b.ConfigMaps.setDefaults(sharing)
 		b.PullSecrets.setDefaults(sharing)
 		b.PVCs.setDefaults(SharingPod)
-		if b.Image != nil {
-			b.Image.setDefaults()
+		if image := b.Image; image != nil {
+			image.Size = cmp.Or(image.Size, defaultImageSize)
+			image.Layers = cmp.Or(image.Layers, 1)
+			image.Sharing = cmp.Or(image.Sharing, SharingBatch)
 		}
 	}
 }

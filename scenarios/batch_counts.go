@@ -66,23 +66,19 @@ func (s *Scenario) Counts() Counts {
 				}
 				pooled[u.pool()] = sizes
 			}
-			c.add(u, objects)
+			c.Bytes += int64(objects) * int64(u.Size)
+			switch u.kind {
+			case Secrets, PullSecrets:
+				c.Secrets += objects
+			case ConfigMaps:
+				c.ConfigMaps += objects
+			case Claims:
+				c.Claims += objects
+			}
 			c.Mounts += u.mounts() * b.Pods
 		}
 	}
 	return c
-}
-
-func (c *Counts) add(u objectUse, objects int) {
-	c.Bytes += int64(objects) * int64(u.Size)
-	switch u.kind {
-	case Secrets, PullSecrets:
-		c.Secrets += objects
-	case ConfigMaps:
-		c.ConfigMaps += objects
-	case Claims:
-		c.Claims += objects
-	}
 }
 
 // An ObjectKind is the name of a batch's field of objects.

@@ -35,8 +35,8 @@ func (c Cluster) validate(at place) {
 	c.KubeletFlags.validate(at.child("kubeletFlags"))
 	c.APIServerFlags.validate(at.child("apiServerFlags"))
 	at.add(metavalidation.ValidateLabels(c.NodeSelector, at.path.Child("nodeSelector"))...)
-	_, ok := members(c.ContainerdConfig)
-	at.child("containerdConfig").refuseIf(!ok, "must be a mapping, written as YAML rather than TOML")
+	isMapping := fields.IsNull(c.ContainerdConfig) || fields.Members(c.ContainerdConfig) != nil
+	at.child("containerdConfig").refuseIf(!isMapping, "must be a mapping, written as YAML rather than TOML")
 	for _, name := range slices.Sorted(maps.Keys(c.FeatureGates)) {
 		at.child("featureGates").key(name).refuseIf(!featureGatePattern.MatchString(name),
 			"must be a feature gate's name, such as WatchList")
@@ -62,8 +62,8 @@ func (f Flags) validate(at place) {
 // validateKubeletConfig catches what the kubelet would not: it only warns of a
 // field that it does not know, and then runs with the default.
 func validateKubeletConfig(at place, config Patch) {
-	settings, ok := members(config)
-	at.refuseIf(!ok, "must be a mapping of KubeletConfiguration fields")
+	settings := fields.Members(config)
+	at.refuseIf(settings == nil && !fields.IsNull(config), "must be a mapping of KubeletConfiguration fields")
 	known := reflect.TypeFor[kubeletconfig.KubeletConfiguration]()
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		at := at.child(name)
@@ -82,11 +82,4 @@ func validateKubeletConfig(at place, config Patch) {
 				kubeletconfig.TTLCacheChangeDetectionStrategy, kubeletconfig.GetChangeDetectionStrategy))
 		}
 	}
-}
-
-// members splits a patch into its fields, if it is a mapping or is absent.
-func members(patch Patch) (map[string]json.RawMessage, bool) {
-	var fields map[string]json.RawMessage
-	ok := len(patch) == 0 || json.Unmarshal(patch, &fields) == nil
-	return fields, ok
 }

@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 )
@@ -54,12 +53,6 @@ const (
 	ProbeStartup   Probe = "startup"
 	ProbeLiveness  Probe = "liveness"
 )
-
-func (i *Image) setDefaults() {
-	i.Size = cmp.Or(i.Size, defaultImageSize)
-	i.Layers = cmp.Or(i.Layers, 1)
-	i.Sharing = cmp.Or(i.Sharing, SharingBatch)
-}
 
 func (i *Image) validate(at place) {
 	if i != nil {

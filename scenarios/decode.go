@@ -78,6 +78,10 @@ func (d *decoder) decode(node *yaml.Node, v reflect.Value, at *field.Path, f fie
 	default:
 		if err := d.scalar(node.Value, v, f); err != nil {
 			d.fail(node, at, "%v", err)
+		} else if v.IsZero() && f.Positive() {
+			// To Go, a zero is a field left out. Running the default in its place
+			// would quietly measure something other than what was asked for.
+			d.fail(node, at, "must be more than 0; leave it out for the default")
 		}
 	}
 }

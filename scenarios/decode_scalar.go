@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"encoding"
-	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -19,24 +18,11 @@ import (
 
 // scalar fills v from a scalar as it was written.
 func (d *decoder) scalar(written string, v reflect.Value, f fields.Field) error {
-	if err := d.convert(written, v, f); err != nil {
-		return err
-	}
-	// To Go, a zero is a field left out. Running the default in its place
-	// would quietly measure something other than what was asked for.
-	if v.IsZero() && f.Positive() {
-		return errors.New("must be more than 0; leave it out for the default")
-	}
-	return nil
-}
-
-func (d *decoder) convert(written string, v reflect.Value, f fields.Field) error {
 	if target, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok {
 		return target.UnmarshalText([]byte(written))
 	}
-	switch choices := choicesOf(v.Type()); {
+	switch choices, word := choicesOf(v.Type()), strings.TrimSpace(written); {
 	case choices != nil:
-		word := strings.TrimSpace(written)
 		i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, word) })
 		if i < 0 {
 			return fmt.Errorf("%.40q is not known; %s", written, words.Suggest(written, choices))
@@ -44,25 +30,19 @@ func (d *decoder) convert(written string, v reflect.Value, f fields.Field) error
 		v.SetString(choices[i])
 		return nil
 	case v.Kind() == reflect.Bool:
-		yes, err := parseBool(written)
+		meanings := map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
+		yes, known := meanings[strings.ToLower(word)]
+		if !known {
+			return fmt.Errorf("%.40q is neither true nor false", written)
+		}
 		v.SetBool(yes)
-		return err
+		return nil
 	case v.Kind() == reflect.String:
 		text, err := d.text(written, f.Class())
 		v.SetString(text)
 		return err
 	}
 	return setNumber(written, v)
-}
-
-func parseBool(written string) (bool, error) {
-	switch strings.ToLower(strings.TrimSpace(written)) {
-	case "true", "yes", "on":
-		return true, nil
-	case "false", "no", "off":
-		return false, nil
-	}
-	return false, fmt.Errorf("%.40q is neither true nor false", written)
 }
 
 // numberPattern matches a number as a scenario may have it.

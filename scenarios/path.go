@@ -45,7 +45,10 @@ func parsePath(written string) (valuePath, error) {
 
 	p := valuePath{leaf: reflect.TypeFor[Scenario]()}
 	for len(names) > 0 {
-		in, name := pointee(p.leaf), names[0]
+		in, name := p.leaf, names[0]
+		if in.Kind() == reflect.Pointer {
+			in = in.Elem()
+		}
 		names = names[1:]
 		switch {
 		case fields.IsPatch(in):
@@ -86,14 +89,6 @@ func (p valuePath) String() string {
 		}
 	}
 	return strings.Join(names, ".")
-}
-
-// pointee returns the type that t points to, or t itself.
-func pointee(t reflect.Type) reflect.Type {
-	if t.Kind() == reflect.Pointer {
-		return t.Elem()
-	}
-	return t
 }
 
 // mapKey lets flags be pasted with their dashes.

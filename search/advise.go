@@ -205,13 +205,12 @@ func (r *race) runRounds(ctx context.Context, baseline *arm, arms []*arm, afterR
 
 // objection says why an arm deserves no more trials, if it does not.
 func (r *race) objection(a *arm, round int) string {
-	if a.unusable() {
+	switch {
+	case a.unusable():
 		return "it could not be tried: " + a.why
-	}
-	if slices.ContainsFunc(a.trials, crashed) {
+	case slices.ContainsFunc(a.trials, func(t *results.Trial) bool { return t.Crash != nil }):
 		return "a component crashed with it"
-	}
-	if a.failed > 0 && a.against.failed == 0 {
+	case a.failed > 0 && a.against.failed == 0:
 		return "pods did not finish"
 	}
 	fastest := slices.MinFunc(a.values, func(x, y stats.Range) int { return cmp.Compare(x.High, y.High) })
@@ -228,8 +227,6 @@ func (r *race) objection(a *arm, round int) string {
 	}
 	return ""
 }
-
-func crashed(t *results.Trial) bool { return t.Crash != nil }
 
 func (r *race) drop(a *arm, reason string) {
 	if a.dropped = reason; reason != "" {

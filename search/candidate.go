@@ -89,7 +89,11 @@ func (l Lab) watch(name string, c scenarios.Case, add counter, describe func(tal
 func (l Lab) watchSymptom(name string, c scenarios.Case, counts func(*results.Trial) (bool, error)) oracle {
 	return l.watch(name, c, func(t *tally, trial *results.Trial) (err error) {
 		if trial.Valid && trial.Reproduced == nil && len(trial.Unperformed()) > 0 {
-			t.addUnperformed(l.unperformed(trial))
+			if missing := l.unperformed(trial); len(missing) > 0 {
+				t.invalid, t.why = t.invalid+1, missing[0]
+			} else {
+				t.clean++ // It only avoided a fault, as it was allowed to.
+			}
 			return nil
 		}
 		if !trial.Valid || trial.Reproduced == nil {
@@ -114,12 +118,7 @@ func (l Lab) watchSymptom(name string, c scenarios.Case, counts func(*results.Tr
 
 // duration includes the making of the cluster.
 func duration(trial *results.Trial) time.Duration {
-	seconds := trial.Seconds
-	for _, part := range []*float64{trial.ClusterUpSeconds, trial.SetupSeconds} {
-		if part != nil {
-			seconds += *part
-		}
-	}
+	seconds := trial.Seconds + *cmp.Or(trial.ClusterUpSeconds, new(0.0)) + *cmp.Or(trial.SetupSeconds, new(0.0))
 	return time.Duration(seconds * float64(time.Second))
 }
 

@@ -12,10 +12,6 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// buildCost takes a build to cost as much as half a trial, so that a commit
-// that is built is tried again before a neighbour that would tell little more.
-const buildCost = 0.5
-
 func (l Lab) bisectCommits(ctx context.Context, b Bisection) (*Flip, error) {
 	repo, err := openRepo(ctx, b.Repo)
 	if err != nil {
@@ -62,7 +58,9 @@ func commitRoute(commits []string, fork int, build func(context.Context, string)
 	for _, commit := range commits {
 		r.names = append(r.names, fmt.Sprintf("%.12s", commit))
 	}
-	r.untriedCost = buildCost
+	// A build is taken to cost as much as half a trial, so that a commit that is
+	// built is tried again before a neighbour that would tell little more.
+	r.untriedCost = 0.5
 	r.obtain = func(ctx context.Context, i int) (scenarios.Version, error) {
 		dir, err := build(ctx, commits[i])
 		return scenarios.Version(r.names[i] + "=" + dir), err

@@ -83,7 +83,7 @@ func (l Lab) watchMeasure(name string, s scenarios.Scenario, m Measure, limits .
 		}
 		// A stall may itself keep steps from running, and is a result all the same.
 		if missing := l.unperformed(trial); len(missing) > 0 && !m.failed(trial) {
-			t.addUnperformed(missing)
+			t.invalid, t.why = t.invalid+1, missing[0]
 			return nil
 		}
 		value, ok, err := m.read(trial)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/fields"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/diagnose/finding"
@@ -27,7 +28,7 @@ func apply(r finding.Remedy, s scenarios.Scenario) (finding.Remedy, scenarios.Sc
 			continue
 		}
 		for _, b := range s.Batches {
-			if parent, _, nested := strings.Cut(field, "."); !nested || hasField(b, parent) {
+			if parent, _, nested := strings.Cut(field, "."); !nested || fields.Members(b)[parent] != nil {
 				set[fmt.Sprintf("batches.%s.%s", b.Name, field)] = value
 			}
 		}
@@ -46,12 +47,6 @@ func overridesOf(r finding.Remedy) []scenarios.Override {
 		overrides = append(overrides, scenarios.Set(path, string(r.Set[path])))
 	}
 	return overrides
-}
-
-func hasField(b scenarios.Batch, name string) bool {
-	var fields map[string]json.RawMessage
-	data, err := json.Marshal(b)
-	return err == nil && json.Unmarshal(data, &fields) == nil && fields[name] != nil
 }
 
 // sameScenario compares the written forms, in which nil and empty are alike.

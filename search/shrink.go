@@ -57,19 +57,15 @@ func (l Lab) Shrink(ctx context.Context, cases []scenarios.Case) (*Shrunk, error
 		shrunk.Warnings = append(shrunk.Warnings,
 			"no cause was found, so the result may show another bug with the same symptom")
 	}
-	shrunk.standAlone()
-	return shrunk, nil
-}
-
-// standAlone makes the result a scenario whose run says whether the bug showed.
-func (s *Shrunk) standAlone() {
-	small := &s.Scenario
+	// The result must be a scenario whose own run says whether the bug showed.
+	small := &shrunk.Scenario
 	small.Description = fmt.Sprintf("Shrunk from %s to %s; the cause is %s.",
-		describe(&s.Original), describe(small), causeName(s.Cause))
+		describe(&first.Scenario), describe(small), causeName(first.cause))
 	small.Expect, small.Gate, small.Gates, small.MaxTrials, small.Trials = scenarios.ExpectReproduced, nil, nil, 0, 1
-	if s.Shown < s.Trials {
-		small.Trials = s.Trials
+	if shrunk.Shown < shrunk.Trials {
+		small.Trials = shrunk.Trials
 	}
+	return shrunk, nil
 }
 
 // An original is a variant as the user gave it.

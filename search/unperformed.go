@@ -14,13 +14,3 @@ func (l Lab) unperformed(trial *results.Trial) []string {
 	})
 	return rest.Unperformed()
 }
-
-// addUnperformed counts a trial that did not take place as written. If nothing
-// is missing, it only avoided a fault, as it was allowed to.
-func (t *tally) addUnperformed(missing []string) {
-	if len(missing) == 0 {
-		t.clean++
-		return
-	}
-	t.invalid, t.why = t.invalid+1, missing[0]
-}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
@@ -16,15 +15,6 @@ func newCleanCommand() *cobra.Command {
 		provider string
 		existing harness.ClusterOptions
 	)
-	clean := func(ctx context.Context, names []string) ([]string, error) {
-		switch {
-		case provider == string(harness.Existing):
-			return harness.CleanExisting(ctx, existing)
-		case len(names) > 0:
-			return harness.CleanNamed(ctx, names[0])
-		}
-		return harness.Clean(ctx, kept)
-	}
 	cmd := &cobra.Command{
 		Use:   "clean [NAME]",
 		Short: "Remove what killed runs have left behind, or a kept cluster",
@@ -35,7 +25,8 @@ only that cluster, which --keep left running. Running trials, results and the ca
   sudo podstall clean --kept
   podstall clean --provider existing --context staging`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, names []string) error {
+		RunE: func(cmd *cobra.Command, names []string) (err error) {
+			var removed []string
 			switch own := provider != "" || existing.Kubeconfig != "" || existing.Context != ""; {
 			case len(names) > 0 && (kept || provider != ""):
 				return errors.New("a name chooses one kept cluster on this machine; " +
@@ -43,8 +34,13 @@ only that cluster, which --keep left running. Running trials, results and the ca
 			case own && provider != string(harness.Existing):
 				return errors.New("give --provider existing to clean a cluster of your own, " +
 					"and no provider to clean this machine")
+			case own:
+				removed, err = harness.CleanExisting(cmd.Context(), existing)
+			case len(names) > 0:
+				removed, err = harness.CleanNamed(cmd.Context(), names[0])
+			default:
+				removed, err = harness.Clean(cmd.Context(), kept)
 			}
-			removed, err := clean(cmd.Context(), names)
 			for _, name := range removed {
 				fmt.Fprintln(cmd.OutOrStdout(), "removed", name)
 			}

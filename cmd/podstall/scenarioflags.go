@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -100,13 +101,8 @@ func completeScenario(_ *cobra.Command, args []string, prefix string) ([]string,
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	var names []string
-	for _, name := range scenarios.Builtins() {
-		if strings.HasPrefix(name, prefix) {
-			names = append(names, name)
-		}
-	}
-	return names, cobra.ShellCompDirectiveDefault
+	other := func(name string) bool { return !strings.HasPrefix(name, prefix) }
+	return slices.DeleteFunc(scenarios.Builtins(), other), cobra.ShellCompDirectiveDefault
 }
 
 // oneScenario is the argument check of a command that takes a scenario.

@@ -26,20 +26,18 @@ Exit codes: 0 confirmed, 2 bad usage or input, 3 the symptom did not show,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return answer(cmd, f, args[0], func(lab search.Lab, cases []scenarios.Case) (*search.Shrunk, error) {
 			return lab.Shrink(cmd.Context(), cases)
-		}, func(shrunk *search.Shrunk) error { return printShrunk(cmd, shrunk, f.out) })
+		}, func(shrunk *search.Shrunk) error {
+			text, err := shrunk.Scenario.YAML()
+			if err != nil {
+				return err
+			}
+			cmd.PrintErr(shrunk)
+			if !shrunk.Minimal {
+				cmd.PrintErrf("To go on, repeat the command with --resume --out %s\n", f.out)
+			}
+			_, err = cmd.OutOrStdout().Write(text)
+			return err
+		})
 	}
 	return cmd
-}
-
-func printShrunk(cmd *cobra.Command, shrunk *search.Shrunk, out string) error {
-	text, err := shrunk.Scenario.YAML()
-	if err != nil {
-		return err
-	}
-	cmd.PrintErr(shrunk)
-	if !shrunk.Minimal {
-		cmd.PrintErrf("To go on, repeat the command with --resume --out %s\n", out)
-	}
-	_, err = cmd.OutOrStdout().Write(text)
-	return err
 }

@@ -2,12 +2,9 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
-
-	"github.com/podstall/podstall/scenarios"
 )
 
 func newValidateCommand() *cobra.Command {
@@ -26,24 +23,21 @@ first look at a scenario from a stranger.`,
 			if err != nil {
 				return err
 			}
-			return describeValid(cmd.OutOrStdout(), plan)
+			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			fmt.Fprintf(table, "%s is valid.\n\nVARIANT\tTRIALS\tNODES\tEACH TRIAL\n", plan.Scenario.Name)
+			for _, c := range plan.Cases {
+				s := &c.Scenario
+				fmt.Fprintf(table, "%s\t%d\t%d\t%s\n", c.Name, s.Trials, s.Cluster.Nodes, s.Counts())
+			}
+			if asked := plan.HostAccess(); len(asked) > 0 {
+				fmt.Fprintln(table, "\nIt runs only with --allow-host-access, because it asks for:")
+				for _, line := range asked {
+					fmt.Fprintln(table, "  "+line)
+				}
+			}
+			return table.Flush()
 		},
 	}
 	flags.register(cmd)
 	return cmd
-}
-
-func describeValid(w io.Writer, plan *scenarios.Plan) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "%s is valid.\n\nVARIANT\tTRIALS\tNODES\tEACH TRIAL\n", plan.Scenario.Name)
-	for _, c := range plan.Cases {
-		fmt.Fprintf(table, "%s\t%d\t%d\t%s\n", c.Name, c.Scenario.Trials, c.Scenario.Cluster.Nodes, c.Scenario.Counts())
-	}
-	if asked := plan.HostAccess(); len(asked) > 0 {
-		fmt.Fprintln(table, "\nIt runs only with --allow-host-access, because it asks for:")
-		for _, line := range asked {
-			fmt.Fprintln(table, "  "+line)
-		}
-	}
-	return table.Flush()
 }

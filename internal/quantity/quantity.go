@@ -2,8 +2,6 @@
 // schema, gates, reports and the docs all follow from its rows.
 package quantity
 
-import "slices"
-
 // A Name is a quantity as scenarios and reports spell it.
 type Name string
 
@@ -68,9 +66,10 @@ func All() []Quantity {
 
 // Quantity returns the row of a name. It is the zero value for a name that is not known.
 func (n Name) Quantity() Quantity {
-	all := All()
-	if i := slices.IndexFunc(all, func(q Quantity) bool { return q.Name == n }); i >= 0 {
-		return all[i]
+	for _, q := range All() {
+		if q.Name == n {
+			return q
+		}
 	}
 	return Quantity{}
 }

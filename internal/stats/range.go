@@ -3,6 +3,7 @@
 package stats
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -144,26 +145,14 @@ const (
 // Choices lists the values that a Stat may have.
 func (Stat) Choices() []string { return []string{string(P50), string(P95), string(P99), string(Max)} }
 
-// Percent returns the percentile that a statistic stands for.
-func (s Stat) Percent() int {
-	switch s {
-	case P50:
-		return 50
-	case P95:
-		return 95
-	case P99:
-		return 99
-	}
-	return 100
-}
-
 // Stat returns a nearest-rank percentile. That of an empty set is wholly
 // unknown, never zero.
 func (d Distribution) Stat(stat Stat) Range {
 	if d.Len() == 0 {
 		return AtLeast(0)
 	}
-	rank := (stat.Percent()*d.Len() + 99) / 100
+	percent := cmp.Or(map[Stat]int{P50: 50, P95: 95, P99: 99}[stat], 100)
+	rank := (percent*d.Len() + 99) / 100
 	return Range{d.lows[rank-1], d.highs[rank-1]}
 }
 

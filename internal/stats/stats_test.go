@@ -40,7 +40,7 @@ func TestStatIsNearestRank(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		values := rapid.SliceOfN(rapid.Float64Range(0, 100), 1, 150).Draw(t, "values")
 		stat := rapid.SampledFrom([]Stat{"p50", "p95", "p99", "max"}).Draw(t, "stat")
-		percent := stat.Percent()
+		percent := map[Stat]int{P50: 50, P95: 95, P99: 99, Max: 100}[stat]
 		if want, _ := stats.PercentileNearestRank(values, float64(percent)); NewDistribution(exact(values)).Stat(stat) != Exactly(want) {
 			t.Fatalf("%s is not %v", stat, want)
 		}

@@ -3,8 +3,6 @@ package capture
 import (
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -14,15 +12,6 @@ const (
 	maxImageSize scenarios.Size = 1 << 30
 	maxImages    scenarios.Size = 4 << 30
 )
-
-// addImages notes the sizes of a node's images.
-func (in *Input) addImages(images []corev1.ContainerImage) {
-	for _, image := range images {
-		for _, name := range image.Names {
-			set(&in.imageSizes, shortImage(name), scenarios.Size(image.SizeBytes))
-		}
-	}
-}
 
 // shortImage spells an image as a pod may, where a node spells it in full.
 func shortImage(name string) string {

@@ -144,7 +144,11 @@ func (in *Input) Add(object runtime.Object) {
 		}
 	case *corev1.Node:
 		set(&in.nodes, o.Name, o.Status.NodeInfo)
-		in.addImages(o.Status.Images)
+		for _, image := range o.Status.Images {
+			for _, name := range image.Names {
+				set(&in.imageSizes, shortImage(name), scenarios.Size(image.SizeBytes))
+			}
+		}
 	}
 }
 

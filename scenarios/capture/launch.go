@@ -58,24 +58,19 @@ func schedule(batches []*batch, n *notes) {
 	})
 }
 
-// chain has each batch of a chart wait for the step before its own.
+// chain has each batch of a chart wait for the last batch of the step before its own.
+// Helm runs hooks one at a time.
 func chain(batches []*batch) {
 	for i, b := range batches {
-		if first := b.members[0]; first.created.IsZero() {
-			b.AfterReady = awaited(batches[:i], first.hook)
+		first := b.members[0]
+		for _, earlier := range batches[:i] {
+			// A CronJob has no pod until it is due, and Helm does not wait for that.
+			awaited := earlier.members[0].hook.compare(first.hook) < 0 && earlier.Kind != scenarios.KindCronJob
+			if awaited && first.created.IsZero() {
+				b.AfterReady = earlier.Name
+			}
 		}
 	}
-}
-
-// awaited names the last batch of the step before h. Helm runs hooks one at a time.
-func awaited(earlier []*batch, h hook) string {
-	for _, b := range slices.Backward(earlier) {
-		// A CronJob has no pod until it is due, and Helm does not wait for that.
-		if b.members[0].hook.compare(h) < 0 && b.Kind != scenarios.KindCronJob {
-			return b.Name
-		}
-	}
-	return ""
 }
 
 // launchOffsets says when each pod that has a creation time is to be launched.

@@ -2,6 +2,7 @@ package capture
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"time"
@@ -59,10 +60,8 @@ func (in *Input) index() index {
 	delete(namespaces, "")
 	x := index{namespace: metav1.NamespaceDefault, byKey: map[objectKey]*workload{}}
 	// Charts often name the release's namespace on some objects only.
-	if len(namespaces) == 1 {
-		for only := range namespaces {
-			x.namespace = only
-		}
+	if named := slices.Collect(maps.Keys(namespaces)); len(named) == 1 {
+		x.namespace = named[0]
 	}
 	for _, w := range in.workloads {
 		key := objectKey{w.kind, cmp.Or(w.namespace, x.namespace), w.name}

@@ -8,7 +8,6 @@
 package capture
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -36,8 +35,13 @@ func (in *Input) Scenario() (*Result, error) {
 	x := in.index()
 	pods := in.pods(x, &n)
 	customKinds := slices.Sorted(maps.Keys(in.custom))
-	if len(pods) == 0 {
-		return nil, noPods(customKinds)
+	switch {
+	case len(pods) == 0 && len(customKinds) > 0:
+		return nil, fmt.Errorf("found no pods, only custom resources (%+q) whose operator may create some; "+
+			"capture the live namespace once they exist, with --namespace", customKinds)
+	case len(pods) == 0:
+		return nil, errors.New("found no pods, and no Deployment, StatefulSet, DaemonSet, Job or CronJob " +
+			"that would create any")
 	}
 	for _, kind := range customKinds {
 		n.count("custom resources, and any pods that their operator will create; "+
@@ -72,26 +76,17 @@ func (in *Input) Scenario() (*Result, error) {
 	return &Result{Scenario: s, Notes: append(n.lines(), in.Unread...), CustomKinds: customKinds, Origins: origins}, nil
 }
 
-func noPods(customKinds []string) error {
-	if len(customKinds) > 0 {
-		return fmt.Errorf("found no pods, only custom resources (%+q) whose operator may create some; "+
-			"capture the live namespace once they exist, with --namespace", customKinds)
-	}
-	return errors.New("found no pods, and no Deployment, StatefulSet, DaemonSet, Job or CronJob that would create any")
-}
-
 // YAML returns the scenario file, with the notes as a comment.
 func (r *Result) YAML() ([]byte, error) {
 	text, err := r.Scenario.YAML()
 	if err != nil || len(r.Notes) == 0 {
 		return text, err
 	}
-	out := bytes.NewBuffer(text)
-	out.WriteString("\n# Not carried over:\n")
+	text = append(text, "\n# Not carried over:\n"...)
 	for _, note := range r.Notes {
-		fmt.Fprintf(out, "# - %s\n", strings.Join(strings.Fields(note), " "))
+		text = fmt.Appendf(text, "# - %s\n", strings.Join(strings.Fields(note), " "))
 	}
-	return out.Bytes(), nil
+	return text, nil
 }
 
 // notes gathers what is left out. Its texts are constants, never the input's.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -52,12 +53,8 @@ func shapeOf(pod *corev1.PodSpec) (s shape, dropped []string) {
 		if i > 0 {
 			container.Name = fmt.Sprint("sidecar-", i)
 		}
-		left := 0
-		for _, probe := range []*corev1.Probe{c.StartupProbe, c.ReadinessProbe, c.LivenessProbe} {
-			if probe != nil {
-				left++
-			}
-		}
+		probes := []*corev1.Probe{c.StartupProbe, c.ReadinessProbe, c.LivenessProbe}
+		left := len(slices.DeleteFunc(probes, func(p *corev1.Probe) bool { return p == nil }))
 		if left > 0 && i < maxProbed {
 			s.probeWait = max(s.probeWait, container.takeProbe(&c))
 			probed = true

@@ -11,8 +11,6 @@ type rules = map[string]rule
 // Above 6, components log requests and responses, which hold credentials.
 const harmlessVerbosity = `[0-6]`
 
-func plainWord() rule { return matching(`[A-Za-z0-9.]+`) }
-
 func harmlessFeatureGates() rule {
 	return only(rules{`
 		APIListChunking APIPriorityAndFairness APIResponseCompression BoundServiceAccountTokenVolume
@@ -51,7 +49,7 @@ func harmlessKubeletConfig() rule {
 func harmlessFlags(names string) rule {
 	const module = `[a-z_*]+=` + harmlessVerbosity
 	return only(rules{
-		names:            plainWord(),
+		names:            matching(`[A-Za-z0-9.]+`),
 		"v":              matching(harmlessVerbosity),
 		"vmodule":        matching(module + `(,` + module + `)*`),
 		"logging-format": oneOf("text", "json"),

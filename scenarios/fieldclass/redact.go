@@ -2,7 +2,6 @@ package fieldclass
 
 import (
 	"bytes"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -117,12 +116,10 @@ func hideKindConfig(names Names, config string) string {
 
 // aliasContainers renames a map's keys.
 func aliasContainers(r *redactor, v reflect.Value, _ *field.Path) {
-	renamed, byName := reflect.MakeMap(v.Type()), map[string]reflect.Value{}
-	for name, value := range v.Seq2() {
-		byName[name.String()] = value
-	}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		renamed.SetMapIndex(reflect.ValueOf(r.Key(name)), byName[name])
+	renamed, names := reflect.MakeMap(v.Type()), v.MapKeys()
+	slices.SortFunc(names, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
+	for _, name := range names {
+		renamed.SetMapIndex(reflect.ValueOf(r.Key(name.String())), v.MapIndex(name))
 	}
 	v.Set(renamed)
 }

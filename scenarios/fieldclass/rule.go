@@ -15,28 +15,21 @@ type rule func(value any, at *field.Path, refuse func(*field.Path, any))
 // anything is for values of which no spelling can do harm.
 func anything(any, *field.Path, func(*field.Path, any)) {}
 
-func satisfying(ok func(value any) bool) rule {
+func satisfying[T any](ok func(T) bool) rule {
 	return func(value any, at *field.Path, refuse func(*field.Path, any)) {
-		if !ok(value) {
+		if v, isT := value.(T); !isT || !ok(v) {
 			refuse(at, value)
 		}
 	}
 }
 
 func oneOf[T comparable](allowed ...T) rule {
-	return satisfying(func(value any) bool {
-		v, ok := value.(T)
-		return ok && slices.Contains(allowed, v)
-	})
+	return satisfying(func(v T) bool { return slices.Contains(allowed, v) })
 }
 
 // matching allows strings that match the whole of pattern.
 func matching(pattern string) rule {
-	whole := regexp.MustCompile(`^(?:` + pattern + `)$`)
-	return satisfying(func(value any) bool {
-		text, ok := value.(string)
-		return ok && whole.MatchString(text)
-	})
+	return satisfying(regexp.MustCompile(`^(?:` + pattern + `)$`).MatchString)
 }
 
 func listOf(item rule) rule {

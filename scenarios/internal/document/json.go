@@ -33,7 +33,15 @@ func (r *jsonReader) node() (*yaml.Node, error) {
 	token, err := r.tokens.Token()
 	switch token := token.(type) {
 	case json.Delim:
-		return node, r.collection(node, token)
+		node.Kind = map[json.Delim]yaml.Kind{'[': yaml.SequenceNode, '{': yaml.MappingNode}[token]
+		for r.tokens.More() {
+			child, err := r.node()
+			if err != nil {
+				return nil, err
+			}
+			node.Content = append(node.Content, child)
+		}
+		_, err = r.tokens.Token() // The closing bracket.
 	case nil:
 		node.Value = "null"
 	case string:
@@ -42,22 +50,6 @@ func (r *jsonReader) node() (*yaml.Node, error) {
 		node.Value = fmt.Sprint(token)
 	}
 	return node, err
-}
-
-func (r *jsonReader) collection(node *yaml.Node, open json.Delim) error {
-	node.Kind = yaml.SequenceNode
-	if open == '{' {
-		node.Kind = yaml.MappingNode
-	}
-	for r.tokens.More() {
-		child, err := r.node()
-		if err != nil {
-			return err
-		}
-		node.Content = append(node.Content, child)
-	}
-	_, err := r.tokens.Token()
-	return err
 }
 
 // advance moves to the start of the next token.

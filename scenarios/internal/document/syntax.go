@@ -83,9 +83,8 @@ var syntaxErrorLine = regexp.MustCompile(`^line (\d+): (.*)`)
 func syntaxProblem(source string, data []byte, err error) Problem {
 	p := Problem{At: Position{Source: source}, Message: strings.TrimPrefix(err.Error(), "yaml: ")}
 	if match := syntaxErrorLine.FindStringSubmatch(p.Message); match != nil {
-		if line, err := strconv.Atoi(match[1]); err == nil {
-			p.At.Line, p.Message = line, match[2]
-		}
+		p.At.Line, _ = strconv.Atoi(match[1]) // The parser wrote it from an int.
+		p.Message = match[2]
 	}
 	p.Message = "not valid YAML: " + p.Message + textfile.ExplainYAML(data)
 	return p
