@@ -3,6 +3,8 @@ package scenarios
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -42,4 +44,98 @@ func (b *Batch) PatchTemplate(t corev1.PodTemplateSpec) (patched corev1.PodTempl
 	}
 	err = restoreRepeats(&patched.Spec, b.PodTemplate)
 	return patched, err
+}
+
+// restoreRepeats undoes what a strategic merge does to a patch that repeats a
+// key: where the generated template has the list too, it folds the repeats into
+// one. A pod may well name a pull secret 545 times, and be slow for it. So the
+// repeats are put back as written, for the API server to accept or refuse.
+//
+// The lists here are those that package manifests fills before the patch.
+func restoreRepeats(spec *corev1.PodSpec, patch Patch) error {
+	var written struct {
+		Spec struct {
+			ImagePullSecrets patchList[corev1.LocalObjectReference]     `json:"imagePullSecrets"`
+			Constraints      patchList[corev1.TopologySpreadConstraint] `json:"topologySpreadConstraints"`
+			Volumes          patchList[corev1.Volume]                   `json:"volumes"`
+			Containers       patchList[struct {
+				Name         string                        `json:"name"`
+				Env          patchList[corev1.EnvVar]      `json:"env"`
+				VolumeMounts patchList[corev1.VolumeMount] `json:"volumeMounts"`
+			}] `json:"containers"`
+		} `json:"spec"`
+	}
+	if err := strictjson.UnmarshalCaseSensitivePreserveInts(patch, &written); err != nil {
+		return err
+	}
+	w := written.Spec
+	w.ImagePullSecrets.restore(&spec.ImagePullSecrets, func(r corev1.LocalObjectReference) string { return r.Name })
+	w.Constraints.restore(&spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) string {
+		return c.TopologyKey
+	})
+	w.Volumes.restore(&spec.Volumes, func(v corev1.Volume) string { return v.Name })
+	seen := map[string]bool{}
+	for _, c := range w.Containers {
+		if seen[c.Name] {
+			return fmt.Errorf("container %q is listed twice: join the two entries, or rename one", c.Name)
+		}
+		seen[c.Name] = true
+		if i := slices.IndexFunc(spec.Containers, func(m corev1.Container) bool { return m.Name == c.Name }); i >= 0 {
+			c.Env.restore(&spec.Containers[i].Env, func(v corev1.EnvVar) string { return v.Name })
+			c.VolumeMounts.restore(&spec.Containers[i].VolumeMounts, func(m corev1.VolumeMount) string {
+				return m.MountPath
+			})
+		}
+	}
+	return nil
+}
+
+// A patchList holds the items of a list in a patch, without its directives.
+type patchList[T any] []T
+
+func (l *patchList[T]) UnmarshalJSON(data []byte) error {
+	var items []T
+	var directives []struct {
+		Patch string `json:"$patch"`
+	}
+	if err := json.Unmarshal(data, &directives); err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, &items); err != nil {
+		return err
+	}
+	for i, item := range items {
+		if directives[i].Patch == "" {
+			*l = append(*l, item)
+		}
+	}
+	return nil
+}
+
+// restore rewrites a merged list that has lost repeats: first the items that l
+// does not name, then those that it does, in its order.
+func (l patchList[T]) restore(merged *[]T, key func(T) string) {
+	written, kept := map[string]int{}, map[string][]T{}
+	for _, item := range l {
+		written[key(item)]++
+	}
+	if len(written) == len(l) {
+		return
+	}
+	var items []T
+	for _, item := range *merged {
+		if k := key(item); written[k] == 0 {
+			items = append(items, item)
+		} else {
+			kept[k] = append(kept[k], item)
+		}
+	}
+	for _, item := range l {
+		if k := key(item); written[k] == 1 {
+			items = append(items, kept[k]...)
+		} else {
+			items = append(items, item)
+		}
+	}
+	*merged = items
 }

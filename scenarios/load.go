@@ -110,3 +110,12 @@ func notAScenario(root *yaml.Node) string {
 	}
 	return ""
 }
+
+// `make docs` generates this file from the types and their comments.
+//
+//go:embed schema.json
+var schemaJSON string
+
+// Schema returns a JSON Schema for scenario files, with which an editor can
+// complete and check them. It describes the usual spelling; Parse takes more.
+func Schema() string { return schemaJSON }

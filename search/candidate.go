@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -163,4 +164,13 @@ func (t tally) failure(name string) error {
 		return fmt.Errorf("%s: %w", name, t.refusal)
 	}
 	return fmt.Errorf("%s gave %w: %q", name, errInvalidTrials, t.why)
+}
+
+// unperformed says what should have taken place in a trial, and did not.
+func (l Lab) unperformed(trial *results.Trial) []string {
+	rest := *trial
+	rest.Omissions = slices.DeleteFunc(slices.Clone(trial.Omissions), func(o results.Omission) bool {
+		return l.mayAvoidFaults && (o.Kind == results.FaultNotApplied || o.Kind == results.OperatorFaultNotApplied)
+	})
+	return rest.Unperformed()
 }

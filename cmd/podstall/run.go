@@ -2,12 +2,14 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -136,4 +138,20 @@ func parseShard(text string) (shard results.Shard, err error) {
 		return shard, fmt.Errorf("--shard %q is not a part of a whole; write it as 1/4", text)
 	}
 	return shard, nil
+}
+
+func printForecast(cmd *cobra.Command, f *harness.Forecast) error {
+	for _, warning := range f.Warnings {
+		cmd.PrintErrln("warning:", printable(warning))
+	}
+	out := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	fmt.Fprintf(out, "Provider:\t%s\n", f.Provider)
+	fmt.Fprintf(out, "Trials:\t%d (%d variant(s) in %d round(s))\n",
+		len(f.Cases)*len(f.Rounds), len(f.Cases), len(f.Rounds))
+	fmt.Fprintf(out, "To fetch:\t%s\n", cmp.Or(strings.Join(f.Fetch, ", "), "nothing"))
+	fmt.Fprintln(out, "\nVARIANT\tNODES\tTIMEOUT\tOBJECTS IN EACH TRIAL")
+	for _, c := range f.Cases {
+		fmt.Fprintf(out, "%s\t%d\t%s\t%s\n", c.Name, c.Scenario.Cluster.Nodes, c.Scenario.Timeout, c.Scenario.Counts())
+	}
+	return out.Flush()
 }

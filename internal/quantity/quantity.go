@@ -88,3 +88,19 @@ func Names() []string {
 
 // HasBatch reports whether each value belongs to a pod, and so to a batch.
 func (q Quantity) HasBatch() bool { return q.Per == PerPod || q.Per == PerChange }
+
+// Title names the number that stands for a trial, as in "p95 ready time in
+// batch web". The batch may be empty.
+func (q Quantity) Title(stat, batch string) string {
+	text := string(q.Name)
+	if q.Per != PerTrial {
+		text = stat + " " + text
+	}
+	if q.Unit == Seconds {
+		text += " time"
+	}
+	if batch != "" {
+		text += " in batch " + batch
+	}
+	return text
+}
