@@ -51,7 +51,7 @@ func (l lineup) findHarm(gates []scenarios.Gate) error {
 			if q == unreadyAtEnd {
 				p.objections = append(p.objections, p.match(DefaultGate(), q).checkAnyReady()...)
 			}
-			for _, grp := range groupBatches(q, p.candidate.batches(q), limits) {
+			for _, grp := range groupBatches(q, batchesOf(q, p.candidate, cmp.Or(p.baseline, p.candidate)), limits) {
 				p.objections = append(p.objections, p.harmIn(grp, gates)...)
 			}
 		}

@@ -135,6 +135,8 @@ func TestHarm(t *testing.T) {
 		{"a probe's delay, and only a limit", probed, scenarios.Gate{Max: "30s", MaxRatio: noRatio}, "pass"},
 		{"a limit on started leaves ready in force", table("variant,trial,started,ready", "old,#,1,2", "new,#,1,9"),
 			scenarios.Gate{Metric: "started", Max: "5s", MaxRatio: noRatio}, "fail"},
+		{"batches that the sides name differently", table("variant,trial,batch,started,ready", "old,#,,1,21", "new,#,web,4,21"),
+			scenarios.Gate{}, "fail: The max started time of new is 4.00×"},
 		{"a slow tail", tail, scenarios.Gate{}, "fail"},
 		{"a slow tail that the gate leaves out", tail, scenarios.Gate{Stat: "p95"}, "pass"},
 		{"a few milliseconds", table("variant,trial,ready,admitted", "old,#,2,0.01", "new,#,2,0.05"), scenarios.Gate{}, "pass"},

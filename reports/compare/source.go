@@ -166,12 +166,14 @@ func oneIf(condition bool) float64 {
 	return 0
 }
 
-// batches names those that have values of a quantity, sorted.
-func (v *variant) batches(q quantity.Quantity) []string {
+// batchesOf names the batches in which any of the variants has values of a quantity, sorted.
+func batchesOf(q quantity.Quantity, variants ...*variant) []string {
 	seen := map[string]bool{}
-	for _, r := range v.records {
-		for batch := range r.values[q.Name] {
-			seen[batch] = true
+	for _, v := range variants {
+		for _, r := range v.records {
+			for batch := range r.values[q.Name] {
+				seen[batch] = true
+			}
 		}
 	}
 	return slices.Sorted(maps.Keys(seen))
@@ -179,9 +181,8 @@ func (v *variant) batches(q quantity.Quantity) []string {
 
 // checkBatch refuses a gate's batch that the source does not have.
 func (src *Source) checkBatch(q quantity.Quantity, batch string) error {
-	var names []string
+	names := batchesOf(q, src.variants...)
 	for _, v := range src.variants {
-		names = append(names, v.batches(q)...)
 		if v.stored != nil {
 			for _, b := range v.stored.Scenario.Batches {
 				names = append(names, b.Name)

@@ -84,7 +84,7 @@ var (
 		`labels|matchLabels|labelSelector\.matchExpressions\.values|mountPath|subPath|items\.path|fieldPath)$`)
 
 	publicImage   = regexp.MustCompile(`^registry\.k8s\.io/(pause|e2e-test-images/(agnhost|busybox|nginx)):[\d.-]+$`)
-	publicCommand = regexp.MustCompile(`^\["(/actor|(/bin/)?(sleep|true|false))"`)
+	publicCommand = regexp.MustCompile(`^\["(/bin/)?(sleep|true|false)"`)
 )
 
 func (r *redactor) template(value any, root *field.Path, path string) any {
