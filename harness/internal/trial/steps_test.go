@@ -276,8 +276,10 @@ batches: [{name: bare, pods: 2}, {name: set, kind: Deployment}]
 func TestALongOutageOfTheAPIServer(t *testing.T) {
 	clustertest.Long(t)
 	t.Parallel()
+	// After such an outage the scheduler and the controllers back off for up to a
+	// minute before they watch again, and as long again before they list.
 	result := runOn(t, clustertest.Start(t, nil), parse(t, `
-timeout: 1m
+timeout: 4m
 batches: [{name: before}, {name: during, afterReady: before, after: 15s}]
 steps: [{afterReady: before, do: restart-apiserver, down: 80s}]
 `))
