@@ -127,7 +127,12 @@ func TestProgramsNeedBusybox(t *testing.T) {
 
 func TestUnfitNodes(t *testing.T) {
 	for want, change := range map[string]func(*corev1.Node){
-		"":                   func(n *corev1.Node) { n.Spec.Taints = []corev1.Taint{{Effect: corev1.TaintEffectPreferNoSchedule}} },
+		"": func(n *corev1.Node) {
+			n.Spec.Taints = []corev1.Taint{
+				{Effect: corev1.TaintEffectPreferNoSchedule},
+				{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoExecute},
+			}
+		},
 		"is not Ready":       func(n *corev1.Node) { n.Status.Conditions[0].Status = corev1.ConditionUnknown },
 		"is cordoned":        func(n *corev1.Node) { n.Spec.Unschedulable = true },
 		"does not run Linux": func(n *corev1.Node) { n.Status.NodeInfo.OperatingSystem = "windows" },

@@ -86,7 +86,9 @@ func unfit(n *corev1.Node) string {
 		return "does not run Linux"
 	}
 	for _, taint := range n.Spec.Taints {
-		if taint.Effect != corev1.TaintEffectPreferNoSchedule {
+		// Every pod tolerates this one, which stays for some seconds on a node that has become Ready.
+		tolerated := taint.Key == corev1.TaintNodeNotReady && taint.Effect == corev1.TaintEffectNoExecute
+		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !tolerated {
 			return "has the taint " + taint.ToString()
 		}
 	}
