@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
@@ -69,7 +70,12 @@ func awaitControllers(ctx context.Context, client kubernetes.Interface) error {
 	}); err != nil {
 		return err
 	}
-	return pods.Delete(ctx, name, metav1.DeleteOptions{})
+	return retry.Until(ctx, "the probe pod to go", func(ctx context.Context) error {
+		if err := pods.Delete(ctx, name, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
+			return err
+		}
+		return nil
+	})
 }
 
 // awaitNode returns once pods can be scheduled on the node.
@@ -91,7 +97,10 @@ func awaitNode(ctx context.Context, client kubernetes.Interface, index int, cach
 		annotations = fmt.Sprintf(`"annotations": {%q: "%.0f"}`, corev1.ObjectTTLAnnotationKey, cacheTTL.Seconds())
 	}
 	patch := fmt.Appendf(nil, `{"metadata": {%s}, "spec": {"podCIDR": %q}}`, annotations, podSubnet(index))
-	if _, err := nodes.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+	if err := retry.Until(ctx, "the pod subnet of "+name, func(ctx context.Context) error {
+		_, err := nodes.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+		return err
+	}); err != nil {
 		return err
 	}
 	return cluster.AwaitNode(ctx, client, name)
