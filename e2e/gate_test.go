@@ -37,3 +37,35 @@ gate: {metric: kubeletMemory}
 		wantReport(compared, "new has 6 pods not ready when their trial ended")
 	}
 }
+
+// One round cannot prove a failure, but it shows whether the gate sees the harm.
+func TestHarmBehindAGoodReadyTimeIsSeen(t *testing.T) {
+	long(t)
+	for reason, scenario := range map[string]string{
+		"No pod of new was ready at the end of trial 1": `
+timeout: 20s
+batches: [{name: web, programs: {main: {probe: readiness}}}]
+steps: [{at: 10s, do: restart-kubelet}]
+faults: [{target: runtime, match: {call: ExecSync}, at: 10s, delay: 0s}]
+variants: [{name: old}, {name: new, set: {faults.0.delay: 10m}}]
+gate: {maxRatio: 10}
+`,
+		"started time of new is": `
+timeout: 1m
+batches:
+  - name: web
+    programs: {main: {probe: readiness}}
+    podTemplate: {spec: {containers: [{name: main, readinessProbe: {initialDelaySeconds: 20, periodSeconds: 10}}]}}
+faults: [{target: cni, delay: 0s}]
+variants: [{name: old}, {name: new, set: {faults.0.delay: 8s}}]
+gate: {metric: ready, maxRatio: 2}
+`,
+	} {
+		t.Run(reason, func(t *testing.T) {
+			t.Parallel()
+			w := newWorkspace(t)
+			w.scenario("trials: 1" + scenario)
+			wantReport(w.run("run", "s.yaml", "--out", "run", "--parallel", "2").wantExit(3), reason)
+		})
+	}
+}
