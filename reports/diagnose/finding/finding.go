@@ -45,6 +45,19 @@ type Finding struct {
 	// Weight is about how many seconds of one pod's wait the cause accounts for.
 	// Of several trials that show a cause, the one with the most is the worst.
 	Weight float64 `json:"-"`
+	// Rule is the name of the rule file that gave the finding.
+	Rule string `json:"-"`
+	// Shape sizes the scenario that repeats the finding.
+	Shape Shape `json:"-"`
+}
+
+// A Shape is the releases and counts that the input shows. Each is zero when unknown.
+type Shape struct {
+	Kubernetes, Containerd string
+	// Nodes and Pods count those that the finding affects.
+	Nodes, Pods int
+	// Secrets, ConfigMaps and Claims count those of one pod.
+	Secrets, ConfigMaps, Claims int
 }
 
 // An Exclusion is a cause that the evidence contradicts.

@@ -18,15 +18,9 @@ next:
   - ask: Give the kubelet's metrics, from kubectl get --raw /api/v1/nodes/NODE/proxy/metrics, which measure its limiter.
     lacking: kubelet-metrics
 bugs:
-  - title: Each minute the kubelet stops the LISTs of secrets and ConfigMaps that still wait in its limiter, so pods with many of them stall
-    link: https://github.com/kubernetes/kubernetes/issues/104579
-    releases: [1.21.0-1.21.4, 1.22.0-1.22.1]
-    scenario: secret-stall
-  - title: The kubelet stops watching an idle pull secret, and its next LIST can reach an API server that lags
-    link: https://github.com/kubernetes/kubernetes/issues/117972
-    releases: ["1.21-"]
+  - link: https://github.com/kubernetes/kubernetes/issues/104579
+  - link: https://github.com/kubernetes/kubernetes/issues/117972
     match: [pull secret ... failed to sync secret cache]
-    scenario: idle-pull-secret
 examples:
   - text: 'Warning  FailedMount  9s (x14 over 9m)  kubelet  MountVolume.SetUp failed for volume "v" : failed to sync secret cache: timed out waiting for the condition'
   - want: none

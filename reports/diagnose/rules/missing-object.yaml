@@ -54,11 +54,8 @@ remedies:
   - do: Create the object in the pod's namespace, correct its name, or mark the reference optional.
     limit: The kubelet backs off for up to 2m2s, so the pod may wait that long again.
 bugs:
-  - title: If the object is immutable and was made again, new pods get the old one for as long as any pod on the node uses it
-    link: https://github.com/kubernetes/kubernetes/issues/131589
-    releases: ["1.19-"]
+  - link: https://github.com/kubernetes/kubernetes/issues/131589
     match: [references non-existent, "couldn't find key"]
-    scenario: immutable-recreated
 examples:
   - text: 'MountVolume.SetUp failed for volume "conf" : configmap "settings" not found'
     says: [configmap settings]

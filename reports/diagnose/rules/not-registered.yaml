@@ -8,10 +8,7 @@ check: kubectl describe pod {pod}
 next:
   - ask: If the pod has not ended, see whether its node is Ready. A node without a network plugin says this of every pod.
 bugs:
-  - title: The kubelet reports "not registered" for pods that have just ended, which does no harm
-    link: https://github.com/kubernetes/kubernetes/issues/105204
-    releases: [1.22.0-1.22.8, 1.23.0-1.23.5]
-    scenario: token-not-registered
+  - link: https://github.com/kubernetes/kubernetes/issues/105204
 examples:
   - text: 'Warning  FailedMount  9s (x20 over 25m)  kubelet  MountVolume.SetUp failed for volume "token" : object "a"/"kube-root-ca.crt" not registered'
   - want: none

@@ -7,7 +7,4 @@ remedies:
   - do: Spread pods that have many claims over more nodes, or start them apart.
     limit: Each claim still costs two requests, one after the other.
 bugs:
-  - title: At every sync the kubelet reads each of a pod's claims and volumes again, in one loop that new pods wait for
-    link: https://github.com/kubernetes/kubernetes/issues/112209
-    releases: ["-1.26"]
-    scenario: pvc-queue
+  - link: https://github.com/kubernetes/kubernetes/issues/112209

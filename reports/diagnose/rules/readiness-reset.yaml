@@ -7,7 +7,4 @@ remedies:
   - do: Restart one kubelet at a time, and spread a Service's pods over several nodes.
     limit: The pods of that node still leave their Services for about one probe.
 bugs:
-  - title: A kubelet's restart turns ready pods with a readiness probe unready
-    link: https://github.com/kubernetes/kubernetes/issues/125397
-    releases: ["-1.34"]
-    scenario: restart-unready
+  - link: https://github.com/kubernetes/kubernetes/issues/125397

@@ -7,9 +7,6 @@ summary: A client keeps asking an API server for a newer state than that server'
 next:
   - ask: See whether the client moved to another API server, or etcd was restored. Restarting the client ends it.
 bugs:
-  - title: A reflector that reaches an API server which lags never recovers
-    link: https://github.com/kubernetes/kubernetes/issues/91073
-    releases: [1.18.0-1.18.5]
-    scenario: too-large-resource-version
+  - link: https://github.com/kubernetes/kubernetes/issues/91073
 examples:
   - text: 'Failed to list *v1.Secret: Timeout: Too large resource version: 900, current: 800'

@@ -10,7 +10,4 @@ remedies:
   - do: Under Cache, raise the node's annotation node.alpha.kubernetes.io/ttl, or the kubelet's syncFrequency.
     limit: The controller manager sets the annotation back, and changes then take longer to reach pods.
 bugs:
-  - title: Under the Cache strategy the kubelet fetches each object again at every sync of its pod, whatever the lifetime
-    link: https://github.com/kubernetes/kubernetes/issues/120126
-    releases: [1.23.6-1.28]
-    scenario: cache-ttl-ignored
+  - link: https://github.com/kubernetes/kubernetes/issues/120126

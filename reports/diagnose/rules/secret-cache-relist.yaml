@@ -18,7 +18,4 @@ remedies:
     limit: Their GETs use the same limiter, and recur for as long as the pod runs.
     set: {cluster.kubeletConfig.configMapAndSecretChangeDetectionStrategy: Get}
 bugs:
-  - title: Each minute the kubelet stops the LISTs of secrets and ConfigMaps that still wait in its limiter, so pods with many of them stall
-    link: https://github.com/kubernetes/kubernetes/issues/104579
-    releases: [1.21.0-1.21.4, 1.22.0-1.22.1]
-    scenario: secret-stall
+  - link: https://github.com/kubernetes/kubernetes/issues/104579

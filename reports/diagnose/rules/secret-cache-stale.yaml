@@ -14,8 +14,5 @@ remedies:
     set: {batches.*.secrets.immutable: false, batches.*.configMaps.immutable: false}
   - name: strategy-get
 bugs:
-  - title: A recreated immutable secret keeps its old value on a node while any pod there still uses it
-    link: https://github.com/kubernetes/kubernetes/issues/131589
-    releases: ["1.19-"]
+  - link: https://github.com/kubernetes/kubernetes/issues/131589
     match: [object is immutable]
-    scenario: immutable-recreated

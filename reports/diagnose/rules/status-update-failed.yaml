@@ -30,10 +30,7 @@ remedies:
   - do: Compare the containers on the node with the pod's status, and read the reason at the very end of the log's line.
     limit: The line holds the whole patch first, so viewers often cut the reason off.
 bugs:
-  - title: The API server rejects every status of a pod whose lifecycle hook is a sleep
-    link: https://github.com/kubernetes/kubernetes/issues/129907
-    releases: [1.32.0-1.32.2]
-    scenario: poststart-never-ready
+  - link: https://github.com/kubernetes/kubernetes/issues/129907
 examples:
   - text: |
       I0102 10:00:00.000000 1 status_manager.go:927] "Failed to update status for pod" pod="a/web-0" err="failed to patch status: Pod \"web-0\" is invalid: spec: Invalid value"

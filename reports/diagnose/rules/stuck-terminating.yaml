@@ -46,21 +46,12 @@ remedies:
   - do: Only when its containers are known to be gone, delete it with --force --grace-period=0.
     limit: That removes the record and stops nothing, so a StatefulSet may then run two pods of one identity.
 bugs:
-  - title: Unmounts fail while the mount table keeps changing
-    link: https://github.com/kubernetes/kubernetes/issues/105642
-    releases: ["-1.24"]
+  - link: https://github.com/kubernetes/kubernetes/issues/105642
     match: [consistent content of /proc]
-    scenario: subpath-churn
-  - title: After the kubelet restarts, it never finishes deleting a pod whose secret or ConfigMap is gone
-    link: https://github.com/kubernetes/kubernetes/issues/123968
-    releases: ["-1.24"]
+  - link: https://github.com/kubernetes/kubernetes/issues/123968
     match: &absent ['for volume ... secret ... not found', 'for volume ... configmap ... not found']
-    scenario: deleted-secret-restart
-  - title: A pod that is deleted while it waits for a volume stays until that wait times out
-    link: https://github.com/kubernetes/kubernetes/issues/115459
-    releases: ["-1.26"]
+  - link: https://github.com/kubernetes/kubernetes/issues/115459
     match: *absent
-    scenario: delete-while-mounting
 examples:
   - text: |
       NAME    READY   STATUS        RESTARTS   AGE

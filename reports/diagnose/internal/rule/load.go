@@ -17,6 +17,7 @@ import (
 	"github.com/coregx/ahocorasick"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/internal/textfile"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/diagnose/finding"
@@ -162,7 +163,11 @@ func (r *Rule) check() error {
 			return r.errorAt("variants", "a variant needs patterns in `match`, and none may be empty")
 		}
 	}
-	for _, b := range r.Bugs {
+	for i := range r.Bugs {
+		b := &r.Bugs[i]
+		if known, ok := release.BugAt(b.Link); ok && b.Title == "" && len(b.Releases) == 0 {
+			b.Bug = known
+		}
 		if b.Title == "" || b.Link == "" || len(b.Releases) == 0 || slices.Contains(b.Match, nil) {
 			return r.errorAt("bugs", "a bug needs a `title`, a `link` and `releases`, and no pattern may be empty")
 		}

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/diagnose/finding"
 )
@@ -105,7 +106,7 @@ type Variant struct {
 // alone stands for the remedy of that name in another rule.
 type Remedy struct {
 	finding.Remedy `yaml:",inline"`
-	Releases       Releases `yaml:"releases"`
+	Releases       release.Ranges `yaml:"releases"`
 }
 
 // A Request asks for more evidence, unless that of the kind Lacking was given.
@@ -121,13 +122,11 @@ const (
 	Events         = "events"
 )
 
-// A Bug is a public bug that gives the rule's messages on some releases.
+// A Bug is a public bug that gives the rule's messages on some releases. One
+// that has only a link stands for that row of release.Bugs.
 type Bug struct {
-	Title    string   `yaml:"title"`
-	Link     string   `yaml:"link"`
-	Releases Releases `yaml:"releases"`
-	Match    Patterns `yaml:"match"`
-	Scenario string   `yaml:"scenario"`
+	release.Bug `yaml:",inline"`
+	Match       Patterns `yaml:"match"`
 }
 
 // An Example is some text, and the first cause that it must be given.

@@ -1,4 +1,4 @@
-package rule
+package release
 
 import (
 	"fmt"
@@ -11,8 +11,8 @@ import (
 	"github.com/podstall/podstall/internal/words"
 )
 
-// Releases are ranges of Kubernetes releases.
-type Releases []Range
+// Ranges are ranges of Kubernetes releases.
+type Ranges []Range
 
 // A Range is written 1.21.0-1.21.4, 1.22, -1.26 or 1.35-. It includes its ends,
 // and an end without a patch number stands for all of its patches.
@@ -27,14 +27,15 @@ func (r *Range) UnmarshalYAML(n *yaml.Node) error {
 	r.from, _ = version.ParseGeneric(from)
 	r.to, _ = version.ParseGeneric(to)
 	if from+to == "" || from != "" && r.from == nil || to != "" && r.to == nil {
-		return fmt.Errorf(`line %d: %q is no range of releases; write "1.21.0-1.21.4", "1.22", "-1.26" or "1.35-"`, n.Line, n.Value)
+		const examples = `"1.21.0-1.21.4", "1.22", "-1.26" or "1.35-"`
+		return fmt.Errorf("line %d: %q is no range of releases; write %s", n.Line, n.Value, examples)
 	}
 	return nil
 }
 
 // Include reports whether a release, such as v1.21.2-eks-1, is in any range. One
 // without a patch number is if any of its patches is.
-func (rs Releases) Include(release string) bool {
+func (rs Ranges) Include(release string) bool {
 	v, err := version.ParseGeneric(release)
 	if err != nil {
 		return false
@@ -50,11 +51,11 @@ func (rs Releases) Include(release string) bool {
 }
 
 // Allow is Include for a condition, which no ranges or no release leave open.
-func (rs Releases) Allow(release string) bool {
+func (rs Ranges) Allow(release string) bool {
 	return len(rs) == 0 || release == "" || rs.Include(release)
 }
 
-func (rs Releases) String() string {
+func (rs Ranges) String() string {
 	var parts []string
 	for _, r := range rs {
 		switch {
