@@ -95,16 +95,14 @@ func (f *file) endDocument() {
 	}
 	rest := d.lines[keep:]
 	if !f.wasObject {
-		// It was well formed, but of a kind that is only of use for its messages.
+		// It was well formed, but too small a part of an object to tell its kind.
 		rest = d.lines
 	}
-	var folded []string
 	for _, line := range rest {
 		f.addLoose(line)
-		folded = append(folded, strings.TrimSpace(line))
 	}
 	// YAML folds kopf's records over several lines.
-	for record := range strings.SplitSeq(strings.Join(folded, " "), "kopf.zalando.org/") {
+	for record := range strings.SplitSeq(strings.Join(strings.Fields(strings.Join(rest, " ")), " "), kopfPrefix) {
 		if strings.Contains(record, "lock_owner=") {
 			f.emit(Message{Text: record, Count: 1, First: Undated(), Last: Undated()})
 		}

@@ -142,6 +142,7 @@ func FromEvent(e *corev1.Event) Message {
 	m := Message{
 		Text: e.Reason + " " + e.Message, Form: Event, Warning: e.Type == corev1.EventTypeWarning, Reason: e.Reason,
 		Node: e.Source.Host, Object: object(about.Kind, about.Namespace, about.Name),
+		Speaker: program(cmp.Or(e.Source.Component, e.ReportingController)), UID: string(about.UID),
 		Count: max(int(e.Count), 1), First: Undated(), Last: Undated(),
 	}
 	// The scheduler fills in the newer fields, and the kubelet the older.

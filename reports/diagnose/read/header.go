@@ -61,6 +61,16 @@ func parseHeader(line string) header {
 	return h
 }
 
+// withoutCRIPrefix drops the time, stream and tag that a runtime puts before each line of a container.
+func withoutCRIPrefix(line string) string {
+	if matches(line, "dddd-dd-ddT") {
+		if _, rest, _ := strings.Cut(line, " "); matches(rest, "stdout ? ") || matches(rest, "stderr ? ") {
+			return rest[len("stdout F "):]
+		}
+	}
+	return line
+}
+
 // journalPrefix reads "TIME HOST UNIT[PID]: ", in which syslog may leave out the PID.
 func journalPrefix(head string) (host, unit string) {
 	before, _, ok := strings.Cut(head, ": ")

@@ -68,6 +68,7 @@ func (f *file) addPodRow(line string) bool {
 		said.Row = p.Row
 		f.emit(said)
 	}
+	p.Restarts = number(m[6])
 	f.addPod(p)
 	return true
 }
@@ -95,7 +96,6 @@ func (f *file) addCommand(line string) {
 	}
 	if strings.Contains(line, " describe ") && f.description.told {
 		// What follows is another object's, whether or not its name was pasted.
-		f.flush()
 		f.endDescription()
 	}
 	if m := describedPod.FindStringSubmatch(line); m != nil && !f.description.pod.ref().IsPod() {
@@ -153,7 +153,8 @@ func (f *file) addListed(line string) bool {
 
 // A description is the object that `kubectl describe` is in the middle of.
 type description struct {
-	pod Pod
+	pod  Pod
+	node Node
 	// name is the last "Name:", which begins an object if "Namespace:" follows.
 	name string
 	// state is that of the container whose lines these are, and section the heading above.
@@ -185,13 +186,11 @@ func (f *file) addDescribed(line string) bool {
 		d.name = value
 	case key == "Namespace" && d.name != "":
 		name := d.name
-		f.flush()
 		f.endDescription()
 		d.pod.Name, d.pod.Namespace = name, value
 	case key == "Events" || strings.HasPrefix(line, "LAST SEEN"):
 		if d.section == "Events" {
 			// The last table of events was another object's.
-			f.flush()
 			f.endDescription()
 		}
 		d.section = "Events"
@@ -245,18 +244,23 @@ func (f *file) addDescribed(line string) bool {
 
 // endDescription also begins the next, of a pod that has no name yet.
 func (f *file) endDescription() {
+	f.flush()
 	d := f.description
 	f.description = description{pod: Pod{WaitingPod: results.WaitingPod{Name: f.unnamed()}}}
 	switch {
+	case len(d.node.Conditions) > 0:
+		f.addNode(d.node)
 	case strings.Contains(d.pod.Name, "/"):
 	case d.unready, !d.well && d.restarts >= manyRestarts && len(d.said) > 0:
 		for _, reason := range d.said {
 			f.emit(Says(&d.pod.WaitingPod, reason, ""))
 		}
+		d.pod.Restarts = d.restarts
 		f.addPod(d.pod)
 	case d.well:
 		f.Unwell = f.Unwell || d.restarts >= manyRestarts
-		f.addPod(Pod{WaitingPod: results.WaitingPod{Namespace: d.pod.Namespace, Name: d.pod.Name}, Well: true})
+		names := results.WaitingPod{Namespace: d.pod.Namespace, Name: d.pod.Name}
+		f.addPod(Pod{WaitingPod: names, Well: true, Restarts: d.restarts})
 	}
 	if len(d.secrets) > 0 {
 		pod := corev1.Pod{Spec: corev1.PodSpec{NodeName: d.pod.Node, Volumes: d.secrets}}

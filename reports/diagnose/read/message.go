@@ -35,12 +35,16 @@ type Message struct {
 	Warning bool
 	// Reason is an event's reason, or the place in its source of a log's line.
 	Reason string
+	// Speaker is known from the path, the unit or the place in the source, or from an event's source.
+	Speaker Speaker
 	// Unit is the program that logged it, if the journal says so.
 	Unit, Node string
 	// Object is what it is about, where the text around it says so. Formerly is
 	// what the messages before it were about, if this one first names their pod.
 	Object, Formerly Ref
-	Count            int
+	// UID is the object's, if the message is one of the API's events.
+	UID   string
+	Count int
 	// First and Last are in seconds on the source's own clock, or NaN. Ages
 	// count back from zero.
 	First, Last float64
@@ -51,11 +55,20 @@ type Message struct {
 // maxMessage is more than any component says at once, but for lists of names.
 const maxMessage = 16 << 10
 
-func (h header) message(line string) Message {
+// message adds what the file knows to what a line says of itself.
+func (f *file) message(h header, line string) Message {
+	h.host = cmp.Or(h.host, f.source.node)
+	return h.message(line, f.speakerOf(h))
+}
+
+func (h header) message(line string, speaker Speaker) Message {
 	if len(line) > maxMessage {
 		line, h.size = Shorten(line, maxMessage), 0
 	}
-	m := Message{Text: line, Warning: h.warning, Reason: h.origin, Unit: h.unit, Node: h.host, Count: 1, First: h.at, Last: h.at, header: h.size}
+	m := Message{
+		Text: line, Warning: h.warning, Reason: h.origin, Speaker: speaker, Unit: h.unit, Node: h.host,
+		Count: 1, First: h.at, Last: h.at, header: h.size,
+	}
 	if h.logged {
 		m.Form = Log
 	}
@@ -70,7 +83,7 @@ func LogLine(line string) Message {
 	if line == "" {
 		return Message{First: Undated(), Last: Undated()}
 	}
-	m := parseHeader(line).message(line)
+	m := parseHeader(line).message(line, UnknownSpeaker)
 	m.Form = Log
 	return m
 }
@@ -82,7 +95,7 @@ func (m *Message) Body() string { return m.Text[m.header:] }
 func (m *Message) Dated() bool { return !math.IsNaN(m.Last) }
 
 // FromControlPlane reports whether it is known not to come from a node.
-func (m *Message) FromControlPlane() bool { return strings.HasPrefix(m.Unit, "kube-") }
+func (m *Message) FromControlPlane() bool { return m.Speaker == ControlPlane }
 
 // Line is the message as it is quoted.
 func (m *Message) Line() string { return cmp.Or(m.Row, m.Text) }

@@ -2,14 +2,12 @@ package read
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podstall/podstall/harness/podstate"
@@ -19,8 +17,14 @@ import (
 // A Pod is what a row, a description or an object says of a pod's state.
 type Pod struct {
 	results.WaitingPod
-	// Well is set when it is ready or has done its work. The rest is then empty.
+	// Well is set when it is ready or has done its work. WaitingPod then has only its names.
 	Well bool
+	// Restarts is the most of any container.
+	Restarts int
+	// UID and the times come only from an object. They are in Unix seconds, or zero. Changed is its last change of
+	// a condition, and Crashed the last time that a container failed.
+	UID                       string
+	Created, Changed, Crashed float64
 	// Row quotes it, if it came from a table.
 	Row string
 }
@@ -59,62 +63,15 @@ type Object struct {
 	Ref
 	// Age is in seconds, or zero if it is not known.
 	Age float64
-	Row string
+	// Created is in Unix seconds, or zero if it is not known.
+	Created float64
+	Row     string
 }
 
 func (f *file) addExisting(o Object) {
 	if f.background = true; len(f.Objects) < maxKept {
 		f.Objects = append(f.Objects, o)
 	}
-}
-
-// addObject takes an object as JSON, and reports whether it was well formed.
-func (f *file) addObject(data []byte) bool {
-	var head struct {
-		metav1.TypeMeta
-		Metadata struct{ Name, Namespace, UID string }
-		Items    []json.RawMessage
-		// Events are known by these, where their kind was cut off.
-		InvolvedObject, Regarding *corev1.ObjectReference
-	}
-	if json.Unmarshal(data, &head) != nil {
-		return false
-	}
-	switch kind := strings.ToLower(head.Kind); {
-	case head.Items != nil:
-		for _, item := range head.Items {
-			f.addObject(item)
-		}
-	case head.InvolvedObject != nil || head.Regarding != nil:
-		var old corev1.Event
-		var e eventsv1.Event
-		if json.Unmarshal(data, &old) != nil || json.Unmarshal(data, &e) != nil {
-			return false
-		}
-		if head.Regarding != nil {
-			old.InvolvedObject, old.Message, old.Source, old.Count = e.Regarding, e.Note, e.DeprecatedSource, e.DeprecatedCount
-			old.FirstTimestamp, old.LastTimestamp = e.DeprecatedFirstTimestamp, e.DeprecatedLastTimestamp
-		}
-		f.emit(FromEvent(&old))
-	case kind == "kubeletconfiguration":
-		f.addSettings(string(data))
-	case kind == "secret", kind == "configmap", kind == "persistentvolumeclaim":
-		// A manifest has no UID until the API server has it.
-		if m := head.Metadata; m.UID != "" {
-			f.addExisting(Object{Kind: kind, Ref: Ref{m.Namespace, m.Name}})
-		}
-	case kind == "pod", kind == "":
-		var pod corev1.Pod
-		if json.Unmarshal(data, &pod) != nil {
-			return false
-		}
-		f.wasObject = f.addPodObject(&pod)
-		return true
-	default:
-		return true
-	}
-	f.wasObject = true
-	return true
 }
 
 // addPodObject reports whether the object had enough in it to be a pod.
@@ -136,8 +93,19 @@ func (f *file) addPodObject(pod *corev1.Pod) bool {
 	if failed {
 		w.Reason, w.Message = cmp.Or(status.Reason, "Failed"), status.Message
 	}
+	p := Pod{UID: string(pod.UID), Created: unix(pod.CreationTimestamp)}
+	for _, c := range status.Conditions {
+		p.Changed = max(p.Changed, unix(c.LastTransitionTime))
+	}
+	for _, c := range statuses {
+		p.Restarts = max(p.Restarts, int(c.RestartCount))
+		if end := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated); end != nil && end.ExitCode != 0 {
+			p.Crashed = max(p.Crashed, unix(end.FinishedAt))
+		}
+	}
 	if !waiting && !failed {
-		f.addPod(Pod{WaitingPod: results.WaitingPod{Namespace: w.Namespace, Name: w.Name}, Well: true})
+		p.Namespace, p.Name, p.Well = w.Namespace, w.Name, true
+		f.addPod(p)
 		return true
 	}
 	if w.Reason != "" {
@@ -159,8 +127,16 @@ func (f *file) addPodObject(pod *corev1.Pod) bool {
 			f.emit(Says(&w, "Terminated", strings.TrimSpace(how)))
 		}
 	}
-	f.addPod(Pod{WaitingPod: w})
+	p.WaitingPod = w
+	f.addPod(p)
 	return true
+}
+
+func unix(t metav1.Time) float64 {
+	if t.IsZero() {
+		return 0
+	}
+	return Seconds(t.Time)
 }
 
 func (in *Input) count(pod *corev1.Pod) {

@@ -29,10 +29,11 @@ const maxKept = 200_000
 
 // An Input is what some files hold, apart from their messages.
 type Input struct {
-	Pods []Pod
+	Pods  []Pod
+	Nodes []Node
 	// Objects are the secrets, ConfigMaps and claims that are shown to exist.
 	Objects []Object
-	// Versions are those that may be Kubernetes' own, in the order read.
+	// Versions are those that components give or, failing that, those that a post calls Kubernetes' own.
 	Versions []string
 	Dumps    measure.Dumps
 	// Config holds a kubelet's settings, if any were given.
@@ -48,6 +49,10 @@ type Input struct {
 	// counted is the number of pods and volumes in the censuses, and blocks that
 	// of the pods whose names were cut off.
 	counted, blocks int
+	// versionsSure is set once a component has given its version.
+	versionsSure bool
+	// seen holds the UID and version of each object, as bundles store some of them twice.
+	seen map[string]bool
 }
 
 // A Visitor takes a message, which it may not keep, and reports whether it means anything to it.
@@ -67,13 +72,13 @@ func (in *Input) Read(name string, r io.Reader, visit Visitor) (evidence bool, e
 	if err != nil {
 		return false, fmt.Errorf("%s: %w", name, err)
 	}
-	f := file{Input: in, visit: visit}
-	f.endDescription()
+	if in.seen == nil {
+		in.seen = map[string]bool{}
+	}
+	f := file{Input: in, visit: visit, source: sourceOf(name), speakers: map[string]Speaker{}}
+	f.end()
 	err = Lines(text, f.add)
-	f.endList()
-	f.endDocument()
-	f.flush()
-	f.endDescription()
+	f.end()
 	_, corrupt := errors.AsType[flate.CorruptInputError](err)
 	switch {
 	case corrupt, errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, gzip.ErrChecksum), errors.Is(err, gzip.ErrHeader):
@@ -116,6 +121,16 @@ type file struct {
 	// evidence is set by what shows how pods fare, and background by settings
 	// and specs, which cannot show by themselves that all is well.
 	evidence, background bool
+	// collected is set for a file that a tool wrote, and in which no person quotes a message.
+	collected bool
+
+	source source
+	// unitSpeaker is that of the last unit, and lastSpeaker the last that a place in the source named.
+	unit                     string
+	unitSpeaker, lastSpeaker Speaker
+	speakers                 map[string]Speaker
+	// heading is the line above, if it may announce a version.
+	heading string
 
 	document document
 	list     *list
@@ -131,6 +146,13 @@ type file struct {
 	width, lastWidth int
 }
 
+// end finishes whatever was begun.
+func (f *file) end() {
+	f.endList()
+	f.endDocument()
+	f.endDescription()
+}
+
 var colour = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]")
 
 // add offers a line to each reader in turn, those of a strict form first.
@@ -142,7 +164,14 @@ func (f *file) add(raw string) {
 	for f.list == nil && strings.HasPrefix(raw, ">") {
 		raw = strings.TrimPrefix(raw[1:], " ")
 	}
-	if (f.list != nil || !f.addToDocument(raw)) && !f.addJSON(raw) {
+	raw = withoutCRIPrefix(raw)
+	switch {
+	case f.addSection(raw):
+	case f.source.speaker == Other:
+		if raw != "" && containsAny(raw, "kopf", "] [", `"severity"`, "lock_owner=") {
+			f.begin(f.message(parseHeader(raw), raw))
+		}
+	case (f.list != nil || !f.addToDocument(raw)) && !f.addJSON(raw):
 		f.addLoose(raw)
 	}
 	f.width, f.lastWidth = max(f.width, len(raw)), len(raw)
@@ -157,15 +186,21 @@ func (f *file) addLoose(raw string) {
 		f.flush()
 		return
 	}
-	if f.threads.add(&f.Threads, line) || line[0] >= 'a' && f.Dumps.Add([]byte(line)) {
+	if f.threads.add(&f.Threads, line) {
 		f.evidence = true
+		return
+	}
+	if f.addMetric(line) {
 		return
 	}
 	h := parseHeader(line)
 	if h.logged {
-		f.begin(h.message(line))
-		if strings.Contains(line, "ubeletVersion") || strings.Contains(line, "] Version: ") {
-			f.addVersions(line)
+		// A flag's value may have the words of any message.
+		if m := f.message(h, line); !strings.HasPrefix(h.origin, "flags.go") {
+			f.begin(m)
+		}
+		if strings.HasPrefix(h.origin, "server.go") {
+			f.addOwnVersion(line)
 		}
 		return
 	}
@@ -175,21 +210,51 @@ func (f *file) addLoose(raw string) {
 		return
 	}
 	f.addSettings(line)
-	f.addVersions(line)
-	if f.addPodRows(line) || f.addListed(line) || f.addDescribed(line) {
+	f.addOwnVersion(line)
+	f.addStatedVersions(line)
+	if f.addPodRows(line) || f.addListed(line) || f.addNodeLine(line) || f.addDescribed(line) || isSetting(line) {
 		f.flush()
 		return
 	}
-	f.Unwell = f.Unwell || mentionsWaiting(line)
 	for _, row := range splitRows(line) {
-		m := h.message(row)
-		if !f.readEvent(&m) && f.continues(&m) {
+		m := f.message(h, row)
+		event := f.readEvent(&m)
+		f.Unwell = f.Unwell || m.Speaker != Other && !f.collected && mentionsWaiting(row)
+		if !event && f.continues(&m) {
 			continue
 		}
-		f.Unwell = f.Unwell || m.Form == Bare && !m.Dated() && complaint.MatchString(row[:min(len(row), maxQuote)])
+		f.Unwell = f.Unwell || m.Form == Bare && !m.Dated() && !f.collected &&
+			complaint.MatchString(row[:min(len(row), maxQuote)])
 		f.place(&m)
 		f.begin(m)
 	}
+}
+
+// metric fits a sample or a comment in Prometheus' text format.
+var metric = regexp.MustCompile(`^(?:# (?:HELP|TYPE) \w+ |[a-z]\w*_\w+(?:\{.*\})? [-+\d.eNaInf]+(?: \d+)?$)`)
+
+// addMetric takes a line that may be from a metrics dump, and reports whether it was.
+func (f *file) addMetric(line string) bool {
+	if line[0] != '#' && (line[0] < 'a' || line[0] > 'z' || strings.HasPrefix(line, "time=")) {
+		return false
+	}
+	if f.Dumps.Add([]byte(line)) {
+		f.evidence = true
+		return true
+	}
+	if !metric.MatchString(line) {
+		return false
+	}
+	f.addOwnVersion(line)
+	return true
+}
+
+// setting fits a flag's or a key's value that is true or false, as in `"OOMKilled": false`, and a list of
+// feature gates. Their names are no messages.
+var setting = regexp.MustCompile(`^[-\s"']*(?:[\w./-]+["']?: ?["']?false["']?,?$|\w+: true$|feature-gates=|\w+=(?:true|false)\b)`)
+
+func isSetting(line string) bool {
+	return containsAny(line, "true", "false") && setting.MatchString(line)
 }
 
 // complaint fits the words with which people and programs say that something is wrong.
@@ -205,9 +270,22 @@ func (f *file) begin(m Message) {
 }
 
 func (f *file) flush() {
-	if f.joined > 0 {
-		f.joined, f.evidence = 0, f.visit(&f.pending) || f.pending.Form != Bare || f.evidence
+	if f.joined == 0 {
+		return
 	}
+	f.joined = 0
+	if m := &f.pending; f.counts(m) {
+		f.evidence = f.visit(m) || m.Form != Bare || f.evidence
+	}
+}
+
+// counts reports whether a message can bear on how pods start.
+func (f *file) counts(m *Message) bool {
+	if m.Speaker == Other || m.Form == Bare && m.Speaker == UnknownSpeaker && f.collected {
+		_, ok := m.Operator()
+		return ok
+	}
+	return true
 }
 
 func (f *file) emit(m Message) {
@@ -239,6 +317,9 @@ func (f *file) continues(next *Message) bool {
 		return false
 	}
 	capital := 'A' <= word[0] && word[0] <= 'Z'
+	if capital && isProse(next.Text) || next.Speaker != m.Speaker && next.Unit != "" {
+		return false
+	}
 	wrapped := f.lastWidth <= widest && f.lastWidth+1+len(word) > f.width || strings.ContainsAny(m.Text[len(m.Text)-1:], ":=,")
 	if (capital || m.Form == Bare && word[0] == '"') && !wrapped && (m.Form == Bare || !m.Warning) {
 		return false
@@ -246,6 +327,12 @@ func (f *file) continues(next *Message) bool {
 	m.Text, m.Unbroken = m.Text+" "+next.Text, cmp.Or(m.Unbroken, m.Text)+next.Text
 	f.joined++
 	return true
+}
+
+// isProse tells a person's sentence from the rest of a message, which has quotes, paths or colons.
+func isProse(line string) bool {
+	const fewestWords = 4
+	return len(strings.Fields(line)) >= fewestWords && !strings.ContainsAny(strings.TrimSuffix(line, ":"), `:="/[{_`)
 }
 
 // addSettings reads a kubelet's /configz or configuration file.
@@ -268,30 +355,5 @@ func (f *file) addSettings(line string) {
 	}
 	if config != (results.KubeletConfig{}) {
 		f.Config, f.background = &config, true
-	}
-}
-
-var (
-	// release fits 1.21, v1.21.1 and v1.21.1-eks-1, but no image's tag and no address.
-	release = regexp.MustCompile(`(?:^|[\s"'(=,|*])[vV]?(1\.[1-9]\d(?:\.\d{1,2})?)(?:[-+\s"',;)|*]|\.?$|\.\s)`)
-	// ofOthers fits the lines that give the version of something else.
-	ofOthers = regexp.MustCompile(`(?i)client version|go ?version|golang|istio|nginx|envoy|cilium|cni|helm|chart|kops|minikube version|docker|cri-?o|kustomize`)
-)
-
-// addVersions keeps the few releases that a text names.
-func (f *file) addVersions(line string) {
-	const most = 8
-	if len(f.Versions) >= most || !strings.Contains(line, "1.") || len(line) > maxMessage {
-		return
-	}
-	for _, at := range release.FindAllStringSubmatchIndex(line, most) {
-		// A version is named soon after what it is of.
-		const reach = 70
-		v, before := line[at[2]:at[3]], strings.ToLower(line[max(at[2]-reach, 0):at[2]])
-		ours := containsAny(before, "kube", "k8s", "server")
-		exact := strings.Count(v, ".") == 2 || ours || strings.HasSuffix(before, "v")
-		if exact && !ofOthers.MatchString(before[max(strings.LastIndexAny(before, ";("), 0):]) && !slices.Contains(f.Versions, v) {
-			f.Versions = append(f.Versions, strings.Clone(v))
-		}
 	}
 }

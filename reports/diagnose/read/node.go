@@ -1,0 +1,100 @@
+package read
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// A Node is what an object, a description or a row says of a node.
+type Node struct {
+	// Version is its kubelet's, such as 1.31.2.
+	Name, Version string
+	// Conditions has only Ready, without times, if the node came from a table.
+	Conditions []corev1.NodeCondition
+}
+
+// Problems returns the conditions that are not as on a healthy node.
+func (n Node) Problems() []corev1.NodeCondition {
+	return slices.DeleteFunc(slices.Clone(n.Conditions), func(c corev1.NodeCondition) bool {
+		if c.Type == corev1.NodeReady {
+			return c.Status == corev1.ConditionTrue
+		}
+		// Distributions add conditions of their own, for which True may be good or bad.
+		known := c.Type == corev1.NodeNetworkUnavailable || strings.HasSuffix(string(c.Type), "Pressure")
+		return !known || c.Status != corev1.ConditionTrue
+	})
+}
+
+// addNode also hands on what the node's problems say, as messages.
+func (f *file) addNode(n Node) {
+	if f.evidence = true; len(f.Nodes) >= maxKept {
+		return
+	}
+	n.Version = f.addVersion(n.Version)
+	f.Nodes = append(f.Nodes, n)
+	for _, c := range n.Problems() {
+		if f.Unwell = true; c.Message != "" {
+			said := string(c.Type) + "=" + string(c.Status) + " " + c.Reason + ": " + c.Message
+			f.emit(Message{
+				Text: "node status " + said, Row: n.Name + ": " + said, Form: Status, Reason: c.Reason, Speaker: Kubelet,
+				Node: n.Name, Object: object("node", "", n.Name), Count: 1, First: Undated(), Last: Undated(),
+			})
+		}
+	}
+}
+
+const describedTime = `\w{3}, \d\d \w{3} \d{4} [\d:]{8} [+-]\d{4}`
+
+var (
+	// nodeRow fits `get nodes`: name, status, roles (from 1.8), age and version.
+	nodeRow = regexp.MustCompile(`^(?:node/)?([a-z0-9][\w.-]*)\s+(Ready|NotReady|Unknown)(?:,\w+)*\s+(?:\S+\s+)?` +
+		age + `\s+(v1\.\S+)`)
+	// conditionRow fits `describe node`: type, status, last heartbeat, last transition, reason and message.
+	conditionRow = regexp.MustCompile(`^(\w+)\s+(True|False|Unknown)\s+(` + describedTime + `)\s+(` + describedTime +
+		`)\s+(\w*)\s*(.*)`)
+)
+
+// addNodeLine takes a line that may be from `get nodes` or `describe node`, and reports whether it was.
+func (f *file) addNodeLine(line string) bool {
+	d := &f.description
+	if m := submatch(nodeRow, line, " v1."); m != nil {
+		statuses := map[string]corev1.ConditionStatus{"Ready": corev1.ConditionTrue, "NotReady": corev1.ConditionFalse}
+		ready := corev1.NodeCondition{Type: corev1.NodeReady, Status: cmp.Or(statuses[m[2]], corev1.ConditionUnknown)}
+		f.addNode(Node{m[1], m[3], []corev1.NodeCondition{ready}})
+		return true
+	}
+	if m := submatch(conditionRow, line, ", "); m != nil && len(d.node.Conditions) < mostListed {
+		c := corev1.NodeCondition{
+			Type: corev1.NodeConditionType(m[1]), Status: corev1.ConditionStatus(m[2]), Reason: m[5], Message: m[6],
+		}
+		// A time that does not parse stays zero, which stands for one that is not known.
+		c.LastHeartbeatTime.Time, _ = time.Parse(time.RFC1123Z, m[3])
+		c.LastTransitionTime.Time, _ = time.Parse(time.RFC1123Z, m[4])
+		d.node.Conditions = append(d.node.Conditions, c)
+		return true
+	}
+	switch key, value, _ := strings.Cut(line, ":"); {
+	case (key == "Roles" || key == "Role") && d.name != "":
+		name := d.name
+		f.endDescription()
+		d.node.Name, d.pod.Name, d.pod.Node = name, "node/"+name, name
+	case key == "Kubelet Version":
+		d.node.Version = value
+	default:
+		return false
+	}
+	return true
+}
+
+// submatch spares most lines the regular expression, as it can only fit those that have some text.
+func submatch(pattern *regexp.Regexp, line, text string) []string {
+	if !strings.Contains(line, text) {
+		return nil
+	}
+	return pattern.FindStringSubmatch(line)
+}
