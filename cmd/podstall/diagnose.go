@@ -47,6 +47,7 @@ may be given beside it.`,
 	flags.StringVar(&cluster.Context, "context", "", "the context for --namespace (default: the current one)")
 	flags.StringVar(&rulesDir, "rules", "", "also use the rule files in this folder")
 	flags.BoolVar(&redact, "redact", false, "replace names, for posting in public")
+	scenario := flags.String("write-scenario", "", "write a scenario that repeats the first finding to this new `file`")
 	_ = cmd.MarkFlagDirname("rules")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -67,7 +68,10 @@ may be given beside it.`,
 		if redact {
 			d = d.Redacted()
 		}
-		return writers[format.Format](d, cmd.OutOrStdout())
+		if err := writers[format.Format](d, cmd.OutOrStdout()); err != nil || !flags.Changed("write-scenario") {
+			return err
+		}
+		return writeScenario(cmd, d, *scenario)
 	}
 	return cmd
 }

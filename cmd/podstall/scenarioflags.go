@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/podstall/podstall/reports/diagnose/starter"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -68,7 +69,7 @@ func (f *scenarioFlags) load(fileOrName string) (*scenarios.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan, err := scenarios.Load(fileOrName, overrides...)
+	plan, err := starter.Load(fileOrName, overrides...)
 	if err != nil {
 		return nil, err
 	}

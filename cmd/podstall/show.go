@@ -2,9 +2,11 @@ package main
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/podstall/podstall/reports/diagnose/starter"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -41,10 +43,11 @@ func scenarioText(fileOrName string, flags *scenarioFlags, variant string) ([]by
 	if err != nil {
 		return nil, err
 	}
-	if variant == "" && len(overrides) == 0 && slices.Contains(scenarios.Builtins(), fileOrName) {
-		return scenarios.Read(fileOrName)
+	builtin := slices.Contains(scenarios.Builtins(), fileOrName) || strings.HasPrefix(fileOrName, starter.Prefix)
+	if variant == "" && len(overrides) == 0 && builtin {
+		return starter.Read(fileOrName)
 	}
-	plan, err := scenarios.Load(fileOrName, overrides...)
+	plan, err := starter.Load(fileOrName, overrides...)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/podstall/podstall/reports/diagnose/finding"
 	"github.com/podstall/podstall/reports/diagnose/internal/rule"
 	"github.com/podstall/podstall/reports/diagnose/phase"
+	"github.com/podstall/podstall/reports/diagnose/starter"
 )
 
 const (
@@ -104,6 +105,7 @@ func (q *analysis) result() Diagnosis {
 	r.Inconclusive = len(q.drafts) == 0 && !q.healthy()
 	for _, d := range q.ranked() {
 		d.Remedies = q.remedies(d.advice, d.Node)
+		d.Repeat = starter.Command(d.Cause)
 		r.Findings = append(r.Findings, d.Finding)
 	}
 	return r

@@ -6,7 +6,8 @@ source: https://github.com/kubernetes/kubernetes/issues/104579
 batches:
   - name: drivers
     pods: 2
-    secrets: {count: 300}
+    secrets:
+      count: 300 # The input's secrets, from 300 to 350.
 
 matrix:
   cluster.kubernetes: [1.20.3, 1.21.2, 1.22.4]

@@ -40,6 +40,7 @@ func Case(f Finding) []render.Block {
 		render.Titled("Ruled out", ruledOut),
 		render.Titled("Remedies", remedies),
 		render.Titled("Check by hand", render.Code{Language: "sh", Text: f.Check}),
+		render.Titled("Repeat it on a local cluster", render.Code{Language: "sh", Text: f.Repeat}),
 		render.Titled("Collect next", render.List(f.Next)),
 	}
 }

@@ -38,6 +38,8 @@ type Finding struct {
 	Remedies []Remedy    `json:"remedies,omitempty"`
 	// Check is a shell command with which to see the same by hand.
 	Check string `json:"check,omitempty"`
+	// Repeat is a command that provokes the same cause on a local cluster.
+	Repeat string `json:"repeat,omitempty"`
 	// Next says what to collect in order to learn more.
 	Next []string `json:"next,omitempty"`
 	// Names are the pods, namespaces and other objects that the finding mentions.

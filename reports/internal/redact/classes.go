@@ -74,7 +74,8 @@ func classes() map[string]class {
 	add(sentence, "Exclusion.Why Remedy.Do Remedy.Limit")
 	add(fixed, "Remedy.Name Remedy.Who Remedy.For Remedy.Set")
 	add(prose, "Diagnosis.Notes")
-	add(version, "Lead.Version")
+	add(version, "Lead.Version Shape.Kubernetes Shape.Containerd")
+	add(fixed, "Finding.Repeat Finding.Rule")
 	add(fixed, "Finding.Cause Exclusion.Cause Lead.Title Lead.Link Lead.Affects Lead.Scenario")
 	return rows
 }

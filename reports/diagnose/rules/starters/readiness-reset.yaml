@@ -1,0 +1,2 @@
+# The injected fault: the kubelet is restarted.
+builtin: restart-unready

@@ -1,0 +1,9 @@
+// Package starters holds a scenario for each cause that a local cluster can provoke.
+package starters
+
+import "embed"
+
+// Files are named CAUSE.yaml. docs/rules.md describes them.
+//
+//go:embed *.yaml
+var Files embed.FS
