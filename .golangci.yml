@@ -37,6 +37,7 @@ linters:
             - github.com/podstall/podstall/harness/measure
             - github.com/podstall/podstall/harness/podstate
             - github.com/podstall/podstall/harness/release
+            - github.com/podstall/podstall/harness/invariant
             - github.com/podstall/podstall/kind-configs
             - github.com/podstall/podstall/scenarios
             - github.com/podstall/podstall/internal
@@ -54,7 +55,7 @@ linters:
           deny:
             - {pkg: github.com/podstall/podstall, desc: verdicts and findings are derived on reading}
         records:
-          files: ["${base-path}/harness/{results,measure,podstate,release}/**", "!$test"]
+          files: ["${base-path}/harness/{results,measure,podstate,release,invariant}/**", "!$test"]
           deny:
             - {pkg: github.com/podstall/podstall/harness$, desc: "reports use this, so it starts no cluster"}
             - {pkg: github.com/podstall/podstall/harness/internal, desc: "reports use this, so it starts no cluster"}

@@ -1,7 +1,10 @@
 package scenarios
 
 import (
+	"maps"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/words"
@@ -20,6 +23,8 @@ type Symptom struct {
 	Above Amount `json:"above,omitempty" class:"plain"`
 	// Below is the limit that a value must stay under.
 	Below Amount `json:"below,omitempty" class:"plain"`
+	// Violates matches pods that break an invariant: its name, NAME/CLAUSE, or any.
+	Violates string `json:"violates,omitempty" class:"plain"`
 	// Pods is how many pods must match, or values where they are not of pods.
 	Pods int `json:"pods,omitempty" class:"plain,positive"`
 	// Batch limits the pods that count to one batch.
@@ -44,7 +49,7 @@ func (y Symptom) Bounds() (above, below float64) {
 }
 
 func (y Symptom) countsPods() bool {
-	return y.NotReadyAfter != 0 || y.NotDeletedAfter != 0 || y.Metric != ""
+	return y.NotReadyAfter != 0 || y.NotDeletedAfter != 0 || y.Metric != "" || y.Violates != ""
 }
 
 func (s *Scenario) validateSymptom(top place) {
@@ -56,11 +61,12 @@ func (s *Scenario) validateSymptom(top place) {
 	}
 	s.referredBatch(at.child("batch"), y.Batch)
 	y.validateMetric(at)
+	y.validateViolates(at.child("violates"))
 	at.child("notReadyAfter").wait(y.NotReadyAfter, maxRunWait)
 	at.child("notDeletedAfter").wait(y.NotDeletedAfter, maxRunWait)
 	at.child("log").oneLine(y.Log)
 	empty := !y.countsPods() && y.Log == "" && y.Above+y.Below == ""
-	if !at.refuseIf(empty, "needs notReadyAfter, notDeletedAfter, metric or log") {
+	if !at.refuseIf(empty, "needs notReadyAfter, notDeletedAfter, metric, violates or log") {
 		most := s.mostMatches()
 		at.child("pods").invalidIf(y.countsPods() && y.Pods < 1, y.Pods, "must be at least 1")
 		at.child("pods").invalidIf(most > 0 && y.Pods > most, y.Pods, "could never match, as there are only %d", most)
@@ -82,6 +88,35 @@ func (y Symptom) validateMetric(at place) {
 	above, below := y.Bounds()
 	at.child("below").refuseIf(above >= below || below == 0,
 		"could never match; it must be more than 0, and more than above")
+}
+
+// AnyInvariant is the value of Violates that matches every violation.
+const AnyInvariant = "any"
+
+// Clauses returns, for each invariant, the ways in which it can be broken.
+func Clauses() map[string][]string {
+	return map[string][]string{
+		"pod-starts":       nil,
+		"pod-ends":         nil,
+		"order-kept":       nil,
+		"status-true":      nil,
+		"volumes-intact":   nil,
+		"restart-harmless": nil,
+		"cleaned-up":       nil,
+	}
+}
+
+func (y Symptom) validateViolates(at place) {
+	name, clause, hasClause := strings.Cut(y.Violates, "/")
+	if y.Violates == "" || y.Violates == AnyInvariant {
+		return
+	}
+	clauses, known := Clauses()[name]
+	names := append(slices.Sorted(maps.Keys(Clauses())), AnyInvariant)
+	if !at.invalidIf(!known, y.Violates, "is not an invariant; %s", words.Suggest(name, names)) {
+		at.invalidIf(hasClause && !slices.Contains(clauses, clause), y.Violates,
+			"is not a clause of %s; %s", name, words.Suggest(clause, clauses))
+	}
 }
 
 // mostMatches is how many pods or values the symptom could match, and 0 where

@@ -37,7 +37,7 @@ func limitOf(name string) limit {
 		return limit{bytes: 1 << 30}
 	case name == eventsName:
 		return limit{bytes: 128 << 20, items: 500_000}
-	case name == evidenceName:
+	case name == evidenceName, name == historyName:
 		return limit{bytes: 128 << 20, items: 2_000_000}
 	}
 	return limit{bytes: 32 << 20}

@@ -117,7 +117,8 @@ func (d *Draft) reportLost(t *Trial) {
 	defer d.mu.Unlock()
 	for _, name := range d.lost {
 		reason := name + " was too large to store whole; use a shorter trial, fewer pods or less verbose logs"
-		if path.Ext(name) == profileSuffix {
+		// Without its history, a trial's invariants are unchecked.
+		if path.Ext(name) == profileSuffix || name == historyName {
 			t.Notes = append(t.Notes, reason)
 		} else {
 			t.Invalidate(reason)

@@ -62,6 +62,9 @@ func limitsOf(s *scenarios.Symptom) (limits []limit) {
 // is to be launched or done.
 func OfValues(s *scenarios.Symptom, source measure.Observations) (Presence, error) {
 	v := Present
+	if s.Violates != "" {
+		v = Unknown
+	}
 	for _, l := range limitsOf(s) {
 		values, err := source.Of(l.name)
 		if err != nil {
