@@ -30,7 +30,9 @@ func eachField(t reflect.Type, path string, visit func(path string, f fields.Fie
 // A new field fails this test until someone has decided whether it can reach
 // the host, and what of it may be shown in public.
 func TestEveryFieldIsClassed(t *testing.T) {
-	heldToAForm := []string{"batches.schedule", "faults.match.client", "faults.match.verb", "faults.match.call"}
+	heldToAForm := []string{
+		"batches.schedule", "faults.match.client", "faults.match.verb", "faults.match.call", "symptom.violates",
+	}
 	eachField(reflect.TypeFor[Scenario](), "", func(path string, f fields.Field) {
 		item := f.Type
 		for item.Kind() == reflect.Slice || item.Kind() == reflect.Pointer {
