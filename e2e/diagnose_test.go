@@ -72,6 +72,9 @@ func TestDiagnoseARunAndThenItsLiveNamespace(t *testing.T) {
 			t.Errorf("want a measurement of node-1, got %+v", f)
 		}
 	})
+	t.Run("live, in all namespaces", func(t *testing.T) {
+		wantCauses(t, w.diagnose(t, "-A", "--kubeconfig", kubeconfig), "unschedulable", "kubelet-api-throttling")
+	})
 	t.Run("live, without the node proxy", func(t *testing.T) {
 		d := w.diagnose(t, "--namespace", "podstall", "--kubeconfig", viewer(t, w, kubeconfig), "--redact")
 		// The estimate assumes the default limit, by which the pod should have started.

@@ -23,8 +23,8 @@ import (
 )
 
 // Inspect collects evidence about the pods that are waiting in a namespace of
-// the cluster that c's Kubeconfig and Context name. It changes nothing, and
-// reads no secret or ConfigMap. It takes some seconds if pods are starting.
+// the cluster that c's Kubeconfig and Context name, or in all if it is empty. It changes
+// nothing, and reads no secret or ConfigMap. It takes some seconds if pods are starting.
 func Inspect(ctx context.Context, c ClusterOptions, namespace string) (*results.Look, error) {
 	_, config, err := existing.LoadKubeconfig(c.Kubeconfig, c.Context)
 	if err != nil {

@@ -2,15 +2,14 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/podstall/podstall/harness"
+	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports"
 	"github.com/podstall/podstall/reports/diagnose"
 )
@@ -19,7 +18,7 @@ func newDiagnoseCommand() *cobra.Command {
 	var (
 		namespace, rulesDir string
 		cluster             harness.ClusterOptions
-		redact              bool
+		redact, everywhere  bool
 	)
 	writers := map[reports.Format]func(diagnose.Diagnosis, io.Writer) error{
 		reports.Text:     diagnose.Diagnosis.WriteText,
@@ -27,15 +26,17 @@ func newDiagnoseCommand() *cobra.Command {
 		reports.JSON:     diagnose.Diagnosis.WriteJSON,
 	}
 	cmd := &cobra.Command{
-		Use:   "diagnose [DIR... | FILE... | - | --namespace NS]",
+		Use:   "diagnose [FILE | FOLDER | ARCHIVE | -]... [--namespace NS | --all-namespaces]",
 		Short: "Name the component and the cause of slow or stuck pods",
 		Long: `Name the component and the cause of slow or stuck pods, with the evidence.
 
-It reads a run folder, a live namespace, or files: kubelet and kopf logs, metrics dumps, thread
-dumps, and what kubectl get and describe print for pods and events. A file may be gzipped, cut
-short, or mixed with prose. A live namespace is only read, and its secrets not even that; files
-may be given beside it.`,
+It reads a run folder, a live cluster, or files: kubelet and kopf logs, metrics dumps, thread
+dumps, and what kubectl get and describe print for pods, nodes and events. A file may be gzipped,
+cut short, or mixed with prose. Folders and archives (tar, tar.gz, zip) are searched for such
+files, as in a must-gather, a support bundle or the output of kubectl cluster-info dump. A live
+cluster is only read, and its secrets not even that; files may be given beside it.`,
 		Example: `  podstall diagnose results/run
+  podstall diagnose support-bundle.tar.gz
   journalctl -u kubelet --since -1h | podstall diagnose -
   podstall diagnose operator.log stuck-pod.yaml --format markdown --redact
   podstall diagnose --namespace spark --context production`,
@@ -43,8 +44,9 @@ may be given beside it.`,
 	format := addFormatFlag(cmd, reports.Text, reports.Markdown, reports.JSON)
 	flags := cmd.Flags()
 	flags.StringVarP(&namespace, "namespace", "n", "", "look at the pods that are waiting in this namespace now")
-	flags.StringVar(&cluster.Kubeconfig, "kubeconfig", "", "the kubeconfig for --namespace (default: as kubectl)")
-	flags.StringVar(&cluster.Context, "context", "", "the context for --namespace (default: the current one)")
+	flags.BoolVarP(&everywhere, "all-namespaces", "A", false, "look at the pods that are waiting in any namespace now")
+	flags.StringVar(&cluster.Kubeconfig, "kubeconfig", "", "the kubeconfig of a live cluster (default: as kubectl)")
+	flags.StringVar(&cluster.Context, "context", "", "the context of a live cluster (default: the current one)")
 	flags.StringVar(&rulesDir, "rules", "", "also use the rule files in this folder")
 	flags.BoolVar(&redact, "redact", false, "replace names, for posting in public")
 	scenario := flags.String("write-scenario", "", "write a scenario that repeats the first finding to this new `file`")
@@ -52,15 +54,22 @@ may be given beside it.`,
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		var d diagnose.Diagnosis
-		switch {
-		case namespace == "" && cluster.Kubeconfig+cluster.Context != "":
-			return errors.New("--kubeconfig and --context need --namespace")
-		case namespace == "" && len(args) == 0:
-			return errors.New("name a run folder, files, - for standard input, or a --namespace")
-		case slices.ContainsFunc(args, isFolder):
-			d, err = diagnoseRun(rulesDir, args, namespace)
+		switch live := namespace != "" || everywhere; {
+		case namespace != "" && everywhere:
+			return errors.New("give either --namespace or --all-namespaces")
+		case !live && cluster.Kubeconfig+cluster.Context != "":
+			return errors.New("--kubeconfig and --context need --namespace or --all-namespaces")
+		case !live && len(args) == 0:
+			return errors.New("name a run folder, files, a folder, an archive, - for standard input, or a --namespace")
+		case slices.ContainsFunc(args, isRun):
+			d, err = diagnoseRun(rulesDir, args, live)
+		case live:
+			var look *results.Look
+			if look, err = harness.Inspect(cmd.Context(), cluster, namespace); err == nil {
+				d, err = diagnoseEvidence(cmd, rulesDir, args, look)
+			}
 		default:
-			d, err = diagnoseEvidence(cmd, rulesDir, args, cluster, namespace)
+			d, err = diagnoseEvidence(cmd, rulesDir, args, nil)
 		}
 		if err != nil {
 			return err
@@ -81,14 +90,16 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func diagnoseRun(rulesDir string, dirs []string, namespace string) (diagnose.Diagnosis, error) {
-	if namespace != "" || slices.ContainsFunc(dirs, func(dir string) bool { return !isFolder(dir) }) {
+// isRun reports whether a path is a run folder, or holds those of a run's shards.
+func isRun(path string) bool {
+	return results.IsRun(path) || slices.ContainsFunc(subfolders(path), results.IsRun)
+}
+
+func diagnoseRun(rulesDir string, dirs []string, live bool) (diagnose.Diagnosis, error) {
+	if live || slices.ContainsFunc(dirs, func(dir string) bool { return !isRun(dir) }) {
 		return diagnose.Diagnosis{}, errors.New("a run folder is diagnosed by itself; leave out the files and --namespace")
 	}
 	run, err := loadRun(dirs...)
-	if errors.Is(err, os.ErrNotExist) {
-		err = fmt.Errorf("%w; to diagnose the files in a folder, name them: %s/*", err, strings.TrimRight(dirs[0], "/"))
-	}
 	if err != nil {
 		return diagnose.Diagnosis{}, err
 	}
@@ -99,33 +110,23 @@ func diagnoseRun(rulesDir string, dirs []string, namespace string) (diagnose.Dia
 	return d, err
 }
 
-func diagnoseEvidence(cmd *cobra.Command, rulesDir string, files []string, cluster harness.ClusterOptions, namespace string) (diagnose.Diagnosis, error) {
-	evidence, err := diagnose.NewEvidence(rulesDir)
+func diagnoseEvidence(cmd *cobra.Command, rules string, paths []string, look *results.Look) (diagnose.Diagnosis, error) {
+	evidence, err := diagnose.NewEvidence(rules)
 	if err != nil {
 		return diagnose.Diagnosis{}, err
 	}
-	if namespace != "" {
-		look, err := harness.Inspect(cmd.Context(), cluster, namespace)
-		if err != nil {
-			return diagnose.Diagnosis{}, err
-		}
+	if look != nil {
 		evidence.Look(look)
 	}
-	for _, name := range files {
-		if err := readInto(cmd, evidence, name); err != nil {
+	for _, path := range paths {
+		if path == "-" {
+			err = evidence.Read("standard input", cmd.InOrStdin())
+		} else {
+			err = evidence.ReadPath(path)
+		}
+		if err != nil {
 			return diagnose.Diagnosis{}, err
 		}
 	}
 	return evidence.Diagnose()
-}
-
-func readInto(cmd *cobra.Command, evidence *diagnose.Evidence, name string) error {
-	if name == "-" {
-		return evidence.Read("standard input", cmd.InOrStdin())
-	}
-	file, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	return errors.Join(evidence.Read(name, file), file.Close())
 }

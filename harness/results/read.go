@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/goccy/go-json"
 	"golang.org/x/sync/errgroup"
@@ -77,6 +78,13 @@ func (m Manifest) variantNames() []string {
 		names[i] = v.Name
 	}
 	return names
+}
+
+// IsRun reports whether a folder is a run's, even a damaged one. Other tools may name a file as its manifest is named.
+func IsRun(dir string) bool {
+	data, err := os.ReadFile(filepath.Join(dir, manifestFile))
+	_, noTrials := os.Stat(filepath.Join(dir, trialsDir))
+	return err == nil && (noTrials == nil || strings.Contains(string(data), `"formatVersion"`))
 }
 
 func loadOne(dir string) (*Run, error) {

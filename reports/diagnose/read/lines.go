@@ -3,7 +3,6 @@ package read
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"io"
 
@@ -13,26 +12,24 @@ import (
 // maxLine is how much of a line is looked at in one piece. A pod's JSON fits.
 const maxLine = 1 << 20
 
-// ErrNotText is for archives and other files that have no lines.
-var ErrNotText = errors.New("it is not text or gzipped text; unpack it first, or save it as UTF-8")
+// ErrNotText is for files that have no lines.
+var ErrNotText = errors.New("it is not text, or a whole tar, gzip or zip archive; unpack it first, or save it as UTF-8")
 
-// asText undoes compression and encoding, without reading ahead by much.
+// asText undoes the encoding, without reading ahead by much.
 func asText(r io.Reader) (io.Reader, error) {
-	in := bufio.NewReaderSize(r, 256<<10)
-	r = in
-	if magic, _ := in.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		var err error
-		if r, err = gzip.NewReader(in); err != nil {
-			return nil, err
-		}
-	}
 	text := bufio.NewReader(textfile.NewReader(r))
 	head, err := text.Peek(512)
 	if len(head) == 0 && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	// A log that was truncated in place begins with zeros, and may have a stray one.
-	if bytes.Count(bytes.TrimLeft(head, "\x00"), []byte{0}) > 2 {
+	controls := 0
+	for _, c := range bytes.TrimLeft(head, "\x00") {
+		if c < '\a' || '\r' < c && c < '\x1b' {
+			controls++
+		}
+	}
+	if controls > 2 {
 		return nil, ErrNotText
 	}
 	return text, nil

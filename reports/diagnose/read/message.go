@@ -57,7 +57,7 @@ const maxMessage = 16 << 10
 
 // message adds what the file knows to what a line says of itself.
 func (f *file) message(h header, line string) Message {
-	h.host = cmp.Or(h.host, f.source.node)
+	h.host = cmp.Or(h.host, f.node)
 	return h.message(line, f.speakerOf(h))
 }
 

@@ -7,12 +7,11 @@ package read
 
 import (
 	"cmp"
-	"compress/flate"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -65,30 +64,50 @@ func (in *Input) Note(text string) {
 	}
 }
 
-// Read adds a file, which may be gzipped and may mix kinds of evidence with
-// prose. It reports whether any of it shows how pods fare. The name is for messages.
+// Read adds an archive or a file, which may be gzipped and may mix kinds of evidence with prose. It reports
+// whether any of it shows how pods fare. The name may tell who speaks in it.
 func (in *Input) Read(name string, r io.Reader, visit Visitor) (evidence bool, err error) {
-	text, err := asText(r)
+	s, err := gunzip(r)
 	if err != nil {
 		return false, fmt.Errorf("%s: %w", name, err)
+	} else if s.isArchive() {
+		return in.readBundle(name, func(b *bundle) error { return b.addArchive("", s, 0) }, visit)
 	}
-	if in.seen == nil {
-		in.seen = map[string]bool{}
-	}
-	f := file{Input: in, visit: visit, source: sourceOf(name), speakers: map[string]Speaker{}}
-	f.end()
-	err = Lines(text, f.add)
-	f.end()
-	_, corrupt := errors.AsType[flate.CorruptInputError](err)
+	f, err := in.readText(name, s, sourceOf(filepath.ToSlash(name)), visit)
 	switch {
-	case corrupt, errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, gzip.ErrChecksum), errors.Is(err, gzip.ErrHeader):
-		in.Note(fmt.Sprintf("%q is cut short or damaged, and was read only up to there", name))
 	case err != nil:
-		return false, fmt.Errorf("%s: %w", name, err)
+		return false, err
+	case f.muted > 0:
+		in.Note(fmt.Sprintf("skipped the %s and other programs (%d) in %q", applications, f.muted, name))
 	case !f.evidence && !f.background:
 		in.Note(fmt.Sprintf("%q holds no evidence of a kind that is known", name))
 	}
 	return f.evidence, nil
+}
+
+func (in *Input) readText(name string, r io.Reader, from source, visit Visitor) (*file, error) {
+	text, err := asText(r)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if in.seen == nil {
+		in.seen = map[string]bool{}
+	}
+	f := &file{Input: in, visit: visit, source: from, speakers: map[string]Speaker{}}
+	f.heading = strings.TrimSuffix(filepath.Base(name), ".txt")
+	f.end()
+	err = Lines(text, f.add)
+	f.end()
+	if isDamage(err) {
+		in.noteDamage(name)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return f, nil
+}
+
+func (in *Input) noteDamage(name string) {
+	in.Note(fmt.Sprintf("%q is cut short or damaged, and was read only up to there", name))
 }
 
 // TrialLines reads a trial's file, if it has one of that name.
@@ -121,16 +140,17 @@ type file struct {
 	// evidence is set by what shows how pods fare, and background by settings
 	// and specs, which cannot show by themselves that all is well.
 	evidence, background bool
-	// collected is set for a file that a tool wrote, and in which no person quotes a message.
-	collected bool
 
-	source source
+	source
+	// muted counts the sections in which another program speaks.
+	muted int
 	// unitSpeaker is that of the last unit, and lastSpeaker the last that a place in the source named.
 	unit                     string
 	unitSpeaker, lastSpeaker Speaker
 	speakers                 map[string]Speaker
 	// heading is the line above, if it may announce a version.
-	heading string
+	heading         string
+	inServerVersion bool
 
 	document document
 	list     *list
@@ -167,7 +187,7 @@ func (f *file) add(raw string) {
 	raw = withoutCRIPrefix(raw)
 	switch {
 	case f.addSection(raw):
-	case f.source.speaker == Other:
+	case f.speaker == Other:
 		if raw != "" && containsAny(raw, "kopf", "] [", `"severity"`, "lock_owner=") {
 			f.begin(f.message(parseHeader(raw), raw))
 		}

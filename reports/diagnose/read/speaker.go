@@ -23,6 +23,8 @@ const (
 type source struct {
 	speaker Speaker
 	node    string
+	// collected is set for a file that a tool wrote, and in which no person quotes a message.
+	collected bool
 }
 
 // programs fits the name of a unit, a pod, a file or an event's source. It has a group for each speaker.
@@ -59,27 +61,29 @@ var (
 		`stateful_set|garbagecollector|controllermanager|dispatcher\.|cacher\.|storage_|writers\.|timeout\.go)|` +
 		`(leaderelection\.|main\.go))`)
 	// libraries are the files that every client of the API logs from.
-	libraries = map[string]bool{"request.go": true, "reflector.go": true, "trace.go": true, "with_retry.go": true}
+	libraries = map[string]bool{"request": true, "reflector": true, "trace": true, "with_retry": true}
 )
 
 // speakerOf names the program of a log's line: by its unit, by the file's path, or by the place in its
 // source. A library's line belongs to the program that spoke last.
 func (f *file) speakerOf(h header) Speaker {
-	if f.source.speaker == Other {
+	if f.speaker == Other {
 		return Other
 	}
 	if h.unit != f.unit {
 		f.unit, f.unitSpeaker = h.unit, program(h.unit)
 	}
-	if known := cmp.Or(f.unitSpeaker, f.source.speaker); known != UnknownSpeaker {
-		return known
-	}
-	name, _, inGo := strings.Cut(h.origin, ":")
+	name, _, inGo := strings.Cut(h.origin, ".go:")
 	switch {
-	case !inGo && (h.unit == "k3s" || h.unit == "rke2") && h.logged:
+	case f.unitSpeaker != UnknownSpeaker:
+		return f.unitSpeaker
+	case !inGo && h.logged && (h.unit == "k3s" || h.unit == "rke2"):
+		// These run every component in one process, which also has a log of its own.
 		return ControlPlane
-	case !h.logged && h.unit != "" && !containsAny(h.unit, "k3s", "rke2", "k0s", "kube"):
+	case !inGo && h.unit != "" && !containsAny(h.unit, "k3s", "rke2", "k0s", "kube"):
 		return Other
+	case f.speaker != UnknownSpeaker:
+		return f.speaker
 	case !inGo:
 		return UnknownSpeaker
 	case libraries[name] && h.unit == "":
@@ -87,7 +91,7 @@ func (f *file) speakerOf(h header) Speaker {
 	}
 	speaker, known := f.speakers[name]
 	if !known {
-		speaker = groupOf(sourceFiles, name)
+		speaker = groupOf(sourceFiles, name+".go")
 		if len(f.speakers) < mostListed {
 			f.speakers[strings.Clone(name)] = speaker
 		}
@@ -106,25 +110,28 @@ var section = regexp.MustCompile(
 // addSection takes a line that may say who speaks next, and reports whether it did.
 func (f *file) addSection(line string) bool {
 	line = strings.TrimRight(line, " ")
-	if !strings.HasSuffix(line, "==") {
-		return false
+	var m []string
+	if strings.HasSuffix(line, "==") {
+		m = section.FindStringSubmatch(line)
+	} else if f.muted > 0 && line == "```" {
+		m = []string{1: "END", 4: ""}
 	}
-	m := section.FindStringSubmatch(line)
 	if m == nil {
 		return false
 	}
 	f.end()
 	switch title := m[3]; {
-	case m[1] == "START":
-		f.source = source{speaker: podSpeaker(m[2])}
 	case m[1] == "END":
-		f.source = source{}
-	case m[4] != "":
-		f.source = source{speaker: podSpeaker(title)}
+		f.speaker = UnknownSpeaker
+	case m[1] == "START", m[4] != "":
+		f.speaker = podSpeaker(m[2] + title)
 	case minikubesOwn.MatchString(title):
-		f.source = source{speaker: Other}
+		f.speaker = Other
 	default:
-		f.source = sourceOf(title)
+		f.speaker = sourceOf(title).speaker
+	}
+	if f.speaker == Other {
+		f.muted++
 	}
 	return true
 }

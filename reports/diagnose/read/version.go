@@ -47,6 +47,11 @@ func (f *file) addOwnVersion(line string) {
 	if m := submatch(ofComponent, line, "ersion"); m != nil {
 		f.addVersion(m[1])
 	}
+	// `kubectl version -o yaml` gives the client's first, under the same key.
+	if f.inServerVersion && strings.Contains(line, "gitVersion") {
+		f.inServerVersion = f.addVersion(line) == ""
+	}
+	f.inServerVersion = f.inServerVersion || strings.HasPrefix(strings.TrimPrefix(line, `"`), "serverVersion")
 }
 
 // addStatedVersions keeps the releases of which a line of a post, or the heading above it, says that

@@ -22,16 +22,20 @@ import (
 // that may be months ago.
 const lookSpan = 5 * time.Second
 
-// Look collects evidence about the pods that are waiting in a namespace now.
+// Look collects evidence about the pods that are waiting in a namespace now, or in all if it is empty.
 // Only the pods themselves must be readable; the rest may end as notes.
 func Look(ctx context.Context, client kubernetes.Interface, namespace string) (*results.Look, error) {
 	r := newRecorder(Trial{Client: client})
 	pods, err := r.survey(ctx, namespace)
+	where := fmt.Sprintf("namespace %q", namespace)
+	if namespace == corev1.NamespaceAll {
+		where = "the cluster"
+	}
 	if err != nil {
-		return nil, fmt.Errorf("listing the pods of namespace %q: %w", namespace, err)
+		return nil, fmt.Errorf("listing the pods of %s: %w", where, err)
 	}
 	if len(pods.nodes) == 0 {
-		return nil, fmt.Errorf("namespace %q has no pods; check its name and the context", namespace)
+		return nil, fmt.Errorf("%s has no pods; check its name and the context", where)
 	}
 	look := &results.Look{Evidence: results.Evidence{Waiting: pods.waiting, Surveyed: pods.at}}
 	if len(pods.waiting) == 0 {
