@@ -11,7 +11,6 @@ require (
 	github.com/chromedp/chromedp v0.24.0
 	github.com/container-storage-interface/spec v1.11.0
 	github.com/containernetworking/cni v1.3.0
-	github.com/coregx/ahocorasick v0.3.1
 	github.com/coreos/go-systemd/v22 v22.7.0
 	github.com/dustin/go-humanize v1.0.1
 	github.com/go-logr/logr v1.4.3

@@ -195,7 +195,7 @@ func (l *list) end(visit func(item string)) {
 func (f *file) addJSON(text string) bool {
 	if f.list == nil {
 		line := strings.TrimLeft(text, " \t")
-		if line == "" || line[0] != '{' && line[0] != '[' {
+		if line == "" || line[0] != '{' && line[0] != '[' || strings.HasPrefix(line, jsonLog) {
 			return false
 		}
 		if strings.IndexByte(line, '[') < 0 || !containsAny(line, "[{", "[ {") || !listStart.MatchString(line) {

@@ -28,10 +28,15 @@ type header struct {
 // headerRoom is how far into a line the journal's prefix may reach.
 const headerRoom = 160
 
-func parseHeader(line string) header {
-	h := header{at: Undated()}
+// jsonLog is how a component begins each line of its JSON format.
+const jsonLog = `{"ts":`
+
+func parseHeader(line string) (h header) {
+	if rest, ok := strings.CutPrefix(line, jsonLog); ok {
+		return jsonHeader(rest)
+	}
 	head := line[:min(len(line), headerRoom)]
-	if at := find(line, "dddd dd:dd:dd"); at > 0 && strings.IndexByte("IWEF", line[at-1]) >= 0 {
+	if at := klogStamp(line); at > 0 {
 		// klog writes "E0102 15:04:05.000000 PID file.go:12] ".
 		s := line[at:]
 		h.at, h.logged, h.warning = clock(leapYear, number(s[0:2]), number(s[2:4]), s[5:]), true, line[at-1] != 'I'
@@ -43,9 +48,8 @@ func parseHeader(line string) header {
 			// It may only be quoted, in a message that begins before it.
 			h.size = 0
 		}
-	} else if _, rest, ok := strings.Cut(line, `"ts":`); ok {
-		h.at, h.logged, h.origin = jsonTime(rest), true, field(line, `"caller`)
-		_, h.origin = cutLast(h.origin, "/")
+	} else if _, rest, ok := strings.Cut(line, jsonLog[1:]); ok {
+		h = jsonHeader(rest)
 		h.warning = strings.Contains(line, `"err":`)
 	} else {
 		h.at = anyTime(line)
@@ -55,10 +59,34 @@ func parseHeader(line string) header {
 	}
 	if line[0] == '{' {
 		h.host = field(line, "_HOSTNAME")
-	} else {
+	} else if len(head) > 1 {
 		h.host, h.unit = journalPrefix(head)
 	}
 	return h
+}
+
+// klogStamp returns where the date of klog's "E0102 15:04:05" begins, or 0.
+func klogStamp(line string) int {
+	const colon = len("E0102 15")
+	for at := colon; at < len(line); at += len(":04") {
+		next := strings.IndexByte(line[at:], ':')
+		if next < 0 {
+			break
+		}
+		at += next
+		if s := line[at-colon:]; s[5] == ' ' && strings.IndexByte("IWEF", s[0]) >= 0 && matches(s[1:], "dddd dd:dd:dd") {
+			return at - colon + 1
+		}
+	}
+	return 0
+}
+
+// jsonHeader reads a line of the JSON format, from the value of "ts" on.
+func jsonHeader(rest string) header {
+	_, caller, _ := strings.Cut(rest, `"caller":`)
+	caller, _, _ = strings.Cut(strings.TrimLeft(caller, ` "`), `"`)
+	_, origin := cutLast(caller, "/")
+	return header{at: jsonTime(rest), logged: true, origin: origin, warning: strings.Contains(rest, `"err":`)}
 }
 
 // withoutCRIPrefix drops the time, stream and tag that a runtime puts before each line of a container.
@@ -76,10 +104,11 @@ func journalPrefix(head string) (host, unit string) {
 	before, _, ok := strings.Cut(head, ": ")
 	rest, unit := cutLast(before, " ")
 	stamp, host := cutLast(rest, " ")
-	if !ok || host == "" || stamp == "" || find(stamp, "dd:dd:dd") < 0 || strings.ContainsAny(rest, `]"=`) || isDigit(host[0]) && strings.Contains(host, ":") {
+	if !ok || host == "" || find(stamp, "dd:dd:dd") < 0 || isDigit(host[0]) && strings.Contains(host, ":") {
 		return "", ""
 	}
-	if unit, _, ok = strings.Cut(unit, "["); !ok && unit != "kubelet" && unit != "containerd" {
+	unit, _, ok = strings.Cut(unit, "[")
+	if !ok && unit != "kubelet" && unit != "containerd" || containsAny(rest, "]", `"`, "=") {
 		return "", ""
 	}
 	return host, unit
@@ -130,11 +159,13 @@ func isoTime(s string) (float64, bool) {
 
 // jsonTime reads the value of "ts", which releases give in different units.
 func jsonTime(s string) float64 {
-	s = strings.TrimLeft(s, " ")
-	if at, ok := isoTime(s[:min(len(s), 40)]); ok {
-		return at
+	if s = strings.TrimLeft(s, " "); strings.HasPrefix(s, `"`) {
+		if at, ok := isoTime(s[:min(len(s), 40)]); ok {
+			return at
+		}
 	}
-	at, err := strconv.ParseFloat(s[:len(s)-len(strings.TrimLeft(s, "0123456789.e+"))], 64)
+	digits, _, _ := strings.Cut(s, ",")
+	at, err := strconv.ParseFloat(strings.TrimSuffix(digits, "}"), 64)
 	switch {
 	case err != nil:
 		return math.NaN()

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/podstall/podstall/internal/textfile"
 )
@@ -35,29 +36,32 @@ func asText(r io.Reader) (io.Reader, error) {
 	return text, nil
 }
 
-// Lines calls visit with each line, however it ends. A line that is longer than
-// a mebibyte comes in pieces of at least that size.
+// Lines calls visit with each line, however it ends. A line that is longer than a mebibyte comes in pieces
+// of at least that size. Lines share their memory with their neighbours, so copy what is kept.
 func Lines(r io.Reader, visit func(string)) error {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, 64<<10), 2*maxLine)
-	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		end := bytes.IndexByte(data, '\n')
-		if end < 0 {
+	blocks := bufio.NewScanner(r)
+	blocks.Buffer(make([]byte, 32<<10), 2*maxLine)
+	blocks.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		// A last \r may be half of a line's end.
+		end := bytes.LastIndexAny(bytes.TrimSuffix(data, []byte("\r")), "\r\n") + 1
+		if atEOF || end == 0 && len(data) >= maxLine {
 			end = len(data)
 		}
-		if cr := bytes.IndexByte(data[:end], '\r'); cr >= 0 && cr < end-1 {
-			return cr + 1, data[:cr], nil
+		if end == 0 {
+			return 0, nil, nil
 		}
-		switch {
-		case end < len(data):
-			return end + 1, bytes.TrimSuffix(data[:end], []byte("\r")), nil
-		case len(data) >= maxLine, atEOF && len(data) > 0:
-			return end, bytes.TrimSuffix(data, []byte("\r")), nil
-		}
-		return 0, nil, nil
+		return end, data[:end], nil
 	})
-	for lines.Scan() {
-		visit(lines.Text())
+	for blocks.Scan() {
+		block := blocks.Text()
+		if strings.Contains(block, "\r") {
+			block = lineEnds.Replace(block)
+		}
+		for line := range strings.Lines(block) {
+			visit(strings.TrimSuffix(line, "\n"))
+		}
 	}
-	return lines.Err()
+	return blocks.Err()
 }
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")

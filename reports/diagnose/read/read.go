@@ -55,6 +55,7 @@ type Input struct {
 }
 
 // A Visitor takes a message, which it may not keep, and reports whether it means anything to it.
+// It runs while later lines are parsed, so it may not use the Input.
 type Visitor func(*Message) bool
 
 // Note adds a note, once.
@@ -93,11 +94,14 @@ func (in *Input) readText(name string, r io.Reader, from source, visit Visitor) 
 	if in.seen == nil {
 		in.seen = map[string]bool{}
 	}
-	f := &file{Input: in, visit: visit, source: from, speakers: map[string]Speaker{}}
+	f := &file{Input: in, out: newRelay(), source: from, speakers: map[string]Speaker{}}
 	f.heading = strings.TrimSuffix(filepath.Base(name), ".txt")
-	f.end()
-	err = Lines(text, f.add)
-	f.end()
+	told := f.out.run(visit, func() {
+		f.end()
+		err = Lines(text, f.add)
+		f.end()
+	})
+	f.evidence = f.evidence || told
 	if isDamage(err) {
 		in.noteDamage(name)
 	} else if err != nil {
@@ -136,7 +140,7 @@ func TrialThreads(t *results.Trial) (threads []Thread, err error) {
 // A file is one that is being read.
 type file struct {
 	*Input
-	visit Visitor
+	out *relay
 	// evidence is set by what shows how pods fare, and background by settings
 	// and specs, which cannot show by themselves that all is well.
 	evidence, background bool
@@ -180,7 +184,10 @@ func (f *file) add(raw string) {
 	if strings.IndexByte(raw, 0x1b) >= 0 {
 		raw = colour.ReplaceAllString(raw, "")
 	}
-	raw = strings.TrimPrefix(strings.ReplaceAll(raw, "\u00a0", " "), "\ufeff")
+	if strings.IndexByte(raw, "\u00a0"[0]) >= 0 {
+		raw = strings.ReplaceAll(raw, "\u00a0", " ")
+	}
+	raw = strings.TrimPrefix(raw, "\ufeff")
 	for f.list == nil && strings.HasPrefix(raw, ">") {
 		raw = strings.TrimPrefix(raw[1:], " ")
 	}
@@ -194,6 +201,7 @@ func (f *file) add(raw string) {
 	case (f.list != nil || !f.addToDocument(raw)) && !f.addJSON(raw):
 		f.addLoose(raw)
 	}
+	f.out.behind += len(raw)
 	f.width, f.lastWidth = max(f.width, len(raw)), len(raw)
 }
 
@@ -201,7 +209,10 @@ var emphasis = strings.NewReplacer("**_", "", "_**", "", "**", "")
 
 // addLoose takes a line that is no part of a YAML or JSON document.
 func (f *file) addLoose(raw string) {
-	line := strings.Trim(raw, " \t`\x00")
+	line := raw
+	if line != "" && (isPadding(line[0]) || isPadding(line[len(line)-1])) {
+		line = strings.Trim(line, " \t`\x00")
+	}
 	if line == "" {
 		f.flush()
 		return
@@ -225,8 +236,8 @@ func (f *file) addLoose(raw string) {
 		return
 	}
 	// Markdown's emphasis may stand around any cell.
-	line = strings.TrimSpace(emphasis.Replace(line))
-	if line == "" {
+	line = strings.Clone(strings.TrimSpace(emphasis.Replace(line)))
+	if strings.Trim(line, "{}[],") == "" {
 		return
 	}
 	f.addSettings(line)
@@ -249,6 +260,8 @@ func (f *file) addLoose(raw string) {
 		f.begin(m)
 	}
 }
+
+func isPadding(c byte) bool { return c <= ' ' || c == '`' }
 
 // metric fits a sample or a comment in Prometheus' text format.
 var metric = regexp.MustCompile(`^(?:# (?:HELP|TYPE) \w+ |[a-z]\w*_\w+(?:\{.*\})? [-+\d.eNaInf]+(?: \d+)?$)`)
@@ -295,7 +308,7 @@ func (f *file) flush() {
 	}
 	f.joined = 0
 	if m := &f.pending; f.counts(m) {
-		f.evidence = f.visit(m) || m.Form != Bare || f.evidence
+		f.out.add(m)
 	}
 }
 

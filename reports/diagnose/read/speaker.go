@@ -125,10 +125,11 @@ func (f *file) addSection(line string) bool {
 		f.speaker = UnknownSpeaker
 	case m[1] == "START", m[4] != "":
 		f.speaker = podSpeaker(m[2] + title)
-	case minikubesOwn.MatchString(title):
-		f.speaker = Other
 	default:
 		f.speaker = sourceOf(title).speaker
+		if f.speaker == UnknownSpeaker && minikubesOwn.MatchString(title) {
+			f.speaker = Other
+		}
 	}
 	if f.speaker == Other {
 		f.muted++
@@ -136,8 +137,9 @@ func (f *file) addSection(line string) bool {
 	return true
 }
 
+// minikubesOwn fits the parts that are not Kubernetes'. Those that begin with a capital are translated.
 var minikubesOwn = regexp.MustCompile(
-	`^(?:Audit|Last Start|dmesg|kernel|container status|coredns|etcd|kube-proxy|storage-provisioner)$`)
+	`^(?:[^a-z./][^./]*|dmesg|kernel|container status|coredns|etcd|kube-proxy|storage-provisioner)$`)
 
 // The paths of a pod's log, with the pod's name as the group.
 var podLog = regexp.MustCompile(`(?:^|/)(?:` + strings.Join([]string{

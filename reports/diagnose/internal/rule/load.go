@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/coregx/ahocorasick"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/podstall/podstall/harness/release"
@@ -25,9 +24,8 @@ import (
 
 // A Set is rules that have been checked against each other. It does not change.
 type Set struct {
-	byName     map[string]*Rule
-	anchors    *ahocorasick.Automaton
-	candidates [][]candidate
+	byName  map[string]*Rule
+	anchors anchors
 }
 
 // Named returns a rule, or nil.
@@ -80,7 +78,8 @@ func Load(folders ...Folder) (*Set, error) {
 			return nil, fmt.Errorf("%s: %w", r.file, err)
 		}
 	}
-	return s, s.index()
+	s.index()
+	return s, nil
 }
 
 // The decoder's complaints name Go types, which the author of a rule never sees.
@@ -241,24 +240,4 @@ func (s *Set) inherit(r *Rule) error {
 		return r.errorAt("messages", "the rule needs a `summary`, to say what its messages mean")
 	}
 	return nil
-}
-
-// index builds the automaton that finds every anchor in one pass over a line.
-func (s *Set) index() (err error) {
-	builder, ids := ahocorasick.NewBuilder().SetPrefilter(false), map[string]int{}
-	for _, r := range s.All() {
-		for i := range r.Messages {
-			for _, p := range r.Messages[i].Match {
-				id, known := ids[string(p.anchor)]
-				if !known {
-					id, ids[string(p.anchor)] = len(ids), len(ids)
-					s.candidates = append(s.candidates, nil)
-					builder.AddPattern(p.anchor)
-				}
-				s.candidates[id] = append(s.candidates[id], candidate{r, &r.Messages[i], p})
-			}
-		}
-	}
-	s.anchors, err = builder.Build()
-	return err
 }

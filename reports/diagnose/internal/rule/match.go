@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"time"
@@ -22,7 +23,8 @@ type Matcher struct {
 	// readings are folded, and words and best are what the last pattern and the best one captured.
 	readings    [2][]byte
 	words, best []capture
-	tried       []int
+	ends        []int32
+	tried       []*Pattern
 }
 
 // Matcher returns a new matcher.
@@ -35,6 +37,54 @@ type candidate struct {
 	pattern *Pattern
 }
 
+// anchors finds the patterns that are worth trying on a text, by the last bytes of their anchors.
+type anchors struct {
+	// filter has a bit for the hash of each tail. It fits the CPU's first cache, which an automaton does not.
+	filter [1 << filterBits / 64]uint64
+	byTail map[tail][]candidate
+}
+
+// A tail holds the last bytes of a text, as many as the shortest anchor has.
+type tail uint64
+
+const filterBits = 17
+
+func (t tail) add(c byte) tail { return (t<<8 | tail(c)) & (1<<(8*shortestAnchor) - 1) }
+
+// hash multiplies by the golden ratio, which spreads similar tails.
+func (t tail) hash() uint64 { return uint64(t) * 0x9e3779b97f4a7c15 >> (64 - filterBits) }
+
+func tailOf(text []byte) (t tail) {
+	for _, c := range text[max(len(text)-shortestAnchor, 0):] {
+		t = t.add(c)
+	}
+	return t
+}
+
+func (s *Set) index() {
+	s.anchors = anchors{byTail: map[tail][]candidate{}}
+	for _, r := range s.All() {
+		for i := range r.Messages {
+			for _, p := range r.Messages[i].Match {
+				t := tailOf(p.anchor)
+				s.anchors.filter[t.hash()/64] |= 1 << (t.hash() % 64)
+				s.anchors.byTail[t] = append(s.anchors.byTail[t], candidate{r, &r.Messages[i], p})
+			}
+		}
+	}
+}
+
+// ends appends the offsets at which an anchor may end.
+func (a *anchors) ends(ends []int32, text []byte) []int32 {
+	var t tail
+	for i, c := range text {
+		if t = t.add(c); a.filter[t.hash()/64]>>(t.hash()%64)&1 != 0 {
+			ends = append(ends, int32(i+1))
+		}
+	}
+	return ends
+}
+
 // Find returns the rule that has the best claim to a message, which may have a
 // second reading. An error is wrapped from the left, so where ranks do not decide,
 // the first match says at which stage the pod waits, and the last of that stage why.
@@ -43,14 +93,14 @@ func (m *Matcher) Find(text, otherwise string) (Match, bool) {
 	var best candidate
 	bestRest := 0
 	for _, text := range m.readings {
-		m.tried = m.tried[:0]
+		m.tried, m.ends = m.tried[:0], m.set.anchors.ends(m.ends[:0], text)
 		// Backwards, the winner tends to come first, which spares the others their exceptions.
-		for _, hit := range slices.Backward(m.set.anchors.FindAllOverlapping(text)) {
-			if slices.Contains(m.tried, hit.PatternID) {
-				continue
-			}
-			m.tried = append(m.tried, hit.PatternID)
-			for _, c := range m.set.candidates[hit.PatternID] {
+		for _, at := range slices.Backward(m.ends) {
+			for _, c := range m.set.anchors.byTail[tailOf(text[:at])] {
+				if !bytes.HasSuffix(text[:at], c.pattern.anchor) || slices.Contains(m.tried, c.pattern) {
+					continue
+				}
+				m.tried = append(m.tried, c.pattern)
 				if best.rule != nil && best.rule != c.rule && best.rule.Beats(c.rule) {
 					continue
 				}

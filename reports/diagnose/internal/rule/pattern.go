@@ -32,9 +32,8 @@ type capture struct {
 	word []byte
 }
 
-// shortestAnchor keeps a pattern from being tried on every line, and
-// longestAnchor keeps the table of all anchors within the CPU's cache.
-const shortestAnchor, longestAnchor = 6, 20
+// shortestAnchor keeps a pattern from being tried on every line.
+const shortestAnchor = 6
 
 var placeholder = regexp.MustCompile(`\{([a-z]+)\}`)
 
@@ -71,8 +70,6 @@ func (p *Pattern) UnmarshalYAML(n *yaml.Node) error {
 	if len(p.anchor) == 0 {
 		return fmt.Errorf("line %d: the pattern %q has no literal text", n.Line, n.Value)
 	}
-	// Messages differ at their ends more than at their beginnings.
-	p.anchor = p.anchor[max(len(p.anchor)-longestAnchor, 0):]
 	return nil
 }
 
