@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,69 +13,61 @@ import (
 	"testing"
 	"time"
 
+	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/diagnose/finding"
+	"github.com/podstall/podstall/reports/diagnose/rules/starters"
+	"github.com/podstall/podstall/reports/diagnose/starter"
 )
 
 // A provocation is a run, and what its diagnosis must say.
 type provocation struct {
+	// name is that of a file in testdata/provoked, unless there are args.
 	name string
-	// args are those of the run. Without any it runs testdata/causes/NAME.yaml.
 	args []string
-	// want lists causes. The first must come first; the others are true too, and may follow.
-	want string
+	// want is the first cause, or "" for no finding.
+	want finding.Cause
 	// says is advice that only the component's real words lead to.
 	says string
 	// prepare returns more arguments, and what to do while the run lasts.
 	prepare func(t *testing.T, dir string) ([]string, func(*process))
 }
 
-func provocations(file func(name string) string) []provocation {
-	fault := func(kind string, more ...string) []string {
-		return append([]string{file("operator"), "--set", "operator.fault.kind=" + kind}, more...)
+// provocations are further ways to a cause. They are no starters, as most need the host's help.
+func provocations() []provocation {
+	faulty := func(cause string, sets ...string) []string {
+		args := []string{starter.Prefix + cause, "--set", "variants=null"}
+		for _, set := range sets {
+			args = append(args, "--set", set)
+		}
+		return args
 	}
 	return []provocation{
-		{name: "healthy", args: fault("none")},
-		{name: "throttling", args: []string{"secret-stall", "--kubernetes", "1.22.4"}, want: "kubelet-api-throttling"},
-		{name: "relist", args: []string{"secret-stall", "--kubernetes", "1.21.2"}, want: "secret-cache-relist kubelet-api-throttling"},
-		{name: "pvc-lookup-queue", want: "pvc-lookup-queue"},
-		{name: "kubelet-cpu-bound", want: "kubelet-cpu-bound", says: "Its hottest function was"},
 		{name: "node-authorizer-denial", want: "node-authorizer-denial", prepare: wrongIdentity},
 		{name: "apiserver-slow", want: "apiserver-slow", prepare: blockedAudit},
 		{name: "apiserver-shedding", want: "apiserver-slow"},
-
-		{name: "admission-failed", want: "admission-failed", says: "no usable answer"},
-		{name: "unschedulable", want: "unschedulable", says: "counts requests"},
-		{name: "volume-provisioning-failed", want: "volume-provisioning-failed", says: "StorageClass that does not exist"},
-		{name: "volume-attach-failed", want: "volume-attach-failed"},
-		{name: "csi-driver-missing", want: "csi-driver-missing"},
-		{name: "volume-mount-failed", want: "volume-mount-failed"},
-		{name: "volume-no-space", want: "volume-no-space", says: "memory limit"},
-		{name: "volume-ownership-slow", want: "volume-ownership-slow"},
-		{name: "secrets-store-failed", want: "secrets-store-failed"},
-		{name: "token-request-failed", want: "token-request-failed"},
-		{name: "missing-object", want: "missing-object"},
-		{name: "stale-not-found", want: "stale-not-found"},
 		{name: "network-not-ready", want: "network-not-ready", prepare: lostNetwork},
 		{name: "sandbox-failure", want: "sandbox-failure", says: "sysctls"},
-		{name: "sandbox-no-address", want: "sandbox-failure", says: "no address to give"},
-		{name: "runtime-unresponsive", want: "runtime-unresponsive"},
-		{name: "runtime-sandbox-timeout", want: "runtime-unresponsive"},
 		{name: "image-pull", want: "image-pull", says: "cannot reach the registry"},
-		{name: "image-pull-limited", want: "image-pull", says: "limits how often"},
-		{name: "image-pull-slow", want: "image-pull-slow"},
-		{name: "container-config-error", want: "container-config-error", says: "forbids root"},
-		{name: "container-crashing", want: "container-crashing"},
-		{name: "probe-failing", want: "probe-failing"},
-		{name: "readiness-gate-shut", want: "readiness-gate-shut"},
-		{name: "status-update-failed", want: "status-update-failed"},
-		{name: "stuck-terminating", want: "stuck-terminating", says: "cannot be unmounted"},
-
-		{name: "hung", args: fault("hung-holder"), want: "operator-lock-held"},
-		{name: "nested", args: fault("nested-retries"), want: "operator-lock-held"},
-		{name: "leaked", args: fault("leaked-lock"), want: "operator-lock-leaked"},
-		{name: "starved", args: fault("hung-holder", "--set", "operator.workers=1"), want: "operator-pool-starved"},
-		{name: "mute", args: fault("mute-watch"), want: "operator-silent"},
+		{name: "image-pull-limited", args: faulty("image-pull", "faults.0.error=429"),
+			want: "image-pull", says: "limits how often"},
+		{name: "runtime-sandbox-timeout", args: faulty("runtime-unresponsive", "faults.0.match.call=RunPodSandbox"),
+			want: "runtime-unresponsive"},
+		{name: "healthy", args: faulty("operator-lock-leaked", "operator.fault.kind=none")},
+		{name: "nested-retries", args: faulty("operator-lock-leaked", "operator.fault.kind=nested-retries"),
+			want: "operator-lock-held"},
 	}
+}
+
+// starterAdvice is the says of some starters.
+var starterAdvice = map[string]string{
+	"admission-failed":           "no usable answer",
+	"container-config-error":     "forbids root",
+	"kubelet-cpu-bound":          "Its hottest function was",
+	"sandbox-failure":            "no address to give",
+	"stuck-terminating":          "cannot be unmounted",
+	"unschedulable":              "counts requests",
+	"volume-no-space":            "memory limit",
+	"volume-provisioning-failed": "StorageClass that does not exist",
 }
 
 // TestEachCauseIsNamed leaves its run folders behind under -artifacts, for
@@ -83,40 +76,69 @@ func TestEachCauseIsNamed(t *testing.T) {
 	if os.Getenv("PODSTALL_CAUSES") == "" {
 		t.Skip("it starts a cluster for each cause; `make test-causes` runs it")
 	}
-	folder, err := filepath.Abs("testdata/causes")
+	files, err := fs.Glob(starters.Files, "*.yaml")
 	check(t, err)
-	file := func(name string) string { return filepath.Join(folder, name+".yaml") }
-	for _, tt := range provocations(file) {
-		if tt.args == nil {
-			tt.args = []string{file(tt.name)}
-		}
-		t.Run(tt.name, func(t *testing.T) {
-			t.Parallel()
-			w, out := newWorkspace(t), filepath.Join(t.ArtifactDir(), "run")
-			args, meanwhile := slices.Concat([]string{"run", "--allow-host-access", "--out", out}, tt.args), func(*process) {}
-			if tt.prepare != nil {
-				// A cluster has a /tmp of its own.
-				dir, err := os.MkdirTemp("/var/tmp", "podstall-test-")
-				check(t, err)
-				t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
-				var more []string
-				more, meanwhile = tt.prepare(t, dir)
-				args = append(args, more...)
+	for _, file := range files {
+		cause := strings.TrimSuffix(file, ".yaml")
+		t.Run("starter-"+cause, func(t *testing.T) {
+			tt := provocation{args: []string{starter.Prefix + cause}, want: finding.Cause(cause), says: starterAdvice[cause]}
+			showed := map[bool]int{}
+			for _, trial := range tt.run(t).Trials {
+				if trial.Reproduced == nil {
+					t.Fatalf("%s cannot tell whether it showed the symptom", trial.Variant)
+				}
+				showed[*trial.Reproduced]++
 			}
-			run := w.start(args...)
-			meanwhile(run)
-			run.wantExit(0)
-
-			d, want := w.diagnose(t, out), strings.Fields(tt.want)
-			wrong := slices.ContainsFunc(d.Findings, func(f finding.Finding) bool { return !slices.Contains(want, string(f.Cause)) })
-			if wrong || len(want) > 0 && (len(d.Findings) == 0 || string(d.Findings[0].Cause) != want[0]) {
-				t.Fatalf("want %v, got:\n%s", want, shown(d))
-			}
-			if !strings.Contains(strings.Join(strings.Fields(shown(d)), " "), tt.says) {
-				t.Errorf("want %q in:\n%s", tt.says, shown(d))
+			if showed[true] != 1 || showed[false] == 0 {
+				t.Errorf("%d variants showed the symptom, and %d did not; want one, and no control", showed[true], showed[false])
 			}
 		})
 	}
+	for _, tt := range provocations() {
+		if tt.args == nil {
+			file, err := filepath.Abs(filepath.Join("testdata/provoked", tt.name+".yaml"))
+			check(t, err)
+			tt.args = []string{file}
+		}
+		t.Run(tt.name, func(t *testing.T) { tt.run(t) })
+	}
+}
+
+func (tt provocation) run(t *testing.T) *results.Run {
+	t.Parallel()
+	w, out := newWorkspace(t), filepath.Join(t.ArtifactDir(), "run")
+	args := slices.Concat([]string{"run", "--allow-host-access", "--trials", "1", "--out", out}, tt.args)
+	meanwhile := func(*process) {}
+	if tt.prepare != nil {
+		// A cluster has a /tmp of its own.
+		dir, err := os.MkdirTemp("/var/tmp", "podstall-test-")
+		check(t, err)
+		t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
+		var more []string
+		more, meanwhile = tt.prepare(t, dir)
+		args = append(args, more...)
+	}
+	podstall := w.start(args...)
+	meanwhile(podstall)
+	podstall.wantExit(0)
+
+	d := w.diagnose(t, out)
+	if tt.want != "" && (len(d.Findings) == 0 || d.Findings[0].Cause != tt.want) {
+		t.Fatalf("want %s first, got:\n%s", tt.want, shown(d))
+	}
+	// A relist is also a wait in the limiter. No other run has a second cause.
+	for _, f := range d.Findings {
+		alsoTrue := tt.want == "secret-cache-relist" && f.Cause == "kubelet-api-throttling"
+		if f.Variant == d.Findings[0].Variant && f.Cause != tt.want && !alsoTrue {
+			t.Errorf("want only %s, got:\n%s", tt.want, shown(d))
+		}
+	}
+	if !strings.Contains(strings.Join(strings.Fields(shown(d)), " "), tt.says) {
+		t.Errorf("want %q in:\n%s", tt.says, shown(d))
+	}
+	run, err := results.Load(out)
+	check(t, err)
+	return run
 }
 
 // flagFile writes a file, and returns the arguments that name it to a component.
