@@ -71,7 +71,22 @@ type Fault struct {
 	// First lets the pod win the race for the lock: the sidecars of other new
 	// pods wait until it has had its turn.
 	First bool `json:"first,omitempty" class:"plain"`
+	// Member is the state that the pod's server keeps once the call of a
+	// hung-holder hangs: recovering or online. By default it has not joined.
+	Member MemberState `json:"member,omitempty" class:"plain"`
 }
+
+// A MemberState is a database server's state in its replication group.
+type MemberState string
+
+// The states. Only an online member gets its ready gate.
+const (
+	MemberRecovering MemberState = "recovering"
+	MemberOnline     MemberState = "online"
+)
+
+// Choices lists the allowed values.
+func (MemberState) Choices() []string { return spell(MemberRecovering, MemberOnline) }
 
 // A FaultKind names a fault.
 type FaultKind string
@@ -130,6 +145,7 @@ func (o *Operator) validate(at place) {
 	if kinds := o.Fault.Kind.Choices(); !slices.Contains(kinds, string(o.Fault.Kind)) {
 		at.add(field.NotSupported(at.path.Child("fault", "kind"), string(o.Fault.Kind), kinds))
 	}
+	at.child("fault.member").choice(o.Fault.Member)
 	at.child("command").index(0).requiredIf(len(o.Command) > 0 && o.Command[0] == "", "name the program to run")
 }
 

@@ -8,7 +8,7 @@ batches:
 
 operator:
   manages: [shop-db]
-  fault: {kind: hung-holder, pod: 1, recreated: true, first: true}
+  fault: {kind: hung-holder, member: recovering, pod: 1, recreated: true, first: true}
 
 steps:
   - {afterReady: shop-db, at: 2s, do: delete-pods, batch: shop-db, pods: [0, 1]}
@@ -26,6 +26,9 @@ variants:
       steps:
         - {afterReady: shop-db, at: 2s, do: delete-pods, batch: shop-db, pods: [0, 1]}
         - {afterReady: shop-db, at: 75s, do: restart-operator}
+  # The same hung call, but the server is ONLINE, so the monitor opens its gate.
+  - name: member-online
+    set: {operator.fault.member: online}
 
   # The cost of the first two: nothing is wrong here, but joins outlast the limit.
   - name: slow-joins

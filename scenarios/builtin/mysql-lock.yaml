@@ -12,9 +12,9 @@ batches:
 
 operator:
   manages: [shop-db, ledger-db]
-  # The report shows that pod 1 held each lock. It cannot show why: a call that
-  # never returns is the likeliest cause, and is what is injected here.
-  fault: {kind: hung-holder, pod: 1, recreated: true, first: true}
+  # The report shows that pod 1 held each lock. It cannot show why. The likeliest
+  # cause is injected here: its server stays RECOVERING, and the join waits for it.
+  fault: {kind: hung-holder, member: recovering, pod: 1, recreated: true, first: true}
 
 steps:
   - {afterReady: shop-db, at: 2s, do: delete-pods, batch: shop-db, pods: [0, 1]}

@@ -24,6 +24,8 @@ func TestMock(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, cluster.Access){
 		"healthy":        healthy,
 		"hung holder":    hungHolder,
+		"online member":  onlineMember,
+		"recovering":     recoveringMember,
 		"nested retries": nestedRetries,
 		"leaked lock":    leakedLock,
 		"starved pool":   starvedPool,
@@ -131,6 +133,28 @@ PATCH pods/db-2/status {"status":{"kopf":{"dummy":"<time>"}}}`)
 	if after := r.log.String()[mark:]; frozen.Retries > 0 && strings.Contains(after, "'retries': 1,") {
 		t.Errorf("retries began again after the restart:\n%s", after)
 	}
+}
+
+func onlineMember(t *testing.T, access cluster.Access) {
+	r := newRig(t, access, 3, hangPod1, scenarios.Set("operator.fault.member", "online"))
+	r.launch("db")
+	r.awaitReady("db-1")
+	r.want(r.awaitRetries("db-2", 2).Message, busy)
+	r.wantOneGate("db-2")
+}
+
+func recoveringMember(t *testing.T, access cluster.Access) {
+	r := newRig(t, access, 3, hangPod1, scenarios.Set("operator.fault.member", "recovering"))
+	r.launch("db")
+	r.await("db-1 holds the lock", func() bool { return strings.Contains(r.record("db-2", "on_pod_create").Message, "lock_owner=db-1") })
+	r.awaitRetries("db-2", 2)
+	r.wantOneGate("db-1", "db-2")
+
+	// A restart frees the waiter, and does not heal the server.
+	r.must(r.op.Restart(t.Context(), scenarios.Step{}))
+	r.awaitReady("db-2")
+	r.await("db-1 is handled", func() bool { return r.pod("db-1").Annotations["kopf.zalando.org/last-handled-configuration"] != "" })
+	r.wantOneGate("db-1")
 }
 
 func nestedRetries(t *testing.T, access cluster.Access) {

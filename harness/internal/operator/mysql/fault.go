@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -102,13 +103,33 @@ func (f *fault) hadItsTurn(pod *corev1.Pod) bool {
 }
 
 // groups is what the databases themselves remember: which pod first joined
-// under each ordinal.
+// under each ordinal, and each server's state.
 type groups struct {
 	mu      sync.Mutex
 	members map[database]map[int]types.UID
+	servers map[types.UID]server
 }
 
-func newGroups() *groups { return &groups{members: map[database]map[int]types.UID{}} }
+type server struct {
+	pod   *corev1.Pod
+	state scenarios.MemberState
+}
+
+func newGroups() *groups {
+	return &groups{members: map[database]map[int]types.UID{}, servers: map[types.UID]server{}}
+}
+
+func (g *groups) setState(pod *corev1.Pod, state scenarios.MemberState) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.servers[pod.UID] = server{pod.DeepCopy(), state}
+}
+
+func (g *groups) view() map[types.UID]server {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return maps.Clone(g.servers)
+}
 
 func (g *groups) add(pod *corev1.Pod) {
 	g.mu.Lock()

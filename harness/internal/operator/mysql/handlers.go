@@ -41,12 +41,12 @@ func (h *handlers) onCreate(ctx context.Context, c *kopf.Call) error {
 	}
 	defer hold.release()
 
-	call, role := "add_instance", "SECONDARY"
+	call := "add_instance"
 	if !h.groups.exists(databaseOf(c.Pod)) {
 		if ordinal(c.Pod) != 0 {
 			return kopf.Temporary(h.pace.of(noGroupDelay), "Cluster is not yet ready")
 		}
-		call, role = "create_cluster", "PRIMARY"
+		call = "create_cluster"
 	}
 	pods := h.pods.Pods(c.Pod.Namespace)
 	join := metadataPatch{AddFinalizers: []string{membershipFinalizer}}
@@ -57,15 +57,19 @@ func (h *handlers) onCreate(ctx context.Context, c *kopf.Call) error {
 		hold.leak()
 		return kopf.Temporary(h.pace.of(busyDelay), "Could not add %s to the cluster", c.Pod.Name)
 	}
-	if err := h.reconcile(ctx, c, call); err != nil {
+	if err := h.reconcile(ctx, c, call); err != nil || h.groups.view()[c.Pod.UID].state != scenarios.MemberOnline {
 		return err
 	}
 	h.groups.add(c.Pod)
-	return announce(ctx, pods, c.Pod, role)
+	return announce(ctx, pods, c.Pod)
 }
 
 // announce marks a pod as a member, and ready.
-func announce(ctx context.Context, pods typedcorev1.PodInterface, pod *corev1.Pod, role string) error {
+func announce(ctx context.Context, pods typedcorev1.PodInterface, pod *corev1.Pod) error {
+	role := "SECONDARY"
+	if ordinal(pod) == 0 {
+		role = "PRIMARY"
+	}
 	info := struct {
 		MemberID string `json:"memberId"`
 		Status   string `json:"status"`

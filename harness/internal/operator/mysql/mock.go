@@ -5,6 +5,7 @@ package mysql
 import (
 	"context"
 	"io"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -88,6 +89,11 @@ func (m *Mock) RunOperator(ctx context.Context, config *rest.Config, log io.Writ
 	})
 	m.running.Store(operator)
 	defer locks.wipe()
+	var monitoring sync.WaitGroup
+	defer monitoring.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	monitoring.Go(func() { h.monitor(ctx) })
 	return operator.Run(ctx)
 }
 

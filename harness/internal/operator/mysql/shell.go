@@ -27,10 +27,18 @@ func (h *handlers) reconcile(ctx context.Context, c *kopf.Call, call string) err
 		if err != nil {
 			return err
 		}
+		// The operator takes even a RECOVERING server for a member, and leaves it alone.
+		if h.groups.view()[c.Pod.UID].state != "" {
+			return nil
+		}
 		if h.fault.strikesOnce(scenarios.FaultHungHolder, c.Pod) {
+			h.groups.setState(c.Pod, h.settings.Fault.Member)
 			return h.call(ctx, c, call, forever)
 		}
-		return h.call(ctx, c, call, h.settings.HoldLock.Std())
+		if err = h.call(ctx, c, call, h.settings.HoldLock.Std()); err == nil {
+			h.groups.setState(c.Pod, scenarios.MemberOnline)
+		}
+		return err
 	})
 }
 
