@@ -106,12 +106,12 @@ func TestScenarioTakesWhatTheInputShows(t *testing.T) {
 		want    []string
 	}{
 		{finding.Finding{Cause: finding.Unknown, Shape: finding.Shape{Secrets: 320}}, stall,
-			[]string{"[1.20.3, 1.21.1, 1.22.4]", "count: 320 ", "known bug", "injects 0 faults"}},
+			[]string{"[1.20.3, 1.21.1, 1.22.4]", "count: 320 ", "known bug", "No fault is injected"}},
 		{finding.Finding{Cause: "kubelet-api-throttling", Estimate: true}, stall, []string{"name: secret-stall"}},
 		{finding.Finding{Cause: "image-pull", Shape: finding.Shape{Kubernetes: "v1.30.2-eks-1", Containerd: "1.7.11", Pods: 80}},
 			stall, []string{"  kubernetes: 1.30.2\n  containerd: 1.7.11\n", "pods: 5 ", "number of pods is 80"}},
 		{finding.Finding{Cause: "image-pull", Shape: finding.Shape{Kubernetes: "1.12.3", Containerd: "1.2.0"}}, nil,
-			[]string{"1.12.3 is replaced", "the input's 1.2.0"}},
+			[]string{"1.12.3 is replaced", "1.2.0 is replaced"}},
 		{finding.Finding{Cause: "secret-cache-relist", Shape: finding.Shape{Kubernetes: "1.21"}}, nil,
 			[]string{"[1.20.3, 1.21.2, 1.22.4]", "1.21 is replaced"}},
 		{finding.Finding{Cause: "operator-lock-held"}, nil, []string{"name: mysql-lock", "name: control"}},

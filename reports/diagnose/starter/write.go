@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/podstall/podstall/harness/release"
-	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/diagnose/finding"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -56,10 +55,11 @@ func fit(name, subject string, shape finding.Shape) ([]byte, error) {
 		return nil, err
 	}
 	d := draft{text: string(text)}
-	d.assume("Your pods have this problem. A run shows what follows from it, not that your cluster has it.")
-	// A starter says this in its own words.
-	if !strings.HasPrefix(name, Prefix) {
-		d.assume("The scenario injects %s.", words.Count(len(plan.Scenario.Faults), "fault"))
+	d.assume("The diagnosis is right. A run shows what follows from the cause, not that your cluster has it.")
+	if len(plan.Scenario.Faults) > 0 {
+		d.assume("The `faults` below are injected.")
+	} else if !strings.HasPrefix(name, Prefix) { // A starter says this itself.
+		d.assume("No fault is injected.")
 	}
 	d.setReleases(plan, shape)
 	d.setCount("nodes", shape.Nodes)
@@ -67,7 +67,7 @@ func fit(name, subject string, shape finding.Shape) ([]byte, error) {
 	d.setCount("secrets", shape.Secrets)
 	d.setCount("ConfigMaps", shape.ConfigMaps)
 	d.setCount("claims", shape.Claims)
-	const head = "# `podstall diagnose` wrote this scenario for %s.\n# What it assumed:\n%s\n%s"
+	const head = "# `podstall diagnose` wrote this scenario for %s.\n# Its assumptions:\n%s\n%s"
 	return fmt.Appendf(nil, head, subject, strings.Join(d.assumptions, ""), d.text), nil
 }
 
@@ -83,7 +83,7 @@ func (d *draft) setCount(noun string, count int) {
 			d.assume("The input's number of %s is %d. This has %d, to show the symptom on a small machine.", noun, count, used)
 		}
 	} else if count > 0 {
-		d.assume("The input's number of %s, %d, does not matter here.", noun, count)
+		d.assume("The input's number of %s, %d, is not used.", noun, count)
 	}
 }
 
@@ -105,7 +105,7 @@ func (d *draft) setReleases(plan *scenarios.Plan, shape finding.Shape) {
 	case isBug && (!bug.Releases.Include(kubernetes) || strings.Count(kubernetes, ".") < 2), pinned && affected < 0:
 		d.assume("Kubernetes %s is replaced by a release that is known to show the symptom.", kubernetes)
 	default:
-		d.assume("Kubernetes %s is available. If `podstall versions` lacks it, write the nearest one below.", kubernetes)
+		d.assume("Kubernetes %s may not be available. If the run says so, use the nearest release.", kubernetes)
 		if pinned {
 			old := regexp.QuoteMeta(string(plan.Cases[affected].Scenario.Cluster.Kubernetes))
 			d.text = regexp.MustCompile(`(?m)^([^#\n]*)\b`+old+`\b`).ReplaceAllString(d.text, "${1}"+kubernetes)
@@ -113,14 +113,14 @@ func (d *draft) setReleases(plan *scenarios.Plan, shape finding.Shape) {
 		}
 		// Of older containerds, only three builds are available.
 		if containerd != "" && minor >= 23 && version.MustParse(containerd).AtLeast(version.MajorMinor(1, 7)) {
-			d.assume("containerd %s is available. If not, delete its line.", containerd)
+			d.assume("containerd %s may not be available. If the run says so, delete its line.", containerd)
 			d.setCluster("containerd", containerd)
 			containerd = ""
 		}
 		d.setCluster("kubernetes", kubernetes)
 	}
 	if containerd != "" {
-		d.assume("podstall's default containerd behaves like the input's %s.", containerd)
+		d.assume("The input's containerd %s is replaced by podstall's default.", containerd)
 	}
 }
 

@@ -1,4 +1,5 @@
-# The injected fault: in podstall's mock operator, a call under the lock never returns.
+# The injected fault: in podstall's mock operator, a join under the lock waits for a server that
+# stays RECOVERING.
 builtin: mysql-lock
 variants:
   - {name: faulty, set: {expect: reproduced}}
