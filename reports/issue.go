@@ -119,6 +119,7 @@ func beyondManifests(s scenarios.Scenario) []string {
 		"launch times":               func(b scenarios.Batch) bool { return b.After > 0 || b.AfterReady != "" || b.Rate > 0 },
 		"registry":                   func(b scenarios.Batch) bool { return b.Image != nil },
 		"CSI driver":                 func(b scenarios.Batch) bool { return b.UsesCSI() },
+		"static pods":                func(b scenarios.Batch) bool { return b.Kind == scenarios.KindStaticPod },
 		"churn":                      func(b scenarios.Batch) bool { return b.Churn != nil },
 		"opening of readiness gates": func(b scenarios.Batch) bool { return b.ReadinessGates > 0 },
 	} {

@@ -57,6 +57,8 @@ const (
 	KindCronJob     Kind = "CronJob"
 	KindDeployment  Kind = "Deployment"
 	KindStatefulSet Kind = "StatefulSet"
+	// KindStaticPod is a manifest file on a node. Its mirror pod is timed.
+	KindStaticPod Kind = "StaticPod"
 )
 
 // References says how many objects each pod refers to, and who else does.
@@ -84,8 +86,32 @@ type Objects struct {
 	// Size is each object's payload in bytes.
 	Size      int  `json:"size,omitempty" class:"plain"`
 	Immutable bool `json:"immutable,omitempty" class:"plain"`
+	// Content is what the payload is made of: text, the default, binary or empty.
+	Content Content `json:"content,omitempty" class:"plain"`
+	// Keys divides the payload among this many keys, of which data is the first; 0 is one.
+	Keys int `json:"keys,omitempty" class:"count"`
+	// Optional lets a pod start without the objects.
+	Optional bool `json:"optional,omitempty" class:"plain"`
 	// Also lists further groups, for pods that mix mount styles or pools.
 	Also []Objects `json:"also,omitempty"`
+}
+
+// Content says what an object's values are made of.
+type Content string
+
+// The kinds of content.
+const (
+	ContentText   Content = "text"
+	ContentBinary Content = "binary"
+	ContentEmpty  Content = "empty"
+)
+
+// Bytes is the size of each object's payload at the launch.
+func (o Objects) Bytes() int {
+	if o.Content == ContentEmpty {
+		return 0
+	}
+	return o.Size
 }
 
 // Sharing says who uses an object.
@@ -155,7 +181,8 @@ func (b *Batch) UsedNamespaces() int { return max(1, min(b.Namespaces, b.Pods)) 
 // controller has one template and one pace, so pods that differ from each other
 // in their objects or their timing need a controller each.
 func (b *Batch) Separate() bool {
-	if b.Kind == KindPod || b.Rate > 0 || b.Churn != nil || b.Image != nil && b.Image.Sharing == SharingPod {
+	if b.Kind == KindPod || b.Kind == KindStaticPod || b.Rate > 0 || b.Churn != nil ||
+		b.Image != nil && b.Image.Sharing == SharingPod {
 		return true
 	}
 	return slices.ContainsFunc(b.uses(), func(u objectUse) bool {
@@ -223,4 +250,12 @@ func (o *Objects) setDefaults(sharing Sharing) {
 	for i := range o.Also {
 		o.Also[i].setDefaults(sharing)
 	}
+}
+
+// Batch returns the batch with a name, or nil.
+func (s *Scenario) Batch(name string) *Batch {
+	if i := slices.IndexFunc(s.Batches, func(b Batch) bool { return b.Name == name }); i >= 0 {
+		return &s.Batches[i]
+	}
+	return nil
 }

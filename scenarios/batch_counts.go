@@ -66,7 +66,7 @@ func (s *Scenario) Counts() Counts {
 				}
 				pooled[u.pool()] = sizes
 			}
-			c.Bytes += int64(objects) * int64(u.Size)
+			c.Bytes += int64(objects) * int64(u.Bytes())
 			switch u.kind {
 			case Secrets, PullSecrets:
 				c.Secrets += objects

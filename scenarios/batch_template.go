@@ -46,6 +46,13 @@ func (b *Batch) PatchTemplate(t corev1.PodTemplateSpec) (patched corev1.PodTempl
 	return patched, err
 }
 
+// patchedSpec returns what the batch's PodTemplate makes of a plain pod.
+func (b *Batch) patchedSpec() (corev1.PodSpec, error) {
+	plain := corev1.PodSpec{Containers: []corev1.Container{{Name: MainContainer}}}
+	t, err := b.PatchTemplate(corev1.PodTemplateSpec{Spec: plain})
+	return t.Spec, err
+}
+
 // restoreRepeats undoes what a strategic merge does to a patch that repeats a
 // key: where the generated template has the list too, it folds the repeats into
 // one. A pod may well name a pull secret 545 times, and be slow for it. So the

@@ -28,6 +28,7 @@ const (
 	maxObjectGroups   = 200
 	maxTrialObjects   = 1_000_000
 	maxObjectSize     = 1 << 20
+	maxObjectKeys     = 1000
 	maxTrialBytes     = 8 << 30
 	maxReadinessGates = 100
 	minLaunchRate     = 0.0001
@@ -98,10 +99,33 @@ func (b *Batch) validate(at place) {
 		at.child("churn").child("cycles").count(b.Churn.Cycles, 1, maxTrialPods)
 		at.child("churn").child("lifetime").wait(b.Churn.Lifetime, maxBatchWait)
 	}
-	plain := corev1.PodSpec{Containers: []corev1.Container{{Name: MainContainer}}}
-	_, err := b.PatchTemplate(corev1.PodTemplateSpec{Spec: plain})
+	spec, err := b.patchedSpec()
 	at.child("podTemplate").invalidIf(err != nil, field.OmitValueType{}, "%v", err)
-	validatePrograms(at.child("programs"), b.Programs)
+	validatePrograms(at.child("programs"), b.Programs, spec.InitContainers)
+	if b.Kind == KindStaticPod {
+		hasObjects := slices.ContainsFunc(b.uses(), func(u objectUse) bool { return u.Count > 0 })
+		at.refuseIf(hasObjects || b.ServiceAccountToken || refersToObjects(spec),
+			"a static pod cannot use secrets, ConfigMaps, pull secrets, claims or a service account")
+		at.refuseIf(b.Churn != nil || b.ReadinessGates+len(spec.ReadinessGates)+len(spec.SchedulingGates) > 0,
+			"the API has no say over a static pod, so it takes no churn or gates")
+	}
+}
+
+// refersToObjects reports whether a pod needs another object of the API.
+func refersToObjects(spec corev1.PodSpec) bool {
+	refers := len(spec.ImagePullSecrets) > 0 || spec.ServiceAccountName != ""
+	for _, v := range spec.Volumes {
+		refers = refers || v.Secret != nil || v.ConfigMap != nil || v.PersistentVolumeClaim != nil || v.CSI != nil ||
+			v.Projected != nil && slices.ContainsFunc(v.Projected.Sources, func(p corev1.VolumeProjection) bool {
+				return p.DownwardAPI == nil
+			})
+	}
+	for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
+		refers = refers || len(c.EnvFrom) > 0 || slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool {
+			return v.ValueFrom != nil && (v.ValueFrom.SecretKeyRef != nil || v.ValueFrom.ConfigMapKeyRef != nil)
+		})
+	}
+	return refers
 }
 
 // NextRun returns the first time after t at which a CronJob batch is due.
@@ -153,6 +177,11 @@ func (u objectUse) validate(at place) {
 	at.child("size").count(u.Size, 0, maxObjectSize)
 	at.child("repeat").count(u.Repeat, 0, maxObjectsPerPod)
 	at.child("files").count(u.Files, 0, maxVolumeFiles)
+	at.child("keys").count(u.Keys, 0, maxObjectKeys)
+	at.child("content").choice(u.Content)
+	at.child("content").refuseIf(u.Content == ContentBinary && u.Mount == MountEnv,
+		"a variable cannot hold binary content; use another mount")
+	at.child("optional").refuseIf(u.Optional && u.Mount == MountCSI, "an inline CSI volume cannot be optional")
 	at.child("sharing").choice(u.Sharing)
 	at.child("mount").choice(u.Mount)
 	at.child("driver").choice(u.Driver)
@@ -183,6 +212,9 @@ func (b *Batch) validatePools(at place, pools map[objectPool]objectUse) {
 		at := u.place(at).child("pool")
 		at.invalidIf(first.Size != u.Size || first.Immutable != u.Immutable, u.Pool,
 			"its objects already have size: %d and immutable: %t; give the same here", first.Size, first.Immutable)
+		content, keys := cmp.Or(first.Content, ContentText), max(1, first.Keys)
+		at.invalidIf(content != cmp.Or(u.Content, ContentText) || keys != max(1, u.Keys), u.Pool,
+			"its objects already have content: %s and keys: %d; give the same here", content, keys)
 		at.invalidIf(!at.failed() && (first.driver() != u.driver() || first.Files != u.Files), u.Pool,
 			"its claims already have driver: %s and files: %d; give the same here", first.driver(), first.Files)
 	}

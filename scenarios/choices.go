@@ -10,7 +10,7 @@ type enum interface{ Choices() []string }
 
 // Choices lists the allowed values.
 func (Kind) Choices() []string {
-	return spell(KindPod, KindJob, KindCronJob, KindDeployment, KindStatefulSet)
+	return spell(KindPod, KindJob, KindCronJob, KindDeployment, KindStatefulSet, KindStaticPod)
 }
 
 // Choices lists the allowed values.
@@ -20,6 +20,9 @@ func (Sharing) Choices() []string { return spell(SharingPod, SharingBatch) }
 func (Mount) Choices() []string {
 	return spell(MountVolume, MountProjected, MountEnv, MountSubPath, MountCSI)
 }
+
+// Choices lists the allowed values.
+func (Content) Choices() []string { return spell(ContentText, ContentBinary, ContentEmpty) }
 
 // Choices lists the allowed values.
 func (Driver) Choices() []string { return spell(DriverHostPath, DriverCSI) }

@@ -81,8 +81,9 @@ batches:
 images: [acme.tar]
 manifests: [acme.yaml]
 operator: {manages: [acme-db], fault: {kind: hung-holder, batches: [acme-db]}, command: [acme]}
-steps: [{do: update-objects, batch: acme-web, of: secrets, afterReady: acme-db}]
-faults: [{target: api, match: {resource: acmes}, error: acme is down}]
+steps: [{do: update-objects, batch: acme-web, of: secrets, afterReady: acme-db},
+  {do: label-node, labels: {acme: acme, acme-old: null}, when: {batch: acme-web, event: ready, container: acme-proxy}}]
+faults: [{target: api, match: {resource: secrets, batch: acme-web}}, {target: api, match: {resource: acmes}, error: acme is down}]
 symptom: {batch: acme-web, log: acme, metric: propagation, above: 3s}
 gates: [{batch: acme-web, max: 3s}]
 `).Cases[0].Scenario

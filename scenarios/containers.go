@@ -3,6 +3,8 @@ package scenarios
 import (
 	"maps"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 const (
@@ -34,6 +36,8 @@ type Program struct {
 	Probe Probe `json:"probe,omitempty" class:"plain"`
 	// PassAfter is how long after its start the probe first passes, or never.
 	PassAfter DurationOrNever `json:"passAfter,omitempty" class:"plain"`
+	// FailAfter is how long after its start the probe begins to fail; 0 is never.
+	FailAfter Duration `json:"failAfter,omitempty" class:"plain"`
 	// AnswerIn is how long each answer to the probe takes.
 	AnswerIn Duration `json:"answerIn,omitempty" class:"plain"`
 	// ExitAfter ends the container this long after its start.
@@ -42,6 +46,12 @@ type Program struct {
 	ExitCode int `json:"exitCode,omitempty" class:"plain"`
 	// Crashes is how many of its first runs fail at once.
 	Crashes int `json:"crashes,omitempty" class:"plain"`
+	// StopAfter is the time from SIGTERM to its exit, or never. Its probe fails meanwhile.
+	StopAfter DurationOrNever `json:"stopAfter,omitempty" class:"plain"`
+	// PostStart adds an exec hook that takes this long, or never ends.
+	PostStart DurationOrNever `json:"postStart,omitempty" class:"plain"`
+	// PreStop adds an exec hook that takes this long, or never ends.
+	PreStop DurationOrNever `json:"preStop,omitempty" class:"plain"`
 }
 
 // A Probe is a kind of probe.
@@ -62,7 +72,7 @@ func (i *Image) validate(at place) {
 	}
 }
 
-func validatePrograms(at place, programs map[string]Program) {
+func validatePrograms(at place, programs map[string]Program, inits []corev1.Container) {
 	if at.tooMany(len(programs), maxPrograms) {
 		return
 	}
@@ -76,9 +86,16 @@ func validatePrograms(at place, programs map[string]Program) {
 		at.refuseIf(p.Probe == "" && (p.PassAfter != 0 || p.AnswerIn != 0),
 			"passAfter and answerIn need a probe: readiness, startup or liveness")
 		at.child("exitCode").refuseIf(p.ExitAfter == nil && p.ExitCode != 0, "needs exitAfter")
-		if p.PassAfter != Never {
-			at.child("passAfter").wait(Duration(p.PassAfter), maxRunWait)
-		}
+		at.child("passAfter").waitOrNever(p.PassAfter)
+		at.child("stopAfter").waitOrNever(p.StopAfter)
+		at.child("postStart").waitOrNever(p.PostStart)
+		at.child("preStop").waitOrNever(p.PreStop)
+		at.child("failAfter").wait(p.FailAfter, maxRunWait)
+		at.child("failAfter").refuseIf(p.FailAfter > 0 && (p.Probe == "" || p.FailAfter <= Duration(p.PassAfter)),
+			"needs a probe that has passed by then")
+		plainInit := func(c corev1.Container) bool { return c.Name == name && c.RestartPolicy == nil }
+		at.refuseIf((p.PostStart != 0 || p.PreStop != 0) && slices.ContainsFunc(inits, plainInit),
+			"an init container takes no postStart or preStop, unless it has restartPolicy: Always")
 		if p.ExitAfter != nil {
 			at.child("exitAfter").wait(*p.ExitAfter, maxRunWait)
 		}

@@ -111,7 +111,7 @@ func (d *decoder) mapping(node *yaml.Node, v reflect.Value, at *field.Path, f fi
 	for _, e := range d.entries(node, at, spelling) {
 		key := spelling(e.Key.Value)
 		d.mark(e.Key, at.Key(key))
-		if e.Value.ShortTag() == document.TagNull {
+		if e.Value.ShortTag() == document.TagNull && v.Type().Elem().Kind() != reflect.Pointer {
 			d.fail(e.Key, at.Key(key), `needs a value; write "" for an empty one`)
 			continue
 		}

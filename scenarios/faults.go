@@ -6,11 +6,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/scenarios/internal/document"
 )
 
 const (
-	maxFaults        = 100
+	maxFaults        = 1000
 	maxRefusalLength = 500
 )
 
@@ -26,10 +27,12 @@ type Injection struct {
 	Error Refusal `json:"error,omitempty" class:"text"`
 	// Mute keeps each call open, and delivers nothing.
 	Mute bool `json:"mute,omitempty" class:"plain"`
-	// Bandwidth is the bytes a second that all pulls share.
+	// Bandwidth is the bytes a second that the matching pulls share.
 	Bandwidth Size `json:"bandwidth,omitempty" class:"plain"`
-	// At is when the fault begins, from the launch.
+	// At is when the fault begins, from the launch or from When.
 	At Duration `json:"at,omitempty" class:"plain"`
+	// When names an event that must come first.
+	When *Event `json:"when,omitempty"`
 	// For is how long it lasts; 0 is until the end.
 	For Duration `json:"for,omitempty" class:"plain"`
 	// Share is the seeded part of the calls that meet it; 0 is all.
@@ -54,6 +57,8 @@ type Match struct {
 	Server int `json:"server,omitempty" class:"plain,positive"`
 	// Call is a call of the target's own protocol, such as NodePublishVolume.
 	Call string `json:"call,omitempty" class:"plain"`
+	// Batch picks the calls about that batch's pods and objects.
+	Batch string `json:"batch,omitempty" class:"batch"`
 }
 
 // A Refusal is an HTTP status such as 429, or the text of an error.
@@ -79,14 +84,14 @@ const (
 	TargetRuntime  Target = "runtime"
 )
 
-// faultKinds is the table of faults. Every fault also takes target, at, for and avoidable.
+// faultKinds is the table of faults. Every fault also takes target, at, when, for and avoidable.
 func faultKinds() kinds[Injection] {
-	const effects = " delay error share"
+	const effects = " match.batch delay error share"
 	return kinds[Injection]{
 		{name: string(TargetAPI), takes: "match.client match.verb match.resource match.server mute" + effects,
 			meaning: "the wire from the API server's clients to it", check: checkRequest},
-		{name: string(TargetEtcd), takes: "match.server match.verb match.resource mute" + effects, check: checkStorage,
-			meaning: "the wire from an API server to etcd"},
+		{name: string(TargetEtcd), takes: "match.server match.verb match.resource mute delay error share",
+			meaning: "the wire from an API server to etcd", check: checkStorage},
 		{name: string(TargetRegistry), takes: "match.call bandwidth" + effects, check: checkRegistry,
 			meaning: "the registry that serves each batch's `image`"},
 		{name: string(TargetCSI), takes: "match.call" + effects, check: checkCSI,
@@ -111,6 +116,9 @@ const (
 	runtimeCalls = `RunPodSandbox StopPodSandbox RemovePodSandbox PodSandboxStatus ListPodSandbox CreateContainer
 		StartContainer StopContainer RemoveContainer ListContainers ContainerStatus Status Version ExecSync
 		PullImage ImageStatus ListImages`
+	// match.batch cannot pick these calls, and can pick only these resources.
+	nodeWideCalls  = "Register ListPodSandbox ListContainers Status Version ListImages"
+	batchResources = "pods secrets configmaps persistentvolumeclaims persistentvolumes"
 )
 
 // Choices lists the allowed values.
@@ -127,10 +135,12 @@ func (f Injection) usualCall() string {
 
 // validateFault allows a fault with no effect, which is the control for one that has.
 func (s *Scenario) validateFault(at place, f Injection) {
-	row := faultKinds().validateFields(at, "target", string(f.Target), f, "at for avoidable")
+	row := faultKinds().validateFields(at, "target", string(f.Target), f, "at when for avoidable")
 	if at.failed() {
 		return
 	}
+	s.validateEvent(at.child("when"), f.When)
+	s.validateMatchedBatch(at.child("match.batch"), f.Match)
 	at.child("delay").wait(f.Delay, maxRunWait)
 	at.child("at").wait(f.At, maxRunWait)
 	at.child("for").wait(f.For, maxRunWait)
@@ -146,6 +156,20 @@ func (s *Scenario) validateFault(at place, f Injection) {
 		"must be one line of at most %d characters", maxRefusalLength)
 	if row.check != nil {
 		row.check(s, at.enter(at.path), f)
+	}
+}
+
+// OfBatches reports whether the resource, if the match has one, is of a kind that batches have.
+func (m Match) OfBatches() bool {
+	resource, _, _ := strings.Cut(m.Resource, "/")
+	return resource == "" || slices.Contains(strings.Fields(batchResources), resource)
+}
+
+func (s *Scenario) validateMatchedBatch(at place, m Match) {
+	if b := s.referredBatch(at, m.Batch); b != nil {
+		at.refuseIf(b.Selector != "", "a batch with a selector does not name its pods, so no call can be matched to it")
+		at.refuseIf(slices.Contains(strings.Fields(nodeWideCalls), m.Call), "%s is about no single pod", m.Call)
+		at.refuseIf(!m.OfBatches(), "a batch has no %s, only %s", m.Resource, words.And(strings.Fields(batchResources)))
 	}
 }
 

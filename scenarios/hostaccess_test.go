@@ -64,7 +64,7 @@ func TestHostAccessIsListed(t *testing.T) {
 		{podSpec, container("image: registry.example/a"), "image"},
 		{podSpec, container("image: registry.example/a.invalid/b"), "image"},
 		{podSpec, container("command: [sh]"), "command"},
-		{podSpec, container("workingDir: /w"), "workingDir"},
+		{podSpec, container("workingDir: /proc/self/fd/7"), "workingDir"},
 		{podSpec, container("ports: [{containerPort: 1, hostPort: 1}]"), "hostPort"},
 		{podSpec, container("readinessProbe: {httpGet: {host: h.invalid, port: 1}}"), "httpGet.host"},
 		{podSpec, container("lifecycle: {postStart: {exec: {command: [sh]}}}"), "exec"},

@@ -79,6 +79,12 @@ func (p place) wait(d, most Duration) {
 	p.invalidIf(d < 0 || d > most, d, "must be from 0 to %s", most)
 }
 
+func (p place) waitOrNever(d DurationOrNever) {
+	if d != Never {
+		p.wait(Duration(d), maxRunWait)
+	}
+}
+
 func (p place) oneLine(text string) {
 	p.refuseIf(!document.IsOneLine(text), "must be one line, without control characters")
 }

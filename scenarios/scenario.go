@@ -73,6 +73,8 @@ type Cluster struct {
 	APIServers int `json:"apiServers,omitempty" class:"plain"`
 	// CacheTTL is how long a kubelet with the Cache strategy keeps an object.
 	CacheTTL Duration `json:"cacheTTL,omitempty" class:"plain"`
+	// CSIRepublish makes the kubelet publish CSI volumes again and again, which refreshes inline secrets.
+	CSIRepublish bool `json:"csiRepublish,omitempty" class:"plain"`
 	// FeatureGates are set on the API server and the kubelets.
 	FeatureGates map[string]bool `json:"featureGates,omitempty" class:"featureGates"`
 	// KubeletConfig holds KubeletConfiguration fields.

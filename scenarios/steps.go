@@ -1,9 +1,13 @@
 package scenarios
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 )
 
 const (
@@ -13,10 +17,12 @@ const (
 
 // A Step is a timed action during a trial.
 type Step struct {
-	// At is the time from the trial's start, or from AfterReady.
+	// At is the time from the trial's start, or from AfterReady or When.
 	At Duration `json:"at,omitempty" class:"plain"`
 	// AfterReady names a batch whose pods must be ready first.
 	AfterReady string `json:"afterReady,omitempty" class:"batch"`
+	// When names an event that must come first.
+	When *Event `json:"when,omitempty"`
 	// Do is the action, which decides the other fields that the step takes.
 	Do Action `json:"do" class:"plain"`
 	// Batch holds the pods or objects to act on.
@@ -27,8 +33,14 @@ type Step struct {
 	Of ObjectKind `json:"of,omitempty" class:"plain"`
 	// Objects are ordinals among each pod's objects of that kind; none means all.
 	Objects []int `json:"objects,omitempty" class:"plain"`
-	// Node is the node whose component restarts; none means all.
+	// Force removes pods from the API at once, without waiting for their kubelet.
+	Force bool `json:"force,omitempty" class:"plain"`
+	// Grace replaces the pods' own grace period.
+	Grace *Duration `json:"grace,omitempty" class:"plain"`
+	// Node is the node to act on; none means all.
 	Node string `json:"node,omitempty" class:"node"`
+	// Labels are set on the node. A null removes one.
+	Labels map[string]*string `json:"labels,omitempty" class:"nodeLabels"`
 	// Server is the API server that restarts, counted from 1; none means all.
 	Server int `json:"server,omitempty" class:"plain,positive"`
 	// Down keeps the component stopped for this long.
@@ -47,6 +59,7 @@ type Action string
 // The actions.
 const (
 	DeletePods Action = "delete-pods"
+	EvictPods  Action = "evict-pods"
 	// TouchPods changes an annotation, so that all who watch the pods get an event.
 	TouchPods         Action = "touch-pods"
 	UpdateObjects     Action = "update-objects"
@@ -57,15 +70,19 @@ const (
 	RestartKubelet    Action = "restart-kubelet"
 	RestartContainerd Action = "restart-containerd"
 	RestartAPIServer  Action = "restart-apiserver"
+	RebootNode        Action = "reboot-node"
+	LabelNode         Action = "label-node"
 	Wait              Action = "wait"
 )
 
-// stepKinds is the table of steps. Every step also takes at, afterReady and do.
+// stepKinds is the table of steps. Every step also takes at, afterReady, when and do.
 func stepKinds() kinds[Step] {
 	const repeats = " times every"
 	return kinds[Step]{
-		{name: string(DeletePods), needs: "batch", takes: "pods" + repeats,
-			meaning: "deletes pods; a controller replaces them"},
+		{name: string(DeletePods), needs: "batch", takes: "pods force grace" + repeats,
+			meaning: "deletes pods; a controller replaces them", check: checkRemoval},
+		{name: string(EvictPods), needs: "batch", takes: "pods grace" + repeats,
+			meaning: "deletes pods through the Eviction API", check: checkRemoval},
 		{name: string(TouchPods), needs: "batch", takes: "pods" + repeats,
 			meaning: "changes an annotation, which makes the kubelet sync the pods and wakes their watchers"},
 		{name: string(UpdateObjects), needs: "batch of", takes: "pods objects" + repeats,
@@ -81,6 +98,9 @@ func stepKinds() kinds[Step] {
 		{name: string(RestartAPIServer), takes: "server down kill" + repeats, meaning: "restarts API servers"},
 		{name: string(RestartOperator), takes: "down kill" + repeats,
 			meaning: "restarts the operator, which forgets its locks", check: checkOperator},
+		{name: string(RebootNode), takes: "node down" + repeats, meaning: "cuts the power of nodes, and boots them"},
+		{name: string(LabelNode), needs: "labels", takes: "node", check: checkLabels,
+			meaning: "sets labels on nodes; `null` removes one"},
 		{name: string(Wait), meaning: "keeps the trial open until then"},
 	}
 }
@@ -89,11 +109,13 @@ func stepKinds() kinds[Step] {
 func (Action) Choices() []string { return stepKinds().names() }
 
 func (s *Scenario) validateStep(at place, step Step) {
-	row := stepKinds().validateFields(at, "do", string(step.Do), step, "at afterReady")
+	row := stepKinds().validateFields(at, "do", string(step.Do), step, "at afterReady when")
 	if at.failed() {
 		return
 	}
 	s.referredBatch(at.child("afterReady"), step.AfterReady)
+	s.validateEvent(at.child("when"), step.When)
+	at.child("when").refuseIf(step.When != nil && step.AfterReady != "", "give either when or afterReady")
 	if b := s.referredBatch(at.child("batch"), step.Batch); b != nil {
 		step.validateTargets(at.enter(at.path), b)
 	}
@@ -164,6 +186,25 @@ func checkMutable(s *Scenario, at place, step Step) {
 			"cannot change immutable %s; use recreate-objects, or pick others with objects", step.Of)
 		first += u.Count
 	}
+}
+
+func checkRemoval(s *Scenario, at place, step Step) {
+	if grace := step.Grace; grace != nil {
+		at.child("grace").wait(*grace, maxRunWait)
+		at.child("grace").refuseIf(grace.Std()%time.Second != 0, "must be whole seconds")
+		at.child("grace").refuseIf(step.Force, "force means a grace period of 0, so give only one of them")
+	}
+	static := s.Batch(step.Batch).Kind == KindStaticPod
+	at.refuseIf(static && (step.Do == EvictPods || step.Force || step.Grace != nil),
+		"the API cannot stop a static pod; use delete-pods without force or grace, which removes its file")
+}
+
+func checkLabels(_ *Scenario, at place, step Step) {
+	labels := map[string]string{}
+	for key, value := range step.Labels {
+		labels[key] = *cmp.Or(value, new(""))
+	}
+	at.add(metavalidation.ValidateLabels(labels, at.path.Child("labels"))...)
 }
 
 func checkOperator(s *Scenario, at place, step Step) {

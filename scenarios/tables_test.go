@@ -156,3 +156,22 @@ func TestADefaultIsNotBlamed(t *testing.T) {
 		t.Errorf("got %v, want the bandwidth alone refused", err)
 	}
 }
+
+func TestActionsSurviveARoundTrip(t *testing.T) {
+	plan := mustParse(t, heading+`batches:
+  - name: web
+    programs: {main: {stopAfter: never, preStop: 2s}}
+    podTemplate: {spec: {shareProcessNamespace: true, containers: [{name: main, workingDir: /tmp}]}}
+steps:
+  - {do: label-node, labels: {pool: null, zone: "", tier: 1}}
+  - {do: evict-pods, batch: web, grace: 0s, when: {batch: web, event: started, container: main}}
+`)
+	checkRoundTrips(t, plan)
+	steps := plan.Cases[0].Scenario.Steps
+	if l := steps[0].Labels; len(l) != 3 || l["pool"] != nil || *l["zone"] != "" || *l["tier"] != "1" {
+		t.Errorf("the labels are %v", l)
+	}
+	if steps[1].Grace == nil || len(plan.HostAccess()) > 0 {
+		t.Errorf("the grace is %v, and the host access %v", steps[1].Grace, plan.HostAccess())
+	}
+}

@@ -21,6 +21,8 @@ rules:
   # Steps that change objects. Leave these out unless you need them: they reach every secret in the cluster.
   - {apiGroups: [""], resources: [secrets, configmaps], verbs: [update, delete]}
   - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [delete]}
+  # The step evict-pods.
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   # Readiness gates and the mock operator.
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}

@@ -33,10 +33,21 @@ type Outage struct {
 	Component string `json:"component"`
 	// Killed is set when the component had no chance to shut down.
 	Killed bool `json:"killed,omitempty"`
+	// Reboot is set when its whole node went down, with the containers and their mounts.
+	Reboot bool `json:"reboot,omitempty"`
 	// From is when it was told to stop, and To when it served again. To is nil
 	// if it did not by the trial's end.
 	From float64  `json:"from"`
 	To   *float64 `json:"to"`
+}
+
+// A FaultWindow is the time for which one of the scenario's faults was in force.
+type FaultWindow struct {
+	// Index is the place in the scenario's faults, from 0.
+	Index int     `json:"index"`
+	From  float64 `json:"from"`
+	// To is nil if the fault lasted until the trial's end.
+	To *float64 `json:"to"`
 }
 
 // An Object names something that pods refer to.

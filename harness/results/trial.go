@@ -39,13 +39,14 @@ type Trial struct {
 	// counts are lower bounds. For an older trial, Load infers that from its outages.
 	CountsBounded bool `json:"countsBounded,omitempty"`
 
-	Versions Versions  `json:"versions"`
-	Nodes    []Node    `json:"nodes,omitempty"`
-	Pods     []Pod     `json:"pods"`
-	Steps    []Step    `json:"steps,omitempty"`
-	Outages  []Outage  `json:"outages,omitempty"`
-	Changes  []Change  `json:"changes,omitempty"`
-	Operator *Operator `json:"operator,omitempty"`
+	Versions Versions      `json:"versions"`
+	Nodes    []Node        `json:"nodes,omitempty"`
+	Pods     []Pod         `json:"pods"`
+	Steps    []Step        `json:"steps,omitempty"`
+	Outages  []Outage      `json:"outages,omitempty"`
+	Faults   []FaultWindow `json:"faults,omitempty"`
+	Changes  []Change      `json:"changes,omitempty"`
+	Operator *Operator     `json:"operator,omitempty"`
 	// Omissions are the parts of the scenario that did not take place. See Unperformed.
 	Omissions []Omission `json:"omissions,omitempty"`
 	// Notes qualify the trial, and name evidence that could not be had.

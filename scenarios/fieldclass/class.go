@@ -48,6 +48,8 @@ func classes() map[string]class {
 		"node":       {redact: alias("node")},
 		"pool":       {redact: alias("pool")},
 		"containers": {redact: aliasContainers},
+		"container":  {redact: rewrite(Names.Key)},
+		"nodeLabels": {redact: nodeLabels},
 		"text":       {redact: replace(Names.Quote)},
 		Prose:        {redact: omit},
 		"private":    {redact: omit},

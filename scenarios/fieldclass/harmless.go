@@ -88,8 +88,9 @@ func harmlessPodTemplate() rule {
 		"metadata": only(rules{"labels finalizers": anything, "annotations": mappingBy(harmlessAnnotation)}),
 		"spec": only(rules{`
 			activeDeadlineSeconds affinity automountServiceAccountToken dnsPolicy enableServiceLinks
-			hostname imagePullSecrets nodeName nodeSelector readinessGates restartPolicy schedulerName
-			schedulingGates subdomain terminationGracePeriodSeconds tolerations topologySpreadConstraints`: anything,
+			hostAliases hostname imagePullSecrets nodeName nodeSelector readinessGates restartPolicy
+			schedulerName schedulingGates setHostnameAsFQDN shareProcessNamespace subdomain
+			terminationGracePeriodSeconds tolerations topologySpreadConstraints`: anything,
 			"hostIPC hostNetwork hostPID": oneOf(false),
 			"containers initContainers":   listOf(harmlessContainer()),
 			"securityContext":             harmlessSecurityContext(),
@@ -115,26 +116,31 @@ func harmlessContainer() rule {
 	// With a host, the kubelet would call any address for the pod.
 	probe := only(rules{
 		"failureThreshold initialDelaySeconds periodSeconds successThreshold timeoutSeconds": anything,
-		"httpGet":        onlyKeys("path port scheme"),
-		"tcpSocket grpc": onlyKeys("port"),
+		"terminationGracePeriodSeconds": anything,
+		"httpGet":                       onlyKeys("path port scheme"),
+		"tcpSocket grpc":                onlyKeys("port"),
 	})
 	return only(rules{
-		"name env envFrom imagePullPolicy restartPolicy": anything,
-		"livenessProbe readinessProbe startupProbe":      probe,
+		"name env envFrom imagePullPolicy restartPolicy terminationMessagePolicy": anything,
+		"livenessProbe readinessProbe startupProbe":                               probe,
 
+		// Through /proc/self/fd, old releases of runc start a container in a folder of the
+		// host (CVE-2024-21626). These paths cannot lead there.
+		"workingDir": matching(`/[A-Za-z0-9_-]*|/podstall/[a-z0-9-]+`),
 		// No registry is ever named .invalid.
 		"image":           matching(`[a-z0-9.-]+\.invalid/[a-z0-9][a-z0-9._/:-]*`),
 		"lifecycle":       only(rules{"postStart preStop": onlyKeys("sleep")}),
 		"ports":           listOf(onlyKeys("containerPort name protocol")),
 		"resources":       only(rules{"limits requests": onlyKeys("cpu ephemeral-storage memory")}),
 		"securityContext": harmlessSecurityContext(),
-		"volumeMounts":    listOf(onlyKeys("mountPath name readOnly subPath")),
+		"volumeMounts":    listOf(onlyKeys("mountPath name readOnly subPath subPathExpr")),
 	})
 }
 
 func harmlessSecurityContext() rule {
 	return only(rules{
 		"fsGroup fsGroupChangePolicy readOnlyRootFilesystem runAsGroup runAsNonRoot runAsUser": anything,
+		"supplementalGroups": anything,
 
 		"allowPrivilegeEscalation privileged": oneOf(false),
 		"capabilities":                        onlyKeys("drop"),

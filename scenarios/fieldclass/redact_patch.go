@@ -70,6 +70,11 @@ func podTemplate(r *redactor, v reflect.Value, at *field.Path) {
 	editJSON(r, v, at, func(object map[string]any) any { return r.template(object, at, "") })
 }
 
+// nodeLabels get the aliases that they have in a pod's nodeSelector.
+func nodeLabels(r *redactor, v reflect.Value, at *field.Path) {
+	editJSON(r, v, at, func(object map[string]any) any { return r.template(object, at, ".nodeSelector") })
+}
+
 // These match the end of the path to a value in a pod template. The path has no
 // indexes, and no keys of the user's.
 var (

@@ -1,11 +1,11 @@
 package manifests
 
 import (
+	"bytes"
 	"fmt"
 	"iter"
 	"path"
 	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -14,7 +14,7 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// dataKey is the one key of every secret and ConfigMap.
+// dataKey is the first key of every secret and ConfigMap.
 const dataKey = "data"
 
 // Secrets yields the secrets that pods refer to, pull secrets last.
@@ -25,7 +25,7 @@ func (b *Builder) Secrets() iter.Seq[*corev1.Secret] {
 			secret.Type = corev1.SecretTypeDockerConfigJson
 			secret.Data = map[string][]byte{corev1.DockerConfigJsonKey: b.dockerConfig()}
 		} else {
-			secret.Data = map[string][]byte{dataKey: []byte(r.payload())}
+			secret.Data = r.payload()
 		}
 		return secret
 	})
@@ -42,12 +42,16 @@ func (b *Builder) dockerConfig() []byte {
 // ConfigMaps yields the ConfigMaps that pods refer to.
 func (b *Builder) ConfigMaps() iter.Seq[*corev1.ConfigMap] {
 	return build(b.referents(scenarios.ConfigMaps), func(r referent) *corev1.ConfigMap {
-		return &corev1.ConfigMap{
-			TypeMeta:   coreKind("ConfigMap"),
-			ObjectMeta: r.meta(),
-			Immutable:  r.immutable(),
-			Data:       map[string]string{dataKey: r.payload()},
+		configMap := &corev1.ConfigMap{TypeMeta: coreKind("ConfigMap"), ObjectMeta: r.meta(), Immutable: r.immutable()}
+		if r.group.Content == scenarios.ContentBinary {
+			configMap.BinaryData = r.payload()
+			return configMap
 		}
+		configMap.Data = map[string]string{}
+		for key, value := range r.payload() {
+			configMap.Data[key] = string(value)
+		}
+		return configMap
 	})
 }
 
@@ -125,17 +129,35 @@ func (r referent) meta() metav1.ObjectMeta {
 
 func (r referent) volumeName() string { return r.namespace + "." + r.name }
 
-func (r referent) immutable() *bool {
-	if !r.group.Immutable {
+func (r referent) immutable() *bool { return ifSet(r.group.Immutable) }
+
+// ifSet leaves a switch that is off out of the manifest.
+func ifSet(on bool) *bool {
+	if !on {
 		return nil
 	}
 	return new(true)
 }
 
+func (g group) keys() []string {
+	keys := []string{dataKey}
+	for i := 1; i < g.Keys; i++ {
+		keys = append(keys, "key-"+strconv.Itoa(i))
+	}
+	return keys
+}
+
 // payload repeats the object's name, so that a file shows where it came from.
-func (r referent) payload() string {
-	word := r.name + " "
-	return strings.Repeat(word, r.group.Size/len(word)+1)[:r.group.Size]
+func (r referent) payload() map[string][]byte {
+	word, keys, values := r.name+" ", r.group.keys(), map[string][]byte{}
+	if r.group.Content == scenarios.ContentBinary {
+		word = "\xff\x00\r\n" + word
+	}
+	for i, key := range keys {
+		size := (r.group.Bytes() + len(keys) - 1 - i) / len(keys)
+		values[key] = bytes.Repeat([]byte(word), size/len(word)+1)[:size]
+	}
+	return values
 }
 
 // build yields an object for each item, on demand.

@@ -146,9 +146,11 @@ func (g group) addVolumes(spec *corev1.PodSpec, pod int) {
 				VolumeAttributes: map[string]string{SecretAttribute: g.object(pod, j)},
 			}
 		case g.kind == scenarios.Secrets:
-			volume.Secret = &corev1.SecretVolumeSource{SecretName: g.object(pod, j)}
+			volume.Secret = &corev1.SecretVolumeSource{SecretName: g.object(pod, j), Optional: ifSet(g.Optional)}
 		case g.kind == scenarios.ConfigMaps:
-			volume.ConfigMap = &corev1.ConfigMapVolumeSource{LocalObjectReference: g.reference(pod, j)}
+			volume.ConfigMap = &corev1.ConfigMapVolumeSource{
+				LocalObjectReference: g.reference(pod, j), Optional: ifSet(g.Optional),
+			}
 		default:
 			volume.PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: g.object(pod, j)}
 		}
@@ -170,10 +172,14 @@ func (g group) addProjected(spec *corev1.PodSpec, pod int) {
 	sources := make([]corev1.VolumeProjection, g.Count)
 	for j := range sources {
 		items := []corev1.KeyToPath{{Key: dataKey, Path: g.slot(j)}}
+		for _, key := range g.keys()[1:] {
+			items = append(items, corev1.KeyToPath{Key: key, Path: g.slot(j) + "." + key})
+		}
+		from, optional := g.reference(pod, j), ifSet(g.Optional)
 		if g.kind == scenarios.Secrets {
-			sources[j].Secret = &corev1.SecretProjection{LocalObjectReference: g.reference(pod, j), Items: items}
+			sources[j].Secret = &corev1.SecretProjection{LocalObjectReference: from, Items: items, Optional: optional}
 		} else {
-			sources[j].ConfigMap = &corev1.ConfigMapProjection{LocalObjectReference: g.reference(pod, j), Items: items}
+			sources[j].ConfigMap = &corev1.ConfigMapProjection{LocalObjectReference: from, Items: items, Optional: optional}
 		}
 	}
 	name := "projected-" + g.slot(0)
@@ -187,11 +193,11 @@ func (g group) addProjected(spec *corev1.PodSpec, pod int) {
 func (g group) addEnv(spec *corev1.PodSpec, pod int) {
 	main := &spec.Containers[0]
 	for j := range g.Count {
-		source, object := corev1.EnvVarSource{}, g.reference(pod, j)
+		source, from, optional := corev1.EnvVarSource{}, g.reference(pod, j), ifSet(g.Optional)
 		if g.kind == scenarios.Secrets {
-			source.SecretKeyRef = &corev1.SecretKeySelector{LocalObjectReference: object, Key: dataKey}
+			source.SecretKeyRef = &corev1.SecretKeySelector{LocalObjectReference: from, Key: dataKey, Optional: optional}
 		} else {
-			source.ConfigMapKeyRef = &corev1.ConfigMapKeySelector{LocalObjectReference: object, Key: dataKey}
+			source.ConfigMapKeyRef = &corev1.ConfigMapKeySelector{LocalObjectReference: from, Key: dataKey, Optional: optional}
 		}
 		name := strings.ToUpper(strings.ReplaceAll(g.slot(j), "-", "_"))
 		main.Env = append(main.Env, corev1.EnvVar{Name: name, ValueFrom: &source})

@@ -62,38 +62,69 @@ func addPrograms(spec *corev1.PodSpec, programs map[string]scenarios.Program) {
 // but a validated name, and no $(...), which the kubelet would replace with a variable.
 func shell(lines ...string) []string { return []string{"/bin/sh", "-c", strings.Join(lines, "\n")} }
 
-// sleep returns no line for no time, which saves a process.
-func sleep(d scenarios.Duration) []string {
-	if d <= 0 {
-		return nil
+// sleep returns the command that takes so long.
+func sleep[D scenarios.Duration | scenarios.DurationOrNever](d D) string {
+	if d == D(scenarios.Never) {
+		return "sleep infinity"
 	}
-	return []string{"sleep " + strconv.FormatFloat(d.Std().Seconds(), 'f', -1, 64) + " & wait"}
+	return "sleep " + strconv.FormatFloat(time.Duration(d).Seconds(), 'f', -1, 64)
 }
 
 func play(c *corev1.Container, p scenarios.Program) {
-	passed := marks + c.Name + ".passed"
-	script := []string{exitOnSignal}
+	passed, stopping := marks+c.Name+".passed", marks+c.Name+".stopping"
+	trap, wait, test, stale := exitOnSignal, " & wait", "test -e "+passed, passed
+	if p.StopAfter != 0 {
+		test, stale = test+" -a ! -e "+stopping, stale+" "+stopping
+		// A second signal must not begin the stop again.
+		trap = fmt.Sprintf(`trap 'trap "" INT TERM; touch %s; %s; exit 0' INT TERM`, stopping, sleep(p.StopAfter))
+	}
+	if p.StopAfter == scenarios.Never {
+		// The program goes on as before, though a signal cuts a wait short.
+		trap, wait = "trap 'touch "+stopping+"' INT TERM", " & until wait; do :; done"
+	}
+	script := []string{trap}
 	if p.Probe != "" {
-		script = append(script, "rm -f "+passed)
-		addProbe(c, p, passed)
+		script = append(script, "rm -f "+stale)
+		addProbe(c, p, test)
 	}
 	for run := range p.Crashes {
 		script = append(script, fmt.Sprintf("mkdir %s%s.run-%d 2>/dev/null && exit 1", marks, c.Name, run))
 	}
 	var elapsed scenarios.Duration
-	pass := scenarios.Duration(p.PassAfter)
-	if p.Probe != "" && p.PassAfter != scenarios.Never && (p.ExitAfter == nil || pass < *p.ExitAfter) {
-		script = append(append(script, sleep(pass)...), "touch "+passed)
-		elapsed = pass
+	runAt := func(at scenarios.Duration, line string) {
+		if at > elapsed {
+			script = append(script, sleep(at-elapsed)+wait)
+		}
+		script, elapsed = append(script, line), at
 	}
-	end := []string{forever}
+	end := *cmp.Or(p.ExitAfter, new(scenarios.Duration(scenarios.Never)))
+	if pass := scenarios.Duration(p.PassAfter); p.Probe != "" && pass < end {
+		runAt(pass, "touch "+passed)
+	}
+	if p.FailAfter > 0 && p.FailAfter < end {
+		runAt(p.FailAfter, "rm -f "+passed)
+	}
 	if p.ExitAfter != nil {
-		end = append(sleep(*p.ExitAfter-elapsed), "exit "+strconv.Itoa(p.ExitCode))
+		runAt(end, "exit "+strconv.Itoa(p.ExitCode))
+	} else {
+		script = append(script, sleep(end)+wait)
 	}
-	c.Command, c.Args = shell(append(script, end...)...), nil
+	c.Command, c.Args = shell(script...), nil
+	if p.PostStart != 0 || p.PreStop != 0 {
+		own := cmp.Or(c.Lifecycle, &corev1.Lifecycle{})
+		own.PostStart, own.PreStop = cmp.Or(hook(p.PostStart), own.PostStart), cmp.Or(hook(p.PreStop), own.PreStop)
+		c.Lifecycle = own
+	}
 }
 
-func addProbe(c *corev1.Container, p scenarios.Program, passed string) {
+func hook(d scenarios.DurationOrNever) *corev1.LifecycleHandler {
+	if d == 0 {
+		return nil
+	}
+	return &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: shell(sleep(d))}}
+}
+
+func addProbe(c *corev1.Container, p scenarios.Program, test string) {
 	slot := map[scenarios.Probe]**corev1.Probe{
 		scenarios.ProbeReadiness: &c.ReadinessProbe,
 		scenarios.ProbeStartup:   &c.StartupProbe,
@@ -101,9 +132,10 @@ func addProbe(c *corev1.Container, p scenarios.Program, passed string) {
 	}[p.Probe]
 	probe := cmp.Or(*slot, &corev1.Probe{})
 	*slot = probe
-	probe.ProbeHandler = corev1.ProbeHandler{Exec: &corev1.ExecAction{
-		Command: shell(append(sleep(p.AnswerIn), "test -e "+passed)...),
-	}}
+	if p.AnswerIn > 0 {
+		test = sleep(p.AnswerIn) + " & wait\n" + test
+	}
+	probe.ProbeHandler = corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: shell(test)}}
 	probe.PeriodSeconds = cmp.Or(probe.PeriodSeconds, 1)
 	probe.TimeoutSeconds = cmp.Or(probe.TimeoutSeconds, int32((p.AnswerIn.Std()+probeSlack)/time.Second))
 	// A startup probe is there to outwait the start.

@@ -1,8 +1,13 @@
 package manifests_test
 
 import (
+	"os/exec"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
+	"unicode/utf8"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -18,6 +23,7 @@ func TestProgramsBecomeCommands(t *testing.T) {
 		"{crashes: 1, exitAfter: 0s}":    "mkdir M.run-0 2>/dev/null && exit 1; exit 0",
 		"{probe: readiness, passAfter: 3s, exitAfter: 5s}": "rm -f M.passed; sleep 3 & wait; touch M.passed; sleep 2 & wait; exit 0",
 		"{probe: readiness, passAfter: 9s, exitAfter: 5s}": "rm -f M.passed; sleep 5 & wait; exit 0",
+		"{probe: liveness, failAfter: 4s}":                 "rm -f M.passed; touch M.passed; sleep 4 & wait; rm -f M.passed; sleep infinity & wait",
 		"{probe: liveness, passAfter: never}":              "rm -f M.passed; sleep infinity & wait",
 	} {
 		got := strings.Join(podOf(t, "programs: {main: "+program+"}").Containers[0].Command, " ")
@@ -25,6 +31,54 @@ func TestProgramsBecomeCommands(t *testing.T) {
 		if want = "/bin/sh -c trap 'exit 0' INT TERM\n" + want; got != want {
 			t.Errorf("%s runs %q, want %q", program, got, want)
 		}
+	}
+}
+
+func TestProgramsStopAsTold(t *testing.T) {
+	for stopAfter, want := range map[string]struct {
+		code  int
+		least time.Duration
+	}{"0.5s": {0, 500 * time.Millisecond}, "never": {7, time.Second}} {
+		main := podOf(t, "programs: {main: {probe: readiness, exitAfter: 4s, exitCode: 7, stopAfter: "+stopAfter+"}}").Containers[0]
+		dir := t.TempDir() + "/"
+		shell := func(command []string) *exec.Cmd {
+			return exec.CommandContext(t.Context(), "sh", "-c", strings.ReplaceAll(command[2], "/dev/shm/", dir))
+		}
+		program, passes := shell(main.Command), func() bool { return shell(main.ReadinessProbe.Exec.Command).Run() == nil }
+		if err := program.Start(); err != nil {
+			t.Fatal(err)
+		}
+		for !passes() {
+			time.Sleep(10 * time.Millisecond)
+		}
+		signalled := time.Now()
+		if err := program.Process.Signal(syscall.SIGTERM); err != nil {
+			t.Fatal(err)
+		}
+		err := program.Wait()
+		if took := time.Since(signalled); program.ProcessState.ExitCode() != want.code || took < want.least || passes() {
+			t.Errorf("stopAfter: %s ended with %v after %s, and its probe passes: %t", stopAfter, err, took, passes())
+		}
+	}
+}
+
+func TestHooksJoinTheTemplates(t *testing.T) {
+	hooks := podOf(t, `programs: {main: {preStop: never}},
+		podTemplate: {spec: {containers: [{name: main, lifecycle: {postStart: {sleep: {seconds: 1}}}}]}}`).Containers[0].Lifecycle
+	if hooks.PostStart.Sleep == nil || hooks.PreStop.Exec.Command[2] != "sleep infinity" {
+		t.Errorf("the hooks are %v", hooks)
+	}
+}
+
+func TestContentIsDividedAmongKeys(t *testing.T) {
+	s := parse(t, `batches: [{name: a, secrets: {count: 1, content: empty}, configMaps: {count: 1, content: binary, keys: 3, size: 100}}]`)
+	builder := manifests.New(s, manifests.Site{})
+	secret, binary := slices.Collect(builder.Secrets())[0], slices.Collect(builder.ConfigMaps())[0].BinaryData
+	if value, ok := secret.Data["data"]; !ok || len(value) > 0 || s.Counts().Bytes != 100 {
+		t.Errorf("the secret holds %q, and %d bytes are counted", secret.Data, s.Counts().Bytes)
+	}
+	if len(binary) != 3 || len(binary["data"]) != 34 || len(binary["key-2"]) != 33 || utf8.Valid(binary["data"]) {
+		t.Errorf("the ConfigMap holds %q", binary)
 	}
 }
 

@@ -64,8 +64,8 @@ type Sink interface {
 	Copy(name string, r io.Reader) error
 }
 
-// A Cluster runs one trial. It may also be a Restarter, a NodeFiles, an
-// Injector, an ImageLoader, a Meter, a CPUAccount or a Keeper.
+// A Cluster runs one trial. It may also be a Restarter, a Rebooter, a NodeFiles,
+// an Injector, an ImageLoader, a Meter, a CPUAccount or a Keeper.
 type Cluster interface {
 	Access() Access
 	// Broken yields an error when a component dies. It is nil if the provider cannot tell.
@@ -142,6 +142,13 @@ type Restarter interface {
 	Stop(ctx context.Context, p Process, signal syscall.Signal) error
 	// Start starts a stopped process, and returns once it serves.
 	Start(ctx context.Context, p Process) error
+}
+
+// A Rebooter is a Restarter that can also take a whole node down.
+type Rebooter interface {
+	// Reboot kills all on a node, and leaves it as it is just after a boot: with its disks, a
+	// new boot ID, and containerd and the kubelet still to be started. Its Files stay good.
+	Reboot(ctx context.Context, node string) error
 }
 
 // StopGrace is how long a component has between SIGTERM and SIGKILL.

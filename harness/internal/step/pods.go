@@ -8,6 +8,9 @@ import (
 	"strings"
 	"time"
 
+	policyv1 "k8s.io/api/policy/v1"
+	policyv1beta1 "k8s.io/api/policy/v1beta1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -36,8 +39,7 @@ func (r *Runner) deletePods(ctx context.Context, step *planned) ([]string, error
 	var deleted []types.UID
 	names, err := r.onPods(ctx, step, func(ctx context.Context, pod results.Pod) error {
 		deleted = append(deleted, types.UID(pod.UID))
-		return r.Client.CoreV1().Pods(pod.Namespace).
-			Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(pod.UID))
+		return r.removePod(ctx, step.Step, pod)
 	})
 	for _, uid := range deleted {
 		if err == nil {
@@ -45,6 +47,25 @@ func (r *Runner) deletePods(ctx context.Context, step *planned) ([]string, error
 		}
 	}
 	return names, err
+}
+
+func (r *Runner) removePod(ctx context.Context, step scenarios.Step, pod results.Pod) error {
+	pods, options := r.Client.CoreV1().Pods(pod.Namespace), metav1.NewPreconditionDeleteOptions(pod.UID)
+	if step.Force {
+		options.GracePeriodSeconds = new(int64(0))
+	} else if step.Grace != nil {
+		options.GracePeriodSeconds = new(int64(step.Grace.Seconds()))
+	}
+	if step.Do == scenarios.DeletePods {
+		return pods.Delete(ctx, pod.Name, *options)
+	}
+	meta := metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}
+	err := pods.EvictV1(ctx, &policyv1.Eviction{ObjectMeta: meta, DeleteOptions: options})
+	if apierrors.IsBadRequest(err) {
+		// Releases before 1.22 cannot read that version.
+		return pods.EvictV1beta1(ctx, &policyv1beta1.Eviction{ObjectMeta: meta, DeleteOptions: options})
+	}
+	return err
 }
 
 // onPods makes a request about each of a step's pods. One that has gone meanwhile is left out.
@@ -68,12 +89,17 @@ func (r *Runner) onPods(ctx context.Context, step *planned, request func(context
 }
 
 // awaitTargets waits for a step's pods to exist, as it may be due before their
-// controller has made them.
+// controller has made them. It does not wait for pods that are gone for good.
 func (r *Runner) awaitTargets(ctx context.Context, step *planned) ([]results.Pod, error) {
-	i := slices.IndexFunc(r.Scenario.Batches, func(b scenarios.Batch) bool { return b.Name == step.Batch })
+	batch := r.Scenario.Batch(step.Batch)
 	for {
 		timelines := r.Pods.Results(r.start, time.Now(), results.OutcomeStopped)
-		if pods, found := pickPods(timelines, &r.Scenario.Batches[i], step.Pods); found {
+		// A shorter grace period is also meant for pods that are being deleted.
+		if pods, found := pickPods(timelines, batch, step.Pods, step.Force || step.Grace != nil); found {
+			return pods, nil
+		}
+		if !slices.ContainsFunc(timelines, func(p results.Pod) bool { return p.Batch == batch.Name && p.UID == "" }) {
+			pods, _ := pickPods(timelines, batch, step.Pods, true)
 			return pods, nil
 		}
 		if err := retry.Sleep(ctx, targetPause); err != nil {
@@ -82,18 +108,20 @@ func (r *Runner) awaitTargets(ctx context.Context, step *planned) ([]results.Pod
 	}
 }
 
-// pickPods finds a batch's pods by ordinal, or all that exist and are not being
-// deleted. An ordinal is the number that follows the batch's name in a pod's, or,
-// where names are random, its place in order of creation.
-func pickPods(timelines []results.Pod, batch *scenarios.Batch, ordinals []int) ([]results.Pod, bool) {
+// pickPods finds a batch's pods by ordinal, or all that exist, and reports whether
+// none is lacking. It takes those that are being deleted only if leaving is set. An
+// ordinal is the number that follows the batch's name in a pod's, or, where names
+// are random, its place in order of creation.
+func pickPods(timelines []results.Pod, batch *scenarios.Batch, ordinals []int, leaving bool) ([]results.Pod, bool) {
 	pods := slices.DeleteFunc(slices.Clone(timelines), func(p results.Pod) bool {
-		return p.Batch != batch.Name || p.UID == "" || p.Terminating != nil || p.Deleted != nil
+		return p.Batch != batch.Name || p.UID == "" || p.Terminating != nil && !leaving || p.Deleted != nil
 	})
 	slices.SortStableFunc(pods, func(a, b results.Pod) int { return cmp.Compare(a.Created, b.Created) })
 	if len(ordinals) == 0 {
 		return pods, len(pods) > 0
 	}
-	numbered := batch.Selector == "" && (batch.Kind == scenarios.KindPod || batch.Kind == scenarios.KindStatefulSet)
+	numbered := batch.Selector == "" && (batch.Kind == scenarios.KindPod || batch.Kind == scenarios.KindStatefulSet ||
+		batch.Kind == scenarios.KindStaticPod)
 	var picked []results.Pod
 	for _, ordinal := range ordinals {
 		i := ordinal
@@ -101,10 +129,9 @@ func pickPods(timelines []results.Pod, batch *scenarios.Batch, ordinals []int) (
 			prefix := fmt.Sprintf("%s-%d-", batch.Name, ordinal)
 			i = slices.IndexFunc(pods, func(p results.Pod) bool { return strings.HasPrefix(p.Name+"-", prefix) })
 		}
-		if i < 0 || i >= len(pods) {
-			return nil, false
+		if i >= 0 && i < len(pods) {
+			picked = append(picked, pods[i])
 		}
-		picked = append(picked, pods[i])
 	}
-	return picked, true
+	return picked, len(picked) == len(ordinals)
 }

@@ -28,7 +28,10 @@ func TestPickPods(t *testing.T) {
 		{scenarios.KindDeployment, []int{0}, "two"},
 		{scenarios.KindDeployment, []int{2}, ""},
 	} {
-		pods, found := pickPods(timelines, &scenarios.Batch{Name: "db-1", Kind: test.kind}, test.ordinals)
+		pods, found := pickPods(timelines, &scenarios.Batch{Name: "db-1", Kind: test.kind}, test.ordinals, false)
+		if !found {
+			pods = nil
+		}
 		var uids []string
 		for _, pod := range pods {
 			uids = append(uids, pod.UID)

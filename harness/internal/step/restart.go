@@ -29,13 +29,15 @@ type picker func(r *Runner, step scenarios.Step) []cluster.Process
 
 func onNodes(process func(node string) cluster.Process) picker {
 	return func(r *Runner, step scenarios.Step) (processes []cluster.Process) {
-		for _, node := range r.Cluster.Access().NodeNames() {
-			if step.Node == "" || step.Node == node {
-				processes = append(processes, process(node))
-			}
+		for _, node := range r.nodesOf(step) {
+			processes = append(processes, process(node))
 		}
 		return processes
 	}
+}
+
+func wholeNodes(r *Runner, step scenarios.Step) []cluster.Process {
+	return slices.Concat(onNodes(cluster.Kubelet)(r, step), onNodes(cluster.Containerd)(r, step))
 }
 
 func apiServers(r *Runner, step scenarios.Step) (processes []cluster.Process) {
@@ -54,32 +56,43 @@ func theOperator(*Runner, scenarios.Step) []cluster.Process {
 // restart returns once the step's processes have ended, and brings them back afterwards.
 func (r *Runner) restart(ctx context.Context, step *planned) (names []string, err error) {
 	defer r.Schedule.Act()()
-	signal := syscall.SIGTERM
-	if step.Kill {
-		signal = syscall.SIGKILL
+	// A kubelet that is on its way back claims its containerd, so kubelets must be claimed first.
+	isKubelet := func(p cluster.Process) bool { return p == cluster.Kubelet(p.Machine) }
+	others := slices.DeleteFunc(slices.Clone(step.processes), isKubelet)
+	kubelets := slices.DeleteFunc(slices.Clone(step.processes), func(p cluster.Process) bool { return !isKubelet(p) })
+	kubeletsBack, err := r.claim(ctx, kubelets...)
+	if err != nil {
+		return nil, err
 	}
-	back, err := r.claim(ctx, step.processes...)
+	othersBack, err := r.claim(ctx, others...)
 	if err != nil {
 		return nil, err
 	}
 	r.takeLastReadings(ctx)
 	step.markActed()
-	live, from := r.Pods.Live(), time.Now()
-	processes, restarter := slices.Values(step.processes), r.Cluster.(cluster.Restarter)
+	live, from, reboot := r.Pods.Live(), time.Now(), step.Do == scenarios.RebootNode
 	ends := map[cluster.Process]func(){}
 	for _, p := range step.processes {
-		outage := results.Outage{Machine: p.Machine, Component: p.Component, Killed: step.Kill}
+		outage := results.Outage{Machine: p.Machine, Component: p.Component, Killed: step.Kill || reboot, Reboot: reboot}
 		ends[p] = r.Workload.Outages.Declare(outage, from)
 		if step.Do == scenarios.RestartAPIServer {
 			names = append(names, p.Component)
-		} else {
+		} else if !slices.Contains(names, p.Machine) {
 			names = append(names, p.Machine)
 		}
 	}
-	if err := workload.InParallel(ctx, processes, func(ctx context.Context, p cluster.Process) error {
-		return restarter.Stop(ctx, p, signal)
-	}); err != nil {
+	if err := r.stop(ctx, step); err != nil {
 		return nil, err
+	}
+	bringBack := func(processes []cluster.Process, back chan struct{}) error {
+		defer close(back)
+		return workload.InParallel(ctx, slices.Values(processes), func(ctx context.Context, p cluster.Process) error {
+			if err := r.bringBack(ctx, p); err != nil {
+				return fmt.Errorf("%s did not come back: %w", p, err)
+			}
+			ends[p]()
+			return nil
+		})
 	}
 	// The timeout counts from when they are due back, and again from when they are.
 	r.Schedule.Plan(time.Now().Add(step.Down.Std()))
@@ -87,19 +100,28 @@ func (r *Runner) restart(ctx context.Context, step *planned) (names []string, er
 		if err := retry.Sleep(ctx, step.Down.Std()); err != nil {
 			return err
 		}
-		if err := workload.InParallel(ctx, processes, func(ctx context.Context, p cluster.Process) error {
-			if err := r.bringBack(ctx, p); err != nil {
-				return fmt.Errorf("%s did not come back: %w", p, err)
-			}
-			ends[p]()
-			return nil
-		}); err != nil {
+		if err := bringBack(others, othersBack); err != nil {
 			return err
 		}
-		close(back)
+		if err := bringBack(kubelets, kubeletsBack); err != nil {
+			return err
+		}
 		return r.settle(ctx, live)
 	})
 	return names, nil
+}
+
+func (r *Runner) stop(ctx context.Context, step *planned) error {
+	if step.Do == scenarios.RebootNode {
+		return workload.InParallel(ctx, slices.Values(r.nodesOf(step.Step)), r.Cluster.(cluster.Rebooter).Reboot)
+	}
+	signal := syscall.SIGTERM
+	if step.Kill {
+		signal = syscall.SIGKILL
+	}
+	return workload.InParallel(ctx, slices.Values(step.processes), func(ctx context.Context, p cluster.Process) error {
+		return r.Cluster.(cluster.Restarter).Stop(ctx, p, signal)
+	})
 }
 
 // takeLastReadings reads the counters that a restart resets.

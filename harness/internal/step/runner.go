@@ -84,7 +84,11 @@ func (r *Runner) check(step scenarios.Step) error {
 	if !known {
 		return fmt.Errorf("there is no step %q", step.Do)
 	}
-	if _, ok := r.Cluster.(cluster.Restarter); k.restart && !ok {
+	_, able := r.Cluster.(cluster.Restarter)
+	if step.Do == scenarios.RebootNode {
+		_, able = r.Cluster.(cluster.Rebooter)
+	}
+	if k.restart && !able || k.to != "" && r.Cluster.Access().Shared {
 		return fmt.Errorf("this provider cannot %s; use --provider %s", k.to, words.Or(k.providers))
 	}
 	if nodes := r.Cluster.Access().NodeNames(); step.Node != "" && !slices.Contains(nodes, step.Node) {

@@ -53,6 +53,7 @@ func kinds() map[scenarios.Action]kind {
 	}
 	return map[scenarios.Action]kind{
 		scenarios.DeletePods:        {act: (*Runner).deletePods},
+		scenarios.EvictPods:         {act: (*Runner).deletePods},
 		scenarios.TouchPods:         {act: (*Runner).touchPods},
 		scenarios.UpdateObjects:     {act: onObjects(workload.Update)},
 		scenarios.DeleteObjects:     {act: onObjects(remove)},
@@ -61,8 +62,12 @@ func kinds() map[scenarios.Action]kind {
 		scenarios.RestartKubelet:    restart("a kubelet", onNodes(cluster.Kubelet), cluster.Local, cluster.Kind),
 		scenarios.RestartContainerd: restart("containerd", onNodes(cluster.Containerd), cluster.Local, cluster.Kind),
 		scenarios.RestartAPIServer:  restart("the API server", apiServers, cluster.Local),
+		scenarios.RebootNode:        {(*Runner).restart, wholeNodes, true, "reboot a node", []string{cluster.Local}},
 		scenarios.RestartOperator:   {act: (*Runner).restartOperator, processes: theOperator},
-		scenarios.Wait:              {act: (*Runner).wait},
+		scenarios.LabelNode: {
+			act: (*Runner).labelNodes, to: "label a node", providers: []string{cluster.Local, cluster.Kind},
+		},
+		scenarios.Wait: {act: (*Runner).wait},
 	}
 }
 

@@ -53,7 +53,7 @@ func TestNeeds(t *testing.T) {
 }
 
 func TestOnlyAComponentsOutageIsARestart(t *testing.T) {
-	want := []scenarios.Action{scenarios.RestartKubelet, scenarios.RestartContainerd, scenarios.RestartAPIServer}
+	want := []scenarios.Action{scenarios.RebootNode, scenarios.RestartKubelet, scenarios.RestartContainerd, scenarios.RestartAPIServer}
 	for do := range kinds() {
 		if got := Restarts(&scenarios.Scenario{Steps: []scenarios.Step{{Do: do}}}); got != slices.Contains(want, do) {
 			t.Errorf("%s: got %t", do, got)

@@ -57,7 +57,9 @@ func (r *run) followEvidence(ctx context.Context) {
 	if someEnd {
 		r.background.Go(func() { r.readWatchesAsPodsStart(ctx) })
 	}
-	if slices.ContainsFunc(r.Scenario.Steps, func(s scenarios.Step) bool { return s.Do == scenarios.RestartKubelet }) {
+	if slices.ContainsFunc(r.Scenario.Steps, func(s scenarios.Step) bool {
+		return s.Do == scenarios.RestartKubelet || s.Do == scenarios.RebootNode
+	}) {
 		r.background.Go(func() { r.readWatchesInOutages(ctx) })
 	}
 	if !someEnd && len(r.Scenario.Steps) == 0 {

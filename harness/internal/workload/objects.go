@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -40,8 +39,7 @@ func (w *Workload) ObjectsOf(steps []scenarios.Step) [][]*Object {
 		kind := cmp.Or(map[scenarios.ObjectKind]string{
 			scenarios.ConfigMaps: manifests.ConfigMap, scenarios.Claims: "PersistentVolumeClaim",
 		}[step.Of], manifests.Secret)
-		batch := slices.IndexFunc(w.scenario.Batches, func(b scenarios.Batch) bool { return b.Name == step.Batch })
-		for _, name := range w.builder.Referred(&w.scenario.Batches[batch], step) {
+		for _, name := range w.builder.Referred(w.scenario.Batch(step.Batch), step) {
 			id := results.Object{Kind: kind, Namespace: name.Namespace, Name: name.Name}
 			if byName[id] == nil {
 				byName[id] = &Object{Object: id}
@@ -73,7 +71,11 @@ func (o *Object) at(revision int) manifests.Object {
 		return secret
 	}
 	configMap := o.original.(*corev1.ConfigMap).DeepCopy()
-	configMap.Data[volumes.Key] = volumes.Stamp(configMap.Data[volumes.Key], revision)
+	if binary, ok := configMap.BinaryData[volumes.Key]; ok {
+		configMap.BinaryData[volumes.Key] = []byte(volumes.Stamp(string(binary), revision))
+	} else {
+		configMap.Data[volumes.Key] = volumes.Stamp(configMap.Data[volumes.Key], revision)
+	}
 	return configMap
 }
 

@@ -102,7 +102,9 @@ func (w *Workload) Batches() ([]observe.Batch, error) {
 			return nil, cluster.Refusal{Err: err}
 		}
 		// Other people's pods may go for good, unless it was a step that took them.
-		deleted := slices.ContainsFunc(w.scenario.Steps, func(s scenarios.Step) bool { return s.Do == scenarios.DeletePods && s.Batch == b.Name })
+		deleted := slices.ContainsFunc(w.scenario.Steps, func(s scenarios.Step) bool {
+			return (s.Do == scenarios.DeletePods || s.Do == scenarios.EvictPods) && s.Batch == b.Name
+		})
 		selected = append(selected, observe.Batch{
 			Name: b.Name, Pods: b.Pods, Selector: selector, Replaced: deleted, Programs: programsOf(w.scenario, b),
 		})

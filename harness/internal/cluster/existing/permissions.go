@@ -71,6 +71,7 @@ func needsOf(s *scenarios.Scenario) []need {
 	}
 	for _, step := range s.Steps {
 		resource := resources[step.Of]
+		add(step.Do == scenarios.EvictPods, "pods/eviction", "create")
 		add(step.Do == scenarios.UpdateObjects, resource, "update")
 		add(step.Do == scenarios.DeleteObjects || step.Do == scenarios.RecreateObjects, resource, "delete")
 	}
