@@ -29,7 +29,7 @@ var (
 
 // addToDocument takes a line that may be part of an object, and reports whether it was.
 func (f *file) addToDocument(raw string) bool {
-	text := strings.TrimLeft(raw, " \t")
+	text := blanks.skip(raw)
 	if d := &f.document; d.lines != nil {
 		switch indent := len(raw) - len(text); {
 		case text == "" || strings.Trim(text, " .…[]()<>") == "" && strings.ContainsAny(text, ".…"):
@@ -44,7 +44,7 @@ func (f *file) addToDocument(raw string) bool {
 		}
 		f.endDocument()
 	}
-	if text == "" || !strings.ContainsRune(`acikms-"`, rune(text[0])) {
+	if text == "" || !strings.ContainsRune(`acikms-"`, rune(text[0])) || !strings.Contains(text[:min(len(text), 28)], ":") {
 		return false
 	}
 	m := firstKey.FindStringSubmatch(raw)
@@ -194,7 +194,7 @@ func (l *list) end(visit func(item string)) {
 // addJSON takes a line, or a piece of one, that may be JSON, and reports whether it was.
 func (f *file) addJSON(text string) bool {
 	if f.list == nil {
-		line := strings.TrimLeft(text, " \t")
+		line := blanks.skip(text)
 		if line == "" || line[0] != '{' && line[0] != '[' || strings.HasPrefix(line, jsonLog) {
 			return false
 		}

@@ -27,10 +27,38 @@ func wordAfter(line, marker string) string {
 	return firstWord(rest)
 }
 
+// The functions of package strings build such sets on each call, which takes longer than a short search.
+var (
+	blanks     = setOf(" \t")
+	padding    = setOf(" \t`\x00")
+	beforeWord = setOf(` \"'`)
+	afterWord  = setOf(" \\\"',()}\t\n")
+)
+
+type byteSet [256]bool
+
+func setOf(chars string) *byteSet {
+	var set byteSet
+	for _, c := range []byte(chars) {
+		set[c] = true
+	}
+	return &set
+}
+
+// skip returns s from its first byte that is not in the set.
+func (set *byteSet) skip(s string) string {
+	for s != "" && set[s[0]] {
+		s = s[1:]
+	}
+	return s
+}
+
 func firstWord(s string) string {
-	s = strings.TrimLeft(s, ` \"'`)
-	if end := strings.IndexAny(s, " \\\"',()}\t\n"); end >= 0 {
-		return s[:end]
+	s = beforeWord.skip(s)
+	for end := range len(s) {
+		if afterWord[s[end]] {
+			return s[:end]
+		}
 	}
 	return s
 }

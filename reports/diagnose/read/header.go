@@ -33,7 +33,9 @@ const jsonLog = `{"ts":`
 
 func parseHeader(line string) (h header) {
 	if rest, ok := strings.CutPrefix(line, jsonLog); ok {
-		return jsonHeader(rest)
+		h = jsonHeader(rest)
+		h.size = len(jsonLog) + max(strings.IndexByte(rest, ','), 0)
+		return h
 	}
 	head := line[:min(len(line), headerRoom)]
 	if at := klogStamp(line); at > 0 {
@@ -83,10 +85,11 @@ func klogStamp(line string) int {
 
 // jsonHeader reads a line of the JSON format, from the value of "ts" on.
 func jsonHeader(rest string) header {
-	_, caller, _ := strings.Cut(rest, `"caller":`)
-	caller, _, _ = strings.Cut(strings.TrimLeft(caller, ` "`), `"`)
-	_, origin := cutLast(caller, "/")
-	return header{at: jsonTime(rest), logged: true, origin: origin, warning: strings.Contains(rest, `"err":`)}
+	_, caller, _ := strings.Cut(rest, `caller":`)
+	_, origin := cutLast(firstWord(caller), "/")
+	// A search is quickest for text that begins with a rare byte, which a quote is not.
+	warning := strings.Contains(rest, `rr":`) && strings.Contains(rest, `"err":`)
+	return header{at: jsonTime(rest), logged: true, origin: origin, warning: warning}
 }
 
 // withoutCRIPrefix drops the time, stream and tag that a runtime puts before each line of a container.
@@ -177,11 +180,14 @@ func jsonTime(s string) float64 {
 
 // clock adds a time of day, and any fraction after it, to a date.
 func clock(year, month, day int, s string) float64 {
-	t := Seconds(time.Date(year, time.Month(month), day, number(s[0:2]), number(s[3:5]), number(s[6:8]), 0, time.UTC))
+	seconds := number(s[0:2])*3600 + number(s[3:5])*60 + number(s[6:8])
+	t := float64(time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Unix() + int64(seconds))
 	if len(s) > 8 && (s[8] == '.' || s[8] == ',') {
-		for i, scale := 9, 0.1; i < len(s) && isDigit(s[i]); i, scale = i+1, scale/10 {
-			t += float64(s[i]-'0') * scale
+		fraction, scale := 0, 1
+		for i := 9; i < min(len(s), 18) && isDigit(s[i]); i++ {
+			fraction, scale = fraction*10+int(s[i]-'0'), scale*10
 		}
+		t += float64(fraction) / float64(scale)
 	}
 	return t
 }

@@ -55,36 +55,35 @@ type Message struct {
 // maxMessage is more than any component says at once, but for lists of names.
 const maxMessage = 16 << 10
 
-// message adds what the file knows to what a line says of itself.
-func (f *file) message(h header, line string) Message {
-	h.host = cmp.Or(h.host, f.node)
-	return h.message(line, f.speakerOf(h))
+// message returns a line with what its header and the file know of it.
+func (f *file) message(h *header, line string) (m Message) {
+	m.fill(h, line, f.speakerOf(h), cmp.Or(h.host, f.node))
+	return m
 }
 
-func (h header) message(line string, speaker Speaker) Message {
+func (m *Message) fill(h *header, line string, speaker Speaker, node string) {
+	*m = Message{}
+	m.Text, m.header, m.Count, m.First, m.Last = line, h.size, 1, h.at, h.at
+	m.Warning, m.Reason, m.Speaker, m.Unit = h.warning, h.origin, speaker, h.unit
 	if len(line) > maxMessage {
-		line, h.size = Shorten(line, maxMessage), 0
-	}
-	m := Message{
-		Text: line, Warning: h.warning, Reason: h.origin, Speaker: speaker, Unit: h.unit, Node: h.host,
-		Count: 1, First: h.at, Last: h.at, header: h.size,
+		m.Text, m.header = Shorten(line, maxMessage), 0
 	}
 	if h.logged {
 		m.Form = Log
 	}
-	if m.FromControlPlane() {
-		m.Node = ""
+	if speaker != ControlPlane {
+		m.Node = node
 	}
-	return m
 }
 
 // LogLine reads a line of a component's own log.
-func LogLine(line string) Message {
+func LogLine(line string) (m Message) {
 	if line == "" {
 		return Message{First: Undated(), Last: Undated()}
 	}
-	m := parseHeader(line).message(line, UnknownSpeaker)
-	m.Form = Log
+	h := parseHeader(line)
+	h.logged = true
+	m.fill(&h, line, UnknownSpeaker, h.host)
 	return m
 }
 

@@ -196,7 +196,7 @@ func (f *file) add(raw string) {
 	case f.addSection(raw):
 	case f.speaker == Other:
 		if raw != "" && containsAny(raw, "kopf", "] [", `"severity"`, "lock_owner=") {
-			f.begin(f.message(parseHeader(raw), raw))
+			f.begin(f.message(new(parseHeader(raw)), raw))
 		}
 	case (f.list != nil || !f.addToDocument(raw)) && !f.addJSON(raw):
 		f.addLoose(raw)
@@ -209,9 +209,9 @@ var emphasis = strings.NewReplacer("**_", "", "_**", "", "**", "")
 
 // addLoose takes a line that is no part of a YAML or JSON document.
 func (f *file) addLoose(raw string) {
-	line := raw
-	if line != "" && (isPadding(line[0]) || isPadding(line[len(line)-1])) {
-		line = strings.Trim(line, " \t`\x00")
+	line := padding.skip(raw)
+	for line != "" && padding[line[len(line)-1]] {
+		line = line[:len(line)-1]
 	}
 	if line == "" {
 		f.flush()
@@ -227,8 +227,9 @@ func (f *file) addLoose(raw string) {
 	h := parseHeader(line)
 	if h.logged {
 		// A flag's value may have the words of any message.
-		if m := f.message(h, line); !strings.HasPrefix(h.origin, "flags.go") {
-			f.begin(m)
+		if f.flush(); !strings.HasPrefix(h.origin, "flags.go") {
+			f.pending.fill(&h, line, f.speakerOf(&h), cmp.Or(h.host, f.node))
+			f.joined = 1
 		}
 		if strings.HasPrefix(h.origin, "server.go") {
 			f.addOwnVersion(line)
@@ -248,7 +249,7 @@ func (f *file) addLoose(raw string) {
 		return
 	}
 	for _, row := range splitRows(line) {
-		m := f.message(h, row)
+		m := f.message(&h, row)
 		event := f.readEvent(&m)
 		f.Unwell = f.Unwell || m.Speaker != Other && !f.collected && mentionsWaiting(row)
 		if !event && f.continues(&m) {
@@ -260,8 +261,6 @@ func (f *file) addLoose(raw string) {
 		f.begin(m)
 	}
 }
-
-func isPadding(c byte) bool { return c <= ' ' || c == '`' }
 
 // metric fits a sample or a comment in Prometheus' text format.
 var metric = regexp.MustCompile(`^(?:# (?:HELP|TYPE) \w+ |[a-z]\w*_\w+(?:\{.*\})? [-+\d.eNaInf]+(?: \d+)?$)`)

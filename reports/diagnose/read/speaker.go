@@ -66,7 +66,7 @@ var (
 
 // speakerOf names the program of a log's line: by its unit, by the file's path, or by the place in its
 // source. A library's line belongs to the program that spoke last.
-func (f *file) speakerOf(h header) Speaker {
+func (f *file) speakerOf(h *header) Speaker {
 	if f.speaker == Other {
 		return Other
 	}

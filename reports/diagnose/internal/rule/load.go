@@ -25,7 +25,7 @@ import (
 // A Set is rules that have been checked against each other. It does not change.
 type Set struct {
 	byName  map[string]*Rule
-	anchors anchors
+	anchors *anchors
 }
 
 // Named returns a rule, or nil.

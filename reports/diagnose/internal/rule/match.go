@@ -1,7 +1,7 @@
 package rule
 
 import (
-	"bytes"
+	"hash/maphash"
 	"slices"
 	"strings"
 	"time"
@@ -23,104 +23,71 @@ type Matcher struct {
 	// readings are folded, and words and best are what the last pattern and the best one captured.
 	readings    [2][]byte
 	words, best []capture
-	ends        []int32
-	tried       []*Pattern
+	starts      []int32
+	hits        []hit
+	// recent holds the last answers by the hash of their text, as a large log mostly repeats itself.
+	recent [256]answer
+	seed   maphash.Seed
+}
+
+type answer struct {
+	hash uint64
+	Match
 }
 
 // Matcher returns a new matcher.
-func (s *Set) Matcher() *Matcher { return &Matcher{set: s} }
+func (s *Set) Matcher() *Matcher { return &Matcher{set: s, seed: maphash.MakeSeed()} }
 
 // A candidate is a pattern, and whose it is.
 type candidate struct {
 	rule    *Rule
 	message *Message
 	pattern *Pattern
-}
-
-// anchors finds the patterns that are worth trying on a text, by the last bytes of their anchors.
-type anchors struct {
-	// filter has a bit for the hash of each tail. It fits the CPU's first cache, which an automaton does not.
-	filter [1 << filterBits / 64]uint64
-	byTail map[tail][]candidate
-}
-
-// A tail holds the last bytes of a text, as many as the shortest anchor has.
-type tail uint64
-
-const filterBits = 17
-
-func (t tail) add(c byte) tail { return (t<<8 | tail(c)) & (1<<(8*shortestAnchor) - 1) }
-
-// hash multiplies by the golden ratio, which spreads similar tails.
-func (t tail) hash() uint64 { return uint64(t) * 0x9e3779b97f4a7c15 >> (64 - filterBits) }
-
-func tailOf(text []byte) (t tail) {
-	for _, c := range text[max(len(text)-shortestAnchor, 0):] {
-		t = t.add(c)
-	}
-	return t
-}
-
-func (s *Set) index() {
-	s.anchors = anchors{byTail: map[tail][]candidate{}}
-	for _, r := range s.All() {
-		for i := range r.Messages {
-			for _, p := range r.Messages[i].Match {
-				t := tailOf(p.anchor)
-				s.anchors.filter[t.hash()/64] |= 1 << (t.hash() % 64)
-				s.anchors.byTail[t] = append(s.anchors.byTail[t], candidate{r, &r.Messages[i], p})
-			}
-		}
-	}
-}
-
-// ends appends the offsets at which an anchor may end.
-func (a *anchors) ends(ends []int32, text []byte) []int32 {
-	var t tail
-	for i, c := range text {
-		if t = t.add(c); a.filter[t.hash()/64]>>(t.hash()%64)&1 != 0 {
-			ends = append(ends, int32(i+1))
-		}
-	}
-	return ends
+	// offset is where in its anchor the key begins.
+	offset int
 }
 
 // Find returns the rule that has the best claim to a message, which may have a
 // second reading. An error is wrapped from the left, so where ranks do not decide,
 // the first match says at which stage the pod waits, and the last of that stage why.
 func (m *Matcher) Find(text, otherwise string) (Match, bool) {
+	hash := maphash.Comparable(m.seed, [2]string{text, otherwise})
+	a := &m.recent[hash%uint64(len(m.recent))]
+	if a.hash != hash {
+		*a = answer{hash, m.search(text, otherwise)}
+	}
+	return a.Match, a.Rule != nil
+}
+
+func (m *Matcher) search(text, otherwise string) Match {
 	m.readings = [2][]byte{fold(m.readings[0][:0], text), fold(m.readings[1][:0], otherwise)}
 	var best candidate
 	bestRest := 0
 	for _, text := range m.readings {
-		m.tried, m.ends = m.tried[:0], m.set.anchors.ends(m.ends[:0], text)
+		if len(text) == 0 {
+			continue
+		}
 		// Backwards, the winner tends to come first, which spares the others their exceptions.
-		for _, at := range slices.Backward(m.ends) {
-			for _, c := range m.set.anchors.byTail[tailOf(text[:at])] {
-				if !bytes.HasSuffix(text[:at], c.pattern.anchor) || slices.Contains(m.tried, c.pattern) {
-					continue
-				}
-				m.tried = append(m.tried, c.pattern)
-				if best.rule != nil && best.rule != c.rule && best.rule.Beats(c.rule) {
-					continue
-				}
-				var end int
-				end, m.words = c.pattern.find(text, m.words[:0])
-				rest := len(text) - end
-				wins := best.rule == nil || c.rule.Beats(best.rule) || winsByPlace(c.rule, best.rule, rest, bestRest) ||
-					// A message that says what it is about is worth more than one that does not.
-					c.rule == best.rule && len(m.best) == 0 && len(m.words) > 0
-				if end >= 0 && wins && took(m.words) >= c.message.AtLeast &&
-					!slices.ContainsFunc(m.readings[:], c.message.Unless.in) {
-					best, bestRest, m.best, m.words = c, rest, m.words, m.best
-				}
+		for _, c := range slices.Backward(m.anchorsIn(text)) {
+			if best.rule != nil && best.rule != c.rule && best.rule.Beats(c.rule) {
+				continue
+			}
+			var end int
+			end, m.words = c.pattern.find(text, m.words[:0])
+			rest := len(text) - end
+			wins := best.rule == nil || c.rule.Beats(best.rule) || winsByPlace(c.rule, best.rule, rest, bestRest) ||
+				// A message that says what it is about is worth more than one that does not.
+				c.rule == best.rule && len(m.best) == 0 && len(m.words) > 0
+			if end >= 0 && wins && took(m.words) >= c.message.AtLeast &&
+				!slices.ContainsFunc(m.readings[:], c.message.Unless.in) {
+				best, bestRest, m.best, m.words = *c.candidate, rest, m.words, m.best
 			}
 		}
 	}
 	if best.rule == nil {
-		return Match{}, false
+		return Match{}
 	}
-	return Match{best.rule, best.message, subject(best.message.Subject, m.best), took(m.best)}, true
+	return Match{best.rule, best.message, subject(best.message.Subject, m.best), took(m.best)}
 }
 
 // winsByPlace compares two rules' matches by how much text is left after each.

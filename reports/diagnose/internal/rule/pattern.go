@@ -164,15 +164,16 @@ func fold(to []byte, text string) []byte {
 		text = curlyQuotes.Replace(text)
 	}
 	n := len(to)
-	to = slices.Grow(to, len(text))[:n+len(text)]
-	var last byte
+	to = slices.Grow(to, len(text)+overhang)[:n+len(text)]
+	// single is the last byte, if it is one that does not come twice.
+	var single byte
 	for i := range len(text) {
-		c := folding[text[i]]
-		if c == 0 || c == last && (c == ' ' || c == '"') {
-			continue
+		if c := folding[text[i]]; c != 0 && c != single {
+			to[n], single = c, singles[c]
+			n++
 		}
-		to[n], last = c, c
-		n++
 	}
 	return to[:n]
 }
+
+var singles = [256]byte{' ': ' ', '"': '"'}
