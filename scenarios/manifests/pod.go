@@ -47,7 +47,11 @@ func (u Unit) template() (corev1.PodTemplateSpec, error) {
 		}
 	}
 	u.addReferences(&spec)
-	u.spread(&spec)
+	if u.batch.Kind != scenarios.KindStaticPod {
+		u.spread(&spec)
+	} else if len(site.Nodes) > 0 {
+		spec.NodeName = site.Nodes[u.pod%len(site.Nodes)]
+	}
 
 	meta := metav1.ObjectMeta{Labels: u.labels()}
 	t, err := u.batch.PatchTemplate(corev1.PodTemplateSpec{ObjectMeta: meta, Spec: spec})

@@ -133,6 +133,8 @@ type Node struct {
 	Name string
 	// KubeletStarted is zero if the provider cannot tell.
 	KubeletStarted time.Time
+	// StaticPodDir is this machine's path to the kubelet's staticPodPath, if the scenario needs one.
+	StaticPodDir string
 }
 
 // A Restarter can take a component away for a while. That is not breakage.
@@ -163,6 +165,8 @@ type NodeFiles interface {
 type Injector interface {
 	// Launch sets the moment from which the faults' times count.
 	Launch(at time.Time) error
+	// Trigger takes the place of Launch for a fault that waits for an event.
+	Trigger(fault int, at time.Time) error
 	// Unmet returns the indexes of the faults that no call has met.
 	Unmet() []int
 }

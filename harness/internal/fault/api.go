@@ -16,6 +16,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	certutil "k8s.io/client-go/util/cert"
 
@@ -188,6 +189,12 @@ func describeRequest(r *http.Request) Call {
 	call.Match.Resource = parts[0]
 	if len(parts) > 2 {
 		call.Match.Resource += "/" + parts[2]
+	}
+	if selector, err := fields.ParseSelector(query.Get("fieldSelector")); err == nil && call.Match.OfBatches() {
+		call.About, _ = selector.RequiresExactMatch("metadata.name")
+		if len(parts) > 1 {
+			call.About = parts[1]
+		}
 	}
 	if verb == "get" && watch {
 		call.Match.Verb = "watch"

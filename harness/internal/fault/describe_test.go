@@ -47,3 +47,17 @@ func TestDescribeRPC(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatARequestIsAbout(t *testing.T) {
+	for target, want := range map[string]string{
+		"/api/v1/namespaces/a/secrets?fieldSelector=metadata.name%3Ds&watch=1": "s",
+		"/api/v1/namespaces/a/pods/p/status":                                   "p",
+		"/api/v1/persistentvolumes/a.claim":                                    "a.claim",
+		"/api/v1/pods?fieldSelector=spec.nodeName%3Dnode-1":                    "",
+		"/api/v1/nodes/node-1":                                                 "",
+	} {
+		if got := describeRequest(httptest.NewRequest("GET", target, nil)).About; got != want {
+			t.Errorf("%s is about %q, want %q", target, got, want)
+		}
+	}
+}

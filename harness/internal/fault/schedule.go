@@ -16,15 +16,20 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/scenarios/manifests"
 )
 
 // A Schedule decides which faults a call meets. It depends only on the seed and
-// the time of the launch, so that those of different processes agree.
+// the times of the launch and of events, so that those of different processes agree.
 type Schedule struct {
 	faults []scenarios.Injection
 	seed   uint64
 	// launch returns the zero time until the trial is launched.
 	launch func() time.Time
+	// events has the same for each fault that waits for an event, by its index.
+	events map[int]func() time.Time
+	// batches has a test of names for each batch that a fault matches.
+	batches map[string]func() func(name string) bool
 	// met records, for each fault, that a call has met it.
 	met []func()
 
@@ -35,15 +40,29 @@ type Schedule struct {
 
 // NewSchedule returns the schedule of the trial that an addon runs in.
 func NewSchedule(env *addon.Env) *Schedule {
-	return newSchedule(env.Scenario.Faults, env.Seed, launchIn(addon.LaunchFile), func(fault int) {
+	s := newSchedule(env.Scenario.Faults, env.Seed, launchIn(addon.LaunchFile), func(fault int) {
 		if err := os.WriteFile(addon.MetFile(fault), nil, 0o600); err != nil {
 			log.Println(err)
 		}
 	})
+	for i, f := range s.faults {
+		if f.When != nil {
+			s.events[i] = launchIn(addon.EventFile(i))
+		}
+		if batch := env.Scenario.Batch(f.Match.Batch); batch != nil {
+			s.batches[batch.Name] = sync.OnceValue(func() func(string) bool {
+				return manifests.New(env.Scenario, manifests.Site{}).NamesOf(batch)
+			})
+		}
+	}
+	return s
 }
 
 func newSchedule(faults []scenarios.Injection, seed uint64, launch func() time.Time, met func(fault int)) *Schedule {
-	s := &Schedule{faults: faults, seed: seed, launch: launch, tries: map[Call]int{}}
+	s := &Schedule{
+		faults: faults, seed: seed, launch: launch, tries: map[Call]int{},
+		events: map[int]func() time.Time{}, batches: map[string]func() func(string) bool{},
+	}
 	for i := range faults {
 		s.met = append(s.met, sync.OnceFunc(func() { met(i) }))
 	}
@@ -84,6 +103,8 @@ type Call struct {
 	// Subject names what the call is about, such as a pod. The same seed then
 	// picks the same subjects, in whatever order their calls come.
 	Subject string
+	// About names the pod, object or image of the call, for match.batch. It may be random.
+	About string
 }
 
 // An Effect is what a call's faults do to it together.
@@ -95,6 +116,8 @@ type Effect struct {
 	Mute  bool
 	// Bandwidth is the lowest of theirs, in bytes a second. Zero is no limit.
 	Bandwidth int64
+	// Link is the batch that has that bandwidth to itself, if any.
+	Link string
 }
 
 // Effect returns what a call that begins now meets.
@@ -110,7 +133,8 @@ type picked struct {
 }
 
 func (s *Schedule) pick(target scenarios.Target, call Call) picked {
-	p := picked{schedule: s}
+	p, about := picked{schedule: s}, call.About
+	call.About = ""
 	try := sync.OnceValue(func() int {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -118,7 +142,8 @@ func (s *Schedule) pick(target scenarios.Target, call Call) picked {
 		return s.tries[call]
 	})
 	for i, f := range s.faults {
-		aimed := f.Target == target && matches(f.Match, call.Match)
+		aimed := f.Target == target && matches(f.Match, call.Match) &&
+			(f.Match.Batch == "" || s.batches[f.Match.Batch]()(about))
 		if aimed && (f.Share == 0 || draw(s.seed, i, call, try()) < f.Share) {
 			p.indexes = append(p.indexes, i)
 		}
@@ -146,9 +171,12 @@ func (p picked) at(now time.Time) (e Effect) {
 	}
 	launch := p.schedule.launch()
 	for _, i := range p.indexes {
-		f := p.schedule.faults[i]
-		since := now.Sub(launch) - f.At.Std()
-		if launch.IsZero() || since < 0 || f.For > 0 && since >= f.For.Std() {
+		f, origin := p.schedule.faults[i], launch
+		if f.When != nil {
+			origin = p.schedule.events[i]()
+		}
+		since := now.Sub(origin) - f.At.Std()
+		if origin.IsZero() || since < 0 || f.For > 0 && since >= f.For.Std() {
 			continue
 		}
 		p.schedule.met[i]()
@@ -156,7 +184,7 @@ func (p picked) at(now time.Time) (e Effect) {
 		e.Mute = e.Mute || f.Mute
 		e.Error = cmp.Or(e.Error, f.Error)
 		if limit := int64(f.Bandwidth); limit > 0 && (e.Bandwidth == 0 || limit < e.Bandwidth) {
-			e.Bandwidth = limit
+			e.Bandwidth, e.Link = limit, f.Match.Batch
 		}
 	}
 	return e

@@ -1,6 +1,7 @@
 package neighbour
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -99,7 +100,7 @@ func (a attacher) settle(ctx context.Context, name string) error {
 	case err != nil || va.Spec.Attacher != manifests.CSIDriver:
 		return err
 	case va.DeletionTimestamp != nil:
-		if err := a.disturb(ctx, detachCall, name, "detachError"); err != nil {
+		if err := a.disturb(ctx, detachCall, va, "detachError"); err != nil {
 			return err
 		}
 		return a.patch(ctx, name, `{"metadata": {"finalizers": null}}`)
@@ -109,7 +110,7 @@ func (a attacher) settle(ctx context.Context, name string) error {
 	if err := a.patch(ctx, name, fmt.Sprintf(`{"metadata": {"finalizers": [%q]}}`, attachedFinalizer)); err != nil {
 		return err
 	}
-	if err := a.disturb(ctx, attachCall, name, "attachError"); err != nil {
+	if err := a.disturb(ctx, attachCall, va, "attachError"); err != nil {
 		return err
 	}
 	return a.patch(ctx, name, `{"status": {"attached": true, "attachError": null}}`, "status")
@@ -117,14 +118,14 @@ func (a attacher) settle(ctx context.Context, name string) error {
 
 // disturb reports a failure in the attachment's status, where the controller
 // manager finds it. An attachment's name follows from its volume and node.
-func (a attacher) disturb(ctx context.Context, call, name, statusField string) error {
-	failure := a.faults.disturbRPC(ctx, call, name)
+func (a attacher) disturb(ctx context.Context, call string, va *storagev1.VolumeAttachment, field string) error {
+	failure := a.faults.disturbRPC(ctx, call, va.Name, *cmp.Or(va.Spec.Source.PersistentVolumeName, new("")))
 	if failure == nil {
 		return nil
 	}
 	reason, err := json.Marshal(storagev1.VolumeError{Time: metav1.Now(), Message: failure.Error()})
-	patch := fmt.Sprintf(`{"status": {%q: %s}}`, statusField, reason)
-	return errors.Join(failure, err, a.patch(ctx, name, patch, "status"))
+	patch := fmt.Sprintf(`{"status": {%q: %s}}`, field, reason)
+	return errors.Join(failure, err, a.patch(ctx, va.Name, patch, "status"))
 }
 
 func (a attacher) patch(ctx context.Context, name, patch string, subresources ...string) error {

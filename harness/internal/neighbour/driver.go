@@ -41,9 +41,11 @@ func serveDriver(ctx context.Context, env *addon.Env) error {
 		return err
 	}
 	node := &nodeService{name: env.Machine, client: client, faults: faultsOf(env, scenarios.TargetCSI)}
+	node.rotates = env.Scenario.Cluster.CSIRepublish
 	if err := errors.Join(fillVolumes(env.Scenario), os.MkdirAll(filepath.Dir(driverSocket), 0o750)); err != nil {
 		return err
 	}
+	_ = os.Remove(driverSocket) // It exists only after a reboot.
 	if err := env.Ready(); err != nil {
 		return err
 	}
@@ -68,7 +70,7 @@ func awaitRegistering(ctx context.Context, f faults, node string) error {
 	if err := f.AwaitLaunch(ctx); err != nil {
 		return err
 	}
-	for f.disturb(ctx, registerCall, node) != nil {
+	for f.disturb(ctx, registerCall, node, "") != nil {
 		if err := retry.Sleep(ctx, time.Second); err != nil {
 			return err
 		}
@@ -94,17 +96,21 @@ func (registrar) NotifyRegistrationStatus(context.Context,
 }
 
 func installDriver(ctx context.Context, s *scenarios.Scenario, client kubernetes.Interface, _ []byte) error {
-	_, err := client.StorageV1().CSIDrivers().Create(ctx, &storagev1.CSIDriver{
+	driver, err := client.StorageV1().CSIDrivers().Create(ctx, &storagev1.CSIDriver{
 		ObjectMeta: metav1.ObjectMeta{Name: manifests.CSIDriver},
 		Spec: storagev1.CSIDriverSpec{
-			AttachRequired: new(askedByAttaching(s) != ""),
-			PodInfoOnMount: new(true),
-			FSGroupPolicy:  new(storagev1.FileFSGroupPolicy),
+			AttachRequired:    new(askedByAttaching(s) != ""),
+			PodInfoOnMount:    new(true),
+			RequiresRepublish: new(s.Cluster.CSIRepublish),
+			FSGroupPolicy:     new(storagev1.FileFSGroupPolicy),
 			VolumeLifecycleModes: []storagev1.VolumeLifecycleMode{
 				storagev1.VolumeLifecyclePersistent, storagev1.VolumeLifecycleEphemeral,
 			},
 		},
 	}, metav1.CreateOptions{})
+	if err == nil && s.Cluster.CSIRepublish && driver.Spec.RequiresRepublish == nil {
+		return cluster.Refuse("cluster.csiRepublish needs Kubernetes 1.21 or later")
+	}
 	if err != nil || registersLate(s) {
 		return err
 	}

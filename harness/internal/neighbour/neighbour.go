@@ -55,13 +55,13 @@ func faultsOf(env *addon.Env, target scenarios.Target) faults {
 	return faults{fault.NewSchedule(env), target}
 }
 
-func (f faults) effect(call, subject string) fault.Effect {
-	return f.Effect(f.target, fault.Call{Match: scenarios.Match{Call: call}, Subject: subject})
+func (f faults) effect(call, subject, about string) fault.Effect {
+	return f.Effect(f.target, fault.Call{Match: scenarios.Match{Call: call}, Subject: subject, About: about})
 }
 
 // disturb holds a call up, and returns the error that it is to fail with.
-func (f faults) disturb(ctx context.Context, call, subject string) error {
-	effect := f.effect(call, subject)
+func (f faults) disturb(ctx context.Context, call, subject, about string) error {
+	effect := f.effect(call, subject, about)
 	if err := retry.Sleep(ctx, effect.Delay); err != nil || effect.Error == "" {
 		return err
 	}
@@ -70,8 +70,8 @@ func (f faults) disturb(ctx context.Context, call, subject string) error {
 
 // disturbRPC is disturb for a gRPC server. An internal error is final: it tells
 // the kubelet that the call is not still at work.
-func (f faults) disturbRPC(ctx context.Context, call, subject string) error {
-	switch err := f.disturb(ctx, call, subject); {
+func (f faults) disturbRPC(ctx context.Context, call, subject, about string) error {
+	switch err := f.disturb(ctx, call, subject, about); {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:

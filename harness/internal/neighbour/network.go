@@ -24,11 +24,11 @@ const triesDir = addon.Dir + "/network-tries"
 func runNetworkPlugin(ctx context.Context, env *addon.Env) error {
 	faults := faultsOf(env, scenarios.TargetCNI)
 	disturb := func(call string, args *skel.CmdArgs) error {
-		subject, err := nextTry(call, args)
+		subject, pod, err := nextTry(call, args)
 		if err != nil {
 			return err
 		}
-		return faults.disturb(ctx, call, subject)
+		return faults.disturb(ctx, call, subject, pod)
 	}
 	failure := skel.PluginMainFuncsWithError(skel.CNIFuncs{
 		Add: func(args *skel.CmdArgs) error {
@@ -50,17 +50,17 @@ func runNetworkPlugin(ctx context.Context, env *addon.Env) error {
 
 // nextTry names a pod's call and counts it. Each call is a new process, whose
 // schedule would otherwise draw the same lot for every retry.
-func nextTry(call string, args *skel.CmdArgs) (string, error) {
+func nextTry(call string, args *skel.CmdArgs) (subject, name string, err error) {
 	var pod struct {
 		types.CommonArgs
 		K8S_POD_NAMESPACE, K8S_POD_NAME types.UnmarshallableString //nolint:revive // LoadArgs goes by these names.
 	}
 	if err := types.LoadArgs(args.Args, &pod); err != nil {
-		return "", err
+		return "", "", err
 	}
-	subject := filepath.Join(call, string(pod.K8S_POD_NAMESPACE), string(pod.K8S_POD_NAME))
+	subject = filepath.Join(call, string(pod.K8S_POD_NAMESPACE), string(pod.K8S_POD_NAME))
 	file := filepath.Join(triesDir, subject)
 	tries, _ := os.ReadFile(file) // It is missing at the first.
-	err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, append(tries, 0), 0o600))
-	return fmt.Sprint(subject, " ", len(tries)), err
+	err = errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, append(tries, 0), 0o600))
+	return fmt.Sprint(subject, " ", len(tries)), string(pod.K8S_POD_NAME), err
 }

@@ -56,8 +56,14 @@ type imageRegistry struct {
 	private map[string]bool
 
 	mu sync.Mutex
-	// links has one limiter for each bandwidth, which all its downloads share.
-	links map[int64]*rate.Limiter
+	// links has one limiter for each link, which all its downloads share.
+	links map[link]*rate.Limiter
+}
+
+// A link is a bandwidth, of one batch or of all.
+type link struct {
+	batch     string
+	bandwidth int64
 }
 
 func newRegistry(s *scenarios.Scenario, f faults, busybox []byte) (*imageRegistry, error) {
@@ -65,7 +71,7 @@ func newRegistry(s *scenarios.Scenario, f faults, busybox []byte) (*imageRegistr
 	if err != nil {
 		return nil, err
 	}
-	r := &imageRegistry{blobs: blobs{}, faults: f, private: map[string]bool{}, links: map[int64]*rate.Limiter{}}
+	r := &imageRegistry{blobs: blobs{}, faults: f, private: map[string]bool{}, links: map[link]*rate.Limiter{}}
 	r.store = registry.New(registry.WithBlobHandler(r.blobs), registry.Logger(log.New(io.Discard, "", 0)))
 	for _, batch := range s.Batches {
 		if batch.Image == nil {
@@ -129,25 +135,25 @@ func (r *imageRegistry) ServeHTTP(w http.ResponseWriter, request *http.Request) 
 		r.store.ServeHTTP(w, request)
 		return
 	}
-	effect := r.faults.effect(call, request.URL.Path)
+	effect := r.faults.effect(call, request.URL.Path, repository)
 	if !disturbHTTP(w, request, effect) {
 		return
 	}
 	if effect.Bandwidth > 0 {
-		w = throttled{w, request.Context(), r.link(effect.Bandwidth)}
+		w = throttled{w, request.Context(), r.limiter(link{effect.Link, effect.Bandwidth})}
 	}
 	r.store.ServeHTTP(w, request)
 }
 
-func (r *imageRegistry) link(bandwidth int64) *rate.Limiter {
+func (r *imageRegistry) limiter(l link) *rate.Limiter {
 	// An idle link saves up this part of a second, which smooths over late timers.
 	const burstsPerSecond = 20
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.links[bandwidth] == nil {
-		r.links[bandwidth] = rate.NewLimiter(rate.Limit(bandwidth), int(bandwidth/burstsPerSecond+1))
+	if r.links[l] == nil {
+		r.links[l] = rate.NewLimiter(rate.Limit(l.bandwidth), int(l.bandwidth/burstsPerSecond+1))
 	}
-	return r.links[bandwidth]
+	return r.links[l]
 }
 
 type throttled struct {

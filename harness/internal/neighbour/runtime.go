@@ -6,6 +6,9 @@ import (
 	"io"
 	"math"
 	"path"
+	"regexp"
+	"slices"
+	"sync"
 	"time"
 
 	"google.golang.org/grpc"
@@ -37,7 +40,10 @@ func serveRuntimeProxy(_ context.Context, env *addon.Env) error {
 	if err != nil {
 		return err
 	}
-	proxy := runtimeProxy{runtime, faultsOf(env, scenarios.TargetRuntime)}
+	proxy := &runtimeProxy{runtime: runtime, faults: faultsOf(env, scenarios.TargetRuntime)}
+	proxy.byBatch = slices.ContainsFunc(env.Scenario.Faults, func(f scenarios.Injection) bool {
+		return f.Target == scenarios.TargetRuntime && f.Match.Batch != ""
+	})
 	return grpc.NewServer(grpc.UnknownServiceHandler(proxy.relay), grpc.MaxRecvMsgSize(math.MaxInt32)).Serve(listener)
 }
 
@@ -46,18 +52,27 @@ func serveRuntimeProxy(_ context.Context, env *addon.Env) error {
 type runtimeProxy struct {
 	runtime *grpc.ClientConn
 	faults  faults
+	// byBatch is set if a fault needs to know whose each call is.
+	byBatch bool
+	// pods holds the name of the pod of each sandbox's or container's ID.
+	pods sync.Map
 }
 
 // relay serves one call. Each has one request, and one reply or a stream of them.
-func (p runtimeProxy) relay(_ any, kubelet grpc.ServerStream) error {
+func (p *runtimeProxy) relay(_ any, kubelet grpc.ServerStream) error {
 	ctx := kubelet.Context()
 	method, _ := grpc.MethodFromServerStream(kubelet)
 	var message emptypb.Empty
 	if err := kubelet.RecvMsg(&message); err != nil {
 		return err
 	}
-	call := path.Base(method)
-	if err := p.faults.disturbRPC(ctx, call, podOf(call, message.ProtoReflect().GetUnknown())); err != nil {
+	call, request := path.Base(method), message.ProtoReflect().GetUnknown()
+	subject := podOf(call, request)
+	about := subject
+	if about == "" && p.byBatch {
+		about = p.about(ctx, method, request)
+	}
+	if err := p.faults.disturbRPC(ctx, call, subject, about); err != nil {
 		return err
 	}
 	runtime, err := p.runtime.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, method)
@@ -91,3 +106,45 @@ func podOf(call string, request []byte) string {
 	}
 	return ""
 }
+
+// about names the pod or image of any other call. Most have an ID as their first field.
+func (p *runtimeProxy) about(ctx context.Context, method string, request []byte) string {
+	var image cri.ImageStatusRequest
+	var byID cri.ContainerStatusRequest
+	service, call := path.Split(method)
+	var pull cri.PullImageRequest
+	if call == "PullImage" && proto.Unmarshal(request, &pull) == nil {
+		return pull.GetSandboxConfig().GetMetadata().GetName()
+	}
+	if call == "ImageStatus" && proto.Unmarshal(request, &image) == nil {
+		return image.GetImage().GetImage()
+	}
+	// Other requests begin with something else, which then is no ID.
+	if proto.Unmarshal(request, &byID) != nil || !runtimeID.MatchString(byID.ContainerId) {
+		return ""
+	}
+	id := byID.ContainerId
+	if name, known := p.pods.Load(id); known {
+		return name.(string)
+	}
+	// The runtime is asked, as the reply that told an ID may have been lost, or come before a reboot.
+	// If it cannot answer, the call itself is about to fail.
+	var sandboxes cri.ListPodSandboxResponse
+	var containers cri.ListContainersResponse
+	_ = p.runtime.Invoke(ctx, service+"ListPodSandbox",
+		&cri.ListPodSandboxRequest{Filter: &cri.PodSandboxFilter{Id: id}}, &sandboxes)
+	_ = p.runtime.Invoke(ctx, service+"ListContainers",
+		&cri.ListContainersRequest{Filter: &cri.ContainerFilter{Id: id}}, &containers)
+	var name string
+	if len(sandboxes.Items) > 0 {
+		name = sandboxes.Items[0].GetMetadata().GetName()
+	} else if len(containers.Containers) > 0 {
+		name = containers.Containers[0].Labels["io.kubernetes.pod.name"]
+	} else {
+		return ""
+	}
+	p.pods.Store(id, name)
+	return name
+}
+
+var runtimeID = regexp.MustCompile(`^[0-9a-f]{64}$`)

@@ -1,6 +1,7 @@
 package neighbour
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -17,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/scenarios/manifests"
 )
@@ -65,6 +67,8 @@ type nodeService struct {
 	name   string
 	client kubernetes.Interface
 	faults faults
+	// rotates makes each publish of an inline volume fetch its secret again.
+	rotates bool
 }
 
 func (n *nodeService) NodeGetInfo(context.Context, *csi.NodeGetInfoRequest) (*csi.NodeGetInfoResponse, error) {
@@ -82,29 +86,37 @@ func (*nodeService) NodeGetCapabilities(
 // intercept serves the calls about a volume, which all meet the faults first and all have an empty reply.
 func (n *nodeService) intercept(ctx context.Context, request any, info *grpc.UnaryServerInfo,
 	others grpc.UnaryHandler) (any, error) {
-	var subject string
+	var subject, about string
 	var work func() error
 	switch r := request.(type) {
 	case *csi.NodeStageVolumeRequest:
-		subject, work = r.VolumeId, func() error { return stage(r) }
+		subject, about, work = r.VolumeId, r.VolumeId, func() error { return stage(r) }
 	case *csi.NodeUnstageVolumeRequest:
-		subject, work = r.VolumeId, func() error { return unmount(r.StagingTargetPath) }
+		subject, about, work = r.VolumeId, r.VolumeId, func() error { return unmount(r.StagingTargetPath) }
 	case *csi.NodePublishVolumeRequest:
 		// An inline volume's ID is random, and would not repeat with the seed.
 		subject = r.VolumeContext[podNameKey] + "/" + filepath.Base(filepath.Dir(r.TargetPath))
-		work = func() error { return n.publish(ctx, r) }
+		about, work = r.VolumeContext[podNameKey], func() error { return n.publish(ctx, r) }
+		_ = os.Symlink(about, podLink(r.TargetPath)) // It exists already after the pod's first call.
 	case *csi.NodeUnpublishVolumeRequest:
 		subject, work = filepath.Base(filepath.Dir(r.TargetPath)), func() error { return unpublish(r.TargetPath) }
+		about, _ = os.Readlink(podLink(r.TargetPath)) // Without a link, the call is about no pod.
 	default:
 		return others(ctx, request)
 	}
-	if err := n.faults.disturbRPC(ctx, path.Base(info.FullMethod), subject); err != nil {
+	if err := n.faults.disturbRPC(ctx, path.Base(info.FullMethod), subject, about); err != nil {
 		return nil, err
 	}
 	if err := work(); err != nil {
 		return nil, status.Error(codes.Internal, err.Error())
 	}
 	return &emptypb.Empty{}, nil
+}
+
+// podLink is where the driver keeps the name of a target's pod, which an unpublish does not
+// give. It outlasts a reboot. A target is pods/UID/volumes/PLUGIN/VOLUME/mount.
+func podLink(target string) string {
+	return addon.Dir + "/pod-" + filepath.Base(filepath.Join(target, "../../../.."))
 }
 
 func stage(r *csi.NodeStageVolumeRequest) error {
@@ -121,17 +133,22 @@ func (n *nodeService) publish(ctx context.Context, r *csi.NodePublishVolumeReque
 		return bind(r.StagingTargetPath, r.TargetPath)
 	}
 	// A restarted kubelet publishes again what its pods are using.
-	if shown, _ := os.ReadDir(r.TargetPath); len(shown) > 0 {
+	shown, _ := os.ReadDir(r.TargetPath)
+	if len(shown) > 0 && !n.rotates {
 		return nil
 	}
 	secret, err := n.client.CoreV1().Secrets(r.VolumeContext[podNamespaceKey]).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
-	err = mountMemory(r.TargetPath)
+	if len(shown) == 0 {
+		err = mountMemory(r.TargetPath)
+	}
 	for key, value := range secret.Data {
-		if err == nil {
-			err = os.WriteFile(filepath.Join(r.TargetPath, key), value, 0o644)
+		// A reader must never see half of a value, and a file's age must be that of its content.
+		file, next := filepath.Join(r.TargetPath, key), filepath.Join(r.TargetPath, "..next")
+		if old, missing := os.ReadFile(file); err == nil && (missing != nil || !bytes.Equal(old, value)) {
+			err = errors.Join(os.WriteFile(next, value, 0o644), os.Rename(next, file))
 		}
 	}
 	return err

@@ -41,7 +41,8 @@ func serveWebhook(_ context.Context, env *addon.Env) error {
 			return
 		}
 		// A generated name is random, and would not repeat with the seed.
-		if !disturbHTTP(w, r, faults.effect("", review.Request.Namespace+"/"+cmp.Or(pod.GenerateName, pod.Name))) {
+		subject := review.Request.Namespace + "/" + cmp.Or(pod.GenerateName, pod.Name)
+		if !disturbHTTP(w, r, faults.effect("", subject, pod.Name)) {
 			return
 		}
 		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: pod.Name != probePod}

@@ -61,8 +61,8 @@ func (p Programs) hazards(spec *corev1.PodSpec) (all []hazard) {
 		}
 		if probe := c.LivenessProbe; probe != nil {
 			within := seconds(probe.InitialDelaySeconds) + p.timeToFail(probe, program)
-			if grace := spec.TerminationGracePeriodSeconds; grace != nil && c.Lifecycle != nil {
-				// A preStop hook can use up the grace period.
+			if grace := spec.TerminationGracePeriodSeconds; grace != nil && (c.Lifecycle != nil || program.StopAfter != 0) {
+				// A preStop hook or a slow stop can use up the grace period.
 				within += seconds(*cmp.Or(probe.TerminationGracePeriodSeconds, grace))
 			}
 			all = append(all, hazard{within, true})
@@ -83,11 +83,11 @@ func (p Programs) hazards(spec *corev1.PodSpec) (all []hazard) {
 func (p Programs) timeToFail(probe *corev1.Probe, program scenarios.Program) time.Duration {
 	period, answer := seconds(probe.PeriodSeconds), seconds(probe.TimeoutSeconds)
 	// A liveness probe that is meant to fail gets its whole timeout, as a busy node is slow to run it.
-	meantToFail := program.Probe == scenarios.ProbeLiveness && program.PassAfter != 0
+	meantToFail := program.Probe == scenarios.ProbeLiveness && (program.PassAfter != 0 || program.FailAfter != 0)
 	if !p.MayHang && p.Unknown == 0 && !meantToFail {
 		answer = min(answer, program.AnswerIn.Std())
 	}
-	return period + time.Duration(probe.FailureThreshold)*max(period, answer) + reportingTime
+	return program.FailAfter.Std() + period + time.Duration(probe.FailureThreshold)*max(period, answer) + reportingTime
 }
 
 func seconds[T int32 | int64](n T) time.Duration { return time.Duration(n) * time.Second }

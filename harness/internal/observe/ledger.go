@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios"
 )
 
 // ReasonNotCreated is the reason of a pod that was due, and never came to exist.
@@ -35,6 +36,8 @@ type ledger struct {
 	// dueByUnit holds the same by the unit that should make it.
 	due       []time.Time
 	dueByUnit map[string][]time.Time
+	// reached holds the events that one of the pods has got to.
+	reached map[scenarios.Event]bool
 }
 
 // missing returns when each pod that did not exist at end was due. A pod whose

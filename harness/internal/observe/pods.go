@@ -15,6 +15,7 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/scenarios/manifests"
 )
 
@@ -46,7 +47,9 @@ type Pods struct {
 func NewPods(batches []Batch) *Pods {
 	p := &Pods{byUID: map[types.UID]*timeline{}, readyByUnit: map[string][]*timeline{}, changed: make(chan struct{})}
 	for _, b := range batches {
-		p.ledgers = append(p.ledgers, &ledger{Batch: b, dueByUnit: map[string][]time.Time{}})
+		p.ledgers = append(p.ledgers, &ledger{
+			Batch: b, dueByUnit: map[string][]time.Time{}, reached: map[scenarios.Event]bool{},
+		})
 	}
 	return p
 }
@@ -143,7 +146,8 @@ func (p *Pods) record(n news) (timed bool) {
 	if t.batch == "" {
 		return false
 	}
-	if l := p.ledger(t.batch); !wasStarted && !t.started.IsZero() {
+	l := p.ledger(t.batch)
+	if l.noteEvents(n); !wasStarted && !t.started.IsZero() {
 		l.started = append(l.started, t)
 	}
 	if !wasReady && !t.ready.IsZero() {
@@ -260,7 +264,7 @@ func (p *Pods) some(matches func(*timeline) bool) bool {
 
 // AwaitBatch returns once all of a batch's pods are ready.
 func (p *Pods) AwaitBatch(ctx context.Context, batch string) error {
-	return p.await(ctx, func() bool { return p.ledger(batch).ready(time.Now()) })
+	return p.AwaitEvent(ctx, scenarios.Event{Batch: batch, Event: scenarios.EventAllReady})
 }
 
 // AwaitStarted returns the pod of a batch that started after n others.
@@ -273,9 +277,9 @@ func (p *Pods) AwaitReady(ctx context.Context, unit string, n int) (Ref, error) 
 	return p.awaitNth(ctx, n, func() []*timeline { return p.readyByUnit[unit] })
 }
 
-// AwaitReadyAgain returns once a pod is ready at present, or has gone.
+// AwaitReadyAgain returns once a pod is ready at present, or has ended.
 func (p *Pods) AwaitReadyAgain(ctx context.Context, pod Ref) error {
-	return p.await(ctx, func() bool { t := p.byUID[pod.UID]; return t.readyNow || !t.terminating.IsZero() })
+	return p.await(ctx, func() bool { t := p.byUID[pod.UID]; return t.readyNow || t.over(time.Now()) })
 }
 
 // AwaitScheduler returns once the scheduler has placed each of the pods, or said

@@ -30,12 +30,14 @@ type write func(ctx context.Context, w *workload.Workload, o *workload.Object) (
 func onObjects(writes ...write) action {
 	return func(r *Runner, ctx context.Context, step *planned) ([]string, error) {
 		defer r.Schedule.Act()()
+		// Events decide the order of such steps, so a step in the wrong place is no mistake of the scenario's.
+		unordered := slices.ContainsFunc(r.all, func(p *planned) bool { return p.When != nil && p.Of == step.Of })
 		// A change is owed to the pods that are running now.
 		r.volumes.Look()
 		err := workload.InParallel(ctx, slices.Values(step.objects), func(ctx context.Context, o *workload.Object) error {
 			for _, write := range writes {
 				revision, err := write(ctx, r.Workload, o)
-				if errors.Is(err, errGone) {
+				if errors.Is(err, errGone) || unordered && (apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err)) {
 					continue
 				} else if err != nil {
 					return err
@@ -70,13 +72,13 @@ func remove(ctx context.Context, w *workload.Workload, o *workload.Object) (*int
 }
 
 // withhold takes away the objects that a step is to create before any other
-// touches them. Among steps that wait for different batches, the one that is
+// touches them. Among steps that wait for different events, the one that is
 // listed first is taken to come first.
 func (r *Runner) withhold(ctx context.Context, objects [][]*workload.Object) error {
 	first := map[*workload.Object]scenarios.Step{}
 	for i, step := range r.Scenario.Steps {
 		for _, o := range objects[i] {
-			if other, seen := first[o]; !seen || other.AfterReady == step.AfterReady && step.At < other.At {
+			if other, seen := first[o]; !seen || other.Origin() == step.Origin() && step.At < other.At {
 				first[o] = step
 			}
 		}

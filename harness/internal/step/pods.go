@@ -50,6 +50,10 @@ func (r *Runner) deletePods(ctx context.Context, step *planned) ([]string, error
 }
 
 func (r *Runner) removePod(ctx context.Context, step scenarios.Step, pod results.Pod) error {
+	if r.Scenario.Batch(step.Batch).Kind == scenarios.KindStaticPod {
+		defer r.Pods.Withdrawn(types.UID(pod.UID))
+		return r.Workload.RemoveStatic(pod)
+	}
 	pods, options := r.Client.CoreV1().Pods(pod.Namespace), metav1.NewPreconditionDeleteOptions(pod.UID)
 	if step.Force {
 		options.GracePeriodSeconds = new(int64(0))

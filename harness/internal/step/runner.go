@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/kubernetes"
@@ -46,6 +47,8 @@ type Runner struct {
 	notes   []string
 	start   time.Time
 	running sync.WaitGroup
+	// faultsFrom holds when each fault begins, once that is known.
+	faultsFrom []atomic.Pointer[time.Time]
 
 	mu sync.Mutex
 	// away holds, for each process that was stopped, a channel that closes when it is back.
@@ -55,6 +58,7 @@ type Runner struct {
 // Prepare plans the steps, and sets the cluster up for them.
 func Prepare(ctx context.Context, stage Stage) (*Runner, error) {
 	r := &Runner{Stage: stage, away: map[cluster.Process]chan struct{}{}}
+	r.faultsFrom = make([]atomic.Pointer[time.Time], len(r.Scenario.Faults))
 	objects := r.Workload.ObjectsOf(r.Scenario.Steps)
 	for i, step := range r.Scenario.Steps {
 		if err := r.check(step); err != nil {
@@ -76,6 +80,7 @@ func Prepare(ctx context.Context, stage Stage) (*Runner, error) {
 		return r, nil
 	}
 	r.volumes = volumes.NewTracker(r.Pods.Live, r.nodeFiles())
+	r.volumes.Republished = r.Scenario.Cluster.CSIRepublish
 	return r, r.withhold(ctx, objects)
 }
 
@@ -100,13 +105,16 @@ func (r *Runner) check(step scenarios.Step) error {
 // Start carries out the steps of a launch at start, until ctx ends.
 func (r *Runner) Start(ctx context.Context, start time.Time) {
 	r.start = start
-	// Steps that wait for one batch share the wait, as the first may well make it unready again.
-	sequences := map[string][]*planned{}
+	// Steps that wait for one event share the wait, as the first may well make a batch unready again.
+	sequences := map[scenarios.Event][]*planned{}
 	for _, step := range r.all {
-		sequences[step.AfterReady] = append(sequences[step.AfterReady], step)
+		sequences[step.Origin()] = append(sequences[step.Origin()], step)
 	}
-	for batch, steps := range sequences {
-		r.afterwards(ctx, func() error { return r.follow(ctx, batch, steps) })
+	for event, steps := range sequences {
+		r.upon(ctx, event, func(origin time.Time) error { return r.follow(ctx, origin, steps) })
+	}
+	for i := range r.Scenario.Faults {
+		r.startFault(ctx, i)
 	}
 	if r.volumes != nil {
 		r.running.Go(func() { r.volumes.Follow(ctx) })
@@ -150,7 +158,7 @@ func (r *Runner) Record(t *results.Trial, end time.Time) {
 		}
 	}
 	slices.SortStableFunc(t.Steps, func(a, b results.Step) int { return cmp.Compare(a.At, b.At) })
-	t.Outages = r.Workload.Outages.Results(r.start, end)
+	t.Outages, t.Faults = r.Workload.Outages.Results(r.start, end), r.faultWindows(end)
 	if r.volumes != nil {
 		r.volumes.Record(t, end)
 	}

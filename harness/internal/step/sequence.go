@@ -16,15 +16,8 @@ import (
 // without letting a slow one make the others late.
 const patience = time.Second
 
-// follow carries out steps, timed from the launch or from when a batch is ready.
-func (r *Runner) follow(ctx context.Context, afterReady string, steps []*planned) error {
-	origin := r.start
-	if afterReady != "" {
-		if err := r.awaitReady(ctx, afterReady); err != nil {
-			return err
-		}
-		origin = time.Now()
-	}
+// follow carries out steps, whose times count from origin.
+func (r *Runner) follow(ctx context.Context, origin time.Time, steps []*planned) error {
 	r.Schedule.Plan(origin.Add(steps[len(steps)-1].At.Std()))
 	var underWay []*planned
 	for _, step := range steps {
@@ -48,17 +41,6 @@ func (r *Runner) follow(ctx context.Context, afterReady string, steps []*planned
 		})
 	}
 	return nil
-}
-
-func (r *Runner) awaitReady(ctx context.Context, batch string) error {
-	if err := r.Pods.AwaitBatch(ctx, batch); err != nil {
-		return err
-	}
-	// Another step may just have deleted pods, unknown to the watch as yet.
-	if err := r.Watch.Sync(ctx); err != nil {
-		return err
-	}
-	return r.Pods.AwaitBatch(ctx, batch)
 }
 
 // awaitTurn waits for the earlier steps that p depends on, and briefly for the others.

@@ -218,9 +218,6 @@ func (r *run) launch(ctx context.Context) error {
 			r.result.Nodes[i].KubeletAge = new(r.start.Sub(node.KubeletStarted).Seconds())
 		}
 	}
-	for _, fault := range r.Scenario.Faults {
-		r.timelines.Disturb(r.start.Add(fault.At.Std()))
-	}
 	r.schedule.Plan(r.start)
 	release := r.schedule.Hold()
 	r.launched.Store(true)

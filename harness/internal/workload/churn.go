@@ -45,7 +45,7 @@ func (l launch) replace(ctx context.Context, batch *scenarios.Batch, unit manife
 	if err := l.pods.AwaitGone(ctx, pod); err != nil {
 		return err
 	}
-	return l.unit(ctx, unit)
+	return l.unit(ctx, batch, unit)
 }
 
 // remove deletes a pod. A Job's pod goes with its Job, which would otherwise

@@ -94,7 +94,7 @@ func (l launch) first(ctx context.Context, batch *scenarios.Batch, unit manifest
 	if batch.Kind != scenarios.KindCronJob {
 		l.expect(batch, unit, due)
 	}
-	if err := l.unit(ctx, unit); err != nil {
+	if err := l.unit(ctx, batch, unit); err != nil {
 		return err
 	}
 	if batch.Kind == scenarios.KindCronJob {
@@ -108,10 +108,13 @@ func (l launch) first(ctx context.Context, batch *scenarios.Batch, unit manifest
 	return nil
 }
 
-func (l launch) unit(ctx context.Context, unit manifests.Unit) error {
+func (l launch) unit(ctx context.Context, batch *scenarios.Batch, unit manifests.Unit) error {
 	object, err := unit.Object()
 	if err != nil {
 		return err
+	}
+	if batch.Kind == scenarios.KindStaticPod {
+		return l.placeStatic(object.(*corev1.Pod))
 	}
 	reply, err := l.admit(ctx, object)
 	now := time.Now()

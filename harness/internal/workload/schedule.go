@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"slices"
 	"sync"
 	"time"
 )
@@ -16,6 +17,8 @@ type Schedule struct {
 	last time.Time
 	// holds counts the work that is to come, and acts that which is under way.
 	holds, acts int
+	// conditions are those of HoldWhile.
+	conditions []func() bool
 }
 
 // Plan records that something was, or will be, done at t.
@@ -29,6 +32,14 @@ func (s *Schedule) Plan(t time.Time) {
 
 // Hold keeps the trial from ending because its pods are ready.
 func (s *Schedule) Hold() (release func()) { return s.count(&s.holds) }
+
+// HoldWhile is a hold whenever a condition is true. Work that it stands for must
+// take a Hold of its own before it turns false.
+func (s *Schedule) HoldWhile(condition func() bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.conditions = append(s.conditions, condition)
+}
 
 // Act keeps the trial from timing out. A request that fails for longer than the
 // timeout must end in its own error, and not pass for pods that never started.
@@ -50,7 +61,7 @@ func (s *Schedule) count(n *int) (uncount func()) {
 func (s *Schedule) Idle() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.holds == 0
+	return s.holds == 0 && !slices.ContainsFunc(s.conditions, func(holds func() bool) bool { return holds() })
 }
 
 // Deadline gives the newest wait its full timeout too, as a controller's pods

@@ -34,6 +34,9 @@ func (e *Env) Ready() error { return os.WriteFile(ReadyFile(e.name), nil, 0o600)
 
 // Listen is net.Listen followed by Ready.
 func (e *Env) Listen(network, address string) (net.Listener, error) {
+	if network == "unix" {
+		_ = os.Remove(address) // It exists only after a reboot.
+	}
 	listener, err := net.Listen(network, address)
 	if err != nil {
 		return nil, err

@@ -69,3 +69,6 @@ func ReadyFile(name string) string { return Dir + "/" + name + ".ready" }
 
 // MetFile appears when a call has met the fault with that index.
 func MetFile(fault int) string { return Dir + "/fault-" + strconv.Itoa(fault) + ".met" }
+
+// EventFile holds the time of the event that the fault with that index waits for, once it has come.
+func EventFile(fault int) string { return Dir + "/fault-" + strconv.Itoa(fault) + ".event" }

@@ -37,6 +37,8 @@ func Needs(s *scenarios.Scenario) (needs []cluster.Need) {
 	}
 	add(s.Cluster.APIServers > 1, "cluster.apiServers", "run several API servers")
 	add(s.Cluster.CacheTTL > 0, "cluster.cacheTTL", "set a node's cache lifetime")
+	add(askForStaticPods(s) != "", askForStaticPods(s), "run static pods")
+	add(s.Cluster.CSIRepublish, "cluster.csiRepublish", "set a CSI driver's requiresRepublish")
 	return needs
 }
 
@@ -44,6 +46,12 @@ func Needs(s *scenarios.Scenario) (needs []cluster.Need) {
 // does, the one API server listens on every address, and so on that one too.
 func serviceAddressTaken(s *scenarios.Scenario) bool {
 	return askForBalancer(s) != "" || fault.AskedBy(scenarios.TargetAPI)(s) != ""
+}
+
+func askForStaticPods(s *scenarios.Scenario) string {
+	return addon.First("batches[%d].kind", s.Batches, func(b scenarios.Batch) bool {
+		return b.Kind == scenarios.KindStaticPod
+	})
 }
 
 // Only manifests can bring a Service that leads anywhere.

@@ -36,6 +36,7 @@ func (c *running) startAddons(ctx context.Context, h *host, place addon.Place) e
 			continue
 		}
 		p := machine.Process{Name: a.Name, Args: []string{addon.Program(a.Name)}, Env: environment()}
+		_ = os.Remove(h.Path(addon.ReadyFile(a.Name))) // It exists only after a reboot.
 		if err := c.supervise(ctx, h, p); err != nil {
 			return err
 		}
@@ -56,8 +57,16 @@ func (c *running) Launch(at time.Time) error {
 	if len(c.design.scenario.Faults) == 0 {
 		return nil
 	}
+	return c.announce(addon.LaunchFile, at)
+}
+
+func (c *running) Trigger(fault int, at time.Time) error {
+	return c.announce(addon.EventFile(fault), at)
+}
+
+func (c *running) announce(file string, at time.Time) error {
 	stamp := at.AppendFormat(nil, time.RFC3339Nano)
-	return c.eachHost(func(h *host) error { return os.WriteFile(h.Path(addon.LaunchFile), stamp, 0o600) })
+	return c.eachHost(func(h *host) error { return os.WriteFile(h.Path(file), stamp, 0o600) })
 }
 
 func (c *running) Unmet() (unmet []int) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
 	"github.com/podstall/podstall/harness/internal/retry"
 )
@@ -102,6 +103,21 @@ func (c *running) Start(ctx context.Context, p cluster.Process) error {
 		return err
 	}
 	return retry.Until(ctx, p.String(), component.serves)
+}
+
+func (c *running) Reboot(ctx context.Context, node string) error {
+	h, err := c.host(node)
+	if err != nil {
+		return err
+	}
+	if err := h.KillAll(ctx); err != nil {
+		return err
+	}
+	// Removing the pods' cgroups also thaws a container that runc held frozen, so that it can die.
+	if err := errors.Join(c.scratch.cgroup.Child(node).Child("kubepods").Remove(), h.Reset(ctx)); err != nil {
+		return fmt.Errorf("rebooting %s: %v", node, err) //nolint:errorlint // A PathError would end the whole run.
+	}
+	return c.startAddons(ctx, h, addon.EveryNode)
 }
 
 func (c *running) Files(node string) (fs.FS, error) {

@@ -30,6 +30,7 @@ const (
 	containerdConfigFile = addon.Dir + "/containerd.toml"
 	resolvConfFile       = addon.Dir + "/resolv.conf"
 	imageFile            = addon.Dir + "/image.tar"
+	staticPodDir         = addon.Dir + "/static-pods"
 	cniConfigDir         = addon.Dir + "/cni"
 
 	kubernetesBin = addon.Dir + "/bin/kubernetes"

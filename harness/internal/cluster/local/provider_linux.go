@@ -150,7 +150,12 @@ func (p provider) Prepare(ctx context.Context, s *scenarios.Scenario) (blueprint
 func (d *design) configure(kubeletSettings scenarios.Patch) error {
 	d.serverTraits, d.kubeletTraits = release.TraitsOf(d.kubernetes.Version), release.TraitsOf(d.kubelet.Version)
 	d.nodeFiles = map[string][]byte{resolvConfFile: {}}
-	var errs [3]error
+	var errs [4]error
+	if askForStaticPods(d.scenario) != "" {
+		// A kubelet that finds no folder at its start is slow to notice files in it.
+		d.nodeFiles[staticPodDir+"/.keep"] = nil
+		kubeletSettings, errs[3] = cluster.Merge(scenarios.Patch(`{"staticPodPath": "`+staticPodDir+`"}`), kubeletSettings)
+	}
 	d.nodeFiles[kubeletConfigFile], errs[0] = kubeletConfig(d.kubeletTraits, kubeletSettings)
 	d.nodeFiles[containerdConfigFile], errs[1] = containerdConfig(snapshotter(), d.scenario.Cluster.ContainerdConfig)
 	d.nodeFiles[imageFile], errs[2] = d.busybox.Image(runtime.GOARCH)

@@ -158,6 +158,9 @@ func (c *running) bootNode(ctx context.Context, client kubernetes.Interface, ind
 		defer stop()
 	}
 	c.access.Nodes[index] = cluster.Node{Name: node.name, KubeletStarted: time.Now()}
+	if askForStaticPods(c.design.scenario) != "" {
+		c.access.Nodes[index].StaticPodDir = node.Path(staticPodDir)
+	}
 	if err := c.supervise(ctx, node, node.components[kubeletName].Process); err != nil {
 		return err
 	}

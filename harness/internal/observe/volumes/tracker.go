@@ -32,6 +32,9 @@ const (
 
 // A Tracker is safe for concurrent use.
 type Tracker struct {
+	// Republished, set before use, says that inline CSI volumes are refreshed.
+	Republished bool
+
 	pods func() []observe.Live
 	// nodes holds the files of the nodes that show them.
 	nodes map[string]fs.FS
@@ -61,7 +64,7 @@ type reader struct {
 	// until its volume shows what it was given.
 	unread []results.Object
 	reads  results.Reads
-	// unreadable is set if one of those is in no volume.
+	// unreadable is set if one of those is in no volume, or was missing from it.
 	unreadable bool
 }
 
@@ -92,7 +95,9 @@ func (t *Tracker) Wrote(write results.Change, at time.Time) {
 			continue
 		}
 		d := &delivery{change: c, to: r, never: r.uses[c.Object].never, lacking: at}
-		if c.Immutable {
+		if d.never == results.NeverCSI && t.Republished {
+			d.never = ""
+		} else if c.Immutable {
 			d.never = results.NeverImmutable
 		}
 		if c.deliveries = append(c.deliveries, d); d.never == "" {
@@ -185,7 +190,9 @@ func (t *Tracker) read(r *reader, o results.Object) (revision int, ok bool) {
 func (t *Tracker) readFirst(r *reader, o results.Object) bool {
 	got, ok := t.read(r, o)
 	if !ok {
-		return false
+		// The pod began without the file, as with an optional object, so it has no first content.
+		r.unreadable = r.unreadable || r.Started
+		return r.Started
 	}
 	r.reads.Checked++
 	earlier := t.before(o, r.Created)
@@ -261,7 +268,7 @@ func (d *delivery) result(end time.Time) results.Delivery {
 	return stored
 }
 
-// Key is the one key that each generated object has.
+// Key is the first key of each generated object.
 const Key = "data"
 
 const stampFormat = "revision %d\n"

@@ -51,6 +51,9 @@ func usesOf(pod observe.Live) map[results.Object]use {
 		if v.CSI != nil && v.CSI.NodePublishSecretRef != nil {
 			file := place(pod, "csi", v.Name, "mount", Key)
 			add(manifests.Secret, v.CSI.NodePublishSecretRef.Name, use{file, results.NeverCSI})
+		} else if v.CSI != nil && v.CSI.Driver == manifests.CSIDriver {
+			file := place(pod, "csi", v.Name, "mount", Key)
+			add(manifests.Secret, v.CSI.VolumeAttributes[manifests.SecretAttribute], use{file, results.NeverCSI})
 		}
 		for _, u := range manifests.VolumeUses(v) {
 			plugin := strings.ToLower(u.Kind)

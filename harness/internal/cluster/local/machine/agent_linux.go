@@ -45,6 +45,7 @@ func (e Exit) String() string {
 type Agent struct {
 	hostname string
 	lingers  atomic.Bool
+	booted   bootState
 
 	mu       sync.Mutex
 	children map[string]*child
@@ -85,7 +86,7 @@ func (a *Agent) reap() {
 }
 
 // Setup builds the machine's file system.
-func (a *Agent) Setup(config Config, _ *none) error {
+func (a *Agent) Setup(config Config, _ *none) (err error) {
 	a.hostname = config.Hostname
 	if err := unix.Sethostname([]byte(config.Hostname)); err != nil {
 		return err
@@ -112,7 +113,8 @@ func (a *Agent) Setup(config Config, _ *none) error {
 		}
 		go Relay(listener, func(net.Addr) (net.Conn, error) { return net.Dial("tcp", address) })
 	}
-	return nil
+	a.booted, err = currentState()
+	return err
 }
 
 // Start serves Machine.Start.

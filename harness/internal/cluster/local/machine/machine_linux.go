@@ -149,6 +149,19 @@ func (m *Machine) Terminate(ctx context.Context, t Termination) error {
 	return err
 }
 
+// KillAll sends SIGKILL to all of the machine's processes at once.
+func (m *Machine) KillAll(ctx context.Context) error {
+	_, err := call[none](ctx, m, "KillAll", none(false))
+	return err
+}
+
+// Reset follows KillAll. It waits for the processes to end, removes their mounts and
+// what they added to /run, and gives the machine a new boot ID.
+func (m *Machine) Reset(ctx context.Context) error {
+	_, err := call[none](ctx, m, "Reset", none(false))
+	return err
+}
+
 // Path is the host's name for a file inside. Links to absolute paths lead out.
 func (m *Machine) Path(inside string) string {
 	return fmt.Sprintf("/proc/%d/root%s", m.PID(), inside)
