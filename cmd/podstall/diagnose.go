@@ -110,8 +110,10 @@ func diagnoseRun(rulesDir string, dirs []string, live bool) (diagnose.Diagnosis,
 	return d, err
 }
 
-func diagnoseEvidence(cmd *cobra.Command, rules string, paths []string, look *results.Look) (diagnose.Diagnosis, error) {
-	evidence, err := diagnose.NewEvidence(rules)
+func diagnoseEvidence(
+	cmd *cobra.Command, rulesDir string, paths []string, look *results.Look,
+) (diagnose.Diagnosis, error) {
+	evidence, err := diagnose.NewEvidence(rulesDir)
 	if err != nil {
 		return diagnose.Diagnosis{}, err
 	}

@@ -82,7 +82,8 @@ func (s stream) isArchive() bool { return s.isZip() || s.has("ustar", 257) }
 func isDamage(err error) bool {
 	_, corrupt := errors.AsType[flate.CorruptInputError](err)
 	for _, damage := range []error{
-		io.ErrUnexpectedEOF, gzip.ErrChecksum, gzip.ErrHeader, tar.ErrHeader, zip.ErrFormat, zip.ErrChecksum, zip.ErrAlgorithm,
+		io.ErrUnexpectedEOF, gzip.ErrChecksum, gzip.ErrHeader, tar.ErrHeader,
+		zip.ErrFormat, zip.ErrChecksum, zip.ErrAlgorithm,
 	} {
 		corrupt = corrupt || errors.Is(err, damage)
 	}

@@ -18,7 +18,7 @@ import (
 const (
 	applications = "logs of applications"
 	binaries     = "binary files"
-	copies       = "copies of other logs"
+	copies       = "copies of other files"
 	notFiles     = "links and special files"
 	otherFiles   = "other files"
 )
@@ -38,7 +38,8 @@ var (
 	// wanted fits the files of those tools that show how pods and nodes fare, apart from the components' logs.
 	wanted = regexp.MustCompile(`(?:^|/)(?:(?:pods|events|nodes|pvcs|persistentvolumeclaims|configmaps|secrets|` +
 		`replicasets)(?:/[^/]+)?\.(?:json|yaml)|pods/[^/]+/[^/]+\.yaml|kubernetes-version\.txt|` +
-		`(?:journal|syslog|messages|k3s|rke2|k0s)[^/]*|[^/]*(?:kubelet|describe|metrics)[^/]*\.txt)$`)
+		`(?:journal|syslog|messages|k3s|rke2|k0s)[^/]*|` +
+		`[^/]*(?:kubelet|containerd|crio|describe|metrics)[^/]*\.(?:txt|log|gz))$`)
 	// generic fits the end of a path that says nothing of the node to which it belongs.
 	generic = regexp.MustCompile(`(?:/(?:var|logs?|journald?|system|agent))*/[^/]+$`)
 )
@@ -152,7 +153,8 @@ func (l layout) place(m *member) (skip string) {
 	}
 	switch {
 	case path.Base(m.path) == "journal.log" && l.has[path.Join(folder, "kubelet.log")],
-		path.Base(folder) == "containers" && podLog.MatchString(m.path) && l.has[path.Join(folder, "../pods")]:
+		path.Base(folder) == "containers" && podLog.MatchString(m.path) && l.has[path.Join(folder, "../pods")],
+		path.Base(m.path) == path.Base(folder)+".yaml" && l.has[path.Join(folder, "../../core/pods.yaml")]:
 		return copies
 	case s.collected && s.speaker == UnknownSpeaker && !m.operator && !wanted.MatchString(m.path):
 		return otherFiles

@@ -18,6 +18,8 @@ type document struct {
 	json         bool
 	// key is its first.
 	key string
+	// managed is the indentation of "managedFields:" while its lines pass. They are half of a pod's YAML.
+	managed int
 }
 
 const maxDocument = 2 << 20
@@ -38,13 +40,18 @@ func (f *file) addToDocument(raw string) bool {
 		case indent == d.indent && strings.HasPrefix(strings.TrimPrefix(text, `"`), "items"):
 			*d = document{}
 			return true
+		case d.managed > 0 && (indent > d.managed || indent == d.managed && text[0] == '-'):
+			return true
 		case d.size < maxDocument && (indent > d.indent || indent == d.indent && ownKey.MatchString(text) && !d.repeats(text)):
 			d.lines, d.size = append(d.lines, raw[d.indent:]), d.size+len(raw)
+			if d.managed = 0; text == "managedFields:" {
+				d.managed = indent
+			}
 			return true
 		}
 		f.endDocument()
 	}
-	if text == "" || !strings.ContainsRune(`acikms-"`, rune(text[0])) || !strings.Contains(text[:min(len(text), 28)], ":") {
+	if text == "" || !strings.ContainsRune(`acikms-"`, rune(text[0])) {
 		return false
 	}
 	m := firstKey.FindStringSubmatch(raw)

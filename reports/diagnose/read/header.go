@@ -76,7 +76,8 @@ func klogStamp(line string) int {
 			break
 		}
 		at += next
-		if s := line[at-colon:]; s[5] == ' ' && strings.IndexByte("IWEF", s[0]) >= 0 && matches(s[1:], "dddd dd:dd:dd") {
+		s := line[at-colon:]
+		if s[5] == ' ' && strings.IndexByte("IWEF", s[0]) >= 0 && matches(s[1:], "dddd dd:dd:dd") {
 			return at - colon + 1
 		}
 	}

@@ -1,12 +1,16 @@
 package read
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
+	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-json"
+	fastjson "github.com/goccy/go-json"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,104 +23,102 @@ const kopfPrefix = "kopf.zalando.org/"
 type outline struct {
 	Kind     string
 	Metadata struct {
-		Name, Namespace, UID, ResourceVersion string
-		CreationTimestamp                     metav1.Time
-		Annotations                           map[string]string
+		Name, Namespace, UID string
+		CreationTimestamp    metav1.Time
+		Annotations          map[string]string
 	}
 	Items                     []json.RawMessage
 	InvolvedObject, Regarding *struct{}
 	Spec                      map[string]json.RawMessage
-	Status                    json.RawMessage
+	Status                    status
 }
 
 // status has the fields that nodes, workloads and most custom resources report their state in.
 type status struct {
 	Conditions    []corev1.NodeCondition
-	NodeInfo      *struct{ KubeletVersion string }
+	NodeInfo      struct{ KubeletVersion string }
 	Replicas      *int
 	ReadyReplicas int
 	Message       string
 }
 
 // kind is in lower case. The items of a typed list have none, and a paste may have lost it.
-func (o *outline) kind(s status) string {
+func (o *outline) kind() string {
 	has := func(key string) bool { return o.Spec[key] != nil }
 	switch {
+	case o.Items != nil:
+		return "list"
 	case o.InvolvedObject != nil || o.Regarding != nil:
 		return "event"
 	case o.Kind != "":
 		return strings.ToLower(o.Kind)
-	case s.NodeInfo != nil:
+	case o.Status.NodeInfo.KubeletVersion != "":
 		return "node"
 	case has("accessModes") && has("resources"):
 		return "persistentvolumeclaim"
-	case s.Replicas != nil, has("template"), has("selector"), has("ports"), has("accessModes"), has("finalizers"):
+	case o.Status.Replicas != nil, slices.ContainsFunc([]string{"template", "selector", "ports", "accessModes"}, has):
 		return "object"
 	}
 	return "pod"
 }
 
+// looseTime fits a time as other tools write it again, with a blank for the T or no colon in the zone.
+var looseTime = regexp.MustCompile(`"(\d{4}-\d\d-\d\d)[ T]([\d:.]{8,})(?:(Z)|([+-]\d\d):?(\d\d))"`)
+
+// decode reports whether JSON is well formed. A value of the wrong type costs only that value.
+func decode[T any](data []byte) (v T, ok bool) {
+	if fastjson.Unmarshal(data, &v) == nil {
+		return v, true
+	}
+	data = bytes.ReplaceAll(looseTime.ReplaceAll(data, []byte(`"${1}T$2$3$4:$5"`)), []byte(`Z:"`), []byte(`Z"`))
+	v = *new(T)
+	err := json.Unmarshal(data, &v)
+	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
+	return v, err == nil || mistyped
+}
+
 // addObject takes an object as JSON, and reports whether it was well formed.
 func (f *file) addObject(data []byte) bool {
-	var o outline
-	if json.Unmarshal(data, &o) != nil {
+	o, ok := decode[outline](data)
+	if !ok {
 		return false
 	}
-	var s status
-	_ = json.Unmarshal(o.Status, &s) // A custom resource's status may have any shape.
-	meta, kind := o.Metadata, o.kind(s)
-	switch id := meta.UID + " " + meta.Name + " " + meta.ResourceVersion; {
-	case o.Items != nil:
+	meta, s := o.Metadata, o.Status
+	switch kind := o.kind(); kind {
+	case "list":
 		for _, item := range o.Items {
 			f.addObject(item)
 		}
-	case f.seen[id]:
-		f.background = true
-	case !f.addKind(kind, &o, s, data):
-		return false
-	case meta.UID != "" && meta.ResourceVersion != "" && f.collected && len(f.seen) < maxKept:
-		f.seen[id] = true
-	}
-	f.wasObject = f.wasObject || kind != "pod" || f.seen[meta.UID+" "+meta.Name+" "+meta.ResourceVersion]
-	return true
-}
-
-func (f *file) addKind(kind string, o *outline, s status, data []byte) (wellFormed bool) {
-	meta := o.Metadata
-	switch kind {
 	case "pod":
-		var pod corev1.Pod
-		if json.Unmarshal(data, &pod) != nil {
-			return false
-		}
-		f.wasObject = f.addPodObject(&pod)
+		pod, ok := decode[corev1.Pod](data)
+		f.wasObject = ok && f.addPodObject(&pod)
+		return ok
 	case "event":
-		var old corev1.Event
-		var e eventsv1.Event
-		if json.Unmarshal(data, &old) != nil || o.Regarding != nil && json.Unmarshal(data, &e) != nil {
+		old, ok := decode[corev1.Event](data)
+		if !ok {
 			return false
 		}
 		if o.Regarding != nil {
+			e, _ := decode[eventsv1.Event](data) // It has the same times as the older form.
 			old.InvolvedObject, old.Message, old.Source = e.Regarding, e.Note, e.DeprecatedSource
 			old.Count, old.FirstTimestamp = e.DeprecatedCount, e.DeprecatedFirstTimestamp
 			old.LastTimestamp, old.ReportingController = e.DeprecatedLastTimestamp, e.ReportingController
 		}
 		f.emit(FromEvent(&old))
 	case "node":
-		if s.NodeInfo == nil {
-			s.NodeInfo = new(struct{ KubeletVersion string })
-		}
 		f.addNode(Node{meta.Name, s.NodeInfo.KubeletVersion, s.Conditions})
 	case "kubeletconfiguration":
 		f.addSettings(string(data))
 	case "secret", "configmap", "persistentvolumeclaim":
 		// A manifest has no UID until the API server has it.
 		if meta.UID != "" {
-			f.addExisting(Object{Kind: kind, Ref: Ref{meta.Namespace, meta.Name}, Created: unix(meta.CreationTimestamp)})
+			created := unix(meta.CreationTimestamp)
+			f.addExisting(Object{Kind: kind, Ref: Ref{meta.Namespace, meta.Name}, Created: created})
 		}
 	default:
 		f.addOther(object(kind, meta.Namespace, meta.Name), s, meta.Annotations)
 	}
+	f.wasObject = true
 	return true
 }
 

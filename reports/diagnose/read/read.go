@@ -12,7 +12,6 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,8 +49,6 @@ type Input struct {
 	counted, blocks int
 	// versionsSure is set once a component has given its version.
 	versionsSure bool
-	// seen holds the UID and version of each object, as bundles store some of them twice.
-	seen map[string]bool
 }
 
 // A Visitor takes a message, which it may not keep, and reports whether it means anything to it.
@@ -90,9 +87,6 @@ func (in *Input) readText(name string, r io.Reader, from source, visit Visitor) 
 	text, err := asText(r)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	if in.seen == nil {
-		in.seen = map[string]bool{}
 	}
 	f := &file{Input: in, out: newRelay(), source: from, speakers: map[string]Speaker{}}
 	f.heading = strings.TrimSuffix(filepath.Base(name), ".txt")
@@ -135,236 +129,6 @@ func TrialThreads(t *results.Trial) (threads []Thread, err error) {
 	var r threadReader
 	err = TrialLines(t, results.OperatorThreads, func(line string) { r.add(&threads, strings.TrimSpace(line)) })
 	return threads, err
-}
-
-// A file is one that is being read.
-type file struct {
-	*Input
-	out *relay
-	// evidence is set by what shows how pods fare, and background by settings
-	// and specs, which cannot show by themselves that all is well.
-	evidence, background bool
-
-	source
-	// muted counts the sections in which another program speaks.
-	muted int
-	// unitSpeaker is that of the last unit, and lastSpeaker the last that a place in the source named.
-	unit                     string
-	unitSpeaker, lastSpeaker Speaker
-	speakers                 map[string]Speaker
-	// heading is the line above, if it may announce a version.
-	heading         string
-	inServerVersion bool
-
-	document document
-	list     *list
-	// wasObject is set when the last document was of a kind that is read whole.
-	wasObject   bool
-	description description
-	listing     listing
-	threads     threadReader
-	// pending is a message that the next line may continue, and joined counts its lines.
-	pending Message
-	joined  int
-	// width is that of the longest line so far, and lastWidth that of the one before this.
-	width, lastWidth int
-}
-
-// end finishes whatever was begun.
-func (f *file) end() {
-	f.endList()
-	f.endDocument()
-	f.endDescription()
-}
-
-var colour = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]")
-
-// add offers a line to each reader in turn, those of a strict form first.
-func (f *file) add(raw string) {
-	if strings.IndexByte(raw, 0x1b) >= 0 {
-		raw = colour.ReplaceAllString(raw, "")
-	}
-	if strings.IndexByte(raw, "\u00a0"[0]) >= 0 {
-		raw = strings.ReplaceAll(raw, "\u00a0", " ")
-	}
-	raw = strings.TrimPrefix(raw, "\ufeff")
-	for f.list == nil && strings.HasPrefix(raw, ">") {
-		raw = strings.TrimPrefix(raw[1:], " ")
-	}
-	raw = withoutCRIPrefix(raw)
-	switch {
-	case f.addSection(raw):
-	case f.speaker == Other:
-		if raw != "" && containsAny(raw, "kopf", "] [", `"severity"`, "lock_owner=") {
-			f.begin(f.message(new(parseHeader(raw)), raw))
-		}
-	case (f.list != nil || !f.addToDocument(raw)) && !f.addJSON(raw):
-		f.addLoose(raw)
-	}
-	f.out.behind += len(raw)
-	f.width, f.lastWidth = max(f.width, len(raw)), len(raw)
-}
-
-var emphasis = strings.NewReplacer("**_", "", "_**", "", "**", "")
-
-// addLoose takes a line that is no part of a YAML or JSON document.
-func (f *file) addLoose(raw string) {
-	line := padding.skip(raw)
-	for line != "" && padding[line[len(line)-1]] {
-		line = line[:len(line)-1]
-	}
-	if line == "" {
-		f.flush()
-		return
-	}
-	if f.threads.add(&f.Threads, line) {
-		f.evidence = true
-		return
-	}
-	if f.addMetric(line) {
-		return
-	}
-	h := parseHeader(line)
-	if h.logged {
-		// A flag's value may have the words of any message.
-		if f.flush(); !strings.HasPrefix(h.origin, "flags.go") {
-			f.pending.fill(&h, line, f.speakerOf(&h), cmp.Or(h.host, f.node))
-			f.joined = 1
-		}
-		if strings.HasPrefix(h.origin, "server.go") {
-			f.addOwnVersion(line)
-		}
-		return
-	}
-	// Markdown's emphasis may stand around any cell.
-	line = strings.Clone(strings.TrimSpace(emphasis.Replace(line)))
-	if strings.Trim(line, "{}[],") == "" {
-		return
-	}
-	f.addSettings(line)
-	f.addOwnVersion(line)
-	f.addStatedVersions(line)
-	if f.addPodRows(line) || f.addListed(line) || f.addNodeLine(line) || f.addDescribed(line) || isSetting(line) {
-		f.flush()
-		return
-	}
-	for _, row := range splitRows(line) {
-		m := f.message(&h, row)
-		event := f.readEvent(&m)
-		f.Unwell = f.Unwell || m.Speaker != Other && !f.collected && mentionsWaiting(row)
-		if !event && f.continues(&m) {
-			continue
-		}
-		f.Unwell = f.Unwell || m.Form == Bare && !m.Dated() && !f.collected &&
-			complaint.MatchString(row[:min(len(row), maxQuote)])
-		f.place(&m)
-		f.begin(m)
-	}
-}
-
-// metric fits a sample or a comment in Prometheus' text format.
-var metric = regexp.MustCompile(`^(?:# (?:HELP|TYPE) \w+ |[a-z]\w*_\w+(?:\{.*\})? [-+\d.eNaInf]+(?: \d+)?$)`)
-
-// addMetric takes a line that may be from a metrics dump, and reports whether it was.
-func (f *file) addMetric(line string) bool {
-	if line[0] != '#' && (line[0] < 'a' || line[0] > 'z' || strings.HasPrefix(line, "time=")) {
-		return false
-	}
-	if f.Dumps.Add([]byte(line)) {
-		f.evidence = true
-		return true
-	}
-	if !metric.MatchString(line) {
-		return false
-	}
-	f.addOwnVersion(line)
-	return true
-}
-
-// setting fits a flag's or a key's value that is true or false, as in `"OOMKilled": false`, and a list of
-// feature gates. Their names are no messages.
-var setting = regexp.MustCompile(`^[-\s"']*(?:[\w./-]+["']?: ?["']?false["']?,?$|\w+: true$|feature-gates=|\w+=(?:true|false)\b)`)
-
-func isSetting(line string) bool {
-	return containsAny(line, "true", "false") && setting.MatchString(line)
-}
-
-// complaint fits the words with which people and programs say that something is wrong.
-var complaint = regexp.MustCompile(`(?i)error|fail|time[ds ]*out|unable|cannot|can.t|refused|denied|hang|crash|restart|slow|not ready|wait`)
-
-func mentionsWaiting(line string) bool {
-	return containsAny(line, "Pending", "ContainerCreating", "Terminating", "Init:", "NotReady", "stuck", " 0/")
-}
-
-func (f *file) begin(m Message) {
-	f.flush()
-	f.pending, f.joined = m, 1
-}
-
-func (f *file) flush() {
-	if f.joined == 0 {
-		return
-	}
-	f.joined = 0
-	if m := &f.pending; f.counts(m) {
-		f.out.add(m)
-	}
-}
-
-// counts reports whether a message can bear on how pods start.
-func (f *file) counts(m *Message) bool {
-	if m.Speaker == Other || m.Form == Bare && m.Speaker == UnknownSpeaker && f.collected {
-		_, ok := m.Operator()
-		return ok
-	}
-	return true
-}
-
-func (f *file) emit(m Message) {
-	f.begin(m)
-	f.flush()
-}
-
-const (
-	// Terminals and mail wrap lines at a width between these.
-	narrowest, widest = 60, 132
-	// mostJoined is enough lines for a mount's command and its output.
-	mostJoined = 16
-)
-
-// continues adds a line with no marks of its own to the message before it, if
-// that may have been wrapped, or is a warning, which may run over several lines.
-func (f *file) continues(next *Message) bool {
-	m := &f.pending
-	word, _, _ := strings.Cut(next.Text, " ")
-	// A time in the midst of a message is no beginning.
-	dated := next.Dated() && (next.Node != "" || strings.ContainsAny(word[:1], `0123456789[{"`) && !strings.Contains(next.Text, " +0000 UTC"))
-	if f.joined == 0 || f.joined >= mostJoined || next.Form != Bare || dated || len(m.Text)+len(word) < narrowest || len(m.Text) > maxMessage {
-		return false
-	}
-	// Lines of one kind begin alike, and a prompt, a heading or a rule begins something else.
-	const alike = 12
-	same := len(next.Text) >= alike && strings.HasPrefix(m.Text, next.Text[:alike])
-	if strings.Trim(word, "$#+=-|") == "" && len(word) != 1 || word == "$" || word == "#" || same {
-		return false
-	}
-	capital := 'A' <= word[0] && word[0] <= 'Z'
-	if capital && isProse(next.Text) || next.Speaker != m.Speaker && next.Unit != "" {
-		return false
-	}
-	wrapped := f.lastWidth <= widest && f.lastWidth+1+len(word) > f.width || strings.ContainsAny(m.Text[len(m.Text)-1:], ":=,")
-	if (capital || m.Form == Bare && word[0] == '"') && !wrapped && (m.Form == Bare || !m.Warning) {
-		return false
-	}
-	m.Text, m.Unbroken = m.Text+" "+next.Text, cmp.Or(m.Unbroken, m.Text)+next.Text
-	f.joined++
-	return true
-}
-
-// isProse tells a person's sentence from the rest of a message, which has quotes, paths or colons.
-func isProse(line string) bool {
-	const fewestWords = 4
-	return len(strings.Fields(line)) >= fewestWords && !strings.ContainsAny(strings.TrimSuffix(line, ":"), `:="/[{_`)
 }
 
 // addSettings reads a kubelet's /configz or configuration file.

@@ -28,7 +28,8 @@ type source struct {
 }
 
 // programs fits the name of a unit, a pod, a file or an event's source. It has a group for each speaker.
-var programs = regexp.MustCompile(`(?i)^(?:(kubelet|kubenswrapper)|(containerd|cri-?o|dockerd?|cri-dockerd)|` +
+var programs = regexp.MustCompile(`(?i)^(?:.*microk8s\.daemon-)?(?:(kubelet|kubenswrapper)|` +
+	`(containerd|cri-?o|dockerd?|cri-dockerd)|` +
 	`((?:kube-|default-)?(?:apiserver|scheduler|controller-manager)|karpenter))(?:$|[^a-z])`)
 
 func program(name string) Speaker { return groupOf(programs, name) }
@@ -54,9 +55,10 @@ func podSpeaker(pod string) Speaker {
 var (
 	// sourceFiles fits the files in which a line was logged, with a group for each speaker. Those
 	// of the last group only show that it is no kubelet.
-	sourceFiles = regexp.MustCompile(`^(?:(kubelet|kuberuntime_|pod_(?:workers|startup|container)|remote_(?:runtime|image)|` +
-		`(?:eviction|status|volume|container|image_gc|cpu|memory|topology|prober)_manager|prober\.|generic\.go|` +
-		`desired_state_of_world_pop|reconciler_common|projected\.|secret\.|configmap\.|csi_mounter|cni\.go)|(docker_service)|` +
+	sourceFiles = regexp.MustCompile(`^(?:(kubelet|kuberuntime_|pod_(?:workers|startup|container)|` +
+		`remote_(?:runtime|image)|(?:eviction|status|volume|container|image_gc|cpu|memory|topology|prober)_manager|` +
+		`prober\.|generic\.go|desired_state_of_world_pop|reconciler_common|projected\.|secret\.|configmap\.|` +
+		`csi_mounter|cni\.go)|(docker_service)|` +
 		`(schedule_one|scheduler\.|replica_set|(?:deployment|job|pv|attach_detach|node_lifecycle|daemon)_controller|` +
 		`stateful_set|garbagecollector|controllermanager|dispatcher\.|cacher\.|storage_|writers\.|timeout\.go)|` +
 		`(leaderelection\.|main\.go))`)
