@@ -55,6 +55,14 @@ func (p *Pods) Expects(e scenarios.Event) bool {
 	return l.has(e) || e.Event != scenarios.EventDeleting && (alive || len(l.missing(time.Now())) > 0)
 }
 
+// AwaitDisrupted returns once a pod has ended, or has been seen to restart or turn unready after since.
+func (p *Pods) AwaitDisrupted(ctx context.Context, pod Ref, since time.Time) error {
+	return p.await(ctx, func() bool {
+		t, now := p.byUID[pod.UID], time.Now()
+		return t.over(now) || latest(lastUntil(now, t.flips), lastUntil(now, t.restarts)).After(since)
+	})
+}
+
 // Withdrawn records that a static pod's file was removed. That begins its deletion,
 // of which its mirror pod shows nothing.
 func (p *Pods) Withdrawn(uid types.UID) {

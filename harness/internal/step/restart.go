@@ -106,6 +106,14 @@ func (r *Runner) restart(ctx context.Context, step *planned) (names []string, er
 		if err := bringBack(kubelets, kubeletsBack); err != nil {
 			return err
 		}
+		for _, pod := range live {
+			// A pod passes for ready until its rebooted kubelet has reported on it.
+			if reboot && pod.Ready && slices.Contains(names, pod.Node) {
+				if err := r.Pods.AwaitDisrupted(ctx, pod.Ref, from); err != nil {
+					return err
+				}
+			}
+		}
 		return r.settle(ctx, live)
 	})
 	return names, nil

@@ -90,7 +90,7 @@ batches:
 steps:
   - {when: {batch: slow, event: ready}, do: evict-pods, batch: slow, times: 2, every: 1s}
   - {when: {batch: deaf, event: ready}, at: 1s, do: delete-pods, batch: deaf}
-  - {when: {batch: deaf, event: deleting}, at: 3s, do: evict-pods, batch: deaf, grace: 2s}
+  - {when: {batch: deaf, event: deleting}, at: 3s, do: evict-pods, batch: deaf, grace: 1s}
   - {afterReady: forced, do: delete-pods, batch: forced}
   - {afterReady: forced, at: 1s, do: delete-pods, batch: forced, force: true}
   - {afterReady: forced, at: 2s, do: delete-pods, batch: forced}
@@ -108,8 +108,8 @@ steps:
 			}
 		}
 		// A kubelet that is stopping a container already keeps to the first grace period.
-		if got := gracesOf(t, c, "deaf-0"); !slices.Contains(got, 12) || !slices.Contains(got, 2) {
-			t.Errorf("deaf had the grace periods %v, want 12 and then 2", got)
+		if got := gracesOf(t, c, "deaf-0"); !slices.Contains(got, 12) || !slices.Contains(got, 1) {
+			t.Errorf("deaf had the grace periods %v, want 12 and then 1", got)
 		}
 		want := []results.Omission{
 			{Kind: results.StepNotRun, Index: 6}, {Kind: results.StepNotRun, Index: 7}, {Kind: results.StepFoundNothing, Index: 5},

@@ -68,6 +68,18 @@ func (r *rig) end() results.Trial {
 	return trial
 }
 
+func TestAPodThatStartsWithoutAFileHasNoReads(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(func(fstest.MapFS) fs.FS { return fstest.MapFS{} })
+		r.write(new(1))
+		r.startPod(1)
+		r.nodes["node"] = r.files
+		if reads := r.end().Pods[0].Reads; reads != nil {
+			t.Errorf("a file that came after the start counts as read: %+v", reads)
+		}
+	})
+}
+
 func TestDeliveries(t *testing.T) {
 	for name, test := range map[string]struct {
 		show func(fstest.MapFS) fs.FS
