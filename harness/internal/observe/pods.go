@@ -29,6 +29,8 @@ type Pods struct {
 	// SlowWrites, set before the watch begins, says that a fault delays writes.
 	// A pod really waits for that, so late news is not taken for a stalled watch.
 	SlowWrites bool
+	// Witness, set before the watch begins, is told of each change to a pod of a batch.
+	Witness func(Sighting)
 
 	mu      sync.Mutex
 	ledgers []*ledger
@@ -121,6 +123,15 @@ type news struct {
 	listed bool
 }
 
+// A Sighting is a pod of a batch, as the watch delivered it.
+type Sighting struct {
+	Pod   *corev1.Pod
+	Batch string
+	At    time.Time
+	// Gap is set if earlier changes may have been lost. A pod that is also Gone has only its UID.
+	Gone, Gap bool
+}
+
 // record takes in news, and reports whether a batch gained a time by it.
 func (p *Pods) record(n news) (timed bool) {
 	p.mu.Lock()
@@ -128,8 +139,12 @@ func (p *Pods) record(n news) (timed bool) {
 	t, joined := p.timelineOf(n.pod, n.at)
 	wasStarted, wasReady := !t.started.IsZero(), !t.ready.IsZero()
 	first, changes := t.version == "", t.changes()
-	if n.listed && (n.gone || t.version != n.pod.ResourceVersion) {
+	isNew := n.gone || t.version != n.pod.ResourceVersion
+	if n.listed && isNew {
 		t.skipTo(n)
+	}
+	if isNew && t.batch != "" && p.Witness != nil {
+		p.Witness(Sighting{Pod: n.pod, Batch: t.batch, At: n.at, Gone: n.gone, Gap: n.listed})
 	}
 	t.version = n.pod.ResourceVersion
 	timed = t.update(n) || joined
