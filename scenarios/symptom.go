@@ -96,13 +96,20 @@ const AnyInvariant = "any"
 // Clauses returns, for each invariant, the ways in which it can be broken.
 func Clauses() map[string][]string {
 	return map[string][]string{
-		"pod-starts":       nil,
-		"pod-ends":         nil,
-		"order-kept":       nil,
-		"status-true":      nil,
-		"volumes-intact":   nil,
-		"restart-harmless": nil,
-		"cleaned-up":       nil,
+		"pod-starts": strings.Fields(`no-sandbox not-started stays-created not-restarted against-policy runs-twice
+			starts-after-end`),
+		"pod-ends": strings.Fields(`no-sigterm no-sigterm-sidecar no-sigterm-pulling grace-cut grace-exceeded
+			starts-after-deletion stays-pulling stays-unstarted stays-sandbox
+			stays-mounted stays-empty deadline-ignored`),
+		"order-kept": strings.Fields(`starts-early init-runs-again sidecar-stops-early ready-early stays-ready
+			stays-ready-stopping stays-unready probe-ignored`),
+		"status-true": strings.Fields(`terminal-phase-changed back-to-pending running-uninitialized
+			terminal-while-running wrong-phase not-terminal deleted-not-terminal
+			status-lost exit-code-lost wrong-exit-code restart-count-fell
+			start-not-reported exit-not-reported wrong-ready-condition`),
+		"volumes-intact": strings.Fields(`unmounted emptied stale`),
+		"restart-harmless": strings.Fields(`container-stopped pod-rejected readiness-lost`),
+		"cleaned-up": strings.Fields(`container-runs sandbox-runs volume-stays folder-stays`),
 	}
 }
 

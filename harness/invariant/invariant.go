@@ -3,6 +3,8 @@
 package invariant
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/podstall/podstall/harness/results"
@@ -17,12 +19,19 @@ type Invariant struct {
 	Source string
 	// Component is the one that must keep it.
 	Component string
+	// Clauses says, by name, how it can be broken.
+	Clauses map[string]string
+
+	check func(*pod)
 }
 
+const lifecycleDocs = "https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/"
+
 // All returns the invariants.
-func All() (all []Invariant) {
-	for name := range scenarios.Clauses() {
-		all = append(all, Invariant{Name: name, Component: results.ComponentKubelet})
+func All() []Invariant {
+	all := []Invariant{podStarts(), podEnds(), orderKept(), statusTrue(), volumesIntact(), restartHarmless(), cleanedUp()}
+	for i := range all {
+		all[i].Component = results.ComponentKubelet
 	}
 	return all
 }
@@ -61,11 +70,84 @@ type Result struct {
 }
 
 // Check judges a stored trial of a scenario.
-func Check(_ *scenarios.Scenario, _ *results.Trial) (Result, error) {
-	r := Result{Violations: []Violation{}}
-	for _, v := range All() {
-		r.Unchecked = append(r.Unchecked, v.Name)
+func Check(s *scenarios.Scenario, t *results.Trial) (Result, error) {
+	h, err := t.History()
+	if err != nil {
+		return Result{}, err
 	}
-	slices.Sort(r.Unchecked)
-	return r, nil
+	return Judge(s, t, h, "").Result, nil
+}
+
+// A Judgement is the Result for a trial that may still be running.
+type Judgement struct {
+	Result
+	// Pending names the invariants that waiting longer would help to judge.
+	Pending []string
+}
+
+// Judge checks the pods of a batch, or of all batches, up to the time t.Seconds.
+func Judge(s *scenarios.Scenario, t *results.Trial, h *results.History, batch string) Judgement {
+	j := Judgement{Result: Result{Violations: []Violation{}, Unchecked: []string{}}}
+	pods := podsOf(s, t, h)
+	pods = slices.DeleteFunc(pods, func(p *pod) bool { return batch != "" && p.Batch != batch })
+	for _, v := range All() {
+		// In a cluster that broke, nothing was promised.
+		found := findings{invariant: v, unchecked: len(pods) == 0 || !t.Valid}
+		for _, p := range pods {
+			if p.findings, p.broken = &found, map[string]bool{}; t.Valid {
+				found.unchecked = found.unchecked || p.node == nil && p.Node != ""
+				v.check(p)
+			}
+		}
+		j.Violations = append(j.Violations, found.violations...)
+		if found.unchecked {
+			j.Unchecked = append(j.Unchecked, v.Name)
+		}
+		if found.pending {
+			j.Pending = append(j.Pending, v.Name)
+		}
+	}
+	slices.SortStableFunc(j.Violations, func(a, b Violation) int { return cmp.Compare(a.At, b.At) })
+	return j
+}
+
+// Matches reports whether a symptom's violates, which is NAME, NAME/CLAUSE or any, covers the violation.
+func (v Violation) Matches(violates string) bool {
+	return violates == scenarios.AnyInvariant || violates == v.Invariant || violates == v.Invariant+"/"+v.Clause
+}
+
+// findings are what one invariant's check has found so far.
+type findings struct {
+	invariant          Invariant
+	violations         []Violation
+	unchecked, pending bool
+}
+
+// An event is a line of evidence.
+type event struct {
+	at   float64
+	what string
+}
+
+func happened(at float64, format string, args ...any) event {
+	return event{at, fmt.Sprintf(format, args...)}
+}
+
+// broke records a violation, unless the pod has one of that clause. Events that never happened are left out.
+func (p *pod) broke(clause string, at float64, evidence ...event) {
+	if p.broken[clause] || at > p.end {
+		return
+	}
+	p.broken[clause] = true
+	v := Violation{
+		Invariant: p.invariant.Name, Clause: clause, Pod: p.Name, Batch: p.Batch, At: at,
+		Summary: p.invariant.Clauses[clause],
+	}
+	slices.SortStableFunc(evidence, func(a, b event) int { return cmp.Compare(a.at, b.at) })
+	for _, e := range evidence {
+		if e.at != never {
+			v.Evidence = append(v.Evidence, fmt.Sprintf("%.1f s: %s", e.at, e.what))
+		}
+	}
+	p.violations = append(p.violations, v)
 }

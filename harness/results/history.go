@@ -122,8 +122,10 @@ type FolderState struct {
 // A NodeHistory holds what concerns all of a node's pods.
 type NodeHistory struct {
 	Name string `json:"name"`
-	// Until is the time up to which the runtime's log was read.
-	Until float64 `json:"until"`
+	// Until is the time up to which the runtime's log was read, and Looked that of the last look at
+	// the pods' folders.
+	Until  float64  `json:"until"`
+	Looked *float64 `json:"looked,omitempty"`
 	// Boots are the times at which the runtime started.
 	Boots []float64     `json:"boots"`
 	Pulls []RuntimeCall `json:"pulls,omitempty"`

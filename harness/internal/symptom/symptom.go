@@ -4,7 +4,9 @@ package symptom
 import (
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/podstall/podstall/harness/invariant"
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
@@ -23,8 +25,21 @@ const (
 
 // Judge sets t.Reproduced, and leaves it nil if the trial cannot tell. It reads
 // the trial's evidence, so the logs must be in.
-func Judge(s *scenarios.Symptom, t *results.Trial) error {
+func Judge(scenario *scenarios.Scenario, t *results.Trial) error {
+	s := scenario.Symptom
+	// A stall that kept the steps from running is not the one that they provoke. A broken promise
+	// is a bug whatever provoked it.
+	if s.Violates == "" && t.Omitted(results.StepNotRun) {
+		return nil
+	}
 	v, err := OfValues(s, measure.From(t))
+	if err == nil && s.Violates != "" {
+		var h *results.History
+		if h, err = t.History(); err == nil {
+			violated, _ := OfViolations(scenario, t, h)
+			v = min(v, violated)
+		}
+	}
 	if err == nil && s.Log != "" {
 		var logged Presence
 		logged, t.Matched, err = findText(s.Log, t)
@@ -35,6 +50,26 @@ func Judge(s *scenarios.Symptom, t *results.Trial) error {
 		t.Reproduced = new(v == Present)
 	}
 	return err
+}
+
+// OfViolations judges the part of a symptom that concerns invariants, and reports whether a promise
+// that it covers is still to be kept or broken.
+func OfViolations(s *scenarios.Scenario, t *results.Trial, h *results.History) (v Presence, pending bool) {
+	y := s.Symptom
+	j, pods := invariant.Judge(s, t, h, y.Batch), map[string]bool{}
+	for _, violation := range j.Violations {
+		if violation.Matches(y.Violates) {
+			pods[violation.Pod] = true
+		}
+	}
+	name, _, _ := strings.Cut(y.Violates, "/")
+	covered := func(other string) bool { return name == scenarios.AnyInvariant || name == other }
+	if len(pods) >= max(y.Pods, 1) {
+		v = Present
+	} else if slices.ContainsFunc(j.Unchecked, covered) {
+		v = Unknown
+	}
+	return v, slices.ContainsFunc(j.Pending, covered)
 }
 
 // A limit is a part of a symptom: values must lie strictly between its bounds.
@@ -62,9 +97,6 @@ func limitsOf(s *scenarios.Symptom) (limits []limit) {
 // is to be launched or done.
 func OfValues(s *scenarios.Symptom, source measure.Observations) (Presence, error) {
 	v := Present
-	if s.Violates != "" {
-		v = Unknown
-	}
 	for _, l := range limitsOf(s) {
 		values, err := source.Of(l.name)
 		if err != nil {

@@ -49,6 +49,13 @@ func (r *run) over() (end time.Time, unfinished results.Outcome, over bool) {
 		return deadline, results.OutcomeTimeout, true
 	}
 	done := idle && summary.Waiting == 0 && !r.timelines.NeedTime(r.patience(now), now)
+	if r.judgesPromises() {
+		// A pod that never gets ready may owe nothing, and one that is ready or gone may still owe something.
+		y := r.Scenario.Symptom
+		onlyPromises := y.NotReadyAfter+y.NotDeletedAfter == 0 && y.Metric == "" && y.Log == "" &&
+			len(r.Scenario.AllGates()) == 0
+		done = r.promisesSoFar(now).quiet && idle && (done || onlyPromises)
+	}
 	return now, results.OutcomeStopped, done || r.StopEarly && r.settled(now)
 }
 
@@ -58,8 +65,11 @@ func (r *run) settled(now time.Time) bool {
 	if s == nil {
 		return false
 	}
+	if r.judgesPromises() && r.promisesSoFar(now).violated != symptom.Present {
+		return false
+	}
 	soFar := results.Trial{Nodes: r.result.Nodes}
-	if r.record(&soFar, now, results.OutcomeStopped); soFar.Omitted(results.StepNotRun) {
+	if r.record(&soFar, now, results.OutcomeStopped); s.Violates == "" && soFar.Omitted(results.StepNotRun) {
 		return false
 	}
 	// Nothing is read from a file, so nothing can fail.

@@ -143,11 +143,10 @@ func Judge(scenario *scenarios.Scenario, t *results.Trial) (err error) {
 		t.Crash, err = symptom.CrashOf(t)
 		return err
 	}
-	// A stall that kept the steps from running is not the one that they provoke.
-	if scenario.Symptom == nil || t.Omitted(results.StepNotRun) {
+	if scenario.Symptom == nil {
 		return nil
 	}
-	return symptom.Judge(scenario.Symptom, t)
+	return symptom.Judge(scenario, t)
 }
 
 // recordUnappliedFaults adds the faults that have applied to no call to the trial's omissions.

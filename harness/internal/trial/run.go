@@ -16,6 +16,7 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/observe"
 	"github.com/podstall/podstall/harness/internal/observe/evidence"
+	"github.com/podstall/podstall/harness/internal/observe/history"
 	"github.com/podstall/podstall/harness/internal/operator"
 	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/harness/internal/step"
@@ -35,7 +36,7 @@ type Spec struct {
 	Wait time.Duration
 	// StopEarly ends the trial as soon as its symptom is settled.
 	StopEarly bool
-	// NoEvidence leaves out metrics and profiles.
+	// NoEvidence leaves out metrics and profiles, and what the nodes did unless the symptom needs that.
 	NoEvidence bool
 	// Profile records the kubelets' CPU for the whole trial, and their heaps.
 	Profile bool
@@ -74,6 +75,8 @@ type run struct {
 	operator  *operator.Operator
 	steps     *step.Runner
 	recorder  *evidence.Recorder
+	history   history.Recorder
+	promises  promises
 	// stopOperator is set along with operator, which is nil in a trial that has none.
 	stopOperator func() error
 	// background is all that runs until the pods are no longer timed.
@@ -227,6 +230,7 @@ func (r *run) launch(ctx context.Context) error {
 	}
 	r.steps.Start(ctx, r.start)
 	r.followEvidence(ctx)
+	r.followNodes(ctx)
 	r.beside(ctx, func() error { return workload.AwaitRefusal(ctx, r.podsSoFar, r.events) })
 	r.beside(ctx, func() error { return r.workload.OpenGates(ctx, r.timelines) })
 	r.beside(ctx, func() error {
@@ -257,5 +261,5 @@ func (r *run) wrapUp(ctx context.Context) error {
 	}
 	r.result.Notes = append(r.result.Notes, r.watch.Stop()...)
 	r.result.Notes = append(r.result.Notes, r.nodes.Notes()...)
-	return errors.Join(r.absorb(r.endEvidence(ctx)), r.absorb(r.finishOperator()), r.keepEvents(ctx))
+	return errors.Join(r.keepHistory(ctx), r.absorb(r.endEvidence(ctx)), r.absorb(r.finishOperator()), r.keepEvents(ctx))
 }

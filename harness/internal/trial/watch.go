@@ -28,6 +28,8 @@ func (r *run) startWatching(ctx context.Context) error {
 	r.timelines = observe.NewPods(batches)
 	r.timelines.SlowWrites = workload.HasFault(r.Scenario, scenarios.TargetWebhook, scenarios.TargetEtcd)
 	r.timelines.KeepSpecs = step.ChangesObjects(r.Scenario)
+	r.history.Image, r.history.KeepNeeds = r.access.Image, r.timelines.KeepSpecs
+	r.timelines.Witness = r.history.Add
 	r.watch, err = observe.WatchPods(ctx, r.client, r.workload.Scope(), r.timelines, r.workload.Outages, r.fail)
 	if err != nil {
 		return err

@@ -43,6 +43,9 @@ func (n *node) lookAtFolders(files fs.FS) {
 		state.Volumes, state.At = len(now), n.now()
 		n.noteFolder(uid, state)
 	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.Looked = &begun
 }
 
 func (n *node) noteFolder(uid string, state results.FolderState) {

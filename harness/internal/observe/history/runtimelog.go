@@ -87,6 +87,8 @@ func (l *runtimeLog) read(text []byte, launch time.Time) {
 	default:
 		l.podCall(r.pod, what, r.ID, at, ended)
 		switch {
+		case ended && !succeeded && what == "StartContainer":
+			keepFirst(&r.Exited, at)
 		case !succeeded:
 		case what == "CreateContainer" && len(ids) == 2:
 			l.add(r.pod, results.ContainerRun{ID: ids[1], Container: group(ownName, line), Sandbox: r.ID, Created: at})

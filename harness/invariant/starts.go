@@ -1,0 +1,174 @@
+package invariant
+
+import (
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios"
+)
+
+func podStarts() Invariant {
+	return Invariant{
+		Name:    "pod-starts",
+		Promise: "Once faults have ended and its objects exist, a pod's containers run, and restart as its policy says.",
+		Source:  lifecycleDocs + "#restart-policy",
+		Clauses: map[string]string{
+			"no-sandbox":       "A scheduled pod got no sandbox",
+			"not-started":      "A container was not created in its turn",
+			"stays-created":    "A container was created, and not started",
+			"not-restarted":    "A container was not restarted after its back-off",
+			"against-policy":   "A container was restarted against the policy",
+			"runs-twice":       "A container ran twice at once",
+			"starts-after-end": "A container started in a finished pod",
+		},
+		check: func(p *pod) {
+			if p.node != nil {
+				checkProgress(p)
+				checkRestarts(p)
+			} else if p.Node == "" && p.deleted == never && len(p.States) == 1 {
+				// The scheduler has yet to answer.
+				p.unchecked, p.pending = true, p.pending || p.end < p.created+usualDeadline
+			}
+		},
+	}
+}
+
+// checkProgress looks at each time in which nothing happened to the pod, for a start that was owed.
+func checkProgress(p *pod) {
+	moments := []float64{p.scheduled, never}
+	for _, call := range p.Calls {
+		moments = append(moments, orNever(call.To))
+	}
+	for _, r := range slices.Concat(p.runs, p.sandboxes) {
+		if moments = append(moments, r.started, r.exited); r.Sidecar {
+			moments = append(moments, p.firstShown(r, startedUp))
+		}
+		if r.program.ExitAfter != nil && r.exited == never {
+			// Its exit will make more promises due.
+			p.await(max(r.started+seconds(*r.program.ExitAfter), min(p.end+1, r.started+lookAhead)), r.nth)
+		}
+	}
+	slices.Sort(moments)
+	pauses, hindrances := slices.Concat(p.blocked, p.pulls(false)), p.whatHindersStarts()
+	for i, at := range moments[:len(moments)-1] {
+		clause, last, why := p.owed(at)
+		w := wait{span: span{at, min(moments[i+1], p.doomed)}, deadline: usualDeadline, pauses: pauses, hindrances: hindrances}
+		if last != nil {
+			// The first restart comes at once, and the next after 10 s.
+			backOff := min(5*math.Pow(2, float64(last.restarts)), longestBackOff)
+			w.from = max(at, min(last.exited, at)+backOff)
+		}
+		if clause == "not-restarted" {
+			w.from, w.nth = max(at, w.from-(at-last.exited)), last.nth+1
+		} else if clause == "no-sandbox" {
+			w.deadline = mountDeadline + float64(p.batch.PVCs.Files*p.batch.PVCs.Count)/1000
+			w.hindrances = append(p.foreignVolumes(), hindrances...)
+		}
+		if clause != "" {
+			p.expect(clause, w, why)
+		}
+	}
+}
+
+// owed returns the clause that is broken if nothing follows a time, and the run whose back-off must pass first.
+func (p *pod) owed(at float64) (clause string, last *run, why event) {
+	var sandbox *run
+	for _, s := range p.sandboxes {
+		if s.created <= at {
+			sandbox = s
+		}
+	}
+	switch {
+	case sandbox == nil:
+		return "no-sandbox", nil, happened(p.scheduled, "the pod was scheduled")
+	case sandbox.exited <= at && p.Shape.RestartPolicy == corev1.RestartPolicyNever:
+		return "", nil, event{}
+	case sandbox.exited <= at:
+		return "no-sandbox", nil, happened(sandbox.exited, "the pod's sandbox ended")
+	}
+	initialized := slices.ContainsFunc(p.runs, func(r *run) bool { return !r.Init && r.sandbox == sandbox.id && r.created <= at })
+	for _, c := range p.Shape.Containers {
+		switch r := p.latest(c.Name, at); {
+		case c.Init && !c.Sidecar && initialized:
+		case r == nil || c.Init && r.sandbox != sandbox.id:
+			return "not-started", r, happened(at, "container %s was next to start", c.Name)
+		case r.started > at && r.exited > at:
+			return "stays-created", r, happened(r.created, "container %s was created", c.Name)
+		case r.exited <= at && p.restartDue(r):
+			return "not-restarted", r, r.exit()
+		case c.Init && !initialized && !(r.exited <= at && r.succeeded()) && !(c.Sidecar && p.firstShown(r, startedUp) <= at):
+			return "", nil, event{}
+		}
+	}
+	return "", nil, event{}
+}
+
+// whatHindersStarts adds missing objects, and the errors that a pod's own spec can cause.
+func (p *pod) whatHindersStarts() []span {
+	passing := []string{"", "ContainerCreating", "PodInitializing", "CrashLoopBackOff", "RunContainerError", "CreateContainerError"}
+	hindrances := slices.Concat(p.startHindrances, p.missingObjects())
+	for i := range hindrances {
+		hindrances[i].to += p.scenario.Cluster.CacheTTL.Seconds()
+	}
+	for _, s := range p.while(func(s results.PodState) bool {
+		return slices.ContainsFunc(containersIn(s), func(c corev1.ContainerStatus) bool {
+			return c.State.Waiting != nil && !slices.Contains(passing, c.State.Waiting.Reason)
+		})
+	}) {
+		hindrances = append(hindrances, p.withBackOff(s))
+	}
+	// A mount that timed out behind the rate limiter backs off too.
+	var throttled []span
+	for _, r := range p.node.Throttled {
+		throttled = append(throttled, span{r.Low, r.High})
+	}
+	for _, s := range merged(throttled) {
+		if p.Shape.Volumes > 0 {
+			hindrances = append(hindrances, p.withBackOff(s))
+		}
+	}
+	return hindrances
+}
+
+// foreignVolumes returns all time if the pod has a volume that podstall cannot vouch for: one from the
+// pod's template, one that a memory limit bounds, or one that another node may hold.
+func (p *pod) foreignVolumes() []span {
+	template, err := p.batch.PatchTemplate(corev1.PodTemplateSpec{})
+	spec := template.Spec
+	foreign := func(v corev1.Volume) bool { return v.EmptyDir == nil && v.DownwardAPI == nil }
+	limited := func(c corev1.Container) bool { return p.Shape.Volumes > 0 && !c.Resources.Limits.Memory().IsZero() }
+	if err != nil || p.batch.Selector != "" || slices.ContainsFunc(spec.Volumes, foreign) ||
+		slices.ContainsFunc(spec.Containers, limited) || spec.RuntimeClassName != nil ||
+		p.batch.PVCs.Driver == scenarios.DriverCSI && len(p.trial.Nodes) > 1 {
+		return []span{{p.created, never}}
+	}
+	return nil
+}
+
+func checkRestarts(p *pod) {
+	previous := map[string]*run{}
+	for _, r := range p.runs {
+		if r.started == never {
+			continue
+		}
+		// A start that was under way when the phase changed takes a moment to return.
+		if r.created > p.finished+signalDeadline {
+			p.broke("starts-after-end", r.started, happened(p.finished, "the phase turned terminal"), r.start())
+		}
+		last := previous[r.Name]
+		previous[r.Name] = r
+		policy := p.Shape.RestartPolicy
+		switch {
+		case last == nil:
+		case min(last.exited, r.exited, p.end) > r.started+slowCall && !p.hindered(r.life()):
+			p.broke("runs-twice", r.started, last.start(), r.start(), last.exit())
+		case r.Sidecar, r.OwnPolicy, r.Init && (last.sandbox != r.sandbox || !last.failed()):
+		case policy == corev1.RestartPolicyNever, policy == corev1.RestartPolicyOnFailure && last.succeeded():
+			p.broke("against-policy", r.started, last.exit(),
+				happened(r.started, "it started again, with the restart policy %s", policy))
+		}
+	}
+}
