@@ -107,9 +107,9 @@ func Clauses() map[string][]string {
 			terminal-while-running wrong-phase not-terminal deleted-not-terminal
 			status-lost exit-code-lost wrong-exit-code restart-count-fell
 			start-not-reported exit-not-reported wrong-ready-condition`),
-		"volumes-intact": strings.Fields(`unmounted emptied stale`),
+		"volumes-intact":   strings.Fields(`unmounted emptied stale`),
 		"restart-harmless": strings.Fields(`container-stopped pod-rejected readiness-lost`),
-		"cleaned-up": strings.Fields(`container-runs sandbox-runs volume-stays folder-stays`),
+		"cleaned-up":       strings.Fields(`container-runs sandbox-runs volume-stays folder-stays`),
 	}
 }
 

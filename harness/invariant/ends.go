@@ -112,7 +112,7 @@ func checkStop(p *pod, r *run) {
 	turn := wait{span: span{from, min(until, r.signalled)}, deadline: signalDeadline, pauses: pauses}
 	turn.deadline += min(hookTime(r.PreStop, r.program.PreStop), most)
 	for _, other := range p.stopsBefore(r) {
-		turn.from = max(turn.from, min(other.exited, from+most))
+		turn.from = max(turn.from, min(other.exited, from+most+signalDeadline))
 	}
 	clause := "no-sigterm"
 	if slices.ContainsFunc(p.pulls(true), span{from, from + signalDeadline}.overlaps) {

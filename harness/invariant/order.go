@@ -19,14 +19,14 @@ func orderKept() Invariant {
 		Promise: "Init containers and sidecars run in order. Probes run, and readiness follows them.",
 		Source:  "https://kubernetes.io/docs/concepts/workloads/pods/init-containers/#detailed-behavior",
 		Clauses: map[string]string{
-			"starts-early":        "A container started before its turn",
-			"init-runs-again":     "An init container that had succeeded ran again",
-			"sidecar-stops-early": "A sidecar was stopped before its turn",
-			"ready-early":         "A container was ready before its probe passed",
-			"stays-ready":         "A container stayed ready while its probe failed",
+			"starts-early":         "A container started before its turn",
+			"init-runs-again":      "An init container that had succeeded ran again",
+			"sidecar-stops-early":  "A sidecar was stopped before its turn",
+			"ready-early":          "A container was ready before its probe passed",
+			"stays-ready":          "A container stayed ready while its probe failed",
 			"stays-ready-stopping": "A stopping container stayed ready while its probe failed",
-			"stays-unready":       "A container stayed unready with no probe failing",
-			"probe-ignored":       "A failing liveness or startup probe stopped nothing",
+			"stays-unready":        "A container stayed unready with no probe failing",
+			"probe-ignored":        "A failing liveness or startup probe stopped nothing",
 		},
 		check: func(p *pod) {
 			for _, r := range p.runs {
@@ -71,7 +71,7 @@ func checkStartOrder(p *pod, r *run) {
 			if evidence = []event{r.start(), o.start(), o.exit()}; c.Name == r.Name && o.succeeded() {
 				p.broke("init-runs-again", r.started, evidence...)
 			}
-			ended := !o.failed() && (o.exited < r.started+jitter || p.hindered(o.life()))
+			ended := !o.failed() && (o.exited < r.started+jitter || p.hindered(span{o.started, r.started}))
 			done = done || c.Sidecar && o.passedBy(r.started, scenarios.ProbeStartup) || !c.Sidecar && ended
 		}
 		if c.Name == r.Name {

@@ -163,7 +163,7 @@ func checkRestarts(p *pod) {
 		policy := p.Shape.RestartPolicy
 		switch {
 		case last == nil:
-		case min(last.exited, r.exited, p.end) > r.started+slowCall && !p.hindered(r.life()):
+		case min(last.exited, r.exited, p.end) > r.started+slowCall && !p.hindered(span{r.created, r.started + slowCall}):
 			p.broke("runs-twice", r.started, last.start(), r.start(), last.exit())
 		case r.Sidecar, r.OwnPolicy, r.Init && (last.sandbox != r.sandbox || !last.failed()):
 		case policy == corev1.RestartPolicyNever, policy == corev1.RestartPolicyOnFailure && last.succeeded():

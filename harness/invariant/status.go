@@ -124,10 +124,10 @@ func checkPhase(p *pod, s results.PodState) {
 		if c.Sidecar {
 			continue
 		}
-		if allSucceeded = allSucceeded && r != nil && r.succeeded(); r != nil {
+		if allSucceeded = allSucceeded && r != nil && r.exited < s.At && r.succeeded(); r != nil {
 			evidence = append(evidence, r.exit())
 		}
-		if r != nil && r.failed() && r.started != never && !c.Init && s.Status.Phase == corev1.PodSucceeded {
+		if r != nil && r.failed() && r.started != never && r.exited < s.At && !c.Init && s.Status.Phase == corev1.PodSucceeded {
 			p.broke("wrong-phase", s.At, phase(s), r.exit())
 		}
 	}

@@ -53,9 +53,9 @@ func checkMounted(p *pod) {
 				p.broke(clause, s.At, r.start(), happened(s.At, "volume %s was gone from the node", s.Lost), r.exit())
 			}
 		}
-		if !seen && p.Shape.Volumes > 0 && r.started != never && min(r.exited, p.gone) > p.end {
+		if !seen && p.Shape.Volumes > 0 && r.started != never && (min(r.exited, p.gone) > p.end || len(p.Folder) == 0) {
 			p.unchecked = true
-			p.pending = p.pending || p.node.Looked != nil && r.nth < awaitedRuns
+			p.pending = p.pending || p.node.Looked != nil && min(r.exited, p.gone) > p.end && r.nth < awaitedRuns
 		}
 	}
 }

@@ -80,7 +80,7 @@ func TestJudge(t *testing.T) {
 				}
 			}
 			draft.Attach(&trial)
-			if err := Judge(&test.symptom, &trial); err != nil || resultstest.Reproduced(trial) != test.want {
+			if err := Judge(&scenarios.Scenario{Symptom: &test.symptom}, &trial); err != nil || resultstest.Reproduced(trial) != test.want {
 				t.Errorf("got %s, %v; want %s", resultstest.Reproduced(trial), err, test.want)
 			}
 			if test.want == "true" && test.symptom.Log != "" && trial.Matched == nil {
@@ -142,7 +142,7 @@ func TestTheLineThatMatched(t *testing.T) {
 		err := errors.Join(
 			draft.Copy(results.LogName("node-1", "kubelet"), strings.NewReader(test.kubelet)),
 			draft.Copy(results.LogName("node-1", "containerd"), strings.NewReader(test.containerd)),
-			Judge(&scenarios.Symptom{Log: "not registered"}, &trial))
+			Judge(&scenarios.Scenario{Symptom: &scenarios.Symptom{Log: "not registered"}}, &trial))
 		test.want.Machine, test.want.Line = "node-1", strings.TrimSpace(test.want.Line)
 		if diff := cmp.Diff(&test.want, trial.Matched); diff != "" || err != nil {
 			t.Errorf("%v (-want +got):\n%s", err, diff)
@@ -170,7 +170,7 @@ func TestOnlyALineSinceTheLaunchCounts(t *testing.T) {
 		trial := results.Trial{LaunchedAt: launch}
 		draft.Attach(&trial)
 		err := errors.Join(draft.Copy(results.LogName("node-1", "kubelet"), strings.NewReader(log)),
-			Judge(&scenarios.Symptom{Log: "PLEG is not healthy"}, &trial))
+			Judge(&scenarios.Scenario{Symptom: &scenarios.Symptom{Log: "PLEG is not healthy"}}, &trial))
 		got := resultstest.Reproduced(trial)
 		wrong := got == "true" && !since || got == "false" && since || got != "true" && stampedSince
 		if err != nil || wrong || got == "unknown" && !unstamped || (trial.Matched != nil) != (got == "true") {

@@ -1,0 +1,199 @@
+package invariant
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/doctable"
+	"github.com/podstall/podstall/scenarios"
+)
+
+const seeds = 50
+
+// endingFor returns the end of a pod's life in which a flaw shows.
+func endingFor(invariant, clause string) string {
+	const ofFinishedPods = "exit-not-reported not-terminal wrong-phase terminal-phase-changed starts-after-end"
+	switch {
+	case invariant == "cleaned-up":
+		return "forced"
+	case slices.Contains(strings.Fields(ofFinishedPods), clause):
+		return "completed"
+	}
+	return "deleted"
+}
+
+func clausesOf(j Judgement) (clauses []string) {
+	for _, v := range j.Violations {
+		clauses = append(clauses, v.Clause)
+	}
+	return clauses
+}
+
+func TestWellBehavedPodBreaksNothing(t *testing.T) {
+	for _, ending := range []string{"deleted", "forced", "completed"} {
+		for seed := range uint64(seeds) {
+			m := play(seed, ending, "")
+			if j := m.judge(); len(j.Violations)+len(j.Unchecked)+len(j.Pending) > 0 {
+				t.Fatalf("%s, seed %d: %+v", ending, seed, j)
+			}
+			// Nor does it at any earlier time.
+			if m.endAt(m.now * m.rand.Float64()); len(m.judge().Violations) > 0 {
+				t.Fatalf("%s, seed %d, ended at %.1f s: %+v", ending, seed, m.trial.Seconds, m.judge())
+			}
+		}
+	}
+}
+
+func TestEachFlawBreaksItsClauseFirst(t *testing.T) {
+	for _, v := range All() {
+		for clause := range v.Clauses {
+			t.Run(v.Name+"/"+clause, func(t *testing.T) {
+				for seed := range uint64(seeds) {
+					j := play(seed, endingFor(v.Name, clause), clause).judge()
+					if len(j.Violations) == 0 || !j.Violations[0].Matches(v.Name+"/"+clause) {
+						t.Fatalf("seed %d: %+v", seed, j.Violations)
+					}
+					if got := j.Violations[0]; len(got.Evidence) == 0 || got.Summary == "" || got.Pod != "app-0" {
+						t.Errorf("seed %d: %+v", seed, got)
+					}
+					if all := clausesOf(j); slices.Contains(all[1:], clause) {
+						t.Errorf("seed %d: the clause is repeated in %v", seed, all)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestExcuses(t *testing.T) {
+	fault := func(f scenarios.Injection, length float64) func(*model) {
+		return func(m *model) {
+			m.scenario.Faults = []scenarios.Injection{f}
+			m.trial.Faults = []results.FaultWindow{{From: m.stalledAt, To: new(m.stalledAt + length)}}
+		}
+	}
+	outage := func(machine string) func(*model) {
+		return func(m *model) {
+			m.trial.Outages = append(m.trial.Outages, results.Outage{Machine: machine, Component: "kubelet", From: m.stalledAt})
+		}
+	}
+	starved := func(length float64) func(*model) {
+		return func(m *model) {
+			m.history.Nodes[0].Unresponsive = []results.Range{{Low: m.stalledAt, High: m.stalledAt + length}}
+		}
+	}
+	runtime := scenarios.Injection{Target: scenarios.TargetRuntime, Error: "away"}
+	elsewhere := runtime
+	elsewhere.Match.Batch = "other"
+	registry := scenarios.Injection{Target: scenarios.TargetRegistry, Bandwidth: 1}
+	slowStart := scenarios.Injection{Target: scenarios.TargetCNI, Delay: scenarios.Duration(50 * time.Second)}
+	for _, test := range []struct {
+		name, flaw string
+		change     func(*model)
+		excused    bool
+	}{
+		{"a fault, and the back-off after it", "not-started", fault(runtime, 100), true},
+		{"a fault that ended long ago", "not-started", fault(runtime, 5), false},
+		{"a fault for another batch", "not-started", fault(elsewhere, longWait), false},
+		{"a fault without effect", "not-started", fault(scenarios.Injection{Target: scenarios.TargetAPI}, longWait), false},
+		{"a delay of each call", "no-sandbox", fault(slowStart, longWait), true},
+		{"a slow registry, for a start", "not-started", fault(registry, longWait), true},
+		{"a slow registry, for a deletion", "stays-pulling", fault(registry, longWait), false},
+		{"a failing API, for a volume", "unmounted", fault(scenarios.Injection{Target: scenarios.TargetAPI, Error: "500"}, 1e3), false},
+		{"an outage", "stays-empty", outage("node-1"), true},
+		{"an outage of another node", "stays-empty", outage("node-2"), false},
+		{"a starved kubelet", "stays-empty", starved(2 * longWait), true},
+		{"a kubelet that was briefly starved", "stays-empty", starved(20), false},
+		{"the rate limiter", "no-sandbox", func(m *model) { m.history.Nodes[0].Throttled = []results.Range{{High: 150}} }, true},
+		{"thousands of volumes", "no-sandbox", func(m *model) { m.pod.Shape.Volumes = 3000 }, true},
+		{"a deleted secret", "no-sandbox", func(m *model) { m.trial.Changes = []results.Change{{Object: modelSecret}} }, true},
+		{"a secret that is yet to be created", "no-sandbox", func(m *model) {
+			m.scenario.Steps = []scenarios.Step{{Do: scenarios.CreateObjects, Batch: "app"}}
+			m.trial.Omit(results.StepNotRun, 0)
+		}, true},
+		{"a volume from the template", "no-sandbox", func(m *model) {
+			m.scenario.Batches[0].PodTemplate = scenarios.Patch(`{"spec":{"volumes":[{"name":"v","secret":{}}]}}`)
+		}, true},
+		{"a pod that is not scheduled", "no-sandbox", func(m *model) { m.trial.Pods[0].Scheduled = nil }, true},
+		{"a hook of unknown length", "start-not-reported", func(m *model) { m.pod.Shape.Containers[2].PostStart = &results.Hook{} }, true},
+		{"a short hook", "start-not-reported", func(m *model) {
+			m.pod.Shape.Containers[2].PostStart = &results.Hook{Sleep: new(int64(3))}
+		}, false},
+		{"a finalizer", "stays-empty", func(m *model) {
+			m.stalled = false
+			m.report(func() { m.state.Grace, m.state.Status.Phase = new(int64(0)), corev1.PodSucceeded })
+		}, true},
+		{"a release before 1.27", "deleted-not-terminal", func(m *model) { m.trial.Versions.Kubelet = "1.26.3" }, true},
+		{"a kubelet restart before 1.35", "readiness-lost", func(m *model) { m.trial.Outages[0].Component = "kubelet" }, true},
+		{"a kubelet restart from 1.35", "readiness-lost", func(m *model) {
+			m.trial.Outages[0].Component, m.trial.Versions.Kubelet = "kubelet", "1.35.0"
+		}, false},
+		{"a reboot", "restart-count-fell", func(m *model) { m.trial.Outages[0].Reboot = true }, true},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			m := play(1, "deleted", test.flaw)
+			if m.stalled {
+				m.endAt(m.stalledAt + longWait)
+			}
+			test.change(m)
+			if got := clausesOf(m.judge()); slices.Contains(got, test.flaw) == test.excused {
+				t.Errorf("the clauses are %v; want %s excused: %v", got, test.flaw, test.excused)
+			}
+		})
+	}
+}
+
+func TestWhatWasNotObservedIsUnchecked(t *testing.T) {
+	all := len(All())
+	for _, test := range []struct {
+		name, flaw         string
+		change             func(*model)
+		unchecked, pending int
+	}{
+		{"an old folder", "", func(m *model) { m.history = results.History{} }, all, 0},
+		{"an existing cluster", "no-sigterm", func(m *model) { m.history.Nodes = nil }, all, 0},
+		{"an invalid trial", "no-sigterm", func(m *model) { m.trial.Valid = false }, all, 0},
+		{"a log that lacks a start", "", func(m *model) { m.pod.Runs = m.pod.Runs[:2] }, all, 0},
+		{"a gap in the watch", "", func(m *model) { m.pod.States[3].Gap = true }, 1, 0},
+		{"folders that cannot be read", "", func(m *model) { m.history.Nodes[0].Looked, m.pod.Folder = nil, nil }, 2, 0},
+		{"a trial that ends within a deadline", "stays-empty", func(m *model) { m.endAt(m.stalledAt + 5) }, 1, 1},
+		{"an outage without end", "stays-empty", func(m *model) {
+			m.trial.Outages = append(m.trial.Outages, results.Outage{Machine: "node-1", From: m.stalledAt})
+		}, 1, 0},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			m := play(1, "deleted", test.flaw)
+			test.change(m)
+			if j := m.judge(); len(j.Violations) > 0 || len(j.Unchecked) != test.unchecked || len(j.Pending) != test.pending {
+				t.Errorf("got %+v, want %d unchecked and %d pending", j, test.unchecked, test.pending)
+			}
+		})
+	}
+}
+
+func TestScenariosKnowEveryClause(t *testing.T) {
+	known := scenarios.Clauses()
+	for _, v := range All() {
+		if want := slices.Sorted(maps.Keys(v.Clauses)); !slices.Equal(slices.Sorted(slices.Values(known[v.Name])), want) {
+			t.Errorf("scenarios.Clauses has %v for %s, want %v", known[v.Name], v.Name, want)
+		}
+	}
+	if len(known) != len(All()) {
+		t.Errorf("scenarios.Clauses has %d invariants, want %d", len(known), len(All()))
+	}
+}
+
+func TestDocs(t *testing.T) {
+	var rows [][]string
+	for _, v := range All() {
+		clauses := "`" + strings.Join(scenarios.Clauses()[v.Name], "`, `") + "`"
+		rows = append(rows, []string{"[`" + v.Name + "`](" + v.Source + ")", v.Promise, clauses})
+	}
+	doctable.Check(t, "../../docs/invariants.md", "clauses", []string{"Invariant", "Promise", "Clauses"}, rows)
+}
