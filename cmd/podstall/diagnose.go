@@ -16,9 +16,9 @@ import (
 
 func newDiagnoseCommand() *cobra.Command {
 	var (
-		namespace, rulesDir string
-		cluster             harness.ClusterOptions
-		redact, everywhere  bool
+		namespace, rulesDir     string
+		cluster                 harness.ClusterOptions
+		redact, everywhere, all bool
 	)
 	writers := map[reports.Format]func(diagnose.Diagnosis, io.Writer) error{
 		reports.Text:     diagnose.Diagnosis.WriteText,
@@ -50,6 +50,7 @@ cluster is only read, and its secrets not even that; files may be given beside i
 	flags.StringVar(&rulesDir, "rules", "", "also use the rule files in this folder")
 	flags.BoolVar(&redact, "redact", false, "replace names, for posting in public")
 	scenario := flags.String("write-scenario", "", "write a scenario that repeats the first finding to this new `file`")
+	flags.BoolVar(&all, "all", false, "show every finding and note in full, and not only two screens")
 	_ = cmd.MarkFlagDirname("rules")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -74,7 +75,7 @@ cluster is only read, and its secrets not even that; files may be given beside i
 		if err != nil {
 			return err
 		}
-		if redact {
+		if d.All = all; redact {
 			d = d.Redacted()
 		}
 		if err := writers[format.Format](d, cmd.OutOrStdout()); err != nil || !flags.Changed("write-scenario") {

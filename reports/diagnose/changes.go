@@ -21,19 +21,19 @@ func Changes(t *results.Trial) ([]finding.Remedy, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := analyze(f)
 	var changes []finding.Remedy
 	add := func(purpose, node string, remedies []rule.Remedy) {
 		for _, r := range remedies {
 			listed := slices.ContainsFunc(changes, func(c finding.Remedy) bool { return c.Name == r.Name })
-			if r.Name != "" && r.Releases.Allow(q.release(node)) && !listed {
+			if r.Name != "" && r.Releases.Allow(f.release(node)) && !listed {
 				r.For = purpose
 				changes = append(changes, r.Remedy)
 			}
 		}
 	}
-	for _, d := range q.ranked() {
-		add(string(d.Cause), d.Node, d.advice)
+	for _, d := range rank(f, analyzers()).findings {
+		v, _ := f.variantOf(d)
+		add(string(d.rule.Cause), d.node, v.Remedies)
 	}
 	spans, phases := slices.Concat(f.spans...), phase.All()
 	whole := phase.Time(spans, phases...)
@@ -46,7 +46,9 @@ func Changes(t *results.Trial) ([]finding.Remedy, error) {
 		for _, r := range rules {
 			add(string(p), "", r.Remedies)
 		}
-		if slices.ContainsFunc(changes, func(c finding.Remedy) bool { return c.For == string(p) && c.Set != nil }) {
+		// No setting of the cluster shortens the pods' own probes, and beside those any other saving is lost.
+		tries := slices.ContainsFunc(changes, func(c finding.Remedy) bool { return c.For == string(p) && c.Set != nil })
+		if tries || p == phase.Probes {
 			break
 		}
 	}

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -43,17 +44,18 @@ func (e *Evidence) Read(name string, r io.Reader) error {
 // Look adds a look at a live namespace. Call it before any Read.
 func (e *Evidence) Look(look *results.Look) {
 	f := e.facts
-	e.given, f.timed = true, true
+	e.given, f.allPods = true, true
 	f.notes = append(f.notes, look.Notes...)
 	f.addEvidence(&look.Evidence)
 	for _, n := range f.nodes {
-		n.live = n.work != nil
+		n.Live = n.Work != nil
 	}
 	for _, w := range look.Waiting {
 		if w.Age < slowAfter {
 			continue
 		}
-		switch p := f.addWaiting(w); {
+		p := f.addWaiting(w)
+		switch p.timed = true; {
 		case w.Terminating:
 		case w.Node == "":
 			p.forNode = w.Age
@@ -99,29 +101,15 @@ func (e *Evidence) Diagnose() (Diagnosis, error) {
 	if !e.given {
 		return Diagnosis{}, errNoEvidence
 	}
+	return diagnosisOf(e.finish(), analyzers())
+}
+
+func (e *Evidence) finish() *facts {
 	f, in := e.facts, &e.input
-	f.notes, f.existing, f.versions, f.operator.threads = append(f.notes, in.Notes...), in.Objects, in.Versions, in.Threads
-	f.doubtful = f.doubtful || in.Unwell
-	// Of several rows for one pod, as from `get pods --watch`, the last one counts.
-	for _, state := range in.Pods {
-		ref := read.Ref{Namespace: state.Namespace, Name: state.Name}
-		if p := f.pod(ref); state.Well {
-			p.stuck, p.well, p.Age = false, true, 0
-		} else if p.well = false; f.addWaiting(state.WaitingPod) == p && state.Row != "" {
-			p.line = state.Row
-		}
-	}
-	for _, p := range f.everyPod {
-		switch {
-		case p.well:
-			p.pass(rule.Readiness, now)
-		case p.stuck && p.Running:
-			p.pass(rule.Pull, now)
-		case p.stuck && (p.Reason == "ContainerCreating" || p.Reason == "PodInitializing"):
-			// Only a kubelet says these.
-			p.pass(rule.Scheduling, now)
-		}
-	}
+	f.notes, f.existing, f.versions = append(f.notes, in.Notes...), in.Objects, in.Versions
+	f.Operator.Threads, f.doubtful = in.Threads, f.doubtful || in.Unwell
+	f.addNodeStates(in.Nodes)
+	f.addPodStates(in.Pods)
 	if in.Config != nil {
 		f.node("").Config = in.Config
 	}
@@ -131,13 +119,79 @@ func (e *Evidence) Diagnose() (Diagnosis, error) {
 			n.Demand = census.Demand(time.Time{})
 		}
 	}
+	if f.secrets > 0 && len(in.Censuses) == 0 {
+		f.node("").Demand = &results.Demand{Objects: f.secrets}
+	}
 	f.mergeNodes()
 	if release := soleRelease(in.Versions); release != "" {
 		for _, n := range f.nodes {
 			n.Version = cmp.Or(n.Version, release)
 		}
 	}
-	return analyze(f).result(), nil
+	return f.finish()
+}
+
+func (f *facts) addNodeStates(states []read.Node) {
+	for _, state := range states {
+		n, problems := f.node(state.Name), state.Problems()
+		n.Version, n.well, n.unwell = cmp.Or(n.Version, state.Version), len(problems) == 0, len(problems) > 0
+		for _, c := range state.Conditions {
+			f.end.see(max(read.Seconds(c.LastHeartbeatTime.Time), 0))
+		}
+	}
+}
+
+// A listing of this many pods is a whole cluster's if it has kube-system or several namespaces.
+const clusterPods = 5
+
+func (f *facts) addPodStates(states []read.Pod) {
+	for _, state := range states {
+		f.listed[state.Namespace] = true
+		f.end.see(max(state.Created, state.Changed, state.Crashed))
+	}
+	f.allPods = f.allPods || len(states) >= clusterPods && (len(f.listed) > 1 || f.listed["kube-system"])
+	// Of several rows for one pod, as from `get pods --watch`, the last one counts.
+	for _, state := range states {
+		p := f.pod(read.Ref{Namespace: state.Namespace, Name: state.Name})
+		if f.allPods {
+			f.judgeState(&state)
+		}
+		if p.stated, p.well = true, state.Well; state.Well {
+			p.Stuck, p.Age = false, 0
+		} else {
+			f.addWaiting(state.WaitingPod).line = cmp.Or(state.Row, p.line)
+		}
+	}
+	for _, p := range f.everyPod {
+		switch {
+		case p.well:
+			p.pass(rule.Readiness, now)
+		case p.Stuck && p.Running:
+			p.pass(rule.Pull, now)
+		case p.Stuck && (p.Reason == "ContainerCreating" || p.Reason == "PodInitializing"):
+			// Only a kubelet says these.
+			p.pass(rule.Scheduling, now)
+		}
+	}
+}
+
+// judgeState compares a pod's times with the end of a cluster's bundle, which is about when that was taken.
+func (f *facts) judgeState(s *read.Pod) {
+	// A container that has crashed this often, and again within one back-off, only happens to be up.
+	const crashes = 5
+	since := s.Created
+	if s.Running || s.Terminating || s.Failed {
+		since = cmp.Or(s.Changed, since)
+	}
+	switch {
+	case s.Failed && !s.Terminating && max(f.end.since(since), s.Age) > recent:
+		s.Well = true
+	case s.Well && s.Restarts >= crashes && s.Crashed > 0 && f.end.since(s.Crashed) < podPause:
+		s.Well, s.Running = false, true
+		f.addMessage(new(read.Says(&s.WaitingPod, "Terminated", fmt.Sprint("restart count ", s.Restarts))))
+	case since > 0:
+		s.Age = max(f.end.since(since), 1)
+	}
 }
 
 // soleRelease returns the release that a text names, unless it names several minor ones.
@@ -161,11 +215,11 @@ func (f *facts) addDumps(dumps *measure.Dumps) {
 		if len(n.Samples) > 0 && k.Born > 0 && orZero(k.Requests).Count > orZero(n.Samples[0].Requests).Count {
 			work = measure.KubeletChange([]results.KubeletSample{n.Samples[0], k.KubeletSample})
 		}
-		if !n.live && (n.work == nil || k.Born > 0 || orZero(work.Requests).Seconds > orZero(n.work.Requests).Seconds) {
-			n.Samples, n.work = append(n.Samples, k.KubeletSample), &work
+		if !n.Live && (n.Work == nil || k.Born > 0 || orZero(work.Requests).Seconds > orZero(n.Work.Requests).Seconds) {
+			n.Samples, n.Work = append(n.Samples, k.KubeletSample), &work
 		}
 	}
-	if servers := dumps.Servers; len(servers) > 0 && f.server == nil {
-		f.server = &servers[len(servers)-1]
+	if servers := dumps.Servers; len(servers) > 0 && f.Server == nil {
+		f.Server = &servers[len(servers)-1]
 	}
 }

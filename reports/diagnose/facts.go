@@ -1,16 +1,22 @@
 // Package diagnose names the component and the cause of slow or stuck pods, from a
-// stored trial, a look at a live namespace, or files as people paste them.
+// stored trial, a look at a live cluster, or files as people paste them.
 //
-// All three are first reduced to the same facts, which never hold a scenario or
-// its injected fault. Analyzers then draw findings from those. Package read parses
-// the text, and rules/ holds each cause's messages and advice. The files named
-// words*.go hold the sentences and decide nothing.
+//	files -> observations -> facts -> analyzers -> ranking -> words
+//
+// Package read makes the observations. Every source gives the same facts, which never
+// hold a scenario or its injected fault. Each analyzer is a file find_*.go, and makes
+// claims on the pods' waits. rank.go decides between them, and rules/ has the words.
+//
+// The fields and methods that are exported on unexported types are those that the
+// sentences in rules/ read.
 package diagnose
 
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/podstall/podstall/harness/measure"
@@ -27,95 +33,131 @@ const (
 	maxEntries = 10_000
 )
 
-// facts are all that the analyzers see, whatever the source.
+// facts are all that the analyzers see. Nothing changes them after finish.
 type facts struct {
 	rules   *rule.Set
 	matcher *rule.Matcher
-	// timed is set when the pods' waits are known: in a trial or a live
-	// namespace. A cause must then account for a wait. Without it, the evidence
-	// has to show a delay by itself.
-	timed bool
-	// trial is set for one of podstall's own, which holds all that can be collected.
-	trial *results.Trial
+	// Trial is set for one of podstall's own, which holds all that can be collected.
+	Trial *results.Trial
 	spans [][]phase.Span
-	// saturated is set when other work competed for the machine.
-	saturated bool
+	// Saturated is set when other work competed for the machine.
+	Saturated bool
+	// allPods is set when the state of every pod is known: in a trial, a live look or a
+	// cluster's bundle. The states then decide what is unwell, and messages only explain.
+	allPods bool
+	// focused is set when the input is about a few pods, whose slow start matters even if it has ended.
+	focused bool
+	// listed holds the namespaces of the pods whose state is known.
+	listed map[string]bool
+	// end is the last time in the evidence.
+	end lastTimes
 
 	// pods holds those of each name, as pasted text seldom gives the namespace.
 	pods  map[string][]*pod
 	nodes map[string]*node
 	// everyPod holds the same in the order first seen.
 	everyPod []*pod
+	// waiting holds the pods that waited, longest first, and onNode the same by node.
+	waiting []*pod
+	onNode  map[string][]*pod
 	// byUID names a trial's stuck pods, for the lines that give nothing else.
 	byUID map[string]read.Ref
 	// formerly holds the pods whose names came only after some of their events.
 	formerly map[string]*pod
-	troubles troubles
+
+	table problemTable
+	// problems holds those of the table, longest first, and atNode the same by node.
+	problems []*problem
+	atNode   map[string][]*problem
 	pulls    pulls
 	// messages counts those read, which orders the ones that have no time.
 	messages  int
-	hasEvents bool
-	// doubtful is set by a sign of trouble that is too slight to be a finding.
+	HasEvents bool
+	// doubtful is set by a sign of a problem that is too slight to be a finding.
 	doubtful bool
 	// existing holds the objects that are shown to exist, and versions the releases named.
 	existing []read.Object
 	versions []string
-	// server is the API server's work during the evidence, if it is known.
-	server    *results.APIServerSample
+	// secrets is how many a post says that a pod has.
+	secrets int
+	// Server is the API server's work during the evidence, if it is known.
+	Server    *results.APIServerSample
 	processes []results.Process
-	operator  operatorFacts
+	Operator  operatorFacts
 	notes     []string
 }
 
 func newFacts(rules *rule.Set) *facts {
 	return &facts{
-		rules: rules, matcher: rules.Matcher(), pods: map[string][]*pod{}, nodes: map[string]*node{},
-		formerly: map[string]*pod{}, pulls: pulls{},
-		troubles: troubles{byKey: map[troubleKey]*trouble{}, total: map[*rule.Rule]int{}},
+		rules: rules, matcher: rules.Matcher(), end: lastTimes{0}, listed: map[string]bool{},
+		pods: map[string][]*pod{}, nodes: map[string]*node{}, onNode: map[string][]*pod{}, formerly: map[string]*pod{},
+		table:  problemTable{byKey: map[problemKey]*problem{}, total: map[*rule.Rule]int{}},
+		atNode: map[string][]*problem{}, pulls: pulls{},
 	}
+}
+
+// finish works out what follows from all that was added.
+func (f *facts) finish() *facts {
+	const fewPods = 3
+	f.problems = f.table.sorted()
+	f.attachProblems()
+	f.focused = !f.allPods && len(where(f.everyPod, func(p *pod) bool { return p.ref().IsPod() })) <= fewPods
+	f.waiting = longestFirst(f.everyPod)
+	for _, p := range f.waiting {
+		f.onNode[p.Node] = append(f.onNode[p.Node], p)
+		f.Operator.addRecords(p)
+	}
+	for _, n := range f.nodes {
+		f.measure(n)
+	}
+	f.addOutages()
+	f.judgeProblems()
+	return f
 }
 
 // declaredOutages returns the trial's, if there is a trial.
-func (f *facts) declaredOutages() []results.Outage { return orZero(f.trial).Outages }
+func (f *facts) declaredOutages() []results.Outage { return orZero(f.Trial).Outages }
 
 // reproduced reports whether there is a trial, and its symptom showed.
-func (f *facts) reproduced() bool { return f.trial != nil && orZero(f.trial.Reproduced) }
+func (f *facts) reproduced() bool { return f.Trial != nil && orZero(f.Trial.Reproduced) }
 
-func (f *facts) note(text string) {
-	if !slices.Contains(f.notes, text) {
-		f.notes = append(f.notes, text)
-	}
-}
+var statedSecrets = regexp.MustCompile(`(?:^|[\s~(])(\d{1,4})\+? (?:[a-z0-9]+ )?secrets\b`)
 
 // addMessage takes a message from any source, and reports whether it meant anything.
 func (f *facts) addMessage(m *read.Message) bool {
 	f.messages++
+	f.end.add(m)
+	if m.Form == read.Bare && strings.Contains(m.Text, " secrets") {
+		if stated := statedSecrets.FindStringSubmatch(m.Text); stated != nil {
+			f.secrets, _ = strconv.Atoi(stated[1]) // It has only digits.
+		}
+	}
 	if line, ok := m.Operator(); ok {
-		f.operator.add(line, m.Line())
+		f.Operator.add(line, m.Line())
 		return true
 	}
-	f.hasEvents = f.hasEvents || m.Form == read.Event
+	f.HasEvents = f.HasEvents || m.Form == read.Event
 	if m.Form == read.Log && !m.FromControlPlane() {
 		f.node(m.Node).addLine(m)
 	}
 	if t, ok := m.Throttle(); ok {
 		if !m.FromControlPlane() {
-			f.node(m.Node).throttled.add(m, t)
+			f.requestsOf(m).Throttled.add(m, t)
 		}
 		return true
 	}
 	if t, ok := m.Trace(); ok {
-		f.node(m.Node).lists.add(m, t)
+		f.requestsOf(m).Lists.add(m, t)
 		return true
 	}
 	if match, ok := f.matcher.Find(m.Body(), m.Unbroken); ok {
 		// A rule may be about a step, such as one that took long.
 		f.addProgress(m)
-		f.addTrouble(m, match)
+		f.addProblem(m, match)
 		return true
 	}
 	if m.Warning {
-		f.addTrouble(m, rule.Match{Rule: f.rules.Named(unknown), Message: &rule.Message{}, Subject: m.Reason})
+		f.addProblem(m, rule.Match{Rule: f.rules.Named(unknown), Message: &rule.Message{}, Subject: m.Reason})
 		return true
 	}
 	return f.addProgress(m)
@@ -127,16 +169,17 @@ func (f *facts) addEvidence(e *results.Evidence) {
 		n := f.node(k.Node)
 		n.Kubelet = k
 		if len(k.Samples) > 1 {
-			n.work = new(measure.KubeletChange(k.Samples))
+			n.Work = new(measure.KubeletChange(k.Samples))
 			n.churned = n.churned || measure.Restarted(k.Samples[0].Born, k.Samples[len(k.Samples)-1].Born)
 		}
 	}
 	if work := measure.ServerChange(f.declaredOutages(), e); work.At > 0 {
-		f.server = &work
+		f.Server = &work
 	}
 	f.processes = e.Processes
 	if !e.Surveyed.IsZero() {
-		f.operator.see(read.Seconds(e.Surveyed))
+		f.end.see(read.Seconds(e.Surveyed))
+		f.Operator.see(read.Seconds(e.Surveyed))
 	}
 }
 

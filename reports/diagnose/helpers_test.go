@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -43,12 +44,30 @@ func pasted(t failer, texts ...string) Diagnosis {
 	return diagnose(t, mapped(texts, func(s string) io.Reader { return strings.NewReader(s) })...)
 }
 
+func atPath(t failer, path string) *Evidence {
+	t.Helper()
+	evidence, err := NewEvidence("")
+	check(t, err)
+	check(t, evidence.ReadPath(path))
+	return evidence
+}
+
+// table returns the rows of a TSV file, without its head.
+func table(t failer, path string) [][]string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	check(t, err)
+	rows := strings.Split(strings.TrimSpace(string(data)), "\n")[1:]
+	return mapped(rows, func(row string) []string { return strings.Split(row, "\t") })
+}
+
 func causes(d Diagnosis) []finding.Cause {
 	return mapped(d.Findings, func(f finding.Finding) finding.Cause { return f.Cause })
 }
 
 func text(d Diagnosis) string {
 	var out strings.Builder
+	d.All = true
 	_ = d.WriteText(&out) // A Builder cannot fail.
 	return out.String()
 }
@@ -63,6 +82,9 @@ func wantCauses(t failer, d Diagnosis, want ...finding.Cause) {
 		advised := len(f.Remedies) > 0 || f.Cause == unknown && len(f.Next) > 0
 		if f.Summary == "" || len(f.Evidence) == 0 || f.Check == "" || !advised {
 			t.Fatalf("%s lacks a summary, evidence, a check or advice:\n%s", f.Cause, text(d))
+		}
+		if slices.ContainsFunc(f.RuledOut, func(e finding.Exclusion) bool { return slices.Contains(want, e.Cause) }) {
+			t.Fatalf("%s rules out a cause that is found:\n%s", f.Cause, text(d))
 		}
 	}
 }

@@ -8,16 +8,16 @@ import (
 )
 
 // leads returns the public bugs that the messages and a version in the input fit.
-func (q *analysis) leads() (leads []finding.Lead) {
-	if q.timed && len(q.drafts) == 0 {
+func (f *facts) leads(found []finding.Finding) (leads []finding.Lead) {
+	if f.allPods && len(found) == 0 {
 		return nil
 	}
-	versions := slices.Concat(q.versions, mapped(inOrder(q.nodes), func(n *node) string { return n.Version }))
-	for _, r := range q.rules.All() {
+	versions := slices.Concat(f.versions, mapped(inOrder(f.nodes), func(n *node) string { return n.Version }))
+	for _, r := range f.rules.All() {
 		for _, bug := range r.Bugs {
 			i := slices.IndexFunc(versions, bug.Releases.Include)
 			listed := slices.ContainsFunc(leads, func(l finding.Lead) bool { return l.Link == bug.Link })
-			if i >= 0 && !listed && q.shows(r, bug) {
+			if i >= 0 && !listed && f.shows(r, bug, found) {
 				leads = append(leads, finding.Lead{
 					Title: bug.Title, Link: bug.Link, Scenario: bug.Scenario,
 					Affects: bug.Releases.String(), Version: plain(versions[i]),
@@ -29,9 +29,11 @@ func (q *analysis) leads() (leads []finding.Lead) {
 }
 
 // shows reports whether the evidence has the marks of a rule's bug.
-func (q *analysis) shows(r *rule.Rule, bug rule.Bug) bool {
-	told := slices.ContainsFunc(q.all, func(t *trouble) bool { return t.rule == r }) || q.found(r.Name) && r.IsCause()
+func (f *facts) shows(r *rule.Rule, bug rule.Bug, found []finding.Finding) bool {
+	problems := where(f.problems, func(t *problem) bool { return f.Trial != nil || !f.allPods || t.state >= ended })
+	found = where(found, func(d finding.Finding) bool { return string(d.Cause) == r.Name })
+	told := len(found) > 0 || slices.ContainsFunc(problems, func(t *problem) bool { return t.rule == r })
 	return told && (bug.Match == nil ||
-		slices.ContainsFunc(q.all, func(t *trouble) bool { return bug.Match.In(t.text) }) ||
-		q.has(func(d *draft) bool { return d.rule == r && slices.ContainsFunc(d.Evidence, bug.Match.In) }))
+		slices.ContainsFunc(problems, func(t *problem) bool { return bug.Match.In(t.text) }) ||
+		slices.ContainsFunc(found, func(d finding.Finding) bool { return slices.ContainsFunc(d.Evidence, bug.Match.In) }))
 }

@@ -1,15 +1,38 @@
 package diagnose
 
 import (
+	"cmp"
+	"fmt"
+
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/words"
 )
 
 // A limit is the rate that a kubelet allows itself towards the API server.
-type limit struct{ qps, burst float64 }
+type limit struct{ QPS, Burst float64 }
+
+// limiter is what follows from a node's counters, settings and log about its requests.
+type limiter struct {
+	// Limit is the one in force or, if Assumed, the default of the node's release. It is zero if that is not known.
+	Limit   limit
+	Assumed bool
+	// Streams is set when secrets and ConfigMaps come through watches alone, which the limiter lets pass.
+	Streams bool
+	// Uses is what its pods need, and Objects counts their secrets and ConfigMaps that must pass the limiter.
+	Uses    results.Demand
+	Objects float64
+	// Fetched is how many of those it listed, if Counted.
+	Fetched float64
+	Counted bool
+	// Queue is nil if it was not measured.
+	Queue *queue
+}
 
 const (
+	// noticeable is the shortest delay that is put down to the limiter.
+	noticeable = 3
 	// longQueue is a mean wait, in seconds, that no idle limiter gives.
 	longQueue = 1
 	// A limiter is full when this share of its rate passes it; the rest is what a
@@ -20,105 +43,104 @@ const (
 	turnsAtALook, turnsOverAWait = 0.5, 0.25
 )
 
-var oldDefault, newDefault = limit{5, 10}, limit{50, 100}
-
-// floor is the least time in which some requests can pass the limiter.
-func (l limit) floor(requests float64) float64 { return max(requests-l.burst, 0) / l.qps }
-
-// limit returns the limit in force, or else the default of the node's release.
-func (n *node) limit() (l limit, assumed, ok bool) {
-	if c := n.Config; c != nil && c.QPS > 0 {
-		return limit{c.QPS, float64(c.Burst)}, false, true
-	}
-	if minor(n.Version) < release.RaisedLimitMinor {
-		return oldDefault, true, minor(n.Version) > 0
-	}
-	return newDefault, true, true
-}
-
-// streams reports whether a kubelet gets its secrets and ConfigMaps through
-// watches alone, which its limiter lets pass.
-func (q *analysis) streams(n *node) bool {
-	asks := minor(n.Version) >= release.StreamingMinor
-	if set := orZero(n.Config).Streaming; set != nil {
-		asks = *set
-	}
-	// It falls back on LISTs where the API server cannot stream.
-	objects := float64(orZero(n.Demand).Objects)
-	lists := n.lists.count > 0 || q.trial != nil && objects > 0 && orZero(q.server).Lists.Count >= objects
-	return n.watches() && !lists && (asks || n.lists.streamed)
-}
-
-// limited counts the node's secrets and ConfigMaps that must pass its limiter.
-func (q *analysis) limited(n *node) float64 {
-	if q.streams(n) {
+// Floor is the least time in which some requests can pass the limiter, or zero if the limit is not known.
+func (l limit) Floor(requests float64) float64 {
+	if l.QPS == 0 {
 		return 0
 	}
-	return float64(orZero(n.Demand).Objects)
+	return max(requests-l.Burst, 0) / l.QPS
+}
+
+// Sum shows how Floor is calculated.
+func (l limit) Sum(requests float64) string {
+	return fmt.Sprintf("(%s - %g) / %g = %s", words.Number(requests), l.Burst, l.QPS, span(l.Floor(requests)))
+}
+
+// OldDefault is the limit before Kubernetes 1.27.
+func (limit) OldDefault() limit { return limit{5, 10} }
+
+// NewDefault is the limit from Kubernetes 1.27.
+func (limit) NewDefault() limit { return limit{50, 100} }
+
+func (f *facts) measure(n *node) {
+	config, work := orZero(n.Config), orZero(n.Work)
+	n.Uses, n.Queue = orZero(n.Demand), f.queue(work)
+	switch n.Assumed = config.QPS <= 0; {
+	case !n.Assumed:
+		n.Limit = limit{config.QPS, float64(config.Burst)}
+	case minor(n.Version) >= release.RaisedLimitMinor:
+		n.Limit = n.Limit.NewDefault()
+	case minor(n.Version) > 0:
+		n.Limit = n.Limit.OldDefault()
+	}
+	n.Objects = float64(n.Uses.Objects)
+	asks := *cmp.Or(config.Streaming, new(minor(n.Version) >= release.StreamingMinor))
+	// It falls back on LISTs where the API server cannot stream.
+	lists := n.Lists.Count > 0 || f.Trial != nil && n.Objects > 0 && orZero(f.Server).Lists.Count >= n.Objects
+	if n.Streams = n.Watches() && !lists && (asks || n.Lists.streamed); n.Streams {
+		n.Objects = 0
+	}
+	switch {
+	case work.Requests == nil:
+	case work.Fetches != nil:
+		n.Fetched, n.Counted = work.Fetches.Count, true
+	case f.Server != nil && len(f.nodes) == 1:
+		n.Fetched, n.Counted = min(f.Server.Lists.Count, work.Requests.Count), true
+	}
 }
 
 // A queue is the measured wait in a kubelet's limiter.
 type queue struct {
-	// Tally is for all reads, and fetches for those of secrets and ConfigMaps
-	// where the kubelet tells them apart.
-	results.Tally
-	fetches *results.Tally
-	// answer is the API server's time for one, or zero if that is not known.
-	answer float64
+	// All is for all reads, and Fetches for those of secrets and ConfigMaps where the kubelet tells them apart.
+	All, Fetches results.Tally
+	// Answer is the API server's time for one, or zero if that is not known.
+	Answer float64
 }
+
+// MostlyFetches reports whether secrets and ConfigMaps had half of the wait.
+func (q *queue) MostlyFetches() bool { return q.Fetches.Seconds >= q.All.Seconds/2 }
 
 // queue measures the wait directly, or for kubelets that do not export it, as
 // what their requests took beyond the API server's own time.
-func (q *analysis) queue(n *node) (queue, bool) {
-	if n.work == nil || n.work.Requests == nil || n.work.Requests.Count <= 0 {
-		return queue{}, false
+func (f *facts) queue(work results.KubeletSample) *queue {
+	if orZero(work.Requests).Count <= 0 || work.Limiter == nil && f.Server == nil {
+		return nil
 	}
-	w := queue{Tally: *n.work.Requests}
-	if q.server != nil {
-		s := q.server
-		w.answer = measure.Mean(results.Tally{
-			Count:   s.Lists.Count + s.Gets.Count + s.Claims.Count,
-			Seconds: s.Lists.Seconds + s.Gets.Seconds + s.Claims.Seconds,
-		})
-	}
-	switch limiter := n.work.Limiter; {
-	case limiter != nil:
-		if w.answer == 0 {
-			w.answer = max(measure.Mean(w.Tally)-measure.Mean(*limiter), 0)
-		}
+	s := orZero(f.Server)
+	q := &queue{All: *work.Requests, Answer: measure.Mean(results.Tally{
+		Count:   s.Lists.Count + s.Gets.Count + s.Claims.Count,
+		Seconds: s.Lists.Seconds + s.Gets.Seconds + s.Claims.Seconds,
+	})}
+	if work.Limiter == nil {
+		q.All.Seconds = max(q.All.Seconds-q.All.Count*q.Answer, 0)
+	} else {
+		q.Answer = cmp.Or(q.Answer, max(measure.Mean(q.All)-measure.Mean(*work.Limiter), 0))
 		// A request that waits its turn and is then dropped counts only here.
-		w.Tally = *limiter
-	case q.server != nil:
-		w.Seconds = max(w.Seconds-w.Count*w.answer, 0)
-	default:
-		return queue{}, false
+		q.All = *work.Limiter
 	}
-	if f := n.work.Fetches; f != nil && f.Count > 0 {
-		w.fetches = &results.Tally{Count: f.Count, Seconds: max(f.Seconds-f.Count*w.answer, 0)}
-	}
-	return w, true
+	q.Fetches = orZero(work.Fetches)
+	q.Fetches.Seconds = max(q.Fetches.Seconds-q.Fetches.Count*q.Answer, 0)
+	return q
 }
 
-// limiterDelay returns for how long the limiter can be shown to have held up
-// some pods of a node, or zero.
-func (q *analysis) limiterDelay(n *node, pods []*pod) float64 {
+// limiterDelay returns for how long the limiter can be shown to have held up some pods, or zero.
+func (n *node) limiterDelay(pods []*pod) float64 {
 	delay, wait := 0.0, longestStart(pods)
-	w, measured := q.queue(n)
-	l, assumed, _ := n.limit()
-	switch {
-	case !measured:
-	case !q.timed || n.live || assumed:
+	switch q := n.Queue; {
+	case q == nil:
+	case wait == 0 || n.Live || n.Assumed:
 		// With no count for the whole wait, or no rate, only a long mean wait tells.
-		if typical := max(measure.Mean(w.Tally), measure.Mean(orZero(w.fetches))); typical >= longQueue && w.Count >= 2*fewRequests {
+		typical, qps := max(measure.Mean(q.All), measure.Mean(q.Fetches)), cmp.Or(n.Limit, n.Limit.OldDefault()).QPS
+		if typical >= longQueue && q.All.Count >= 2*fewRequests {
 			// The last in a queue waits about twice the mean.
 			delay = 2 * typical
-		} else if n.live && w.Count >= fullShare*l.qps*n.work.At && typical >= turnsAtALook/l.qps {
+		} else if n.Live && q.All.Count >= fullShare*qps*n.Work.At && typical >= turnsAtALook/qps {
 			// One caller at a time keeps the limiter at its limit.
 			delay = wait
 		}
-	case n.work.Limiter == nil && n.throttled.count == 0 && l.floor(q.limited(n)+n.lookups()) < noticeable:
+	case n.Work.Limiter == nil && n.Throttled.Count == 0 && n.Limit.Floor(n.Objects+n.Lookups()) < noticeable:
 		// Time that the API server did not see may also be a kubelet short of CPU.
-	case measure.Mean(w.Tally) >= turnsOverAWait/l.qps:
+	case measure.Mean(q.All) >= turnsOverAWait/n.Limit.QPS:
 		// Requests that come one at a time wait little each, and long in all.
 		p := slowest(pods)
 		var requests measure.Series
@@ -126,47 +148,28 @@ func (q *analysis) limiterDelay(n *node, pods []*pod) float64 {
 			requests.Add(s.At, s.Born, new(orZero(s.Requests).Count))
 		}
 		reads, _ := requests.Gained(p.placed, p.placed+p.forStart)
-		delay = min(l.floor(reads), w.Seconds)
+		delay = min(n.Limit.Floor(reads), q.All.Seconds)
 	}
-	if t := n.throttled; t.longest >= slowAfter {
-		delay = max(delay, t.longest)
-	} else if t.sustained >= slowAfter && (!q.timed || !measured) {
+	if t := n.Throttled; t.Longest >= slowAfter {
+		delay = max(delay, t.Longest)
+	} else if t.sustained >= slowAfter && (wait == 0 || n.Queue == nil) {
 		delay = max(delay, t.sustained)
 	}
-	if n.live && delay > 0 {
+	if n.Live && delay > 0 {
 		return wait
 	}
 	return delay
 }
 
-// lookups counts the GETs that a node's claims need: each claim, then its volume.
-func (n *node) lookups() float64 { return 2 * float64(orZero(n.Demand).Claims) }
+// Lookups counts the GETs that a node's claims need: each claim, then its volume.
+func (n *node) Lookups() float64 { return 2 * float64(n.Uses.Claims) }
 
-// boundByClaims reports whether most of the queue is lookups of claims.
-func (q *analysis) boundByClaims(n *node) bool {
-	switch work, objects := orZero(n.work), q.limited(n); {
-	case work.Fetches != nil || work.Claims != nil:
-		return orZero(work.Claims).Count > max(orZero(work.Fetches).Count, orZero(work.Requests).Count/3)
-	case orZero(n.Demand).Pods > 0:
-		// Each pod also needs a token, and its status written.
-		return n.lookups() > objects && n.lookups() >= float64(n.Demand.Pods)
-	}
-	return 2*n.throttled.claims > n.throttled.count
-}
+// Watches reports whether the kubelet has the default strategy for secrets and ConfigMaps.
+func (n *node) Watches() bool { return cmp.Or(orZero(n.Config).Strategy, "Watch") == "Watch" }
 
-// fetched returns how many secrets and ConfigMaps a node listed, if that is known.
-func (q *analysis) fetched(n *node) (float64, bool) {
-	switch {
-	case n.work == nil || n.work.Requests == nil:
-		return 0, false
-	case n.work.Fetches != nil:
-		return n.work.Fetches.Count, true
-	case q.server != nil && len(q.nodes) == 1:
-		return min(q.server.Lists.Count, n.work.Requests.Count), true
-	}
-	return 0, false
-}
-
-func (n *node) watches() bool {
-	return n.Config == nil || n.Config.Strategy == "" || n.Config.Strategy == "Watch"
+// SlowRequests reports whether the kubelet's requests are slow, wherever they wait.
+func (n *node) SlowRequests() bool {
+	work := orZero(n.Work)
+	return orZero(work.Requests).Count >= fewRequests &&
+		max(measure.Mean(*work.Requests), measure.Mean(orZero(work.Fetches))) >= slowAnswer
 }

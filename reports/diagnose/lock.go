@@ -1,6 +1,8 @@
 package diagnose
 
 import (
+	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -12,21 +14,21 @@ import (
 // operatorFacts come from a kopf operator's log, its records on pods, and a
 // dump of its threads. Times are Unix seconds.
 type operatorFacts struct {
-	// logged is set when its log was read.
-	logged bool
+	// Logged is set when its log was read.
+	Logged bool
 	// now is the latest time in the evidence, and handled the last time at which
 	// a handler was seen to return.
 	now, handled float64
-	handledLine  string
+	HandledLine  string
 	restarted    float64
 	holds        map[holdKey]*hold
-	// retrying is about calls that failed, and that a handler tries again by itself.
-	retrying recurrence
-	// crashing is about handlers that ended in an exception.
-	crashing recurrence
-	// patchWarnings counts a warning that worries people and means nothing.
-	patchWarnings int
-	threads       []read.Thread
+	// Retrying is about calls that failed, and that a handler tries again by itself.
+	Retrying recurrence
+	// Crashing is about handlers that ended in an exception.
+	Crashing recurrence
+	// PatchWarnings counts a warning that worries people and means nothing.
+	PatchWarnings int
+	Threads       []read.Thread
 }
 
 // A hold is one pod's possession of a lock, as those who lost to it report it.
@@ -34,46 +36,46 @@ type hold struct {
 	holdKey
 	// since is when it began, and until when it was last reported.
 	since, until float64
-	// inferred is set when until comes from a record, which only says when the
+	// Inferred is set when until comes from a record, which only says when the
 	// next try is due.
-	inferred bool
-	reports  int
-	// retries is the highest count in a waiter's record, and interval the
+	Inferred bool
+	Reports  int
+	// Retries is the highest count in a waiter's record, and interval the
 	// seconds between that waiter's tries.
-	retries  int
-	interval float64
+	Retries  int
+	Interval float64
 	// first is the earliest record that was seen of one waiter. Once there is a
 	// later one, the interval leaves out that waiter's tries before this hold.
 	first    results.HandlerProgress
 	measured bool
-	// gap is the time between the last two failures of handlers.
-	gap, lastFailure float64
+	// Gap is the time between the last two failures of handlers.
+	Gap, lastFailure float64
 	waiters          []string
-	// selfReport quotes the owner, if it lost to itself.
-	selfReport string
-	line       string
+	// SelfReport quotes the owner, if it lost to itself.
+	SelfReport string
+	Line       string
 }
 
 type holdKey struct {
-	lock, owner string
-	// created is zero for operators that do not say, which leaves only a lower bound.
-	created float64
+	Lock, Owner string
+	// Created is zero for operators that do not say, which leaves only a lower bound.
+	Created float64
 }
 
 // maxWaiters is more pods than a database cluster has.
 const maxWaiters = 16
 
-func (t *hold) age() float64 { return max(t.until-t.since, 0) }
+func (t *hold) Age() float64 { return max(t.until-t.since, 0) }
 
 type recurrence struct {
-	count int
+	Count int
 	last  float64
-	line  string
+	Line  string
 }
 
 func (r *recurrence) add(at float64, line string) {
-	if r.count++; r.line == "" {
-		r.line = read.Quote(line)
+	if r.Count++; r.Line == "" {
+		r.Line = read.Quote(line)
 	}
 	r.last = later(r.last, at)
 }
@@ -91,20 +93,20 @@ func (o *operatorFacts) see(at float64) { o.now = later(o.now, at) }
 // add takes what the operator said, and a line that quotes it.
 func (o *operatorFacts) add(said read.OperatorLine, line string) {
 	at := said.At
-	o.logged = o.logged || said.Logged
+	o.Logged = o.Logged || said.Logged
 	o.see(at)
 	if said.Returned && at >= o.handled {
-		o.handled, o.handledLine = at, read.Quote(line)
+		o.handled, o.HandledLine = at, read.Quote(line)
 	}
 	switch {
 	case said.Start:
 		o.restarted = later(o.restarted, at)
 	case said.Exception:
-		o.crashing.add(at, line)
+		o.Crashing.add(at, line)
 	case said.Retry:
-		o.retrying.add(at, line)
+		o.Retrying.add(at, line)
 	case said.PatchWarning:
-		o.patchWarnings++
+		o.PatchWarnings++
 	}
 	t := o.holdOf(said.Busy, said.Pod, line)
 	if t == nil {
@@ -114,17 +116,38 @@ func (o *operatorFacts) add(said read.OperatorLine, line string) {
 		return
 	}
 	// A waiter that was silent for this long has had the lock, and lost it again.
-	if t.created == 0 && (t.since == 0 || at-t.until > longHold) {
-		t.since, t.reports = at, 0
+	if t.Created == 0 && (t.since == 0 || at-t.until > longHold) {
+		t.since, t.Reports = at, 0
 	}
-	t.until, t.inferred = max(at, t.reported()), false
+	t.until, t.Inferred = max(at, t.reported()), false
 	if said.Returned {
-		if t.reports++; t.lastFailure > 0 {
-			t.gap = at - t.lastFailure
+		if t.Reports++; t.lastFailure > 0 {
+			t.Gap = at - t.lastFailure
 		}
-		t.lastFailure, t.line = at, read.Quote(line)
+		t.lastFailure, t.Line = at, read.Quote(line)
 	}
 }
+
+// addRecords takes the progress that kopf keeps on a pod.
+func (o *operatorFacts) addRecords(p *pod) {
+	for _, handler := range slices.Sorted(maps.Keys(p.Progress)) {
+		record := p.Progress[handler]
+		if t := o.holdOf(read.BusyIn(record.Message), p.Name, p.Name+": "+handler+": "+record.Message); t != nil {
+			t.addRecord(record)
+		}
+	}
+}
+
+func (o *operatorFacts) longestFirst() []*hold {
+	return slices.SortedFunc(maps.Values(o.holds), func(a, b *hold) int {
+		return cmp.Or(cmp.Compare(b.Age(), a.Age()), cmp.Compare(a.Lock, b.Lock), cmp.Compare(a.Created, b.Created),
+			cmp.Compare(a.Owner, b.Owner))
+	})
+}
+
+// operated reports whether the evidence has a kopf operator at work on a pod.
+// What holds that up is the cause, and its gate or finalizer only the symptom.
+func (f *facts) operated(p *pod) bool { return p.Progress != nil || f.Operator.Logged }
 
 // holdOf returns the hold that a pod, which may be unknown, lost to; or nil.
 func (o *operatorFacts) holdOf(busy *read.Busy, pod, line string) *hold {
@@ -136,19 +159,20 @@ func (o *operatorFacts) holdOf(busy *read.Busy, pod, line string) *hold {
 		if o.holds == nil || len(o.holds) >= maxEntries {
 			o.keepLongest()
 		}
-		t = &hold{holdKey: holdKey{strings.Clone(busy.Lock), strings.Clone(busy.Owner), busy.Since}, since: busy.Since, line: read.Quote(line)}
+		key := holdKey{strings.Clone(busy.Lock), strings.Clone(busy.Owner), busy.Since}
+		t = &hold{holdKey: key, since: busy.Since, Line: read.Quote(line)}
 		o.holds[t.holdKey] = t
 	}
-	if pod == t.owner && t.selfReport == "" {
-		t.selfReport = read.Quote(line)
-	} else if pod != "" && pod != t.owner && len(t.waiters) < maxWaiters && !slices.Contains(t.waiters, pod) {
+	if pod == t.Owner && t.SelfReport == "" {
+		t.SelfReport = read.Quote(line)
+	} else if pod != "" && pod != t.Owner && len(t.waiters) < maxWaiters && !slices.Contains(t.waiters, pod) {
 		t.waiters = append(t.waiters, strings.Clone(pod))
 	}
 	return t
 }
 
 func (t *hold) reported() float64 {
-	if t.inferred {
+	if t.Inferred {
 		return 0
 	}
 	return t.until
@@ -176,13 +200,13 @@ func (t *hold) addRecord(r results.HandlerProgress) {
 	case t.first.Started == "":
 		t.first = results.HandlerProgress{Started: strings.Clone(r.Started), Delayed: strings.Clone(r.Delayed), Retries: r.Retries}
 	case r.Started == t.first.Started && tries > 0 && due > firstDue:
-		t.interval, t.measured = (due-firstDue)/float64(tries), true
+		t.Interval, t.measured = (due-firstDue)/float64(tries), true
 	}
-	if r.Retries > t.retries && !t.measured {
-		t.interval = interval
+	if r.Retries > t.Retries && !t.measured {
+		t.Interval = interval
 	}
-	t.retries = max(t.retries, r.Retries)
+	t.Retries = max(t.Retries, r.Retries)
 	if tried := due - interval; t.until == 0 || tried > t.until+2*futileTries*interval {
-		t.until, t.inferred = tried, true
+		t.until, t.Inferred = tried, true
 	}
 }

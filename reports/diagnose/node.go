@@ -17,25 +17,37 @@ import (
 // A node is a kubelet. The one without a name takes evidence that names none.
 type node struct {
 	results.Kubelet
-	// work is what its counters grew by. At is the time covered, or zero if the
+	// Work is what its counters grew by. At is the time covered, or zero if the
 	// counters run from a start that is not known.
-	work *results.KubeletSample
-	// live is set when work covers a moment of the wait, not all of it.
-	live bool
+	Work *results.KubeletSample
+	// Live is set when Work covers a moment of the wait, not all of it.
+	Live bool
 	// churned is set when pods left or the kubelet restarted, which makes it
 	// fetch objects again with good reason.
 	churned bool
-	// lines counts those of its log, and logEnd is the last time in that.
-	lines  int
-	logEnd float64
-	// quietEnd is the last time of a line that is no warning.
-	quietEnd float64
-	// ready is when it last became so, and started when it last started a pod.
-	ready, started moment
-	throttled      throttleLines
-	lists          listTraces
+	// well and unwell are set by its conditions, if the input has them.
+	well, unwell bool
+	// Lines counts those of its log. quietEnd is the end of the lines that are no warnings.
+	Lines            int
+	logEnd, quietEnd lastTimes
+	// ready is when it last became so, started when it last started a pod, and
+	// queued when its log last showed a request that waited.
+	ready, started, queued moment
+	Throttled              throttleLines
+	Lists                  listTraces
+	limiter
 }
 
+// nodeNamed returns an empty node for a name that has none.
+func (f *facts) nodeNamed(name string) *node { return cmp.Or(f.nodes[name], &node{}) }
+
+// WholeLog reports whether its log is more than somebody may have picked by hand.
+func (n *node) WholeLog() bool {
+	const excerpt = 40
+	return n.Lines > excerpt
+}
+
+// node adds the node if it is new.
 func (f *facts) node(name string) *node {
 	if n := f.nodes[name]; n != nil {
 		return n
@@ -49,10 +61,9 @@ func (f *facts) node(name string) *node {
 }
 
 func (n *node) addLine(m *read.Message) {
-	if n.lines++; m.Dated() {
-		if n.logEnd = m.Last; !m.Warning {
-			n.quietEnd = m.Last
-		}
+	n.Lines++
+	if n.logEnd.see(m.Last); !m.Warning {
+		n.quietEnd.see(m.Last)
 	}
 }
 
@@ -67,21 +78,21 @@ func minor(release string) int {
 
 // release returns the release whose remedies apply to a node, or to all of them.
 // A kubelet that streams by a feature gate counts as one that does by default.
-func (q *analysis) release(name string) string {
-	nodes := []*node{q.nodes[""], q.nodes[name]}
+func (f *facts) release(name string) string {
+	nodes := []*node{f.nodes[""], f.nodes[name]}
 	if name == "" {
-		nodes = inOrder(q.nodes)
+		nodes = inOrder(f.nodes)
 	}
 	for _, n := range nodes {
 		switch {
 		case n == nil:
-		case q.streams(n) && minor(n.Version) < release.StreamingMinor:
+		case n.Streams && minor(n.Version) < release.StreamingMinor:
 			return fmt.Sprint("1.", release.StreamingMinor)
 		case minor(n.Version) > 0:
 			return n.Version
 		}
 	}
-	return soleRelease(q.versions)
+	return soleRelease(f.versions)
 }
 
 // mergeNodes joins what pasted files say of one node under different names: the
@@ -91,13 +102,13 @@ func (f *facts) mergeNodes() {
 	for name := range f.nodes {
 		names[name] = true
 	}
-	for key := range f.troubles.byKey {
+	for key := range f.table.byKey {
 		names[key.node] = true
 	}
 	delete(names, "")
 	if len(names) == 0 {
 		for _, p := range f.everyPod {
-			if p.Node != "" && p.stuck && !p.Running {
+			if p.Node != "" && p.Stuck && !p.Running {
 				names[p.Node] = true
 			}
 		}
@@ -122,7 +133,7 @@ func (f *facts) mergeNodes() {
 			delete(f.nodes, from)
 		}
 	}
-	for _, t := range f.troubles.byKey {
+	for _, t := range f.table.byKey {
 		if t.rule.Stage == rule.Anywhere || t.rule.Stage > rule.Scheduling {
 			t.node = cmp.Or(renamed[t.node], t.node)
 		}
@@ -130,14 +141,19 @@ func (f *facts) mergeNodes() {
 }
 
 func (n *node) absorb(other *node) {
-	n.Config, n.Demand, n.work = cmp.Or(n.Config, other.Config), cmp.Or(n.Demand, other.Demand), cmp.Or(n.work, other.work)
-	n.lines, n.logEnd = n.lines+other.lines, max(n.logEnd, other.logEnd)
-	n.quietEnd = max(n.quietEnd, other.quietEnd)
-	n.ready, n.started = cmp.Or(n.ready, other.ready), cmp.Or(n.started, other.started)
-	if other.throttled.longest > n.throttled.longest {
-		n.throttled = other.throttled
+	n.Config, n.Demand, n.Work = cmp.Or(n.Config, other.Config), cmp.Or(n.Demand, other.Demand), cmp.Or(n.Work, other.Work)
+	n.Lines, n.queued = n.Lines+other.Lines, cmp.Or(n.queued, other.queued)
+	for _, at := range other.logEnd {
+		n.logEnd.see(at)
 	}
-	if other.lists.count > n.lists.count {
-		n.lists = other.lists
+	for _, at := range other.quietEnd {
+		n.quietEnd.see(at)
+	}
+	n.ready, n.started = cmp.Or(n.ready, other.ready), cmp.Or(n.started, other.started)
+	if other.Throttled.Longest > n.Throttled.Longest {
+		n.Throttled = other.Throttled
+	}
+	if other.Lists.Count > n.Lists.Count {
+		n.Lists = other.Lists
 	}
 }

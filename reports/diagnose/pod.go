@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
@@ -10,35 +11,32 @@ import (
 	"github.com/podstall/podstall/reports/diagnose/read"
 )
 
-// A pod is one that waited or that something is said of. Events give other
-// objects a story too.
+// A pod is one that waited or that something is said of. Other objects that have events get one too.
 type pod struct {
 	results.WaitingPod
-	story
-	// stuck is set when it still waited where the evidence ends. Age is then its
-	// wait, or zero if that is not known.
-	stuck bool
+	progress
+	// Stuck is set when it still waited where the evidence ends. Age is then a lower
+	// bound of its wait, or zero if none is known.
+	Stuck bool
+	// stated is set when its state is known, and well when that shows it ready or done.
+	stated, well bool
 	// overdue is set when a trial gave up on it.
 	overdue bool
 	uid     string
-	// These split a timed wait: to exist, for a node, from then until its
-	// containers ran, and from then until it was ready.
+	// timed is set when the parts of its wait are known: to exist, for a node, from
+	// then until its containers ran, and from then until it was ready.
+	timed                                     bool
 	forAdmission, forNode, forStart, forReady float64
-	// spans split it further, in a trial.
+	// inOutage is the part of forStart for which a step had taken a component away.
+	inOutage float64
+	// spans split its wait further, in a trial.
 	spans []phase.Span
 	// placed is when it got its node, in seconds from the launch.
 	placed float64
 	// line quotes what was pasted of it.
 	line string
-	// explained holds, for each half of its wait, whether a finding accounts for
-	// all of it. accounted is how much of forStart findings account for.
-	explained [2]bool
-	accounted float64
-	// accountedEarly is the same for the wait before that, and inOutage the part for
-	// which a step had taken a component away.
-	accountedEarly, inOutage float64
-	// unsteady is set when it restarted, or turned unready again.
-	unsteady bool
+	// unsteady is set when it restarted, or turned unready again, and failing when it has an error that goes on.
+	unsteady, failing bool
 }
 
 func (p *pod) ref() read.Ref { return read.Ref{Namespace: p.Namespace, Name: p.Name} }
@@ -50,8 +48,64 @@ func (p *pod) wait() float64 {
 	return cmp.Or(p.forAdmission+p.forNode+p.forStart+p.forReady, p.Age)
 }
 
-// owed is the part of its start that no finding accounts for.
-func (p *pod) owed() float64 { return max(p.forStart-p.accounted, 0) }
+// ownStart is the time of its start, less any declared outage.
+func (p *pod) ownStart() float64 { return max(p.forStart-p.inOutage, 0) }
+
+// Quote is its row, or what its status says.
+func (p *pod) Quote() string {
+	if p.line == "" && p.Reason != "" {
+		return read.Says(&p.WaitingPod, p.Reason, p.Message).Row
+	}
+	return p.line
+}
+
+// LongestPhase is empty unless the pod's phases are known.
+func (p *pod) LongestPhase() phase.Span {
+	if longest, seconds := phase.Longest(p.spans); longest != phase.Unattributed {
+		return phase.Span{Phase: longest, To: seconds}
+	}
+	return phase.Span{}
+}
+
+// hasNode is true unless the pod's state shows that it has none.
+func (p *pod) hasNode() bool {
+	return p.Node != "" || p.Reason != "Pending" && p.Reason != "Unschedulable" && p.Reason != "SchedulingGated"
+}
+
+// longestFirst returns the pods that waited.
+func longestFirst(pods []*pod) []*pod {
+	waiting := where(pods, func(p *pod) bool { return p.Stuck || p.wait() > 0 })
+	slices.SortFunc(waiting, func(a, b *pod) int {
+		if longer := cmp.Compare(b.wait(), a.wait()); longer != 0 {
+			return longer
+		}
+		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Namespace, b.Namespace))
+	})
+	return waiting
+}
+
+// starting returns the pods whose start a node delayed, or with no name those of any node.
+func (f *facts) starting(node string) []*pod {
+	pods := f.onNode[node]
+	if node == "" {
+		pods = f.waiting
+	}
+	return where(pods, func(p *pod) bool {
+		return p.ownStart() >= slowAfter || !p.timed && p.stuckIn(toStart) && p.hasNode()
+	})
+}
+
+func slowest(pods []*pod) *pod {
+	return slices.MaxFunc(pods, func(a, b *pod) int { return cmp.Compare(a.ownStart(), b.ownStart()) })
+}
+
+// longestStart is zero if no start was timed.
+func longestStart(pods []*pod) float64 {
+	if len(pods) == 0 {
+		return 0
+	}
+	return slowest(pods).ownStart()
+}
 
 // A half is the wait until a pod's containers run, or the wait from then on: for
 // readiness, or for its removal. Different components own the two.
@@ -73,7 +127,7 @@ func halfOf(s rule.Stage) half {
 func (p *pod) stuckIn(h half) bool {
 	// A record with no status beside it is all that was pasted of a pod.
 	started := p.Running || p.Terminating || p.Progress != nil && p.Reason == "" && p.forNode+p.forStart == 0
-	return p.stuck && started == (h == afterStart)
+	return p.Stuck && started == (h == afterStart)
 }
 
 // waitIn is the part of the wait that lies in a half, as far as that is known.
@@ -81,7 +135,7 @@ func (p *pod) waitIn(h half) float64 {
 	switch {
 	case p.Terminating && h == afterStart:
 		return p.Age
-	case p.forAdmission+p.forNode+p.forStart+p.forReady > 0:
+	case p.timed:
 		return [...]float64{p.forAdmission + p.forNode + p.forStart, p.forReady}[h]
 	case p.stuckIn(h):
 		return p.Age
@@ -89,8 +143,11 @@ func (p *pod) waitIn(h half) float64 {
 	return 0
 }
 
-// waitAt is the most of a timed wait that can lie in a stage.
+// waitAt is the most of its wait that can lie in a stage.
 func (p *pod) waitAt(s rule.Stage) float64 {
+	if !p.timed {
+		return p.waitIn(halfOf(s))
+	}
 	within := func(phases ...phase.Phase) float64 {
 		if p.spans == nil {
 			return p.forStart
@@ -150,7 +207,7 @@ func (f *facts) addPod(p *pod) {
 // said where it is silent.
 func (f *facts) addWaiting(w results.WaitingPod) *pod {
 	p := f.pod(read.Ref{Namespace: w.Namespace, Name: w.Name})
-	p.stuck = true
+	p.Stuck, p.stated = true, true
 	p.Age = max(p.Age, w.Age)
 	p.Running, p.Terminating = p.Running || w.Running, p.Terminating || w.Terminating
 	replace(&p.Node, w.Node)
@@ -171,7 +228,7 @@ func (f *facts) addWaiting(w results.WaitingPod) *pod {
 // addStatuses takes the last word of each stuck pod as a message.
 func (f *facts) addStatuses() {
 	for _, p := range f.everyPod {
-		if p.stuck && !p.Terminating && p.Reason != "" {
+		if p.Stuck && !p.Terminating && p.Reason != "" {
 			f.addMessage(new(read.Says(&p.WaitingPod, p.Reason, p.Message)))
 		}
 	}

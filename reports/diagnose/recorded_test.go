@@ -161,3 +161,51 @@ func load(t testing.TB, name string) *results.Trial {
 	check(t, err)
 	return &run.Trials[0]
 }
+
+// These were recorded from bugs of the kubelet, and from a slow network plugin.
+func TestTheWrongPartyIsNotBlamed(t *testing.T) {
+	for name, want := range map[string]struct {
+		cause           finding.Cause
+		component, says string
+	}{
+		"deleted-while-pulling": {"stuck-terminating", "kubelet", `in the phase "pull"`},
+		"sidecar-not-stopped":   {"stuck-terminating", "", "does not show whether the kubelet was late"},
+		"start-not-retried":     {"start-not-retried", "kubelet", "runtime is briefly away"},
+		"node-not-read":         {"apiserver-unreachable", "kubelet", "its own Node"},
+		"slow-network-plugin":   {"sandbox-slow", "network plugin", "signal: killed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			trial := load(t, name)
+			trial.Reproduced = new(name != "slow-network-plugin")
+			d, err := Trial(trial)
+			check(t, err)
+			wantCauses(t, d, causes(d)...)
+			if len(d.Findings) == 0 || d.Findings[0].Cause != want.cause || d.Findings[0].Component != want.component {
+				t.Fatalf("want %+v, got:\n%s", want, text(d))
+			}
+			wantText(t, d, want.says)
+			for _, f := range d.Findings {
+				if slices.Contains([]string{"workload", "kube-scheduler", "container runtime"}, f.Component) {
+					t.Errorf("%s is blamed:\n%s", f.Component, text(d))
+				}
+			}
+		})
+	}
+}
+
+func TestAProbesDelayIsNamedAndNoKubeletSettingIsTried(t *testing.T) {
+	trial := load(t, "probe-slow")
+	spans, err := phase.Of(trial)
+	check(t, err)
+	if longest, seconds := phase.Longest(spans[0]); longest != phase.Probes || seconds < 15 {
+		t.Errorf("the phases are %v", spans[0])
+	}
+	d, err := Trial(trial)
+	check(t, err)
+	wantCauses(t, d, "probe-slow")
+	changes, err := Changes(trial)
+	check(t, err)
+	if len(changes) != 1 || changes[0].Name != "earlier-probes" {
+		t.Errorf("got %+v", changes)
+	}
+}

@@ -9,12 +9,21 @@ import (
 	"github.com/podstall/podstall/reports/diagnose/read"
 )
 
+// requestsOf returns the node whose request a message tells of.
+func (f *facts) requestsOf(m *read.Message) *node {
+	n := f.node(m.Node)
+	if at := (moment{m.Last, f.messages}); at.after(n.queued) {
+		n.queued = at
+	}
+	return n
+}
+
 // throttleLines sums up the waits that a kubelet logged. It logs only a sample
 // of them, so they tell how long the queue was and not how many stood in it.
 type throttleLines struct {
-	count, claims   int
-	longest         float64
-	line, claimLine string
+	Count, Claims   int
+	Longest         float64
+	Line, ClaimLine string
 	// sustained is the longest time for which short waits kept coming.
 	sustained float64
 	bout      struct {
@@ -33,8 +42,8 @@ func (t *throttleLines) add(m *read.Message, throttle read.Throttle) {
 	if !fromKubelet(request) || m.Form != read.Log && strings.HasPrefix(request, "POST") {
 		return
 	}
-	t.count++
-	if !m.Dated() && t.count >= fewRequests {
+	t.Count++
+	if !m.Dated() && t.Count >= fewRequests {
 		// Whoever pastes several such lines without their times has seen many.
 		t.sustained = max(t.sustained, slowAfter)
 	}
@@ -43,12 +52,12 @@ func (t *throttleLines) add(m *read.Message, throttle read.Throttle) {
 	} else if b.count, b.to = b.count+1, at; b.count >= 2*fewRequests {
 		t.sustained = max(t.sustained, b.to-b.from)
 	}
-	if wait > t.longest {
-		t.longest, t.line = wait, read.Quote(line)
+	if wait > t.Longest {
+		t.Longest, t.Line = wait, read.Quote(line)
 	}
 	if strings.Contains(request, "/persistentvolume") {
-		if t.claims++; t.claimLine == "" {
-			t.claimLine = read.Quote(line)
+		if t.Claims++; t.ClaimLine == "" {
+			t.ClaimLine = read.Quote(line)
 		}
 	}
 }
@@ -71,19 +80,19 @@ func fromKubelet(request string) bool {
 
 // listTraces sums up the traces of LISTs that took a reflector over 10 s.
 type listTraces struct {
-	count, distinct int
-	longest         float64
-	line            string
+	Count, Distinct int
+	Longest         float64
+	Line            string
 	// streamed is set when a trace is of a watch that took the place of a LIST.
 	streamed bool
-	// repeats counts LISTs that began soon after one of the same object ended,
+	// Repeats counts LISTs that began soon after one of the same object ended,
 	// and cuts counts them by the second at which that one ended.
-	repeats int
+	Repeats int
 	cuts    map[int64]int
 	// sweeps is the most sweeps that were seen before cuts was last emptied.
 	sweeps int
-	// example quotes two LISTs of one object.
-	example []string
+	// Example quotes two LISTs of one object.
+	Example []string
 
 	ended map[string]endedList
 }
@@ -111,33 +120,33 @@ func (l *listTraces) add(m *read.Message, trace read.Trace) {
 		return
 	}
 	at, name, took, line := m.Last, trace.Object, trace.Took, m.Text
-	l.count++
-	if took > l.longest {
-		l.longest, l.line = took, read.Quote(line)
+	l.Count++
+	if took > l.Longest {
+		l.Longest, l.Line = took, read.Quote(line)
 	}
 	if l.ended == nil || len(l.ended) >= maxEntries || len(l.cuts) >= maxEntries {
-		l.sweeps = l.countSweeps()
+		l.sweeps = l.Sweeps()
 		l.ended, l.cuts = map[string]endedList{}, map[int64]int{}
 	}
 	previous, seen := l.ended[name]
 	if !seen {
-		if l.distinct++; l.distinct <= quotedLists {
+		if l.Distinct++; l.Distinct <= quotedLists {
 			previous.line = read.Quote(line)
 		}
 	} else if gap := at - took - previous.at; gap > -1 && gap < relistWindow {
-		l.repeats++
+		l.Repeats++
 		l.cuts[int64(math.Floor(previous.at))]++
-		if l.example == nil && previous.line != "" {
-			l.example = []string{previous.line, read.Quote(line)}
+		if l.Example == nil && previous.line != "" {
+			l.Example = []string{previous.line, read.Quote(line)}
 		}
 	}
 	l.ended[strings.Clone(name)] = endedList{at, previous.line}
 }
 
-// countSweeps counts the moments at which many LISTs were cut off together, a
+// Sweeps counts the moments at which many LISTs were cut off together, a
 // whole number of minutes apart. Pods that come and go also make a kubelet list
 // objects again, but not by the clock.
-func (l *listTraces) countSweeps() int {
+func (l listTraces) Sweeps() int {
 	var bursts []int64
 	for _, second := range slices.Sorted(maps.Keys(l.cuts)) {
 		// LISTs that leave the limiter end at an even rate, with no lull around them.

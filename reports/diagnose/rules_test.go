@@ -45,15 +45,33 @@ func TestExamples(t *testing.T) {
 }
 
 func TestPastes(t *testing.T) {
-	table, err := os.ReadFile("testdata/pastes/expected.tsv")
-	check(t, err)
-	for _, row := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
-		cells := strings.Split(row, "\t")
+	for _, cells := range table(t, "testdata/pastes/expected.tsv") {
 		t.Run(cells[0], func(t *testing.T) {
 			input, err := os.ReadFile(filepath.Join("testdata/pastes", cells[0]))
 			check(t, err)
 			wantFirst(t, string(input), finding.Cause(cells[2]))
 		})
+	}
+}
+
+func TestBundles(t *testing.T) {
+	for _, cells := range table(t, "testdata/bundles/expected.tsv") {
+		t.Run(cells[0], func(t *testing.T) {
+			d, err := atPath(t, filepath.Join("testdata/bundles", cells[0])).Diagnose()
+			check(t, err)
+			wantCauses(t, d, causes(d)...)
+			if got := cmp.Or(cmp.Or(causes(d)...), rule.Harmless); string(got) != cells[2] {
+				t.Errorf("want %s, got:\n%s", cells[2], text(d))
+			}
+		})
+	}
+}
+
+func TestProseAfterAnEventIsNotQuoted(t *testing.T) {
+	d, err := atPath(t, "testdata/bundles/prose-after-event.txt").Diagnose()
+	check(t, err)
+	if out := text(d); !strings.Contains(out, "failed to sync secret cache") || strings.Contains(out, "mornings") {
+		t.Errorf("got:\n%s", out)
 	}
 }
 

@@ -47,6 +47,7 @@ func Run(run *results.Run, rulesDir string) (Diagnosis, error) {
 			all.Notes = append(all.Notes, fmt.Sprintf("%s, round %d: %s", t.Variant, t.Round, note))
 		}
 		all.Leads = append(all.Leads, where(result.Leads, func(l finding.Lead) bool { return !slices.Contains(all.Leads, l) })...)
+		all.History = append(all.History, result.History...)
 		seen := map[key]int{}
 		for _, f := range result.Findings {
 			k := key{variant: t.Variant, node: f.Node, cause: f.Cause}
@@ -65,8 +66,8 @@ func Run(run *results.Run, rulesDir string) (Diagnosis, error) {
 	}
 	// A control may have findings too, and they are not what was asked about.
 	slices.SortStableFunc(all.Findings, func(a, b finding.Finding) int {
-		return cmp.Or(showed[b.Variant]-showed[a.Variant], cmp.Compare(b.Weight, a.Weight))
+		return cmp.Or(showed[b.Variant]-showed[a.Variant], cmp.Compare(b.Harm, a.Harm), cmp.Compare(b.Weight, a.Weight))
 	})
 	all.Inconclusive = all.Inconclusive && len(all.Findings) == 0
-	return all, nil
+	return all.consistent(), nil
 }

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -37,7 +38,7 @@ func judge(t *results.Trial, rules *rule.Set, split phase.Splitter) (Diagnosis, 
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	return analyze(f).result(), nil
+	return diagnosisOf(f, analyzers())
 }
 
 // suffered reports whether a pod was slow to come, did not go, or was given stale data.
@@ -53,7 +54,7 @@ func watched(p *results.Pod) float64 { return *cmp.Or(p.Ready, p.Terminating, &p
 
 func trialFacts(t *results.Trial, rules *rule.Set, split phase.Splitter) (*facts, error) {
 	f := newFacts(rules)
-	f.timed, f.trial, f.saturated = true, t, t.Saturated
+	f.allPods, f.Trial, f.Saturated = true, t, t.Saturated
 	spans, err := split()
 	if err != nil {
 		return nil, err
@@ -67,9 +68,10 @@ func trialFacts(t *results.Trial, rules *rule.Set, split phase.Splitter) (*facts
 		return nil, err
 	}
 	f.addEvidence(evidence)
-	f.operator.see(read.Seconds(t.LaunchedAt) + t.Seconds)
+	f.end.see(read.Seconds(t.LaunchedAt) + t.Seconds)
+	f.Operator.see(read.Seconds(t.LaunchedAt) + t.Seconds)
 	for _, w := range evidence.Waiting {
-		if p := f.findPod(read.Ref{Namespace: w.Namespace, Name: w.Name}); p != nil && (p.stuck || w.Terminating && w.Age >= slowAfter) {
+		if p := f.findPod(read.Ref{Namespace: w.Namespace, Name: w.Name}); p != nil && (p.Stuck || w.Terminating && w.Age >= slowAfter) {
 			// The timeline is the better clock, and ends where the trial did.
 			w.Running = w.Running && p.Running
 			f.addWaiting(w)
@@ -84,7 +86,10 @@ func trialFacts(t *results.Trial, rules *rule.Set, split phase.Splitter) (*facts
 	f.addEvents(events)
 	f.addCreated(t)
 	f.addStatuses()
-	return f, f.addLogs(t)
+	if err := f.addLogs(t); err != nil {
+		return nil, err
+	}
+	return f.finish(), nil
 }
 
 // byWait returns the indexes of some pods, longest wait first. The analyzers go over
@@ -124,14 +129,14 @@ func (f *facts) addTimeline(t *results.Pod, spans []phase.Span) {
 		WaitingPod: results.WaitingPod{
 			Namespace: t.Namespace, Name: t.Name, Node: t.Node, Running: t.Started != nil, Reason: t.Reason, Message: read.Shorten(t.Message, maxText),
 		},
-		uid: t.UID, placed: t.Created + scheduled, spans: spans,
+		timed: true, stated: true, uid: t.UID, placed: t.Created + scheduled, spans: spans,
 		forAdmission: admission(t), forNode: scheduled, forStart: started - scheduled, forReady: end - started,
 		overdue: t.Outcome == results.OutcomeTimeout,
 	}
 	if t.UID == "" && t.Scheduled == nil {
 		p.forAdmission, p.forNode = p.forAdmission+p.forNode, 0
 	}
-	p.stuck = p.overdue || t.Outcome == results.OutcomeStopped
+	p.Stuck = p.overdue || t.Outcome == results.OutcomeStopped
 	if p.Running {
 		p.pass(rule.Pull, now)
 	} else {
@@ -151,16 +156,16 @@ func (f *facts) addTimeline(t *results.Pod, spans []phase.Span) {
 	p.unsteady = reproduced && orZero(t.Restarts)+orZero(t.ReadyFlips) > 0
 	if t.Terminating != nil && reproduced {
 		if going := *cmp.Or(t.Deleted, &t.ObservedFor) - *t.Terminating; going >= max(slowAfter, p.wait()) {
-			p.Terminating, p.Age, p.stuck, p.overdue = true, going, t.Deleted == nil, t.Deleted == nil
+			p.Terminating, p.Age, p.Stuck, p.overdue = true, going, t.Deleted == nil, t.Deleted == nil
 		}
 	}
-	if t.UID != "" && (p.stuck || t.Terminating != nil) {
+	if t.UID != "" && (p.Stuck || t.Terminating != nil) {
 		f.byUID[t.UID] = p.ref()
 	}
 	// Of two pods with one name in one namespace, the one that fared worse stands for both.
 	if known := f.findPod(p.ref()); known == nil {
 		f.addPod(p)
-	} else if !known.stuck && (p.stuck || p.wait() >= known.wait()) {
+	} else if !known.Stuck && (p.Stuck || p.wait() >= known.wait()) {
 		*known = *p
 	}
 }
@@ -191,7 +196,7 @@ func (f *facts) addCreated(t *results.Trial) {
 	for _, c := range t.Changes {
 		last[c.Object] = c
 	}
-	for _, told := range f.troubles.sorted() {
+	for _, told := range f.table.sorted() {
 		kind, name, _ := strings.Cut(told.subject, " ")
 		object := results.Object{Kind: map[string]string{"secret": "Secret", "configmap": "ConfigMap"}[kind], Namespace: told.object.Namespace, Name: name}
 		if c := last[object]; c.Revision != nil && told.form == read.Event && told.last > read.Seconds(t.LaunchedAt)+c.At+lag {
@@ -200,11 +205,29 @@ func (f *facts) addCreated(t *results.Trial) {
 	}
 }
 
-// addLogs reads the operator's log, and those of the kubelets that were slow.
+// addOutages keeps the time for which a step took a component away from being put
+// down to anything else. That is no finding, as the scenario asked for it.
+func (f *facts) addOutages() {
+	for _, o := range f.declaredOutages() {
+		longest := 0.0
+		for _, p := range f.waiting {
+			overlap := min(*cmp.Or(o.To, &f.Trial.Seconds), p.placed+p.forStart) - max(o.From, p.placed)
+			if overlap > p.inOutage && (f.nodes[o.Machine] == nil || o.Machine == p.Node) {
+				p.inOutage, longest = overlap, max(longest, overlap)
+			}
+		}
+		if longest >= slowAfter {
+			f.notes = append(f.notes, fmt.Sprintf("up to %s of the pods' starts fell in the declared outage of the %s, "+
+				"and is put down to no cause", span(longest), plain(o.Component)))
+		}
+	}
+}
+
+// addLogs reads the operator's log, and those of the nodes that were slow.
 func (f *facts) addLogs(t *results.Trial) (err error) {
 	delayed := map[string]bool{}
 	for _, p := range f.everyPod {
-		if p.forStart >= slowAfter || p.stuck {
+		if p.forStart >= slowAfter || p.Stuck {
 			delayed[p.Node] = true
 		}
 	}
@@ -220,8 +243,19 @@ func (f *facts) addLogs(t *results.Trial) (err error) {
 		}); err != nil {
 			return err
 		}
+		// Only the runtime knows at which step a request for a sandbox was when the kubelet gave up.
+		if err := read.TrialLines(t, results.LogName(n.Node, results.ComponentContainerd), func(line string) {
+			if _, uid, ok := strings.Cut(line, ",Uid:"); ok && strings.Contains(line, "level=error") {
+				uid, _, _ = strings.Cut(uid, ",")
+				m = read.LogLine(line)
+				m.Node, m.Object = n.Node, f.byUID[uid]
+				f.addMessage(&m)
+			}
+		}); err != nil {
+			return err
+		}
 	}
-	if f.operator.threads, err = read.TrialThreads(t); err != nil {
+	if f.Operator.Threads, err = read.TrialThreads(t); err != nil {
 		return err
 	}
 	files, err := t.Files()
@@ -235,7 +269,7 @@ func (f *facts) addLogs(t *results.Trial) (err error) {
 		}
 		if err := read.TrialLines(t, name, func(line string) {
 			if said, ok := new(read.Message{Text: line}).Operator(); ok {
-				f.operator.add(said, line)
+				f.Operator.add(said, line)
 			}
 		}); err != nil {
 			return err

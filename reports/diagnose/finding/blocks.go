@@ -34,6 +34,9 @@ func Case(f Finding) []render.Block {
 	for _, r := range f.Remedies {
 		remedies = append(remedies, r.Do+" "+r.Limit)
 	}
+	if f.LastSeen != "" {
+		f.Evidence = append(slices.Clip(f.Evidence), "Last seen: "+f.LastSeen+".")
+	}
 	return []render.Block{
 		render.Titled("Evidence", render.List(f.Evidence)),
 		render.Titled("Lines", render.Code{Language: "text", Text: strings.Join(f.Lines, "\n")}),

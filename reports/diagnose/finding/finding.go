@@ -29,6 +29,8 @@ type Finding struct {
 	Rounds  []int  `json:"rounds,omitempty"`
 	// Summary is one plain sentence.
 	Summary string `json:"summary"`
+	// LastSeen is when the evidence last shows it, as exactly as the input tells.
+	LastSeen string `json:"lastSeen,omitempty"`
 	// Estimate marks a finding that was calculated, as nothing could be measured.
 	Estimate bool `json:"estimate,omitempty"`
 	// Evidence holds the figures, a sentence each, and Lines quotes logs and events.
@@ -47,10 +49,18 @@ type Finding struct {
 	// Weight is about how many seconds of one pod's wait the cause accounts for.
 	// Of several trials that show a cause, the one with the most is the worst.
 	Weight float64 `json:"-"`
+	// Harm adds up the seconds that its pods lost, and ranks it.
+	Harm float64 `json:"-"`
 	// Rule is the name of the rule file that gave the finding.
 	Rule string `json:"-"`
 	// Shape sizes the scenario that repeats the finding.
 	Shape Shape `json:"-"`
+}
+
+// A Past is a cause whose messages have ended, or whose pods are gone.
+type Past struct {
+	Cause    Cause  `json:"cause"`
+	LastSeen string `json:"lastSeen,omitempty"`
 }
 
 // A Shape is the releases and counts that the input shows. Each is zero when unknown.

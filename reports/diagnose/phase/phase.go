@@ -23,13 +23,17 @@ const (
 	Init         Phase = "init containers"
 	Containers   Phase = "containers"
 	StatusLag    Phase = "status lag"
+	Probes       Phase = "probes"
 	Gates        Phase = "gates"
 	Unattributed Phase = "unattributed"
 )
 
 // All returns the phases in the order in which a pod goes through them.
 func All() []Phase {
-	return []Phase{Admission, Scheduling, Attach, Volumes, Sandbox, PullQueue, Pull, Init, Containers, StatusLag, Gates, Unattributed}
+	return []Phase{
+		Admission, Scheduling, Attach, Volumes, Sandbox, PullQueue, Pull, Init, Containers, StatusLag, Probes, Gates,
+		Unattributed,
+	}
 }
 
 // A Span is a phase, in seconds from the pod's creation. Admission ends at zero.
@@ -124,9 +128,17 @@ func split(p *results.Pod, m milestones) []Span {
 		}
 		// The kubelet has yet to report that the gates are open.
 		l.until(StatusLag, end)
+	} else if probed(p) {
+		l.until(Probes, end)
 	}
 	l.until(Unattributed, end)
 	return l.spans
+}
+
+// probed reports whether only probes can have kept a running pod without gates from being ready.
+func probed(p *results.Pod) bool {
+	restarted := p.Restarts != nil && *p.Restarts > 0
+	return p.Started != nil && !restarted && (p.Ready != nil || p.Outcome == results.OutcomeTimeout && p.Terminating == nil)
 }
 
 // start lays out the time from a pod's node until it was seen running.

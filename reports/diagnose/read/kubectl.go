@@ -64,6 +64,7 @@ func (f *file) addPodRow(line string) bool {
 			p.Gates = []string{}
 		}
 	default:
+		p.Failed = p.Restarts == 0 && (status == "Error" || status == "Evicted") || status == "ContainerStatusUnknown"
 		said := Says(&p.WaitingPod, status, "")
 		said.Row = p.Row
 		f.emit(said)

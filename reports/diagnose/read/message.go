@@ -250,6 +250,8 @@ func (m *Message) Progress() (p Progress) {
 		from, _ := isoTime(began)
 		if to, _ := isoTime(ended[:min(len(ended), len(began))]); from > 0 && to > from {
 			p.Of, p.Took = AllImages, to-from
+		} else if took, _ := duration(field(m.Text, "totalImagesPullingTime")); took > 0 {
+			p.Of, p.Took = AllImages, took
 		}
 	case Pulling, Pulled:
 		_, rest, _ := strings.Cut(m.Text, "mage ")

@@ -38,13 +38,12 @@ func (f *file) addNode(n Node) {
 	n.Version = f.addVersion(n.Version)
 	f.Nodes = append(f.Nodes, n)
 	for _, c := range n.Problems() {
-		if f.Unwell = true; c.Message != "" {
-			said := string(c.Type) + "=" + string(c.Status) + " " + c.Reason + ": " + c.Message
-			f.emit(Message{
-				Text: "node status " + said, Row: n.Name + ": " + said, Form: Status, Reason: c.Reason, Speaker: Kubelet,
-				Node: n.Name, Object: object("node", "", n.Name), Count: 1, First: Undated(), Last: Undated(),
-			})
-		}
+		f.Unwell = true
+		said := strings.TrimRight(string(c.Type)+"="+string(c.Status)+" "+c.Reason+": "+c.Message, " :")
+		f.emit(Message{
+			Text: "node status " + said, Row: n.Name + ": " + said, Form: Status, Reason: c.Reason, Speaker: Kubelet,
+			Node: n.Name, Object: object("node", "", n.Name), Count: 1, First: Undated(), Last: Undated(),
+		})
 	}
 }
 

@@ -25,6 +25,8 @@ type Pod struct {
 	// a condition, and Crashed the last time that a container failed.
 	UID                       string
 	Created, Changed, Crashed float64
+	// Failed is set when it has ended in failure, and will not run again.
+	Failed bool
 	// Row quotes it, if it came from a table.
 	Row string
 }
@@ -127,7 +129,7 @@ func (f *file) addPodObject(pod *corev1.Pod) bool {
 			f.emit(Says(&w, "Terminated", strings.TrimSpace(how)))
 		}
 	}
-	p.WaitingPod = w
+	p.WaitingPod, p.Failed = w, failed
 	f.addPod(p)
 	return true
 }

@@ -86,6 +86,11 @@ variants:
 remedies:
   - do: Read the reason in the events of the ReplicaSet, StatefulSet, DaemonSet or Job, or try the pod with kubectl create --dry-run=server.
     limit: There is no pod to describe. The controller backs off for up to 17 minutes, so restart the rollout after the fix.
+sentences:
+  rejected: |
+    {{component}} admission webhook
+    {{check}} kubectl get --raw /metrics | grep ^apiserver_admission_webhook_rejection_count
+    {{range .}}{{evidence}} By the API server's own count, {{template "calls" .}} failed or were denied.{{end}}
 examples:
   - text: 'Warning  FailedCreate  5s (x9 over 1m)  replicaset-controller  Error creating: Internal error occurred: failed calling webhook "a.example.invalid": no endpoints available for service "a"'
     says: [nothing serves it]

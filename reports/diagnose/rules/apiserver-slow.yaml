@@ -24,6 +24,25 @@ check: kubectl get --raw /metrics | grep -E '^apiserver_(request_duration_second
 remedies:
   - do: Look at etcd's latency, at admission webhooks, at the priority level that serves the nodes, and at any proxy or load balancer between them and the server.
     limit: Raising the kubelet's QPS would only add to the load.
+sentences:
+  server: |
+    {{with facts.SlowestRequests}}{{evidence}} The API server was slowest at {{.Name}}: {{span (mean .Tally)}} on average,
+      against an objective of 1 s.{{end}}
+    {{with facts.Server}}{{with .Rejected}}{{evidence}} It rejected {{count . "request"}} for lack of capacity.{{end}}{{end}}
+    {{template "busy machine"}}
+    {{rulesOut "kubelet-api-throttling"}} these requests had already left the kubelet's limiter
+  server times: |
+    {{with facts.SlowestRequests}}{{summary}} The API server is slow: by its own count, {{number .Count}} {{.Name}} took
+      {{span (mean .Tally)}} on average.{{end}}
+    {{template "server"}} {{template "waits"}}
+  shedding: |
+    {{summary}} The API server is shedding load: it refused the kubelet {{number kubelet.Work.Rejected}} times with 429.
+    {{template "reads"}} {{template "server"}} {{template "waits"}}
+  the way: |
+    {{summary}} The API server, or the way to it, is slow: requests took up to {{span .Each}} each after the limiter.
+    {{if .OnTheWay}}{{evidence}} The server's own timings lack that time, so it is lost in a proxy, a load balancer or the
+      network.{{end}}
+    {{template "reads"}} {{template "server"}} {{template "waits"}}
 examples:
   - text: 'Warning  FailedMount  9s (x9 over 4m)  kubelet  MountVolume.SetUp failed for volume "t" : failed to fetch token: etcdserver: request timed out'
   - text: |

@@ -12,11 +12,6 @@ messages:
     minCount: 2
 summary: The kubelet's cache of a secret or ConfigMap does not fill within its one second, and this message does not say why.
 check: kubectl describe pod {pod}
-next:
-  - ask: Give the kubelet's log from that node. It shows whether its requests wait in its own limiter, are refused, or get no answer.
-    lacking: kubelet-log
-  - ask: Give the kubelet's metrics, from kubectl get --raw /api/v1/nodes/NODE/proxy/metrics, which measure its limiter.
-    lacking: kubelet-metrics
 bugs:
   - link: https://github.com/kubernetes/kubernetes/issues/104579
   - link: https://github.com/kubernetes/kubernetes/issues/117972

@@ -2,6 +2,8 @@ when: A container keeps ending, and the kubelet waits ever longer to restart it.
 component: workload
 # Each run starts, so only readiness shows that it is over.
 stage: readiness
+# It may be ready for a while between two crashes.
+recurs: 2m
 outranks: [probe-failing]
 messages:
   - match:

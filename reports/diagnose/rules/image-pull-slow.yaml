@@ -15,6 +15,16 @@ remedies:
     set: {cluster.kubeletConfig.serializeImagePulls: false}
   - do: Make the image smaller, serve it from a nearer registry, or put it on the nodes ahead of time.
     limit: Unpacking is bound by the node's disk and CPU, which a nearer registry does not change.
+sentences:
+  pulls: |
+    {{range .}}{{evidence}}
+      {{if not .Done}}The pull of {{name .Image}} began {{span .Took}} ago, and nothing shows its end.
+      {{else if eq .Image "*"}}By the kubelet's own tracker, the pod's pulls took {{span .Took}}.
+      {{else if ge .Queued 1.0}}The pull of {{name .Image}} took {{span .Took}}, of which it waited {{span .Queued}} for
+        other pulls.
+      {{else}}The pull of {{name .Image}} took {{if .Coarse}}{{atLeast .Took}}{{else}}{{span .Took}}{{end}}.{{end}}
+      {{range .Lines}}{{quote .}}{{end}}
+    {{end}}
 examples:
   - text: Normal  Pulled  1m  kubelet  Successfully pulled image "a:1" in 2.1s (7m3s including waiting)
     says: [serializeImagePulls]

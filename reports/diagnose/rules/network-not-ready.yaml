@@ -2,9 +2,11 @@ when: A node has no network plugin, so its kubelet starts only pods on the host'
 component: network plugin
 stage: sandbox
 scope: node
+outranks: [node-not-ready]
 messages:
   - match:
       - NetworkNotReady
+      - node status NetworkUnavailable=True
       - network is not ready
       - runtime network not ready
       - NetworkPluginNotReady

@@ -33,6 +33,12 @@ variants:
 remedies:
   - do: Read the message of the gate's condition, and the log of the controller that sets it.
     limit: The kubelet only reads the condition. Setting it by hand sends traffic to a pod that its controller has not passed.
+sentences:
+  readiness-gate-shut: |
+    {{template "waits"}}
+    {{with pod.Gates}}{{evidence}} Still shut: {{names .}}.{{end}}
+    {{evidence}} It takes a controller to open a readiness gate, not the kubelet.
+    {{template "statuses"}} {{template "controller log"}}
 examples:
   - text: 'message: corresponding condition of pod readiness gate "lb.example.invalid/web" does not exist.'
     says: [No controller has set]

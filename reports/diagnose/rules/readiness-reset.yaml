@@ -6,5 +6,8 @@ check: kubectl get pod {pod} -o jsonpath='{.status.conditions[?(@.type=="Ready")
 remedies:
   - do: Restart one kubelet at a time, and spread a Service's pods over several nodes.
     limit: The pods of that node still leave their Services for about one probe.
+sentences:
+  readiness-reset: |
+    {{evidence}} The kubelet restarted during the trial. No container of these pods restarted, and no probe kept failing.
 bugs:
   - link: https://github.com/kubernetes/kubernetes/issues/125397

@@ -1,4 +1,5 @@
 cause: runtime-unresponsive
+component: container runtime or network plugin
 stage: sandbox
 messages:
   - match:
@@ -11,6 +12,7 @@ messages:
       - sandbox ... timing out in CRI-O due to system load
     # These name the step that hung, or are about a sandbox's end.
     unless: [network, sandbox image, pulling image, KillPodSandbox, StopPodSandbox, stop sandbox, PodSandboxStatus, ListPodSandbox]
+summary: The request for a sandbox for {pods} times out. The runtime's log shows whether it waits for the network plugin.
 examples:
   - text: 'Warning  FailedCreatePodSandBox  1m (x3 over 9m)  kubelet  Failed to create pod sandbox: rpc error: code = DeadlineExceeded desc = context deadline exceeded'
   - text: 'Failed to create pod sandbox: rpc error: code = Unknown desc = failed to reserve sandbox name "web_a_1_0": name "web_a_1_0" is reserved for "2"'

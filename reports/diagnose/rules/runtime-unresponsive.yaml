@@ -1,6 +1,7 @@
 when: The container runtime is down, or its calls time out.
 component: container runtime
 scope: node
+outranks: [node-not-ready]
 messages:
   - match:
       - pleg was last seen active {took} ago

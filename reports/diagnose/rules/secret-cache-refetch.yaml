@@ -9,5 +9,11 @@ remedies:
     set: {cluster.kubeletConfig.configMapAndSecretChangeDetectionStrategy: Watch}
   - do: Under Cache, raise the node's annotation node.alpha.kubernetes.io/ttl, or the kubelet's syncFrequency.
     limit: The controller manager sets the annotation back, and changes then take longer to reach pods.
+sentences:
+  secret-cache-refetch: |
+    {{summary}} The kubelet fetches its pods' secrets and ConfigMaps again as it syncs them:
+    {{count facts.Server.Gets.Count "GET"}} for {{count . "object"}}.
+    {{evidence}} Its strategy keeps no watch. Get fetches at every sync, and Cache fetches when a copy has expired.
+    {{check}} kubectl get nodes -o jsonpath='{..annotations.node\.alpha\.kubernetes\.io/ttl}'
 bugs:
   - link: https://github.com/kubernetes/kubernetes/issues/120126

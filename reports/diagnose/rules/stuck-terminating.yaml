@@ -45,6 +45,19 @@ remedies:
     limit: Removing a finalizer by hand skips the clean-up that it stands for.
   - do: Only when its containers are known to be gone, delete it with --force --grace-period=0.
     limit: That removes the record and stops nothing, so a StatefulSet may then run two pods of one identity.
+sentences:
+  deletion: |
+    {{template "waits"}} {{template "statuses"}}
+    {{with facts.FailingMount pod}}{{evidence}} A mount of its volumes fails too. Some releases do not delete a pod until it
+      works. {{quote .}}{{end}}
+    {{with pod.Finalizers}}
+      {{component}} operator
+      {{summary}} {{count (len pods) "pod"}} did not finish terminating: a controller has not removed its finalizer.
+      {{evidence}} {{name pod.Name}} still has the finalizers {{names .}}.
+      {{if or pod.Progress facts.Operator.Logged}}{{template "handlers"}}{{end}}
+    {{end}}
+  stuck-terminating: |
+    {{template "deletion"}}
 bugs:
   - link: https://github.com/kubernetes/kubernetes/issues/105642
     match: [consistent content of /proc]

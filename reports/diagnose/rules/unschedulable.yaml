@@ -17,6 +17,8 @@ messages:
       - '{count} Insufficient memory,'
       - 'Insufficient nvidia.com/'
       - 'Failed to schedule pod, '
+      # Karpenter's.
+      - could not schedule pod
       - pod status Unschedulable
       - 'reason: Unschedulable'
       - '"reason": "Unschedulable"'
@@ -82,6 +84,7 @@ variants:
       - do: Add a node in a domain that the rule allows, or make the rule a preference.
         limit: A rolling update needs one place more than there are replicas, unless maxSurge is 0.
   - match: [node.kubernetes.io/, node.cloudprovider.kubernetes.io/, were unschedulable, were not ready, no nodes available]
+    component: node
     says: The nodes are absent, cordoned or unwell.
     check: kubectl describe nodes
     remedies:

@@ -7,6 +7,8 @@ messages:
       - Multi-Attach error for volume "{volume}"
       - AttachVolume.Attach failed
       - Multi-Attach error
+      - 'Waiting for detach: '
+      - Waiting for detach for volume
       - Attach failed for volume
       - for volume "{volume}" ... volume attachment is being deleted
       - volume attachment is being deleted
@@ -36,13 +38,13 @@ check: kubectl get volumeattachments
 rulesOut:
   - {cause: volume-mount-failed, why: the kubelet mounts a volume only once it is attached}
 variants:
-  - match: [already used by pod, 'already used by ... in different namespaces']
+  - match: [already used by pod, in use by pods, 'already used by ... in different namespaces']
     component: workload
     says: The volume can be on one node at a time, and a pod on another node still uses it.
     remedies:
       - do: End the pod that holds it. Give a Deployment with such a volume the strategy Recreate and one replica, or use a StatefulSet.
         limit: A rolling update never ends by itself, as the old pod waits for the new one to be ready. Recreate means a gap in service.
-  - match: [Multi-Attach, exclusively attached, already attached, currently attached, VolumeInUse, already being used by, RESOURCE_IN_USE]
+  - match: [Multi-Attach, Waiting for detach, exclusively attached, already attached, currently attached, VolumeInUse, already being used by, RESOURCE_IN_USE]
     says: The volume is still attached to another node.
     remedies:
       - do: Find that node in the VolumeAttachments. If it is up, see why its kubelet does not unmount the volume.

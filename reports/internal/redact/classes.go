@@ -76,6 +76,7 @@ func classes() map[string]class {
 	add(prose, "Diagnosis.Notes")
 	add(version, "Lead.Version Shape.Kubernetes Shape.Containerd")
 	add(fixed, "Finding.Repeat Finding.Rule")
+	add(fixed, "Finding.LastSeen Past.Cause Past.LastSeen")
 	add(fixed, "Finding.Cause Exclusion.Cause Lead.Title Lead.Link Lead.Affects Lead.Scenario")
 	return rows
 }

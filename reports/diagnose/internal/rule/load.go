@@ -24,8 +24,10 @@ import (
 
 // A Set is rules that have been checked against each other. It does not change.
 type Set struct {
-	byName  map[string]*Rule
-	anchors *anchors
+	// Sentences holds those of all files. One that is replaced keeps its own, which an analyzer needs.
+	Sentences map[string]string
+	byName    map[string]*Rule
+	anchors   *anchors
 }
 
 // Named returns a rule, or nil.
@@ -47,7 +49,7 @@ const maxFile = 1 << 20
 
 // Load reads the rules of some folders. A later file replaces one of the same name.
 func Load(folders ...Folder) (*Set, error) {
-	s := &Set{byName: map[string]*Rule{}}
+	s := &Set{byName: map[string]*Rule{}, Sentences: map[string]string{}}
 	for _, folder := range folders {
 		entries, err := fs.ReadDir(folder.Files, ".")
 		if err != nil {
@@ -66,6 +68,7 @@ func Load(folders ...Folder) (*Set, error) {
 				return nil, fmt.Errorf("%s: %w", r.file, err)
 			}
 			s.byName[r.Name] = r
+			maps.Copy(s.Sentences, r.Sentences)
 		}
 	}
 	for _, r := range s.All() {
@@ -137,7 +140,7 @@ func (r *Rule) check() error {
 	switch {
 	case !causeName.MatchString(string(r.Cause)):
 		return r.errorAt("cause", "the cause %q must be lower-case letters, digits and hyphens; set `cause`, or rename the file", r.Cause)
-	case len(r.Messages) == 0 && r.When == "" && len(r.Phases) == 0:
+	case len(r.Messages)+len(r.Phases)+len(r.Sentences) == 0 && r.When == "":
 		return r.errorAt("messages", "the rule has no `messages` to look for")
 	}
 	for _, m := range r.Messages {

@@ -33,6 +33,8 @@ type Rule struct {
 	When  string `yaml:"when"`
 	Stage Stage  `yaml:"stage"`
 	Scope Scope  `yaml:"scope"`
+	// Recurs is how long an event still counts after its pod has been seen beyond the stage.
+	Recurs time.Duration `yaml:"recurs"`
 	// Outranks names the rules that give way to this one.
 	Outranks []string  `yaml:"outranks"`
 	Messages []Message `yaml:"messages"`
@@ -41,6 +43,8 @@ type Rule struct {
 	RulesOut []finding.Exclusion `yaml:"rulesOut"`
 	Next     []Request           `yaml:"next"`
 	Variants []Variant           `yaml:"variants"`
+	// Sentences are templates for an analyzer's figures, by name.
+	Sentences map[string]string `yaml:"sentences"`
 	// Phases are those for which the remedies are worth a try when they are the
 	// longest, though no cause is found.
 	Phases   []string  `yaml:"phases"`
@@ -80,7 +84,7 @@ func (w Wording) Or(other Wording) Wording {
 	return w
 }
 
-// A Message is one way in which a component tells of a trouble.
+// A Message is one way in which a component tells of a problem.
 type Message struct {
 	Match  Patterns `yaml:"match"`
 	Unless Patterns `yaml:"unless"`
@@ -139,7 +143,7 @@ type Example struct {
 // A Stage is where a pod waits. It goes through them in order.
 type Stage int
 
-// The stages. Anywhere is for a trouble that no progress ends.
+// The stages. Anywhere is for a problem that no progress ends.
 const (
 	Anywhere Stage = iota
 	Admission
@@ -165,10 +169,10 @@ func (s *Stage) UnmarshalYAML(n *yaml.Node) error {
 	return err
 }
 
-// A Scope is what a trouble befalls.
+// A Scope is what a problem befalls.
 type Scope int
 
-// The scopes. A node's trouble holds up all of its pods, and names few.
+// The scopes. A node's problem holds up all of its pods, and names few.
 const (
 	PodScope Scope = iota
 	NodeScope

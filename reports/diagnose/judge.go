@@ -1,0 +1,287 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/podstall/podstall/reports/diagnose/internal/rule"
+	"github.com/podstall/podstall/reports/diagnose/read"
+)
+
+// A state is what a problem amounts to at the end of the evidence.
+type state int
+
+const (
+	// harmless was over soon.
+	harmless state = iota
+	// history lasted, but has no part in the present: it has ended, or its pod is gone.
+	history
+	// brief is too short to be a cause, though nothing shows that it is over.
+	brief
+	// ended delayed a start that the input is about.
+	ended
+	ongoing
+)
+
+// judgeProblems gives each problem its state.
+func (f *facts) judgeProblems() {
+	for _, t := range f.problems {
+		if t.rule.Cause == missingObject && f.existingObject(t) != nil {
+			t.rule = f.rules.Named(staleNotFound)
+		}
+		if t.state = f.stateOf(t); t.state == ongoing && t.pod != nil {
+			t.pod.failing = true
+		}
+	}
+	symptoms := where(f.problems, func(t *problem) bool {
+		return t.state >= ended && t.rule.Cause == rule.Symptom && t.rule.Name != unknown
+	})
+	for _, t := range f.problems {
+		switch {
+		case t.timed:
+		case t.state == brief && t.corroborated(symptoms):
+			t.state = ongoing
+		case t.state == brief:
+			f.doubtful = f.doubtful || t.form != read.Log || !f.nodeNamed(t.node).WholeLog()
+		case t.state == ended && !f.isSubject(t):
+			t.state = history
+		}
+	}
+}
+
+// isSubject reports whether the input is about the wait that a problem caused, though that has ended.
+func (f *facts) isSubject(t *problem) bool {
+	if t.pod == nil {
+		return f.focused && !f.nodeNamed(t.node).WholeLog()
+	}
+	return f.focused && !t.pod.failing && !t.pod.Stuck && !t.longPast()
+}
+
+func (f *facts) stateOf(t *problem) state {
+	if t.rule.Cause == rule.Harmless || t.rule.Name == gateShut && t.pod != nil && f.operated(t.pod) {
+		return harmless
+	}
+	victims := f.victims(t)
+	switch t.timed = slices.ContainsFunc(victims, func(p *pod) bool { return p.timed }); {
+	case t.timed:
+		return f.stateByWaits(t, victims)
+	case len(victims) > 0 || !f.hurtsNothing(t):
+		return f.stateByMessages(t)
+	case t.lasting() || t.standing():
+		return history
+	}
+	return harmless
+}
+
+// hurtsNothing reports whether the states show that a problem with no waiting pod does no harm now.
+func (f *facts) hurtsNothing(t *problem) bool {
+	// A controller tries again to create a pod after 17 minutes at most.
+	const controllerPause = 20 * 60
+	switch age := f.end.since(t.end.at); {
+	case !f.allPods:
+		// A pod that its namespace's listing lacks is gone.
+		return t.object.IsPod() && !t.pod.stated && f.listed[t.pod.Namespace] && age > recent
+	case f.Trial != nil || !t.rule.IsCause():
+		return true
+	case t.rule.Stage == rule.Admission && t.form != read.Log && !t.object.IsPod():
+		// A pod that was refused has no state.
+		return t.form == read.Bare || age > controllerPause
+	}
+	return t.rule.Scope != rule.NodeScope || !f.nodeNamed(t.node).unwell
+}
+
+// victims returns the waiting pods that a problem befell. A node's own fails all
+// of its pods and names few, and a controller's or a claim's names none.
+func (f *facts) victims(t *problem) []*pod {
+	var pods []*pod
+	switch {
+	case t.rule.Scope == rule.NodeScope && t.node != "":
+		pods = f.onNode[t.node]
+	case t.rule.Scope == rule.NodeScope, strings.Contains(t.object.Name, "/") && f.allPods:
+		pods = f.waiting
+	case t.pod != nil:
+		pods = []*pod{t.pod}
+	}
+	stage := t.rule.Stage
+	return where(pods, func(p *pod) bool {
+		switch {
+		case p.timed && p.Terminating && stage != rule.Termination && stage != rule.Anywhere:
+			// Its deletion is the wait, whatever else fails beside that.
+			return false
+		case p == t.pod && (p.Stuck || p.unsteady):
+			return true
+		case p.timed:
+			return p.waitAt(stage)-p.inOutage >= slowAfter
+		case t.rule.Scope == rule.NodeScope:
+			return p.stuckIn(halfOf(stage)) && p.hasNode() && p.past(stage) != now
+		}
+		return p.Stuck && stage == rule.Scheduling && !p.hasNode() && agree(p.Namespace, t.object.Namespace)
+	})
+}
+
+// stateByWaits asks whether a problem lasted for a fair part of some pod's wait.
+func (f *facts) stateByWaits(t *problem, victims []*pod) state {
+	_, over := f.over(t)
+	best, stage := brief, t.rule.Stage
+	for _, p := range victims {
+		wait := p.waitIn(halfOf(stage))
+		waits := p.Stuck && !over && (stage == rule.Anywhere || !p.past(stage).after(t.end))
+		fair := max(slowAfter, material*wait)
+		told := t.count >= t.minCount && (t.form == read.Event || p == t.pod && t.seen() >= max(fair, wait/2))
+		switch lasted := t.count >= lastingCount && t.span() >= fair || t.took >= fair; {
+		case waits && (lasted || told || t.standing()):
+			return ongoing
+		case lasted, told && p.waitAt(stage) >= fair && t.cost(p) >= fair, told && p.unsteady && stage == rule.Readiness:
+			best = ended
+		}
+	}
+	return best
+}
+
+// podRetry is the least pause before a kubelet tries a failed start again.
+const podRetry = 10
+
+// cost is about how long a few errors held up a pod that got past them.
+func (t *problem) cost(p *pod) float64 {
+	switch t.rule.Stage {
+	case rule.Admission, rule.Scheduling:
+		// A controller says so once, and keeps quiet until something changes.
+		if wait := p.waitAt(t.rule.Stage); wait >= 2*slowAfter {
+			return wait
+		}
+		return 0
+	case rule.Sandbox, rule.Pull, rule.Containers:
+		return t.span() + podRetry
+	}
+	// Back-offs double, so the last was as long as all before it.
+	return 2 * t.span()
+}
+
+// stateByMessages is for a problem whose pods' waits are not known, so it has to show a delay by itself.
+func (f *facts) stateByMessages(t *problem) state {
+	if t.rule.Stage == rule.Readiness && f.beingDeleted(t) || f.superseded(t) || f.truncated(t) {
+		return harmless
+	}
+	end, over := f.over(t)
+	ceased := f.ceased(t)
+	over = over || ceased && (t.form == read.Event || t.lasting())
+	waited, known := end.since(moment{t.first, t.end.order})
+	switch n := f.nodeNamed(t.node); {
+	case over && (t.lasting() || t.form == read.Event && t.rule.IsCause() && known && waited >= 2*agesStep):
+		return ended
+	case over:
+		return harmless
+	case t.rule.Name == unknown && t.form == read.Log:
+		// Every healthy component logs errors all day.
+		well := n.ready.order > 0 || n.started.order > 0
+		if well && t.pod == nil || ceased {
+			return brief
+		} else if t.lasting() || !n.WholeLog() && !well {
+			return ongoing
+		}
+		return harmless
+	case t.standing() || t.lasting():
+		return ongoing
+	// What a finished pod leaves behind is noise, but a mount that fails is tried for a reason.
+	case t.late() && (!t.rule.IsCause() || t.minCount > 1):
+		return harmless
+	case !ceased && t.isLastWord(n):
+		return ongoing
+	}
+	return brief
+}
+
+// superseded reports whether a brief error of a volume gave way to another, which lasted.
+func (f *facts) superseded(t *problem) bool {
+	if t.form != read.Event || t.pod == nil || len(t.volumes) != 1 || t.lasting() {
+		return false
+	}
+	return slices.ContainsFunc(f.atNode[t.node], func(next *problem) bool {
+		return next.pod == t.pod && next.rule.IsCause() && next.rule.Cause != t.rule.Cause &&
+			next.rule.Stage == t.rule.Stage && next.lasting() && next.form == read.Event && next.first > t.last &&
+			slices.Equal(next.volumes, t.volumes)
+	})
+}
+
+// truncated reports whether a problem is only the beginning of a message, which
+// others have whole. Pastes often end in the middle of a line.
+func (f *facts) truncated(t *problem) bool {
+	return read.BreaksOff(t.text) && slices.ContainsFunc(f.atNode[t.node], func(whole *problem) bool {
+		return whole.rule != t.rule && t.message.Match.In(whole.text) && !read.BreaksOff(whole.text)
+	})
+}
+
+// beingDeleted reports whether a problem's pod is being deleted, which makes its
+// probes fail and its containers exit. One that names no pod is taken to be
+// about those that are, if no other waits.
+func (f *facts) beingDeleted(t *problem) bool {
+	if p := t.pod; p != nil && (p.Terminating || p.stated) {
+		return p.Terminating
+	}
+	named := t.pod != nil && t.pod.ref().IsPod()
+	return !named && len(f.waiting) > 0 && !slices.ContainsFunc(f.waiting, func(p *pod) bool { return !p.Terminating })
+}
+
+// isLastWord reports whether a few errors that nothing follows are enough for a cause.
+func (t *problem) isLastWord(n *node) bool {
+	routine := t.minCount > lastingCount
+	switch {
+	case t.form == read.Bare:
+		// Whoever pastes a bare line has picked it out.
+		return true
+	case t.form == read.Log && n.WholeLog():
+		return t.minCount == 1 || !routine && t.count >= t.minCount && t.seen() >= 2*slowAfter
+	case t.form == read.Event && t.rule.Stage == rule.Readiness && t.count < t.minCount:
+		// No event tells that a pod became ready, and probes often fail at first.
+		sinceStart, known := t.end.since(cmp.Or(t.pod, new(pod)).past(rule.Containers))
+		return !known || sinceStart > 2*agesStep
+	}
+	// Many tables of events have no counts, and a success would have made an event too.
+	// A kubelet logs a few denials for most new pods, and people paste them in error.
+	return !routine || t.form == read.Event && t.count >= t.minCount || t.form == read.Log && t.rule.Name != nodeDenial
+}
+
+// ceased reports whether the evidence goes on for longer without a problem than its next
+// try would have taken. Back-offs double, so that is about as long as it has lasted.
+func (f *facts) ceased(t *problem) bool {
+	if t.form == read.Event {
+		// Events are limited to one in five minutes. A running pod's simply stop when it is well.
+		stops := t.rule.Stage == rule.Readiness && t.minCount > 1 || !f.focused && t.rule.Stage != rule.Admission
+		return stops && !orZero(t.pod).Stuck && f.end.since(t.last) > recent
+	}
+	// Picked errors may be minutes apart, with the repeats left out.
+	n := f.nodeNamed(t.node)
+	silence := n.quietEnd.since(t.end.at) - podPause
+	if n.WholeLog() {
+		silence = n.logEnd.since(t.end.at)
+	}
+	return t.form == read.Log && silence > min(2*t.span()+lastingSeconds, recent)
+}
+
+// corroborated reports whether a brief error is the only word on a wait that goes on.
+func (t *problem) corroborated(symptoms []*problem) bool {
+	shows := func(s *problem) bool {
+		samePod := s.pod == t.pod || s.pod == nil || t.pod == nil
+		return s.state == ongoing && s.rule.Stage.Alike(t.rule.Stage) && agree(s.node, t.node) && samePod
+	}
+	return t.minCount == 1 && t.rule.IsCause() && (orZero(t.pod).Stuck || slices.ContainsFunc(symptoms, shows))
+}
+
+// existingObject returns the object that a problem says is not found, if the input lists it.
+func (f *facts) existingObject(t *problem) *read.Object {
+	kind, name, _ := strings.Cut(t.subject, " ")
+	for i, o := range f.existing {
+		// One that is younger than the last error may simply have come late.
+		late := o.Age > 0 && t.last <= 0 && o.Age < -t.last || t.last > 0 && o.Created > t.last && o.Created-t.last < otherClock
+		if o.Name == name && o.Kind == kind && agree(o.Namespace, t.object.Namespace) && !late {
+			return &f.existing[i]
+		}
+	}
+	return nil
+}
+
+// problemsOf returns a node's problems of one rule or cause.
+func (f *facts) problemsOf(node, name string) []*problem {
+	return where(f.atNode[node], func(t *problem) bool { return t.rule.Name == name || string(t.rule.Cause) == name })
+}

@@ -1,0 +1,46 @@
+when: A kubelet keeps failing to reach the API server, or to read its own Node from it.
+component: kube-apiserver or the network to it
+scope: node
+outranks: [node-not-ready, status-update-failed, token-request-failed, network-not-ready, volume-mount-failed]
+messages:
+  - match:
+      - Unable to register node ... dial tcp
+      - Error updating node status ... dial tcp
+      - Error updating node status ... Client.Timeout exceeded
+      - Failed to ensure lease exists ... dial tcp
+      - Failed to ensure lease exists ... Client.Timeout exceeded
+      - failed to ensure node lease exists ... dial tcp
+      - Failed to update lease ... dial tcp
+      - 'Failed to list *v1.Node: ... dial tcp'
+      - 'Failed to list *v1.Service: ... dial tcp'
+      - 'Failed to list *v1.Pod: ... dial tcp'
+      - 'Unable to register node ... x509: '
+      - Unable to register node ... Unauthorized
+      - Error updating node status ... Unauthorized
+    # A kubelet that runs the API server as a static pod says these until that is up.
+    minCount: 4
+  # What kubectl answers.
+  - match:
+      - The connection to the server {address} was refused
+      - 'Unable to connect to the server: '
+summary: The API server cannot be reached, so no pod can start or be reported on the node.
+check: kubectl get --raw '/readyz?verbose' --kubeconfig /etc/kubernetes/kubelet.conf
+rulesOut:
+  - {cause: kubelet-api-throttling, why: "the requests were sent, and failed"}
+variants:
+  - match: [connection refused, was refused]
+    says: Nothing listens at the API server's address.
+    remedies:
+      - do: Check that the address is right. On a control-plane node, find the API server and etcd with crictl ps -a, and read their logs.
+        limit: A new control-plane node says this until its static pods are up.
+  - match: ['x509: ', Unauthorized]
+    says: The connection works, but one side does not accept the other's certificate.
+    remedies:
+      - do: Check the node's clock, the dates of both certificates, and that the server's names its address.
+        limit: A kubelet cannot renew a certificate that has already expired.
+remedies:
+  - do: From the node, try the address in the message. Check DNS, routes, firewalls, any proxy settings, and the load balancer in front of the API server.
+    limit: Running containers go on meanwhile, but the node's pods are evicted after 5 minutes by default.
+examples:
+  - text: 'E0102 10:00:00.000000 1 kubelet_node_status.go:96] "Unable to register node with API server" err="Post \"https://192.0.2.1:6443/api/v1/nodes\": dial tcp 192.0.2.1:6443: connect: connection refused"'
+    says: [Nothing listens]

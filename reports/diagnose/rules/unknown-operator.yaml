@@ -1,0 +1,11 @@
+cause: unknown
+component: operator
+stage: readiness
+check: py-spy dump --pid OPERATOR_PID
+next:
+  - ask: Give a dump of the operator's threads. All blocked means operator-pool-starved, and all free operator-silent.
+sentences:
+  unknown-operator: |
+    {{summary}} The operator's handlers have not run for {{atLeast .}} though pods wait for them, which fits a starved pool,
+    a blocked call and a mute watch alike.
+    {{template "waits"}} {{quote facts.Operator.HandledLine}}
