@@ -69,18 +69,18 @@ func (f *facts) Lines(p *pod) []string {
 	return mapped(own, func(t *problem) string { return t.line })
 }
 
-// A load is a component's use of CPU.
-type load struct {
+// A cpuUse is a component's use of CPU.
+type cpuUse struct {
 	Component, Machine string
 	Cores              float64
 }
 
 // Busiest returns the components that used much CPU while a pod started.
-func (f *facts) Busiest(waiting *pod) (busy []load) {
+func (f *facts) Busiest(waiting *pod) (busy []cpuUse) {
 	for _, p := range f.processes {
 		used := measure.NewSeries(f.declaredOutages(), p.Machine, p.Component).AddAll(p.CPUSeconds)
 		if cores, ok := rate(used, waiting.placed, waiting.placed+waiting.forStart); ok && cores >= busyCores/2 {
-			busy = append(busy, load{p.Component, p.Machine, cores})
+			busy = append(busy, cpuUse{p.Component, p.Machine, cores})
 		}
 	}
 	return few(busy)

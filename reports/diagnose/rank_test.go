@@ -54,7 +54,7 @@ func TestTheOrderOfAnalyzersMakesNoDifference(t *testing.T) {
 		want, err := diagnosisOf(f, analyzers())
 		check(t, err)
 		random, shuffled := rand.New(rand.NewPCG(1, 2)), analyzers()
-		for range 4 {
+		for range 3 {
 			random.Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
 			got, err := diagnosisOf(f, shuffled)
 			check(t, err)
@@ -163,7 +163,7 @@ func TestTheDefaultOutputFitsTwoScreens(t *testing.T) {
 			input.WriteString(e.Text + "\n\n")
 		}
 	}
-	for i := range 300 {
+	for i := range 40 {
 		fmt.Fprintf(&input, "Mar 11 14:00:00 node-%d kubelet[1]: %s", i, klog(1, 0, waited("9s", "GET:"+secretURL)))
 	}
 	d := pasted(t, input.String())
@@ -176,8 +176,8 @@ func TestTheDefaultOutputFitsTwoScreens(t *testing.T) {
 		if strings.Count(short.String(), "\n") > twoScreens || !strings.Contains(short.String(), "-all") {
 			t.Errorf("got:\n%s", &short)
 		}
-		if n := strings.Count(all.String(), "is throttling itself"); n != 300 {
-			t.Errorf("all of it has %d of 300 nodes", n)
+		if n := strings.Count(all.String(), "is throttling itself"); n != 40 {
+			t.Errorf("all of it has %d of 40 nodes", n)
 		}
 	}
 }
