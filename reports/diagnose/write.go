@@ -71,7 +71,8 @@ func (d Diagnosis) document(full, listed int) render.Document {
 		}
 		advised[f.Cause] = true
 		if topic := finding.Topic(f, trialsOf(f), finding.Case(f)...); i < full {
-			topic.Number, blocks = i+1, append(blocks, topic)
+			topic.Number = i + 1
+			blocks = append(blocks, topic)
 		} else {
 			rest = append(rest, fmt.Sprintf("%s (%s): %s", f.Cause, cmp.Or(topic.Aside, "no component"), f.Summary))
 		}

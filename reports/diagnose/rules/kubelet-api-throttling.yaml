@@ -33,8 +33,8 @@ sentences:
   its limiter: |
     {{if not .Assumed}} of {{.Limit.QPS}} a second{{end -}}
   queue: |
-    {{with .Throttled}}{{if .Count}}{{evidence}} The log has {{count .Count "wait"}} of up to {{span .Longest}}, which are
-      only a sample.{{end}}{{end}}
+    {{with .Throttled}}{{if .Count}}{{evidence}} The log has {{count .Count "wait"}} of up to {{span .Longest}}. The
+      kubelet logs only a sample.{{end}}{{end}}
     {{if gt (.Peak .Queued) 1.0}}{{evidence}} A goroutine profile caught {{count (.Peak .Queued) "request"}} in the limiter
       at once.{{end}}
     {{check}} {{if .Work}}kubectl get --raw /api/v1/nodes/{node}/proxy/metrics |
