@@ -16,7 +16,7 @@ import (
 	"path/filepath"
 )
 
-// The limits of one folder or archive. Files that are not packed may have any size.
+// The limits of one folder or archive. Files that are in no archive may have any size.
 const (
 	maxExpanded = 4 << 30
 	maxFiles    = 100_000
@@ -54,10 +54,7 @@ type member struct {
 }
 
 // A stream is a file without its compression.
-type stream struct {
-	*bufio.Reader
-	gzipped bool
-}
+type stream struct{ *bufio.Reader }
 
 // sniffed is how much of a file's start tells what it is.
 const sniffed = 64 << 10
@@ -65,10 +62,10 @@ const sniffed = 64 << 10
 func gunzip(r io.Reader) (stream, error) {
 	in := bufio.NewReaderSize(r, sniffed)
 	if magic, _ := in.Peek(2); !bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		return stream{Reader: in}, nil
+		return stream{in}, nil
 	}
 	plain, err := gzip.NewReader(in)
-	return stream{bufio.NewReaderSize(plain, sniffed), true}, err
+	return stream{bufio.NewReaderSize(plain, sniffed)}, err
 }
 
 func (s stream) has(magic string, offset int) bool {
@@ -177,17 +174,15 @@ func (b *bundle) addContent(m member, r io.Reader, depth int) error {
 		return b.addArchive(m.path, s, depth)
 	}
 	head, err := s.Peek(sniffed)
-	if reason := m.identify(head); reason != "" && !isDamage(err) {
+	if len(head) == 0 && !errors.Is(err, io.EOF) {
+		return err
+	} else if reason := m.identify(head); reason != "" {
 		return b.skip(reason)
 	}
-	if m.onDisk == "" || s.gzipped {
+	if err = nil; m.onDisk == "" {
 		m.spooled, err = b.store(s)
-	} else if errors.Is(err, io.EOF) {
-		err = nil
 	}
-	if err == nil || isDamage(err) {
-		b.files = append(b.files, m)
-	}
+	b.files = append(b.files, m)
 	return err
 }
 

@@ -113,7 +113,9 @@ func (m *member) read(in *Input, visit Visitor) (*file, error) {
 			return nil, err
 		}
 		defer onDisk.Close()
-		r = onDisk
+		if r, err = gunzip(onDisk); err != nil {
+			return nil, err
+		}
 	}
 	return in.readText(m.path, r, m.source, visit)
 }

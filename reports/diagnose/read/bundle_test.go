@@ -188,6 +188,17 @@ func TestAnArchiveThatIsCutShort(t *testing.T) {
 	}
 }
 
+func TestADamagedFileCostsOnlyItself(t *testing.T) {
+	all := files{"a.log": klog("a.go", "a"), "b.log.gz": gzipped(noise)[:11], "c.log.gz": "\x1f\x8b", "d.log": ""}
+	inFolder := new(heard)
+	must(inFolder.Folder(folder(t, all), inFolder.visit))
+	for _, h := range []*heard{inFolder, hear(t, "it", tarred(all))} {
+		if h.summary() != "::a" || len(h.Notes) != 3 || !strings.HasPrefix(h.Notes[0], `"b.log.gz" is cut short`) {
+			t.Errorf("got %q, %q", h.summary(), h.Notes)
+		}
+	}
+}
+
 func TestAnArchiveLeavesNothingBehind(t *testing.T) {
 	above := folder(t, files{"tmp/.keep": ""})
 	t.Setenv("TMPDIR", filepath.Join(above, "tmp"))
