@@ -1,14 +1,14 @@
 apiVersion: podstall/v1
 name: kubelet-cpu-bound
-description: Three thousand secret volumes keep the kubelet's CPU busy.
+description: Thousands of secret volumes keep the kubelet's CPU busy.
 
 # No fault is injected. The rate limiter is out of the way. The control mounts the same secrets as one
-# volume in each pod. A machine with many fast cores may need more pods.
+# volume in each pod. Run it on a quiet machine.
 cluster:
   kubeletConfig: {kubeAPIQPS: 1000, kubeAPIBurst: 1000}
 batches:
   - name: web
-    pods: 10 # The input's pods, from 10 to 15.
+    pods: 15 # The input's pods, from 15 to 20.
     secrets: {count: 300, sharing: batch}
 
 variants:
@@ -17,4 +17,4 @@ variants:
 
 trials: 1
 timeout: 5m
-symptom: {metric: kubeletCPU, above: 20s}
+symptom: {metric: kubeletCPU, above: 5s}
