@@ -107,7 +107,8 @@ func TestScenarioTakesWhatTheInputShows(t *testing.T) {
 	}{
 		{finding.Finding{Cause: finding.Unknown, Shape: finding.Shape{Secrets: 320}}, stall,
 			[]string{"[1.20.3, 1.21.1, 1.22.4]", "count: 320 ", "known bug", "No fault is injected"}},
-		{finding.Finding{Cause: "kubelet-api-throttling", Estimate: true}, stall, []string{"name: secret-stall"}},
+		{finding.Finding{Cause: "start-not-retried", Shape: finding.Shape{Kubernetes: "1.29.4"}}, nil,
+			[]string{"  kubernetes: 1.29.4\n", "cluster.kubernetes: 1.31.4"}},
 		{finding.Finding{Cause: "image-pull", Shape: finding.Shape{Kubernetes: "v1.30.2-eks-1", Containerd: "1.7.11", Pods: 80}},
 			stall, []string{"  kubernetes: 1.30.2\n  containerd: 1.7.11\n", "pods: 5 ", "number of pods is 80"}},
 		{finding.Finding{Cause: "image-pull", Shape: finding.Shape{Kubernetes: "1.12.3", Containerd: "1.2.0"}}, nil,

@@ -16,20 +16,21 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// Scenario returns a scenario for the first finding or, if that has no starter or is only an
-// estimate, for the first known bug. Of the input it holds only releases and counts.
+// Scenario returns a scenario for the first finding or, if that has no starter, for the first
+// known bug. Of the input it holds only releases and counts.
 func Scenario(findings []finding.Finding, leads []finding.Lead) ([]byte, error) {
 	var first finding.Finding
 	if len(findings) > 0 {
 		first = findings[0]
 	}
-	lead := slices.IndexFunc(leads, func(l finding.Lead) bool { return slices.Contains(scenarios.Builtins(), l.Scenario) })
-	switch hasStarter := Command(first.Cause) != ""; {
-	case lead >= 0 && (!hasStarter || first.Estimate):
+	builtins := scenarios.Builtins()
+	lead := slices.IndexFunc(leads, func(l finding.Lead) bool { return slices.Contains(builtins, l.Scenario) })
+	switch {
+	case Command(first.Cause) != "":
+		return fit(Prefix+string(first.Cause), "the cause "+string(first.Cause), first.Shape)
+	case lead >= 0:
 		first.Shape.Kubernetes = leads[lead].Version
 		return fit(leads[lead].Scenario, "the known bug that `source` links to", first.Shape)
-	case hasStarter:
-		return fit(Prefix+string(first.Cause), "the cause "+string(first.Cause), first.Shape)
 	case len(findings) == 0:
 		return nil, errors.New("there is no finding to repeat")
 	}
