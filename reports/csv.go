@@ -27,7 +27,8 @@ func csvColumns() []string {
 		// With these, compare knows what the table lacks, and judges it as it would the run.
 		[]string{"plannedTrials", "gateErrorRate", "trialRows", "saturated", "profiled"},
 		quantity.Names(), mapped(phase.All(), phaseColumn),
-		[]string{compare.UnreadyColumn, "crashed", "unperformed", "reproduced", compare.TermsColumn}))
+		[]string{compare.UnreadyColumn, "crashed", "unperformed", "reproduced", compare.TermsColumn,
+			compare.PromisesColumn}))
 }
 
 func phaseColumn(p phase.Phase) string { return "phase:" + string(p) }
@@ -77,6 +78,7 @@ func (t *trial) sheet(plan compare.Plan, terms string) *sheet {
 		}
 		return cells
 	}
+	promises, _ := json.Marshal(t.checked().Promises()) // It holds only names and counts.
 	s := &sheet{rows: max(1, len(t.Pods)), cells: map[string][]string{
 		"pod":       ofPods(func(p *results.Pod) string { return p.Name }),
 		"outcome":   ofPods(func(p *results.Pod) string { return string(p.Outcome) }),
@@ -89,7 +91,7 @@ func (t *trial) sheet(plan compare.Plan, terms string) *sheet {
 		compare.UnreadyColumn: ofPods(func(p *results.Pod) string {
 			return map[bool]string{false: "0", true: "1"}[compare.UnreadyAtEnd(p)]
 		}),
-		compare.TermsColumn: {terms},
+		compare.TermsColumn: {terms}, compare.PromisesColumn: {string(promises)},
 	}, usual: map[string]string{
 		"variant": escape.Cell(t.Variant), "trial": strconv.Itoa(t.Round),
 		"valid":     strconv.FormatBool(t.Valid && len(t.Pods) > 0),

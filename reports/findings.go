@@ -118,6 +118,7 @@ func (v *view) notes() []string {
 			notes = append(notes, note)
 		}
 	}
+	notes = append(notes, v.unchecked()...)
 	// What keeps a trial from counting comes first, as a long list is cut short.
 	var first, others []string
 	trials := map[string][]*trial{}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/podstall/podstall/harness/invariant"
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
@@ -47,6 +48,7 @@ type jsonVariant struct {
 
 type jsonTrial struct {
 	*results.Trial
+	invariant.Result
 	Findings []finding.Finding `json:"findings"`
 	Leads    []finding.Lead    `json:"leads,omitempty"`
 	// Measurements lacks what was not measured. A nil value was not seen.
@@ -86,7 +88,10 @@ func (v *view) writeJSON(w io.Writer) error {
 
 func newJSONTrial(t *trial) jsonTrial {
 	j := jsonTrial{
-		t.Trial, append([]finding.Finding{}, t.diagnosis.Findings...), t.diagnosis.Leads,
+		t.Trial, invariant.Result{
+			Violations: append([]invariant.Violation{}, t.violations...), Unchecked: t.checked().Unchecked,
+		},
+		append([]finding.Finding{}, t.diagnosis.Findings...), t.diagnosis.Leads,
 		map[quantity.Name][]*float64{}, map[quantity.Name][][2]*float64{}, t.phaseTimes(),
 	}
 	for _, q := range quantity.All() {

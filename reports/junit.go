@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podstall/podstall/harness/invariant"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
@@ -59,6 +60,9 @@ func (t *trial) output() []string {
 	healthy, all := readyPods(t)
 	lines := []string{fmt.Sprintf("%d of %s ready, p95 %s", healthy, words.Count(all, "pod"), stat(ready, stats.P95))}
 	lines = append(lines, lostReadiness(t))
+	lines = append(lines, unique(mapped(t.violations, func(v invariant.Violation) string {
+		return fmt.Sprintf("violation of %s/%s: %s", v.Invariant, v.Clause, v.Summary)
+	}))...)
 	for _, f := range t.diagnosis.Findings {
 		lines = append(lines, fmt.Sprintf("%s: %s", f.Cause, f.Summary))
 	}

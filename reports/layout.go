@@ -44,6 +44,7 @@ type part struct {
 func layout() []part {
 	return []part{
 		{"", "", leading, (*view).headlines},
+		{"violations", "Violations", leading, (*view).violations},
 		{"findings", "Where to look", leading, (*view).findingTopics},
 		{"times", "How long pods waited", onPage | underWhatHappened, (*view).timeCharts},
 		{"", "", leading, (*view).times},

@@ -19,7 +19,9 @@ const (
 
 // Judge returns the code with which `podstall run` exits after a run, and unless
 // that is 0, a few words on why. The report's headline gives the full reason.
-func Judge(run *results.Run) (exitCode int, why string) { return outcomeOf(run).exit() }
+func Judge(run *results.Run) (exitCode int, why string) {
+	return outcomeOf(run, compare.FromRun(run)).exit()
+}
 
 // ExitCode returns the exit code for a verdict on valid trials.
 func ExitCode(v compare.Verdict) int {
@@ -44,8 +46,8 @@ type outcome struct {
 	decided bool
 }
 
-func outcomeOf(run *results.Run) outcome {
-	o, src := outcome{run: run, verdict: compare.Pass}, compare.FromRun(run)
+func outcomeOf(run *results.Run, src *compare.Source) outcome {
+	o := outcome{run: run, verdict: compare.Pass}
 	switch gates, expect := src.Gates(), src.Expect(); {
 	case run.Shard.Count > 1:
 		// A shard can prove that the symptom showed, but not that it did not.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/podstall/podstall/harness/invariant"
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
@@ -36,6 +37,9 @@ type view struct {
 	subject quantity.Quantity
 	// chartFile is the chart that lies beside the Markdown, if any.
 	chartFile string
+	// source holds the trials for the gate, and breaches their violations, once they are diagnosed.
+	source   *compare.Source
+	breaches []compare.Breach
 
 	outcome           func() outcome
 	comparison        func() *compare.Result
@@ -59,6 +63,9 @@ type trial struct {
 	batch     string
 	kept      map[selection][]stats.Range
 	diagnosis diagnose.Diagnosis
+	// checked has the user's own names, and violations those that are shown.
+	checked    func() compare.Checked
+	violations []invariant.Violation
 	// split is shared by the diagnosis and the tables.
 	split phase.Splitter
 	// spans holds the phases of each pod.
@@ -69,6 +76,10 @@ type trial struct {
 
 // newView removes the user's values, unless the options keep them.
 func newView(stored *results.Run, options Options) (*view, error) {
+	return newCheckedView(stored, options, compare.Checks(stored, invariant.Check))
+}
+
+func newCheckedView(stored *results.Run, options Options, checks []func() compare.Checked) (*view, error) {
 	batches := gather(stored.Variants, func(vr results.Variant) []string {
 		return mapped(vr.Scenario.Batches, func(b scenarios.Batch) string { return b.Name })
 	})
@@ -90,6 +101,7 @@ func newView(stored *results.Run, options Options) (*view, error) {
 			v.measured.Trials[i].Nodes, v.measured.Trials[i].Outages = t.Nodes, t.Outages
 		}
 	}
+	v.source = compare.FromChecked(v.measured, checks)
 	for _, described := range v.run.Variants {
 		vr := &variant{Variant: described, pools: map[quantity.Name]stats.Distribution{}}
 		vr.rate = compare.RateOf(v.run.TrialsOf(vr.Name))
@@ -100,6 +112,7 @@ func newView(stored *results.Run, options Options) (*view, error) {
 			t := &trial{
 				Trial: &v.run.Trials[i], stored: &stored.Trials[i], source: measure.From(&v.measured.Trials[i]),
 				split: phase.Once(&stored.Trials[i]), batch: v.options.Batch, kept: map[selection][]stats.Range{},
+				checked: checks[i],
 			}
 			if vr.trials = append(vr.trials, t); t.Valid {
 				vr.valid = append(vr.valid, t)
@@ -111,13 +124,13 @@ func newView(stored *results.Run, options Options) (*view, error) {
 	v.profiled = sync.OnceValue(v.sumProfiles)
 	g := v.firstGate()
 	v.subject = g.Metric.Quantity()
-	v.outcome = sync.OnceValue(func() outcome { return outcomeOf(v.measured) })
+	v.outcome = sync.OnceValue(func() outcome { return outcomeOf(v.measured, v.source) })
 	// Variants are compared even where that is no verdict. A lone one gives nil.
 	v.comparison = sync.OnceValue(func() *compare.Result {
 		if v.gated() {
 			return v.outcome().gate
 		}
-		result, _ := compare.Describe(g, compare.FromRun(v.measured))
+		result, _ := compare.Describe(g, compare.FromChecked(v.measured, checks))
 		return result
 	})
 	return v, nil
@@ -247,6 +260,7 @@ func (v *view) diagnose() {
 		inParallel(v.valid, func(t *trial) {
 			// Damaged evidence must not cost the reader the timings.
 			_, unread := t.source.Evidence()
+			unread = cmp.Or(unread, t.checked().Err)
 			var err error
 			if t.diagnosis, err = diagnose.TrialWith(t.stored, t.split); err != nil || unread != nil {
 				const note = "the evidence could not be read, so causes and measurements may be missing: "
@@ -258,6 +272,11 @@ func (v *view) diagnose() {
 				redact.Learn(v.redactor, evidence)
 			}
 			t.diagnosis = redact.Copy(v.redactor, t.diagnosis)
+			t.violations = redact.Copy(v.redactor, t.checked().Violations)
+		}
+		v.breaches = compare.Breaches(v.source)
+		for i, b := range v.breaches {
+			v.breaches[i].Violation = redact.Copy(v.redactor, b.Violation)
 		}
 	})
 }

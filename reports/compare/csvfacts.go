@@ -60,6 +60,13 @@ func (s *sheet) readFacts(cells []string, v *variant, r *record) error {
 	if rate := number(errorRateColumn); rate > 0 {
 		s.src.errorRate = min(s.src.errorRate, max(rate, leastErrorRate))
 	}
+	if cell := s.cell(cells, PromisesColumn); cell != "" {
+		var p Promises
+		if err := json.Unmarshal([]byte(cell), &p); err != nil {
+			return fmt.Errorf("%s is damaged; export the run again: %w", PromisesColumn, err)
+		}
+		r.promises = func() Promises { return p }
+	}
 	return cmp.Or(cmp.Or(errs...), s.readTerms(s.cell(cells, TermsColumn)))
 }
 

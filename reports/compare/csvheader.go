@@ -32,6 +32,8 @@ const (
 	reproducedColumn  = "reproduced"
 	// TermsColumn holds a run's Terms as JSON, on the first row of each trial.
 	TermsColumn = "podstallRun"
+	// PromisesColumn holds a trial's Promises as JSON, on its first row.
+	PromisesColumn = "podstallInvariants"
 	// UnreadyColumn is 1 for a pod of which UnreadyAtEnd is true, and else 0.
 	UnreadyColumn = "unreadyAtEnd"
 )
@@ -39,7 +41,7 @@ const (
 func factColumns() []string {
 	return []string{
 		variantColumn, trialColumn, batchColumn, validColumn, saturatedColumn, profiledColumn, plannedColumn,
-		errorRateColumn, rowsColumn, crashedColumn, unperformedColumn, reproducedColumn, TermsColumn,
+		errorRateColumn, rowsColumn, crashedColumn, unperformedColumn, reproducedColumn, TermsColumn, PromisesColumn,
 	}
 }
 

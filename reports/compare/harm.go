@@ -40,6 +40,9 @@ func watched(gates []scenarios.Gate) []quantity.Quantity {
 func (l lineup) findHarm(gates []scenarios.Gate) error {
 	// A scenario's gate still sets the limits for its pods when flags choose another.
 	limits := slices.Concat(gates, withDefaults(l.sources[len(l.sources)-1].gates))
+	for i, p := range l.pairs {
+		l.pairs[i].objections = append(p.objections, p.checkViolations()...)
+	}
 	for _, q := range watched(gates) {
 		for _, src := range l.sources {
 			if err := src.load(q, false); err != nil {

@@ -23,7 +23,7 @@ func healthy(random *rand.Rand, rounds int) *Source {
 	for _, name := range []string{"old", "new"} {
 		v := &variant{VariantTerms: VariantTerms{Name: name}, planned: rounds}
 		for round := range rounds {
-			r := &record{round: fmt.Sprint(round), values: map[quantity.Name]byBatch{}}
+			r := &record{round: fmt.Sprint(round), values: map[quantity.Name]byBatch{}, promises: breaking(nil)}
 			for _, q := range tableQuantities() {
 				for i := range 2 * pods {
 					value := levels[q.Unit] * math.Exp(0.02*random.NormFloat64())
@@ -69,6 +69,15 @@ func harms() map[string]harm {
 		"a trial that broke as it stalled": func(_ *rand.Rand, v *variant, batch string) {
 			v.records[0].invalid, v.records[0].values[quantity.Ready][batch][0] = true, stats.AtLeast(timeout)
 		},
+	}
+	for name, p := range map[string]Promises{
+		"a violation":                      {Broken: map[string]int{"pod-ends/stays": 1}},
+		"a violation of what is unchecked": {Broken: map[string]int{"pod-ends/stays": 1}, Unchecked: []string{"pod-ends"}},
+		"a damaged history":                {Damaged: true},
+	} {
+		all[name] = func(random *rand.Rand, v *variant, _ string) {
+			pick(random, v.records...).promises = func() Promises { return p }
+		}
 	}
 	for _, q := range tableQuantities() {
 		switch name := string(q.Name); {

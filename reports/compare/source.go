@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
+	"github.com/podstall/podstall/harness/invariant"
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
@@ -55,6 +57,9 @@ type record struct {
 	values map[quantity.Name]byBatch
 	// trial is the source of the others. It is unset for a table.
 	trial measure.Observations
+	// checked is nil for a table, and promises for one that is no export.
+	checked  func() Checked
+	promises func() Promises
 }
 
 // byBatch holds a trial's values of one quantity. Values that belong to no batch
@@ -62,7 +67,10 @@ type record struct {
 type byBatch map[string][]stats.Range
 
 // FromRun takes the trials of a run.
-func FromRun(run *results.Run) *Source {
+func FromRun(run *results.Run) *Source { return FromChecked(run, Checks(run, invariant.Check)) }
+
+// FromChecked is FromRun for a caller that has the trials' Checks already.
+func FromChecked(run *results.Run, checks []func() Checked) *Source {
 	plan, terms := PlanOf(run), TermsOf(run)
 	src := &Source{name: run.Scenario.Name, run: run, gates: terms.Gates, expect: terms.Expect, errorRate: plan.ErrorRate}
 	if len(run.Dirs) > 0 {
@@ -70,7 +78,10 @@ func FromRun(run *results.Run) *Source {
 	}
 	for i, described := range terms.Variants {
 		v := &variant{VariantTerms: described, stored: &run.Variants[i], planned: plan.Rounds}
-		for _, t := range run.TrialsOf(v.Name) {
+		for n, t := range run.Trials {
+			if t.Variant != v.Name {
+				continue
+			}
 			if t.Valid = t.Valid && len(t.Pods) > 0; !t.Valid {
 				t.Reproduced = nil
 			}
@@ -78,6 +89,7 @@ func FromRun(run *results.Run) *Source {
 				round: strconv.Itoa(t.Round), invalid: !t.Valid, crashed: t.Crash != nil,
 				saturated: t.Saturated, profiled: t.Profiled, unperformed: len(t.Unperformed()) > 0,
 				reproduced: t.Reproduced, values: map[quantity.Name]byBatch{}, trial: measure.From(&t),
+				checked: checks[n], promises: sync.OnceValue(func() Promises { return checks[n]().Promises() }),
 			})
 		}
 		src.variants = append(src.variants, v)

@@ -90,17 +90,27 @@ func (m match) objectToSlowTrials(base, cand int, reason string) []objection {
 	return m.objectToTrials(base, cand, reason)
 }
 
-// objectToTrials withholds a pass, given how many bad trials each side has. It
-// fails the candidate if it has too many more than the baseline for chance.
+// objectToTrials withholds a pass, given how many bad trials each side has.
 func (m match) objectToTrials(base, cand int, reason string) []objection {
-	before, after := len(m.baseline.trials), len(m.candidate.trials)
-	if p := stats.Fisher(base, before, cand, after); p <= m.alpha/2*(1+rounding) {
-		return []objection{decided(Fail, fmt.Sprintf("%s: too many for chance (Fisher's exact test, p = %.2g).", reason, p))}
+	return badTrials{base, len(m.baseline.trials), cand, len(m.candidate.trials)}.object(reason, m.alpha)
+}
+
+// badTrials are base of the baseline's trials before, and cand of the candidate's trials after.
+type badTrials struct{ base, before, cand, after int }
+
+func (b badTrials) chance() float64 { return stats.Fisher(b.base, b.before, b.cand, b.after) }
+
+// object withholds a pass. It fails the candidate if that has too many more than the baseline for chance.
+func (b badTrials) object(reason string, alpha float64) []objection {
+	if p := b.chance(); p <= alpha/2*(1+rounding) {
+		reason = fmt.Sprintf("%s: too many for chance (Fisher's exact test, p = %.2g).", reason, p)
+		return []objection{decided(Fail, reason)}
 	}
 	o := undecided(reason+". That forbids a pass, but proves no regression.", findCause)
-	for n := after + 1; n <= mostTrials && cand*before > base*after; n++ {
-		if stats.Fisher((base*n+before-1)/before, n, cand*n/after, n) <= m.alpha/2 {
-			return []objection{needing(n, o.Reason, "At these rates about %d trials would prove one; `podstall diagnose` names the cause.")}
+	for n := b.after + 1; n <= mostTrials && b.cand*b.before > b.base*b.after; n++ {
+		if stats.Fisher((b.base*n+b.before-1)/b.before, n, b.cand*n/b.after, n) <= alpha/2 {
+			const remedy = "At these rates about %d trials would prove one; `podstall diagnose` names the cause."
+			return []objection{needing(n, o.Reason, remedy)}
 		}
 	}
 	return []objection{o}

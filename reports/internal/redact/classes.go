@@ -66,6 +66,12 @@ func classes() map[string]class {
 	add((*Redactor).frame, "HotSpot.Function")
 	add(fixed, "Calls.To Calls.Operation Process.Component")
 
+	// Its violations.
+	add(pod, "Violation.Pod")
+	add(batch, "Violation.Batch")
+	add(fixed, "Violation.Invariant Violation.Clause Violation.Summary Violation.Known")
+	add(prose, "Violation.Evidence")
+
 	// A diagnosis.
 	add(node, "Finding.Node")
 	add(variant, "Finding.Variant")
