@@ -75,6 +75,7 @@ func (u Unit) template() (corev1.PodTemplateSpec, error) {
 			if c.Command == nil && IsBusybox(site.Image) && cmp.Or(c.Image, site.Image) == site.Image {
 				c.Command = shell(exitOnSignal, forever)
 			}
+			passBareProbes(c)
 			c.Image = cmp.Or(c.Image, u.image())
 			c.ImagePullPolicy = cmp.Or(c.ImagePullPolicy, corev1.PullIfNotPresent)
 			if site.Restricted && c.Image == site.Image && c.SecurityContext == nil {

@@ -143,3 +143,13 @@ func addProbe(c *corev1.Container, p scenarios.Program, test string) {
 		probe.FailureThreshold = cmp.Or(probe.FailureThreshold, int32(time.Duration(p.PassAfter)/time.Second)+defaultFailures)
 	}
 }
+
+// passBareProbes makes each probe that the template gives no action pass at once.
+func passBareProbes(c *corev1.Container) {
+	for _, probe := range []*corev1.Probe{c.StartupProbe, c.ReadinessProbe, c.LivenessProbe} {
+		if probe != nil && probe.ProbeHandler == (corev1.ProbeHandler{}) {
+			probe.Exec = &corev1.ExecAction{Command: shell("exit 0")}
+			probe.TimeoutSeconds = cmp.Or(probe.TimeoutSeconds, int32(probeSlack/time.Second))
+		}
+	}
+}

@@ -16,7 +16,8 @@ const (
 type Use struct {
 	Kind, Name string
 	// Items are the keys that a volume selects. None means all.
-	Items []corev1.KeyToPath
+	Items    []corev1.KeyToPath
+	Optional *bool
 }
 
 // VolumeUses lists the objects whose content the kubelet writes into a volume.
@@ -24,15 +25,15 @@ func VolumeUses(v corev1.Volume) []Use {
 	var uses []Use
 	switch {
 	case v.Secret != nil:
-		uses = append(uses, Use{Secret, v.Secret.SecretName, v.Secret.Items})
+		uses = append(uses, Use{Secret, v.Secret.SecretName, v.Secret.Items, v.Secret.Optional})
 	case v.ConfigMap != nil:
-		uses = append(uses, Use{ConfigMap, v.ConfigMap.Name, v.ConfigMap.Items})
+		uses = append(uses, Use{ConfigMap, v.ConfigMap.Name, v.ConfigMap.Items, v.ConfigMap.Optional})
 	case v.Projected != nil:
 		for _, source := range v.Projected.Sources {
 			if s := source.Secret; s != nil {
-				uses = append(uses, Use{Secret, s.Name, s.Items})
+				uses = append(uses, Use{Secret, s.Name, s.Items, s.Optional})
 			} else if c := source.ConfigMap; c != nil {
-				uses = append(uses, Use{ConfigMap, c.Name, c.Items})
+				uses = append(uses, Use{ConfigMap, c.Name, c.Items, c.Optional})
 			}
 		}
 	}
@@ -45,16 +46,16 @@ func EnvUses(pod *corev1.PodSpec) []Use {
 	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
 		for _, from := range c.EnvFrom {
 			if from.SecretRef != nil {
-				uses = append(uses, Use{Kind: Secret, Name: from.SecretRef.Name})
+				uses = append(uses, Use{Secret, from.SecretRef.Name, nil, from.SecretRef.Optional})
 			} else if from.ConfigMapRef != nil {
-				uses = append(uses, Use{Kind: ConfigMap, Name: from.ConfigMapRef.Name})
+				uses = append(uses, Use{ConfigMap, from.ConfigMapRef.Name, nil, from.ConfigMapRef.Optional})
 			}
 		}
 		for _, variable := range c.Env {
 			if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil {
-				uses = append(uses, Use{Kind: Secret, Name: from.SecretKeyRef.Name})
+				uses = append(uses, Use{Secret, from.SecretKeyRef.Name, nil, from.SecretKeyRef.Optional})
 			} else if from != nil && from.ConfigMapKeyRef != nil {
-				uses = append(uses, Use{Kind: ConfigMap, Name: from.ConfigMapKeyRef.Name})
+				uses = append(uses, Use{ConfigMap, from.ConfigMapKeyRef.Name, nil, from.ConfigMapKeyRef.Optional})
 			}
 		}
 	}
