@@ -127,7 +127,10 @@ func (c *capturer) cluster(ctx context.Context) error {
 		}
 		c.input.KubeletConfig = configz.KubeletConfig
 	}
+	admission := c.client.AdmissionregistrationV1()
 	return errors.Join(
+		c.optional("admission webhooks", listInto(ctx, c.input, admission.MutatingWebhookConfigurations().List)),
+		c.optional("admission webhooks", listInto(ctx, c.input, admission.ValidatingWebhookConfigurations().List)),
 		c.optional("the API server's version", err),
 		c.optional("the drivers of claims", listInto(ctx, c.input, c.client.CoreV1().PersistentVolumes().List)),
 		c.optional("the nodes' versions and images", listInto(ctx, c.input, c.client.CoreV1().Nodes().List)),

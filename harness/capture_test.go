@@ -68,13 +68,6 @@ func TestCaptureOfARunningScenario(t *testing.T) {
 		if got := captured.Cluster; got.Kubernetes != "1.34.3" || got.Containerd == "" || string(got.KubeletConfig) != `{"kubeAPIQPS":40}` {
 			t.Errorf("the cluster differs:\n%s", text)
 		}
-		// A capture cannot tell that the node already had busybox. This does as its note says.
-		for i, b := range captured.Batches {
-			if b.Image == nil || !strings.Contains(text, "delete `image` if there was no pull") {
-				t.Errorf("want an image for batch %s, and a note on it:\n%s", b.Name, text)
-			}
-			captured.Batches[i].Image = nil
-		}
 		if diff := cmp.Diff(shapesByKind(original), shapesByKind(captured)); diff != "" {
 			t.Errorf("the batches differ (-original +captured):\n%s", diff)
 		}

@@ -27,6 +27,8 @@ func newCaptureCommand() *cobra.Command {
 		Long: `Make a scenario with the shape of your workload: its pods, the objects that they
 use and share and, from a live cluster, its versions, pace and waits.
 
+If no pod was stuck, the scenario has gates, for run or upgrade.
+
 The scenario holds no secret value and none of your names, images or labels, so
 it is safe to attach to a public issue. A live capture only reads, and never
 asks for a secret. Standard error says which batch is which, and what could not

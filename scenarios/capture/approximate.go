@@ -3,10 +3,7 @@ package capture
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-
-	"github.com/montanaflynn/stats"
 )
 
 // A blend spreads a number of distinct objects over pods that have count each.
@@ -14,7 +11,8 @@ import (
 // have one more of their own.
 type blend struct {
 	style
-	count, shared, few, size int
+	count, shared, few int
+	size               size
 }
 
 // If n pods have c objects of which s are shared, there are s + n(c-s) distinct
@@ -59,15 +57,14 @@ func approximate(pods []*pod, n *notes) []*batch {
 }
 
 func blendsOf(pods []*pod) (blends []blend, ownClaims int) {
-	references, distinct := map[style]int{}, map[style]map[objectKey]int{}
+	references, distinct := map[style]int{}, map[style]map[objectKey]size{}
 	for _, p := range pods {
 		ownClaims += p.ownClaims * p.copies
 		for _, u := range p.uses {
 			references[u.style] += p.copies
-			if distinct[u.style] == nil {
-				distinct[u.style] = map[objectKey]int{}
-			}
-			distinct[u.style][u.object] = u.size
+			sizes := distinct[u.style]
+			set(&sizes, u.object, u.size)
+			distinct[u.style] = sizes
 		}
 	}
 	for _, s := range slices.SortedFunc(maps.Keys(references), style.compare) {
@@ -97,12 +94,14 @@ func podsBetween(pods []*pod, from, to int) []*pod {
 // divide rounds to the nearest.
 func divide(a, b int) int { return (a + b/2) / b }
 
-// meanSize leaves out zeros, which stand for sizes that are not known.
-func meanSize(sizes []int) int {
-	known := slices.DeleteFunc(stats.LoadRawData(sizes), func(size float64) bool { return size == 0 })
-	mean, err := known.Mean()
-	if err != nil {
-		return 0
+// meanSize leaves out the sizes that are not known.
+func meanSize(sizes []size) size {
+	var sum size
+	known := 0
+	for _, s := range sizes {
+		if s != (size{}) {
+			sum, known = size{sum.bytes + s.bytes, sum.keys + s.keys}, known+1
+		}
 	}
-	return int(math.Round(mean))
+	return size{divide(sum.bytes, max(1, known)), divide(sum.keys, max(1, known))}
 }

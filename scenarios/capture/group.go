@@ -12,6 +12,7 @@ const (
 	maxExactBatches = 1000
 	maxBatchGroups  = 40
 	maxExactGroups  = 3000
+	maxExactShapes  = 250_000 // in bytes of JSON
 )
 
 // A few alike Deployments of one pod are different programs, to be scaled one by
@@ -22,20 +23,17 @@ const largestHandful = 10
 type batch struct {
 	scenarios.Batch
 	members []*pod
+	shape   shape
 	// controlled is set if one controller made several of its pods.
 	controlled bool
 }
 
 func newBatch(members []*pod) *batch {
 	first := members[0]
-	b := &batch{members: members, Batch: scenarios.Batch{
+	return &batch{members: members, shape: parseShape(first.shape), Batch: scenarios.Batch{
 		Kind: first.kind, Pods: countPods(members), Schedule: first.schedule, ReadinessGates: first.gates,
-		ServiceAccountToken: first.token, Programs: first.programs(),
+		ServiceAccountToken: first.token,
 	}}
-	if first.template != "" {
-		b.PodTemplate = scenarios.Patch(first.template)
-	}
-	return b
 }
 
 func countPods(pods []*pod) int {
@@ -123,12 +121,12 @@ func agreeOnDrivers(batches []*batch) {
 }
 
 func isIntricate(batches []*batch) bool {
-	total, most := 0, 0
+	total, most, shapes := 0, 0, 0
 	for _, b := range batches {
 		further := len(b.Secrets.Also) + len(b.ConfigMaps.Also)
-		total, most = total+further, max(most, further)
+		total, most, shapes = total+further, max(most, further), shapes+len(b.members[0].shape)
 	}
-	return len(batches) > maxExactBatches || most > maxBatchGroups || total > maxExactGroups
+	return len(batches) > maxExactBatches || most > maxBatchGroups || total > maxExactGroups || shapes > maxExactShapes
 }
 
 // partition splits items by a key, in the order in which keys first appear.

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/scenarios/manifests"
 )
 
 // A scenario's limits on one generated image, and on all together.
@@ -30,7 +31,10 @@ func shortImage(name string) string {
 func (in *Input) imageSize(images []string) scenarios.Size {
 	var sum scenarios.Size
 	for _, image := range images {
-		sum += min(max(in.imageSizes[shortImage(image)], 0), maxImages)
+		// Every test node has busybox.
+		if !manifests.IsBusybox(image) {
+			sum += min(max(in.imageSizes[shortImage(image)], 0), maxImages)
+		}
 	}
 	return sum / mebibyte * mebibyte
 }

@@ -2,9 +2,11 @@ package capture
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -45,6 +47,8 @@ type Input struct {
 	latest time.Time
 	// otherKinds and foreign count objects that were passed over, and documents that are none.
 	otherKinds, foreign int
+	// webhooks counts the admission webhooks that see the creation of pods.
+	webhooks int
 }
 
 // An objectKey identifies an object. Its namespace is empty if the manifest has none.
@@ -90,13 +94,13 @@ type workload struct {
 
 // A payload is all that is kept of a secret or ConfigMap.
 type payload struct {
-	size      int
-	immutable bool
+	size
+	immutable, binary bool
 }
 
 // Add takes in a pod, a controller of pods or its autoscaler, a ConfigMap, a
-// secret, a service account, a persistent volume or a node. Other objects do
-// not bear on a scenario, and are passed over.
+// secret, a service account, a persistent volume, a node or webhooks. Other
+// objects do not bear on a scenario, and are passed over.
 func (in *Input) Add(object runtime.Object) {
 	switch o := object.(type) {
 	case *corev1.Pod:
@@ -131,16 +135,26 @@ func (in *Input) Add(object runtime.Object) {
 			bounds{least, max(least, int(o.Spec.MaxReplicas))})
 	case *corev1.ConfigMap:
 		set(&in.payloads, objectKey{kindConfigMap, o.Namespace, o.Name},
-			payload{sizeOf(o.Data) + sizeOf(o.BinaryData), isTrue(o.Immutable)})
+			payload{size{sizeOf(o.Data) + sizeOf(o.BinaryData), len(o.Data) + len(o.BinaryData)},
+				isTrue(o.Immutable), len(o.BinaryData) > 0})
 	case *corev1.Secret:
 		set(&in.payloads, objectKey{kindSecret, o.Namespace, o.Name},
-			payload{sizeOf(o.Data) + sizeOf(o.StringData), isTrue(o.Immutable)})
+			payload{size{sizeOf(o.Data) + sizeOf(o.StringData), len(o.Data) + len(o.StringData)},
+				isTrue(o.Immutable), false})
 	case *corev1.ServiceAccount:
 		set(&in.accounts, objectKey{kindAccount, o.Namespace, o.Name},
 			account{o.ImagePullSecrets, o.AutomountServiceAccountToken})
 	case *corev1.PersistentVolume:
 		if claim := o.Spec.ClaimRef; claim != nil && o.Spec.CSI != nil {
 			set(&in.csiClaims, objectKey{kindClaim, claim.Namespace, claim.Name}, true)
+		}
+	case *admissionv1.MutatingWebhookConfiguration:
+		for _, w := range o.Webhooks {
+			in.addWebhook(w.Rules)
+		}
+	case *admissionv1.ValidatingWebhookConfiguration:
+		for _, w := range o.Webhooks {
+			in.addWebhook(w.Rules)
 		}
 	case *corev1.Node:
 		set(&in.nodes, o.Name, o.Status.NodeInfo)
@@ -164,6 +178,19 @@ func (in *Input) addWorkload(kind string, meta *metav1.ObjectMeta, pod *corev1.P
 	in.saw(w.created)
 	in.workloads = append(in.workloads, w)
 	return w
+}
+
+func (in *Input) addWebhook(rules []admissionv1.RuleWithOperations) {
+	if slices.ContainsFunc(rules, func(r admissionv1.RuleWithOperations) bool {
+		return hasAny(r.Operations, admissionv1.Create, "*") && hasAny(r.APIGroups, "", "*") &&
+			hasAny(r.Resources, "pods", "*", "*/*")
+	}) {
+		in.webhooks++
+	}
+}
+
+func hasAny[T comparable](list []T, wanted ...T) bool {
+	return slices.ContainsFunc(list, func(item T) bool { return slices.Contains(wanted, item) })
 }
 
 func (in *Input) saw(t time.Time) {
@@ -205,9 +232,9 @@ func sizeOf[T string | []byte](data map[string]T) int {
 	return size
 }
 
-func set[K comparable, V any](m *map[K]V, key K, value V) {
+func set[M ~map[K]V, K comparable, V any](m *M, key K, value V) {
 	if *m == nil {
-		*m = map[K]V{}
+		*m = M{}
 	}
 	(*m)[key] = value
 }

@@ -33,7 +33,9 @@ type traits struct {
 	kind     scenarios.Kind
 	schedule string
 	hook     hook
-	shape
+	// shape is the JSON of a shape.
+	shape string
+	gates int
 	token bool
 	// csiClaims is set if a CSI driver provides any of its claims.
 	csiClaims bool
@@ -213,7 +215,7 @@ func frequentSchedule(schedule string, n *notes) string {
 // fill gives a pod what its spec says, and notes what is left out of it.
 func (in *Input) fill(p *pod, s spec, n *notes) {
 	p.shape, p.token, p.imageSize = s.shape, s.tokens > 0, in.imageSize(s.images)
-	p.ownClaims, p.node = s.ownClaims, s.node
+	p.ownClaims, p.node, p.gates = s.ownClaims, s.node, s.gates
 	p.uses = make([]use, len(s.references))
 	for i, r := range s.references {
 		p.uses[i] = use{object: objectKey{r.kind, p.namespace, r.name}, style: r.style}
@@ -223,11 +225,14 @@ func (in *Input) fill(p *pod, s spec, n *notes) {
 		n.count(note, p.copies)
 	}
 	n.count("token volumes beyond one for a pod", max(0, s.tokens-1)*p.copies)
-	n.add("programs, resources and scheduling rules: every container only sleeps, and passes any probe at once")
+	n.add("your programs: containers sleep, init containers end at once, and probes are exec probes that pass")
+	if len(p.uses) > 0 {
+		n.add("which container uses which secret, ConfigMap or claim: the first container uses all")
+	}
 	if p.gates > 0 {
 		n.add("whatever opens the readiness gates: podstall opens them at once, unless you add an `operator`")
 	}
-	if p.fsGroup && p.csiClaims {
+	if s.fsGroup && p.csiClaims {
 		n.add("the number of files that an fsGroup has to walk: set pvcs.files")
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -115,6 +116,7 @@ func (in *Input) readObject(kind string, value []byte) error {
 		&corev1.Pod{}, &corev1.ReplicationController{}, &corev1.Node{}, &corev1.ConfigMap{}, &corev1.ServiceAccount{},
 		&corev1.PersistentVolume{}, &appsv1.Deployment{}, &appsv1.ReplicaSet{}, &appsv1.DaemonSet{},
 		&appsv1.StatefulSet{}, &batchv1.Job{}, &batchv1.CronJob{}, &autoscalingv1.HorizontalPodAutoscaler{},
+		&admissionv1.MutatingWebhookConfiguration{}, &admissionv1.ValidatingWebhookConfiguration{},
 	}
 	for _, object := range kinds {
 		if strings.EqualFold(kind, reflect.TypeOf(object).Elem().Name()) {
@@ -146,16 +148,16 @@ func (in *Input) readSecret(value []byte) error {
 	if json.Unmarshal(value, &secret) != nil {
 		return errors.New("not a valid Secret: it needs metadata, and data that maps keys to values")
 	}
-	p := payload{immutable: secret.Immutable}
+	p := payload{size: size{keys: len(secret.Data) + len(secret.StringData)}, immutable: secret.Immutable}
 	for _, encoded := range secret.Data {
-		p.size += len(bytes.Trim(encoded, `"=`)) * 3 / 4
+		p.bytes += len(bytes.Trim(encoded, `"=`)) * 3 / 4
 	}
 	for _, quoted := range secret.StringData {
 		var text string
 		if json.Unmarshal(quoted, &text) != nil {
 			text = string(quoted)
 		}
-		p.size += len(text)
+		p.bytes += len(text)
 	}
 	set(&in.payloads, objectKey{kindSecret, secret.Metadata.Namespace, secret.Metadata.Name}, p)
 	return nil

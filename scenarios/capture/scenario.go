@@ -4,7 +4,7 @@
 //
 // The scenario is built from counts, sizes and times alone, so it is safe to
 // publish. No text may pass from the input to the output, unless it matches a
-// fixed pattern (a version, a schedule, a kubelet setting) or Input.KeepNames is set.
+// fixed pattern (a version, a schedule, a word in podFields) or Input.KeepNames is set.
 package capture
 
 import (
@@ -57,39 +57,52 @@ func (in *Input) Scenario() (*Result, error) {
 	setImages(batches, &n)
 	origins := in.name(batches)
 	chain(batches)
-	s := scenarios.Scenario{
-		APIVersion: scenarios.APIVersion,
-		Name:       "captured",
-		Cluster:    cluster,
-		// Stalls come at random, and one trial cannot show how often.
-		Trials: 3,
-	}
+	fitResources(batches, &n)
+	s := scenarios.Scenario{APIVersion: scenarios.APIVersion, Name: "captured", Cluster: cluster}
 	for _, b := range batches {
+		b.PodTemplate, b.Programs = b.shape.template(), b.shape.Programs
 		s.Batches = append(s.Batches, b.Batch)
 	}
-	s.Symptom, s.Timeout = symptom(pods, &n)
-	plan, err := s.Plan()
+	if in.webhooks > 0 {
+		s.Faults = []scenarios.Injection{{Target: scenarios.TargetWebhook}}
+		n.count("what admission webhooks do to pods, and how long they take: podstall's own admits every pod at once, "+
+			"on the local provider; add a `delay` under `faults`", in.webhooks)
+	}
+	judge(&s, batches)
+	r := &Result{Scenario: s, Notes: append(n.lines(), in.Unread...), CustomKinds: customKinds, Origins: origins}
+	// Reading the file back also holds it to the limits on a file.
+	text, err := r.YAML()
+	if err != nil {
+		return nil, err
+	}
+	plan, err := scenarios.Parse("the capture", text)
 	if err != nil {
 		return nil, fmt.Errorf("the workload does not fit in a scenario; capture a part of it: %w", err)
 	}
-	s.Description = "A captured workload of " + plan.Cases[0].Scenario.Counts().String() + "."
-	return &Result{Scenario: s, Notes: append(n.lines(), in.Unread...), CustomKinds: customKinds, Origins: origins}, nil
+	r.Scenario.Description = "A captured workload of " + plan.Cases[0].Scenario.Counts().String() + "."
+	return r, nil
 }
+
+const gateComment = `
+# No pod was seen stuck, so this scenario has gates and no symptom.
+#   podstall run FILE               passes if the pods get ready within the gates' max
+#   podstall upgrade OLD NEW FILE   also fails if they start more slowly on NEW
+`
 
 // YAML returns the scenario file, with the notes as a comment.
 func (r *Result) YAML() ([]byte, error) {
 	text, err := r.Scenario.YAML()
-	if err != nil || len(r.Notes) == 0 {
-		return text, err
+	if r.Scenario.Symptom == nil {
+		text = append(text, gateComment...)
 	}
 	text = append(text, "\n# Not carried over:\n"...)
 	for _, note := range r.Notes {
 		text = fmt.Appendf(text, "# - %s\n", strings.Join(strings.Fields(note), " "))
 	}
-	return text, nil
+	return text, err
 }
 
-// notes gathers what is left out. Its texts are constants, never the input's.
+// notes gathers what is left out. Its texts are podstall's own, never the input's.
 type notes struct {
 	order  []string
 	counts map[string]int

@@ -223,18 +223,27 @@ func TestSymptomComesFromTheWaits(t *testing.T) {
 		"slow":          {livePod(0, 140), "1m45s of 5m"},
 		"stuck":         {livePod(0, 0), "5m of 20m"},
 		"gate shut":     {gated, "1m30s of 5m"},
-		"healthy":       {livePod(0, 2), "1m of 5m"},
-		"restarted":     {restarted, "1m of 5m"},
-		"unschedulable": {unschedulable, "1m of 5m"},
+		"healthy":       {livePod(0, 2), "gates"},
+		"restarted":     {restarted, "gates"},
+		"unschedulable": {unschedulable, "gates"},
 	} {
 		in := Input{Now: second(1000).Time}
 		in.Add(tt.pod)
 		text, s := publish(t, &in)
-		if got := fmt.Sprint(s.Symptom.NotReadyAfter, " of ", s.Timeout); got != tt.want {
+		got := "gates"
+		if s.Symptom != nil {
+			got = fmt.Sprint(s.Symptom.NotReadyAfter, " of ", s.Timeout)
+		}
+		if got != tt.want {
 			t.Errorf("%s: got %s, want %s", name, got, tt.want)
 		}
-		if guessed := strings.Contains(text, "no slow start was seen"); guessed != (tt.want == "1m of 5m") {
-			t.Errorf("%s: the note is wrong:\n%s", name, text)
+		if gated := tt.want == "gates"; gated != (len(s.Gates) > 0) || gated != strings.Contains(text, "No pod was seen stuck") {
+			t.Errorf("%s: the gates are wrong:\n%s", name, text)
+		}
+		for _, g := range s.Gates {
+			if limit, ok := g.Limit(); !ok || limit >= s.Timeout.Std().Seconds() {
+				t.Errorf("%s: a run on one release could not judge %+v", name, g)
+			}
 		}
 	}
 }

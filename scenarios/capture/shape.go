@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,123 +16,144 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A shape is what a batch's podTemplate, programs and gates say of a pod.
+// A shape is what a batch's podTemplate and programs say of a pod.
 type shape struct {
-	// template is a patch, or "". It holds numbers and podstall's own words alone.
-	template string
-	gates    int
-	fsGroup  bool
-	// probeWait is the longest that the probes keep a healthy pod from being ready.
-	probeWait time.Duration
+	Spec     corev1.PodSpec
+	Programs map[string]scenarios.Program
+	// Delay is the longest that probes, hooks and init containers keep a healthy pod from being ready.
+	Delay time.Duration
 }
-
-type (
-	templatePatch struct {
-		Spec struct {
-			Containers      []containerPatch           `json:"containers,omitempty"`
-			SecurityContext *corev1.PodSecurityContext `json:"securityContext,omitempty"`
-		} `json:"spec,omitzero"`
-	}
-	containerPatch struct {
-		Name      string        `json:"name"`
-		Startup   *corev1.Probe `json:"startupProbe,omitempty"`
-		Readiness *corev1.Probe `json:"readinessProbe,omitempty"`
-		Liveness  *corev1.Probe `json:"livenessProbe,omitempty"`
-	}
-)
 
 const (
 	defaultProbePeriod = 10
 	// maxProbeSeconds keeps a probe's wait within a trial's reach.
 	maxProbeSeconds = 600
-	// maxProbed is how many programs a batch may have.
-	maxProbed = 20
+	// maxPrograms is how many programs a batch may have.
+	maxPrograms = 20
+	// initTime is about what the kubelet takes to see that an init container has ended.
+	initTime = 2 * time.Second
+	// nobody stands for the user that the workload's own image names.
+	nobody = 65535
 )
 
-func shapeOf(pod *corev1.PodSpec) (s shape, dropped []string) {
-	var patch templatePatch
-	probed := false
-	for i, c := range pod.Containers {
-		container := containerPatch{Name: scenarios.MainContainer}
-		if i > 0 {
-			container.Name = fmt.Sprint("sidecar-", i)
-		}
-		probes := []*corev1.Probe{c.StartupProbe, c.ReadinessProbe, c.LivenessProbe}
-		left := len(slices.DeleteFunc(probes, func(p *corev1.Probe) bool { return p == nil }))
-		if left > 0 && i < maxProbed {
-			s.probeWait = max(s.probeWait, container.takeProbe(&c))
-			probed = true
-			left--
-		}
-		for range left {
-			dropped = append(dropped, "probes beyond the one that delays a container most")
-		}
-		patch.Spec.Containers = append(patch.Spec.Containers, container)
+// shapeOf returns a shape as JSON, which is small and can be compared, and what is left out of it.
+func shapeOf(pod *corev1.PodSpec) (text string, dropped []string) {
+	spec, notes := filtered(pod)
+	dropLeftovers(&spec)
+	// A second pass numbers the names that are left without gaps, so that alike pods come out the same.
+	var s shape
+	s.Spec, _ = filtered(&spec)
+	if len(s.Spec.Containers) == 0 {
+		s.Spec.Containers = []corev1.Container{{Name: scenarios.MainContainer}}
 	}
-	if len(pod.Containers) == 1 && !probed {
-		patch.Spec.Containers = nil
+	s.Spec.InitContainers = s.Spec.InitContainers[:min(len(pod.InitContainers), maxPrograms)]
+	for i := range s.Spec.InitContainers {
+		s.Delay += initTime + s.adapt(&s.Spec.InitContainers[i], &pod.InitContainers[i], fmt.Sprint("init-", i+1))
 	}
-	for range pod.InitContainers {
-		dropped = append(dropped, "init containers")
+	var longest time.Duration
+	for i := range pod.Containers {
+		name := fmt.Sprint("sidecar-", i)
+		if i == 0 {
+			name = scenarios.MainContainer
+		}
+		s.Spec.Containers[i].RestartPolicy = nil // Most releases allow it for init containers only.
+		longest = max(longest, s.adapt(&s.Spec.Containers[i], &pod.Containers[i], name))
 	}
-	if context := pod.SecurityContext; context != nil && context.FSGroup != nil {
-		s.fsGroup, patch.Spec.SecurityContext = true, &corev1.PodSecurityContext{FSGroup: context.FSGroup}
-		if policy := context.FSGroupChangePolicy; policy != nil && *policy == corev1.FSGroupChangeOnRootMismatch {
-			patch.Spec.SecurityContext.FSGroupChangePolicy = policy
+	s.Delay += longest
+	for _, p := range s.Programs {
+		if p != (scenarios.Program{}) {
+			set(&notes, "what exec and HTTP hooks do: each takes 1s, or as long as the `sleep` in its command", true)
 		}
 	}
-	if text, err := json.Marshal(patch); err == nil && string(text) != "{}" {
-		s.template = string(text)
+	if len(s.Programs) == maxPrograms || len(pod.InitContainers) > maxPrograms {
+		set(&notes, "any init containers, and containers' exec or HTTP hooks, beyond a pod's first 20", true)
 	}
-	s.gates = len(pod.ReadinessGates)
-	return s, dropped
+	data, _ := json.Marshal(s) // None of its types can fail.
+	return string(data), slices.Sorted(maps.Keys(notes))
 }
 
-// takeProbe keeps the timing of one of a container's probes, as a program has
-// one, and returns how long that can keep the container from being ready.
-func (p *containerPatch) takeProbe(c *corev1.Container) time.Duration {
-	startup, readiness := timing(c.StartupProbe), timing(c.ReadinessProbe)
-	switch {
-	case startup == nil && readiness == nil:
-		p.Liveness = timing(c.LivenessProbe)
-	case waitFor(startup) > waitFor(readiness):
-		p.Startup = startup
-	default:
-		p.Readiness = readiness
-	}
-	return max(waitFor(startup), waitFor(readiness))
+func parseShape(text string) (s shape) {
+	_ = json.Unmarshal([]byte(text), &s) // shapeOf wrote it.
+	return s
 }
 
-func timing(p *corev1.Probe) *corev1.Probe {
-	if p == nil {
-		return nil
+// dropLeftovers removes the volumes, mounts and variables of which the filter has kept only a name.
+func dropLeftovers(spec *corev1.PodSpec) {
+	spec.Volumes = slices.DeleteFunc(spec.Volumes, func(v corev1.Volume) bool {
+		return v.VolumeSource == corev1.VolumeSource{}
+	})
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			c := &containers[i]
+			c.Env = slices.DeleteFunc(c.Env, func(v corev1.EnvVar) bool { return v.ValueFrom == nil })
+			c.VolumeMounts = slices.DeleteFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool {
+				return !slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == m.Name })
+			})
+		}
 	}
-	within := func(seconds int32) int32 { return min(max(seconds, 0), maxProbeSeconds) }
-	return &corev1.Probe{InitialDelaySeconds: within(p.InitialDelaySeconds),
-		PeriodSeconds: cmp.Or(within(p.PeriodSeconds), defaultProbePeriod)}
 }
 
-func waitFor(p *corev1.Probe) time.Duration {
+// adapt makes a filtered container fit for busybox, and returns how long it can take to get ready.
+func (s *shape) adapt(c, original *corev1.Container, name string) time.Duration {
+	c.Name = name
+	pod := cmp.Or(s.Spec.SecurityContext, &corev1.PodSecurityContext{})
+	own := cmp.Or(c.SecurityContext, &corev1.SecurityContext{})
+	if isTrue(cmp.Or(own.RunAsNonRoot, pod.RunAsNonRoot)) && cmp.Or(own.RunAsUser, pod.RunAsUser) == nil {
+		own.RunAsUser, c.SecurityContext = new(int64(nobody)), own
+	}
+
+	hooks := cmp.Or(original.Lifecycle, &corev1.Lifecycle{})
+	// An init container that is no sidecar may have no hooks, and needs a program in order to end.
+	ends := strings.HasPrefix(name, "init-") && c.RestartPolicy == nil
+	if ends {
+		hooks = &corev1.Lifecycle{}
+	}
+	program := scenarios.Program{PostStart: hookTime(hooks.PostStart), PreStop: hookTime(hooks.PreStop)}
+	if (ends || program != scenarios.Program{}) && len(s.Programs) < maxPrograms {
+		set(&s.Programs, name, program)
+	}
+	delay := time.Duration(program.PostStart)
+	if h := hooks.PostStart; h != nil && h.Sleep != nil {
+		delay = time.Duration(min(max(h.Sleep.Seconds, 0), maxProbeSeconds)) * time.Second
+	}
+	limitProbe(c.LivenessProbe)
+	return delay + limitProbe(c.StartupProbe) + limitProbe(c.ReadinessProbe)
+}
+
+var sleepCommand = regexp.MustCompile(`\bsleep (\d{1,3})s?(?:$|[\s;&])`)
+
+// hookTime is how long podstall's exec hook takes in place of h. It is 0 if h needs no replacement.
+func hookTime(h *corev1.LifecycleHandler) scenarios.DurationOrNever {
+	if h == nil || h.Sleep != nil {
+		return 0
+	}
+	var seconds int
+	command := strings.Join(cmp.Or(h.Exec, &corev1.ExecAction{}).Command, " ")
+	if match := sleepCommand.FindStringSubmatch(command); match != nil {
+		seconds, _ = strconv.Atoi(match[1]) // It is three digits at most.
+	}
+	return scenarios.DurationOrNever(time.Duration(max(seconds, 1)) * time.Second)
+}
+
+// limitProbe shortens a very slow probe, and returns how long it can take to pass.
+func limitProbe(p *corev1.Probe) time.Duration {
 	if p == nil {
 		return 0
 	}
-	return time.Duration(p.InitialDelaySeconds+p.PeriodSeconds) * time.Second
+	p.InitialDelaySeconds = min(max(p.InitialDelaySeconds, 0), maxProbeSeconds)
+	p.PeriodSeconds = min(max(p.PeriodSeconds, 0), maxProbeSeconds)
+	passes := time.Duration(min(max(p.SuccessThreshold, 1), maxProbeSeconds))
+	period := time.Duration(cmp.Or(p.PeriodSeconds, defaultProbePeriod))
+	return (time.Duration(p.InitialDelaySeconds) + passes*period) * time.Second
 }
 
-// programs gives each container that the template probes a program that answers.
-func (s shape) programs() map[string]scenarios.Program {
-	var patch templatePatch
-	_ = json.Unmarshal([]byte(s.template), &patch) // Only "" fails, and has no containers.
-	var programs map[string]scenarios.Program
-	for _, c := range patch.Spec.Containers {
-		for kind, probe := range map[scenarios.Probe]*corev1.Probe{
-			scenarios.ProbeStartup: c.Startup, scenarios.ProbeReadiness: c.Readiness,
-			scenarios.ProbeLiveness: c.Liveness,
-		} {
-			if probe != nil {
-				set(&programs, c.Name, scenarios.Program{Probe: kind})
-			}
-		}
+// template is nil for the pod that a batch has anyway.
+func (s shape) template() scenarios.Patch {
+	data, _ := json.Marshal(s.Spec) // None of its types can fail.
+	// Kubernetes' types write these two even when they are empty.
+	spec := strings.NewReplacer(`,"resources":{}`, "", `,"divisor":"0"`, "").Replace(string(data))
+	if spec == `{"containers":[{"name":"main"}]}` {
+		return nil
 	}
-	return programs
+	return scenarios.Patch(`{"spec":` + spec + `}`)
 }

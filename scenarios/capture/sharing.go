@@ -14,7 +14,7 @@ import (
 type class struct {
 	id    int
 	pods  int
-	sizes []int
+	sizes []size
 }
 
 // classes holds the class of each object that has more than one user.
@@ -102,13 +102,13 @@ type objectGroup struct {
 	style
 	own, shared int
 	pool        string
-	size        int
+	size        size
 }
 
 // groups describes a batch's objects. A class that other batches use too is
 // given a pool.
 func (cs classes) groups(b *batch, pools map[*class]string) []objectGroup {
-	ownSizes := map[style][]int{}
+	ownSizes := map[style][]size{}
 	for _, p := range b.members {
 		for _, u := range p.uses {
 			if cs[u.object] == nil {
@@ -184,7 +184,11 @@ func asObjects(groups []objectGroup) scenarios.Objects {
 
 	var all scenarios.Objects
 	for i, g := range joined {
-		o := scenarios.Objects{References: g.references(), SubPaths: g.subPaths, Size: g.size, Immutable: g.immutable}
+		o := scenarios.Objects{References: g.references(), SubPaths: g.subPaths, Size: g.size.bytes,
+			Content: g.content, Immutable: g.immutable, Optional: g.optional}
+		if g.size.keys > 1 {
+			o.Keys = g.size.keys
+		}
 		if g.mount != scenarios.MountVolume {
 			o.Mount = g.mount
 		}

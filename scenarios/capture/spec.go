@@ -17,7 +17,9 @@ type spec struct {
 	references []reference
 	// ownClaims counts claims that are made for each pod.
 	ownClaims int
-	shape     shape
+	shape     string
+	gates     int
+	fsGroup   bool
 	images    []string
 	node      string
 	account   string
@@ -42,18 +44,8 @@ const tokenFolder = "/var/run/secrets/kubernetes.io/serviceaccount"
 // object once however it is used, so a mount outranks an environment variable.
 func specOf(pod *corev1.PodSpec) spec {
 	s := spec{node: pod.NodeName, account: cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount, "default"),
-		automount: pod.AutomountServiceAccountToken}
-	s.shape, s.dropped = shapeOf(pod)
-	seen := map[objectKey]bool{}
-	add := func(kind, name string, mount scenarios.Mount, subPaths int) {
-		if key := (objectKey{kind: kind, name: name}); !seen[key] {
-			seen[key] = true
-			s.references = append(s.references, reference{name, style{kind: kind, mount: mount, subPaths: subPaths}})
-		} else if mount != "" && mount != scenarios.MountEnv {
-			s.dropped = append(s.dropped, "further mounts of an object that the pod mounts already")
-		}
-	}
-
+		automount: pod.AutomountServiceAccountToken, gates: len(pod.ReadinessGates),
+		fsGroup: pod.SecurityContext != nil && pod.SecurityContext.FSGroup != nil}
 	subPaths, isToken := map[string]int{}, map[string]bool{}
 	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
 		if !slices.Contains(s.images, c.Image) {
@@ -66,57 +58,68 @@ func specOf(pod *corev1.PodSpec) spec {
 			isToken[m.Name] = isToken[m.Name] || m.MountPath == tokenFolder
 		}
 	}
-	for _, v := range pod.Volumes {
-		if isToken[v.Name] || strings.HasPrefix(v.Name, "kube-api-access-") {
-			s.tokens, s.usualToken = s.tokens+1, true
-		} else {
-			s.addVolume(v, subPaths[v.Name], add)
-		}
+	rest := *pod
+	rest.Volumes = slices.DeleteFunc(slices.Clone(pod.Volumes), func(v corev1.Volume) bool {
+		return isToken[v.Name] || strings.HasPrefix(v.Name, "kube-api-access-")
+	})
+	s.tokens = len(pod.Volumes) - len(rest.Volumes)
+	s.usualToken = s.tokens > 0
+	s.shape, s.dropped = shapeOf(&rest)
+
+	var all []reference
+	for _, v := range rest.Volumes {
+		all = append(all, s.referencesOf(v, subPaths[v.Name])...)
 	}
-	for _, u := range manifests.EnvUses(pod) {
-		add(u.Kind, u.Name, scenarios.MountEnv, 0)
-	}
+	all = append(all, asStyled(manifests.EnvUses(pod), scenarios.MountEnv, 0)...)
 	for _, secret := range pod.ImagePullSecrets {
-		add(kindPullSecret, secret.Name, "", 0)
+		all = append(all, reference{secret.Name, style{kind: kindPullSecret}})
 	}
-	s.references = slices.Clone(s.references) // Without the room that append left.
+	seen := map[objectKey]bool{}
+	// The clone is without the room that append left.
+	s.references = slices.Clone(slices.DeleteFunc(all, func(r reference) bool {
+		key := objectKey{kind: r.kind, name: r.name}
+		again := seen[key]
+		if seen[key] = true; again && r.mount != "" && r.mount != scenarios.MountEnv {
+			s.dropped = append(s.dropped, "further mounts of an object that the pod mounts already")
+		}
+		return again
+	}))
 	return s
 }
 
-func (s *spec) addVolume(v corev1.Volume, subPaths int, add func(kind, name string, mount scenarios.Mount, subPaths int)) {
+func (s *spec) referencesOf(v corev1.Volume, subPaths int) []reference {
 	mount := scenarios.MountSubPath
 	switch {
+	case v.PersistentVolumeClaim != nil:
+		return []reference{{v.PersistentVolumeClaim.ClaimName, style{kind: kindClaim}}}
+	case v.Ephemeral != nil:
+		s.ownClaims++
+	case v.CSI != nil:
+		// What the driver is asked for stands for the secret that it serves.
+		name := fmt.Sprint("/", v.Name, v.CSI.Driver, v.CSI.VolumeAttributes, v.CSI.NodePublishSecretRef)
+		return []reference{{name, style{kind: kindSecret, mount: scenarios.MountCSI}}}
 	case v.Projected != nil:
 		mount, subPaths = scenarios.MountProjected, 0
+		for _, source := range v.Projected.Sources {
+			if source.ServiceAccountToken != nil {
+				s.tokens++
+			}
+		}
 	case subPaths == 0:
 		mount = scenarios.MountVolume
 	case subPaths == 1:
 		subPaths = 0 // A scenario's way to say once.
 	}
-	uses := manifests.VolumeUses(v)
-	for _, u := range uses {
-		add(u.Kind, u.Name, mount, subPaths)
+	return asStyled(manifests.VolumeUses(v), mount, subPaths)
+}
+
+func asStyled(uses []manifests.Use, mount scenarios.Mount, subPaths int) []reference {
+	references := make([]reference, len(uses))
+	for i, u := range uses {
+		references[i] = reference{u.Name,
+			style{kind: u.Kind, mount: mount, subPaths: subPaths, optional: isTrue(u.Optional)}}
 	}
-	switch {
-	case v.PersistentVolumeClaim != nil:
-		add(kindClaim, v.PersistentVolumeClaim.ClaimName, "", 0)
-	case v.Ephemeral != nil:
-		s.ownClaims++
-	case v.CSI != nil:
-		// What the driver is asked for stands for the secret that it serves.
-		add(kindSecret, fmt.Sprint("/", v.Name, v.CSI.Driver, v.CSI.VolumeAttributes, v.CSI.NodePublishSecretRef),
-			scenarios.MountCSI, 0)
-	case v.Projected != nil:
-		for _, source := range v.Projected.Sources {
-			if source.ServiceAccountToken != nil {
-				s.tokens++
-			} else if source.Secret == nil && source.ConfigMap == nil {
-				s.dropped = append(s.dropped, "projected sources of other types, such as the downward API")
-			}
-		}
-	case len(uses) == 0:
-		s.dropped = append(s.dropped, "volumes of other types, such as emptyDir and hostPath")
-	}
+	return references
 }
 
 // An account is what a service account adds to its pods.

@@ -2,6 +2,7 @@ package capture
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/podstall/podstall/scenarios"
 )
@@ -10,30 +11,31 @@ import (
 type use struct {
 	object objectKey
 	style
-	size int
+	size size
 }
+
+// A size is an object's payload. It is zero if it is not known.
+type size struct{ bytes, keys int }
 
 // A style is what objects must have in common to be in one group.
 type style struct {
-	kind      string
-	mount     scenarios.Mount
-	subPaths  int
-	immutable bool
+	kind                string
+	mount               scenarios.Mount
+	subPaths            int
+	content             scenarios.Content
+	immutable, optional bool
 }
 
 func (s style) compare(other style) int {
-	rank := func(s style) int {
-		if s.immutable {
-			return 2*s.subPaths + 1
-		}
-		return 2 * s.subPaths
-	}
-	return cmp.Or(cmp.Compare(s.kind, other.kind), cmp.Compare(other.mount, s.mount), cmp.Compare(rank(s), rank(other)))
+	return cmp.Or(cmp.Compare(s.kind, other.kind), cmp.Compare(other.mount, s.mount),
+		cmp.Compare(s.subPaths, other.subPaths), cmp.Compare(s.content, other.content),
+		cmp.Compare(fmt.Sprint(s.immutable, s.optional), fmt.Sprint(other.immutable, other.optional)))
 }
 
 const (
 	maxObjectSize = 1 << 20
-	// A generated object has one key, and Linux limits a process's environment.
+	maxObjectKeys = 1000
+	// Linux limits a process's environment.
 	maxEnvSize = 4096
 )
 
@@ -53,11 +55,17 @@ func (in *Input) measure(x index, pods []*pod, n *notes) {
 			u := &p.uses[i]
 			known, ok := find(x, in.payloads, u.object)
 			switch {
-			case ok && inEnv[u.object] && known.size > maxEnvSize:
-				n.add("the full size of objects used as environment variables: it is at most 4096 here")
-				u.size, u.immutable = maxEnvSize, known.immutable
 			case ok:
-				u.size, u.immutable = min(max(known.size, 1), maxObjectSize), known.immutable
+				u.size = size{min(known.bytes, maxObjectSize), min(known.keys, maxObjectKeys)}
+				u.immutable = known.immutable
+				if known.bytes == 0 {
+					u.content = scenarios.ContentEmpty
+				} else if known.binary && !inEnv[u.object] {
+					u.content = scenarios.ContentBinary
+				} else if known.bytes > maxEnvSize && inEnv[u.object] {
+					n.add("the full size of objects used as environment variables: it is at most 4096 here")
+					u.size.bytes = maxEnvSize
+				}
 			case counted[u.object], u.mount == scenarios.MountCSI:
 			case u.kind == kindSecret:
 				n.count("size, immutability and existence of secrets that were not read", 1)

@@ -1,11 +1,14 @@
 package capture
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -76,20 +79,34 @@ const (
 	longestTimeout = 20 * time.Minute
 )
 
-// symptom asks for a wait somewhat short of the longest seen, so that a trial
-// like the original still counts, and gives that one room to finish. What probes
-// add to a healthy start comes on top, or it would pass for the stall.
-func symptom(pods []*pod, n *notes) (*scenarios.Symptom, scenarios.Duration) {
-	var longest, probes time.Duration
-	for _, p := range pods {
-		longest, probes = max(longest, min(p.wait, longestTimeout)), max(probes, p.probeWait)
+// judge gives a scenario the symptom that was seen or, if no pod was stuck, gates.
+// What probes and hooks add to a healthy start comes on top, or it would pass for a stall.
+func judge(s *scenarios.Scenario, batches []*batch) {
+	var longest, delay, pulls time.Duration
+	for _, b := range batches {
+		delay = min(max(delay, b.shape.Delay), longestTimeout)
+		pulls += time.Duration(cmp.Or(b.Image, &scenarios.Image{}).Size/(10*mebibyte)) * time.Second
+		for _, p := range b.members {
+			longest = max(longest, min(p.wait, longestTimeout))
+		}
 	}
-	threshold := min((longest * 3 / 4).Truncate(time.Second), longestSymptom)
-	timeout := min((2*longest).Truncate(time.Minute)+time.Minute, longestTimeout)
-	if longest < shortestStall {
-		n.add("a symptom, as no slow start was seen: set symptom.notReadyAfter to the wait that you call the bug")
-		threshold, timeout = time.Minute, longestSymptom
+	if longest >= shortestStall {
+		// The symptom is somewhat short of the longest wait, so that a trial like the original still counts.
+		threshold := min((longest * 3 / 4).Truncate(time.Second), longestSymptom)
+		s.Symptom = &scenarios.Symptom{NotReadyAfter: scenarios.Duration(threshold + delay)}
+		s.Timeout = scenarios.Duration(min((2*longest).Truncate(time.Minute)+time.Minute, longestTimeout) + delay)
+		s.Trials = 3 // Stalls come at random, and one trial cannot show how often.
+		return
 	}
-	threshold, timeout = threshold+probes, timeout+probes
-	return &scenarios.Symptom{NotReadyAfter: scenarios.Duration(threshold)}, scenarios.Duration(timeout)
+	// The limit gives one release a verdict. It is several times what a small, healthy machine needs.
+	c := s.Counts()
+	work := time.Duration(c.Pods)*3*time.Second + time.Duration(c.Mounts+c.Secrets+c.ConfigMaps)*time.Second/5
+	limit := min(30*time.Second+work+pulls, longestTimeout).Round(10 * time.Second)
+	amount := func(d time.Duration) scenarios.Amount { return scenarios.Amount(scenarios.Duration(d).String()) }
+	// A probe's period makes ready times jump, so releases are compared by the start.
+	s.Gates = []scenarios.Gate{
+		{Metric: quantity.Ready, MaxRatio: scenarios.Ratio(math.Inf(1)), Max: amount(limit + delay)},
+		{Metric: quantity.Started, MaxRatio: 1.2, MinDelta: amount(2 * time.Second), Max: amount(limit + delay)},
+	}
+	s.Trials, s.MaxTrials, s.Timeout = 8, 16, scenarios.Duration(limit+delay+10*time.Second)
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
@@ -150,9 +149,9 @@ status:
 
 func TestVolumesProbesAndImagesCarryOver(t *testing.T) {
 	text, s := publish(t, read(t, slowNeighbours))
-	wantText(t, text, "secrets: {count: 2, mount: csi}", "pvcs: {count: 1, driver: csi}", "image: {size: 40Mi}", "set pvcs.files", "probes beyond the one")
-	if got := s.Symptom.NotReadyAfter.Std(); got != time.Minute+30*time.Second {
-		t.Errorf("the symptom is %v, though the probe alone can take 30s", got)
+	wantText(t, text, "secrets: {count: 2, mount: csi}", "pvcs: {count: 1, driver: csi}", "image: {size: 40Mi}", "set pvcs.files")
+	if got := s.Gates[0].Max; got != "1m10s" {
+		t.Errorf("the limit is %v, though the probe alone can take 30s", got)
 	}
 	object, err := manifests.New(&s, manifests.Site{Image: "idle"}).Units(&s.Batches[0])[0].Object()
 	if err != nil {
@@ -161,7 +160,7 @@ func TestVolumesProbesAndImagesCarryOver(t *testing.T) {
 	spec := object.(*corev1.Pod).Spec
 	readiness, liveness := spec.Containers[0].ReadinessProbe, spec.Containers[1].LivenessProbe
 	got := fmt.Sprintln(*spec.SecurityContext.FSGroup, *spec.SecurityContext.FSGroupChangePolicy, readiness.InitialDelaySeconds, readiness.PeriodSeconds, liveness.PeriodSeconds)
-	if got != "2000 OnRootMismatch 20 10 3\n" || readiness.Exec == nil || liveness.Exec == nil {
+	if got != "2000 OnRootMismatch 20 0 3\n" || readiness.Exec == nil || spec.Containers[0].LivenessProbe == nil || liveness.Exec == nil {
 		t.Errorf("the pod has %s:\n%s", got, text)
 	}
 }

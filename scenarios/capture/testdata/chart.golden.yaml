@@ -20,12 +20,21 @@ batches:
       immutable: true
       also:
         - {count: 1, sharing: batch, pool: pool-2, mount: env, size: 12}
-    configMaps: {count: 1, sharing: batch, mount: subPath, subPaths: 2, size: 14}
+    configMaps:
+      count: 1
+      sharing: batch
+      mount: subPath
+      subPaths: 2
+      size: 14
+      keys: 2
     pullSecrets: {count: 1, sharing: batch, pool: pool-1}
     readinessGates: 1
     serviceAccountToken: true
     podTemplate:
       spec:
+        volumes:
+          - name: volume-1
+            emptyDir: {}
         containers:
           - {name: main}
           - {name: sidecar-1}
@@ -54,13 +63,20 @@ batches:
     pods: 1
     afterReady: statefulset1
     serviceAccountToken: true
-trials: 3
-timeout: 5m
-symptom: {notReadyAfter: 1m}
+trials: 8
+maxTrials: 16
+timeout: 1m20s
+gates:
+  - {metric: ready, maxRatio: none, max: 1m10s}
+  - {metric: started, maxRatio: 1.2, minDelta: 2s, max: 1m10s}
+
+# No pod was seen stuck, so this scenario has gates and no symptom.
+#   podstall run FILE               passes if the pods get ready within the gates' max
+#   podstall upgrade OLD NEW FILE   also fails if they start more slowly on NEW
 
 # Not carried over:
-# - volumes of other types, such as emptyDir and hostPath (3)
-# - programs, resources and scheduling rules: every container only sleeps, and passes any probe at once
+# - your programs: containers sleep, init containers end at once, and probes are exec probes that pass
+# - which container uses which secret, ConfigMap or claim: the first container uses all
 # - whatever opens the readiness gates: podstall opens them at once, unless you add an `operator`
 # - the order of a StatefulSet's pods: each no longer waits for the one before
 # - a CronJob's schedule: it runs every minute here
@@ -69,4 +85,3 @@ symptom: {notReadyAfter: 1m}
 # - objects of other kinds, such as Services and roles (1)
 # - size, immutability and existence of secrets that were not read (1)
 # - versions, which the input does not give: choose them with --kubernetes
-# - a symptom, as no slow start was seen: set symptom.notReadyAfter to the wait that you call the bug
