@@ -57,7 +57,7 @@ type Violation struct {
 	Summary string  `json:"summary"`
 	// Evidence is the few timed events that prove it.
 	Evidence []string `json:"evidence"`
-	// Known links to the report of a known bug. Check leaves it nil.
+	// Known links to the report of the known bug that fits, if one does.
 	Known *string `json:"known"`
 }
 
@@ -75,7 +75,9 @@ func Check(s *scenarios.Scenario, t *results.Trial) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return Judge(s, t, h, "").Result, nil
+	result := Judge(s, t, h, "").Result
+	markKnown(result.Violations, s, t.Versions.Kubelet)
+	return result, nil
 }
 
 // A Judgement is the Result for a trial that may still be running.
@@ -113,8 +115,11 @@ func Judge(s *scenarios.Scenario, t *results.Trial, h *results.History, batch st
 
 // Matches reports whether a symptom's violates, which is NAME, NAME/CLAUSE or any, covers the violation.
 func (v Violation) Matches(violates string) bool {
-	return violates == scenarios.AnyInvariant || violates == v.Invariant || violates == v.Invariant+"/"+v.Clause
+	return violates == scenarios.AnyInvariant || violates == v.Invariant || violates == v.Name()
 }
+
+// Name returns INVARIANT/CLAUSE.
+func (v Violation) Name() string { return v.Invariant + "/" + v.Clause }
 
 // findings are what one invariant's check has found so far.
 type findings struct {

@@ -2,6 +2,7 @@ package release
 
 import (
 	_ "embed"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -17,6 +18,16 @@ type Bug struct {
 	Releases Ranges `yaml:"releases"`
 	// Scenario is the built-in scenario that repeats it, if there is one.
 	Scenario string `yaml:"scenario"`
+	// Violates lists the violations that it causes, each as INVARIANT/CLAUSE.
+	Violates []string `yaml:"violates"`
+	// With is what a scenario needs to provoke it: for each pattern, a trait that fits.
+	With []*regexp.Regexp `yaml:"with"`
+}
+
+// Fits reports whether a scenario with these traits has what the bug needs.
+func (b Bug) Fits(traits []string) bool {
+	lacks := func(p *regexp.Regexp) bool { return !slices.ContainsFunc(traits, p.MatchString) }
+	return !slices.ContainsFunc(b.With, lacks)
 }
 
 //go:embed bugs.yaml

@@ -1,5 +1,6 @@
 # The public bugs of Kubernetes that podstall knows, in the order of their numbers.
-# "1.18-" stands for every release that podstall runs.
+# "1.18-" stands for every release that podstall runs. `with` holds patterns for the
+# traits of a scenario, which `podstall hunt --format json` lists.
 
 - link: https://github.com/kubernetes/kubernetes/issues/73541
   title: Under the Get strategy the kubelet fetches a pull secret as often as a pod lists it
@@ -46,6 +47,8 @@
   title: The folder of a pod with a CSI volume stays if the pod was removed while its node was down
   # Fixed by #116134 in 1.28.0.
   releases: ["-1.27"]
+  violates: [cleaned-up/volume-stays, cleaned-up/folder-stays]
+  with: [reboot-node, pvcs.driver=csi, "delete-pods|evict-pods"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/105642
   title: Unmounts fail while the mount table keeps changing
@@ -57,6 +60,8 @@
   title: Readiness probes stop when a pod is deleted, so it stays Ready
   # Fixed by #110191 and its backports.
   releases: [1.22.0-1.22.10, 1.23.0-1.23.7, 1.24.0-1.24.1]
+  violates: [order-kept/stays-ready-stopping]
+  with: [probe=readiness, stopAfter, "delete-pods|evict-pods"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/112209
   title: At every sync the kubelet reads each of a pod's claims and volumes again, in one loop that new pods wait for
@@ -67,22 +72,30 @@
   title: A force-deleted pod keeps running if the runtime fails to stop it once
   # Fixed in 1.27.0. That it came with the pod workers of 1.22 is inferred.
   releases: [1.22-1.26]
+  violates: [cleaned-up/container-runs, cleaned-up/sandbox-runs]
+  with: [delete-pods.force, fault.runtime.Stop]
 
 - link: https://github.com/kubernetes/kubernetes/issues/115006
   title: A restarted kubelet that cannot read a claim unmounts the volume of a running pod
   # Repeated on 1.25.3 and 1.34.3.
   releases: ["1.18-"]
+  violates: [volumes-intact/unmounted]
+  with: [restart-kubelet, fault.api.persistentvolume]
 
 - link: https://github.com/kubernetes/kubernetes/issues/115459
   title: A pod that is deleted while it waits for a volume stays until that wait times out
   # Fixed by #117412 in 1.28.0.
   releases: ["-1.27"]
   scenario: delete-while-mounting
+  violates: [pod-ends/stays-unstarted]
+  with: ["^(create|delete)-objects|^fault.(api|csi)", "delete-pods|evict-pods"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/115817
   title: A preStop hook that hangs doubles the grace period
   # Fixed by #115835 in 1.28.0. That it came with the pod workers of 1.22 is inferred.
   releases: [1.22-1.27]
+  violates: [pod-ends/grace-exceeded]
+  with: [preStop, stopAfter, "delete-pods|evict-pods"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/116481
   title: A terminating pod's volumes are no longer refreshed
@@ -94,6 +107,8 @@
   title: A pod stays Terminating if the kubelet restarts while it unmounts the volumes
   # Repeated on 1.23.6, and absent on 1.29.4. No fix is named, so both ends are inferred.
   releases: [1.22-1.26]
+  violates: [pod-ends/stays-mounted, pod-ends/stays-empty]
+  with: [restart-kubelet, fault.csi.NodeUn, "delete-pods|evict-pods"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/117972
   title: The kubelet stops watching an idle pull secret, and its next LIST can reach an API server that lags
@@ -116,12 +131,16 @@
   title: A pod that is deleted during a pull stays until the pull ends, and its container then starts
   # Repeated on 1.34.3.
   releases: ["1.18-"]
+  violates: [pod-ends/stays-pulling, pod-ends/starts-after-deletion, pod-ends/no-sigterm-pulling]
+  with: ["^image$", fault.registry, "delete-pods|evict-pods"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/123968
   title: After the kubelet restarts, it never finishes deleting a pod whose secret or ConfigMap is gone
   # #110670 is in 1.23.15 and 1.24.4. That it is the fix is inferred.
   releases: ["-1.23.14", 1.24.0-1.24.3]
   scenario: deleted-secret-restart
+  violates: [pod-ends/stays-mounted, pod-ends/stays-empty]
+  with: [restart-kubelet, "^delete-objects.(secrets|configMaps)", "delete-pods|evict-pods"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/125397
   title: A kubelet's restart turns ready pods with a readiness probe unready
@@ -132,16 +151,22 @@
   title: A sidecar gets no SIGTERM if its pod is deleted before a later sidecar has started
   # Fixed by #125935 and its backports.
   releases: [1.29.0-1.29.7, 1.30.0-1.30.3]
+  violates: [pod-ends/no-sigterm-sidecar]
+  with: ["^sidecar$", "delete-pods|evict-pods"]
 
 - link: https://github.com/kubernetes/kubernetes/pull/126543
   title: An init container whose start fails once is never started again
   # Fixed in 1.32.0, with backports.
   releases: [1.29.0-1.29.8, 1.30.0-1.30.4, 1.31.0]
+  violates: [pod-starts/stays-created]
+  with: ["^(init|sidecar)$", "fault.runtime.StartContainer|reboot-node|restart-"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/126650
   title: After a reboot, a pod stays Running while its init containers run again
   # It came with sidecars in 1.28, and was fixed by #126653 in 1.32.0.
   releases: [1.28-1.31]
+  violates: [status-true/running-uninitialized]
+  with: ["^init$", reboot-node]
 
 - link: https://github.com/kubernetes/kubernetes/issues/126958
   title: With WatchList on, a secret can miss the kubelet's one-second wait
@@ -159,6 +184,8 @@
   title: The API server rejects every status of a pod whose lifecycle hook is a sleep
   releases: [1.32.0-1.32.2]
   scenario: poststart-never-ready
+  violates: [status-true/start-not-reported]
+  with: ["lifecycle.(postStart|preStop)"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/130442
   title: A claim that is being deleted stops the refresh of its pod's other volumes
