@@ -42,7 +42,7 @@ type tally struct {
 	refusal error
 	// longest is the duration of the slowest trial.
 	longest time.Duration
-	// A search by a measure counts its trials as clean, and keeps them with their numbers.
+	// trials holds the hits. A search by a measure counts its trials as clean, and keeps them with their numbers.
 	trials []*results.Trial
 	values []stats.Range
 }
@@ -108,7 +108,7 @@ func (l Lab) watchSymptom(name string, c scenarios.Case, counts func(*results.Tr
 		}
 		count, busy := &t.clean, &t.busyClean
 		if hit {
-			count, busy = &t.hits, &t.busyHits
+			count, busy, t.trials = &t.hits, &t.busyHits, append(t.trials, trial)
 		}
 		if *count++; trial.Saturated {
 			*busy++

@@ -2,6 +2,7 @@ package search
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"sort"
 
@@ -13,15 +14,16 @@ import (
 
 // A family is a scenario and all those smaller than it. A point lists the
 // nodes; for each batch, 1 if it is kept, its pods, and its other counts; and 1
-// for each fault that is kept.
+// for each part that is kept: a step, a fault, a container or a field.
 type family struct {
 	original scenarios.Scenario
-	// start holds each batch's first index in a point, and then that of the faults.
+	parts    []scenarios.Part
+	// start holds each batch's first index in a point, and then that of the parts.
 	start []int
 }
 
-func newFamily(s scenarios.Scenario) (family, point) {
-	f := family{original: s}
+func newFamily(s scenarios.Scenario, parts []scenarios.Part) (family, point) {
+	f := family{original: s, parts: parts}
 	p := point{s.Cluster.Nodes}
 	for i := range s.Batches {
 		f.start = append(f.start, len(p))
@@ -31,10 +33,10 @@ func newFamily(s scenarios.Scenario) (family, point) {
 		}
 	}
 	f.start = append(f.start, len(p))
-	return f, append(p, slices.Repeat(point{1}, len(s.Faults))...)
+	return f, append(p, slices.Repeat(point{1}, len(parts))...)
 }
 
-func (f family) faults(p point) point { return p[f.start[len(f.start)-1]:] }
+func (f family) firstPart() int { return f.start[len(f.start)-1] }
 
 // batchAt returns the batch whose first index is i, or -1.
 func (f family) batchAt(i int) int { return slices.Index(f.start[:len(f.start)-1], i) }
@@ -60,19 +62,23 @@ func (f family) floor(p point, i int) int {
 	} else if i == 0 || batch >= 0 {
 		// No nodes or no pods would read as the default.
 		least = min(1, p[i])
+	} else if i >= f.firstPart() && reflect.DeepEqual(f.scenario(p), f.scenario(f.with(p, i, 0))) {
+		// It has gone with the batch or the container that held it, or is a default.
+		return p[i]
 	}
 	return least + sort.Search(p[i]-least, func(n int) bool {
-		s := f.scenario(f.with(p, i, least+n))
-		_, err := s.Plan()
+		_, err := f.cut(f.with(p, i, least+n)).Plan()
 		return err == nil
 	})
 }
 
-// size weighs a node or a fault as ten pods, and a pod as ten references to objects.
+// size weighs a node, a step or a fault as ten pods, and a pod as ten fields or references to objects.
 func (f family) size(p point) int {
 	size := 100 * p[0]
-	for _, kept := range f.faults(p) {
-		size += 100 * kept
+	for i, kept := range p[f.firstPart():] {
+		if size += kept; f.parts[i].IsAction() {
+			size += 99 * kept
+		}
 	}
 	for i := range f.original.Batches {
 		counts := f.batch(p, i)
@@ -85,28 +91,37 @@ func (f family) size(p point) int {
 	return size
 }
 
-// scenario returns the member of the family at p.
+// scenario returns the member of the family at p, with defaults in place of the fields that it lacks.
 func (f family) scenario(p point) scenarios.Scenario {
+	s := f.cut(p)
+	if plan, err := s.Plan(); err == nil {
+		return plan.Cases[0].Scenario
+	}
+	return *s
+}
+
+func (f family) cut(p point) *scenarios.Scenario {
 	s := fields.Copy(f.original)
 	// A search judges the symptom alone, and a gate would hold on to its batch.
-	s.Gate, s.Gates, s.Cluster.Nodes, s.Faults = nil, nil, p[0], nil
-	for i, kept := range f.faults(p) {
-		if kept == 1 {
-			s.Faults = append(s.Faults, f.original.Faults[i])
-		}
-	}
+	s.Gate, s.Gates, s.Cluster.Nodes = nil, nil, p[0]
 	for i := range s.Batches {
 		for j, n := range fieldclass.Counts(&s.Batches[i]) {
 			*n = f.batch(p, i)[1+j]
 		}
-		tidy(&s.Batches[i])
 	}
+	var gone []scenarios.Part
+	for i, kept := range p[f.firstPart():] {
+		if kept == 0 {
+			gone = append(gone, f.parts[i])
+		}
+	}
+	s = s.Without(gone)
 	for i := range slices.Backward(f.original.Batches) {
-		if f.batch(p, i)[0] == 0 {
+		if tidy(&s.Batches[i]); f.batch(p, i)[0] == 0 {
 			dropBatch(&s, i)
 		}
 	}
-	return s
+	return &s
 }
 
 // tidy removes the settings of objects that are gone.
@@ -127,8 +142,8 @@ func tidy(b *scenarios.Batch) {
 	}
 }
 
-// dropBatch removes a batch and its steps. Whatever waited for it waits for what
-// it waited for, and as long.
+// dropBatch removes a batch, with its steps and faults. Whatever waited for it
+// waits for what it waited for, and as long.
 func dropBatch(s *scenarios.Scenario, i int) {
 	gone := s.Batches[i]
 	s.Batches = slices.Delete(s.Batches, i, i+1)
@@ -138,6 +153,7 @@ func dropBatch(s *scenarios.Scenario, i int) {
 		}
 	}
 	s.Steps = slices.DeleteFunc(s.Steps, func(step scenarios.Step) bool { return step.Batch == gone.Name })
+	s.Faults = slices.DeleteFunc(s.Faults, func(f scenarios.Injection) bool { return f.Match.Batch == gone.Name })
 	for j := range s.Steps {
 		if step := &s.Steps[j]; step.AfterReady == gone.Name {
 			step.AfterReady, step.At = gone.AfterReady, gone.After+step.At
@@ -161,8 +177,11 @@ func describe(s *scenarios.Scenario) string {
 	if s.Cluster.Nodes > 1 {
 		text += fmt.Sprintf(", %d nodes", s.Cluster.Nodes)
 	}
-	if len(s.Faults) > 0 {
-		text += ", " + words.Count(len(s.Faults), "fault")
+	settings := len(slices.DeleteFunc(s.Parts(), scenarios.Part.IsAction))
+	for i, n := range []int{settings, len(s.Steps), len(s.Faults)} {
+		if n > 0 {
+			text += ", " + words.Count(n, []string{"setting", "step", "fault"}[i])
+		}
 	}
 	return text
 }

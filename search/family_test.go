@@ -13,8 +13,8 @@ faults: [{target: api, delay: 1s}, {target: registry, delay: 1s}]}`))
 	if err != nil {
 		t.Fatal(err)
 	}
-	f, p := newFamily(plan.Cases[0].Scenario)
-	const repeat, spare, apiFault, registryFault = 4, 5, 7, 8
+	f, p := newFamily(plan.Cases[0].Scenario, plan.Cases[0].Scenario.Parts())
+	const repeat, spare, apiFault, registryFault = 4, 5, 8, 9
 	if f.floor(p, spare) != 1 {
 		t.Error("the batch that the registry's fault needs can be dropped")
 	}

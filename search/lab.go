@@ -1,7 +1,7 @@
 // Package search answers questions that take many runs: in which release or
 // commit a bug began or ended, what the smallest scenario is that shows it, how
-// much fits within a limit, and which change helps. Trials are noisy, so every
-// search weighs the evidence of several.
+// much fits within a limit, which change helps, and which bugs a release has. Trials
+// are noisy, so every search weighs the evidence of several.
 //
 // Each search is a method of Lab. It makes a candidate of each scenario that it
 // might try, and gives Lab.runWaves a function that picks the next ones.
@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/podstall/podstall/harness"
+	"github.com/podstall/podstall/harness/invariant"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/reports/diagnose/finding"
@@ -63,6 +64,9 @@ type backend struct {
 	diagnose func(*results.Trial) (diagnose.Diagnosis, error)
 	remedies func(*results.Trial) ([]finding.Remedy, error)
 	judge    func(*results.Run) (failed bool, err error)
+	check    func(*scenarios.Scenario, *results.Trial) (invariant.Result, error)
+	// startCost is the CPU time that a cluster takes to start.
+	startCost time.Duration
 }
 
 // NewLab starts the budget's clock. The options apply to every run, but o.Out
@@ -70,8 +74,11 @@ type backend struct {
 func NewLab(o harness.Options, limits Limits) (Lab, error) {
 	l := Lab{
 		options: o, confidence: cmp.Or(limits.Confidence, DefaultConfidence), waveSize: max(o.Parallel, 1),
-		budget:  &budget{maxTrials: limits.MaxTrials},
-		backend: backend{harness.Run, results.Load, diagnose.Trial, diagnose.Changes, failsGates},
+		budget: &budget{maxTrials: limits.MaxTrials},
+		backend: backend{
+			run: harness.Run, load: results.Load, diagnose: diagnose.Trial, remedies: diagnose.Changes,
+			judge: failsGates, check: invariant.Check, startCost: 5 * time.Second,
+		},
 	}
 	if limits.Budget > 0 {
 		l.budget.deadline = time.Now().Add(limits.Budget)

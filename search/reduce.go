@@ -37,14 +37,20 @@ type space interface {
 	trials(p point, fresh bool) candidate
 }
 
-const (
-	// assumedRate is how often a scenario is taken to show its bug. A clean trial
-	// halves the odds that it has the bug; one much rarer makes a poor reproducer.
-	assumedRate = 0.5
-	// A result is confirmed by confirmHits fresh hits within confirmTrials, which
-	// a scenario with a rate of 60% fails to give once in 80 times.
-	confirmHits, confirmTrials = 3, 10
-)
+// confirmHits is the number of fresh hits that confirm a result.
+const confirmHits = 3
+
+// An effort says how many trials a reduction spends on a bug that shows only at times.
+type effort struct {
+	// rate is how often a scenario that has the bug is taken to show it.
+	rate float64
+	// misses is how many clean trials a result may have before it is confirmed.
+	misses int
+}
+
+// patient halves the odds of a scenario with each clean trial; a bug that is much
+// rarer makes a poor reproducer. One with a rate of 60% goes unconfirmed once in 80 times.
+func patient() effort { return effort{rate: 0.5, misses: 7} }
 
 // A reduction looks for the smallest point that shows a bug. It takes a smaller
 // point to be no likelier to show it, so a clean trial is evidence against
@@ -52,6 +58,7 @@ const (
 // which makes the best so far a fair answer whenever time runs out.
 type reduction struct {
 	Lab
+	effort
 	space space
 	// fits reports whether there is time for so much more work.
 	fits func(time.Duration) bool
@@ -136,7 +143,7 @@ func (r *reduction) confirm(ctx context.Context, c *cut) error {
 	r.notef("confirming with fresh trials: %s", r.space.describe(c.at))
 	return r.runWaves(ctx, func() ([]*candidate, error) {
 		lacking := confirmHits - c.fresh.hits
-		if c.rejected = lacking > 0 && (c.fresh.unusable() || c.fresh.clean > confirmTrials-confirmHits); c.rejected {
+		if c.rejected = lacking > 0 && (c.fresh.unusable() || c.fresh.clean > r.misses); c.rejected {
 			return nil, nil
 		}
 		return slices.Repeat([]*candidate{&c.fresh}, lacking), nil
@@ -169,19 +176,35 @@ func (r *reduction) pick(best point) []*candidate {
 		case c.rejected || c.search.unusable():
 			objections = append(objections, objection{c.at, 0})
 		default:
-			objections = append(objections, objection{c.at, math.Pow(1-assumedRate, float64(c.search.clean))})
+			objections = append(objections, objection{c.at, math.Pow(1-r.rate, float64(c.search.clean))})
 		}
 	}
 	var picks []*candidate
-	for range r.waveSize {
+	if all := r.cutAt(r.combined(best)); all.search.asked == 0 && !slices.Equal(all.at, best) {
+		picks, best = append(picks, &all.search), all.at
+	}
+	for len(picks) < r.waveSize {
 		next := r.mostPromising(best, objections)
 		if next == nil {
 			break
 		}
 		picks = append(picks, &r.cutAt(next).search)
-		objections = append(objections, objection{next, 1 - assumedRate})
+		objections = append(objections, objection{next, 1 - r.rate})
 	}
 	return picks
+}
+
+// combined returns best with every cut that has kept the bug in some other
+// candidate. Cuts that were tried side by side then take one trial more, and not one each.
+func (r *reduction) combined(best point) point {
+	for _, c := range r.tried {
+		for i, value := range c.at {
+			if c.search.hits > 0 && !c.rejected && value < best[i] && value >= r.space.floor(best, i) {
+				best = r.space.with(best, i, value)
+			}
+		}
+	}
+	return best
 }
 
 // mostPromising returns the point, one count away from best, whose trial is
@@ -189,7 +212,12 @@ func (r *reduction) pick(best point) []*candidate {
 func (r *reduction) mostPromising(best point, objections []objection) point {
 	var next point
 	var most float64
+	size := r.space.size(best)
 	for i, current := range best {
+		// The floor is costly to find, and a large scenario has thousands of small counts.
+		if current == 0 || float64(size-r.space.size(r.space.with(best, i, 0))) <= most {
+			continue
+		}
 		floor := r.space.floor(best, i)
 		if floor >= current {
 			continue
@@ -199,7 +227,7 @@ func (r *reduction) mostPromising(best point, objections []objection) point {
 		if chances[len(chances)-1] < (1-r.confidence)/float64(len(best)+1) {
 			continue
 		}
-		perUnit := float64(r.space.size(best)-r.space.size(r.space.with(best, i, floor))) / float64(current-floor)
+		perUnit := float64(size-r.space.size(r.space.with(best, i, floor))) / float64(current-floor)
 		for step, chance := range chances {
 			if gain := chance * perUnit * float64(current-floor-step); gain > most {
 				most, next = gain, r.space.with(best, i, floor+step)

@@ -43,7 +43,7 @@ func (g grid) trials(p point, fresh bool) candidate {
 }
 
 func newReduction(s space) *reduction {
-	return &reduction{Lab: plainLab(1, 0), space: s, fits: func(time.Duration) bool { return true }}
+	return &reduction{Lab: plainLab(1, 0), effort: patient(), space: s, fits: func(time.Duration) bool { return true }}
 }
 
 // needs is the rate of a bug that shows from least up.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness"
+	"github.com/podstall/podstall/harness/invariant"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -24,7 +25,7 @@ type Shrunk struct {
 	Warnings []string
 }
 
-// Shrink lowers the nodes, batches, pods and objects of the first variant that
+// Shrink cuts the counts, steps, faults and fields of the first variant that
 // shows its symptom. A smaller scenario must keep the original's cause, or the
 // search could drift to another bug with the same symptom.
 //
@@ -35,18 +36,30 @@ func (l Lab) Shrink(ctx context.Context, cases []scenarios.Case) (*Shrunk, error
 		return nil, errors.New("on an existing cluster, choose the variant to shrink with --variant: " +
 			"you are asked only once what may be created")
 	}
-	l, fits := l.askingOnce(), l.budget.allows
+	shrunk, _, err := l.askingOnce().shrink(ctx, cases, patient(), symptomNoise().chances)
+	return shrunk, err
+}
+
+// shrink gives each variant some chances to show its symptom. It also returns a trial that confirmed the result.
+func (l Lab) shrink(
+	ctx context.Context, cases []scenarios.Case, e effort, chances int,
+) (*Shrunk, *results.Trial, error) {
+	fits := l.budget.allows
 	l.options.StopEarly, l.budget = true, &budget{}
-	first, err := l.firstToShow(ctx, cases)
+	first, err := l.firstToShow(ctx, cases, chances)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	members, whole := newFamily(first.Scenario)
+	// On a user's cluster, the pod template may be what keeps the pods small and in their place.
+	parts := slices.DeleteFunc(first.Scenario.Parts(), func(p scenarios.Part) bool {
+		return l.options.Provider == harness.Existing && !p.IsAction()
+	})
+	members, whole := newFamily(first.Scenario, parts)
 	l.notef("shrinking %s (%s), whose cause is %s", first.Name, describe(&first.Scenario), causeName(first.cause))
-	r := reduction{Lab: l, space: trialFamily{members, l, first}, fits: fits}
+	r := reduction{Lab: l, effort: e, space: trialFamily{members, l, first}, fits: fits}
 	found, err := r.find(ctx, whole, first.tally)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	shrunk := &Shrunk{
 		Original: first.Scenario, Scenario: members.scenario(found.at), Cause: first.cause,
@@ -65,7 +78,7 @@ func (l Lab) Shrink(ctx context.Context, cases []scenarios.Case) (*Shrunk, error
 	if shrunk.Shown < shrunk.Trials {
 		small.Trials = shrunk.Trials
 	}
-	return shrunk, nil
+	return shrunk, found.confirmed.trials[0], nil
 }
 
 // An original is a variant as the user gave it.
@@ -77,7 +90,7 @@ type original struct {
 }
 
 // firstToShow tries the variants in turn until one shows the symptom.
-func (l Lab) firstToShow(ctx context.Context, cases []scenarios.Case) (*original, error) {
+func (l Lab) firstToShow(ctx context.Context, cases []scenarios.Case, chances int) (*original, error) {
 	var originals []*original
 	for i, c := range cases {
 		if c.Scenario.Symptom == nil {
@@ -86,7 +99,9 @@ func (l Lab) firstToShow(ctx context.Context, cases []scenarios.Case) (*original
 		o := &original{Case: c, candidate: candidate{name: fmt.Sprintf("variant-%d", i+1)}}
 		o.ask = l.watchSymptom(o.name, c, func(t *results.Trial) (hit bool, err error) {
 			if o.cause == "" {
-				o.cause, err = l.cause(t)
+				var causes []string
+				causes, err = l.causes(&c.Scenario, t)
+				o.cause = causes[0]
 			}
 			return true, err
 		})
@@ -95,7 +110,6 @@ func (l Lab) firstToShow(ctx context.Context, cases []scenarios.Case) (*original
 	if len(originals) == 0 {
 		return nil, errors.New("the scenario has no symptom to keep; add one, as with --set symptom.notReadyAfter=2m")
 	}
-	chances := symptomNoise().chances
 	var first *original
 	err := l.runWaves(ctx, func() (picks []*candidate, err error) {
 		for _, o := range originals {
@@ -138,13 +152,31 @@ func (f trialFamily) trials(p point, fresh bool) candidate {
 		name += "-fresh"
 	}
 	f.lab.mayAvoidFaults = true
-	return candidate{name: name, ask: f.lab.watchSymptom(name, c, f.sameCause)}
+	return candidate{name: name, ask: f.lab.watchSymptom(name, c, func(t *results.Trial) (bool, error) {
+		causes, err := f.lab.causes(&c.Scenario, t)
+		same := slices.Contains(causes, f.first.cause)
+		if err == nil && !same {
+			f.lab.notef("%s: the symptom has another cause here, %s, and does not count", c.Name, causeName(causes[0]))
+		}
+		return same, err
+	})}
 }
 
-func (f trialFamily) sameCause(t *results.Trial) (bool, error) {
-	cause, err := f.lab.cause(t)
-	if err == nil && cause != f.first.cause {
-		f.lab.notef("%s: the symptom has another cause here, %s, and does not count", t.Variant, causeName(cause))
+// causes tells apart the bugs that can give a scenario's symptom: by the violations
+// that it matches, or else by the diagnosis. The list is never empty.
+func (l Lab) causes(s *scenarios.Scenario, t *results.Trial) (causes []string, err error) {
+	if wanted := s.Symptom.Violates; wanted != "" {
+		var checked invariant.Result
+		checked, err = l.check(s, t)
+		for _, v := range checked.Violations {
+			if v.Matches(wanted) {
+				causes = append(causes, v.Name())
+			}
+		}
 	}
-	return cause == f.first.cause, err
+	if len(causes) > 0 || err != nil {
+		return append(causes, ""), harnessError(err)
+	}
+	cause, err := l.cause(t)
+	return []string{cause}, err
 }

@@ -158,7 +158,7 @@ func TestShrinkRefusals(t *testing.T) {
 func TestEveryCutIsValidAndSmaller(t *testing.T) {
 	original := casesOf(t, crowded)[0].Scenario
 	rapid.Check(t, func(t *rapid.T) {
-		f, p := newFamily(original)
+		f, p := newFamily(original, original.Parts())
 		for range 6 {
 			i := rapid.IntRange(0, len(p)-1).Draw(t, "count")
 			next := f.with(p, i, rapid.IntRange(f.floor(p, i), p[i]).Draw(t, "value"))

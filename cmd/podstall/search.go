@@ -22,12 +22,14 @@ type searchFlags struct {
 	variant, budget string
 	// out is the folder of the search, once it has begun.
 	out string
+	// load reads the scenario that is asked about.
+	load func(string) (*scenarios.Plan, error)
 }
 
 // addSearchFlags makes cmd a search, with a default budget.
 func addSearchFlags(cmd *cobra.Command, budget string) *searchFlags {
 	f := &searchFlags{}
-	cmd.Args = oneScenario
+	cmd.Args, f.load = oneScenario, f.scenario.load
 	f.scenario.register(cmd)
 	f.harness.register(cmd)
 	flags := cmd.Flags()
@@ -51,7 +53,7 @@ func answer[T any](cmd *cobra.Command, f *searchFlags, scenario string, ask ques
 	if trials := cmd.Flags().Lookup("trials"); trials.Changed && trials.Hidden {
 		return fmt.Errorf("%s decides the number of trials itself; use --budget or --confidence", cmd.Name())
 	}
-	plan, err := f.scenario.load(scenario)
+	plan, err := f.load(scenario)
 	if err != nil {
 		return err
 	}
