@@ -12,6 +12,12 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/status"
+	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
+
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
 	"github.com/podstall/podstall/harness/results"
@@ -33,15 +39,31 @@ type component struct {
 }
 
 // accepts returns a check that something inside listens at an address.
-func (h *host) accepts(network, address string) func(context.Context) error {
+func (h *host) accepts(address string) func(context.Context) error {
 	return func(ctx context.Context) error {
 		return h.InNetwork(func() error {
-			conn, err := new(net.Dialer).DialContext(ctx, network, address)
+			conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 			if err != nil {
 				return err
 			}
 			return conn.Close()
 		})
+	}
+}
+
+// servesCRI returns a check that containerd has loaded its containers. It listens
+// before that, and a kubelet that starts in between exits.
+func servesCRI(socket string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		conn, err := grpc.NewClient("unix://"+socket, grpc.WithTransportCredentials(insecure.NewCredentials()))
+		if err != nil {
+			return err
+		}
+		_, err = cri.NewRuntimeServiceClient(conn).Version(ctx, &cri.VersionRequest{})
+		if status.Code(err) == codes.Unimplemented {
+			err = nil // containerd 1.4 has only an older version of CRI.
+		}
+		return errors.Join(err, conn.Close())
 	}
 }
 

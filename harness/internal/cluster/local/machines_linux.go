@@ -174,8 +174,8 @@ func (c *running) makeNode(ctx context.Context, id identity, index int) (err err
 		return err
 	}
 	socket, port := node.Path(addon.ContainerdSocket), net.JoinHostPort(addon.NodeIP(index), kubeletPort)
-	node.components[containerdName] = component{d.containerdDaemon(), node.accepts("unix", socket)}
-	node.components[kubeletName] = component{d.kubeletDaemon(index), node.accepts("tcp", port)}
+	node.components[containerdName] = component{d.containerdDaemon(), servesCRI(socket)}
+	node.components[kubeletName] = component{d.kubeletDaemon(index), node.accepts(port)}
 	c.nodes[index] = node
 	return nil
 }
