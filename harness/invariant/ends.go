@@ -83,11 +83,11 @@ func (p *pod) beforeStops() (spans []span) {
 
 // stopsBefore returns the runs that must have exited before a run gets its signal.
 func (p *pod) stopsBefore(r *run) (earlier []*run) {
-	place := func(r *run) int {
-		return slices.IndexFunc(p.Shape.Containers, func(c results.ContainerShape) bool { return c.Name == r.Name })
+	if !r.Sidecar || p.node.minor < release.SidecarOrderMinor {
+		return nil
 	}
 	for _, other := range p.runs {
-		if r.Sidecar && p.node.minor >= release.SidecarOrderMinor && place(other) > place(r) && other.started != never {
+		if p.placeOf(other.Name) > p.placeOf(r.Name) && other.started != never {
 			earlier = append(earlier, other)
 		}
 	}
@@ -99,7 +99,8 @@ func checkStop(p *pod, r *run) {
 		return
 	}
 	pauses := p.beforeStops()
-	if late := (wait{span: span{p.deleted, r.starting}, deadline: signalDeadline, pauses: pauses}); r.starting > p.due(late) {
+	lastStart := wait{span: span{p.deleted, r.starting}, deadline: signalDeadline, pauses: pauses}
+	if _, late := p.overdue(lastStart); late {
 		p.broke("starts-after-deletion", r.starting, p.deletion(), r.start())
 	}
 	least, most := p.graces(r.killed)
@@ -137,7 +138,8 @@ func checkStop(p *pod, r *run) {
 // checkRemoval waits for the kubelet's last deletion. Only a finalizer can keep the pod after that.
 func checkRemoval(p *pod) {
 	released := p.first(func(s results.PodState) bool { return s.Gone || s.Grace != nil && *s.Grace == 0 })
-	w, evidence := wait{span: span{p.deleted, released}, deadline: usualDeadline, pauses: p.blocked}, []event{p.deletion()}
+	w := wait{span: span{p.deleted, released}, deadline: usualDeadline, pauses: p.blocked}
+	evidence := []event{p.deletion()}
 	// The containers that start late have their own clause, and do not excuse the wait until then.
 	for _, r := range p.runs {
 		if r.started != never && r.exited > w.from && r.starting < p.due(w) {
@@ -168,12 +170,10 @@ func checkActiveDeadline(p *pod) {
 	}
 	// The kubelet counts from its first sight of the pod, which is no later than this.
 	over := p.sandboxes[0].created + float64(*p.Shape.ActiveDeadline)
+	w := p.waitForSync(usualDeadline)
 	for _, r := range p.runs {
-		if !r.Sidecar {
-			p.expect("deadline-ignored", wait{
-				span: span{over, min(r.stopping, p.asked)}.within(r.life()), deadline: usualDeadline, nth: r.nth,
-				pauses: slices.Concat(p.blocked, p.pulls(false)), hindrances: p.whatHindersStarts(),
-			}, r.start(), happened(over, "the pod's active deadline was over"))
+		if w.nth, w.span = r.nth, r.life().within(span{over, min(r.stopping, p.asked)}); !r.Sidecar {
+			p.expect("deadline-ignored", w, r.start(), happened(over, "the pod's active deadline was over"))
 		}
 	}
 }

@@ -25,11 +25,16 @@ type Invariant struct {
 	check func(*pod)
 }
 
-const lifecycleDocs = "https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/"
+const (
+	concepts      = "https://kubernetes.io/docs/concepts/"
+	lifecycleDocs = concepts + "workloads/pods/pod-lifecycle/"
+)
 
 // All returns the invariants.
 func All() []Invariant {
-	all := []Invariant{podStarts(), podEnds(), orderKept(), statusTrue(), volumesIntact(), restartHarmless(), cleanedUp()}
+	all := []Invariant{
+		podStarts(), podEnds(), orderKept(), statusTrue(), volumesIntact(), restartHarmless(), cleanedUp(),
+	}
 	for i := range all {
 		all[i].Component = results.ComponentKubelet
 	}

@@ -80,7 +80,8 @@ func TestExcuses(t *testing.T) {
 	}
 	outage := func(machine string) func(*model) {
 		return func(m *model) {
-			m.trial.Outages = append(m.trial.Outages, results.Outage{Machine: machine, Component: "kubelet", From: m.stalledAt})
+			m.trial.Outages = append(m.trial.Outages,
+				results.Outage{Machine: machine, Component: "kubelet", From: m.stalledAt})
 		}
 	}
 	starved := func(length float64) func(*model) {
@@ -101,18 +102,24 @@ func TestExcuses(t *testing.T) {
 		{"a fault, and the back-off after it", "not-started", fault(runtime, 100), true},
 		{"a fault that ended long ago", "not-started", fault(runtime, 5), false},
 		{"a fault for another batch", "not-started", fault(elsewhere, longWait), false},
-		{"a fault without effect", "not-started", fault(scenarios.Injection{Target: scenarios.TargetAPI}, longWait), false},
+		{"a fault without effect", "not-started", fault(scenarios.Injection{Target: scenarios.TargetAPI}, longWait),
+			false},
 		{"a delay of each call", "no-sandbox", fault(slowStart, longWait), true},
 		{"a slow registry, for a start", "not-started", fault(registry, longWait), true},
 		{"a slow registry, for a deletion", "stays-pulling", fault(registry, longWait), false},
-		{"a failing API, for a volume", "unmounted", fault(scenarios.Injection{Target: scenarios.TargetAPI, Error: "500"}, 1e3), false},
+		{"a failing API, for a volume", "unmounted",
+			fault(scenarios.Injection{Target: scenarios.TargetAPI, Error: "500"}, 1e3), false},
 		{"an outage", "stays-empty", outage("node-1"), true},
 		{"an outage of another node", "stays-empty", outage("node-2"), false},
 		{"a starved kubelet", "stays-empty", starved(2 * longWait), true},
 		{"a kubelet that was briefly starved", "stays-empty", starved(20), false},
-		{"the rate limiter", "no-sandbox", func(m *model) { m.history.Nodes[0].Throttled = []results.Range{{High: 150}} }, true},
+		{"the rate limiter", "no-sandbox", func(m *model) {
+			m.history.Nodes[0].Throttled = []results.Range{{High: 150}}
+		}, true},
 		{"thousands of volumes", "no-sandbox", func(m *model) { m.pod.Shape.Volumes = 3000 }, true},
-		{"a deleted secret", "no-sandbox", func(m *model) { m.trial.Changes = []results.Change{{Object: modelSecret}} }, true},
+		{"a deleted secret", "no-sandbox", func(m *model) {
+			m.trial.Changes = []results.Change{{Object: modelSecret}}
+		}, true},
 		{"a secret that is yet to be created", "no-sandbox", func(m *model) {
 			m.scenario.Steps = []scenarios.Step{{Do: scenarios.CreateObjects, Batch: "app"}}
 			m.trial.Omit(results.StepNotRun, 0)
@@ -121,7 +128,8 @@ func TestExcuses(t *testing.T) {
 			m.scenario.Batches[0].PodTemplate = scenarios.Patch(`{"spec":{"volumes":[{"name":"v","secret":{}}]}}`)
 		}, true},
 		{"a pod that is not scheduled", "no-sandbox", func(m *model) { m.trial.Pods[0].Scheduled = nil }, true},
-		{"a hook of unknown length", "start-not-reported", func(m *model) { m.pod.Shape.Containers[2].PostStart = &results.Hook{} }, true},
+		{"a hook of unknown length", "start-not-reported",
+			func(m *model) { m.pod.Shape.Containers[2].PostStart = &results.Hook{} }, true},
 		{"a short hook", "start-not-reported", func(m *model) {
 			m.pod.Shape.Containers[2].PostStart = &results.Hook{Sleep: new(int64(3))}
 		}, false},
@@ -130,7 +138,8 @@ func TestExcuses(t *testing.T) {
 			m.report(func() { m.state.Grace, m.state.Status.Phase = new(int64(0)), corev1.PodSucceeded })
 		}, true},
 		{"a release before 1.27", "deleted-not-terminal", func(m *model) { m.trial.Versions.Kubelet = "1.26.3" }, true},
-		{"a kubelet restart before 1.35", "readiness-lost", func(m *model) { m.trial.Outages[0].Component = "kubelet" }, true},
+		{"a kubelet restart before 1.35", "readiness-lost",
+			func(m *model) { m.trial.Outages[0].Component = "kubelet" }, true},
 		{"a kubelet restart from 1.35", "readiness-lost", func(m *model) {
 			m.trial.Outages[0].Component, m.trial.Versions.Kubelet = "kubelet", "1.35.0"
 		}, false},
@@ -161,7 +170,8 @@ func TestWhatWasNotObservedIsUnchecked(t *testing.T) {
 		{"an invalid trial", "no-sigterm", func(m *model) { m.trial.Valid = false }, all, 0},
 		{"a log that lacks a start", "", func(m *model) { m.pod.Runs = m.pod.Runs[:2] }, all, 0},
 		{"a gap in the watch", "", func(m *model) { m.pod.States[3].Gap = true }, 1, 0},
-		{"folders that cannot be read", "", func(m *model) { m.history.Nodes[0].Looked, m.pod.Folder = nil, nil }, 2, 0},
+		{"folders that cannot be read", "", func(m *model) { m.history.Nodes[0].Looked, m.pod.Folder = nil, nil }, 2,
+			0},
 		{"a trial that ends within a deadline", "stays-empty", func(m *model) { m.endAt(m.stalledAt + 5) }, 1, 1},
 		{"an outage without end", "stays-empty", func(m *model) {
 			m.trial.Outages = append(m.trial.Outages, results.Outage{Machine: "node-1", From: m.stalledAt})
@@ -170,7 +180,8 @@ func TestWhatWasNotObservedIsUnchecked(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			m := play(1, "deleted", test.flaw)
 			test.change(m)
-			if j := m.judge(); len(j.Violations) > 0 || len(j.Unchecked) != test.unchecked || len(j.Pending) != test.pending {
+			if j := m.judge(); len(j.Violations) > 0 || len(j.Unchecked) != test.unchecked ||
+				len(j.Pending) != test.pending {
 				t.Errorf("got %+v, want %d unchecked and %d pending", j, test.unchecked, test.pending)
 			}
 		})
@@ -180,7 +191,8 @@ func TestWhatWasNotObservedIsUnchecked(t *testing.T) {
 func TestScenariosKnowEveryClause(t *testing.T) {
 	known := scenarios.Clauses()
 	for _, v := range All() {
-		if want := slices.Sorted(maps.Keys(v.Clauses)); !slices.Equal(slices.Sorted(slices.Values(known[v.Name])), want) {
+		if want := slices.Sorted(maps.Keys(v.Clauses)); !slices.Equal(slices.Sorted(slices.Values(known[v.Name])),
+			want) {
 			t.Errorf("scenarios.Clauses has %v for %s, want %v", known[v.Name], v.Name, want)
 		}
 	}

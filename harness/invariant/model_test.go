@@ -93,9 +93,11 @@ func (m *model) setUp() {
 		side.Probe, side.PassAfter = scenarios.ProbeReadiness, scenarios.DurationOrNever(time.Minute)
 		shape.Containers[1].Probes = map[string]corev1.Probe{"readiness": probe}
 	}
-	m.scenario.Batches = []scenarios.Batch{{Name: "app", Programs: map[string]scenarios.Program{"main": main, "side": side}}}
+	m.scenario.Batches = []scenarios.Batch{{Name: "app",
+		Programs: map[string]scenarios.Program{"main": main, "side": side}}}
 	m.trial = results.Trial{
-		Valid: true, Versions: results.Versions{Kubelet: "1.34.3"}, Pods: []results.Pod{{UID: "u", Scheduled: new(0.0)}},
+		Valid: true, Versions: results.Versions{Kubelet: "1.34.3"}, Pods: []results.Pod{{UID: "u",
+			Scheduled: new(0.0)}},
 	}
 	m.history = results.History{
 		Nodes: []results.NodeHistory{{Name: "node-1", Boots: []float64{-5}}},
@@ -156,7 +158,8 @@ func (m *model) run(name string) *results.ContainerRun {
 }
 
 func (m *model) call(name, subject string) {
-	m.pod.Calls = append(m.pod.Calls, results.RuntimeCall{Name: name, Subject: subject, From: m.now, To: new(m.now + 0.01)})
+	m.pod.Calls = append(m.pod.Calls, results.RuntimeCall{Name: name, Subject: subject, From: m.now,
+		To: new(m.now + 0.01)})
 }
 
 func (m *model) create(name string) {
@@ -280,7 +283,8 @@ func (m *model) disturb() {
 	if m.is("stale") {
 		delivery.After = nil
 	}
-	m.trial.Changes = []results.Change{{Object: modelSecret, At: m.now, Revision: new(1), Deliveries: []results.Delivery{delivery}}}
+	m.trial.Changes = []results.Change{{Object: modelSecret, At: m.now, Revision: new(1),
+		Deliveries: []results.Delivery{delivery}}}
 	m.now += longWait
 	m.trial.Outages = []results.Outage{{Machine: "node-1", Component: "containerd", From: m.now, To: new(m.now + 1)}}
 	m.now += 20

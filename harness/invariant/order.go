@@ -17,7 +17,7 @@ func orderKept() Invariant {
 	return Invariant{
 		Name:    "order-kept",
 		Promise: "Init containers and sidecars run in order. Probes run, and readiness follows them.",
-		Source:  "https://kubernetes.io/docs/concepts/workloads/pods/init-containers/#detailed-behavior",
+		Source:  concepts + "workloads/pods/init-containers/#detailed-behavior",
 		Clauses: map[string]string{
 			"starts-early":         "A container started before its turn",
 			"init-runs-again":      "An init container that had succeeded ran again",
@@ -78,7 +78,7 @@ func checkStartOrder(p *pod, r *run) {
 			break
 		}
 		if !done {
-			p.broke("starts-early", r.started, append(evidence, happened(r.started, "%s had not had its turn", c.Name))...)
+			p.broke("starts-early", r.started, append(evidence, happened(r.started, "%s was not done", c.Name))...)
 		}
 	}
 }
@@ -109,12 +109,12 @@ func checkProbes(p *pod, r *run) {
 		return
 	}
 	round := float64(probe.PeriodSeconds) + r.program.AnswerIn.Seconds()
-	w := wait{nth: r.nth, deadline: probeDeadline + float64(probe.InitialDelaySeconds) +
-		round*float64(1+max(probe.FailureThreshold, probe.SuccessThreshold))}
-	// A sync that waits for a pull or a mount reports no new container, and acts on no probe.
-	w.pauses, w.hindrances = slices.Concat(p.blocked, p.pulls(false)), p.whatHindersStarts()
+	w := p.waitForSync(probeDeadline + float64(probe.InitialDelaySeconds) +
+		round*float64(1+max(probe.FailureThreshold, probe.SuccessThreshold)))
+	w.nth = r.nth
 	live := span{r.started, min(r.exited, r.stopping, p.doomed)}
-	passes, fails := happened(passing.from, "its %s probe began to pass", kind), happened(passing.to, "its %s probe began to fail", kind)
+	passes := happened(passing.from, "its %s probe began to pass", kind)
+	fails := happened(passing.to, "its %s probe began to fail", kind)
 
 	if at := p.firstShown(r, ready); at != never && !r.passedBy(at, scenarios.ProbeReadiness, scenarios.ProbeStartup) {
 		p.broke("ready-early", at, r.start(), happened(at, "it was ready"), passes)
@@ -131,6 +131,10 @@ func checkProbes(p *pod, r *run) {
 	if kind == scenarios.ProbeReadiness {
 		clause := "stays-ready"
 		if passing.to == r.signalled {
+			if p.firstShown(r, ready) > r.signalled {
+				// The program may not have been far enough to catch the signal.
+				return
+			}
 			// Readiness does not wait for the pod's sync. A mirror pod is not updated once its file has gone.
 			clause, w.pauses = "stays-ready-stopping", nil
 		}
@@ -142,7 +146,8 @@ func checkProbes(p *pod, r *run) {
 		}
 	} else if programmed {
 		w.span = span{r.started, passing.from}.within(live)
-		p.expect("probe-ignored", w, happened(r.started, "container %s started, with its %s probe failing", r.Name, kind))
+		p.expect("probe-ignored", w, happened(r.started, "container %s started, with its %s probe failing", r.Name,
+			kind))
 		if w.span = (span{passing.to, never}).within(live); kind == scenarios.ProbeLiveness {
 			p.expect("probe-ignored", w, r.start(), fails)
 		}

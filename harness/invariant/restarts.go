@@ -25,7 +25,8 @@ func restartHarmless() Invariant {
 			for _, o := range p.outages() {
 				for _, r := range p.runs {
 					// Only a container that had got past its hook and its startup probe counts as undisturbed.
-					if !o.Reboot && p.firstShown(r, startedUp) < o.From && min(r.exited, r.stopping, p.doomed) > o.From {
+					if !o.Reboot && p.firstShown(r, startedUp) < o.From &&
+						min(r.exited, r.stopping, p.doomed) > o.From {
 						checkUndisturbed(p, r, o)
 					}
 				}
@@ -53,8 +54,10 @@ func checkUndisturbed(p *pod, r *run, o results.Outage) {
 	}
 	reason := p.States[len(p.States)-1].Status.Reason
 	if p.finished < min(after.to, p.asked) && reason != "" && reason != "DeadlineExceeded" {
-		p.broke("pod-rejected", p.finished, r.start(), restart, happened(p.finished, "the pod failed with the reason %s", reason))
-	} else if r.stopping < min(after.to, p.doomed) && passes(r.stopping, scenarios.ProbeLiveness, scenarios.ProbeStartup) {
+		p.broke("pod-rejected", p.finished, r.start(), restart,
+			happened(p.finished, "the pod failed with the reason %s", reason))
+	} else if r.stopping < min(after.to, p.doomed) &&
+		passes(r.stopping, scenarios.ProbeLiveness, scenarios.ProbeStartup) {
 		p.broke("container-stopped", r.stopping, r.start(), restart, happened(r.stopping, "the kubelet stopped it"))
 	}
 	if p.node.minor < release.ReadyAcrossRestartMinor && p.kubeletRestarted(after.to) {
@@ -63,7 +66,8 @@ func checkUndisturbed(p *pod, r *run, o results.Outage) {
 	for _, s := range p.while(shows(r, ready)) {
 		lost := s.from < o.From && after.from < s.to && s.to < min(after.to, r.exited, r.stopping, p.doomed)
 		if lost && passes(s.to, scenarios.ProbeReadiness, scenarios.ProbeLiveness) {
-			p.broke("readiness-lost", s.to, happened(s.from, "container %s was ready", r.Name), restart, happened(s.to, "it was not"))
+			p.broke("readiness-lost", s.to, happened(s.from, "container %s was ready", r.Name), restart,
+				happened(s.to, "it was not"))
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 func podStarts() Invariant {
 	return Invariant{
 		Name:    "pod-starts",
-		Promise: "Once faults have ended and its objects exist, a pod's containers run, and restart as its policy says.",
+		Promise: "Once faults end and its objects exist, a pod's containers run, and restart as its policy says.",
 		Source:  lifecycleDocs + "#restart-policy",
 		Clauses: map[string]string{
 			"no-sandbox":       "A scheduled pod got no sandbox",
@@ -52,20 +52,18 @@ func checkProgress(p *pod) {
 		}
 	}
 	slices.Sort(moments)
-	pauses, hindrances := slices.Concat(p.blocked, p.pulls(false)), p.whatHindersStarts()
+	usual := p.waitForSync(usualDeadline)
 	for i, at := range moments[:len(moments)-1] {
 		clause, last, why := p.owed(at)
-		w := wait{span: span{at, min(moments[i+1], p.doomed)}, deadline: usualDeadline, pauses: pauses, hindrances: hindrances}
+		w := usual
+		w.span = span{at, min(moments[i+1], p.doomed)}
 		if last != nil {
 			// The first restart comes at once, and the next after 10 s.
 			backOff := min(5*math.Pow(2, float64(last.restarts)), longestBackOff)
-			w.from = max(at, min(last.exited, at)+backOff)
-		}
-		if clause == "not-restarted" {
-			w.from, w.nth = max(at, w.from-(at-last.exited)), last.nth+1
+			w.from, w.nth = max(at, min(last.exited, at)+backOff), last.nth+1
 		} else if clause == "no-sandbox" {
 			w.deadline = mountDeadline + float64(p.batch.PVCs.Files*p.batch.PVCs.Count)/1000
-			w.hindrances = append(p.foreignVolumes(), hindrances...)
+			w.hindrances = append(p.foreignVolumes(), w.hindrances...)
 		}
 		if clause != "" {
 			p.expect(clause, w, why)
@@ -89,7 +87,9 @@ func (p *pod) owed(at float64) (clause string, last *run, why event) {
 	case sandbox.exited <= at:
 		return "no-sandbox", nil, happened(sandbox.exited, "the pod's sandbox ended")
 	}
-	initialized := slices.ContainsFunc(p.runs, func(r *run) bool { return !r.Init && r.sandbox == sandbox.id && r.created <= at })
+	initialized := slices.ContainsFunc(p.runs, func(r *run) bool {
+		return !r.Init && r.sandbox == sandbox.id && r.created <= at
+	})
 	for _, c := range p.Shape.Containers {
 		switch r := p.latest(c.Name, at); {
 		case c.Init && !c.Sidecar && initialized:
@@ -99,16 +99,20 @@ func (p *pod) owed(at float64) (clause string, last *run, why event) {
 			return "stays-created", r, happened(r.created, "container %s was created", c.Name)
 		case r.exited <= at && p.restartDue(r):
 			return "not-restarted", r, r.exit()
-		case c.Init && !initialized && !(r.exited <= at && r.succeeded()) && !(c.Sidecar && p.firstShown(r, startedUp) <= at):
+		case r.exited <= at && r.succeeded(), c.Sidecar && p.firstShown(r, startedUp) <= at:
+		case c.Init && !initialized:
 			return "", nil, event{}
 		}
 	}
 	return "", nil, event{}
 }
 
-// whatHindersStarts adds missing objects, and the errors that a pod's own spec can cause.
-func (p *pod) whatHindersStarts() []span {
-	passing := []string{"", "ContainerCreating", "PodInitializing", "CrashLoopBackOff", "RunContainerError", "CreateContainerError"}
+// waitForSync returns a wait for something that takes a whole sync of the pod. A sync also waits for
+// pulls and missing objects, and fails with the errors that the pod's own spec can cause.
+func (p *pod) waitForSync(deadline float64) wait {
+	passing := []string{
+		"", "ContainerCreating", "PodInitializing", "CrashLoopBackOff", "RunContainerError", "CreateContainerError",
+	}
 	hindrances := slices.Concat(p.startHindrances, p.missingObjects())
 	for i := range hindrances {
 		hindrances[i].to += p.scenario.Cluster.CacheTTL.Seconds()
@@ -130,7 +134,7 @@ func (p *pod) whatHindersStarts() []span {
 			hindrances = append(hindrances, p.withBackOff(s))
 		}
 	}
-	return hindrances
+	return wait{deadline: deadline, pauses: slices.Concat(p.blocked, p.pulls(false)), hindrances: hindrances}
 }
 
 // foreignVolumes returns all time if the pod has a volume that podstall cannot vouch for: one from the
@@ -163,7 +167,8 @@ func checkRestarts(p *pod) {
 		policy := p.Shape.RestartPolicy
 		switch {
 		case last == nil:
-		case min(last.exited, r.exited, p.end) > r.started+slowCall && !p.hindered(span{r.created, r.started + slowCall}):
+		case min(last.exited, r.exited, p.end) > r.started+slowCall &&
+			!p.hindered(span{r.created, r.started + slowCall}):
 			p.broke("runs-twice", r.started, last.start(), r.start(), last.exit())
 		case r.Sidecar, r.OwnPolicy, r.Init && (last.sandbox != r.sandbox || !last.failed()):
 		case policy == corev1.RestartPolicyNever, policy == corev1.RestartPolicyOnFailure && last.succeeded():

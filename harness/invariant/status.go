@@ -77,7 +77,8 @@ func checkTransition(p *pod, old, s results.PodState) {
 			p.broke("status-lost", s.At, evidence...)
 		case is.RestartCount < was.RestartCount:
 			p.broke("restart-count-fell", s.At, evidence...)
-		case end != nil && end.Reason == unknownEnd && was.State.Terminated != nil && was.State.Terminated.Reason != unknownEnd:
+		case end != nil && end.Reason == unknownEnd && was.State.Terminated != nil &&
+			was.State.Terminated.Reason != unknownEnd:
 			p.broke("exit-code-lost", s.At, evidence...)
 		}
 	}
@@ -90,11 +91,13 @@ func hasRun(c corev1.ContainerStatus) bool {
 func describe(at float64, name string, c corev1.ContainerStatus) event {
 	switch end := c.State.Terminated; {
 	case end != nil:
-		return happened(at, "%s was shown terminated with code %d (%s), after %d restarts", name, end.ExitCode, end.Reason, c.RestartCount)
+		return happened(at, "%s was shown terminated with code %d (%s), after %d restarts", name, end.ExitCode,
+			end.Reason, c.RestartCount)
 	case running(c):
 		return happened(at, "%s was shown running, after %d restarts", name, c.RestartCount)
 	case c.State.Waiting != nil:
-		return happened(at, "%s was shown waiting (%s), after %d restarts", name, c.State.Waiting.Reason, c.RestartCount)
+		return happened(at, "%s was shown waiting (%s), after %d restarts", name, c.State.Waiting.Reason,
+			c.RestartCount)
 	}
 	return happened(at, "%s had no status", name)
 }
@@ -111,7 +114,8 @@ func checkPhase(p *pod, s results.PodState) {
 		if s.Status.Phase == corev1.PodRunning && r.Init && !r.Sidecar && shows(r, running)(s) && p.vouchedFor(s) {
 			p.broke("running-uninitialized", s.At, r.start(), phase(s))
 		}
-		if byExits && r.started < s.At && min(r.exited, p.end) > s.At+slowCall && !p.hindered(span{s.At, s.At + jitter}) {
+		if byExits && r.started < s.At && min(r.exited, p.end) > s.At+slowCall &&
+			!p.hindered(span{s.At, s.At + jitter}) {
 			p.broke("terminal-while-running", s.At, r.start(), phase(s), r.exit())
 		}
 	}
@@ -127,7 +131,8 @@ func checkPhase(p *pod, s results.PodState) {
 		if allSucceeded = allSucceeded && r != nil && r.exited < s.At && r.succeeded(); r != nil {
 			evidence = append(evidence, r.exit())
 		}
-		if r != nil && r.failed() && r.started != never && r.exited < s.At && !c.Init && s.Status.Phase == corev1.PodSucceeded {
+		if r != nil && r.failed() && r.started != never && r.exited < s.At && !c.Init &&
+			s.Status.Phase == corev1.PodSucceeded {
 			p.broke("wrong-phase", s.At, phase(s), r.exit())
 		}
 	}
@@ -139,7 +144,7 @@ func checkPhase(p *pod, s results.PodState) {
 // checkReports gives the status a deadline to catch up with the node.
 func checkReports(p *pod) {
 	// A kubelet writes the status when a sync begins, so not while one waits or stops the pod.
-	w := wait{deadline: usualDeadline, pauses: slices.Concat(p.blocked, p.pulls(false)), hindrances: p.whatHindersStarts()}
+	w := p.waitForSync(usualDeadline)
 	for _, r := range p.runs {
 		w.nth, w.span = r.nth, span{r.started, min(r.exited, p.doomed, p.firstShown(r, running))}
 		p.expect("start-not-reported", w, r.start())
@@ -156,7 +161,8 @@ func checkReports(p *pod) {
 	}
 	for _, s := range p.while(p.contradictsReadiness) {
 		w.span = s.within(span{p.created, p.doomed})
-		p.expect("wrong-ready-condition", w, happened(s.from, "the Ready condition and the containers' readiness differed"))
+		p.expect("wrong-ready-condition", w, happened(s.from,
+			"the Ready condition and the containers' readiness differed"))
 	}
 	// Only the kubelet's own deletion must follow a terminal phase. It comes when no container runs.
 	last := p.States[len(p.States)-1]
@@ -164,8 +170,10 @@ func checkReports(p *pod) {
 		return s.Batch == p.Batch && (s.Force || s.Grace != nil && *s.Grace == 0)
 	})
 	graceful := p.first(func(s results.PodState) bool { return s.Grace != nil && *s.Grace > 0 }) != never
-	if last.Gone && !last.Gap && p.vouchedFor(last) && graceful && !forced && p.batch.Selector == "" && !terminal(last) {
-		p.broke("deleted-not-terminal", last.At, p.deletion(), happened(last.At, "it went in the phase %s", last.Status.Phase))
+	if last.Gone && !last.Gap && p.vouchedFor(last) && graceful && !forced && p.batch.Selector == "" &&
+		!terminal(last) {
+		p.broke("deleted-not-terminal", last.At, p.deletion(),
+			happened(last.At, "it went in the phase %s", last.Status.Phase))
 	}
 }
 

@@ -186,7 +186,7 @@ func (p *pod) addRuns() {
 				r.exited = min(r.exited, max(o.From, r.created))
 			}
 		}
-		i := slices.IndexFunc(p.Shape.Containers, func(c results.ContainerShape) bool { return c.Name == stored.Container })
+		i := p.placeOf(stored.Container)
 		if stored.Sandbox == "" {
 			p.sandboxes = append(p.sandboxes, r)
 		}
@@ -205,9 +205,16 @@ func (p *pod) addRuns() {
 	}
 }
 
+// placeOf returns a container's place in the order of starts, or -1.
+func (p *pod) placeOf(name string) int {
+	return slices.IndexFunc(p.Shape.Containers, func(c results.ContainerShape) bool { return c.Name == name })
+}
+
 func (p *pod) firstCall(name, id string) float64 {
-	if i := slices.IndexFunc(p.Calls, func(c results.RuntimeCall) bool { return c.Name == name && c.Subject == id }); i >= 0 {
-		return p.Calls[i].From
+	for _, call := range p.Calls {
+		if call.Name == name && call.Subject == id {
+			return call.From
+		}
 	}
 	return never
 }
@@ -260,9 +267,9 @@ func (p *pod) completed() (at float64) {
 
 // stopsByItself reports whether the kubelet may stop a container of the pod without a deletion.
 func (p *pod) stopsByItself() bool {
-	return p.Shape.ActiveDeadline != nil || slices.ContainsFunc(p.Shape.Containers, func(c results.ContainerShape) bool {
+	return slices.ContainsFunc(p.Shape.Containers, func(c results.ContainerShape) bool {
 		return hasProbe(c, scenarios.ProbeLiveness, scenarios.ProbeStartup) || c.PostStart != nil ||
-			c.Sidecar && p.Shape.RestartPolicy != corev1.RestartPolicyAlways
+			p.Shape.ActiveDeadline != nil || c.Sidecar && p.Shape.RestartPolicy != corev1.RestartPolicyAlways
 	})
 }
 
@@ -339,7 +346,9 @@ func (p *pod) first(holds func(results.PodState) bool) float64 {
 // shows returns a test for a state in which the status is about a run, and passes a test of its own.
 func shows(r *run, holds func(corev1.ContainerStatus) bool) func(results.PodState) bool {
 	return func(s results.PodState) bool {
-		return slices.ContainsFunc(containersIn(s), func(c corev1.ContainerStatus) bool { return idOf(c) == r.id && holds(c) })
+		return slices.ContainsFunc(containersIn(s), func(c corev1.ContainerStatus) bool {
+			return idOf(c) == r.id && holds(c)
+		})
 	}
 }
 

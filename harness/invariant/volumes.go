@@ -14,7 +14,7 @@ func volumesIntact() Invariant {
 	return Invariant{
 		Name:    "volumes-intact",
 		Promise: "While a container runs, its volumes are mounted, complete, and fresh within a sync period.",
-		Source:  "https://kubernetes.io/docs/concepts/configuration/configmap/#mounted-configmaps-are-updated-automatically",
+		Source:  concepts + "configuration/configmap/#mounted-configmaps-are-updated-automatically",
 		Clauses: map[string]string{
 			"unmounted": "A running container's CSI volume was unmounted",
 			"emptied":   "A running container's volume lost its contents",
@@ -61,6 +61,7 @@ func checkMounted(p *pod) {
 }
 
 func checkFresh(p *pod) {
+	w := p.waitForSync(1.5*p.node.syncPeriod + p.scenario.Cluster.CacheTTL.Seconds() + updateDeadline)
 	for _, object := range p.Shape.Needs {
 		for _, change := range p.changes[object] {
 			i := slices.IndexFunc(change.Deliveries, func(d results.Delivery) bool { return d.PodUID == p.UID })
@@ -70,11 +71,7 @@ func checkFresh(p *pod) {
 			d := change.Deliveries[i]
 			// The earliest that it can have come is what counts against the kubelet.
 			arrived := change.At + min(orNever(d.After), orNever(d.Earliest))
-			w := wait{
-				span:     span{change.At, min(arrived, p.doomed)},
-				deadline: 1.5*p.node.syncPeriod + p.scenario.Cluster.CacheTTL.Seconds() + updateDeadline,
-				pauses:   slices.Concat(p.blocked, p.pulls(false)), hindrances: p.whatHindersStarts(),
-			}
+			w.span = span{change.At, min(arrived, p.doomed)}
 			p.expect("stale", w, happened(change.At, "%s %s was changed", object.Kind, object.Name),
 				happened(arrived, "the change reached the volume"))
 		}

@@ -80,7 +80,8 @@ func TestJudge(t *testing.T) {
 				}
 			}
 			draft.Attach(&trial)
-			if err := Judge(&scenarios.Scenario{Symptom: &test.symptom}, &trial); err != nil || resultstest.Reproduced(trial) != test.want {
+			err := Judge(&scenarios.Scenario{Symptom: &test.symptom}, &trial)
+			if err != nil || resultstest.Reproduced(trial) != test.want {
 				t.Errorf("got %s, %v; want %s", resultstest.Reproduced(trial), err, test.want)
 			}
 			if test.want == "true" && test.symptom.Log != "" && trial.Matched == nil {

@@ -41,8 +41,8 @@ const (
 	containersDir = "var/lib/containerd/io.containerd.grpc.v1.cri/containers"
 )
 
-var throttled = regexp.MustCompile(`^I(\d{4} [\d:.]+) .*?(?:Throttling request took |Waited for |Waited before.*?delay=")` +
-	`([\d.hms]+)`)
+var throttled = regexp.MustCompile(`^I(\d{4} [\d:.]+) .*?` +
+	`(?:Throttling request took |Waited for |Waited before.*?delay=")([\d.hms]+)`)
 
 // A node follows one node. Its lock is not held while it waits for the node.
 type node struct {
@@ -60,7 +60,9 @@ type node struct {
 }
 
 // Follow watches the cluster's nodes until ctx ends, if its provider shows their logs.
-func (r *Recorder) Follow(ctx context.Context, c cluster.Cluster, client kubernetes.Interface, launch time.Time, pace Pace) {
+func (r *Recorder) Follow(ctx context.Context, c cluster.Cluster, client kubernetes.Interface,
+	launch time.Time, pace Pace,
+) {
 	if _, ok := c.(cluster.LogReader); !ok {
 		return
 	}

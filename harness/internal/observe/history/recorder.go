@@ -178,8 +178,8 @@ func trimmed(s corev1.PodStatus) corev1.PodStatus {
 	containers := func(all []corev1.ContainerStatus) (kept []corev1.ContainerStatus) {
 		for _, c := range all {
 			kept = append(kept, corev1.ContainerStatus{
-				Name: c.Name, ContainerID: c.ContainerID, Ready: c.Ready, Started: c.Started,
-				RestartCount: c.RestartCount, State: silent(c.State), LastTerminationState: silent(c.LastTerminationState),
+				Name: c.Name, ContainerID: c.ContainerID, RestartCount: c.RestartCount, Ready: c.Ready,
+				Started: c.Started, State: silent(c.State), LastTerminationState: silent(c.LastTerminationState),
 			})
 		}
 		return kept
