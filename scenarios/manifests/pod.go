@@ -184,7 +184,9 @@ func (g group) addProjected(spec *corev1.PodSpec, pod int) {
 		if g.kind == scenarios.Secrets {
 			sources[j].Secret = &corev1.SecretProjection{LocalObjectReference: from, Items: items, Optional: optional}
 		} else {
-			sources[j].ConfigMap = &corev1.ConfigMapProjection{LocalObjectReference: from, Items: items, Optional: optional}
+			sources[j].ConfigMap = &corev1.ConfigMapProjection{
+				LocalObjectReference: from, Items: items, Optional: optional,
+			}
 		}
 	}
 	name := "projected-" + g.slot(0)
@@ -200,9 +202,13 @@ func (g group) addEnv(spec *corev1.PodSpec, pod int) {
 	for j := range g.Count {
 		source, from, optional := corev1.EnvVarSource{}, g.reference(pod, j), ifSet(g.Optional)
 		if g.kind == scenarios.Secrets {
-			source.SecretKeyRef = &corev1.SecretKeySelector{LocalObjectReference: from, Key: dataKey, Optional: optional}
+			source.SecretKeyRef = &corev1.SecretKeySelector{
+				LocalObjectReference: from, Key: dataKey, Optional: optional,
+			}
 		} else {
-			source.ConfigMapKeyRef = &corev1.ConfigMapKeySelector{LocalObjectReference: from, Key: dataKey, Optional: optional}
+			source.ConfigMapKeyRef = &corev1.ConfigMapKeySelector{
+				LocalObjectReference: from, Key: dataKey, Optional: optional,
+			}
 		}
 		name := strings.ToUpper(strings.ReplaceAll(g.slot(j), "-", "_"))
 		main.Env = append(main.Env, corev1.EnvVar{Name: name, ValueFrom: &source})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"net"
 	"os"
 	"path/filepath"
@@ -90,8 +91,18 @@ func (registrar) GetInfo(context.Context, *registration.InfoRequest) (*registrat
 	}, nil
 }
 
-func (registrar) NotifyRegistrationStatus(context.Context,
-	*registration.RegistrationStatus) (*registration.RegistrationStatusResponse, error) {
+// NotifyRegistrationStatus makes the socket appear anew after a failure, as when the API server
+// was away. The kubelet may not try again otherwise, and a real registrar restarts for that reason.
+func (registrar) NotifyRegistrationStatus(_ context.Context,
+	status *registration.RegistrationStatus) (*registration.RegistrationStatusResponse, error) {
+	if !status.PluginRegistered {
+		time.AfterFunc(time.Second, func() {
+			hidden := filepath.Join(filepath.Dir(driverSocket), ".hidden")
+			if err := errors.Join(os.Rename(driverSocket, hidden), os.Rename(hidden, driverSocket)); err != nil {
+				log.Print(err)
+			}
+		})
+	}
 	return &registration.RegistrationStatusResponse{}, nil
 }
 

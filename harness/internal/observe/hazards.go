@@ -61,7 +61,8 @@ func (p Programs) hazards(spec *corev1.PodSpec) (all []hazard) {
 		}
 		if probe := c.LivenessProbe; probe != nil {
 			within := seconds(probe.InitialDelaySeconds) + p.timeToFail(probe, program)
-			if grace := spec.TerminationGracePeriodSeconds; grace != nil && (c.Lifecycle != nil || program.StopAfter != 0) {
+			slow := c.Lifecycle != nil || program.StopAfter != 0
+			if grace := spec.TerminationGracePeriodSeconds; grace != nil && slow {
 				// A preStop hook or a slow stop can use up the grace period.
 				within += seconds(*cmp.Or(probe.TerminationGracePeriodSeconds, grace))
 			}

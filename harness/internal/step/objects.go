@@ -37,7 +37,8 @@ func onObjects(writes ...write) action {
 		err := workload.InParallel(ctx, slices.Values(step.objects), func(ctx context.Context, o *workload.Object) error {
 			for _, write := range writes {
 				revision, err := write(ctx, r.Workload, o)
-				if errors.Is(err, errGone) || unordered && (apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err)) {
+				misplaced := apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err)
+				if errors.Is(err, errGone) || unordered && misplaced {
 					continue
 				} else if err != nil {
 					return err

@@ -73,7 +73,8 @@ func (r *Runner) restart(ctx context.Context, step *planned) (names []string, er
 	live, from, reboot := r.Pods.Live(), time.Now(), step.Do == scenarios.RebootNode
 	ends := map[cluster.Process]func(){}
 	for _, p := range step.processes {
-		outage := results.Outage{Machine: p.Machine, Component: p.Component, Killed: step.Kill || reboot, Reboot: reboot}
+		outage := results.Outage{Machine: p.Machine, Component: p.Component, Killed: step.Kill || reboot}
+		outage.Reboot = reboot
 		ends[p] = r.Workload.Outages.Declare(outage, from)
 		if step.Do == scenarios.RestartAPIServer {
 			names = append(names, p.Component)

@@ -231,3 +231,14 @@ faults:
 		}
 	})
 }
+
+func TestDriverReturnsAfterARebootWithoutAnAPIServer(t *testing.T) {
+	clustertest.Long(t)
+	t.Parallel()
+	s := parse(t, `
+timeout: 2m
+batches: [{name: late, after: 15s, pvcs: {count: 1, driver: csi}}]
+steps: [{do: restart-apiserver, kill: true, down: 10s}, {at: 1s, do: reboot-node}]
+`)
+	onlyPod(t, runOn(t, clustertest.Start(t, s), s), "late")
+}

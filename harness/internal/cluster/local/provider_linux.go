@@ -154,7 +154,8 @@ func (d *design) configure(kubeletSettings scenarios.Patch) error {
 	if askForStaticPods(d.scenario) != "" {
 		// A kubelet that finds no folder at its start is slow to notice files in it.
 		d.nodeFiles[staticPodDir+"/.keep"] = nil
-		kubeletSettings, errs[3] = cluster.Merge(scenarios.Patch(`{"staticPodPath": "`+staticPodDir+`"}`), kubeletSettings)
+		path := scenarios.Patch(`{"staticPodPath": "` + staticPodDir + `"}`)
+		kubeletSettings, errs[3] = cluster.Merge(path, kubeletSettings)
 	}
 	d.nodeFiles[kubeletConfigFile], errs[0] = kubeletConfig(d.kubeletTraits, kubeletSettings)
 	d.nodeFiles[containerdConfigFile], errs[1] = containerdConfig(snapshotter(), d.scenario.Cluster.ContainerdConfig)
