@@ -134,7 +134,7 @@ func (e *Evidence) finish() *facts {
 func (f *facts) addNodeStates(states []read.Node) {
 	for _, state := range states {
 		n, problems := f.node(state.Name), state.Problems()
-		n.Version, n.well, n.unwell = cmp.Or(n.Version, state.Version), len(problems) == 0, len(problems) > 0
+		n.Version, n.well, n.Unwell = cmp.Or(n.Version, state.Version), len(problems) == 0, len(problems) > 0
 		for _, c := range state.Conditions {
 			f.end.see(max(read.Seconds(c.LastHeartbeatTime.Time), 0))
 		}

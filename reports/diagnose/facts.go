@@ -65,6 +65,11 @@ type facts struct {
 	// formerly holds the pods whose names came only after some of their events.
 	formerly map[string]*pod
 
+	// removed holds the UIDs of the pods that a kubelet has cleaned up after.
+	removed map[string]bool
+	// controlPlane has only the extent of its logs, whose time zone may differ from a node's.
+	controlPlane node
+
 	table problemTable
 	// problems holds those of the table, longest first, and atNode the same by node.
 	problems []*problem
@@ -92,7 +97,7 @@ func newFacts(rules *rule.Set) *facts {
 		rules: rules, matcher: rules.Matcher(), end: lastTimes{0}, listed: map[string]bool{},
 		pods: map[string][]*pod{}, nodes: map[string]*node{}, onNode: map[string][]*pod{}, formerly: map[string]*pod{},
 		table:  problemTable{byKey: map[problemKey]*problem{}, total: map[*rule.Rule]int{}},
-		atNode: map[string][]*problem{}, pulls: pulls{},
+		atNode: map[string][]*problem{}, pulls: pulls{}, removed: map[string]bool{},
 	}
 }
 
@@ -137,8 +142,8 @@ func (f *facts) addMessage(m *read.Message) bool {
 		return true
 	}
 	f.HasEvents = f.HasEvents || m.Form == read.Event
-	if m.Form == read.Log && !m.FromControlPlane() {
-		f.node(m.Node).addLine(m)
+	if m.Form == read.Log {
+		f.addLine(m)
 	}
 	if t, ok := m.Throttle(); ok {
 		if !m.FromControlPlane() {

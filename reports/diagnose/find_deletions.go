@@ -27,3 +27,6 @@ func (f *facts) FailingMount(p *pod) string {
 	}
 	return ""
 }
+
+// NodeOf returns a pod's node.
+func (f *facts) NodeOf(p *pod) *node { return f.nodeNamed(p.Node) }

@@ -66,7 +66,9 @@ func (f *facts) claimProblems(problems []*problem) (claims []*claim) {
 			if !p.timed || stage == rule.Anywhere || p.Stuck && p.past(stage) != now {
 				w.extent = whole
 			}
-			w.seconds = max(w.seconds, p.waitAt(stage), lasted)
+			if w.seconds = max(w.seconds, p.waitAt(stage), lasted); !p.timed && t.standing() {
+				w.seconds = max(w.seconds, p.Age)
+			}
 			c.seconds = max(c.seconds, w.seconds)
 		}
 	}

@@ -43,7 +43,7 @@ func (f *facts) judgeProblems() {
 		case t.state == brief && t.corroborated(symptoms):
 			t.state = ongoing
 		case t.state == brief:
-			f.doubtful = f.doubtful || t.form != read.Log || !f.nodeNamed(t.node).WholeLog()
+			f.doubtful = f.doubtful || t.form != read.Log || !f.logOf(t).WholeLog()
 		case t.state == ended && !f.isSubject(t):
 			t.state = history
 		}
@@ -52,10 +52,12 @@ func (f *facts) judgeProblems() {
 
 // isSubject reports whether the input is about the wait that a problem caused, though that has ended.
 func (f *facts) isSubject(t *problem) bool {
-	if t.pod == nil {
-		return f.focused && !f.nodeNamed(t.node).WholeLog()
+	p := orZero(t.pod)
+	if t.form == read.Log && f.logOf(t).WholeLog() && (len(f.pods) > 1 || p.past(rule.Containers).order == 0) {
+		// A whole log is about a pod only if it follows that one alone, up to its start.
+		return false
 	}
-	return f.focused && !t.pod.failing && !t.pod.Stuck && !t.longPast()
+	return f.focused && (t.pod == nil || !p.failing && !p.Stuck && !t.longPast())
 }
 
 func (f *facts) stateOf(t *problem) state {
@@ -80,15 +82,17 @@ func (f *facts) hurtsNothing(t *problem) bool {
 	const controllerPause = 20 * 60
 	switch age := f.end.since(t.end.at); {
 	case !f.allPods:
-		// A pod that its namespace's listing lacks is gone.
-		return t.object.IsPod() && !t.pod.stated && f.listed[t.pod.Namespace] && age > recent
+		// A pod is gone if its kubelet has cleaned up after it, or if its namespace's listing lacks it.
+		removed := len(f.removed) > 0 && t.rule.Scope == rule.PodScope && f.logOf(t).WholeLog() &&
+			slices.ContainsFunc(uid.FindAllString(t.text, -1), func(id string) bool { return f.removed[id] })
+		return removed || t.object.IsPod() && !t.pod.stated && f.listed[t.pod.Namespace] && age > recent
 	case f.Trial != nil || !t.rule.IsCause():
 		return true
 	case t.rule.Stage == rule.Admission && t.form != read.Log && !t.object.IsPod():
 		// A pod that was refused has no state.
 		return t.form == read.Bare || age > controllerPause
 	}
-	return t.rule.Scope != rule.NodeScope || !f.nodeNamed(t.node).unwell
+	return t.rule.Scope != rule.NodeScope || !f.nodeNamed(t.node).Unwell
 }
 
 // victims returns the waiting pods that a problem befell. A node's own fails all
@@ -113,6 +117,9 @@ func (f *facts) victims(t *problem) []*pod {
 			return true
 		case p.timed:
 			return p.waitAt(stage)-p.inOutage >= slowAfter
+		case t.rule.Scope == rule.NodeScope && t.standing() && stage == rule.Anywhere && p.Node == t.node:
+			// The pods of a node that has stopped reporting all turn unready.
+			return p.Stuck && !p.Terminating && (p.Reason == "" || p.past(rule.Sandbox) != now)
 		case t.rule.Scope == rule.NodeScope:
 			return p.stuckIn(halfOf(stage)) && p.hasNode() && p.past(stage) != now
 		}
@@ -164,23 +171,18 @@ func (f *facts) stateByMessages(t *problem) state {
 		return harmless
 	}
 	end, over := f.over(t)
-	ceased := f.ceased(t)
-	over = over || ceased && (t.form == read.Event || t.lasting())
+	n, ceased := f.logOf(t), f.ceased(t)
+	// A few errors that name no pod did not keep the node from starting one.
+	passed := t.form == read.Log && t.pod == nil && !t.lasting() && n.WholeLog() && n.started.after(t.end)
+	over = over || passed || ceased && (t.form == read.Event || t.lasting() || n.WholeLog())
 	waited, known := end.since(moment{t.first, t.end.order})
-	switch n := f.nodeNamed(t.node); {
+	switch {
 	case over && (t.lasting() || t.form == read.Event && t.rule.IsCause() && known && waited >= 2*agesStep):
 		return ended
 	case over:
 		return harmless
 	case t.rule.Name == unknown && t.form == read.Log:
-		// Every healthy component logs errors all day.
-		well := n.ready.order > 0 || n.started.order > 0
-		if well && t.pod == nil || ceased {
-			return brief
-		} else if t.lasting() || !n.WholeLog() && !well {
-			return ongoing
-		}
-		return harmless
+		return t.stateOfUnknownLine(n, ceased)
 	case t.standing() || t.lasting():
 		return ongoing
 	// What a finished pod leaves behind is noise, but a mount that fails is tried for a reason.
@@ -190,6 +192,19 @@ func (f *facts) stateByMessages(t *problem) state {
 		return ongoing
 	}
 	return brief
+}
+
+// stateOfUnknownLine is strict, as every healthy component logs errors all day.
+func (t *problem) stateOfUnknownLine(n *node, ceased bool) state {
+	// What fails is tried again more often than this, in seconds. Periodic chores are rarer.
+	const retried = 20
+	switch well := n.ready.order > 0 || n.started.order > 0; {
+	case ceased, t.pod == nil && (well || t.central && n.WholeLog() || n.WholeLog() && t.seen() > retried*float64(t.count)):
+		return brief
+	case t.lasting(), !n.WholeLog() && !well:
+		return ongoing
+	}
+	return harmless
 }
 
 // superseded reports whether a brief error of a volume gave way to another, which lasted.
@@ -251,7 +266,7 @@ func (f *facts) ceased(t *problem) bool {
 		return stops && !orZero(t.pod).Stuck && f.end.since(t.last) > recent
 	}
 	// Picked errors may be minutes apart, with the repeats left out.
-	n := f.nodeNamed(t.node)
+	n := f.logOf(t)
 	silence := n.quietEnd.since(t.end.at) - podPause
 	if n.WholeLog() {
 		silence = n.logEnd.since(t.end.at)

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/podstall/podstall/harness/release"
@@ -25,8 +26,8 @@ type node struct {
 	// churned is set when pods left or the kubelet restarted, which makes it
 	// fetch objects again with good reason.
 	churned bool
-	// well and unwell are set by its conditions, if the input has them.
-	well, unwell bool
+	// well and Unwell are set by its conditions, if the input has them.
+	well, Unwell bool
 	// Lines counts those of its log. quietEnd is the end of the lines that are no warnings.
 	Lines            int
 	logEnd, quietEnd lastTimes
@@ -60,10 +61,30 @@ func (f *facts) node(name string) *node {
 	return n
 }
 
-func (n *node) addLine(m *read.Message) {
+// logOf returns the node whose log has a problem.
+func (f *facts) logOf(t *problem) *node {
+	if t.central {
+		return &f.controlPlane
+	}
+	return f.nodeNamed(t.node)
+}
+
+var uid = regexp.MustCompile(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+
+func (f *facts) addLine(m *read.Message) {
+	n := &f.controlPlane
+	if !m.FromControlPlane() {
+		n = f.node(m.Node)
+	}
 	n.Lines++
 	if n.logEnd.see(m.Last); !m.Warning {
 		n.quietEnd.see(m.Last)
+	}
+	if strings.HasPrefix(m.Reason, "kubelet_volumes.go") && strings.Contains(m.Text, "Cleaned up orphaned pod") {
+		if len(f.removed) >= maxEntries {
+			clear(f.removed)
+		}
+		f.removed[strings.Clone(uid.FindString(m.Body()))] = true
 	}
 }
 

@@ -44,6 +44,8 @@ type problemKey struct {
 	form          read.Form
 	node, subject string
 	object        read.Ref
+	// central is set for the control plane's log.
+	central bool
 }
 
 const (
@@ -99,6 +101,7 @@ func (f *facts) addProblem(m *read.Message, match rule.Match) {
 		return
 	}
 	key := problemKey{rule: r, form: m.Form, node: m.Node, subject: match.Subject}
+	key.central = m.Form == read.Log && m.FromControlPlane()
 	if r.Scope == rule.PodScope || m.Form != read.Log {
 		if key.object = m.About(); key.object.Name == "" && f.byUID != nil {
 			key.object = f.byUID[m.PodUID()]

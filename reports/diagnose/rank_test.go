@@ -127,6 +127,11 @@ func TestPodStatesDecideWhatIsUnwell(t *testing.T) {
 		"a pod without a node":         {cluster(podJSON("a", "p", "", "15:00", unschedulable)), []finding.Cause{"unschedulable"}},
 		"a pod between two crashes":    {cluster(podJSON("a", "p", "n", "14:00", crashes)), []finding.Cause{"container-crashing"}},
 		"a node that is short of disk": {cluster(pressure), []finding.Cause{"node-pressure"}},
+		"a node that is down": {
+			cluster(strings.NewReplacer("DiskPressure", "Ready", "True", "Unknown").Replace(pressure), podJSON("a", "p", "n", "14:00",
+				`"phase":"Running","containerStatuses":[{"state":{"running":{}}}]`)),
+			[]finding.Cause{"node-not-ready"},
+		},
 		"pods that are refused now": {
 			cluster(eventJSON("ReplicaSet", "r", "FailedCreate", "Error creating: exceeded quota", "15:00", "15:55")),
 			[]finding.Cause{"admission-failed"},
@@ -153,6 +158,31 @@ func TestOnlyTheLastRunOfAnErrorTellsOfThePresent(t *testing.T) {
 		d := pasted(t, boot+on(dates[1], klog(9, 5*time.Second, down)))
 		wantCauses(t, d, "network-not-ready")
 		wantText(t, d, "at least 9 times, and went on for at least 40 s", " 14:00:40.")
+	}
+}
+
+func TestWholeLogsOfHealthyNodes(t *testing.T) {
+	const (
+		id      = "5d0c1b1e-0000-4000-8000-00000000a001"
+		crash   = `"Error syncing pod" err="CrashLoopBackOff" pod="a/p" podUID="` + id + `"`
+		cleaned = `I0311 14:03:20.000000 1 kubelet_volumes.go:163] "Cleaned up orphaned pod volumes dir" podUID="` + id + `"` + "\n"
+		started = `I0311 14:00:20.000000 1 pod_startup_latency_tracker.go:104] "Observed pod startup duration" pod="a/q"` + "\n"
+		claim   = `I0311 14:00:00.000000 1 pv_controller.go:1] "Event occurred" reason="ProvisioningFailed"` + "\n"
+	)
+	whole := quiet(50, 0)
+	controllers := strings.ReplaceAll(quiet(50, time.Minute), "file.go", "replica_set.go")
+	for name, tt := range map[string]struct {
+		log  string
+		want []finding.Cause
+	}{
+		"a pod that crashes":           {whole + klog(20, 10*time.Second, crash), []finding.Cause{"container-crashing"}},
+		"a pod that was deleted":       {whole + klog(20, 10*time.Second, crash) + cleaned, nil},
+		"a pod that no longer crashes": {klog(20, 10*time.Second, crash) + quiet(50, time.Minute), nil},
+		"a chore that always fails":    {klog(50, 5*time.Minute, "Accounting is not enabled"), nil},
+		"an error before a start":      {whole + klog(2, time.Second, "Mount failed: exit status 32") + started, nil},
+		"a controller's old error":     {claim + controllers, nil},
+	} {
+		t.Run(name, func(t *testing.T) { wantCauses(t, pasted(t, tt.log), tt.want...) })
 	}
 }
 

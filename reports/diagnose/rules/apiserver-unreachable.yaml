@@ -17,18 +17,15 @@ messages:
       - 'Unable to register node ... x509: '
       - Unable to register node ... Unauthorized
       - Error updating node status ... Unauthorized
+      - Unable to register node ... is forbidden
     # A kubelet that runs the API server as a static pod says these until that is up.
     minCount: 4
-  # What kubectl answers.
-  - match:
-      - The connection to the server {address} was refused
-      - 'Unable to connect to the server: '
-summary: The API server cannot be reached, so no pod can start or be reported on the node.
+summary: The kubelet does not get through to the API server, so no pod can start on its node.
 check: kubectl get --raw '/readyz?verbose' --kubeconfig /etc/kubernetes/kubelet.conf
 rulesOut:
   - {cause: kubelet-api-throttling, why: "the requests were sent, and failed"}
 variants:
-  - match: [connection refused, was refused]
+  - match: [connection refused]
     says: Nothing listens at the API server's address.
     remedies:
       - do: Check that the address is right. On a control-plane node, find the API server and etcd with crictl ps -a, and read their logs.
@@ -38,6 +35,11 @@ variants:
     remedies:
       - do: Check the node's clock, the dates of both certificates, and that the server's names its address.
         limit: A kubelet cannot renew a certificate that has already expired.
+  - match: [is forbidden]
+    says: The API server answers, but refuses the kubelet's identity.
+    remedies:
+      - do: Give the kubelet credentials for the user system:node:NAME in the group system:nodes, with the node's own name.
+        limit: The API server must also run the Node authorizer.
 remedies:
   - do: From the node, try the address in the message. Check DNS, routes, firewalls, any proxy settings, and the load balancer in front of the API server.
     limit: Running containers go on meanwhile, but the node's pods are evicted after 5 minutes by default.

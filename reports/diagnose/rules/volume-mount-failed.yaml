@@ -45,7 +45,8 @@ messages:
       - error processing PVC ... PVC is being deleted
       - no volume plugin matched
       - failed to get Plugin from volumeSpec
-    unless: [unmount failed, cleaning subpath]
+    # A kubelet tries a mount as it starts, to see what the kernel supports.
+    unless: [unmount failed, cleaning subpath, noswap]
 summary: A volume of {pods} fails to mount.
 check: kubectl describe pod {pod}
 rulesOut:
