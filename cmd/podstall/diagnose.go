@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -114,6 +115,8 @@ func diagnoseRun(rulesDir string, dirs []string, live bool) (diagnose.Diagnosis,
 func diagnoseEvidence(
 	cmd *cobra.Command, rulesDir string, paths []string, look *results.Look,
 ) (diagnose.Diagnosis, error) {
+	// Little of a log is kept, so the heap is small, and would be collected every few milliseconds.
+	defer debug.SetGCPercent(debug.SetGCPercent(200))
 	evidence, err := diagnose.NewEvidence(rulesDir)
 	if err != nil {
 		return diagnose.Diagnosis{}, err

@@ -36,7 +36,7 @@ func (l *endlessLog) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// BenchmarkLog reads 1 GiB, for which the aim is 30 s and 100 MiB.
+// BenchmarkLog reads 1 GiB, for which the aim is 10 s on two cores, and 200 MiB.
 func BenchmarkLog(b *testing.B) {
 	var chunk strings.Builder
 	for _, message := range []string{

@@ -30,7 +30,7 @@ func NewEvidence(rulesDir string) (*Evidence, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Evidence{facts: newFacts(rules)}, nil
+	return &Evidence{facts: newFacts(rules), input: read.Input{Matcher: rules.Matcher()}}, nil
 }
 
 // Read adds a file of any size, which may be gzipped and may mix kinds of

@@ -155,7 +155,7 @@ func (f *facts) addMessage(m *read.Message) bool {
 		f.requestsOf(m).Lists.add(m, t)
 		return true
 	}
-	if match, ok := f.matcher.Find(m.Body(), m.Unbroken); ok {
+	if match, ok := m.Match(f.matcher); ok {
 		// A rule may be about a step, such as one that took long.
 		f.addProgress(m)
 		f.addProblem(m, match)

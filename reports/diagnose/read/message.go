@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"strings"
+
+	"github.com/podstall/podstall/reports/diagnose/internal/rule"
 )
 
 // A Form is the kind of text that a message stood in.
@@ -49,7 +51,18 @@ type Message struct {
 	// count back from zero.
 	First, Last float64
 	// header is the size of what a log puts before the text.
-	header int
+	header  int
+	match   rule.Match
+	matched bool
+}
+
+// Match returns the rule that has the best claim to the message. It looks only once.
+func (m *Message) Match(by *rule.Matcher) (rule.Match, bool) {
+	if !m.matched {
+		m.match, _ = by.Find(m.Body(), m.Unbroken)
+	}
+	m.matched = true
+	return m.match, m.match.Rule != nil
 }
 
 // maxMessage is more than any component says at once, but for lists of names.

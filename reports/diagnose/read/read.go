@@ -19,6 +19,7 @@ import (
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/podstate"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/reports/diagnose/internal/rule"
 )
 
 // maxKept bounds each table that grows with the input. It is more pods than the
@@ -27,6 +28,9 @@ const maxKept = 200_000
 
 // An Input is what some files hold, apart from their messages.
 type Input struct {
+	// Matcher, if set, is used to match messages ahead of the visitor, which needs one of its own.
+	Matcher *rule.Matcher
+
 	Pods  []Pod
 	Nodes []Node
 	// Objects are the secrets, ConfigMaps and claims that are shown to exist.
@@ -88,7 +92,7 @@ func (in *Input) readText(name string, r io.Reader, from source, visit Visitor) 
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	f := &file{Input: in, out: newRelay(), source: from, speakers: map[string]Speaker{}}
+	f := &file{Input: in, out: newRelay(in.Matcher), source: from, speakers: map[string]Speaker{}}
 	f.heading = strings.TrimSuffix(filepath.Base(name), ".txt")
 	told := f.out.run(visit, func() {
 		f.end()
