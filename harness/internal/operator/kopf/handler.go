@@ -4,33 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
 
-// A Cause is what a handler reacts to.
-type Cause string
-
-// The causes. Handlers of Event see every watch event, run first, and are
-// never retried.
-const (
-	Event  Cause = "event"
-	Create Cause = "create"
-	Update Cause = "update"
-	Delete Cause = "delete"
-)
-
-// noun is how the log speaks of a cause whose progress is kept.
-func (c Cause) noun() string {
-	return map[Cause]string{Create: "Creation", Update: "Updating", Delete: "Deletion"}[c]
-}
-
 // A Handler is a synchronous function that takes a thread for as long as it runs.
 type Handler struct {
 	ID string
-	On Cause
 	// Func's context ends only with the operator: nothing can cancel one handler.
 	Func func(context.Context, *Call) error
 }
@@ -78,13 +59,9 @@ func (o *Operator) invoke(ctx context.Context, h Handler, pod *corev1.Pod, log L
 		return temporary, nil
 	}
 	next := "retry"
-	if h.On == Event {
+	if h.ID == o.config.OnEvent.ID {
 		next = "ignore"
 	}
 	log.Errorf("Handler '%s' failed with an exception. Will %s.\n%v", h.ID, next, failure)
 	return &TemporaryError{Message: failure.Error(), Delay: o.config.Backoff}, nil
-}
-
-func (o *Operator) handlers(on Cause) []Handler {
-	return slices.DeleteFunc(slices.Clone(o.config.Handlers), func(h Handler) bool { return h.On != on })
 }

@@ -18,8 +18,9 @@ import (
 	"github.com/podstall/podstall/harness/internal/retry"
 )
 
-func offline(workers int, log io.Writer, handlers ...Handler) *Operator {
-	return New(nil, Config{Match: func(*corev1.Pod) bool { return true }, Handlers: handlers, Workers: workers, Backoff: time.Minute, Log: log})
+func offline(config Config) *Operator {
+	config.Match, config.Backoff = func(*corev1.Pod) bool { return true }, time.Minute
+	return New(nil, config)
 }
 
 // gone is a change that runs the Event handlers and sends nothing.
@@ -48,10 +49,10 @@ func TestWorkers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				start, calls := time.Now(), make(chan string, 10)
-				o := offline(test.workers, io.Discard, Handler{ID: "h", On: Event, Func: func(ctx context.Context, c *Call) error {
+				o := offline(Config{Workers: test.workers, Log: io.Discard, OnEvent: Handler{ID: "h", Func: func(ctx context.Context, c *Call) error {
 					calls <- string(c.Pod.UID) + c.Pod.ResourceVersion + "@" + time.Since(start).String()
 					return retry.Sleep(ctx, time.Second)
-				}})
+				}}})
 				for _, d := range test.deliveries {
 					time.Sleep(d.after)
 					o.deliver(t.Context(), gone(d.uid, d.version))
@@ -73,11 +74,10 @@ func TestWorkers(t *testing.T) {
 func TestAWorkerKeepsItsPlaceUntilItIsIdle(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start, calls := time.Now(), make(chan string, 10)
-		o := offline(6, io.Discard, Handler{ID: "h", On: Event, Func: func(_ context.Context, c *Call) error {
+		o := offline(Config{Workers: 6, WorkerLimit: 1, Log: io.Discard, OnEvent: Handler{ID: "h", Func: func(_ context.Context, c *Call) error {
 			calls <- string(c.Pod.UID) + "@" + time.Since(start).String()
 			return nil
-		}})
-		o.config.WorkerLimit = 1
+		}}})
 		for _, uid := range []types.UID{"a", "b", "c"} {
 			o.deliver(t.Context(), gone(uid, "1"))
 		}
@@ -93,7 +93,7 @@ func cycle(t *testing.T, o *Operator, pod *corev1.Pod) time.Time {
 	t.Helper()
 	var p patch
 	due, err := o.advance(t.Context(), pod.DeepCopy(), &p)
-	data, marshalErr := json.Marshal(p.metadata)
+	data, marshalErr := json.Marshal(p.Metadata)
 	if err := errors.Join(err, marshalErr, json.Unmarshal(data, &pod.ObjectMeta)); err != nil {
 		t.Fatal(err)
 	}
@@ -109,18 +109,19 @@ func TestLifeOfAPod(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var calls []string
 		var log strings.Builder
-		handler := func(id string, on Cause, outcomes ...error) Handler {
-			return Handler{ID: id, On: on, Func: func(context.Context, *Call) (err error) {
+		handler := func(id string, outcomes ...error) Handler {
+			return Handler{ID: id, Func: func(context.Context, *Call) (err error) {
 				calls = append(calls, id)
 				err, outcomes = outcomes[0], outcomes[1:]
 				return err
 			}}
 		}
-		handlers := []Handler{
-			handler("slow", Create, Temporary(10*time.Second, "a <b>"), nil), handler("quick", Create, nil),
-			handler("change", Update, errors.New("boom")), handler("leave", Delete, nil),
+		busy := Temporary(10*time.Second, "a <b>")
+		config := Config{
+			Workers: 1, Log: &log,
+			OnCreate: handler("slow", busy, nil, busy), OnDelete: handler("leave", errors.New("boom"), nil),
 		}
-		o, pod := offline(1, &log, handlers...), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Finalizers: []string{"other"}}}
+		o, pod := offline(config), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Finalizers: []string{"other"}}}
 		check := func(what string, ok bool) {
 			t.Helper()
 			if !ok {
@@ -129,48 +130,48 @@ func TestLifeOfAPod(t *testing.T) {
 		}
 
 		cycle(t, o, pod)
-		check("the first pass only adds the finalizer", calls == nil && slices.Equal(pod.Finalizers, []string{"other", Finalizer}))
+		check("the first pass only adds the finalizer", calls == nil && slices.Equal(pod.Finalizers, []string{"other", finalizer}))
 		cycle(t, o, pod)
 		check("a failure is recorded", pod.Annotations[annotationPrefix+"slow"] == `{"started":"2000-01-01T00:00:00.000000",`+
 			`"delayed":"2000-01-01T00:00:10.000000","purpose":"create","retries":1,"success":false,"failure":false,"message":"a <b>"}`)
 		check("and logged", log.String() == "[2000-01-01 00:00:00,000] kopf.objects         [ERROR   ] Handler 'slow' failed temporarily: a <b>\n")
-		cycle(t, o, pod)
 		due := cycle(t, o, pod)
-		check("a delayed handler is not called early", len(calls) == 2 && time.Until(due) == 10*time.Second)
+		check("a delayed handler is not called early", len(calls) == 1 && time.Until(due) == 10*time.Second)
 
 		time.Sleep(10 * time.Second)
-		o = offline(1, &log, handlers...)
+		o = offline(config)
 		due = cycle(t, o, pod)
 		check("a new process finishes the creation", due.IsZero() && len(pod.Annotations) == 1 && pod.Annotations[lastHandledKey] != "")
-		check("and then rests", cycle(t, o, pod).IsZero() && len(calls) == 3)
+		check("and then rests", cycle(t, o, pod).IsZero() && len(calls) == 2)
 
 		pod.Labels = map[string]string{"new": "label"}
-		check("an exception backs off", time.Until(cycle(t, o, pod)) == time.Minute)
-		pod.DeletionTimestamp = new(metav1.Now())
 		cycle(t, o, pod)
-		check("deletion takes over", strings.Contains(log.String(), "Updating is superseded by deletion: 0 succeeded; 0 failed; 1 left to the moment."))
+		check("an update is only noted", len(calls) == 2 && strings.Contains(pod.Annotations[lastHandledKey], `"new":"label"`))
+
+		delete(pod.Annotations, lastHandledKey)
+		cycle(t, o, pod)
+		pod.DeletionTimestamp = new(metav1.Now())
+		check("an exception backs off", time.Until(cycle(t, o, pod)) == time.Minute)
+		check("deletion takes over", strings.Contains(log.String(), "Creation is superseded by deletion: 0 succeeded; 0 failed; 1 left to the moment."))
+		time.Sleep(time.Minute)
+		cycle(t, o, pod)
 		check("and lets the pod go", slices.Equal(pod.Finalizers, []string{"other"}) && len(pod.Annotations) == 1)
-		check("each handler ran when due", slices.Equal(calls, []string{"slow", "quick", "slow", "change", "leave"}))
+		check("each handler ran when due", slices.Equal(calls, []string{"slow", "slow", "slow", "leave", "leave"}))
 	})
 }
 
-func TestInconsistencies(t *testing.T) {
-	for _, test := range []struct {
-		sent        dict
-		reply, want string
-	}{
-		{dict{{"status", dict{{"kopf", dict{{"dummy", "it's"}}}}}}, `{"status":{"phase":"Running"}}`, `(('remove', ('status', 'kopf'), {'dummy': "it's"}, None),)`},
-		{dict{{"status", dict{{"kopf", dict{{"retries", 2}, {"subrefs", nil}}}}}}, `{"status":{"kopf":{"retries":2}}}`, `()`},
-		{dict{{"metadata", dict{{"finalizers", []value{}}}}}, `{"metadata":{}}`, `()`},
-		{dict{{"metadata", dict{{"finalizers", []value{"a"}}}}}, `{"metadata":{"finalizers":["a","b"]}}`, `(('change', ('metadata', 'finalizers'), ['a'], ['a', 'b']),)`},
-		{dict{{"a", nil}}, `{"a":{"b":true}}`, `(('add', ('a',), None, {'b': True}),)`},
-	} {
-		var reply value
-		if err := json.Unmarshal([]byte(test.reply), &reply); err != nil {
-			t.Fatal(err)
-		}
-		if got := repr(tuple(inconsistencies(nil, test.sent, reply))); got != test.want {
-			t.Errorf("against %s:\n got %s\nwant %s", test.reply, got, test.want)
+func TestTheLastFinalizerIsRemovedByAnEmptyList(t *testing.T) {
+	o := offline(Config{Workers: 1, Log: io.Discard, OnDelete: Handler{Func: func(context.Context, *Call) error { return nil }}})
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Finalizers: []string{finalizer}, DeletionTimestamp: new(metav1.Now())}}
+	if cycle(t, o, pod); len(pod.Finalizers) > 0 {
+		t.Errorf("%v are left", pod.Finalizers)
+	}
+}
+
+func TestRepr(t *testing.T) {
+	for text, want := range map[string]string{"busy": `'busy'`, "Can't": `"Can't"`, "'a'\n\"b\"": `'\'a\'\n"b"'`} {
+		if got := repr(text); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

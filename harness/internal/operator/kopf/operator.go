@@ -22,8 +22,10 @@ import (
 type Config struct {
 	Namespaces []string
 	// Match picks the pods that the handlers are for.
-	Match    func(*corev1.Pod) bool
-	Handlers []Handler
+	Match func(*corev1.Pod) bool
+	// OnEvent sees every watch event, runs first, and is never retried. The others are
+	// retried until they succeed.
+	OnEvent, OnCreate, OnDelete Handler
 	// Workers is the number of threads that all handlers share.
 	Workers int
 	// WorkerLimit is how many pods may have a worker at a time; 0 is all.

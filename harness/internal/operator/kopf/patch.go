@@ -10,32 +10,26 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// A patch gathers what one cycle changes, as the two parts of a merge patch.
-type patch struct{ metadata, status dict }
+// A patch gathers what one cycle changes, as a merge patch.
+type patch struct {
+	Metadata struct {
+		Annotations map[string]*string `json:"annotations,omitzero"`
+		Finalizers  []string           `json:"finalizers,omitzero"`
+	} `json:"metadata,omitzero"`
+	Status struct {
+		Kopf *status `json:"kopf"`
+	} `json:"status,omitzero"`
+}
 
-func (p *patch) annotate(key string, v value) { p.metadata.set(v, "annotations", key) }
+// empty need not look at the status, which only mirrors annotations.
+func (p *patch) empty() bool { return p.Metadata.Annotations == nil && p.Metadata.Finalizers == nil }
 
-func (p *patch) setFinalizers(finalizers []string) {
-	list := []value{}
-	for _, f := range finalizers {
-		list = append(list, f)
+// annotate sets an annotation, or removes it if the value is nil.
+func (p *patch) annotate(key string, value *string) {
+	if p.Metadata.Annotations == nil {
+		p.Metadata.Annotations = map[string]*string{}
 	}
-	p.metadata.set(list, "finalizers")
-}
-
-func (p *patch) store(handler string, r progress) error {
-	text, err := compactJSON(r)
-	p.annotate(annotationPrefix+handler, text)
-	p.status.set(r.withNulls(), "kopf", "progress", handler)
-	return err
-}
-
-func (p *patch) purge(pod *corev1.Pod, handler string) { p.remove(pod, annotationPrefix+handler) }
-
-// touch changes the pod only so that the watch brings it back.
-func (p *patch) touch(now time.Time) {
-	p.annotate(touchKey, FormatTime(now))
-	p.status.set(FormatTime(now), "kopf", "dummy")
+	p.Metadata.Annotations[key] = value
 }
 
 func (p *patch) remove(pod *corev1.Pod, key string) {
@@ -44,49 +38,50 @@ func (p *patch) remove(pod *corev1.Pod, key string) {
 	}
 }
 
-// apply sends each part of a patch to its own endpoint, and warns of whatever
-// the replies lack. A pod's status keeps no unknown field, so that is often.
-func (o *Operator) apply(ctx context.Context, pod *corev1.Pod, p patch) error {
-	var lost []value
-	for _, part := range []struct {
-		field, subresource string
-		body               dict
-	}{{"metadata", "", p.metadata}, {"status", "status", p.status}} {
-		if len(part.body) == 0 {
-			continue
-		}
-		sent := dict{{part.field, part.body}}
-		reply, err := o.send(ctx, pod, part.subresource, sent)
-		if apierrors.IsNotFound(err) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		lost = append(lost, inconsistencies(nil, sent, reply)...)
-	}
-	if len(lost) > 0 {
-		Logger{journal: o.log}.Warningf("Patching failed with inconsistencies: %s", repr(tuple(lost)))
-	}
-	return nil
+func (p *patch) store(handler string, r progress) error {
+	text, err := compactJSON(r)
+	p.annotate(annotationPrefix+handler, &text)
+	p.Status.Kopf = &status{Progress: map[string]mirror{handler: {progress: r}}}
+	return err
 }
 
-// send returns the reply untyped: decoding it as a Pod would itself drop the
-// fields in question.
-func (o *Operator) send(ctx context.Context, pod *corev1.Pod, subresource string, document dict) (value, error) {
-	body, err := json.Marshal(document)
+// touch changes the pod only so that the watch brings it back.
+func (p *patch) touch() {
+	now := FormatTime(time.Now())
+	p.annotate(touchKey, &now)
+	p.Status.Kopf = &status{Dummy: now}
+}
+
+// apply sends each part of a patch to its own endpoint, and warns if the reply
+// lacks the status that was sent. A pod's status keeps no unknown field.
+func (o *Operator) apply(ctx context.Context, pod *corev1.Pod, p patch) error {
+	reply, err := o.send(ctx, pod, patch{Metadata: p.Metadata})
+	if err == nil && p.Status.Kopf != nil {
+		if reply, err = o.send(ctx, pod, patch{Status: p.Status}, "status"); err == nil && reply.Status.Kopf == nil {
+			const lost = "Patching failed with inconsistencies: (('remove', ('status', 'kopf'), %s, None),)"
+			Logger{journal: o.log}.Warningf(lost, p.Status.Kopf)
+		}
+	}
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// send decodes the reply as a patch, as a Pod would itself drop the fields in question.
+func (o *Operator) send(ctx context.Context, pod *corev1.Pod, p patch, subresource ...string) (reply patch, err error) {
+	body, err := json.Marshal(p)
 	if err != nil {
-		return nil, err
+		return reply, err
 	}
 	data, err := request(ctx, o.log, objectsLogger, "PATCH "+pod.Name, func() ([]byte, error) {
 		result := o.client.RESTClient().Patch(types.MergePatchType).Namespace(pod.Namespace).Resource("pods").
-			Name(pod.Name).SubResource(subresource).Body(body).Do(ctx)
+			Name(pod.Name).SubResource(subresource...).Body(body).Do(ctx)
 		data, _ := result.Raw() // Error decodes the server's message; Raw does not.
 		return data, result.Error()
 	})
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = json.Unmarshal(data, &reply)
 	}
-	var reply value
-	err = json.Unmarshal(data, &reply)
 	return reply, err
 }

@@ -2,6 +2,7 @@ package kopf
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"strings"
 	"time"
@@ -35,12 +36,11 @@ func (t *timestamp) UnmarshalJSON(data []byte) error {
 }
 
 // A progress is a handler's record, kept in an annotation named after it. It
-// is written only once the handler has returned.
+// is written only once the handler has failed, and is purged when it succeeds.
 type progress struct {
 	Started timestamp `json:"started"`
-	Stopped timestamp `json:"stopped,omitzero"`
 	Delayed timestamp `json:"delayed,omitzero"`
-	Purpose Cause     `json:"purpose"`
+	Purpose string    `json:"purpose"`
 	Retries int       `json:"retries"`
 	Success bool      `json:"success"`
 	Failure bool      `json:"failure"`
@@ -53,51 +53,37 @@ func progressOf(pod *corev1.Pod, handler string) (r progress, ok bool) {
 	return r, err == nil
 }
 
-func (r progress) finished() bool { return r.Success || r.Failure }
-
-func (r *progress) conclude(now time.Time, failure *TemporaryError) {
-	r.Retries++
-	if failure != nil {
-		r.Delayed, r.Message = timestamp{now.Add(failure.Delay)}, failure.Message
-		return
-	}
-	r.Stopped, r.Delayed, r.Success, r.Message = timestamp{now}, timestamp{}, true, ""
+// A status is what kopf tries to keep in status.kopf: a handler's record, or the time of a touch.
+type status struct {
+	Progress map[string]mirror `json:"progress,omitempty"`
+	Dummy    string            `json:"dummy,omitempty"`
 }
 
-// withNulls is the record as it is mirrored to the status.
-func (r progress) withNulls() dict {
-	at := func(t timestamp) value {
-		if t.IsZero() {
-			return nil
-		}
-		return FormatTime(t.Time)
-	}
-	var message value
-	if r.Message != "" {
-		message = r.Message
-	}
-	return dict{
-		{"started", at(r.Started)}, {"stopped", at(r.Stopped)}, {"delayed", at(r.Delayed)},
-		{"purpose", string(r.Purpose)}, {"retries", r.Retries}, {"success", r.Success},
-		{"failure", r.Failure}, {"message", message}, {"subrefs", nil},
-	}
+// A mirror is a record with the fields that are null.
+type mirror struct {
+	progress
+	Stopped *timestamp `json:"stopped"`
+	Subrefs []string   `json:"subrefs"`
 }
 
-type counts struct{ succeeded, failed, left int }
-
-func tally(records []progress) counts {
-	var c counts
-	for _, r := range records {
-		switch {
-		case r.Success:
-			c.succeeded++
-		case r.Failure:
-			c.failed++
-		default:
-			c.left++
-		}
+// String writes the status as Python prints it.
+func (s *status) String() string {
+	for handler, r := range s.Progress {
+		return fmt.Sprintf("{'progress': {'%s': {'started': '%s', 'stopped': None, 'delayed': '%s', 'purpose': '%s', "+
+			"'retries': %d, 'success': False, 'failure': False, 'message': %s, 'subrefs': None}}}",
+			handler, FormatTime(r.Started.Time), FormatTime(r.Delayed.Time), r.Purpose, r.Retries, repr(r.Message))
 	}
-	return c
+	return fmt.Sprintf("{'dummy': '%s'}", s.Dummy)
+}
+
+// repr quotes a string as Python does.
+func repr(text string) string {
+	quote := "'"
+	if strings.Contains(text, "'") && !strings.Contains(text, `"`) {
+		quote = `"`
+	}
+	escapes := strings.NewReplacer(`\`, `\\`, quote, `\`+quote, "\n", `\n`, "\r", `\r`, "\t", `\t`)
+	return quote + escapes.Replace(text) + quote
 }
 
 // essenceOf is the part of a pod whose change counts as an update.

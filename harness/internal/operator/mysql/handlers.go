@@ -26,9 +26,7 @@ const (
 type handlers struct {
 	*Mock
 	// pods is the operator's own client, which may meet faults.
-	pods  typedcorev1.PodsGetter
-	pace  pace
-	locks *locks
+	pods typedcorev1.PodsGetter
 }
 
 func (h *handlers) onCreate(ctx context.Context, c *kopf.Call) error {
@@ -39,7 +37,7 @@ func (h *handlers) onCreate(ctx context.Context, c *kopf.Call) error {
 	if err != nil {
 		return err
 	}
-	defer hold.release()
+	defer h.locks.release(hold)
 
 	call := "add_instance"
 	if !h.groups.exists(databaseOf(c.Pod)) {
@@ -54,10 +52,10 @@ func (h *handlers) onCreate(ctx context.Context, c *kopf.Call) error {
 		return err
 	}
 	if h.fault.strikesOnce(scenarios.FaultLeakedLock, c.Pod) {
-		hold.leak()
+		h.locks.leak(hold)
 		return kopf.Temporary(h.pace.of(busyDelay), "Could not add %s to the cluster", c.Pod.Name)
 	}
-	if err := h.reconcile(ctx, c, call); err != nil || h.groups.view()[c.Pod.UID].state != scenarios.MemberOnline {
+	if err := h.reconcile(ctx, c, call); err != nil || h.groups.state(c.Pod) != scenarios.MemberOnline {
 		return err
 	}
 	h.groups.add(c.Pod)
@@ -97,7 +95,7 @@ func (h *handlers) onEvent(ctx context.Context, c *kopf.Call) error {
 	for {
 		hold, err := h.locks.try(c.Pod, c.Handler)
 		if err == nil {
-			hold.release()
+			h.locks.release(hold)
 			return nil
 		}
 		delay := h.pace.of(busyDelay)
@@ -113,7 +111,7 @@ func (h *handlers) onDelete(ctx context.Context, c *kopf.Call) error {
 	if err != nil {
 		return err
 	}
-	defer hold.release()
+	defer h.locks.release(hold)
 
 	if h.fault.strikes(scenarios.FaultFailingDelete, c.Pod) {
 		return errors.New("RuntimeError: The cluster object is disconnected")

@@ -26,7 +26,8 @@ type Mock struct {
 	client     typedcorev1.CoreV1Interface
 	groups     *groups
 	fault      *fault
-	ledger     *ledger
+	pace       pace
+	locks      *locks
 	running    atomic.Pointer[kopf.Operator]
 }
 
@@ -38,14 +39,15 @@ func New(config *rest.Config, settings scenarios.Operator, namespaces []string) 
 	if err != nil {
 		return nil, err
 	}
-	g := newGroups()
+	g, pace := newGroups(), pace(settings.RetryDelay)
 	return &Mock{
 		settings:   settings,
 		namespaces: namespaces,
 		client:     client,
 		groups:     g,
 		fault:      newFault(settings.Fault, g),
-		ledger:     newLedger(),
+		pace:       pace,
+		locks:      newLocks(pace.of(busyDelay), settings.LockExpiry.Std()),
 	}, nil
 }
 
@@ -68,27 +70,22 @@ func (m *Mock) RunOperator(ctx context.Context, config *rest.Config, log io.Writ
 	if err != nil {
 		return err
 	}
-	pace := pace(m.settings.RetryDelay)
-	locks := newLocks(pace.of(busyDelay), m.settings.LockExpiry.Std(), m.ledger)
-	h := &handlers{Mock: m, pods: client, pace: pace, locks: locks}
-	all := []kopf.Handler{
-		{ID: onEvent, On: kopf.Event, Func: h.onEvent},
-		{ID: onCreate, On: kopf.Create, Func: h.onCreate},
-		{ID: onDelete, On: kopf.Delete, Func: h.onDelete},
-	}
+	h := &handlers{Mock: m, pods: client}
 	operator := kopf.New(client, kopf.Config{
 		Namespaces:   m.namespaces,
 		Match:        managed,
-		Handlers:     all,
+		OnEvent:      kopf.Handler{ID: onEvent, Func: h.onEvent},
+		OnCreate:     kopf.Handler{ID: onCreate, Func: h.onCreate},
+		OnDelete:     kopf.Handler{ID: onDelete, Func: h.onDelete},
 		Workers:      m.settings.Workers,
 		WorkerLimit:  m.settings.WorkerLimit,
-		Backoff:      pace.of(exceptionDelay),
+		Backoff:      m.pace.of(exceptionDelay),
 		WatchTimeout: m.settings.WatchTimeout.Std(),
 		Mute:         m.fault.mutes,
 		Log:          log,
 	})
 	m.running.Store(operator)
-	defer locks.wipe()
+	defer m.locks.wipe()
 	var monitoring sync.WaitGroup
 	defer monitoring.Wait()
 	ctx, stop := context.WithCancel(ctx)
@@ -115,7 +112,7 @@ func (m *Mock) Record(end time.Time) *results.Operator {
 	if launch == nil {
 		return nil
 	}
-	record := m.ledger.record(*launch, end)
+	record := m.locks.record(*launch, end)
 	if kind := m.settings.Fault.Kind; kind != scenarios.FaultNone {
 		record.InjectedFault = string(kind)
 	}

@@ -23,8 +23,7 @@ func newPod(database string, ordinal int, uid types.UID) *corev1.Pod {
 
 func TestLockHasOneHolder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		ledger := newLedger()
-		locks, held, refusals := newLocks(time.Second, 0, ledger), map[string]*hold{}, 0
+		locks, held, refusals := newLocks(time.Second, 0), map[string]*claim{}, 0
 		databases := rapid.SampledFrom([]string{"a", "b"})
 		t.Repeat(map[string]func(*rapid.T){
 			"try": func(t *rapid.T) {
@@ -33,7 +32,7 @@ func TestLockHasOneHolder(t *testing.T) {
 				switch owner := held[db]; {
 				case owner == nil && err == nil:
 					held[db] = h
-				case owner != nil && err != nil && strings.HasPrefix(err.Error(), db+" busy. lock_owner="+owner.entry.pod+" "):
+				case owner != nil && err != nil && strings.HasPrefix(err.Error(), db+" busy. lock_owner="+owner.pod+" "):
 					refusals++
 				default:
 					t.Fatalf("with owner %+v: %v", owner, err)
@@ -41,12 +40,12 @@ func TestLockHasOneHolder(t *testing.T) {
 			},
 			"release": func(t *rapid.T) {
 				if db := databases.Draw(t, "database"); held[db] != nil {
-					held[db].release()
+					locks.release(held[db])
 					delete(held, db)
 				}
 			},
 		})
-		record, open := ledger.record(time.Time{}, time.Now()), 0
+		record, open := locks.record(time.Time{}, time.Now()), 0
 		for _, wait := range record.Waits {
 			refusals -= wait.Retries
 		}
@@ -64,9 +63,9 @@ func TestLockHasOneHolder(t *testing.T) {
 func TestExpiry(t *testing.T) {
 	for _, leaked := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) {
-			start, ledger := time.Now(), newLedger()
-			locks := newLocks(time.Second, time.Minute, ledger)
-			try := func(ordinal int, want bool) *hold {
+			start := time.Now()
+			locks := newLocks(time.Second, time.Minute)
+			try := func(ordinal int, want bool) *claim {
 				t.Helper()
 				h, err := locks.try(newPod("db", ordinal, types.UID(fmt.Sprint(ordinal))), onCreate)
 				if (err == nil) != want {
@@ -76,30 +75,30 @@ func TestExpiry(t *testing.T) {
 			}
 			first := try(0, true)
 			if leaked {
-				first.leak()
-				first.release()
+				locks.leak(first)
+				locks.release(first)
 			}
 			time.Sleep(59 * time.Second)
 			try(1, false)
 			time.Sleep(time.Second)
 			try(1, true)
 			if !leaked {
-				first.release()
+				locks.release(first)
 			}
 			// The first holder's release must not have freed the second's lock.
 			try(2, false)
 
 			// Nobody is at work under a leaked lock, so taking it overlaps nothing.
-			record := ledger.record(start, time.Now())
+			record := locks.record(start, time.Now())
 			if (record.Overlaps == 0) != leaked || *record.Holds[0].To != 60 || record.Waits[0].From != 59 || *record.Waits[0].To != 60 {
 				t.Errorf("leaked %t: %+v", leaked, record)
 			}
 			// What happens while a trial is being wound up is no part of it.
-			if early := ledger.record(start, start.Add(59*time.Second)); early.Overlaps != 0 || len(early.Holds) != 1 || early.Holds[0].To != nil || early.Waits[0].To != nil {
+			if early := locks.record(start, start.Add(59*time.Second)); early.Overlaps != 0 || len(early.Holds) != 1 || early.Holds[0].To != nil || early.Waits[0].To != nil {
 				t.Errorf("leaked %t, a second earlier: %+v", leaked, early)
 			}
 			locks.wipe()
-			if ledger.record(start, time.Now()).Holds[1].To == nil {
+			if locks.record(start, time.Now()).Holds[1].To == nil {
 				t.Error("a hold outlasted its process")
 			}
 		})
@@ -107,12 +106,11 @@ func TestExpiry(t *testing.T) {
 }
 
 func TestDeletionEndsAWait(t *testing.T) {
-	ledger := newLedger()
-	who := claimant{uid: "a", handler: onCreate}
-	ledger.refused(who)
-	who.handler = onDelete
-	ledger.refused(who)
-	if waits := ledger.record(time.Time{}, time.Now()).Waits; len(waits) != 2 || waits[0].To == nil || waits[1].To != nil {
+	locks, waiter := newLocks(time.Second, 0), newPod("db", 1, "waiter")
+	_, _ = locks.try(newPod("db", 0, "holder"), onCreate)
+	_, _ = locks.try(waiter, onCreate)
+	_, _ = locks.try(waiter, onDelete)
+	if waits := locks.record(time.Time{}, time.Now()).Waits; len(waits) != 2 || waits[0].To == nil || waits[1].To != nil {
 		t.Errorf("waits = %+v, want the creation's over and the deletion's open", waits)
 	}
 }

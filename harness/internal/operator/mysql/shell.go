@@ -28,7 +28,7 @@ func (h *handlers) reconcile(ctx context.Context, c *kopf.Call, call string) err
 			return err
 		}
 		// The operator takes even a RECOVERING server for a member, and leaves it alone.
-		if h.groups.view()[c.Pod.UID].state != "" {
+		if h.groups.state(c.Pod) != "" {
 			return nil
 		}
 		if h.fault.strikesOnce(scenarios.FaultHungHolder, c.Pod) {

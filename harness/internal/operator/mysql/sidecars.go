@@ -24,10 +24,21 @@ func (m *Mock) runSidecarsIn(ctx context.Context, namespace string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	informer, changed, err := m.newInformer(namespace)
-	if err != nil {
-		return err
+	changed := make(chan struct{}, 1)
+	notify := func(any) {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
 	}
+	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: cache.NewFilteredListWatchFromClient(m.client.RESTClient(), "pods", namespace,
+			func(options *metav1.ListOptions) { options.LabelSelector = scenarios.LabelDatabase }),
+		ObjectType: &corev1.Pod{},
+		Handler: cache.ResourceEventHandlerFuncs{
+			AddFunc: notify, UpdateFunc: func(_, pod any) { notify(pod) }, DeleteFunc: notify,
+		},
+	})
 	informing.Go(func() { informer.RunWithContext(ctx) })
 
 	// The cache lags behind our own patches.
@@ -41,7 +52,7 @@ func (m *Mock) runSidecarsIn(ctx context.Context, namespace string) error {
 		case <-changed:
 		case <-retry.C:
 		}
-		for _, pod := range m.due(informer.GetStore()) {
+		for _, pod := range m.due(store) {
 			if done[pod.UID] {
 				continue
 			}
@@ -76,25 +87,4 @@ func (m *Mock) due(store cache.Store) []*corev1.Pod {
 		}
 	}
 	return due
-}
-
-func (m *Mock) newInformer(namespace string) (cache.SharedInformer, <-chan struct{}, error) {
-	source := cache.NewFilteredListWatchFromClient(m.client.RESTClient(), "pods", namespace,
-		func(options *metav1.ListOptions) { options.LabelSelector = scenarios.LabelDatabase })
-	informer := cache.NewSharedInformer(source, &corev1.Pod{}, 0)
-	// The informer tries again by itself, and the operator's watch reports what lasts.
-	if err := informer.SetWatchErrorHandler(func(*cache.Reflector, error) {}); err != nil {
-		return nil, nil, err
-	}
-	changed := make(chan struct{}, 1)
-	notify := func(any) {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	}
-	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc: notify, UpdateFunc: func(_, pod any) { notify(pod) }, DeleteFunc: notify,
-	})
-	return informer, changed, err
 }
