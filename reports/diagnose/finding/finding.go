@@ -68,8 +68,8 @@ type Shape struct {
 	Kubernetes, Containerd string
 	// Nodes and Pods count those that the finding affects.
 	Nodes, Pods int
-	// Secrets, ConfigMaps and Claims count those of one pod.
-	Secrets, ConfigMaps, Claims int
+	// Secrets and Claims count those of one pod. A ConfigMap counts as a secret.
+	Secrets, Claims int
 }
 
 // An Exclusion is a cause that the evidence contradicts.

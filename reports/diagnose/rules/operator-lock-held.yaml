@@ -53,8 +53,9 @@ sentences:
       after" lines are nested retries, and "busy" under its own name is a leak.{{end}}
     {{if not .Ended}}
       {{next}} With MySQL's operator, read MEMBER_STATE in performance_schema.replication_group_members on {{name .Owner}}.
-      A join waits with the lock, and without a timeout, while the member is RECOVERING. A monitor thread opens the ready
-      gate of any ONLINE member without the lock, so a pod with a shut gate never came ONLINE, or the monitor missed it.
+      The likeliest blocked call is monitor_distributed_recovery: a join waits in it with the lock, and without a timeout,
+      while the member is RECOVERING. A monitor thread opens the ready gate of any ONLINE member without the lock,
+      so if that pod's gate is shut, it never came ONLINE, or the monitor missed it.
       {{if not facts.Operator.Threads}}{{next}} A thread dump names the blocked call. Take it before a restart clears the
         lock: py-spy dump --pid OPERATOR_PID{{end}}
     {{end}}

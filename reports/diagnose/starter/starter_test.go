@@ -71,7 +71,7 @@ func TestAnyShapeGivesAValidScenario(t *testing.T) {
 		shape := finding.Shape{
 			Kubernetes: releases.Draw(t, "kubernetes"), Containerd: releases.Draw(t, "containerd"),
 			Nodes: counts.Draw(t, "nodes"), Pods: counts.Draw(t, "pods"), Secrets: counts.Draw(t, "secrets"),
-			ConfigMaps: counts.Draw(t, "configMaps"), Claims: counts.Draw(t, "claims"),
+			Claims: counts.Draw(t, "claims"),
 		}
 		valid := func(cause finding.Cause, leads ...finding.Lead) {
 			f := finding.Finding{Cause: cause, Shape: shape, Node: "private", Summary: "private"}

@@ -63,10 +63,11 @@ func fit(name, subject string, shape finding.Shape) ([]byte, error) {
 		d.assume("No fault is injected.")
 	}
 	d.setReleases(plan, shape)
-	d.setCount("nodes", shape.Nodes)
+	if shape.Nodes > 1 {
+		d.assume("The input's pods are on %d nodes. This has only as many nodes as the cause needs.", shape.Nodes)
+	}
 	d.setCount("pods", shape.Pods)
 	d.setCount("secrets", shape.Secrets)
-	d.setCount("ConfigMaps", shape.ConfigMaps)
 	d.setCount("claims", shape.Claims)
 	const head = "# `podstall diagnose` wrote this scenario for %s.\n# Its assumptions:\n%s\n%s"
 	return fmt.Appendf(nil, head, subject, strings.Join(d.assumptions, ""), d.text), nil

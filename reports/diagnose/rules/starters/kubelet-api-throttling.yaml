@@ -11,9 +11,6 @@ batches:
     secrets:
       count: 200 # The input's secrets, from 200 to 400.
       sharing: batch
-    configMaps:
-      count: 0 # The input's ConfigMaps, from 0 to 50.
-      sharing: batch
 
 variants:
   - {name: faulty, set: {expect: reproduced}}

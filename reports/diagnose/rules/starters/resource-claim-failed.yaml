@@ -2,8 +2,8 @@ apiVersion: podstall/v1
 name: resource-claim-failed
 description: Pods ask for a device through a ResourceClaim that cannot be created.
 
-# No fault is injected. The claim's template does not exist. A pod with a ResourceClaim needs --allow-
-# host-access.
+# No fault is injected. The claim's template does not exist. A pod with a ResourceClaim needs
+# --allow-host-access.
 cluster:
   kubernetes: 1.34.3
 batches:

@@ -2,8 +2,8 @@ apiVersion: podstall/v1
 name: runtime-unresponsive
 description: The container runtime stops answering.
 
-# The injected fault: the kubelet's ListPodSandbox calls hang. Its timeout is cut from 2 minutes to 10
-# s, to keep the run short.
+# The injected fault: the kubelet's ListPodSandbox calls hang. Its timeout is cut from 2 minutes to
+# 10 s, to keep the run short.
 cluster:
   kubeletConfig: {runtimeRequestTimeout: 10s}
 batches:
