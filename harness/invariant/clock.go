@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podstall/podstall/harness/release"
@@ -143,13 +144,15 @@ func (p *pod) withBackOff(s span) span {
 type node struct {
 	*results.NodeHistory
 	minor uint
-	// syncPeriod is the kubelet's syncFrequency, and perVolume the most time that it needs for one volume.
-	syncPeriod, perVolume float64
-	volumes               int
-	busy                  []span
+	// syncPeriod is the kubelet's syncFrequency, and perRequest the pace that its rate limiter allows.
+	syncPeriod, perRequest float64
+	volumes                int
+	busy                   []span
 }
 
-// newNode works out when a node was busy: slow to answer, throttled, or still making progress with a queue.
+// perVolume is the most time that the kubelet needs for one volume.
+func (n *node) perVolume() float64 { return 0.1 + 3*n.perRequest }
+
 func newNode(s *scenarios.Scenario, h *results.NodeHistory, kubelet string, pods []*pod) *node {
 	n := &node{NodeHistory: h, minor: release.TraitsOf(kubelet).Minor}
 	config := struct {
@@ -161,30 +164,59 @@ func newNode(s *scenarios.Scenario, h *results.NodeHistory, kubelet string, pods
 	_ = json.Unmarshal([]byte(s.Cluster.KubeletFlags["kube-api-qps"]), &config.KubeAPIQPS)
 	flagged, _ := time.ParseDuration(s.Cluster.KubeletFlags["sync-frequency"])
 	n.syncPeriod = cmp.Or(flagged, config.SyncFrequency.Duration, time.Minute).Seconds()
-	request := 1 / cmp.Or(config.KubeAPIQPS, map[bool]float64{false: 5, true: 50}[n.minor >= release.RaisedLimitMinor])
-	n.perVolume = 0.1 + 3*request
-
-	for _, r := range slices.Concat(h.Unresponsive, h.Throttled) {
-		n.busy = append(n.busy, span{r.Low, r.High})
+	defaultQPS := 5.0
+	if n.minor >= release.RaisedLimitMinor {
+		defaultQPS = 50
 	}
+	n.perRequest = 1 / cmp.Or(config.KubeAPIQPS, defaultQPS)
 	for _, p := range pods {
 		n.volumes += p.Shape.Volumes
+	}
+	return n
+}
+
+// findBusyTimes works out when a node was slow to answer, throttled, or still making progress with a queue.
+func (n *node) findBusyTimes(pods []*pod) {
+	for _, r := range slices.Concat(n.Unresponsive, n.Throttled) {
+		n.busy = append(n.busy, span{r.Low, r.High})
+	}
+	var queued, prompt []span
+	for _, p := range pods {
 		for _, state := range p.States {
-			n.busy = append(n.busy, span{state.At - eventCost - 4*request, state.At})
+			queued = append(queued, span{state.At - eventCost - 4*n.perRequest, state.At})
 		}
 		for i, call := range p.Calls {
-			cost, to := eventCost, orNever(call.To)
-			if i == 0 {
-				cost += float64(p.Shape.Volumes) * n.perVolume
+			queued = append(queued, span{call.From - eventCost, call.From})
+			if i == 0 && n.volumes > manyVolumes {
+				n.busy = append(n.busy, span{call.From - float64(p.Shape.Volumes)*n.perVolume(), call.From})
+			} else if i == 0 {
+				queued = append(queued, span{call.From - float64(p.Shape.Volumes)*n.perVolume(), call.From})
 			}
-			n.busy = append(n.busy, span{call.From - cost, call.From})
+			to := orNever(call.To)
 			if (call.Name == "CreateContainer" || call.Name == "StartContainer") && to-call.From > slowCall {
-				n.busy = append(n.busy, span{call.From, min(to, h.Until)})
+				n.busy = append(n.busy, span{call.From, min(to, n.Until)})
+			}
+		}
+		prompt = append(prompt, p.promptReports()...)
+	}
+	prompt = merged(prompt)
+	n.busy = merged(n.busy, slices.DeleteFunc(queued, func(s span) bool {
+		return slices.ContainsFunc(prompt, func(o span) bool { return s.within(o) == s })
+	}))
+}
+
+// promptReports returns the times around each start or exit that the API soon showed. Such news passes
+// through all of the kubelet's queues, so none of them was long.
+func (p *pod) promptReports() (spans []span) {
+	for _, r := range p.runs {
+		ended := p.firstShown(r, func(c corev1.ContainerStatus) bool { return c.State.Terminated != nil })
+		for _, s := range []span{{r.started, p.firstShown(r, running)}, {r.exited, ended}} {
+			if s.to-s.from < slowCall {
+				spans = append(spans, span{s.from - slowCall, s.to + slowCall})
 			}
 		}
 	}
-	n.busy = merged(n.busy)
-	return n
+	return spans
 }
 
 // addHindrances finds the outages and faults that can hold the pod up.

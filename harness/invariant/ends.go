@@ -7,8 +7,12 @@ import (
 	"github.com/podstall/podstall/harness/results"
 )
 
-// shortestGrace is what a kubelet gives a container after its preStop hook has used the grace period up.
-const shortestGrace = 2.0
+const (
+	// shortestGrace is what a kubelet gives a container after its preStop hook has used the grace period up.
+	shortestGrace = 2.0
+	// killDeadline is short because only a timer in the runtime stands between SIGTERM and SIGKILL.
+	killDeadline = 4.0
+)
 
 func podEnds() Invariant {
 	return Invariant{
@@ -111,7 +115,8 @@ func checkStop(p *pod, r *run) {
 
 	// A preStop hook and the containers that stop first may each use the grace period up.
 	turn := wait{span: span{from, min(until, r.signalled)}, deadline: signalDeadline, pauses: pauses}
-	turn.deadline += min(hookTime(r.PreStop, r.program.PreStop), most)
+	hook := min(hookTime(r.PreStop, r.program.PreStop), most)
+	turn.deadline += hook
 	for _, other := range p.stopsBefore(r) {
 		turn.from = max(turn.from, min(other.exited, from+most+signalDeadline))
 	}
@@ -128,6 +133,12 @@ func checkStop(p *pod, r *run) {
 	// A signal that came late is reported already.
 	if !p.broken[clause] {
 		p.expect("grace-exceeded", stop, grace, signal, kill)
+	}
+	// The hook's time comes off the grace period. A fault or an outage may have cut the hook short.
+	if r.PreStop != nil && from+hook < r.signalled+jitter && !p.faulted && !p.hindered(span{from, until}) &&
+		(r.PreStop.Sleep != nil || r.program.PreStop != 0) {
+		left := wait{span: span{r.signalled, until}, deadline: max(most-hook, shortestGrace) + killDeadline}
+		p.expect("grace-exceeded", left, grace, signal, kill)
 	}
 	// If a stop fails, the kubelet goes on to stop the sandbox, which kills all that is in it.
 	if r.stopping >= p.deleted-1 && r.killed < p.asked+least-1 && !p.hindered(span{p.asked, r.killed}) {

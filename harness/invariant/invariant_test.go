@@ -1,6 +1,7 @@
 package invariant
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -155,6 +156,52 @@ func TestExcuses(t *testing.T) {
 				t.Errorf("the clauses are %v; want %s excused: %v", got, test.flaw, test.excused)
 			}
 		})
+	}
+}
+
+// A hook has used the grace period up, so SIGKILL must follow SIGTERM after 2 s.
+func TestHookComesOffTheGracePeriod(t *testing.T) {
+	for left, want := range map[float64][]string{2: nil, 8: {"grace-exceeded"}} {
+		m := play(1, "deleted", "")
+		main, side := m.run("main"), m.run("side")
+		m.pod.Shape.Containers[2].PreStop = &results.Hook{Sleep: new(int64(modelGrace))}
+		m.pod.Shape.Containers[1].Probes = nil
+		*main.Signalled += modelGrace
+		main.Killed = new(*main.Signalled + left)
+		main.Exited, side.Signalled, side.Exited = main.Killed, main.Killed, main.Killed
+		m.pod.States = slices.DeleteFunc(m.pod.States, func(s results.PodState) bool {
+			return s.At > *main.Signalled-modelGrace
+		})
+		m.pod.Folder = m.pod.Folder[:1]
+		if m.endAt(*main.Killed + 1); !slices.Equal(clausesOf(m.judge()), want) {
+			t.Errorf("SIGKILL after %g s: got %v, want %v", left, clausesOf(m.judge()), want)
+		}
+	}
+}
+
+// Other pods keep a node at work. That excuses a wait only if their statuses are late too.
+func TestOnlyABacklogExcusesAWait(t *testing.T) {
+	for lag, want := range map[float64][]string{0.5: {"no-sigterm"}, 5: nil} {
+		m := play(1, "deleted", "no-sigterm")
+		for at := m.stalledAt - 10; at < m.stalledAt+40; at += 0.2 {
+			id := fmt.Sprint(at)
+			shown := corev1.ContainerStatus{Name: "main", ContainerID: "containerd://" + id}
+			shown.State.Running = &corev1.ContainerStateRunning{}
+			m.trial.Pods = append(m.trial.Pods, results.Pod{UID: id})
+			m.history.Pods = append(m.history.Pods, results.PodHistory{
+				UID: id, Batch: "other", Node: "node-1",
+				Shape: results.PodShape{Containers: []results.ContainerShape{{Name: "main"}}},
+				Runs:  []results.ContainerRun{{ID: id, Container: "main", Sandbox: "s", Started: new(at - lag)}},
+				States: []results.PodState{{At: at, Status: corev1.PodStatus{
+					ContainerStatuses: []corev1.ContainerStatus{shown},
+				}}},
+			})
+		}
+		m.scenario.Batches = append(m.scenario.Batches, scenarios.Batch{Name: "other"})
+		m.endAt(m.stalledAt + 30)
+		if got := clausesOf(Judge(&m.scenario, &m.trial, &m.history, "app")); !slices.Equal(got, want) {
+			t.Errorf("with a lag of %g s: got %v, want %v", lag, got, want)
+		}
 	}
 }
 

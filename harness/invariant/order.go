@@ -137,6 +137,7 @@ func checkProbes(p *pod, r *run) {
 			}
 			// Readiness does not wait for the pod's sync. A mirror pod is not updated once its file has gone.
 			clause, w.pauses = "stays-ready-stopping", nil
+			w.deadline = signalDeadline + round*float64(probe.FailureThreshold)
 		}
 		for _, s := range p.while(shows(r, ready)) {
 			if w.span = s.within(span{passing.to, min(r.exited, p.gone)}); p.StaticUID != "" {

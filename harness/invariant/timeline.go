@@ -100,10 +100,15 @@ func podsOf(s *scenarios.Scenario, t *results.Trial, h *results.History) (pods [
 			if (p.StaticUID == "" || mirrors[p.StaticUID] == 1) && p.logIsComplete(n.Until) {
 				p.node, p.end = node, min(p.end, n.Until)
 			}
+			p.arrange()
 		}
+		node.findBusyTimes(onNode[n.Name])
+		delete(onNode, n.Name)
 	}
-	for _, p := range pods {
-		p.arrange()
+	for _, unfollowed := range onNode {
+		for _, p := range unfollowed {
+			p.arrange()
+		}
 	}
 	return pods
 }
@@ -142,7 +147,7 @@ func (p *pod) arrange() {
 	p.addHindrances()
 	p.addRuns()
 	p.doomed = min(p.doomed, p.completed())
-	p.slack += float64(p.Shape.Volumes+max(0, p.node.volumes-manyVolumes)) * p.node.perVolume
+	p.slack += float64(p.Shape.Volumes+max(0, p.node.volumes-manyVolumes)) * p.node.perVolume()
 	for _, call := range p.Calls {
 		p.blocked = append(p.blocked, span{call.From, orNever(call.To)})
 	}

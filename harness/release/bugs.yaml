@@ -139,7 +139,7 @@
   # #110670 is in 1.23.15 and 1.24.4. That it is the fix is inferred.
   releases: ["-1.23.14", 1.24.0-1.24.3]
   scenario: deleted-secret-restart
-  violates: [pod-ends/stays-mounted, pod-ends/stays-empty]
+  violates: [pod-ends/no-sigterm, pod-ends/stays-mounted, pod-ends/stays-empty]
   with: [restart-kubelet, "^delete-objects.(secrets|configMaps)", "delete-pods|evict-pods"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/125397

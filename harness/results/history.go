@@ -129,8 +129,8 @@ type NodeHistory struct {
 	// Boots are the times at which the runtime started.
 	Boots []float64     `json:"boots"`
 	Pulls []RuntimeCall `json:"pulls,omitempty"`
-	// Unresponsive are the times in which the kubelet was slow to answer, and Throttled those in
-	// which its requests queued in its rate limiter.
+	// Unresponsive are the times in which the kubelet was slow to answer or still starting, and
+	// Throttled those in which its requests queued in its rate limiter.
 	Unresponsive []Range `json:"unresponsive,omitempty"`
 	Throttled    []Range `json:"throttled,omitempty"`
 }

@@ -21,7 +21,8 @@ import (
 const Settling = 10 * time.Second
 
 // readingPatience is how long a restart waits for the last readings while another
-// component is away. They may then hang until that one is back.
+// component is away. They may then hang until that one is back. A violates symptom
+// waits no longer either: it needs no counter, and later steps must not overtake the restart.
 const readingPatience = 500 * time.Millisecond
 
 // A picker returns the processes that a step restarts.
@@ -145,7 +146,7 @@ func (r *Runner) takeLastReadings(ctx context.Context) {
 		case <-read:
 			return
 		case <-time.After(readingPatience):
-			if r.Workload.Outages.Ongoing() {
+			if y := r.Scenario.Symptom; r.Workload.Outages.Ongoing() || y != nil && y.Violates != "" {
 				return
 			}
 		}

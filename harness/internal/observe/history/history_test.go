@@ -76,10 +76,21 @@ func TestThrottling(t *testing.T) {
 		`"Waited before sending request" delay="4s" reason="client-side throttling"`,
 	} {
 		n := &node{launch: launch}
-		n.noteThrottling([]byte("I0102 03:04:30.000000       7 request.go:1] " + message))
+		n.noteBusy([]byte("I0102 03:04:30.000000       7 request.go:1] " + message))
 		if want := []results.Range{{Low: 26, High: 40}}; !cmp.Equal(n.Throttled, want) {
 			t.Errorf("%s: got %v, want %v", message, n.Throttled, want)
 		}
+	}
+}
+
+func TestKubeletThatIsStillStartingIsBusy(t *testing.T) {
+	n := &node{launch: launch}
+	for _, at := range []string{"03:03:59", "03:04:30"} {
+		n.noteBusy([]byte("E0102 " + at + `.000000    6815 kubelet.go:2034] "Skipping pod synchronization" ` +
+			`err="container runtime status check may not have completed yet"`))
+	}
+	if want := []results.Range{{Low: 30, High: 35}}; !cmp.Equal(n.Unresponsive, want) || n.Throttled != nil {
+		t.Errorf("got %v and %v, want %v", n.Unresponsive, n.Throttled, want)
 	}
 }
 

@@ -37,12 +37,17 @@ const (
 	pingLimit  = 5 * time.Second
 	// throttleSampling is how rarely a kubelet logs that its requests wait in its rate limiter.
 	throttleSampling = 10.0
+	// startSampling is how rarely it logs that it is still starting. cAdvisor can hold that up for minutes:
+	// it tries each dead container for 3 s.
+	startSampling = 5.0
 
 	containersDir = "var/lib/containerd/io.containerd.grpc.v1.cri/containers"
 )
 
-var throttled = regexp.MustCompile(`^I(\d{4} [\d:.]+) .*?` +
-	`(?:Throttling request took |Waited for |Waited before.*?delay=")([\d.hms]+)`)
+var (
+	logTime      = regexp.MustCompile(`^[IWE](\d{4} [\d:.]+) `)
+	throttledFor = regexp.MustCompile(`(?:Throttling request took |Waited for |Waited before.*?delay=")([\d.hms]+)`)
+)
 
 // A node follows one node. Its lock is not held while it waits for the node.
 type node struct {
@@ -132,7 +137,7 @@ func (n *node) look(ctx context.Context) {
 	if files != nil {
 		n.lookAtFolders(files)
 	}
-	err := errors.Join(n.readLog(ctx, results.ComponentKubelet, n.noteThrottling),
+	err := errors.Join(n.readLog(ctx, results.ComponentKubelet, n.noteBusy),
 		n.readLog(ctx, results.ComponentContainerd, func(line []byte) { n.runtime.read(line, n.launch) }))
 	if files != nil {
 		n.readExits(files)
@@ -166,20 +171,26 @@ func (n *node) readLog(ctx context.Context, component string, visit func(line []
 	}
 }
 
-func (n *node) noteThrottling(line []byte) {
-	if !bytes.Contains(line, []byte("Waited ")) && !bytes.Contains(line, []byte("Throttling ")) {
+// noteBusy notes the lines in which a kubelet says that it is throttled, or has yet to begin its work.
+func (n *node) noteBusy(line []byte) {
+	starting := bytes.Contains(line, []byte("runtime status check may not have completed yet"))
+	if !starting && !bytes.Contains(line, []byte("Waited ")) && !bytes.Contains(line, []byte("Throttling ")) {
 		return
 	}
 	// A line in another format is taken to be about all of the time since the last look.
-	from, to := n.Until, n.now()
-	if m := throttled.FindSubmatch(line); m != nil {
-		at, timeErr := time.Parse("2006 0102 15:04:05", n.launch.UTC().Format("2006 ")+string(m[1]))
-		if waited, err := time.ParseDuration(string(m[2])); err == nil && timeErr == nil {
-			to = at.Sub(n.launch).Seconds()
-			from = to - waited.Seconds()
-		}
+	busy := results.Range{Low: n.Until, High: n.now()}
+	year := n.launch.UTC().Format("2006 ")
+	if at, err := time.Parse("2006 0102 15:04:05", year+group(logTime, string(line))); err == nil {
+		waited, _ := time.ParseDuration(group(throttledFor, string(line))) // It is 0 if the line gives none.
+		busy = results.Range{Low: at.Add(-waited).Sub(n.launch).Seconds(), High: at.Sub(n.launch).Seconds()}
 	}
-	n.Throttled = append(n.Throttled, results.Range{Low: from, High: to + throttleSampling})
+	if !starting {
+		busy.High += throttleSampling
+		n.Throttled = append(n.Throttled, busy)
+	} else if busy.High > 0 {
+		busy.High += startSampling
+		n.Unresponsive = append(n.Unresponsive, busy)
+	}
 }
 
 // readExits asks containerd's own files for what its log leaves out: exit codes, and all that
