@@ -20,7 +20,9 @@ type candidate struct {
 	ask  oracle
 	// prepare makes ask before the first trial, where that is expensive.
 	prepare func(context.Context) (oracle, error)
-	asked   int
+	// packable is its scenario, if that is one case of a hunt and may share a cluster.
+	packable *scenarios.Scenario
+	asked    int
 	tally
 }
 

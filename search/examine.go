@@ -1,10 +1,12 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -19,25 +21,25 @@ import (
 const (
 	// chancesAlone is how many trials a case has to show its violation alone, or on another release.
 	chancesAlone = 2
-	// mostDismissed is how many suspects with one violation may fail to repeat before the rest are let go.
-	mostDismissed = 3
+	// mostDismissed is how many suspects of one pack and one clause may fail to repeat before the rest are let go.
+	mostDismissed = 2
 )
 
 // hasty rules a cut out by one clean trial, as a hunt has many cases to shrink.
 // A bug that shows only at times is then left larger than it need be.
-func hasty() effort { return effort{rate: 1, misses: 2} }
+func hasty() effort { return effort{rate: 1, misses: 2, packed: true} }
 
 // A suspect is a case that broke a promise in its pack.
 type suspect struct {
-	id string
+	pack, id string
 	invariant.Violation
 	scenario scenarios.Scenario
 	traits   sets.Set[string]
 }
 
-func newSuspect(id string, v invariant.Violation, s scenarios.Scenario) suspect {
+func newSuspect(pack string, v invariant.Violation, s scenarios.Scenario) suspect {
 	s.Symptom = &scenarios.Symptom{Violates: v.Name(), Pods: 1}
-	return suspect{id, v, s, s.Traits()}
+	return suspect{pack, pack + "-" + v.Batch, v, s, s.Traits()}
 }
 
 // The reasons why a suspect is no finding.
@@ -50,29 +52,32 @@ func (s suspect) left(reason string) Suspect {
 	return Suspect{Case: s.id, Violates: s.Name(), Summary: s.Summary, Reason: reason}
 }
 
-// dispatch begins to examine the smallest open suspect of each violation. The
-// others wait, as its finding will probably explain them.
+// dispatch begins to examine the smallest open suspect of each clause. The others wait, as
+// its finding will probably explain them. Clauses that have had fewer turns go first.
 func (h *hunter) dispatch(ctx context.Context) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	slices.SortStableFunc(h.open, func(a, b suspect) int { return len(a.traits) - len(b.traits) })
+	slices.SortStableFunc(h.open, func(a, b suspect) int {
+		return cmp.Or(h.turns[a.Name()]-h.turns[b.Name()], len(a.traits)-len(b.traits))
+	})
 	h.open = slices.DeleteFunc(h.open, func(s suspect) bool {
 		name, dismissed := s.Name(), 0
 		for _, old := range h.Suspects {
 			if old.Case == s.id {
 				return true
-			} else if old.Violates == name {
+			} else if old.Violates == name && strings.HasPrefix(old.Case, s.pack+"-case") {
 				dismissed++
 			}
 		}
 		switch {
 		case slices.ContainsFunc(h.Findings, func(f Finding) bool { return f.explains(s.Violation, s.traits) }):
 			return true
-		case dismissed >= mostDismissed, h.examining.Has(name), len(h.examining) >= h.waveSize/3+1,
-			!h.budget.allows(h.reserve / 3), ctx.Err() != nil:
+		case dismissed >= mostDismissed, h.examining.Has(name), !h.budget.allows(h.reserve * 2 / 3), ctx.Err() != nil,
+			len(h.examining) > min(h.seats/2, 4*runtime.GOMAXPROCS(0)):
 			return false
 		}
 		h.examining.Insert(name)
+		h.turns[name]++
 		h.work.Go(func() error { return h.examine(ctx, s) })
 		return true
 	})

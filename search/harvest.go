@@ -47,7 +47,7 @@ func (h *hunter) harvest(name string, pack *scenarios.Scenario, t *results.Trial
 	for _, v := range checked.Violations {
 		if pack.Batch(v.Batch) != nil && !suspected.Has(v.Batch) {
 			suspected.Insert(v.Batch)
-			h.open = append(h.open, newSuspect(name+"-"+v.Batch, v, generate.Alone(*pack, v.Batch)))
+			h.open = append(h.open, newSuspect(name, v, generate.Alone(*pack, v.Batch)))
 		}
 	}
 	news := map[string]int{}

@@ -39,8 +39,10 @@ func HuntPlan(overrides ...scenarios.Override) (*scenarios.Plan, error) {
 }
 
 const (
-	// packSeats is how many clusters of one pod take as much CPU as a pack does.
-	packSeats = 3
+	// packSeats is how many small clusters take as much memory as a pack does.
+	packSeats = 2
+	// cutsAtOnce is the most cuts of one suspect that are tried in one wave.
+	cutsAtOnce = 24
 	// examination is about how long it takes to confirm and shrink a suspect.
 	examination = 6 * time.Minute
 )
@@ -54,7 +56,9 @@ type hunter struct {
 	began     time.Time
 	// reserve is the end of the budget in which no more packs start.
 	reserve time.Duration
-	work    *errgroup.Group
+	// seats is the most small clusters that run at once.
+	seats int
+	work  *errgroup.Group
 
 	mu sync.Mutex
 	Hunt
@@ -64,18 +68,21 @@ type hunter struct {
 	// open are the suspects that wait for their turn, and examining holds the violations under examination.
 	open      []suspect
 	examining sets.Set[string]
+	// turns counts the examinations of each violation.
+	turns map[string]int
 }
 
 // Hunt runs generated cases until the budget ends, and returns the bugs that it
 // confirmed, also beside an error. With no budget it runs until ctx ends.
 func (l Lab) Hunt(ctx context.Context, q HuntQuery) (*Hunt, error) {
-	h, seats, err := l.newHunter(q)
+	h, err := l.newHunter(q)
 	if err != nil {
 		return nil, err
 	}
 	h.notef("hunting with seed %d", h.Seed)
 	h.work, ctx = errgroup.WithContext(ctx)
-	for range max(1, seats/(packSeats+1)) {
+	// A pack keeps a third of a CPU busy, and all of one at its start and after a restart.
+	for range max(1, min(h.seats/(2*packSeats), runtime.GOMAXPROCS(0)*3/2)) {
 		h.work.Go(func() error { return h.explore(ctx) })
 	}
 	if err = h.work.Wait(); h.Cases == 0 {
@@ -87,15 +94,16 @@ func (l Lab) Hunt(ctx context.Context, q HuntQuery) (*Hunt, error) {
 	return &h.Hunt, errors.Join(err, h.save())
 }
 
-func (l Lab) newHunter(q HuntQuery) (h *hunter, seats int, err error) {
+func (l Lab) newHunter(q HuntQuery) (h *hunter, err error) {
 	if l.options.Provider != harness.Local && cmp.Or(l.options.Provider, harness.Auto) != harness.Auto {
-		return nil, 0, errors.New("a hunt injects faults and reboots nodes, so it needs --provider local")
+		return nil, errors.New("a hunt injects faults and reboots nodes, so it needs --provider local")
 	} else if s := q.Shard; s != (results.Shard{}) && (s.Index < 1 || s.Index > s.Count) {
-		return nil, 0, fmt.Errorf("there is no shard %d/%d; shards count from 1, as in --shard 1/4", s.Index, s.Count)
+		return nil, fmt.Errorf("there is no shard %d/%d; shards count from 1, as in --shard 1/4", s.Index, s.Count)
 	}
 	h = &hunter{
 		Lab: l, Hunt: Hunt{Shard: q.Shard}, began: time.Now(), reserve: examination,
 		traits: sets.New[string](), transitions: sets.New[string](), examining: sets.New[string](),
+		turns: map[string]int{}, seats: l.waveSize,
 	}
 	if !l.budget.deadline.IsZero() {
 		h.reserve = min(examination, time.Until(l.budget.deadline)/3)
@@ -106,7 +114,7 @@ func (l Lab) newHunter(q HuntQuery) (h *hunter, seats int, err error) {
 		}
 	}
 	if err := h.restore(); err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	// Shards must agree on a seed without being told.
 	h.Seed = cmp.Or(h.Seed, l.options.Seed, uint64(min(q.Shard.Count, 1)), 1+rand.Uint64N(1e9))
@@ -115,7 +123,8 @@ func (l Lab) newHunter(q HuntQuery) (h *hunter, seats int, err error) {
 		around = &q.Cases[0].Scenario
 	}
 	h.generator, err = generate.New(h.Seed, around)
-	return h, h.shareMachine(), err
+	h.shareMachine()
+	return h, err
 }
 
 func releaseName(c scenarios.Cluster) string {
@@ -128,28 +137,30 @@ func releaseName(c scenarios.Cluster) string {
 
 // shareMachine makes the hunt's runs wait for seats. A pool would keep them
 // further apart, but that is for trials whose times count, and here only promises do.
-func (h *hunter) shareMachine() (seats int) {
-	seats, run := h.waveSize, h.run
-	free := semaphore.NewWeighted(int64(seats))
-	turn := rate.NewLimiter(rate.Every(h.startCost/time.Duration(runtime.NumCPU())), confirmHits)
-	h.options.Provider, h.options.Pool, h.options.Parallel = harness.Local, nil, min(seats, confirmHits)
-	h.options.Seed, h.waveSize = h.Seed, 2*seats
+func (h *hunter) shareMachine() {
+	if h.options.Pool != nil {
+		// These clusters mostly wait, so memory is their limit.
+		h.seats = h.options.Pool.Room()
+	}
+	run, free := h.run, semaphore.NewWeighted(int64(h.seats))
+	// Starts may take two thirds of the machine.
+	turn := rate.NewLimiter(rate.Every(h.startCost*3/2/time.Duration(runtime.GOMAXPROCS(0))), confirmHits*packSeats)
+	h.options.Provider, h.options.Pool, h.options.Parallel = harness.Local, nil, min(h.seats, confirmHits)
+	h.options.Seed, h.waveSize = h.Seed, cutsAtOnce
 	h.run = func(ctx context.Context, plan *scenarios.Plan, o harness.Options) (*results.Run, error) {
-		clusters := min(o.Extend(nil), o.Parallel)
-		needed := clusters
-		if len(plan.Scenario.Batches) > 1 {
-			needed = min(seats, packSeats)
+		needed, starts := min(o.Extend(nil), o.Parallel), 0
+		if starts = needed; len(plan.Scenario.Batches) > cutsAtOnce {
+			needed, starts = min(h.seats, packSeats), confirmHits*packSeats
 		}
 		if err := free.Acquire(ctx, int64(needed)); err != nil {
 			return nil, err
 		}
 		defer free.Release(int64(needed))
-		if err := turn.WaitN(ctx, clusters); err != nil {
+		if err := turn.WaitN(ctx, starts); err != nil {
 			return nil, err
 		}
 		return run(ctx, plan, o)
 	}
-	return seats
 }
 
 // explore runs packs for as long as there is time. Every second pack is followed
@@ -198,26 +209,21 @@ func (h *hunter) varied(pack scenarios.Scenario, cases []string, number int) (sc
 // runPack runs a pack, or reads it back, and names its most novel cases. A pack
 // that is needed runs even if the budget is too short.
 func (h *hunter) runPack(ctx context.Context, name string, pack *scenarios.Scenario, needed bool) ([]string, error) {
+	var trial *results.Trial
 	run, err := h.load(filepath.Join(h.options.Out, name))
 	if err == nil {
 		// Variations depend on what was seen, so they might not be made alike again.
 		run.Variants[0].Scenario.OwnFolders = pack.OwnFolders
 		*pack = run.Variants[0].Scenario
 	}
-	if err != nil || len(run.Trials) == 0 {
-		if !needed && !h.budget.allows(h.reserve) {
-			return nil, errOutOfTime
-		}
-		plan, err := pack.Plan()
-		if err != nil {
-			return nil, err
-		}
-		*pack, plan.Cases[0].Name = plan.Cases[0].Scenario, name
-		if run, err = h.extend(ctx, name, *plan, func(*results.Run) int { return 1 }); err != nil {
-			return nil, err
-		}
+	if err == nil && len(run.Trials) > 0 {
+		trial = &run.Trials[0]
+	} else if !needed && !h.budget.allows(h.reserve) {
+		return nil, errOutOfTime
+	} else if trial, err = h.runOnce(ctx, name, pack); err != nil {
+		return nil, err
 	}
-	novel, err := h.harvest(name, pack, &run.Trials[0])
+	novel, err := h.harvest(name, pack, trial)
 	h.dispatch(ctx)
 	return novel, harnessError(err)
 }

@@ -67,7 +67,7 @@ func (g *huntingGround) run(_ context.Context, plan *scenarios.Plan, o harness.O
 	shown := slices.ContainsFunc(checked.Violations, func(v invariant.Violation) bool { return v.Name() == s.Symptom.Violates })
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if len(s.Batches) > 1 {
+	if len(s.Batches) > cutsAtOnce {
 		if g.packs--; g.packs < 0 {
 			return &results.Run{}, errOutOfTime
 		}

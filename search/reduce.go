@@ -46,6 +46,8 @@ type effort struct {
 	rate float64
 	// misses is how many clean trials a result may have before it is confirmed.
 	misses int
+	// packed lets the trials of cuts share clusters.
+	packed bool
 }
 
 // patient halves the odds of a scenario with each clean trial; a bug that is much

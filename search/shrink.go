@@ -56,7 +56,7 @@ func (l Lab) shrink(
 	})
 	members, whole := newFamily(first.Scenario, parts)
 	l.notef("shrinking %s (%s), whose cause is %s", first.Name, describe(&first.Scenario), causeName(first.cause))
-	r := reduction{Lab: l, effort: e, space: trialFamily{members, l, first}, fits: fits}
+	r := reduction{Lab: l, effort: e, space: trialFamily{members, l, first, e.packed}, fits: fits}
 	found, err := r.find(ctx, whole, first.tally)
 	if err != nil {
 		return nil, nil, err
@@ -137,8 +137,9 @@ func (l Lab) firstToShow(ctx context.Context, cases []scenarios.Case, chances in
 // A trialFamily is a family whose members can be tried.
 type trialFamily struct {
 	family
-	lab   Lab
-	first *original
+	lab    Lab
+	first  *original
+	packed bool
 }
 
 func (f trialFamily) describe(p point) string { return describe(new(f.scenario(p))) }
@@ -150,6 +151,8 @@ func (f trialFamily) trials(p point, fresh bool) candidate {
 	name := fmt.Sprintf("%s-%s-%08x", f.first.name, strings.ToLower(strings.ReplaceAll(c.Name, ",", "-")), hash)
 	if fresh {
 		name += "-fresh"
+	} else if f.packed {
+		return candidate{name: name, packable: &c.Scenario}
 	}
 	f.lab.mayAvoidFaults = true
 	return candidate{name: name, ask: f.lab.watchSymptom(name, c, func(t *results.Trial) (bool, error) {

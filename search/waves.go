@@ -67,6 +67,7 @@ func (l Lab) runWave(ctx context.Context, picks []*candidate) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	l.pack(picks)
 	ready := map[*candidate]bool{}
 	for _, c := range picks {
 		c.asked++

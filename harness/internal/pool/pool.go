@@ -53,8 +53,9 @@ type Pool struct {
 // New returns a pool that fits this machine. It has one seat where the
 // machine's load cannot be read.
 func New() *Pool {
-	free, _ := freeMemory() // Zero gives the one seat.
-	return newPool(max(1, min(int(free/clusterMemory)-1, trialsPerCPU*runtime.NumCPU())), ReadCPU, freeMemory)
+	p := newPool(0, ReadCPU, freeMemory)
+	p.size = min(p.Room(), trialsPerCPU*runtime.NumCPU())
+	return p
 }
 
 func newPool(size int, readCPU func() (CPU, error), freeMemory func() (int64, error)) *Pool {
@@ -65,6 +66,12 @@ func newPool(size int, readCPU func() (CPU, error), freeMemory func() (int64, er
 
 // Size is the most trials that the pool ever runs at once.
 func (p *Pool) Size() int { return p.size }
+
+// Room is how many small clusters fit into the memory that is free now.
+func (p *Pool) Room() int {
+	free, _ := p.freeMemory() // Zero gives the one seat.
+	return max(1, int(free/clusterMemory)-1)
+}
 
 // A Seat is one trial's place in the pool.
 type Seat struct {

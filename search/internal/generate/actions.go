@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -48,11 +49,11 @@ func (d *draft) launch() {
 		d.nearNodeEvent()
 	}
 	d.batch.After = d.now
-	if of, ok := d.anyObjects(false); ok && d.chance(0.15) {
+	if of, ok := d.anyObjects(false); ok && d.chance(0.2) {
 		// An object whose first step creates it is missing until then.
-		d.steps = append(d.steps, scenarios.Step{
-			At: d.now + d.seconds(2, 30), Do: scenarios.CreateObjects, Batch: d.batch.Name, Of: of,
-		})
+		late := scenarios.Step{At: d.now + d.seconds(2, 30), Do: scenarios.CreateObjects, Batch: d.batch.Name, Of: of}
+		gone := scenarios.Step{At: d.now - second, Do: scenarios.DeleteObjects, Batch: d.batch.Name, Of: of}
+		d.steps = append(d.steps, pick(d, late, gone))
 	} else if d.chance(0.3) {
 		d.disturb(starting)
 	}
@@ -167,27 +168,31 @@ const (
 type neighbour struct {
 	target scenarios.Target
 	used   bool
+	// serial calls are made for one pod after another, so a slow one would hold up every case.
+	serial bool
 	calls  [stopping + 1]string
 }
 
 func (d *draft) neighbours() []neighbour {
 	b := &d.batch
+	probed := slices.ContainsFunc(slices.Collect(maps.Values(b.Programs)), func(p scenarios.Program) bool {
+		return p.Probe != ""
+	})
 	always := func(calls string) [3]string { return [3]string{calls, calls, ""} }
 	return []neighbour{
-		{scenarios.TargetRuntime, true, [3]string{
-			"RunPodSandbox CreateContainer StartContainer", "ContainerStatus PodSandboxStatus ExecSync",
-			"StopContainer StopPodSandbox",
+		{scenarios.TargetRuntime, true, false, [3]string{"RunPodSandbox CreateContainer", "", "StopPodSandbox"}},
+		{scenarios.TargetRuntime, true, false, [3]string{"StartContainer", "", "StopContainer"}},
+		{scenarios.TargetRuntime, true, true, [3]string{
+			"ContainerStatus PodSandboxStatus", "", "ContainerStatus PodSandboxStatus RemoveContainer",
 		}},
-		{scenarios.TargetRuntime, true, [3]string{
-			"StartContainer ContainerStatus", "", "StopContainer RemoveContainer",
-		}},
-		{scenarios.TargetCNI, true, [3]string{"ADD", "", "DEL"}},
-		{scenarios.TargetRegistry, true, [3]string{"manifest blob", "", ""}},
-		{scenarios.TargetAPI, true, [3]string{"pods/status", "pods/status pods", "pods/status pods"}},
-		{scenarios.TargetAPI, b.Secrets.Count > 0, always("secrets")},
-		{scenarios.TargetAPI, b.ConfigMaps.Count > 0, always("configmaps")},
-		{scenarios.TargetAPI, b.PVCs.Count > 0, always("persistentvolumeclaims persistentvolumes")},
-		{scenarios.TargetCSI, b.UsesCSI(), [3]string{
+		{scenarios.TargetRuntime, probed, false, [3]string{"", "ExecSync", ""}},
+		{scenarios.TargetCNI, true, false, [3]string{"ADD", "", "DEL"}},
+		{scenarios.TargetRegistry, true, false, [3]string{"manifest blob", "", ""}},
+		{scenarios.TargetAPI, true, true, [3]string{"pods/status", "pods/status", "pods/status pods"}},
+		{scenarios.TargetAPI, b.Secrets.Count > 0, true, always("secrets")},
+		{scenarios.TargetAPI, b.ConfigMaps.Count > 0, true, always("configmaps")},
+		{scenarios.TargetAPI, b.PVCs.Count > 0, true, always("persistentvolumeclaims persistentvolumes")},
+		{scenarios.TargetCSI, b.UsesCSI(), false, [3]string{
 			"NodeStageVolume NodePublishVolume", "NodePublishVolume", "NodeUnpublishVolume NodeUnstageVolume",
 		}},
 	}
@@ -200,10 +205,10 @@ func (d *draft) disturb(at stage) {
 	n := pick(d, append(near, near[len(near)-1])...)
 	f := scenarios.Injection{Target: n.target, When: d.origin, At: max(0, d.now-5*tick)}
 	f.Match.Batch, f.Match.Call = d.batch.Name, pick(d, strings.Fields(n.calls[at])...)
-	if f.For = pick(d, d.seconds(2, 6), d.seconds(6, 25)); d.chance(0.6) {
+	if f.For = pick(d, d.seconds(2, 6), d.seconds(6, 25)); n.serial || d.chance(0.45) {
 		f.Error = "injected failure"
 	} else {
-		f.Delay = pick(d, d.seconds(2, 12), d.seconds(10, 45))
+		f.Delay = pick(d, d.seconds(2, 12), d.seconds(15, 60))
 	}
 	switch n.target {
 	case scenarios.TargetAPI:

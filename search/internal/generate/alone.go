@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -17,7 +18,10 @@ func Alone(pack scenarios.Scenario, name string) scenarios.Scenario {
 	rename(&s, "app")
 	settings := fields.Members(s.Cluster.KubeletConfig)
 	maps.DeleteFunc(settings, func(key string, value json.RawMessage) bool { return bytes.Equal(roomy()[key], value) })
-	s.Cluster.KubeletConfig = patchOf(settings)
+	if !s.Traits().HasAny("secrets", "configMaps", "pullSecrets") || string(settings[strategy]) == `"Watch"` {
+		delete(settings, strategy)
+	}
+	s.Cluster.KubeletConfig, s.Timeout = patchOf(settings), 2*patience
 	s.Cluster.CSIRepublish = s.Cluster.CSIRepublish && s.Batches[0].UsesCSI()
 	times := launchTimes(&s)
 	first := *slices.MinFunc(times, func(a, b *scenarios.Duration) int { return cmp.Compare(*a, *b) })
@@ -26,6 +30,29 @@ func Alone(pack scenarios.Scenario, name string) scenarios.Scenario {
 	}
 	return s
 }
+
+// Common returns what all cases of a pack share: its cluster, and what happens to its node.
+func Common(pack scenarios.Scenario) scenarios.Scenario {
+	return pack.Only("-") // No batch has this name.
+}
+
+// Together is the reverse of Alone, for cases that have everything but their pod in common.
+func Together(cases []scenarios.Scenario) scenarios.Scenario {
+	pack := Common(cases[0])
+	pack.Cluster.KubeletConfig = merged(roomy(), pack.Cluster.KubeletConfig)
+	pack.Symptom = &scenarios.Symptom{Violates: pack.Symptom.Violates, Pods: len(cases)}
+	for i, s := range cases {
+		s = fields.Copy(s)
+		rename(&s, caseName(i))
+		pack.Batches = append(pack.Batches, s.Batches[0])
+		pack.Steps = append(pack.Steps, slices.DeleteFunc(s.Steps, func(s scenarios.Step) bool { return s.Batch == "" })...)
+		pack.Faults = append(pack.Faults,
+			slices.DeleteFunc(s.Faults, func(f scenarios.Injection) bool { return f.Match.Batch == "" })...)
+	}
+	return pack
+}
+
+func caseName(i int) string { return fmt.Sprintf("case%d", i+1) }
 
 // rename gives the only batch of a scenario another name.
 func rename(s *scenarios.Scenario, name string) {

@@ -13,7 +13,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -27,8 +26,9 @@ const (
 	PackSize = 64
 	// drafts is the number of cases that compete for each place in a pack.
 	drafts = 4
-	// patience is how long a trial may go on after its last step. It ends sooner if no promise is open.
-	patience = scenarios.Duration(90 * time.Second)
+	// patience is a pack's timeout. A trial ends sooner if no promise is open.
+	patience = 50 * second
+	strategy = "configMapAndSecretChangeDetectionStrategy"
 )
 
 // roomy are the kubelet settings that keep a pack's cases from waiting for each other.
@@ -70,8 +70,7 @@ func (g *Generator) Next(cluster scenarios.Cluster) (scenarios.Scenario, error) 
 	}
 	// Taking turns covers every table within a few packs, which chance would not.
 	turn := int(g.packs + g.seed%1000)
-	settings := fmt.Sprintf(`{"syncFrequency":"10s","configMapAndSecretChangeDetectionStrategy":%q}`,
-		[]string{"Watch", "Cache", "Get"}[turn%3])
+	settings := fmt.Sprintf(`{"syncFrequency":"10s",%q:%q}`, strategy, []string{"Watch", "Cache", "Get"}[turn%3])
 	pack.Cluster.KubeletConfig = merged(fields.Members(json.RawMessage(settings)), cluster.KubeletConfig)
 	pack.Cluster.CSIRepublish = cluster.CSIRepublish || random.IntN(4) == 0
 	events := nodeEvents(random)
@@ -103,8 +102,7 @@ func (g *Generator) Vary(pack scenarios.Scenario, cases []string, number uint64)
 func (*Generator) vary(
 	random *rand.Rand, parent scenarios.Scenario, cluster scenarios.Cluster, seen map[[2]string]int,
 ) (scenarios.Scenario, error) {
-	// No batch has this name, so what remains is that which concerns them all.
-	pack := parent.Only("-")
+	pack := Common(parent)
 	pack.Cluster = cluster
 	return fill(pack, random, seen, func(d *draft, _ int) {
 		d.copyCase(parent.Only(pick(d, parent.Batches...).Name))
@@ -128,7 +126,7 @@ func fill(
 		var best *draft
 		var bestPairs [][2]string
 		for valid, invalid := 0, 0; valid < drafts; {
-			d := newDraft(random, fmt.Sprintf("case%d", i+1), minor, empty.Steps)
+			d := newDraft(random, caseName(i), minor, empty.Steps)
 			write(d, i)
 			s := d.addTo(empty)
 			if _, err := s.Plan(); err != nil || d.mayClash() {
