@@ -65,16 +65,17 @@ func validateKubeletConfig(at place, config Patch) {
 	settings := fields.Members(config)
 	at.refuseIf(settings == nil && !fields.IsNull(config), "must be a mapping of KubeletConfiguration fields")
 	known := reflect.TypeFor[kubeletconfig.KubeletConfiguration]()
+	all := fields.Of(known)
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		at := at.child(name)
-		f, ok := fields.Named(known, name)
-		if !ok || f.Key != name {
+		i := slices.IndexFunc(all, func(f fields.Field) bool { return f.Key == name })
+		if i < 0 {
 			// A name that is like no other may belong to another release.
 			meant, ok := words.Nearest(name, fields.Keys(known))
 			at.refuseIf(ok, "unknown field; did you mean %q?", meant)
 			continue
 		}
-		value := reflect.New(f.Type).Interface()
+		value := reflect.New(all[i].Type).Interface()
 		err := json.Unmarshal(settings[name], value)
 		at.refuseIf(err != nil, "the kubelet cannot read this: %s", strings.TrimPrefix(fmt.Sprint(err), "json: "))
 		if strategy, ok := value.(*kubeletconfig.ResourceChangeDetectionStrategy); ok {

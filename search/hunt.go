@@ -148,8 +148,9 @@ func (h *hunter) shareMachine() {
 	h.options.Provider, h.options.Pool, h.options.Parallel = harness.Local, nil, min(h.seats, confirmHits)
 	h.options.Seed, h.waveSize = h.Seed, cutsAtOnce
 	h.run = func(ctx context.Context, plan *scenarios.Plan, o harness.Options) (*results.Run, error) {
-		needed, starts := min(o.Extend(nil), o.Parallel), 0
-		if starts = needed; len(plan.Scenario.Batches) > cutsAtOnce {
+		needed := min(o.Extend(nil), o.Parallel)
+		starts := needed
+		if len(plan.Scenario.Batches) > cutsAtOnce {
 			needed, starts = min(h.seats, packSeats), confirmHits*packSeats
 		}
 		if err := free.Acquire(ctx, int64(needed)); err != nil {

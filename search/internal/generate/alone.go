@@ -45,7 +45,8 @@ func Together(cases []scenarios.Scenario) scenarios.Scenario {
 		s = fields.Copy(s)
 		rename(&s, caseName(i))
 		pack.Batches = append(pack.Batches, s.Batches[0])
-		pack.Steps = append(pack.Steps, slices.DeleteFunc(s.Steps, func(s scenarios.Step) bool { return s.Batch == "" })...)
+		pack.Steps = append(pack.Steps,
+			slices.DeleteFunc(s.Steps, func(s scenarios.Step) bool { return s.Batch == "" })...)
 		pack.Faults = append(pack.Faults,
 			slices.DeleteFunc(s.Faults, func(f scenarios.Injection) bool { return f.Match.Batch == "" })...)
 	}

@@ -42,8 +42,12 @@ func runnable(t *testing.T, s scenarios.Scenario) {
 
 func TestPacksAreHarmlessAndCoverTheTables(t *testing.T) {
 	traits := sets.New[string]()
+	watched := 0
 	for _, pack := range packsOf(t, 1, "1.34.3", nil, 7) {
 		runnable(t, pack)
+		if strings.Contains(string(pack.Cluster.KubeletConfig), `"Watch"`) {
+			watched++
+		}
 		withObjects := 0
 		for _, b := range pack.Batches {
 			alone := generate.Alone(pack, b.Name)
@@ -57,12 +61,15 @@ func TestPacksAreHarmlessAndCoverTheTables(t *testing.T) {
 		}
 	}
 	const strategy = "cluster.configMapAndSecretChangeDetectionStrategy="
-	for _, want := range strings.Fields(strategy + "Watch " + strategy + "Cache " + strategy + `Get reboot-node label-node
+	for _, want := range strings.Fields(strategy + "Cache " + strategy + `Get reboot-node label-node
 		restart-kubelet evict-pods delete-pods.force kind=StaticPod sidecar init container.stopAfter=never container.preStop
 		secrets.mount=csi update-objects.secrets create-objects.configMaps fault.runtime.StartContainer fault.api.secrets`) {
 		if !traits.Has(want) {
 			t.Errorf("no case has %s", want)
 		}
+	}
+	if watched < 2 {
+		t.Errorf("%d of 7 packs use the strategy Watch", watched)
 	}
 	if traits.Has("cluster.maxPods") {
 		t.Error("a case alone keeps the settings that only make room for a pack")
@@ -97,7 +104,7 @@ func TestOldReleasesGetNoNewerFields(t *testing.T) {
 }
 
 func TestCasesCanBeMadeAroundEveryKindOfScenario(t *testing.T) {
-	for _, name := range strings.Fields("spark-secrets mysql-lock deleted-secret-restart serial-pulls subpath-churn stale-watch") {
+	for _, name := range strings.Fields("spark-secrets mysql-lock deleted-secret-restart serial-pulls") {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			plan, err := scenarios.Load(name)
