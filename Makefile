@@ -86,6 +86,11 @@ test-browser: ## test the HTML report in Chromium
 
 test-kind: ## test the kind provider, on a private Docker engine and a node image built from Debian's packages
 	$(KIND_TEST) -timeout 20m
+ifdef PODSTALL_LONG
+	$(MAKE) build
+	go build -o bin/kind sigs.k8s.io/kind
+	$(GOTEST) -exec '$(CURDIR)/scripts/kind/run.sh env -C e2e PODSTALL_LONG=1' -count 1 -tags cluster -v -run OnKind ./e2e
+endif
 
 test-cgroupv2: build ## test the local provider in a QEMU guest with cgroup v2 and systemd; ACCEL=kvm is faster
 	$(TEST_ENV) scripts/cgroupv2/run.sh bin/podstall $(ACCEL)

@@ -207,7 +207,10 @@ func (v *view) repeatCommand() string {
 	if v.run.Parallel > 1 {
 		args = append(args, "--parallel", fmt.Sprint(v.run.Parallel))
 	}
-	given := func(flag string) bool { return slices.Contains(v.stored.Command, flag) }
+	// Builds that a flag named are now in the scenario, where they count as host access.
+	given := func(flag string) bool {
+		return slices.Contains(v.stored.Command, flag) || flag == "--allow-host-access" && v.builds() != ""
+	}
 	args = append(args, where([]string{"--any-node", "--allow-host-access", "--profile"}, given)...)
 	return shellescape.QuoteCommand(args)
 }
@@ -221,14 +224,13 @@ func (v *view) recipe() blocks {
 	return blocks{
 		render.Paragraph("Save this as " + scenarioFile + ", and run the command below it."),
 		render.Code{Language: "yaml", Text: string(scenario)}, render.Code{Language: "sh", Text: v.repeatCommand()},
-		render.Paragraph(v.removed()),
 	}
 }
 
 func (v *view) repeat() blocks {
+	all := append(v.recipe(), render.Paragraph(v.builds()), render.Paragraph(v.removed()))
 	if len(v.run.Command) == 0 {
-		return v.recipe()
+		return all
 	}
-	return append(v.recipe(),
-		render.Footnote("This run was started as: podstall "+shellescape.QuoteCommand(v.run.Command)))
+	return append(all, render.Footnote("This run was started as: podstall "+shellescape.QuoteCommand(v.run.Command)))
 }

@@ -10,12 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/harness/results"
-	kindconfigs "github.com/podstall/podstall/kind-configs"
 	"github.com/podstall/podstall/reports/render/escape"
 	"github.com/podstall/podstall/scenarios"
-	"github.com/podstall/podstall/scenarios/manifests"
 )
 
 const chartFile = "chart.svg"
@@ -28,7 +25,7 @@ type exported struct {
 
 // Export writes what a bug report needs to a new or empty folder: the Markdown
 // with its chart, the HTML, the scenario, and for each variant its profiles, the
-// lines that are quoted, and the plain files that repeat it without podstall.
+// lines that are quoted, and, where a script can repeat it without podstall, its files.
 // It returns the paths that it wrote.
 func Export(dir string, run *results.Run, options Options) ([]string, error) {
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 || dir == "" {
@@ -54,13 +51,11 @@ func Export(dir string, run *results.Run, options Options) ([]string, error) {
 		{"report.html", v.writeHTML},
 		{scenarioFile, v.writeScenario},
 	}
-	for i, c := range plan.Cases {
-		folder := folderOf(i, c.Name)
-		objects := manifests.New(&c.Scenario, manifests.Site{Image: manifests.Busybox})
-		files = append(files,
-			exported{filepath.Join(folder, "kind.yaml"), copyOf(kindconfigs.Plain(c.Scenario.Cluster, release.NodeImage))},
-			exported{filepath.Join(folder, "setup.yaml"), objects.WriteSetup},
-			exported{filepath.Join(folder, "pods.yaml"), objects.WriteLaunch})
+	if len(v.beyondScript()) == 0 {
+		files = append(files, exported{scriptFile, copyOf(assets.ReadFile("assets/" + scriptFile))})
+		for i, c := range plan.Cases {
+			files = append(files, scriptInputs(folderOf(i, c.Name), &c.Scenario)...)
+		}
 	}
 	files = append(files, v.exportedEvidence()...)
 	var written []string

@@ -1,19 +1,23 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"io"
-	"maps"
-	"math"
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/podstall/podstall/harness/invariant"
+	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/scenarios"
 )
 
-// writeMarkdown follows the headings of Kubernetes' bug template.
+// writeMarkdown follows the headings of Kubernetes' bug template. What would not fit two screens is folded away.
 func (v *view) writeMarkdown(w io.Writer) error {
 	var doc render.Document
 	add := func(title string, body ...render.Block) {
@@ -22,57 +26,52 @@ func (v *view) writeMarkdown(w io.Writer) error {
 	under := func(in place) blocks {
 		return gather(v.document(in).Sections, func(s render.Section) blocks { return s.Blocks })
 	}
+	_, shared := v.components()
 	add("What happened?", under(underWhatHappened)...)
 	add("What did you expect to happen?", render.Paragraph(v.expected()))
-	add("How can we reproduce it (as minimally and precisely as possible)?", append(v.recipe(), v.byHand()...)...)
-	add("Anything else we need to know?", append(under(underAnythingElse), paragraphf(
-		"The run had %s. Times run from a pod's creation; \"> N s\" means that it had not finished when its watch ended.", v.subtitle()))...)
-
-	versions := v.supportedVersions()
-	cloud, system := "None: every node ran on one machine.", ""
-	if v.run.Provider == "existing" {
-		cloud = "Not recorded: the run used an existing cluster."
-		system = "That of the nodes is not recorded. podstall itself ran on:"
-	}
-	_, shared := v.components()
-	plugins := "These programs were the same in every variant:"
-	if len(shared.Rows) == 0 {
-		plugins = "No others were recorded."
-	}
-	add("Kubernetes version", versions.Columns(0, 1, 2))
-	add("Cloud provider", render.Paragraph(cloud))
-	add("OS version", render.Paragraph(system), v.host())
-	add("Install tools", paragraphf("podstall %s, with its %s provider.", v.run.Podstall, v.run.Provider))
-	add("Container runtime (CRI) and version (if applicable)", versions.Columns(0, 3))
-	add("Related plugins (CNI, CSI, ...) and versions (if applicable)", render.Paragraph(plugins), shared)
+	add("How can we reproduce it (as minimally and precisely as possible)?", v.howToRepeat()...)
+	add("Kubernetes version", render.List(mapped(v.supportedVersions().Rows, func(row []string) string {
+		return fmt.Sprintf("%s: API server %s, kubelet %s, containerd %s", row[0], row[1], row[2], row[3])
+	})))
+	add("Anything else we need to know?",
+		render.Details{Summary: "Likely causes, all measurements and settings", Blocks: under(underAnythingElse)},
+		render.Details{Summary: "Cloud provider, OS, install tools and plugins", Blocks: blocks{
+			paragraphf("The run had %s. This is the machine that podstall ran on:", v.subtitle()), v.host(),
+			render.Titled("Programs that were the same in every variant", shared),
+		}})
 	return render.Markdown(w, doc)
+}
+
+// issueTable is the one table that Markdown does not fold away. Its figures are
+// those of the median trial, as a comparison's are, so that no statistic has two values.
+func (v *view) issueTable() blocks {
+	g := v.firstGate()
+	if y := v.run.Scenario.Symptom; y != nil && y.NotDeletedAfter > 0 && !v.gated() {
+		g.Metric = quantity.Deleted
+	}
+	q, statistics := g.Metric.Quantity(), statisticsOf(g.Metric.Quantity())
+	t := newTable(append([]string{"Variant", "Valid trials", "Symptom reproduced in", "Pods ready"},
+		mapped(statistics, func(s stats.Stat) string { return fmt.Sprint(q.Name, " ", s) })...)...)
+	for _, vr := range v.variants {
+		row := []string{vr.Name, fraction(len(vr.valid), len(vr.trials)), none, fraction(readyPods(vr.valid...))}
+		if vr.Scenario.Symptom != nil {
+			row[2] = vr.rate.String()
+		}
+		t.Add(append(row, mapped(statistics, func(s stats.Stat) string {
+			if trials := vr.valuesOf(q.Name, g.Batch); len(trials) > 0 {
+				return typical(trials, s).Format(q.Unit)
+			}
+			return notMeasured
+		})...)...)
+	}
+	return blocks{t, paragraphf("The figures are those of the median trial, for %s (%s). "+
+		"\"> N s\" had not finished when the watch ended.", q.Name, q.Meaning)}
 }
 
 // expected puts the scenario's own standard into words.
 func (v *view) expected() string {
 	s := v.run.Scenario
-	var parts []string
-	if y := s.Symptom; y != nil {
-		if y.NotReadyAfter > 0 {
-			parts = append(parts, fmt.Sprintf("Pods are ready within %s of their creation.", y.NotReadyAfter))
-		}
-		if y.NotDeletedAfter > 0 {
-			parts = append(parts, fmt.Sprintf("Pods are gone within %s of their deletion.", y.NotDeletedAfter))
-		}
-		if q := y.Metric.Quantity(); q.Name != "" {
-			above, below := y.Bounds()
-			if !math.IsInf(above, 0) {
-				parts = append(parts, fmt.Sprintf("%s (%s) is at most %s.", q.Name, q.Meaning, q.Unit.Format(above)))
-			}
-			if !math.IsInf(below, 0) {
-				parts = append(parts, fmt.Sprintf("%s (%s) is at least %s.", q.Name, q.Meaning, q.Unit.Format(below)))
-			}
-		}
-		// Beside a limit, the message only tells this bug from others.
-		if y.Log != "" && len(parts) == 0 {
-			parts = append(parts, fmt.Sprintf("No log or event says %q.", y.Log))
-		}
-	}
+	parts := promises(cmp.Or(s.Symptom, new(scenarios.Symptom)))
 	if v.gated() && len(v.comparison().Comparisons) > 0 {
 		parts = append(parts, mapped(v.comparison().Each(), limits)...)
 	}
@@ -80,6 +79,28 @@ func (v *view) expected() string {
 		return fmt.Sprintf("Every pod is ready within %s. The scenario sets no other limit.", s.Timeout)
 	}
 	return strings.Join(parts, " ")
+}
+
+// promises say what holds where a symptom is absent.
+func promises(y *scenarios.Symptom) (parts []string) {
+	add := func(set bool, sentence string) {
+		if set {
+			parts = append(parts, sentence)
+		}
+	}
+	add(y.NotReadyAfter > 0, fmt.Sprintf("Pods are ready within %s of their creation.", y.NotReadyAfter))
+	add(y.NotDeletedAfter > 0, fmt.Sprintf("Pods are gone within %s of their deletion.", y.NotDeletedAfter))
+	if q := y.Metric.Quantity(); q.Name != "" {
+		above, below := y.Bounds()
+		add(y.Above != "", fmt.Sprintf("%s (%s) is at most %s.", q.Name, q.Meaning, q.Unit.Format(above)))
+		add(y.Below != "", fmt.Sprintf("%s (%s) is at least %s.", q.Name, q.Meaning, q.Unit.Format(below)))
+	}
+	name, _, _ := strings.Cut(y.Violates, "/")
+	broken, _ := invariant.Named(name) // "any" has no promise of its own.
+	add(name != "", joined(" ", "No pod breaks the invariant "+y.Violates+".", broken.Promise))
+	// Beside a limit, the message only tells this bug from others.
+	add(y.Log != "" && len(parts) == 0, fmt.Sprintf("No log or event says %q.", y.Log))
+	return parts
 }
 
 // removed says where the scenario that is shown may not do what the one that ran did.
@@ -93,37 +114,44 @@ func (v *view) removed() string {
 		words.And(lost))
 }
 
-// byHand says how to repeat a trial from one variant's exported files.
-func (v *view) byHand() blocks {
-	steps := blocks{
-		render.Paragraph("Or, without podstall, use the files that podstall report --export writes for each variant:"),
-		render.Code{Language: "sh", Text: `kind create cluster --config kind.yaml
-kubectl apply -f setup.yaml
-kubectl create -f pods.yaml
-kubectl get pods --all-namespaces --watch`},
+// howToRepeat gives the script's commands, or says why it takes podstall.
+func (v *view) howToRepeat() blocks {
+	recipe := render.Details{Summary: "With podstall: the scenario and its command", Blocks: v.recipe()}
+	notices := blocks{render.Paragraph(v.builds()), render.Paragraph(v.removed())}
+	if beyond := v.beyondScript(); len(beyond) > 0 {
+		why := paragraphf("This needs podstall. A script for plain kind cannot provide its %s.", words.And(beyond))
+		return slices.Concat(blocks{why}, notices, blocks{recipe})
 	}
-	beyond := gather(v.variants, func(vr *variant) []string { return beyondManifests(vr.Scenario) })
-	if len(beyond) > 0 {
-		steps = append(steps, paragraphf("Those files leave out the scenario's %s.", words.And(unique(beyond))))
+	var commands []string
+	for i, vr := range v.variants {
+		commands = append(commands, shellescape.QuoteCommand([]string{"bash", scriptFile, folderOf(i, vr.Name)}))
 	}
-	return steps
+	return slices.Concat(blocks{
+		render.Paragraph("Run these in the exported folder (podstall report --export). They need only kind and " +
+			"kubectl. Each makes a cluster, times the pods, and says whether the symptom showed."),
+		render.Code{Language: "sh", Text: strings.Join(commands, "\n")},
+	}, notices, blocks{recipe})
 }
 
-// beyondManifests names the parts of a scenario that plain objects cannot hold.
-func beyondManifests(s scenarios.Scenario) []string {
-	used := map[string]bool{
-		"operator": s.Operator != nil, "steps": len(s.Steps) > 0, "faults": len(s.Faults) > 0,
-		"own images and manifests": len(s.Images)+len(s.Manifests) > 0,
+// beyondScript covers all variants, as a control is of no use without the variant that has the bug.
+func (v *view) beyondScript() []string {
+	return unique(gather(v.variants, func(vr *variant) []string { return beyondScript(vr.Scenario) }))
+}
+
+// builds lists the programs that the reader must supply.
+func (v *view) builds() string {
+	var builds []string
+	for _, vr := range v.variants {
+		c, read := vr.Scenario.Cluster, vr.versions()
+		for i, version := range []scenarios.Version{c.Kubernetes, c.Kubelet, c.Containerd} {
+			what := []string{"Kubernetes " + read.Kubernetes, "kubelet " + read.Kubelet, "containerd " + read.Containerd}
+			if name, path, own := version.Folder(); own {
+				builds = append(builds, fmt.Sprintf("%s (%s) in %s", name, strings.TrimSpace(what[i]), path))
+			}
+		}
 	}
-	for name, uses := range map[string]func(scenarios.Batch) bool{
-		"launch times":               func(b scenarios.Batch) bool { return b.After > 0 || b.AfterReady != "" || b.Rate > 0 },
-		"registry":                   func(b scenarios.Batch) bool { return b.Image != nil },
-		"CSI driver":                 func(b scenarios.Batch) bool { return b.UsesCSI() },
-		"static pods":                func(b scenarios.Batch) bool { return b.Kind == scenarios.KindStaticPod },
-		"churn":                      func(b scenarios.Batch) bool { return b.Churn != nil },
-		"opening of readiness gates": func(b scenarios.Batch) bool { return b.ReadinessGates > 0 },
-	} {
-		used[name] = slices.ContainsFunc(s.Batches, uses)
+	if len(builds) == 0 {
+		return ""
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(used)), func(name string) bool { return !used[name] })
+	return "First supply these builds, which are not included: " + words.And(unique(builds)) + "."
 }

@@ -35,7 +35,7 @@ are merged as the shards of one run.`,
 		"keep free-text values, such as env values and annotations, in --export and Markdown")
 	cmd.Flags().StringVar(&options.Batch, "batch", "", "keep the tables and charts of pods to the batch of this `name`")
 	cmd.Flags().StringVar(&export, "export", "", "write the files for a bug report to a new `folder`: "+
-		"Markdown, chart, manifests, kind configs, profiles and quoted lines")
+		"Markdown, chart, manifests, a script for kind, profiles and quoted lines")
 	cmd.MarkFlagsMutuallyExclusive("format", "export")
 	cmd.MarkFlagsMutuallyExclusive("redact", "keep-values")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -99,7 +99,7 @@ func scenarioName(names Names, name string) string {
 
 func hideFolder(names Names, version string) string {
 	if name, _, isFolder := strings.Cut(version, "="); isFolder {
-		return names.Key(name) + "=./binaries"
+		return names.Key(name) + "=./builds/" + names.Key(name)
 	}
 	return version
 }

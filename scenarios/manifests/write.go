@@ -7,7 +7,11 @@ import (
 	"io"
 	"iter"
 
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
+
+	"github.com/podstall/podstall/scenarios"
 )
 
 // WriteSetup writes what exists before the clock starts, as YAML for `kubectl create -f`.
@@ -40,6 +44,28 @@ func (b *Builder) WriteLaunch(w io.Writer) error {
 		}
 	}
 	return out.Flush()
+}
+
+// WriteReferred writes the objects that a step acts on, as they are at the launch.
+func (b *Builder) WriteReferred(w io.Writer, step scenarios.Step) error {
+	out, picked := bufio.NewWriter(w), sets.New(b.Referred(b.scenario.Batch(step.Batch), step)...)
+	// Names hold the kind, so no object of another kind is picked.
+	return errors.Join(
+		writeAll(out, among(picked, b.Secrets())),
+		writeAll(out, among(picked, b.ConfigMaps())),
+		writeAll(out, among(picked, b.Claims())),
+		out.Flush(),
+	)
+}
+
+func among[T Object](names sets.Set[types.NamespacedName], objects iter.Seq[T]) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for o := range objects {
+			if names.Has(types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()}) && !yield(o) {
+				return
+			}
+		}
+	}
 }
 
 func writeAll[T Object](w *bufio.Writer, objects iter.Seq[T]) error {

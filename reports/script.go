@@ -1,0 +1,172 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/podstall/podstall/harness/release"
+	"github.com/podstall/podstall/internal/quantity"
+	kindconfigs "github.com/podstall/podstall/kind-configs"
+	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/scenarios/manifests"
+)
+
+// scriptFile is the same in every export. It reads all that depends on the scenario from plan.txt, as data.
+const scriptFile = "repro.sh"
+
+// beyondScript names the parts of a scenario that only podstall can carry out or judge.
+func beyondScript(s scenarios.Scenario) (parts []string) {
+	add := func(used bool, part string) {
+		if used {
+			parts = append(parts, part)
+		}
+	}
+	c, y := s.Cluster, cmp.Or(s.Symptom, new(scenarios.Symptom))
+	add(len(s.Faults) > 0, "injected faults")
+	add(s.Operator != nil, "operator")
+	add(len(s.Images)+len(s.Manifests) > 0 || strings.Contains(c.KindConfig, "."), "own files")
+	add(c.Containerd != "" || strings.Contains(string(c.Kubernetes), "="), "choice of containerd or control plane")
+	add(c.APIServers > 1 || c.CacheTTL > 0, "apiServers or cacheTTL")
+	add(y.Below != "" || y.Metric != "" && !slices.Contains([]quantity.Name{quantity.Started, quantity.Ready,
+		quantity.Deleted, quantity.ReadyFlips, quantity.Restarts}, y.Metric), "symptom on "+string(y.Metric))
+	for _, b := range s.Batches {
+		add(b.Image != nil, "image registry")
+		add(b.UsesCSI(), "CSI driver")
+		add(b.Kind == scenarios.KindStaticPod, "static pods")
+		add(b.Churn != nil, "churn")
+		add(b.ReadinessGates > 0, "readiness gates")
+		add(b.Selector != "", "selector")
+		// kind has other names for its nodes, so such pods would never start.
+		add(strings.Contains(string(b.PodTemplate), `"node-`), "names of nodes")
+	}
+	for _, step := range s.Steps {
+		add(slices.Contains([]scenarios.Action{scenarios.RestartAPIServer, scenarios.RebootNode}, step.Do),
+			string(step.Do)+" step")
+	}
+	return parts
+}
+
+// scriptInputs are the files of a variant's folder that the script reads.
+func scriptInputs(folder string, s *scenarios.Scenario) []exported {
+	objects := manifests.New(s, manifests.Site{Image: manifests.Busybox})
+	files := []exported{
+		{filepath.Join(folder, "kind.yaml"), copyOf(kindconfigs.Plain(s.Cluster, release.NodeImage))},
+		{filepath.Join(folder, "setup.yaml"), objects.WriteSetup},
+		{filepath.Join(folder, "pods.yaml"), objects.WriteLaunch},
+		{filepath.Join(folder, "plan.txt"), copyOf([]byte(planOf(s, objects)), nil)},
+	}
+	for i, step := range s.Steps {
+		if step.Of != "" {
+			write := func(w io.Writer) error { return objects.WriteReferred(w, step) }
+			files = append(files, exported{filepath.Join(folder, stepFile(i)), write})
+		}
+	}
+	return files
+}
+
+func stepFile(i int) string { return fmt.Sprintf("step-%d.yaml", i+1) }
+
+// A cue is an action of the script, at a time after an event.
+type cue struct {
+	after  scenarios.Event
+	at     scenarios.Duration
+	action string
+}
+
+// planOf has a line for each setting that is set, and then one for each cue.
+func planOf(s *scenarios.Scenario, objects *manifests.Builder) string {
+	var plan strings.Builder
+	set := func(key, value string) {
+		if value != "" {
+			fmt.Fprintln(&plan, key, strings.ReplaceAll(value, "\n", " "))
+		}
+	}
+	y := cmp.Or(s.Symptom, new(scenarios.Symptom))
+	set("kubernetes", string(s.Cluster.Kubernetes))
+	if s.Cluster.KubeletVersion() != s.Cluster.Kubernetes {
+		name, folder, _ := s.Cluster.Kubelet.Folder()
+		set("kubelet", cmp.Or(folder, "./builds/"+name)+"/kubelet")
+	}
+	set("image", manifests.Busybox)
+	set("timeout", fmt.Sprint(int(s.Timeout.Seconds())))
+	set("expected", strings.Join(promises(y), " "))
+	set("violates", y.Violates)
+	set("log", y.Log)
+	set("among", y.Batch)
+	set("matches", fmt.Sprint(y.Pods))
+	above, _ := y.Bounds()
+	names := []quantity.Name{quantity.Ready, quantity.Deleted, y.Metric}
+	for i, limit := range []float64{y.NotReadyAfter.Seconds(), y.NotDeletedAfter.Seconds(), above} {
+		if limit > 0 || i == 2 && y.Metric != "" {
+			set("limit", fmt.Sprint(names[i], " ", limit))
+		}
+	}
+	var cues []cue
+	for _, b := range s.Batches {
+		set("batch", fmt.Sprint(b.Name, " ", b.Pods))
+		after := scenarios.Step{AfterReady: b.AfterReady}.Origin()
+		if b.Rate == 0 {
+			cues = append(cues, cue{after, b.After, "create " + manifests.BatchLabel + "=" + b.Name})
+			continue
+		}
+		for _, unit := range objects.Units(&b) {
+			only := fmt.Sprintf("create %s=%s,%s=%s", manifests.BatchLabel, b.Name, manifests.UnitLabel, unit.Name)
+			cues = append(cues, cue{after, b.After + scenarios.Duration(unit.Offset), only})
+		}
+	}
+	for i, step := range s.Steps {
+		deletesFirst := func(other scenarios.Step) bool {
+			return other.Do == scenarios.DeleteObjects && other.Of == step.Of &&
+				(other.Origin() != step.Origin() || other.At <= step.At)
+		}
+		if step.Do == scenarios.CreateObjects && !slices.ContainsFunc(s.Steps, deletesFirst) {
+			set("withhold", stepFile(i))
+		}
+		for range max(1, step.Times) {
+			cues = append(cues, cuesOf(s, step, stepFile(i))...)
+			step.At += step.Every
+		}
+	}
+	slices.SortStableFunc(cues, func(a, b cue) int { return cmp.Compare(a.at, b.at) })
+	for _, c := range cues {
+		origin := cmp.Or(joined("/", c.after.Batch, joined(":", c.after.Container, string(c.after.Event))), "launch")
+		set("after", fmt.Sprintf("%s %.3f %s", origin, c.at.Seconds(), c.action))
+	}
+	return plan.String()
+}
+
+// cuesOf gives a step the arguments that the script's function act takes.
+func cuesOf(s *scenarios.Scenario, step scenarios.Step, file string) []cue {
+	args, node := []string{string(step.Do)}, cmp.Or(step.Node, "all")
+	switch component, restarts := strings.CutPrefix(string(step.Do), "restart-"); {
+	case restarts:
+		stop, unit := map[bool]string{false: "stop ", true: "kill "}[step.Kill], node+" "+component
+		return []cue{{step.Origin(), step.At, stop + unit}, {step.Origin(), step.At + step.Down, "start " + unit}}
+	case step.Do == scenarios.LabelNode:
+		args = append(args, node)
+		for _, key := range slices.Sorted(maps.Keys(step.Labels)) {
+			if args = append(args, key+"-"); step.Labels[key] != nil {
+				args[len(args)-1] = key + "=" + *step.Labels[key]
+			}
+		}
+	case step.Of != "":
+		args = append(args, file, string(step.Of))
+	case step.Batch != "":
+		grace, prefix := "-1", ""
+		if step.Force || step.Grace != nil {
+			grace = fmt.Sprint(cmp.Or(step.Grace, new(scenarios.Duration)).Seconds())
+		}
+		if kind := s.Batch(step.Batch).Kind; kind == scenarios.KindPod || kind == scenarios.KindStatefulSet {
+			prefix = step.Batch + "-"
+		}
+		args = append(append(args, step.Batch, grace), mapped(step.Pods, func(i int) string {
+			return fmt.Sprint(prefix, i)
+		})...)
+	}
+	return []cue{{step.Origin(), step.At, strings.Join(args, " ")}}
+}
