@@ -57,19 +57,19 @@ func approximate(pods []*pod, n *notes) []*batch {
 }
 
 func blendsOf(pods []*pod) (blends []blend, ownClaims int) {
-	references, distinct := map[style]int{}, map[style]map[objectKey]size{}
+	references, sizes := map[style]int{}, map[style][]size{}
+	seen := map[use]bool{}
 	for _, p := range pods {
 		ownClaims += p.ownClaims * p.copies
 		for _, u := range p.uses {
-			references[u.style] += p.copies
-			sizes := distinct[u.style]
-			set(&sizes, u.object, u.size)
-			distinct[u.style] = sizes
+			if references[u.style] += p.copies; !seen[u] {
+				seen[u], sizes[u.style] = true, append(sizes[u.style], u.size)
+			}
 		}
 	}
 	for _, s := range slices.SortedFunc(maps.Keys(references), style.compare) {
-		b := newBlend(countPods(pods), references[s], len(distinct[s]))
-		b.style, b.size = s, meanSize(slices.Collect(maps.Values(distinct[s])))
+		b := newBlend(countPods(pods), references[s], len(sizes[s]))
+		b.style, b.size = s, meanSize(sizes[s])
 		blends = append(blends, b)
 	}
 	return blends, ownClaims

@@ -156,17 +156,12 @@ func hookOf(name string, annotations map[string]string) (h hook, installed bool)
 	if weight, err := strconv.Atoi(annotations["helm.sh/hook-weight"]); err == nil {
 		h.weight = weight
 	}
-	for _, operation := range []string{"install", "upgrade"} {
-		switch {
-		case slices.Contains(events, "pre-"+operation):
-			h.phase = -1
-			return h, true
-		case slices.Contains(events, "post-"+operation):
-			h.phase = 1
-			return h, true
-		}
+	if hasAny(events, "pre-install") || !hasAny(events, "post-install") && hasAny(events, "pre-upgrade") {
+		h.phase = -1
+	} else if hasAny(events, "post-install", "post-upgrade") {
+		h.phase = 1
 	}
-	return h, false
+	return h, h.phase != 0
 }
 
 func (h hook) compare(other hook) int {

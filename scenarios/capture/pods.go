@@ -176,27 +176,23 @@ var templateHash = regexp.MustCompile(`-[a-z0-9]+$`)
 
 // currentPods leaves out the pods that a controller has replaced.
 func (x index) currentPods(n *notes) map[objectKey]bool {
-	current := map[objectKey]bool{}
-	lastRun := map[objectKey]*workload{}
-	for _, key := range x.order {
-		if lineage := x.lineage(key); key.kind == kindPod && len(lineage) == 3 && lineage[2].kind == kindCronJob {
-			job, last := x.byKey[lineage[1]], lastRun[lineage[2]]
-			if last == nil || job.created.After(last.created) {
+	current, lastRun := map[objectKey]bool{}, map[objectKey]*workload{}
+	pods := slices.DeleteFunc(slices.Clone(x.order), func(key objectKey) bool { return key.kind != kindPod })
+	for _, key := range pods {
+		if lineage := x.lineage(key); len(lineage) == 3 && lineage[2].kind == kindCronJob {
+			if job, last := x.byKey[lineage[1]], lastRun[lineage[2]]; last == nil || job.created.After(last.created) {
 				lastRun[lineage[2]] = job
 			}
 		}
 	}
-	for _, key := range x.order {
-		if key.kind != kindPod {
-			continue
-		}
-		w, lineage := x.byKey[key], x.lineage(key)
-		earlierRun := len(lineage) == 3 && lineage[2].kind == kindCronJob && lastRun[lineage[2]] != x.byKey[lineage[1]]
-		if len(lineage) > 1 && w.ended || earlierRun {
+	for _, key := range pods {
+		lineage := x.lineage(key)
+		last := lastRun[lineage[len(lineage)-1]]
+		if len(lineage) > 1 && x.byKey[key].ended || len(lineage) == 3 && last != nil && last != x.byKey[lineage[1]] {
 			n.count("controllers' pods that failed, are being deleted or belong to an earlier run", 1)
-			continue
+		} else {
+			current[key] = true
 		}
-		current[key] = true
 	}
 	return current
 }

@@ -47,7 +47,8 @@ func fit(batches []*batch, name corev1.ResourceName, room, leastLimit, unit stri
 	if divisor <= 1 {
 		return
 	}
-	n.add(fmt.Sprintf("the full %s requests: each is divided by %.0f, so that all fit in %s", name, divisor, room))
+	n.add(fmt.Sprintf("the full %s requests: each is divided by %.0f, so that they total at most %s",
+		name, divisor, room))
 	for _, r := range all {
 		request, scaled := r.Requests[name], step.DeepCopy()
 		scaled.Mul(max(1, int64(request.AsApproximateFloat64()/step.AsApproximateFloat64()/divisor+1e-9)))

@@ -21,45 +21,30 @@ type class struct {
 type classes map[objectKey]*class
 
 func classify(pods []*pod) classes {
-	users := map[objectKey]int{}
-	for _, p := range pods {
-		for _, u := range p.uses {
-			users[u.object] += p.copies
-		}
-	}
 	// Two objects have the same path if the same pods have used them in the same
 	// way so far. Numbering the paths keeps this linear in the references.
 	type step struct {
 		from, pod int
 		style
 	}
-	steps, path := map[step]int{}, map[objectKey]int{}
+	steps, path, users := map[step]int{}, map[objectKey]int{}, map[objectKey]int{}
+	var objects []use
 	for i, p := range pods {
 		for _, u := range p.uses {
-			if users[u.object] < 2 {
-				continue
+			if users[u.object] == 0 {
+				objects = append(objects, u)
 			}
 			s := step{path[u.object], i, u.style}
-			if steps[s] == 0 {
-				steps[s] = len(steps) + 1
-			}
-			path[u.object] = steps[s]
+			steps[s] = cmp.Or(steps[s], len(steps)+1)
+			path[u.object], users[u.object] = steps[s], users[u.object]+p.copies
 		}
 	}
-
-	all, byPath := classes{}, map[int]*class{}
-	for _, p := range pods {
-		for _, u := range p.uses {
-			if users[u.object] < 2 || all[u.object] != nil {
-				continue
-			}
-			id := path[u.object]
-			if byPath[id] == nil {
-				byPath[id] = &class{id: len(byPath) + 1, pods: users[u.object]}
-			}
-			c := byPath[id]
-			c.sizes = append(c.sizes, u.size)
-			all[u.object] = c
+	all := classes{}
+	shared := slices.DeleteFunc(objects, func(u use) bool { return users[u.object] < 2 })
+	for i, alike := range partition(shared, func(u use) int { return path[u.object] }) {
+		c := &class{id: i + 1, pods: users[alike[0].object]}
+		for _, u := range alike {
+			all[u.object], c.sizes = c, append(c.sizes, u.size)
 		}
 	}
 	return all
