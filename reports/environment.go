@@ -209,7 +209,7 @@ func (v *view) repeatCommand() string {
 	}
 	// Builds that a flag named are now in the scenario, where they count as host access.
 	given := func(flag string) bool {
-		return slices.Contains(v.stored.Command, flag) || flag == "--allow-host-access" && v.builds() != ""
+		return slices.Contains(v.stored.Command, flag) || flag == "--allow-host-access" && len(v.builds()) > 0
 	}
 	args = append(args, where([]string{"--any-node", "--allow-host-access", "--profile"}, given)...)
 	return shellescape.QuoteCommand(args)
@@ -228,7 +228,7 @@ func (v *view) recipe() blocks {
 }
 
 func (v *view) repeat() blocks {
-	all := append(v.recipe(), render.Paragraph(v.builds()), render.Paragraph(v.removed()))
+	all := append(v.recipe(), supply(v.builds()), render.Paragraph(v.removed()))
 	if len(v.run.Command) == 0 {
 		return all
 	}

@@ -53,8 +53,8 @@ func Export(dir string, run *results.Run, options Options) ([]string, error) {
 	}
 	if len(v.beyondScript()) == 0 {
 		files = append(files, exported{scriptFile, copyOf(assets.ReadFile("assets/" + scriptFile))})
-		for i, c := range plan.Cases {
-			files = append(files, scriptInputs(folderOf(i, c.Name), &c.Scenario)...)
+		for i, vr := range v.variants {
+			files = append(files, scriptInputs(folderOf(i, vr.Name), vr.pinned())...)
 		}
 	}
 	files = append(files, v.exportedEvidence()...)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -117,20 +116,30 @@ func (v *view) removed() string {
 // howToRepeat gives the script's commands, or says why it takes podstall.
 func (v *view) howToRepeat() blocks {
 	recipe := render.Details{Summary: "With podstall: the scenario and its command", Blocks: v.recipe()}
-	notices := blocks{render.Paragraph(v.builds()), render.Paragraph(v.removed())}
 	if beyond := v.beyondScript(); len(beyond) > 0 {
 		why := paragraphf("This needs podstall. A script for plain kind cannot provide its %s.", words.And(beyond))
-		return slices.Concat(blocks{why}, notices, blocks{recipe})
+		return blocks{why, supply(v.builds()), render.Paragraph(v.removed()), recipe}
 	}
-	var commands []string
+	commands, builds := []string(nil), v.builds()
 	for i, vr := range v.variants {
 		commands = append(commands, shellescape.QuoteCommand([]string{"bash", scriptFile, folderOf(i, vr.Name)}))
+		c := vr.pinned().Cluster
+		if _, _, own := c.Kubelet.Folder(); !own && kubeletFolder(c) != "" {
+			builds = append(builds, fmt.Sprintf("kubelet %s in %s", c.Kubelet, kubeletFolder(c)))
+		}
 	}
-	return slices.Concat(blocks{
-		render.Paragraph("Run these in the exported folder (podstall report --export). They need only kind and " +
-			"kubectl. Each makes a cluster, times the pods, and says whether the symptom showed."),
+	result := "says whether the symptom showed"
+	if y := v.run.Scenario.Symptom; y == nil {
+		result = "prints a table for you to compare"
+	} else if y.Violates != "" {
+		result = "lists each change of their status. Only podstall can judge the invariant"
+	}
+	return blocks{
+		paragraphf("Run these in the exported folder (podstall report --export). They need only kind and "+
+			"kubectl. Each makes a cluster, times the pods, and %s.", result),
 		render.Code{Language: "sh", Text: strings.Join(commands, "\n")},
-	}, notices, blocks{recipe})
+		supply(builds), render.Paragraph(v.removed()), recipe,
+	}
 }
 
 // beyondScript covers all variants, as a control is of no use without the variant that has the bug.
@@ -139,8 +148,7 @@ func (v *view) beyondScript() []string {
 }
 
 // builds lists the programs that the reader must supply.
-func (v *view) builds() string {
-	var builds []string
+func (v *view) builds() (builds []string) {
 	for _, vr := range v.variants {
 		c, read := vr.Scenario.Cluster, vr.versions()
 		for i, version := range []scenarios.Version{c.Kubernetes, c.Kubelet, c.Containerd} {
@@ -150,8 +158,12 @@ func (v *view) builds() string {
 			}
 		}
 	}
+	return builds
+}
+
+func supply(builds []string) render.Paragraph {
 	if len(builds) == 0 {
 		return ""
 	}
-	return "First supply these builds, which are not included: " + words.And(unique(builds)) + "."
+	return paragraphf("First supply these builds, which are not included: %s.", words.And(unique(builds)))
 }

@@ -50,7 +50,7 @@ func layout() []part {
 		{"", "", onTerminal | onPage, (*view).times},
 		{"", "", underWhatHappened, (*view).issueTable},
 		{"", "", underAnythingElse, (*view).ratios},
-		{"", "", onTerminal | onPage, (*view).deliveries},
+		{"", "", supporting, (*view).deliveries},
 		{"quantities", "All that was measured", supporting, (*view).quantities},
 		{"growth", "How it grows", supporting, (*view).growth},
 		{"", "", onPage, (*view).growthCharts},

@@ -177,7 +177,7 @@ func TestMarkdownFitsAComment(t *testing.T) {
 	if n := utf8.RuneCountInString(text); n > render.CommentLimit {
 		t.Errorf("%d characters", n)
 	}
-	for _, kept := range []string{"name: acme-fixture", "### Related plugins", "Shortened to fit"} {
+	for _, kept := range []string{"name: acme-fixture", "Cloud provider, OS", "Shortened to fit"} {
 		if !strings.Contains(text, kept) {
 			t.Errorf("%q was lost", kept)
 		}

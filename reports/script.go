@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,13 +29,14 @@ func beyondScript(s scenarios.Scenario) (parts []string) {
 		}
 	}
 	c, y := s.Cluster, cmp.Or(s.Symptom, new(scenarios.Symptom))
-	add(len(s.Faults) > 0, "injected faults")
+	add(len(s.Faults) > 0, "faults")
 	add(s.Operator != nil, "operator")
 	add(len(s.Images)+len(s.Manifests) > 0 || strings.Contains(c.KindConfig, "."), "own files")
 	add(c.Containerd != "" || strings.Contains(string(c.Kubernetes), "="), "choice of containerd or control plane")
 	add(c.APIServers > 1 || c.CacheTTL > 0, "apiServers or cacheTTL")
-	add(y.Below != "" || y.Metric != "" && !slices.Contains([]quantity.Name{quantity.Started, quantity.Ready,
-		quantity.Deleted, quantity.ReadyFlips, quantity.Restarts}, y.Metric), "symptom on "+string(y.Metric))
+	add(y.Below != "" || y.Metric != "" && !scriptMeasures(y.Metric), "symptom on "+string(y.Metric))
+	gated := mapped(s.AllGates(), func(g scenarios.Gate) quantity.Name { return g.Metric })
+	add(s.Symptom == nil && len(gated) > 0 && !slices.ContainsFunc(gated, scriptMeasures), "gated quantities")
 	for _, b := range s.Batches {
 		add(b.Image != nil, "image registry")
 		add(b.UsesCSI(), "CSI driver")
@@ -49,6 +52,35 @@ func beyondScript(s scenarios.Scenario) (parts []string) {
 			string(step.Do)+" step")
 	}
 	return parts
+}
+
+func scriptMeasures(name quantity.Name) bool {
+	return slices.Contains([]quantity.Name{
+		quantity.Started, quantity.Ready, quantity.Deleted, quantity.ReadyFlips, quantity.Restarts,
+	}, name)
+}
+
+var oneRelease = regexp.MustCompile(`^\d+\.\d+\.\d+$`)
+
+// pinned is the scenario with the releases that its trials had, which "1.21" or an existing cluster leave open.
+func (vr *variant) pinned() *scenarios.Scenario {
+	s, read := vr.Scenario, vr.versions()
+	if oneRelease.MatchString(read.Kubernetes) {
+		s.Cluster.Kubernetes = scenarios.Version(read.Kubernetes)
+	}
+	if _, _, own := s.Cluster.Kubelet.Folder(); !own && oneRelease.MatchString(read.Kubelet) {
+		s.Cluster.Kubelet = scenarios.Version(read.Kubelet)
+	}
+	return &s
+}
+
+// kubeletFolder is where the script looks for a kubelet that kind's image does not hold.
+func kubeletFolder(c scenarios.Cluster) string {
+	if c.KubeletVersion() == c.Kubernetes {
+		return ""
+	}
+	name, folder, _ := c.Kubelet.Folder()
+	return cmp.Or(folder, "./builds/"+name)
 }
 
 // scriptInputs are the files of a variant's folder that the script reads.
@@ -88,9 +120,8 @@ func planOf(s *scenarios.Scenario, objects *manifests.Builder) string {
 	}
 	y := cmp.Or(s.Symptom, new(scenarios.Symptom))
 	set("kubernetes", string(s.Cluster.Kubernetes))
-	if s.Cluster.KubeletVersion() != s.Cluster.Kubernetes {
-		name, folder, _ := s.Cluster.Kubelet.Folder()
-		set("kubelet", cmp.Or(folder, "./builds/"+name)+"/kubelet")
+	if folder := kubeletFolder(s.Cluster); folder != "" {
+		set("kubelet", folder+"/kubelet")
 	}
 	set("image", manifests.Busybox)
 	set("timeout", fmt.Sprint(int(s.Timeout.Seconds())))
@@ -134,7 +165,9 @@ func planOf(s *scenarios.Scenario, objects *manifests.Builder) string {
 	}
 	slices.SortStableFunc(cues, func(a, b cue) int { return cmp.Compare(a.at, b.at) })
 	for _, c := range cues {
-		origin := cmp.Or(joined("/", c.after.Batch, joined(":", c.after.Container, string(c.after.Event))), "launch")
+		// The names of containers and nodes are free text. Escaped, each stays one word.
+		event := joined(":", url.PathEscape(c.after.Container), string(c.after.Event))
+		origin := cmp.Or(joined("/", c.after.Batch, event), "launch")
 		set("after", fmt.Sprintf("%s %.3f %s", origin, c.at.Seconds(), c.action))
 	}
 	return plan.String()
@@ -142,10 +175,13 @@ func planOf(s *scenarios.Scenario, objects *manifests.Builder) string {
 
 // cuesOf gives a step the arguments that the script's function act takes.
 func cuesOf(s *scenarios.Scenario, step scenarios.Step, file string) []cue {
-	args, node := []string{string(step.Do)}, cmp.Or(step.Node, "all")
+	args, node := []string{string(step.Do)}, cmp.Or(url.PathEscape(step.Node), "all")
 	switch component, restarts := strings.CutPrefix(string(step.Do), "restart-"); {
 	case restarts:
-		stop, unit := map[bool]string{false: "stop ", true: "kill "}[step.Kill], node+" "+component
+		stop, unit := "stop ", node+" "+component
+		if step.Kill {
+			stop = "kill "
+		}
 		return []cue{{step.Origin(), step.At, stop + unit}, {step.Origin(), step.At + step.Down, "start " + unit}}
 	case step.Do == scenarios.LabelNode:
 		args = append(args, node)

@@ -109,7 +109,7 @@ pods() {
 	awk -v now="$(now)" -v launch="$launch" -v ours="^$ours\$" '
 		function has(word) { return index($0, " " word " ") }
 		function stop(q, from) { if (!final[q, p]) { final[q, p] = 1; value[q, p] = $1 - from } }
-		NR == FNR { if ($1 == "batch") planned[$2] = $3; if ($1 == "limit") limit[$2] = $3; next }
+		NR == FNR { if ($1 == "batch") planned[$2] = $3; if ($1 == "limit" && $3 >= limit[$2]) limit[$2] = $3; next }
 		$5 !~ ours { next }
 		!($3 in number) { number[$3] = ++n; born[n] = $1; batch[n] = $4; space[n] = $5; name[n] = $6; seen[$4]++ }
 		{
@@ -299,18 +299,23 @@ echo $SECONDS >"$work/due"
 origins=$(plan after | cut -d ' ' -f 1 | sort -u)
 for origin in $origins; do spawn follow "$origin"; done
 finished() { [[ $(sort "$work/done") == "$origins" ]]; }
-# The run ends when the symptom is certain, at the timeout, or when all has been calm for 10 s.
+# The run ends at the timeout or, after the last step, when the symptom is certain or all has been calm for 10 s.
 # A count can still rise while all is calm, so it is watched until the timeout.
 while sleep 1 && [[ ! -s $work/failures ]] && ((SECONDS < calm + 10)) &&
 	((SECONDS <= $(sort -n "$work/due" | tail -n 1) + $(plan timeout) + 2)); do
+	finished || { calm=$SECONDS && continue; }
 	[[ ! $(plan limit) || $(plan log)$(plan violates) || $(limits) != present ]] || break
-	finished && pods '
+	pods '
 		k = "readyFlips" in limit || "restarts" in limit
 		for (b in planned) k += seen[b] < planned[b]
 		for (p in batch) k += p in left ? !final["deleted", p] : !ready[p] && !ended[p]
 		exit k > 0' || calm=$SECONDS
 done
-finished || doubt "Some launches or steps did not take place, as what they wait for never happened."
+finished || doubt "The run ended before all launches and steps were done."
+# A stall that kept the steps from running is not the one that they provoke.
+for origin in $(plan after | awk '$3 != "create" { print $1 }' | sort -u); do
+	happened "$origin" || fail "The steps that wait for $origin did not take place."
+done
 
 echo
 awk -v launch="$launch" -v ours="^$ours\$" '$5 ~ ours {
