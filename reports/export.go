@@ -51,7 +51,7 @@ func Export(dir string, run *results.Run, options Options) ([]string, error) {
 		{"report.html", v.writeHTML},
 		{scenarioFile, v.writeScenario},
 	}
-	if len(v.beyondScript()) == 0 {
+	if v.whyNoScript() == "" {
 		files = append(files, exported{scriptFile, copyOf(assets.ReadFile("assets/" + scriptFile))})
 		for i, vr := range v.variants {
 			files = append(files, scriptInputs(folderOf(i, vr.Name), vr.pinned())...)

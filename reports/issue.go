@@ -116,9 +116,8 @@ func (v *view) removed() string {
 // howToRepeat gives the script's commands, or says why it takes podstall.
 func (v *view) howToRepeat() blocks {
 	recipe := render.Details{Summary: "With podstall: the scenario and its command", Blocks: v.recipe()}
-	if beyond := v.beyondScript(); len(beyond) > 0 {
-		why := paragraphf("This needs podstall. A script for plain kind cannot provide its %s.", words.And(beyond))
-		return blocks{why, supply(v.builds()), render.Paragraph(v.removed()), recipe}
+	if why := v.whyNoScript(); why != "" {
+		return blocks{render.Paragraph(why), supply(v.builds()), render.Paragraph(v.removed()), recipe}
 	}
 	commands, builds := []string(nil), v.builds()
 	for i, vr := range v.variants {
@@ -129,10 +128,8 @@ func (v *view) howToRepeat() blocks {
 		}
 	}
 	result := "says whether the symptom showed"
-	if y := v.run.Scenario.Symptom; y == nil {
+	if v.run.Scenario.Symptom == nil {
 		result = "prints a table for you to compare"
-	} else if y.Violates != "" {
-		result = "lists each change of their status. Only podstall can judge the invariant"
 	}
 	return blocks{
 		paragraphf("Run these in the exported folder (podstall report --export). They need only kind and "+
@@ -140,11 +137,6 @@ func (v *view) howToRepeat() blocks {
 		render.Code{Language: "sh", Text: strings.Join(commands, "\n")},
 		supply(builds), render.Paragraph(v.removed()), recipe,
 	}
-}
-
-// beyondScript covers all variants, as a control is of no use without the variant that has the bug.
-func (v *view) beyondScript() []string {
-	return unique(gather(v.variants, func(vr *variant) []string { return beyondScript(vr.Scenario) }))
 }
 
 // builds lists the programs that the reader must supply.

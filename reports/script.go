@@ -13,6 +13,7 @@ import (
 
 	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/internal/quantity"
+	"github.com/podstall/podstall/internal/words"
 	kindconfigs "github.com/podstall/podstall/kind-configs"
 	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/scenarios/manifests"
@@ -22,7 +23,8 @@ import (
 const scriptFile = "repro.sh"
 
 // beyondScript names the parts of a scenario that only podstall can carry out or judge.
-func beyondScript(s scenarios.Scenario) (parts []string) {
+func beyondScript(vr *variant) (parts []string) {
+	s := vr.Scenario
 	add := func(used bool, part string) {
 		if used {
 			parts = append(parts, part)
@@ -35,6 +37,7 @@ func beyondScript(s scenarios.Scenario) (parts []string) {
 	add(c.Containerd != "" || strings.Contains(string(c.Kubernetes), "="), "choice of containerd or control plane")
 	add(c.APIServers > 1 || c.CacheTTL > 0, "apiServers or cacheTTL")
 	add(y.Below != "" || y.Metric != "" && !scriptMeasures(y.Metric), "symptom on "+string(y.Metric))
+	add(y.Violates != "", "check of invariants ("+y.Violates+")")
 	gated := mapped(s.AllGates(), func(g scenarios.Gate) quantity.Name { return g.Metric })
 	add(s.Symptom == nil && len(gated) > 0 && !slices.ContainsFunc(gated, scriptMeasures), "gated quantities")
 	for _, b := range s.Batches {
@@ -48,10 +51,27 @@ func beyondScript(s scenarios.Scenario) (parts []string) {
 		add(strings.Contains(string(b.PodTemplate), `"node-`), "names of nodes")
 	}
 	for _, step := range s.Steps {
-		add(slices.Contains([]scenarios.Action{scenarios.RestartAPIServer, scenarios.RebootNode}, step.Do),
-			string(step.Do)+" step")
+		add(step.Do == scenarios.RestartAPIServer || step.Do == scenarios.RebootNode, string(step.Do)+" step")
 	}
 	return parts
+}
+
+// decisive matches the fields whose stand-ins would decide the script's verdict: no pod
+// starts with one as its command, and no log has one as the symptom's text.
+var decisive = regexp.MustCompile(`\.(command|args)$|^symptom\.log$`)
+
+// whyNoScript is empty if the export has a script. It covers all variants, as a
+// control is of no use without the variant that has the bug.
+func (v *view) whyNoScript() string {
+	if parts := gather(v.variants, beyondScript); len(parts) > 0 {
+		return fmt.Sprintf("This needs podstall. A script for plain kind cannot provide its %s.",
+			words.And(unique(parts)))
+	}
+	if lost := where(v.redactor.Lost(), decisive.MatchString); len(lost) > 0 {
+		return fmt.Sprintf("There is no script for plain kind, because it needs the values of %s. "+
+			"An export with --keep-values has one.", words.And(lost))
+	}
+	return ""
 }
 
 func scriptMeasures(name quantity.Name) bool {
@@ -126,7 +146,6 @@ func planOf(s *scenarios.Scenario, objects *manifests.Builder) string {
 	set("image", manifests.Busybox)
 	set("timeout", fmt.Sprint(int(s.Timeout.Seconds())))
 	set("expected", strings.Join(promises(y), " "))
-	set("violates", y.Violates)
 	set("log", y.Log)
 	set("among", y.Batch)
 	set("matches", fmt.Sprint(y.Pods))

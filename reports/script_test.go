@@ -28,7 +28,7 @@ steps:
   - {at: 10s, do: delete-pods, batch: db, pods: [1], force: true, times: 2, every: 5s}
   - {at: 30s, do: label-node, node: node-1, labels: {a: b, c: null}}
 symptom: {notReadyAfter: 20s, batch: web, pods: 2}
-`), Options{})
+`), Options{KeepValues: true})
 	wantIn(t, files["1-1.34.3/plan.txt"], "among web\nmatches 2\nlimit ready 20\n", `withhold step-1.yaml
 after launch 0.000 create podstall/batch=db,podstall/unit=db-0
 after web/main:started 0.000 kill all kubelet
@@ -47,6 +47,7 @@ func TestAnExportEitherRunsOrSaysThatItNeedsPodstall(t *testing.T) {
 	runs := map[string]*results.Run{
 		"image registry":   runOfText(t, "batches: [{name: jobs, pods: 10, image: {size: 1Mi, sharing: pod}}]"),
 		"its faults":       runOfText(t, "batches: [{name: web}]\nfaults: [{target: webhook}]"),
+		"pod-ends":         runOfText(t, "batches: [{name: web}]\nsymptom: {violates: pod-ends}"),
 		"gated quantities": runOfText(t, "batches: [{name: web}]\ngate: {metric: kubeletCPU, maxRatio: 2}"),
 	}
 	for why, run := range runs {
@@ -57,6 +58,20 @@ func TestAnExportEitherRunsOrSaysThatItNeedsPodstall(t *testing.T) {
 	files, _ := exportOf(t, runOfText(t, "batches: [{name: web, programs: {main: {crashes: 1}}}]"), Options{})
 	wantIn(t, files["1-1.34.3/pods.yaml"], "image: docker.io/library/busybox", "/bin/sh")
 	wantIn(t, files["issue.md"], "bash repro.sh 1-1.34.3")
+}
+
+// With a stand-in for its command no pod starts, and no log has a stand-in for the symptom's text.
+func TestThereIsNoScriptWhoseVerdictARemovalDecides(t *testing.T) {
+	for path, text := range map[string]string{
+		"containers.command": "batches: [{name: web, podTemplate: {spec: {containers: [{name: main, command: [walnut]}]}}}]",
+		"symptom.log":        "batches: [{name: web, podTemplate: {metadata: {annotations: {a: walnut}}}}]\nsymptom: {log: walnut}",
+	} {
+		files, _ := exportOf(t, runOfText(t, text), Options{})
+		wantIn(t, files["issue.md"], "There is no script", path, "--keep-values")
+		wantNowhere(t, files, `repro\.sh|pods\.yaml|kind\.yaml`)
+		files, _ = exportOf(t, runOfText(t, text), Options{KeepValues: true})
+		wantIn(t, files["issue.md"], "bash repro.sh")
+	}
 }
 
 func TestTheScriptGetsTheReleasesThatRan(t *testing.T) {

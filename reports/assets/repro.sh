@@ -304,7 +304,7 @@ finished() { [[ $(sort "$work/done") == "$origins" ]]; }
 while sleep 1 && [[ ! -s $work/failures ]] && ((SECONDS < calm + 10)) &&
 	((SECONDS <= $(sort -n "$work/due" | tail -n 1) + $(plan timeout) + 2)); do
 	finished || { calm=$SECONDS && continue; }
-	[[ ! $(plan limit) || $(plan log)$(plan violates) || $(limits) != present ]] || break
+	[[ ! $(plan limit) || $(plan log) || $(limits) != present ]] || break
 	pods '
 		k = "readyFlips" in limit || "restarts" in limit
 		for (b in planned) k += seen[b] < planned[b]
@@ -339,9 +339,6 @@ if [[ $(plan log) && $verdict != absent ]]; then verdict+=-$(logged); fi
 cat "$work/failures" "$work/doubts"
 if [[ -s $work/failures ]]; then
 	echo "CANNOT TELL: the plan was not carried out."
-elif [[ $(plan violates) ]]; then
-	echo "CANNOT TELL: it takes podstall to judge an invariant."
-	echo "Look in the changes above for a breach of this: $(plan expected)"
 elif [[ ! $(plan limit)$(plan log) ]]; then
 	echo "MEASURED: the scenario has no symptom. Compare these times with those of the other variants."
 	[[ -s $work/doubts ]] || code=0

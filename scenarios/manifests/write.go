@@ -1,7 +1,6 @@
 package manifests
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -15,73 +14,53 @@ import (
 )
 
 // WriteSetup writes what exists before the clock starts, as YAML for `kubectl create -f`.
-func (b *Builder) WriteSetup(w io.Writer) error {
-	out := bufio.NewWriter(w)
+func (b *Builder) WriteSetup(w io.Writer) error { return b.writeSetup(w, nil) }
+
+// WriteReferred writes the objects that a step acts on, as they are at the launch.
+func (b *Builder) WriteReferred(w io.Writer, step scenarios.Step) error {
+	// Names hold the kind, so no object of another kind is picked.
+	return b.writeSetup(w, sets.New(b.Referred(b.scenario.Batch(step.Batch), step)...))
+}
+
+func (b *Builder) writeSetup(w io.Writer, only sets.Set[types.NamespacedName]) error {
 	return errors.Join(
-		writeAll(out, b.Namespaces()),
-		writeAll(out, b.Accounts()),
-		writeAll(out, b.Volumes()),
-		writeAll(out, b.Secrets()),
-		writeAll(out, b.ConfigMaps()),
-		writeAll(out, b.Claims()),
-		out.Flush(),
-	)
+		writeAll(w, b.Namespaces(), only), writeAll(w, b.Accounts(), only), writeAll(w, b.Volumes(), only),
+		writeAll(w, b.Secrets(), only), writeAll(w, b.ConfigMaps(), only), writeAll(w, b.Claims(), only))
 }
 
 // WriteLaunch writes the pods and controllers. A manifest cannot hold their
 // timing, churn or the opening of their readiness gates.
 func (b *Builder) WriteLaunch(w io.Writer) error {
-	out := bufio.NewWriter(w)
 	for i := range b.scenario.Batches {
 		for _, unit := range b.Units(&b.scenario.Batches[i]) {
 			object, err := unit.Object()
+			if err == nil {
+				err = writeObject(w, object)
+			}
 			if err != nil {
 				return err
 			}
-			if err := writeObject(out, object); err != nil {
-				return err
-			}
-		}
-	}
-	return out.Flush()
-}
-
-// WriteReferred writes the objects that a step acts on, as they are at the launch.
-func (b *Builder) WriteReferred(w io.Writer, step scenarios.Step) error {
-	out, picked := bufio.NewWriter(w), sets.New(b.Referred(b.scenario.Batch(step.Batch), step)...)
-	// Names hold the kind, so no object of another kind is picked.
-	return errors.Join(
-		writeAll(out, among(picked, b.Secrets())),
-		writeAll(out, among(picked, b.ConfigMaps())),
-		writeAll(out, among(picked, b.Claims())),
-		out.Flush(),
-	)
-}
-
-func among[T Object](names sets.Set[types.NamespacedName], objects iter.Seq[T]) iter.Seq[T] {
-	return func(yield func(T) bool) {
-		for o := range objects {
-			if names.Has(types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()}) && !yield(o) {
-				return
-			}
-		}
-	}
-}
-
-func writeAll[T Object](w *bufio.Writer, objects iter.Seq[T]) error {
-	for object := range objects {
-		if err := writeObject(w, object); err != nil {
-			return err
 		}
 	}
 	return nil
 }
 
-// writeObject leaves write errors to the buffer, which keeps them for Flush.
-func writeObject(w *bufio.Writer, object Object) error {
+// writeAll writes the objects that are in only, or all if that is nil.
+func writeAll[T Object](w io.Writer, objects iter.Seq[T], only sets.Set[types.NamespacedName]) error {
+	for o := range objects {
+		if only == nil || only.Has(types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()}) {
+			if err := writeObject(w, o); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func writeObject(w io.Writer, object Object) error {
 	data, err := yaml.Marshal(object)
 	if err == nil {
-		fmt.Fprintf(w, "---\n%s", data)
+		_, err = fmt.Fprintf(w, "---\n%s", data)
 	}
 	return err
 }
