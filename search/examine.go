@@ -72,7 +72,7 @@ func (h *hunter) dispatch(ctx context.Context) {
 		switch {
 		case slices.ContainsFunc(h.Findings, func(f Finding) bool { return f.explains(s.Violation, s.traits) }):
 			return true
-		case dismissed >= mostDismissed, h.examining.Has(name), !h.budget.allows(h.reserve * 2 / 3), ctx.Err() != nil,
+		case dismissed >= mostDismissed, h.examining.Has(name), !h.hasTimeToExamine(), ctx.Err() != nil,
 			len(h.examining) > min(h.seats/2, 4*runtime.GOMAXPROCS(0)):
 			return false
 		}
@@ -81,6 +81,11 @@ func (h *hunter) dispatch(ctx context.Context) {
 		h.work.Go(func() error { return h.examine(ctx, s) })
 		return true
 	})
+}
+
+// hasTimeToExamine lets a hunt with no finding overrun its budget a little, as suspects alone are of no use.
+func (h *hunter) hasTimeToExamine() bool {
+	return h.budget.allows(h.reserve*2/3) || len(h.Findings)+len(h.examining) == 0 && len(h.Suspects) < mostDismissed
 }
 
 // examine confirms and shrinks a suspect, and records what came of it.

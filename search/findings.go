@@ -30,8 +30,9 @@ type Hunt struct {
 	Releases []string      `json:"releases"`
 	// Seconds is how long it ran, with the times before it was resumed.
 	Seconds float64 `json:"seconds"`
-	// Cases counts the pods that were tried in valid packs.
+	// Cases counts those that were judged, and CutShort the others, whose pack ended while a promise was open.
 	Cases    int       `json:"cases"`
+	CutShort int       `json:"cutShort"`
 	Findings []Finding `json:"findings"`
 	// Suspects are violations in a pack that neither became a finding nor are explained by one.
 	Suspects []Suspect `json:"suspects,omitempty"`
@@ -206,6 +207,10 @@ func (h *Hunt) Document() render.Document {
 	covered := render.Paragraph(fmt.Sprintf("In %s, seed %d gave %d kinds of field, step and fault, and pods changed "+
 		"status in %d different ways. The steps were %s. --format json lists all, and --resume goes on.",
 		time.Duration(h.Seconds)*time.Second, h.Seed, len(h.Covered.Traits), h.Covered.Transitions, words.And(steps)))
+	if h.CutShort > 0 {
+		covered += render.Paragraph(fmt.Sprintf(" Not counted: %s that had not ended when their time was over.",
+			words.Count(h.CutShort, "case")))
+	}
 	return render.Of(append(blocks, render.Titled("Seen, but not confirmed", left), render.Titled("Covered", covered),
 		render.Titled("Warnings", render.List(h.Warnings)))...)
 }

@@ -38,16 +38,20 @@ func (h *hunter) harvest(name string, pack *scenarios.Scenario, t *results.Trial
 		}
 		return nil, nil
 	}
-	h.broken, h.Cases = 0, h.Cases+len(pack.Batches)
-	for _, b := range pack.Batches {
-		h.traits = h.traits.Union(new(pack.Only(b.Name)).Traits())
-	}
+	h.broken = 0
 	// A case's later violations mostly follow from its first.
 	suspected := sets.New[string]()
 	for _, v := range checked.Violations {
 		if pack.Batch(v.Batch) != nil && !suspected.Has(v.Batch) {
 			suspected.Insert(v.Batch)
 			h.open = append(h.open, newSuspect(name, v, generate.Alone(*pack, v.Batch)))
+		}
+	}
+	for _, b := range pack.Batches {
+		if slices.Contains(checked.CutShort, b.Name) && !suspected.Has(b.Name) {
+			h.CutShort++
+		} else {
+			h.Cases, h.traits = h.Cases+1, h.traits.Union(new(pack.Only(b.Name)).Traits())
 		}
 	}
 	news := map[string]int{}

@@ -13,8 +13,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
-	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podstall/podstall/harness"
@@ -39,8 +37,6 @@ func HuntPlan(overrides ...scenarios.Override) (*scenarios.Plan, error) {
 }
 
 const (
-	// packSeats is how many small clusters take as much memory as a pack does.
-	packSeats = 2
 	// cutsAtOnce is the most cuts of one suspect that are tried in one wave.
 	cutsAtOnce = 24
 	// examination is about how long it takes to confirm and shrink a suspect.
@@ -58,7 +54,9 @@ type hunter struct {
 	reserve time.Duration
 	// seats is the most small clusters that run at once.
 	seats int
-	work  *errgroup.Group
+	// admitPack waits until the machine has room for one more pack.
+	admitPack func(context.Context) (leave func(), err error)
+	work      *errgroup.Group
 
 	mu sync.Mutex
 	Hunt
@@ -86,7 +84,7 @@ func (l Lab) Hunt(ctx context.Context, q HuntQuery) (*Hunt, error) {
 		h.work.Go(func() error { return h.explore(ctx) })
 	}
 	if err = h.work.Wait(); h.Cases == 0 {
-		return nil, cmp.Or(err, harnessError(errors.New("no trial was valid, so no case was tried")))
+		return nil, cmp.Or(err, harnessError(errors.New("no case ran to its end; is the machine very busy?")))
 	}
 	for _, s := range h.open {
 		h.Suspects = append(h.Suspects, s.left(notExamined))
@@ -104,6 +102,7 @@ func (l Lab) newHunter(q HuntQuery) (h *hunter, err error) {
 		Lab: l, Hunt: Hunt{Shard: q.Shard}, began: time.Now(), reserve: examination,
 		traits: sets.New[string](), transitions: sets.New[string](), examining: sets.New[string](),
 		turns: map[string]int{}, seats: l.waveSize,
+		admitPack: func(context.Context) (func(), error) { return func() {}, nil },
 	}
 	if !l.budget.deadline.IsZero() {
 		h.reserve = min(examination, time.Until(l.budget.deadline)/3)
@@ -133,35 +132,6 @@ func releaseName(c scenarios.Cluster) string {
 		name += "+containerd-" + runtime
 	}
 	return name
-}
-
-// shareMachine makes the hunt's runs wait for seats. A pool would keep them
-// further apart, but that is for trials whose times count, and here only promises do.
-func (h *hunter) shareMachine() {
-	if h.options.Pool != nil {
-		// These clusters mostly wait, so memory is their limit.
-		h.seats = h.options.Pool.Room()
-	}
-	run, free := h.run, semaphore.NewWeighted(int64(h.seats))
-	// Starts may take two thirds of the machine.
-	turn := rate.NewLimiter(rate.Every(h.startCost*3/2/time.Duration(runtime.GOMAXPROCS(0))), confirmHits*packSeats)
-	h.options.Provider, h.options.Pool, h.options.Parallel = harness.Local, nil, min(h.seats, confirmHits)
-	h.options.Seed, h.waveSize = h.Seed, cutsAtOnce
-	h.run = func(ctx context.Context, plan *scenarios.Plan, o harness.Options) (*results.Run, error) {
-		needed := min(o.Extend(nil), o.Parallel)
-		starts := needed
-		if len(plan.Scenario.Batches) > cutsAtOnce {
-			needed, starts = min(h.seats, packSeats), confirmHits*packSeats
-		}
-		if err := free.Acquire(ctx, int64(needed)); err != nil {
-			return nil, err
-		}
-		defer free.Release(int64(needed))
-		if err := turn.WaitN(ctx, starts); err != nil {
-			return nil, err
-		}
-		return run(ctx, plan, o)
-	}
 }
 
 // explore runs packs for as long as there is time. Every second pack is followed
@@ -207,8 +177,7 @@ func (h *hunter) varied(pack scenarios.Scenario, cases []string, number int) (sc
 	return h.generator.Vary(pack, cases, uint64(number))
 }
 
-// runPack runs a pack, or reads it back, and names its most novel cases. A pack
-// that is needed runs even if the budget is too short.
+// runPack runs a pack, or reads it back, and names its most novel cases.
 func (h *hunter) runPack(ctx context.Context, name string, pack *scenarios.Scenario, needed bool) ([]string, error) {
 	var trial *results.Trial
 	run, err := h.load(filepath.Join(h.options.Out, name))
@@ -219,12 +188,25 @@ func (h *hunter) runPack(ctx context.Context, name string, pack *scenarios.Scena
 	}
 	if err == nil && len(run.Trials) > 0 {
 		trial = &run.Trials[0]
-	} else if !needed && !h.budget.allows(h.reserve) {
-		return nil, errOutOfTime
-	} else if trial, err = h.runOnce(ctx, name, pack); err != nil {
+	} else if trial, err = h.startPack(ctx, name, pack, needed); err != nil {
 		return nil, err
 	}
 	novel, err := h.harvest(name, pack, trial)
 	h.dispatch(ctx)
 	return novel, harnessError(err)
+}
+
+// startPack runs a pack when there is room for it. One that is needed runs even if the budget is too short.
+func (h *hunter) startPack(
+	ctx context.Context, name string, pack *scenarios.Scenario, needed bool,
+) (*results.Trial, error) {
+	leave, err := h.admitPack(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	if !needed && !h.budget.allows(h.reserve) {
+		return nil, errOutOfTime
+	}
+	return h.runOnce(ctx, name, pack)
 }

@@ -36,6 +36,8 @@ type huntingGround struct {
 	bugs  []planted
 	packs int
 	out   string
+	// cutShort is the case that never runs to its end.
+	cutShort string
 
 	mu   sync.Mutex
 	runs map[string]*results.Run
@@ -45,6 +47,9 @@ type huntingGround struct {
 func (g *huntingGround) check(s *scenarios.Scenario, _ *results.Trial) (r invariant.Result, _ error) {
 	for _, b := range s.Batches {
 		traits := new(s.Only(b.Name)).Traits()
+		if b.Name == g.cutShort {
+			r.CutShort = append(r.CutShort, b.Name)
+		}
 		for _, bug := range g.bugs {
 			if traits.HasAll(strings.Fields(bug.traits)...) && (bug.release == "" || bug.release == s.Cluster.Kubernetes) &&
 				(!bug.crowded || len(s.Batches) > 1) {
@@ -148,7 +153,7 @@ func TestHuntReportsEachBugOnceAndSmall(t *testing.T) {
 }
 
 func TestHuntWithNoFindingClaimsNothing(t *testing.T) {
-	g := huntingGround{t: t, packs: 2}
+	g := huntingGround{t: t, packs: 2, cutShort: "case7"}
 	h, err := g.hunt(harness.Options{}, HuntQuery{Shard: results.Shard{Index: 2, Count: 3}}, "1.34.3")
 	if err != nil {
 		t.Fatal(err)
@@ -157,7 +162,7 @@ func TestHuntWithNoFindingClaimsNothing(t *testing.T) {
 	if err := render.Text(&text, h.Document()); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"in 128 cases on 1.34.3", "does not show that there is none", "delete-pods", "seed 1 "} {
+	for _, want := range []string{"in 126 cases on 1.34.3", "Not counted: 2 cases", "does not show that there is none", "delete-pods", "seed 1 "} {
 		if !strings.Contains(strings.Join(strings.Fields(text.String()), " "), want) {
 			t.Errorf("want %q in:\n%s", want, &text)
 		}

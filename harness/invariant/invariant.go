@@ -66,12 +66,14 @@ type Violation struct {
 	Known *string `json:"known"`
 }
 
-// A Result says which promises a trial broke. Its lists are never nil.
+// A Result says which promises a trial broke. Its lists in JSON are never null.
 type Result struct {
 	// Violations are in order of time.
 	Violations []Violation `json:"violations"`
 	// Unchecked names the invariants that the trial could not observe, or ended too early to judge.
 	Unchecked []string `json:"unchecked"`
+	// CutShort names the batches for which a promise was still open at the end.
+	CutShort []string `json:"-"`
 }
 
 // Check judges a stored trial of a scenario.
@@ -99,18 +101,22 @@ func Judge(s *scenarios.Scenario, t *results.Trial, h *results.History, batch st
 	pods = slices.DeleteFunc(pods, func(p *pod) bool { return batch != "" && p.Batch != batch })
 	for _, v := range All() {
 		// In a cluster that broke, nothing was promised.
-		found := findings{invariant: v, unchecked: len(pods) == 0 || !t.Valid}
+		unchecked, pending := len(pods) == 0 || !t.Valid, false
 		for _, p := range pods {
-			if p.findings, p.broken = &found, map[string]bool{}; t.Valid {
-				found.unchecked = found.unchecked || p.node == nil && p.Node != ""
+			p.findings = findings{invariant: v, broken: map[string]bool{}, unchecked: p.node == nil && p.Node != ""}
+			if t.Valid {
 				v.check(p)
 			}
+			if p.pending && !slices.Contains(j.CutShort, p.Batch) {
+				j.CutShort = append(j.CutShort, p.Batch)
+			}
+			j.Violations = append(j.Violations, p.violations...)
+			unchecked, pending = unchecked || p.unchecked, pending || p.pending
 		}
-		j.Violations = append(j.Violations, found.violations...)
-		if found.unchecked {
+		if unchecked {
 			j.Unchecked = append(j.Unchecked, v.Name)
 		}
-		if found.pending {
+		if pending {
 			j.Pending = append(j.Pending, v.Name)
 		}
 	}
@@ -126,10 +132,11 @@ func (v Violation) Matches(violates string) bool {
 // Name returns INVARIANT/CLAUSE.
 func (v Violation) Name() string { return v.Invariant + "/" + v.Clause }
 
-// findings are what one invariant's check has found so far.
+// findings are what one invariant's check has found for a pod.
 type findings struct {
 	invariant          Invariant
 	violations         []Violation
+	broken             map[string]bool
 	unchecked, pending bool
 }
 

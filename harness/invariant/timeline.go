@@ -16,9 +16,7 @@ const manifestPoll = 20.0
 // A pod is a pod's history, arranged for the checks. What did not happen has the time never.
 type pod struct {
 	*results.PodHistory
-	*findings
-	// broken holds the clauses that it has broken of the invariant that is being checked.
-	broken   map[string]bool
+	findings
 	scenario *scenarios.Scenario
 	trial    *results.Trial
 	changes  map[results.Object][]results.Change
