@@ -37,13 +37,11 @@ func Changes(t *results.Trial) ([]finding.Remedy, error) {
 	}
 	spans, phases := slices.Concat(f.spans...), phase.All()
 	whole := phase.Time(spans, phases...)
-	slices.SortStableFunc(phases, func(a, b phase.Phase) int { return cmp.Compare(phase.Time(spans, b), phase.Time(spans, a)) })
-	for _, p := range phases {
-		rules := where(f.rules.All(), func(r *rule.Rule) bool { return slices.Contains(r.Phases, string(p)) })
-		if phase.Time(spans, p) < worthTrying*whole {
-			break
-		}
-		for _, r := range rules {
+	share := func(p phase.Phase) float64 { return phase.Time(spans, p) / whole }
+	slices.SortStableFunc(phases, func(a, b phase.Phase) int { return cmp.Compare(share(b), share(a)) })
+	for _, p := range where(phases, func(p phase.Phase) bool { return share(p) >= worthTrying }) {
+		shortens := func(r *rule.Rule) bool { return slices.Contains(r.Phases, string(p)) }
+		for _, r := range where(f.rules.All(), shortens) {
 			add(string(p), "", r.Remedies)
 		}
 		// No setting of the cluster shortens the pods' own probes, and beside those any other saving is lost.

@@ -127,8 +127,8 @@ func (c *claim) see(at moment) {
 func (c *claim) concerns(p *pod, node string) bool {
 	if _, hurt := c.hurts[p]; !agree(c.node, node) {
 		return false
-	} else if hurt || p == nil || !p.ref().IsPod() || c.rule.Scope == rule.NodeScope {
+	} else if hurt || p == nil || !p.named() || c.rule.Scope == rule.NodeScope {
 		return true
 	}
-	return !slices.ContainsFunc(c.pods, func(p *pod) bool { return p.ref().IsPod() })
+	return !slices.ContainsFunc(c.pods, (*pod).named)
 }

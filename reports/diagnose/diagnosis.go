@@ -32,7 +32,7 @@ func diagnosisOf(f *facts, analyzers []analyzer) (Diagnosis, error) {
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	d := Diagnosis{Findings: findings, Notes: slices.Concat(f.notes, r.briefNotes()), Leads: f.leads(findings)}
+	d := Diagnosis{Findings: findings, Notes: slices.Concat(f.input.Notes, r.briefNotes()), Leads: f.leads(findings)}
 	for _, c := range r.history {
 		d.History = append(d.History, finding.Past{Cause: c.rule.Cause, LastSeen: c.lastSeen.String()})
 	}
@@ -68,7 +68,7 @@ func (d Diagnosis) consistent() Diagnosis {
 // healthy reports whether anything shows that pods are well. A lack of errors does not.
 func (f *facts) healthy() bool {
 	if f.allPods {
-		return !slices.ContainsFunc(f.waiting, func(p *pod) bool { return !p.timed })
+		return every(f.waiting, func(p *pod) bool { return p.timed })
 	}
 	well := false
 	for _, n := range f.nodes {
@@ -83,7 +83,7 @@ func (f *facts) healthy() bool {
 		// A container that started may never have become ready.
 		well = well || p.well
 	}
-	return well && !f.doubtful
+	return well && !f.doubtful && !f.input.Unwell
 }
 
 // slowStarts returns the unexplained times that are worth a note, and too slight for a finding.
@@ -117,7 +117,7 @@ func (r *ranking) briefNotes() (notes []string) {
 
 // shape returns the releases and counts of a finding's pods.
 func (f *facts) shape(c *claim) finding.Shape {
-	pods, nodes := where(c.pods, func(p *pod) bool { return p.ref().IsPod() }), map[string]bool{c.node: true}
+	pods, nodes := where(c.pods, (*pod).named), map[string]bool{c.node: true}
 	for _, p := range pods {
 		nodes[p.Node] = true
 	}
@@ -125,7 +125,7 @@ func (f *facts) shape(c *claim) finding.Shape {
 	n := f.nodeNamed(cmp.Or(c.node, orZero(cmp.Or(pods...)).Node))
 	each := max(n.Uses.Pods, 1)
 	return finding.Shape{
-		Kubernetes: cmp.Or(n.Version, orZero(f.Trial).Versions.Kubelet, soleRelease(f.versions)),
+		Kubernetes: cmp.Or(n.Version, orZero(f.Trial).Versions.Kubelet, soleRelease(f.input.Versions)),
 		Containerd: orZero(f.Trial).Versions.Containerd, Nodes: len(nodes), Pods: len(pods),
 		Secrets: cmp.Or(f.secrets, n.Uses.Objects/each), Claims: n.Uses.Claims / each,
 	}

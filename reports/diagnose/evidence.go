@@ -18,11 +18,7 @@ import (
 )
 
 // Evidence is that from outside a run: pasted files, a look at a live namespace, or both.
-type Evidence struct {
-	facts *facts
-	input read.Input
-	given bool
-}
+type Evidence struct{ facts *facts }
 
 // NewEvidence returns empty evidence. The built-in rules judge it, with those in rulesDir if that is set.
 func NewEvidence(rulesDir string) (*Evidence, error) {
@@ -30,22 +26,20 @@ func NewEvidence(rulesDir string) (*Evidence, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Evidence{facts: newFacts(rules), input: read.Input{Matcher: rules.Matcher()}}, nil
+	return &Evidence{newFacts(rules)}, nil
 }
 
 // Read adds a file of any size, which may be gzipped and may mix kinds of
 // evidence with prose. The name is for messages.
-func (e *Evidence) Read(name string, r io.Reader) error {
-	given, err := e.input.Read(name, r, e.facts.addMessage)
-	e.given = e.given || given
-	return err
-}
+func (e *Evidence) Read(name string, r io.Reader) error { return e.facts.input.Read(name, r) }
+
+// ReadPath adds a file, an archive, or a folder with all that is in it.
+func (e *Evidence) ReadPath(path string) error { return e.facts.input.ReadPath(path) }
 
 // Look adds a look at a live namespace. Call it before any Read.
 func (e *Evidence) Look(look *results.Look) {
 	f := e.facts
-	e.given, f.allPods = true, true
-	f.notes = append(f.notes, look.Notes...)
+	f.input.Given, f.allPods, f.input.Notes = true, true, slices.Clone(look.Notes)
 	f.addEvidence(&look.Evidence)
 	for _, n := range f.nodes {
 		n.Live = n.Work != nil
@@ -98,16 +92,15 @@ var errNoEvidence = errors.New("found nothing to diagnose; give a kubelet's or k
 
 // Diagnose judges all that was added. Add nothing after it.
 func (e *Evidence) Diagnose() (Diagnosis, error) {
-	if !e.given {
+	if !e.facts.input.Given {
 		return Diagnosis{}, errNoEvidence
 	}
 	return diagnosisOf(e.finish(), analyzers())
 }
 
 func (e *Evidence) finish() *facts {
-	f, in := e.facts, &e.input
-	f.notes, f.existing, f.versions = append(f.notes, in.Notes...), in.Objects, in.Versions
-	f.Operator.Threads, f.doubtful = in.Threads, f.doubtful || in.Unwell
+	f, in := e.facts, &e.facts.input
+	f.Operator.Threads = in.Threads
 	f.addNodeStates(in.Nodes)
 	f.addPodStates(in.Pods)
 	if in.Config != nil {
@@ -123,10 +116,8 @@ func (e *Evidence) finish() *facts {
 		f.node("").Demand = &results.Demand{Objects: f.secrets}
 	}
 	f.mergeNodes()
-	if release := soleRelease(in.Versions); release != "" {
-		for _, n := range f.nodes {
-			n.Version = cmp.Or(n.Version, release)
-		}
+	for _, n := range f.nodes {
+		n.Version = cmp.Or(n.Version, soleRelease(in.Versions))
 	}
 	return f.finish()
 }

@@ -259,7 +259,7 @@ func TestUnreadableInput(t *testing.T) {
 			t.Errorf("%q: got %v, want ErrNoEvidence", empty, err)
 		}
 	}
-	if err := new(Evidence).Read("logs.zip", strings.NewReader("PK\x03\x04\x14\x00\x00\x00")); !errors.Is(err, read.ErrNotText) {
+	if err := (&Evidence{newFacts(builtIn())}).Read("logs.zip", strings.NewReader("PK\x03\x04\x14\x00\x00\x00")); !errors.Is(err, read.ErrNotText) {
 		t.Errorf("a zip file: got %v", err)
 	}
 	whole := gzipped(sample(t, "journal.log") + klog(5000, time.Millisecond, "#"))

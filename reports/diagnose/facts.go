@@ -80,25 +80,25 @@ type facts struct {
 	HasEvents bool
 	// doubtful is set by a sign of a problem that is too slight to be a finding.
 	doubtful bool
-	// existing holds the objects that are shown to exist, and versions the releases named.
-	existing []read.Object
-	versions []string
+	// input holds what the files show besides their messages, and the notes on all that was read.
+	input read.Input
 	// secrets is how many a post says that a pod has.
 	secrets int
 	// Server is the API server's work during the evidence, if it is known.
 	Server    *results.APIServerSample
 	processes []results.Process
 	Operator  operatorFacts
-	notes     []string
 }
 
 func newFacts(rules *rule.Set) *facts {
-	return &facts{
-		rules: rules, matcher: rules.Matcher(), end: lastTimes{0}, listed: map[string]bool{},
+	f := &facts{
+		rules: rules, matcher: rules.Matcher(), listed: map[string]bool{}, removed: map[string]bool{},
 		pods: map[string][]*pod{}, nodes: map[string]*node{}, onNode: map[string][]*pod{}, formerly: map[string]*pod{},
 		table:  problemTable{byKey: map[problemKey]*problem{}, total: map[*rule.Rule]int{}},
-		atNode: map[string][]*problem{}, pulls: pulls{}, removed: map[string]bool{},
+		atNode: map[string][]*problem{}, pulls: pulls{}, Operator: operatorFacts{holds: map[holdKey]*hold{}},
 	}
+	f.input = read.Input{Visit: f.addMessage, Matcher: rules.Matcher()}
+	return f
 }
 
 // finish works out what follows from all that was added.
@@ -106,7 +106,7 @@ func (f *facts) finish() *facts {
 	const fewPods = 3
 	f.problems = f.table.sorted()
 	f.attachProblems()
-	f.focused = !f.allPods && len(where(f.everyPod, func(p *pod) bool { return p.ref().IsPod() })) <= fewPods
+	f.focused = !f.allPods && len(where(f.everyPod, (*pod).named)) <= fewPods
 	f.waiting = longestFirst(f.everyPod)
 	for _, p := range f.waiting {
 		f.onNode[p.Node] = append(f.onNode[p.Node], p)
@@ -137,7 +137,7 @@ func (f *facts) addMessage(m *read.Message) bool {
 			f.secrets, _ = strconv.Atoi(stated[1]) // It has only digits.
 		}
 	}
-	if line, ok := m.Operator(); ok {
+	if line := m.Operator(); line != nil {
 		f.Operator.add(line, m.Line())
 		return true
 	}
@@ -146,7 +146,7 @@ func (f *facts) addMessage(m *read.Message) bool {
 		f.addLine(m)
 	}
 	if t, ok := m.Throttle(); ok {
-		if !m.FromControlPlane() {
+		if m.Speaker != read.ControlPlane {
 			f.requestsOf(m).Throttled.add(m, t)
 		}
 		return true
@@ -155,17 +155,16 @@ func (f *facts) addMessage(m *read.Message) bool {
 		f.requestsOf(m).Lists.add(m, t)
 		return true
 	}
-	if match, ok := m.Match(f.matcher); ok {
-		// A rule may be about a step, such as one that took long.
-		f.addProgress(m)
+	match, ok := m.Match(f.matcher)
+	if !ok && m.Warning {
+		match, ok = rule.Match{Rule: f.rules.Named(unknown), Message: &rule.Message{}, Subject: m.Reason}, true
+	}
+	// A rule may also be about a step, such as one that took long.
+	stepped := f.addProgress(m)
+	if ok {
 		f.addProblem(m, match)
-		return true
 	}
-	if m.Warning {
-		f.addProblem(m, rule.Match{Rule: f.rules.Named(unknown), Message: &rule.Message{}, Subject: m.Reason})
-		return true
-	}
-	return f.addProgress(m)
+	return ok || stepped
 }
 
 // addEvidence takes what the components said of themselves.
@@ -175,17 +174,20 @@ func (f *facts) addEvidence(e *results.Evidence) {
 		n.Kubelet = k
 		if len(k.Samples) > 1 {
 			n.Work = new(measure.KubeletChange(k.Samples))
-			n.churned = n.churned || measure.Restarted(k.Samples[0].Born, k.Samples[len(k.Samples)-1].Born)
+			n.restarted = measure.Restarted(k.Samples[0].Born, k.Samples[len(k.Samples)-1].Born)
 		}
 	}
 	if work := measure.ServerChange(f.declaredOutages(), e); work.At > 0 {
 		f.Server = &work
 	}
 	f.processes = e.Processes
-	if !e.Surveyed.IsZero() {
-		f.end.see(read.Seconds(e.Surveyed))
-		f.Operator.see(read.Seconds(e.Surveyed))
-	}
+	f.see(read.Seconds(e.Surveyed))
+}
+
+// see takes a time that the evidence is known to reach.
+func (f *facts) see(at float64) {
+	f.end.see(at)
+	f.Operator.see(at)
 }
 
 func replace(old *string, with string) {
@@ -205,6 +207,10 @@ func mapped[A, B any](in []A, f func(A) B) (out []B) {
 		out = append(out, f(v))
 	}
 	return out
+}
+
+func every[T any](items []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(v T) bool { return !holds(v) })
 }
 
 func where[T any](all []T, keep func(T) bool) (kept []T) {

@@ -1,7 +1,7 @@
 package diagnose
 
 import (
-	"slices"
+	"cmp"
 
 	"github.com/podstall/podstall/reports/diagnose/internal/rule"
 )
@@ -22,10 +22,7 @@ func findDeletions(f *facts) []*claim {
 // FailingMount quotes an error of one of a pod's volumes, if it has any.
 func (f *facts) FailingMount(p *pod) string {
 	fails := func(t *problem) bool { return t.pod == p && t.rule.Stage == rule.Volumes && t.rule.IsCause() }
-	if i := slices.IndexFunc(f.problems, fails); i >= 0 {
-		return f.problems[i].line
-	}
-	return ""
+	return orZero(cmp.Or(where(f.problems, fails)...)).line
 }
 
 // NodeOf returns a pod's node.

@@ -93,7 +93,7 @@ func (f *facts) messageFigures(c *claim) *messageFigures {
 	}
 	m := &messageFigures{
 		Timeout: first.timeout, BackOff: first.backOff, Late: first.late(), Over: c.over, Timed: first.timed,
-		Lines:  mapped(few(c.problems), func(t *problem) string { return t.line }),
+		Lines:  mapped(few(c.problems), (*problem).quote),
 		Exists: f.existingObject(first), Identity: read.Identity(first.text),
 	}
 	// A log and events tell of the same failures.

@@ -80,8 +80,10 @@ func (n *node) relisting(wait, delay float64) bool {
 	switch {
 	case n.Lists.Repeats >= relistCount && n.Lists.Sweeps() >= 2:
 		return true
-	// Failed LISTs are made again too, and so are those for pods that came back.
-	case wait == 0 || delay == 0 || !n.Counted || n.Objects == 0 || !n.Watches() || n.churned || n.Work.Rejected > 0:
+	case wait == 0 || delay == 0 || !n.Counted || n.Objects == 0 || !n.Watches():
+		return false
+	case n.churned || n.restarted || n.Work.Rejected > 0:
+		// These are good reasons to make a LIST again.
 		return false
 	case n.Live:
 		// Every object could have been listed twice over by now, and still they queue.

@@ -69,8 +69,8 @@ func webhookCalls(f *facts, _ string) []results.Calls {
 
 func kubeletCalls(to results.Callee, operations ...string) func(*facts, string) []results.Calls {
 	return func(f *facts, node string) []results.Calls {
-		work := orZero(f.nodeNamed(node).Work)
-		return where(work.Neighbours.To(to), func(c results.Calls) bool { return slices.Contains(operations, c.Operation) })
+		calls := orZero(f.nodeNamed(node).Work).Neighbours.To(to)
+		return where(calls, func(c results.Calls) bool { return slices.Contains(operations, c.Operation) })
 	}
 }
 
@@ -92,9 +92,7 @@ type holdUp struct {
 	Calls  []slowCalls
 	// Failure quotes an error in those phases.
 	Failure string
-	// Alongside counts the node's other pods that were in the same phase meanwhile.
-	Alongside int
-	Works     bool
+	Works   bool
 }
 
 // slowCalls are some calls, of which Slow took about Each.
@@ -146,8 +144,6 @@ func findNeighbours(f *facts) (claims []*claim) {
 		c.waits = mapped(held, func(h holdUp) wait { return h.wait })
 		if name == slowAdmission || slices.ContainsFunc(held, func(h holdUp) bool { return h.Node != c.node }) {
 			c.node = ""
-		} else if name == slowSandbox {
-			first.Alongside = f.alongside(first.pod, phase.Sandbox)
 		}
 		claims = append(claims, c)
 	}
@@ -200,19 +196,6 @@ func (s suspect) holdUp(f *facts, p *pod, calls []slowCalls) (h holdUp, failure 
 		h.Failure = orZero(failure).line
 	}
 	return h, failure
-}
-
-// alongside counts the node's other pods that were in a phase while one was.
-func (f *facts) alongside(p *pod, in phase.Phase) int {
-	during := func(p *pod) (from, to float64) {
-		s := cmp.Or(where(p.spans, func(s phase.Span) bool { return s.Phase == in })...)
-		return p.placed - p.forNode + s.From, p.placed - p.forNode + s.To
-	}
-	from, to := during(p)
-	return len(where(f.onNode[p.Node], func(other *pod) bool {
-		began, ended := during(other)
-		return other != p && max(began, from) < min(ended, to)
-	}))
 }
 
 // rejectedByWebhooks finds what keeps bare pods from being created. No controller

@@ -91,16 +91,13 @@ func findOperator(f *facts) (claims []*claim) {
 
 // ended reports whether the lock is known to have changed hands since.
 func (o *operatorFacts) ended(t *hold) bool {
-	if o.restarted > t.until {
-		return true
-	}
 	for _, other := range o.holds {
 		if other.Lock == t.Lock && other.since > t.since {
 			return true
 		}
 	}
 	// Its waiters would have spoken up by now, had they not got it.
-	return !t.Inferred && o.handled > t.until+futileTries*max(t.Interval, t.Gap, 1)
+	return o.restarted > t.until || !t.Inferred && o.handled > t.until+futileTries*max(t.Interval, t.Gap, 1)
 }
 
 // overstays tells a stall from the queueing that any lock causes.

@@ -16,6 +16,7 @@ const slowPullAfter = 60
 // A pull is one pod's of one image.
 type pull struct {
 	pullKey
+	object     read.Ref
 	node       string
 	began, end moment
 	// tries counts the beginnings. Took and Queued are as the message of its end gives them.
@@ -25,28 +26,20 @@ type pull struct {
 	Lines        []string
 }
 
-type pullKey struct {
-	object read.Ref
-	Image  string
-}
+type pullKey struct{ name, Image string }
 
 // pulls holds those that have begun, and those that were slow.
 type pulls map[pullKey]*pull
 
 func (ps pulls) add(m *read.Message, about read.Ref, progress read.Progress, at moment) {
-	if progress.Step == read.Attached || progress.Of == "" {
+	key := pullKey{about.Name, progress.Image}
+	if key.Image == "" || ps[key] == nil && len(ps) >= maxEntries {
 		return
+	} else if ps[key] == nil {
+		key.name, key.Image = strings.Clone(key.name), strings.Clone(key.Image)
+		ps[key] = &pull{pullKey: key, object: about.Clone(), node: strings.Clone(m.Node)}
 	}
-	key := pullKey{read.Ref{Name: about.Name}, progress.Of}
 	p := ps[key]
-	if p == nil {
-		if len(ps) >= maxEntries {
-			return
-		}
-		key = pullKey{read.Ref{Name: strings.Clone(about.Name)}, strings.Clone(key.Image)}
-		p = &pull{pullKey: key, node: strings.Clone(m.Node)}
-		p.object.Namespace, ps[key] = strings.Clone(about.Namespace), p
-	}
 	if len(p.Lines) < namedAtMost {
 		p.Lines = append(p.Lines, read.Quote(m.Line()))
 	}
@@ -64,11 +57,7 @@ func (ps pulls) add(m *read.Message, about read.Ref, progress read.Progress, at 
 
 // length is how long the pull took, or for an age how long ago it began, if that can be told.
 func (p pull) length() float64 {
-	end := p.end
-	if !p.Done() {
-		end = moment{0, 1}
-	}
-	seconds, ok := end.since(p.began)
+	seconds, ok := cmp.Or(p.end, moment{0, 1}).since(p.began)
 	switch {
 	case p.stated:
 		return p.Took

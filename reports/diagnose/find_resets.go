@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/reports/diagnose/internal/rule"
 	"github.com/podstall/podstall/reports/diagnose/read"
 )
@@ -9,7 +8,7 @@ import (
 // findResets names a kubelet that forgot, as it restarted, that its pods were ready.
 func findResets(f *facts) (claims []*claim) {
 	for _, n := range inOrder(f.nodes) {
-		if !f.reproduced() || len(n.Samples) == 0 || !measure.Restarted(n.Samples[0].Born, n.Samples[len(n.Samples)-1].Born) {
+		if !f.reproduced() || !n.restarted {
 			continue
 		}
 		c := f.claim("readiness-reset", byPhase, n.Node)

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
-	"github.com/podstall/podstall/reports/diagnose/internal/rule"
+	"github.com/podstall/podstall/reports/diagnose/read"
 )
 
 // longestSync is the most that a pod waits for its next sync: syncFrequency, a
@@ -85,17 +85,14 @@ func findStale(f *facts) []*claim {
 		update
 		Count    int
 		Shortest float64
-		// Deleted and Error are what keeps the kubelet from syncing the pod. Without them, old content points at the cache.
+		// Deleted and Error keep the kubelet from syncing the pod. Without them, old content points at the cache.
 		Deleted bool
 		Error   string
 	}{update: late[0], Count: len(late), Shortest: late[len(late)-1].Wait()}
 	u.Deleted = slices.ContainsFunc(f.Trial.Pods, func(p results.Pod) bool {
 		return p.UID == u.Delivery.PodUID && p.Terminating != nil
 	})
-	u.Error = orZero(cmp.Or(where(f.problems, func(t *problem) bool {
-		own := t.object.Name == u.Delivery.Pod && agree(t.object.Namespace, u.Change.Namespace)
-		return own && t.rule.Cause != rule.Harmless
-	})...)).line
+	u.Error = cmp.Or(f.Lines(f.findPod(read.Ref{Namespace: u.Change.Namespace, Name: u.Delivery.Pod}))...)
 	name := "unknown-update"
 	if u.Delivery.After != nil && u.Wait() <= longestSync {
 		name = "volume-sync-delay"

@@ -2,8 +2,6 @@ package diagnose
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/reports/diagnose/internal/rule"
@@ -44,11 +42,10 @@ func findUnknown(f *facts) []*claim {
 		c := f.claim(name, bySymptom, node)
 		c.fallback, claims = true, append(claims, c)
 	}
-	for _, name := range slices.Sorted(maps.Keys(f.nodes)) {
-		n := f.nodes[name]
+	for _, n := range inOrder(f.nodes) {
 		slowLists := n.Lists.Count >= fewRequests && n.logEnd.since(n.queued.at) <= recent
 		if !f.allPods && (n.SlowRequests() || slowLists) {
-			fallback("unknown-requests", name)
+			fallback("unknown-requests", n.Node)
 		}
 	}
 	if f.reproduced() {
@@ -65,8 +62,8 @@ func (p *pod) Waited() float64 { return p.wait() }
 
 // Lines quotes the messages about a pod.
 func (f *facts) Lines(p *pod) []string {
-	own := where(f.problems, func(t *problem) bool { return t.pod == p && t.rule.Cause != rule.Harmless })
-	return mapped(own, func(t *problem) string { return t.line })
+	own := where(f.problems, func(t *problem) bool { return p != nil && t.pod == p && t.rule.Cause != rule.Harmless })
+	return mapped(own, (*problem).quote)
 }
 
 // A cpuUse is a component's use of CPU.

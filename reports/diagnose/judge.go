@@ -139,7 +139,8 @@ func (f *facts) stateByWaits(t *problem, victims []*pod) state {
 		switch lasted := t.count >= lastingCount && t.span() >= fair || t.took >= fair; {
 		case waits && (lasted || told || t.standing()):
 			return ongoing
-		case lasted, told && p.waitAt(stage) >= fair && t.cost(p) >= fair, told && p.unsteady && stage == rule.Readiness:
+		case lasted, told && p.waitAt(stage) >= fair && t.cost(p) >= fair,
+			told && p.unsteady && stage == rule.Readiness:
 			best = ended
 		}
 	}
@@ -199,7 +200,7 @@ func (t *problem) stateOfUnknownLine(n *node, ceased bool) state {
 	// What fails is tried again more often than this, in seconds. Periodic chores are rarer.
 	const retried = 20
 	switch well := n.ready.order > 0 || n.started.order > 0; {
-	case ceased, t.pod == nil && (well || t.central && n.WholeLog() || n.WholeLog() && t.seen() > retried*float64(t.count)):
+	case ceased, t.pod == nil && (well || n.WholeLog() && (t.central || t.seen() > retried*float64(t.count))):
 		return brief
 	case t.lasting(), !n.WholeLog() && !well:
 		return ongoing
@@ -234,8 +235,8 @@ func (f *facts) beingDeleted(t *problem) bool {
 	if p := t.pod; p != nil && (p.Terminating || p.stated) {
 		return p.Terminating
 	}
-	named := t.pod != nil && t.pod.ref().IsPod()
-	return !named && len(f.waiting) > 0 && !slices.ContainsFunc(f.waiting, func(p *pod) bool { return !p.Terminating })
+	named := t.pod != nil && t.pod.named()
+	return !named && len(f.waiting) > 0 && every(f.waiting, func(p *pod) bool { return p.Terminating })
 }
 
 // isLastWord reports whether a few errors that nothing follows are enough for a cause.
@@ -286,11 +287,11 @@ func (t *problem) corroborated(symptoms []*problem) bool {
 // existingObject returns the object that a problem says is not found, if the input lists it.
 func (f *facts) existingObject(t *problem) *read.Object {
 	kind, name, _ := strings.Cut(t.subject, " ")
-	for i, o := range f.existing {
+	for i, o := range f.input.Objects {
 		// One that is younger than the last error may simply have come late.
-		late := o.Age > 0 && t.last <= 0 && o.Age < -t.last || t.last > 0 && o.Created > t.last && o.Created-t.last < otherClock
+		late := o.Age > 0 && o.Age < -t.last || clockOf(t.last) == unix && o.Created > t.last
 		if o.Name == name && o.Kind == kind && agree(o.Namespace, t.object.Namespace) && !late {
-			return &f.existing[i]
+			return &f.input.Objects[i]
 		}
 	}
 	return nil

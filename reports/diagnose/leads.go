@@ -12,7 +12,7 @@ func (f *facts) leads(found []finding.Finding) (leads []finding.Lead) {
 	if f.allPods && len(found) == 0 {
 		return nil
 	}
-	versions := slices.Concat(f.versions, mapped(inOrder(f.nodes), func(n *node) string { return n.Version }))
+	versions := slices.Concat(f.input.Versions, mapped(inOrder(f.nodes), func(n *node) string { return n.Version }))
 	for _, r := range f.rules.All() {
 		for _, bug := range r.Bugs {
 			i := slices.IndexFunc(versions, bug.Releases.Include)
@@ -32,8 +32,8 @@ func (f *facts) leads(found []finding.Finding) (leads []finding.Lead) {
 func (f *facts) shows(r *rule.Rule, bug rule.Bug, found []finding.Finding) bool {
 	problems := where(f.problems, func(t *problem) bool { return f.Trial != nil || !f.allPods || t.state >= ended })
 	found = where(found, func(d finding.Finding) bool { return string(d.Cause) == r.Name })
+	evidence := slices.Concat(mapped(found, func(d finding.Finding) []string { return d.Evidence })...)
 	told := len(found) > 0 || slices.ContainsFunc(problems, func(t *problem) bool { return t.rule == r })
-	return told && (bug.Match == nil ||
-		slices.ContainsFunc(problems, func(t *problem) bool { return bug.Match.In(t.text) }) ||
-		slices.ContainsFunc(found, func(d finding.Finding) bool { return slices.ContainsFunc(d.Evidence, bug.Match.In) }))
+	return told && (bug.Match == nil || slices.ContainsFunc(evidence, bug.Match.In) ||
+		slices.ContainsFunc(problems, func(t *problem) bool { return bug.Match.In(t.text) }))
 }

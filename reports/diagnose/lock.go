@@ -80,18 +80,10 @@ func (r *recurrence) add(at float64, line string) {
 	r.last = later(r.last, at)
 }
 
-// later is max, but for times that may be NaN.
-func later(a, b float64) float64 {
-	if b > a {
-		return b
-	}
-	return a
-}
-
 func (o *operatorFacts) see(at float64) { o.now = later(o.now, at) }
 
 // add takes what the operator said, and a line that quotes it.
-func (o *operatorFacts) add(said read.OperatorLine, line string) {
+func (o *operatorFacts) add(said *read.OperatorLine, line string) {
 	at := said.At
 	o.Logged = o.Logged || said.Logged
 	o.see(at)
@@ -119,7 +111,9 @@ func (o *operatorFacts) add(said read.OperatorLine, line string) {
 	if t.Created == 0 && (t.since == 0 || at-t.until > longHold) {
 		t.since, t.Reports = at, 0
 	}
-	t.until, t.Inferred = max(at, t.reported()), false
+	if t.Inferred || at > t.until {
+		t.until, t.Inferred = at, false
+	}
 	if said.Returned {
 		if t.Reports++; t.lastFailure > 0 {
 			t.Gap = at - t.lastFailure
@@ -156,8 +150,10 @@ func (o *operatorFacts) holdOf(busy *read.Busy, pod, line string) *hold {
 	}
 	t := o.holds[holdKey{busy.Lock, busy.Owner, busy.Since}]
 	if t == nil {
-		if o.holds == nil || len(o.holds) >= maxEntries {
-			o.keepLongest()
+		if len(o.holds) >= maxEntries {
+			for _, short := range o.longestFirst()[maxEntries/10:] {
+				delete(o.holds, short.holdKey)
+			}
 		}
 		key := holdKey{strings.Clone(busy.Lock), strings.Clone(busy.Owner), busy.Since}
 		t = &hold{holdKey: key, since: busy.Since, Line: read.Quote(line)}
@@ -169,21 +165,6 @@ func (o *operatorFacts) holdOf(busy *read.Busy, pod, line string) *hold {
 		t.waiters = append(t.waiters, strings.Clone(pod))
 	}
 	return t
-}
-
-func (t *hold) reported() float64 {
-	if t.Inferred {
-		return 0
-	}
-	return t.until
-}
-
-func (o *operatorFacts) keepLongest() {
-	longest := o.longestFirst()
-	o.holds = map[holdKey]*hold{}
-	for _, t := range longest[:len(longest)/10] {
-		o.holds[t.holdKey] = t
-	}
 }
 
 func (t *hold) addRecord(r results.HandlerProgress) {
@@ -198,7 +179,7 @@ func (t *hold) addRecord(r results.HandlerProgress) {
 	firstDue, _, _ := read.Schedule(t.first)
 	switch tries := r.Retries - t.first.Retries; {
 	case t.first.Started == "":
-		t.first = results.HandlerProgress{Started: strings.Clone(r.Started), Delayed: strings.Clone(r.Delayed), Retries: r.Retries}
+		t.first = r
 	case r.Started == t.first.Started && tries > 0 && due > firstDue:
 		t.Interval, t.measured = (due-firstDue)/float64(tries), true
 	}

@@ -3,13 +3,12 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/podstall/podstall/harness/release"
-
-	"k8s.io/apimachinery/pkg/util/version"
-
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports/diagnose/internal/rule"
 	"github.com/podstall/podstall/reports/diagnose/read"
@@ -23,20 +22,25 @@ type node struct {
 	Work *results.KubeletSample
 	// Live is set when Work covers a moment of the wait, not all of it.
 	Live bool
-	// churned is set when pods left or the kubelet restarted, which makes it
-	// fetch objects again with good reason.
-	churned bool
+	// churned is set when pods left it, and restarted when its kubelet did.
+	churned, restarted bool
 	// well and Unwell are set by its conditions, if the input has them.
 	well, Unwell bool
-	// Lines counts those of its log. quietEnd is the end of the lines that are no warnings.
+	logExtent
+	// queued is when its log last showed a request that waited.
+	queued    moment
+	Throttled throttleLines
+	Lists     listTraces
+	limiter
+}
+
+// A logExtent is how far a log goes.
+type logExtent struct {
+	// Lines counts its lines. quietEnd is the end of those that are no warnings.
 	Lines            int
 	logEnd, quietEnd lastTimes
-	// ready is when it last became so, started when it last started a pod, and
-	// queued when its log last showed a request that waited.
-	ready, started, queued moment
-	Throttled              throttleLines
-	Lists                  listTraces
-	limiter
+	// ready is when the node last became so, and started when it last started a pod.
+	ready, started moment
 }
 
 // nodeNamed returns an empty node for a name that has none.
@@ -73,7 +77,7 @@ var uid = regexp.MustCompile(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 func (f *facts) addLine(m *read.Message) {
 	n := &f.controlPlane
-	if !m.FromControlPlane() {
+	if m.Speaker != read.ControlPlane {
 		n = f.node(m.Node)
 	}
 	n.Lines++
@@ -89,13 +93,7 @@ func (f *facts) addLine(m *read.Message) {
 }
 
 // minor returns 21 for v1.21.2, and zero for what is no release.
-func minor(release string) int {
-	v, err := version.ParseGeneric(release)
-	if err != nil {
-		return 0
-	}
-	return int(v.Minor())
-}
+func minor(version string) int { return int(release.TraitsOf(version).Minor) }
 
 // release returns the release whose remedies apply to a node, or to all of them.
 // A kubelet that streams by a feature gate counts as one that does by default.
@@ -113,7 +111,7 @@ func (f *facts) release(name string) string {
 			return n.Version
 		}
 	}
-	return soleRelease(f.versions)
+	return soleRelease(f.input.Versions)
 }
 
 // mergeNodes joins what pasted files say of one node under different names: the
@@ -126,27 +124,20 @@ func (f *facts) mergeNodes() {
 	for key := range f.table.byKey {
 		names[key.node] = true
 	}
-	delete(names, "")
-	if len(names) == 0 {
-		for _, p := range f.everyPod {
-			if p.Node != "" && p.Stuck && !p.Running {
-				names[p.Node] = true
-			}
+	if delete(names, ""); len(names) == 0 {
+		for _, p := range where(f.everyPod, func(p *pod) bool { return p.Node != "" && p.Stuck && !p.Running }) {
+			names[p.Node] = true
 		}
 	}
 	renamed := map[string]string{}
-	for name := range names {
+	for _, name := range slices.Sorted(maps.Keys(names)) {
 		if short, _, ok := strings.Cut(name, "."); ok && names[short] {
 			renamed[short] = name
+			delete(names, short)
 		}
-	}
-	for short := range renamed {
-		delete(names, short)
 	}
 	if len(names) == 1 {
-		for name := range names {
-			renamed[""] = name
-		}
+		renamed[""] = slices.Collect(maps.Keys(names))[0]
 	}
 	for from, to := range renamed {
 		if n := f.nodes[from]; n != nil {
@@ -162,15 +153,12 @@ func (f *facts) mergeNodes() {
 }
 
 func (n *node) absorb(other *node) {
-	n.Config, n.Demand, n.Work = cmp.Or(n.Config, other.Config), cmp.Or(n.Demand, other.Demand), cmp.Or(n.Work, other.Work)
-	n.Lines, n.queued = n.Lines+other.Lines, cmp.Or(n.queued, other.queued)
-	for _, at := range other.logEnd {
-		n.logEnd.see(at)
+	n.Config, n.Demand = cmp.Or(n.Config, other.Config), cmp.Or(n.Demand, other.Demand)
+	n.Work, n.queued = cmp.Or(n.Work, other.Work), cmp.Or(n.queued, other.queued)
+	if other.Lines > n.Lines {
+		n.logExtent, other.logExtent = other.logExtent, n.logExtent
 	}
-	for _, at := range other.quietEnd {
-		n.quietEnd.see(at)
-	}
-	n.ready, n.started = cmp.Or(n.ready, other.ready), cmp.Or(n.started, other.started)
+	n.ready = cmp.Or(n.ready, other.ready)
 	if other.Throttled.Longest > n.Throttled.Longest {
 		n.Throttled = other.Throttled
 	}

@@ -48,6 +48,11 @@ func (p *pod) wait() float64 {
 	return cmp.Or(p.forAdmission+p.forNode+p.forStart+p.forReady, p.Age)
 }
 
+func (p *pod) waited() bool { return p.Stuck || p.wait() > 0 }
+
+// named reports whether it is a pod, and its name is known.
+func (p *pod) named() bool { return p.ref().IsPod() }
+
 // ownStart is the time of its start, less any declared outage.
 func (p *pod) ownStart() float64 { return max(p.forStart-p.inOutage, 0) }
 
@@ -74,7 +79,7 @@ func (p *pod) hasNode() bool {
 
 // longestFirst returns the pods that waited.
 func longestFirst(pods []*pod) []*pod {
-	waiting := where(pods, func(p *pod) bool { return p.Stuck || p.wait() > 0 })
+	waiting := where(pods, (*pod).waited)
 	slices.SortFunc(waiting, func(a, b *pod) int {
 		if longer := cmp.Compare(b.wait(), a.wait()); longer != 0 {
 			return longer
@@ -216,11 +221,8 @@ func (f *facts) addWaiting(w results.WaitingPod) *pod {
 	if w.Gates != nil {
 		p.Gates = w.Gates
 	}
-	if w.Finalizers != nil {
-		p.Finalizers = w.Finalizers
-	}
-	if w.Progress != nil {
-		p.Progress = w.Progress
+	if w.Finalizers != nil || w.Progress != nil {
+		p.Finalizers, p.Progress = w.Finalizers, w.Progress
 	}
 	return p
 }

@@ -64,6 +64,8 @@ const (
 // standing reports whether a pod's status says it now.
 func (t *problem) standing() bool { return t.form == read.Status }
 
+func (t *problem) quote() string { return t.line }
+
 // seen is the time from its first message to its last.
 func (t *problem) seen() float64 {
 	if math.IsNaN(t.first) {
@@ -101,7 +103,7 @@ func (f *facts) addProblem(m *read.Message, match rule.Match) {
 		return
 	}
 	key := problemKey{rule: r, form: m.Form, node: m.Node, subject: match.Subject}
-	key.central = m.Form == read.Log && m.FromControlPlane()
+	key.central = m.Form == read.Log && m.Speaker == read.ControlPlane
 	if r.Scope == rule.PodScope || m.Form != read.Log {
 		if key.object = m.About(); key.object.Name == "" && f.byUID != nil {
 			key.object = f.byUID[m.PodUID()]
@@ -111,22 +113,16 @@ func (f *facts) addProblem(m *read.Message, match rule.Match) {
 	if r.Stage == rule.Scheduling {
 		key.node = ""
 	}
-	if t := f.table.of(key, m); t != nil {
+	f.table.total[r] += m.Count
+	t := f.table.byKey[key]
+	if t == nil && f.table.hasRoom() {
+		key.node, key.subject, key.object = strings.Clone(key.node), strings.Clone(key.subject), key.object.Clone()
+		t = &problem{problemKey: key}
+		f.table.byKey[key] = t
+	}
+	if t != nil {
 		t.add(m, match, moment{m.Last, f.messages})
 	}
-}
-
-// of returns the problem that a message belongs to, or nil if there is no room for it.
-func (ts *problemTable) of(key problemKey, m *read.Message) *problem {
-	ts.total[key.rule] += m.Count
-	t := ts.byKey[key]
-	if t == nil && ts.hasRoom() {
-		key.node, key.subject = strings.Clone(key.node), strings.Clone(key.subject)
-		key.object = read.Ref{Namespace: strings.Clone(key.object.Namespace), Name: strings.Clone(key.object.Name)}
-		t = &problem{problemKey: key, first: m.First, last: m.Last, minCount: math.MaxInt}
-		ts.byKey[key] = t
-	}
-	return t
 }
 
 // hasRoom forgets passing problems when the table is full, so that one which
@@ -143,15 +139,15 @@ func (ts *problemTable) hasRoom() bool {
 }
 
 func (t *problem) add(m *read.Message, match rule.Match, at moment) {
-	switch silence, known := at.since(t.end); {
-	case t.standing():
-		at = now
-	case t.form != read.Log || !known:
 	// In a log of days, only the last run of a problem tells of the present.
-	case silence > recent:
+	silence, known := at.since(t.end)
+	if logged := known && t.form == read.Log; t.end.order == 0 || logged && silence > recent {
 		*t = problem{problemKey: t.problemKey, first: m.First, last: m.Last, minCount: math.MaxInt}
-	case t.first-m.Last > recent:
+	} else if logged && t.first-m.Last > recent {
 		return
+	}
+	if t.standing() {
+		at = now
 	}
 	if at.after(t.end) {
 		t.end = at
@@ -174,7 +170,8 @@ func (t *problem) add(m *read.Message, match rule.Match, at moment) {
 	}
 	// A kubelet logs one failure from two or three places at once.
 	const sameFailure = 0.1
-	if t.form == read.Log && t.subject+t.object.Name != "" && t.origin != m.Reason && math.Abs(m.Last-t.counted) < sameFailure {
+	named := t.subject != "" || t.object.Name != ""
+	if t.form == read.Log && named && t.origin != m.Reason && math.Abs(m.Last-t.counted) < sameFailure {
 		count = 0
 	} else {
 		replace(&t.origin, m.Reason)
@@ -185,10 +182,8 @@ func (t *problem) add(m *read.Message, match rule.Match, at moment) {
 	t.took, t.timeout = max(t.took, match.Took.Seconds()), max(t.timeout, match.Message.Proves.Seconds())
 	if stage := t.rule.Stage; stage == rule.Volumes || stage == rule.Attach {
 		t.backOff = max(t.backOff, m.BackOff())
-		if len(t.volumes) <= maxVolumes {
-			if v := m.Volume(); v != "" && !slices.Contains(t.volumes, v) {
-				t.volumes = append(t.volumes, strings.Clone(v))
-			}
+		if v := m.Volume(); v != "" && len(t.volumes) <= maxVolumes && !slices.Contains(t.volumes, v) {
+			t.volumes = append(t.volumes, strings.Clone(v))
 		}
 	}
 	// A margin keeps lines that differ only in a figure from being copied each time.

@@ -51,12 +51,6 @@ func (s *progress) past(stage rule.Stage) moment {
 	return s.passed[stage]
 }
 
-// beyond is the stage that each of a pod's steps leaves behind.
-var beyond = map[read.Step]rule.Stage{
-	read.Admitted: rule.Admission, read.Provisioned: rule.Scheduling, read.Scheduled: rule.Scheduling, read.Attached: rule.Attach,
-	read.Networked: rule.Sandbox, read.Pulling: rule.Sandbox, read.Pulled: rule.Pull, read.Started: rule.Containers,
-}
-
 // podOf returns the pod that a message is about, or nil if there is none, or no room for it.
 func (f *facts) podOf(ref read.Ref, form read.Form) *pod {
 	full := len(f.pods) >= maxPods || form == read.Log && (f.allPods || len(f.pods) >= maxEntries)
@@ -72,10 +66,9 @@ const maxPods = 50_000
 // addProgress takes a message that may tell of a step, and reports whether it did.
 func (f *facts) addProgress(m *read.Message) bool {
 	step, at := m.Progress(), moment{m.Last, f.messages}
-	switch step.Step {
-	case read.NoStep:
+	if step.Step == "" {
 		return false
-	case read.NodeReady:
+	} else if step.Step == read.NodeReady {
 		f.node(m.Node).ready = at
 		return true
 	}
@@ -86,7 +79,7 @@ func (f *facts) addProgress(m *read.Message) bool {
 	}
 	f.doubtful = f.doubtful || step.Step == read.Killed || step.Start >= reportAfter
 	if p := f.podOf(about, m.Form); p != nil {
-		p.pass(beyond[step.Step], at)
+		p.pass(step.Beyond, at)
 		replace(&p.Node, m.Node)
 		if step.Step == read.Killed && m.Count == 1 && strings.Contains(m.Text, "Stopping container") {
 			p.stopped = at

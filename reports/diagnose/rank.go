@@ -268,17 +268,16 @@ func (c *claim) hides(other *claim) bool {
 		return slices.Concat(mapped(c.problems, func(t *problem) []string { return t.volumes })...)
 	}
 	ours, theirs := volumes(c), volumes(other)
-	return agree(c.node, other.node) &&
-		!slices.ContainsFunc(other.pods, func(p *pod) bool { return !c.concerns(p, p.Node) }) &&
-		(len(ours) == 0 || !slices.ContainsFunc(theirs, func(v string) bool { return !slices.Contains(ours, v) }))
+	return agree(c.node, other.node) && every(other.pods, func(p *pod) bool { return c.concerns(p, p.Node) }) &&
+		(len(ours) == 0 || every(theirs, func(v string) bool { return slices.Contains(ours, v) }))
 }
 
 // outlasts reports whether the claim's messages go on long after the last of another's.
 func (c *claim) outlasts(other *claim) bool {
 	return len(other.problems) > 0 && slices.ContainsFunc(c.problems, func(t *problem) bool {
-		return !slices.ContainsFunc(other.problems, func(earlier *problem) bool {
+		return every(other.problems, func(earlier *problem) bool {
 			gap, known := t.end.since(earlier.end)
-			return !known || gap <= recent
+			return known && gap > recent
 		})
 	})
 }
@@ -286,7 +285,7 @@ func (c *claim) outlasts(other *claim) bool {
 // follows reports whether another claim says more of one of its pods: it is of a
 // later time, or gives a reason where this one has only the pods' status.
 func (c *claim) follows(other *claim) bool {
-	onlyStatus := len(c.problems) > 0 && !slices.ContainsFunc(c.problems, func(t *problem) bool { return !t.standing() })
+	onlyStatus := len(c.problems) > 0 && every(c.problems, (*problem).standing)
 	return other.rule.IsCause() && (other.outlasts(c) || onlyStatus && other.rule.Beats(c.rule)) &&
 		slices.ContainsFunc(c.pods, func(p *pod) bool { _, hurt := other.hurts[p]; return hurt })
 }

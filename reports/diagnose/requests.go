@@ -26,10 +26,9 @@ type throttleLines struct {
 	Line, ClaimLine string
 	// sustained is the longest time for which short waits kept coming.
 	sustained float64
-	bout      struct {
-		count    int
-		from, to float64
-	}
+	// inRow counts the last lines that came with no pause, from one time to another.
+	inRow    int
+	from, to float64
 }
 
 // throttlePause is the longest silence of a limiter that stays full, as the
@@ -47,10 +46,10 @@ func (t *throttleLines) add(m *read.Message, throttle read.Throttle) {
 		// Whoever pastes several such lines without their times has seen many.
 		t.sustained = max(t.sustained, slowAfter)
 	}
-	if b := &t.bout; b.count == 0 || !(math.Abs(at-b.to) <= throttlePause) {
-		b.count, b.from, b.to = 1, at, at
-	} else if b.count, b.to = b.count+1, at; b.count >= 2*fewRequests {
-		t.sustained = max(t.sustained, b.to-b.from)
+	if t.inRow == 0 || !(math.Abs(at-t.to) <= throttlePause) {
+		t.inRow, t.from, t.to = 1, at, at
+	} else if t.inRow, t.to = t.inRow+1, at; t.inRow >= 2*fewRequests {
+		t.sustained = max(t.sustained, t.to-t.from)
 	}
 	if wait > t.Longest {
 		t.Longest, t.Line = wait, read.Quote(line)
@@ -62,20 +61,18 @@ func (t *throttleLines) add(m *read.Message, throttle read.Throttle) {
 	}
 }
 
+var kubeletReads = []string{
+	"/secrets?fieldSelector", "/secrets/", "/configmaps?fieldSelector", "/configmaps/",
+	"/persistentvolumeclaims/", "/persistentvolumes/", "/pods/",
+}
+
 // fromKubelet reports whether a request is one that a pod's start waits for.
 // kubectl and every controller log the same line about their own limiters.
 func fromKubelet(request string) bool {
 	has := func(s string) bool { return strings.Contains(request, s) }
-	switch verb, _, _ := strings.Cut(request, ":"); verb {
-	case "GET":
-		return has("/secrets?fieldSelector") || has("/secrets/") || has("/configmaps?fieldSelector") || has("/configmaps/") ||
-			has("/persistentvolumeclaims/") || has("/persistentvolumes/") || has("/pods/")
-	case "PATCH":
-		return has("/pods/") && has("/status")
-	case "POST":
-		return has("/token")
-	}
-	return false
+	verb, _, _ := strings.Cut(request, ":")
+	return verb == "GET" && slices.ContainsFunc(kubeletReads, has) || verb == "POST" && has("/token") ||
+		verb == "PATCH" && has("/pods/") && has("/status")
 }
 
 // listTraces sums up the traces of LISTs that took a reflector over 10 s.
@@ -91,16 +88,11 @@ type listTraces struct {
 	cuts    map[int64]int
 	// sweeps is the most sweeps that were seen before cuts was last emptied.
 	sweeps int
-	// Example quotes two LISTs of one object.
-	Example []string
-
-	ended map[string]endedList
-}
-
-type endedList struct {
-	at float64
-	// line is kept for the first few objects only.
-	line string
+	// Example quotes the first two repeats of one object.
+	Example   []string
+	exampleOf string
+	// ended holds when each object's last LIST did.
+	ended map[string]float64
 }
 
 const (
@@ -111,8 +103,6 @@ const (
 	sweepSize, sweepSlack = 5, 2
 	// sweepContrast is how many times more LISTs end with a sweep than just beside it.
 	sweepContrast = 3
-	// quotedLists bounds the lines that are kept in case their object comes again.
-	quotedLists = 200
 )
 
 func (l *listTraces) add(m *read.Message, trace read.Trace) {
@@ -126,21 +116,18 @@ func (l *listTraces) add(m *read.Message, trace read.Trace) {
 	}
 	if l.ended == nil || len(l.ended) >= maxEntries || len(l.cuts) >= maxEntries {
 		l.sweeps = l.Sweeps()
-		l.ended, l.cuts = map[string]endedList{}, map[int64]int{}
+		l.ended, l.cuts = map[string]float64{}, map[int64]int{}
 	}
-	previous, seen := l.ended[name]
-	if !seen {
-		if l.Distinct++; l.Distinct <= quotedLists {
-			previous.line = read.Quote(line)
-		}
-	} else if gap := at - took - previous.at; gap > -1 && gap < relistWindow {
+	if previous, seen := l.ended[name]; !seen {
+		l.Distinct++
+	} else if gap := at - took - previous; gap > -1 && gap < relistWindow {
 		l.Repeats++
-		l.cuts[int64(math.Floor(previous.at))]++
-		if l.Example == nil && previous.line != "" {
-			l.Example = []string{previous.line, read.Quote(line)}
+		l.cuts[int64(math.Floor(previous))]++
+		if l.Example == nil || len(l.Example) == 1 && name == l.exampleOf {
+			l.Example, l.exampleOf = append(l.Example, read.Quote(line)), strings.Clone(name)
 		}
 	}
-	l.ended[strings.Clone(name)] = endedList{at, previous.line}
+	l.ended[strings.Clone(name)] = at
 }
 
 // Sweeps counts the moments at which many LISTs were cut off together, a
@@ -151,7 +138,8 @@ func (l listTraces) Sweeps() int {
 	for _, second := range slices.Sorted(maps.Keys(l.cuts)) {
 		// LISTs that leave the limiter end at an even rate, with no lull around them.
 		size, around := l.cuts[second]+l.cuts[second+1], l.cuts[second-3]+l.cuts[second+3]
-		if size >= sweepSize && size > sweepContrast*around && (len(bursts) == 0 || second > bursts[len(bursts)-1]+sweepSlack) {
+		apart := len(bursts) == 0 || second > bursts[len(bursts)-1]+sweepSlack
+		if size >= sweepSize && size > sweepContrast*around && apart {
 			bursts = append(bursts, second)
 		}
 	}

@@ -46,8 +46,8 @@ func Run(run *results.Run, rulesDir string) (Diagnosis, error) {
 		for _, note := range result.Notes {
 			all.Notes = append(all.Notes, fmt.Sprintf("%s, round %d: %s", t.Variant, t.Round, note))
 		}
-		all.Leads = append(all.Leads, where(result.Leads, func(l finding.Lead) bool { return !slices.Contains(all.Leads, l) })...)
-		all.History = append(all.History, result.History...)
+		leads := where(result.Leads, func(l finding.Lead) bool { return !slices.Contains(all.Leads, l) })
+		all.Leads, all.History = append(all.Leads, leads...), append(all.History, result.History...)
 		seen := map[key]int{}
 		for _, f := range result.Findings {
 			k := key{variant: t.Variant, node: f.Node, cause: f.Cause}

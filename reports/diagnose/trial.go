@@ -31,7 +31,8 @@ func judge(t *results.Trial, rules *rule.Set, split phase.Splitter) (Diagnosis, 
 		return Diagnosis{Findings: []finding.Finding{}, Notes: []string{note}}, nil
 	}
 	// A healthy trial's files are not even opened.
-	if !orZero(t.Reproduced) && !slices.ContainsFunc(t.Pods, func(p results.Pod) bool { return suffered(&p) }) && len(lateUpdates(t)) == 0 {
+	well := every(t.Pods, func(p results.Pod) bool { return !suffered(&p) })
+	if well && !orZero(t.Reproduced) && len(lateUpdates(t)) == 0 {
 		return Diagnosis{Findings: []finding.Finding{}}, nil
 	}
 	f, err := trialFacts(t, rules, split)
@@ -43,8 +44,8 @@ func judge(t *results.Trial, rules *rule.Set, split phase.Splitter) (Diagnosis, 
 
 // suffered reports whether a pod was slow to come, did not go, or was given stale data.
 func suffered(p *results.Pod) bool {
-	return admission(p)+watched(p) >= slowAfter || p.Outcome == results.OutcomeTimeout || p.Terminating != nil && p.Deleted == nil ||
-		len(orZero(p.Reads).Stale) > 0
+	return admission(p)+watched(p) >= slowAfter || p.Outcome == results.OutcomeTimeout ||
+		p.Terminating != nil && p.Deleted == nil || len(orZero(p.Reads).Stale) > 0
 }
 
 func admission(p *results.Pod) float64 { return max(p.Created-*cmp.Or(p.Due, &p.Created), 0) }
@@ -55,23 +56,21 @@ func watched(p *results.Pod) float64 { return *cmp.Or(p.Ready, p.Terminating, &p
 func trialFacts(t *results.Trial, rules *rule.Set, split phase.Splitter) (*facts, error) {
 	f := newFacts(rules)
 	f.allPods, f.Trial, f.Saturated = true, t, t.Saturated
-	spans, err := split()
-	if err != nil {
+	spans, errSpans := split()
+	evidence, errEvidence := t.Evidence()
+	events, errEvents := t.Events()
+	if err := cmp.Or(errSpans, errEvidence, unlessAbsent(errEvents)); err != nil {
 		return nil, err
 	}
 	f.spans, f.byUID, f.pods = spans, map[string]read.Ref{}, make(map[string][]*pod, len(t.Pods))
 	for _, i := range byWait(t.Pods) {
 		f.addTimeline(&t.Pods[i], spans[i])
 	}
-	evidence, err := t.Evidence()
-	if err != nil {
-		return nil, err
-	}
 	f.addEvidence(evidence)
-	f.end.see(read.Seconds(t.LaunchedAt) + t.Seconds)
-	f.Operator.see(read.Seconds(t.LaunchedAt) + t.Seconds)
+	f.see(read.Seconds(t.LaunchedAt) + t.Seconds)
 	for _, w := range evidence.Waiting {
-		if p := f.findPod(read.Ref{Namespace: w.Namespace, Name: w.Name}); p != nil && (p.Stuck || w.Terminating && w.Age >= slowAfter) {
+		p := f.findPod(read.Ref{Namespace: w.Namespace, Name: w.Name})
+		if p != nil && (p.Stuck || w.Terminating && w.Age >= slowAfter) {
 			// The timeline is the better clock, and ends where the trial did.
 			w.Running = w.Running && p.Running
 			f.addWaiting(w)
@@ -79,17 +78,18 @@ func trialFacts(t *results.Trial, rules *rule.Set, split phase.Splitter) (*facts
 		}
 	}
 	f.addNodes(t)
-	events, err := t.Events()
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
 	f.addEvents(events)
 	f.addCreated(t)
 	f.addStatuses()
-	if err := f.addLogs(t); err != nil {
-		return nil, err
+	err := cmp.Or(f.addNodeLogs(t), f.addOperatorLogs(t))
+	return f.finish(), err
+}
+
+func unlessAbsent(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	return f.finish(), nil
+	return err
 }
 
 // byWait returns the indexes of some pods, longest wait first. The analyzers go over
@@ -99,19 +99,15 @@ func byWait(pods []results.Pod) []int {
 	for i := range pods {
 		waits[i], order[i] = admission(&pods[i])+watched(&pods[i]), i
 	}
-	slices.SortFunc(order, func(a, b int) int {
-		if waits[a] != waits[b] {
-			return cmp.Compare(waits[b], waits[a])
-		}
-		return a - b
-	})
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(waits[b], waits[a]), a-b) })
 	return order
 }
 
 // stageOf is the stage that a pod has left behind when it is in a phase.
 var stageOf = map[phase.Phase]rule.Stage{
-	phase.Scheduling: rule.Admission, phase.Attach: rule.Scheduling, phase.Volumes: rule.Scheduling, phase.Sandbox: rule.Volumes,
-	phase.PullQueue: rule.Sandbox, phase.Pull: rule.Sandbox, phase.Init: rule.Sandbox, phase.Containers: rule.Sandbox,
+	phase.Scheduling: rule.Admission, phase.Attach: rule.Scheduling, phase.Volumes: rule.Scheduling,
+	phase.Sandbox: rule.Volumes, phase.PullQueue: rule.Sandbox, phase.Pull: rule.Sandbox,
+	phase.Init: rule.Sandbox, phase.Containers: rule.Sandbox,
 }
 
 func (f *facts) addTimeline(t *results.Pod, spans []phase.Span) {
@@ -127,7 +123,8 @@ func (f *facts) addTimeline(t *results.Pod, spans []phase.Span) {
 	started := max(min(*cmp.Or(t.Started, &end), end), scheduled)
 	p := &pod{
 		WaitingPod: results.WaitingPod{
-			Namespace: t.Namespace, Name: t.Name, Node: t.Node, Running: t.Started != nil, Reason: t.Reason, Message: read.Shorten(t.Message, maxText),
+			Namespace: t.Namespace, Name: t.Name, Node: t.Node, Running: t.Started != nil,
+			Reason: t.Reason, Message: read.Shorten(t.Message, maxText),
 		},
 		timed: true, stated: true, uid: t.UID, placed: t.Created + scheduled, spans: spans,
 		forAdmission: admission(t), forNode: scheduled, forStart: started - scheduled, forReady: end - started,
@@ -192,15 +189,15 @@ func (f *facts) addNodes(t *results.Trial) {
 // calling it not found for longer than any cache should lag.
 func (f *facts) addCreated(t *results.Trial) {
 	const lag = 10
-	last := map[results.Object]results.Change{}
+	last := map[read.Object]results.Change{}
 	for _, c := range t.Changes {
-		last[c.Object] = c
+		last[read.Object{Kind: strings.ToLower(c.Kind), Ref: read.Ref{Namespace: c.Namespace, Name: c.Name}}] = c
 	}
 	for _, told := range f.table.sorted() {
 		kind, name, _ := strings.Cut(told.subject, " ")
-		object := results.Object{Kind: map[string]string{"secret": "Secret", "configmap": "ConfigMap"}[kind], Namespace: told.object.Namespace, Name: name}
-		if c := last[object]; c.Revision != nil && told.form == read.Event && told.last > read.Seconds(t.LaunchedAt)+c.At+lag {
-			f.existing = append(f.existing, read.Object{Kind: kind, Ref: read.Ref{Namespace: object.Namespace, Name: name}})
+		o := read.Object{Kind: kind, Ref: read.Ref{Namespace: told.object.Namespace, Name: name}}
+		if last[o].Revision != nil && told.form == read.Event && told.last > read.Seconds(t.LaunchedAt)+last[o].At+lag {
+			f.input.Objects = append(f.input.Objects, o)
 		}
 	}
 }
@@ -217,63 +214,52 @@ func (f *facts) addOutages() {
 			}
 		}
 		if longest >= slowAfter {
-			f.notes = append(f.notes, fmt.Sprintf("up to %s of the pods' starts fell in the declared outage of the %s, "+
+			f.input.Note(fmt.Sprintf("up to %s of the pods' starts fell in the declared outage of the %s, "+
 				"and is put down to no cause", span(longest), plain(o.Component)))
 		}
 	}
 }
 
-// addLogs reads the operator's log, and those of the nodes that were slow.
-func (f *facts) addLogs(t *results.Trial) (err error) {
+// addNodeLogs reads the logs of the nodes that were slow.
+func (f *facts) addNodeLogs(t *results.Trial) (err error) {
 	delayed := map[string]bool{}
 	for _, p := range f.everyPod {
-		if p.forStart >= slowAfter || p.Stuck {
-			delayed[p.Node] = true
-		}
+		delayed[p.Node] = delayed[p.Node] || p.forStart >= slowAfter || p.Stuck
 	}
-	for _, n := range inOrder(f.nodes) {
-		if !delayed[n.Node] && !orZero(t.Reproduced) {
-			continue
-		}
-		var m read.Message
-		if err := read.TrialLines(t, results.LogName(n.Node, results.ComponentKubelet), func(line string) {
-			m = read.LogLine(line)
-			m.Node = n.Node
+	var m read.Message
+	for _, n := range where(inOrder(f.nodes), func(n *node) bool { return delayed[n.Node] || f.reproduced() }) {
+		kubelet := func(line string) {
+			m = read.LogLine(n.Node, line)
 			f.addMessage(&m)
-		}); err != nil {
-			return err
 		}
 		// Only the runtime knows at which step a request for a sandbox was when the kubelet gave up.
-		if err := read.TrialLines(t, results.LogName(n.Node, results.ComponentContainerd), func(line string) {
+		runtime := func(line string) {
 			if _, uid, ok := strings.Cut(line, ",Uid:"); ok && strings.Contains(line, "level=error") {
 				uid, _, _ = strings.Cut(uid, ",")
-				m = read.LogLine(line)
-				m.Node, m.Object = n.Node, f.byUID[uid]
+				m = read.LogLine(n.Node, line)
+				m.Object = f.byUID[uid]
 				f.addMessage(&m)
 			}
-		}); err != nil {
-			return err
 		}
+		err = cmp.Or(err, read.TrialLines(t, results.LogName(n.Node, results.ComponentKubelet), kubelet),
+			read.TrialLines(t, results.LogName(n.Node, results.ComponentContainerd), runtime))
 	}
-	if f.Operator.Threads, err = read.TrialThreads(t); err != nil {
-		return err
-	}
-	files, err := t.Files()
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
+	return err
+}
+
+func (f *facts) addOperatorLogs(t *results.Trial) error {
+	files, errFiles := t.Files()
+	threads, err := read.TrialThreads(t)
+	f.Operator.Threads = threads
 	for _, name := range files {
 		// An operator in the cluster has a log for each of its containers.
-		if name != results.LogName("host", "operator") && path.Dir(name) != path.Dir(results.LogName("operator", "")) {
-			continue
-		}
-		if err := read.TrialLines(t, name, func(line string) {
-			if said, ok := new(read.Message{Text: line}).Operator(); ok {
-				f.Operator.add(said, line)
-			}
-		}); err != nil {
-			return err
+		if name == results.LogName("host", "operator") || path.Dir(name) == path.Dir(results.LogName("operator", "")) {
+			err = cmp.Or(err, read.TrialLines(t, name, func(line string) {
+				if said := new(read.Message{Text: line}).Operator(); said != nil {
+					f.Operator.add(said, line)
+				}
+			}))
 		}
 	}
-	return nil
+	return cmp.Or(unlessAbsent(errFiles), err)
 }

@@ -90,7 +90,7 @@ func (w *writer) write(c *claim) error {
 		}
 	}
 	for _, r := range v.Remedies {
-		if len(r.Releases) == 0 || r.Releases.Allow(w.release(c.node)) {
+		if r.Releases.Allow(w.release(c.node)) {
 			w.out.Remedies = append(w.out.Remedies, finding.Remedy{Do: r.Do, Limit: r.Limit})
 		}
 	}
@@ -177,11 +177,11 @@ type waitFigures struct {
 
 func (c *claim) waited() (all waitFigures) {
 	for _, w := range c.waits {
-		if h := halfOf(w.stage); w.Stuck || w.wait() > 0 {
+		if h := halfOf(w.stage); w.waited() {
 			all.Longest, all.Endless = max(all.Longest, w.waitIn(h)), all.Endless || w.stuckIn(h)
 		}
 	}
-	pods := where(c.pods, func(p *pod) bool { return p.Stuck || p.wait() > 0 })
+	pods := where(c.pods, (*pod).waited)
 	all.Pods, all.Count = few(pods), len(pods)
 	return all
 }
@@ -191,7 +191,7 @@ func (w *writer) fill(text string) string {
 	if !strings.Contains(text, "{") {
 		return text
 	}
-	named := where(w.claim.pods, func(p *pod) bool { return p.ref().IsPod() })
+	named := where(w.claim.pods, (*pod).named)
 	first := orZero(cmp.Or(named...)).WaitingPod
 	var subjects []string
 	seen := map[string]bool{"": true}
@@ -204,7 +204,7 @@ func (w *writer) fill(text string) string {
 	subject := func(s string) string { return strings.Join(mapped(strings.Fields(s), w.name), " ") }
 	for placeholder, value := range map[string]func() string{
 		"{pods}":      func() string { return w.podNames(named) },
-		"{waiting}":   func() string { return w.podNames(where(named, func(p *pod) bool { return p.Stuck || p.wait() > 0 })) },
+		"{waiting}":   func() string { return w.podNames(where(named, (*pod).waited)) },
 		"{pod}":       func() string { return w.podArg(first.Namespace, first.Name) },
 		"{node}":      func() string { return cmp.Or(w.out.Node, "NODE") },
 		"{namespace}": func() string { return cmp.Or(w.name(first.Namespace), "NAMESPACE") },
@@ -279,7 +279,9 @@ func (w *writer) quote(line string) string {
 // namedAtMost is how many things a sentence names before it counts the rest.
 const namedAtMost = 3
 
-func few[T any](all []T) []T { return all[:min(len(all), namedAtMost)] }
+func few[T any](all []T) []T { return first(all, namedAtMost) }
+
+func first[S ~[]T, T any](all S, most int) S { return all[:min(len(all), most)] }
 
 // firstFew names the first few things, and counts the rest.
 func firstFew[T any](all []T, name func(T) string) string {

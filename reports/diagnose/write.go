@@ -77,15 +77,14 @@ func (d Diagnosis) document(full, listed int) render.Document {
 			rest = append(rest, fmt.Sprintf("%s (%s): %s", f.Cause, cmp.Or(topic.Aside, "no component"), f.Summary))
 		}
 	}
-	first := func(all render.List) render.List { return all[:min(len(all), listed)] }
-	blocks = append(blocks, render.Titled("More findings", first(rest)))
-	if leads := finding.Leads(d.Leads[:min(len(d.Leads), listed)]); len(d.Findings) > 0 && d.Findings[0].Cause == unknown {
+	blocks = append(blocks, render.Titled("More findings", first(rest, listed)))
+	if leads := finding.Leads(first(d.Leads, listed)); len(d.Findings) > 0 && d.Findings[0].Cause == unknown {
 		// A known bug says more than a finding without a cause.
 		blocks = slices.Insert(blocks, 0, leads)
 	} else {
 		blocks = append(blocks, leads)
 	}
-	blocks = append(blocks, render.Titled("History", d.history()), render.Titled("Notes", first(d.Notes)))
+	blocks = append(blocks, render.Titled("History", d.history()), render.Titled("Notes", render.List(first(d.Notes, listed))))
 	if len(rest) > 0 || max(len(d.Notes), len(d.Leads)) > listed {
 		blocks = append(blocks, render.Paragraph(fmt.Sprintf("Add --all to see everything in full: %s and %s.",
 			words.Count(len(d.Findings), "finding"), words.Count(len(d.Notes), "note"))))
@@ -96,7 +95,7 @@ func (d Diagnosis) document(full, listed int) render.Document {
 func (d Diagnosis) history() (lines render.List) {
 	if !d.All && len(d.History) > 2 {
 		causes := mapped(d.History, func(p finding.Past) string { return string(p.Cause) })
-		return render.List{"earlier waits have ended: " + words.Some(causes[:min(len(causes), mostListed)], len(causes))}
+		return render.List{"earlier waits have ended: " + words.Some(first(causes, mostListed), len(causes))}
 	}
 	for _, p := range d.History {
 		line := fmt.Sprintf("an earlier wait (%s) has ended; last seen: %s", p.Cause, p.LastSeen)
@@ -109,9 +108,6 @@ func trialsOf(f finding.Finding) string {
 	if f.Variant == "" {
 		return ""
 	}
-	rounds := make([]string, len(f.Rounds))
-	for i, round := range f.Rounds {
-		rounds[i] = strconv.Itoa(round)
-	}
-	return fmt.Sprintf("variant %s, %s %s", f.Variant, english.PluralWord(len(rounds), "round", ""), strings.Join(rounds, ", "))
+	rounds := strings.Join(mapped(f.Rounds, strconv.Itoa), ", ")
+	return fmt.Sprintf("variant %s, %s %s", f.Variant, english.PluralWord(len(f.Rounds), "round", ""), rounds)
 }

@@ -53,7 +53,7 @@ func Case(f Finding) []render.Block {
 func Leads(leads []Lead) render.Block {
 	var blocks []render.Block
 	for _, l := range leads {
-		text := fmt.Sprintf("%s. It affects %s, and this is %s.", strings.TrimSuffix(l.Title, "."), l.Affects, l.Version)
+		text := strings.TrimSuffix(l.Title, ".") + fmt.Sprintf(". It affects %s, and this is %s.", l.Affects, l.Version)
 		if l.Scenario != "" {
 			text += fmt.Sprintf(" `podstall run %s` repeats it.", l.Scenario)
 		}

@@ -1,6 +1,7 @@
 package phase
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -15,7 +16,8 @@ const clockSlack = 2
 // so it is the closest that counts.
 
 func agree(differences []float64) bool {
-	return len(differences) == 0 || slices.ContainsFunc(differences, func(d float64) bool { return math.Abs(d) <= clockSlack })
+	small := func(d float64) bool { return math.Abs(d) <= clockSlack }
+	return len(differences) == 0 || slices.ContainsFunc(differences, small)
 }
 
 // nodeAgreesWithServer says whether a pod's RuntimeStarted holds, which runs from
@@ -36,7 +38,8 @@ func nodeAgreesWithServer(starts []*start) bool {
 func clusterAgreesWithHost(starts []*start) bool {
 	var differences []float64
 	for _, s := range starts {
-		if c := s.calls; c != nil && (c.Asked < s.origin-clockSlack || s.Started != nil && c.Made > s.origin+*s.Started+clockSlack) {
+		started := s.origin + *cmp.Or(s.Started, new(math.Inf(1)))
+		if c := s.calls; c != nil && (c.Asked < s.origin-clockSlack || c.Made > started+clockSlack) {
 			return false
 		}
 		if s.events.scheduled != 0 && s.Scheduled != nil {

@@ -78,7 +78,7 @@ func (p *podEvents) add(e *corev1.Event) {
 		}
 		p.lastWord = Containers
 		if m := read.FromEvent(e); e.Reason == "Pulling" {
-			p.pulling[m.Progress().Of], p.lastWord = at, Pull
+			p.pulling[m.Progress().Image], p.lastWord = at, Pull
 		}
 	}
 }

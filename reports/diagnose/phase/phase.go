@@ -138,7 +138,8 @@ func split(p *results.Pod, m milestones) []Span {
 // probed reports whether only probes can have kept a running pod without gates from being ready.
 func probed(p *results.Pod) bool {
 	restarted := p.Restarts != nil && *p.Restarts > 0
-	return p.Started != nil && !restarted && (p.Ready != nil || p.Outcome == results.OutcomeTimeout && p.Terminating == nil)
+	stuck := p.Outcome == results.OutcomeTimeout && p.Terminating == nil
+	return p.Started != nil && !restarted && (p.Ready != nil || stuck)
 }
 
 // start lays out the time from a pod's node until it was seen running.

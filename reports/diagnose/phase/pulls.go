@@ -39,7 +39,8 @@ func (all pulls) ending(from, to float64) pulls {
 func (s *start) containersOf(all pulls) (containers []container) {
 	free := s.calls.Made
 	for _, c := range s.calls.Containers {
-		containers = append(containers, container{asked: c.Asked - s.origin, started: s.since(c.Started), pull: s.pullBetween(all, free, c.Asked)})
+		awaited := s.pullBetween(all, free, c.Asked)
+		containers = append(containers, container{c.Asked - s.origin, s.since(c.Started), awaited})
 		free = cmp.Or(c.Started, c.Asked)
 	}
 	if never := math.Inf(1); s.Started == nil && s.events.lastWord == Pull && free != 0 {

@@ -23,14 +23,14 @@ func Of(t *results.Trial) ([][]Span, error) {
 	for i := range t.Pods {
 		byNode[t.Pods[i].Node] = append(byNode[t.Pods[i].Node], i)
 	}
-	spans := make([][]Span, len(t.Pods))
+	spans, launched := make([][]Span, len(t.Pods)), read.Seconds(t.LaunchedAt)
 	// A node at a time in one buffer, as a trial may have a hundred thousand pods.
 	var starts []start
 	for node, pods := range byNode {
 		starts = starts[:0]
 		for _, i := range pods {
 			p := &t.Pods[i]
-			starts = append(starts, start{Pod: p, origin: read.Seconds(t.LaunchedAt) + p.Created, events: events[p.UID]})
+			starts = append(starts, start{Pod: p, origin: launched + p.Created, events: events[p.UID]})
 		}
 		if slices.ContainsFunc(t.Nodes, func(n results.Node) bool { return n.Name == node }) {
 			var r read.Runtime

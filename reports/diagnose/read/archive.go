@@ -90,13 +90,8 @@ func isDamage(err error) bool {
 // addFolder follows no link, and opens no pipe or device.
 func (b *bundle) addFolder(root string) error {
 	return fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case entry.IsDir() && entry.Name() == ".git":
-			return fs.SkipDir
-		case entry.IsDir():
-			return nil
 		}
 		m := member{path: name, onDisk: filepath.Join(root, name)}
 		return b.add(m, entry.Type(), 0, 0, func() (io.ReadCloser, error) { return os.Open(m.onDisk) })
@@ -146,10 +141,12 @@ func (b *bundle) add(m member, mode fs.FileMode, size int64, depth int, open fun
 		return errTooMany
 	case b.expanded > maxExpanded:
 		return errTooLarge
-	case mode.IsDir():
-		return nil
 	case ofRun.MatchString(m.path):
 		return errHoldsRun
+	case mode.IsDir() && m.onDisk != "" && path.Base(m.path) == ".git":
+		return fs.SkipDir
+	case mode.IsDir():
+		return nil
 	case !mode.IsRegular():
 		return b.skip(notFiles)
 	case irrelevant.MatchString(m.path):

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path"
@@ -60,20 +59,15 @@ func (m *member) identify(head []byte) (skip string) {
 	return ""
 }
 
-// Folder adds the files of a folder, and reports whether any shows how pods fare.
-func (in *Input) Folder(dir string, visit Visitor) (evidence bool, err error) {
-	return in.readBundle(dir, func(b *bundle) error { return b.addFolder(dir) }, visit)
-}
-
-func (in *Input) readBundle(name string, list func(*bundle) error, visit Visitor) (evidence bool, err error) {
+func (in *Input) readBundle(name string, list func(*bundle) error) error {
 	b := &bundle{skipped: map[string]int{}}
 	defer b.close()
 	if err := list(b); isDamage(err) && len(b.files) > 0 {
 		in.noteDamage(name)
 	} else if isDamage(err) {
-		return false, fmt.Errorf("%s: %w", name, ErrNotText)
+		return fmt.Errorf("%s: %w", name, ErrNotText)
 	} else if err != nil {
-		return false, fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	slices.SortStableFunc(b.files, func(a, b member) int { return cmp.Compare(a.path, b.path) })
 	for _, damaged := range slices.Sorted(slices.Values(b.damaged)) {
@@ -85,11 +79,10 @@ func (in *Input) readBundle(name string, list func(*bundle) error, visit Visitor
 			b.skipped[reason]++
 			continue
 		}
-		f, err := m.read(in, visit)
-		if err != nil {
-			return false, fmt.Errorf("%s: %w", name, err)
-		}
-		if evidence = evidence || f.evidence; f.evidence || f.background {
+		f := &file{Input: in, source: m.source}
+		if err := m.readInto(f); err != nil {
+			return fmt.Errorf("%s: %s: %w", name, m.path, err)
+		} else if f.evidence || f.background {
 			used++
 		} else {
 			b.skipped[otherFiles]++
@@ -102,22 +95,23 @@ func (in *Input) readBundle(name string, list func(*bundle) error, visit Visitor
 	if skipped != nil {
 		in.Note(fmt.Sprintf("used %d of the files in %q, and skipped %s", used, name, strings.Join(skipped, ", ")))
 	}
-	return evidence, nil
+	return nil
 }
 
-func (m *member) read(in *Input, visit Visitor) (*file, error) {
-	var r io.Reader = m.spooled
-	if m.spooled == nil {
-		onDisk, err := os.Open(m.onDisk)
-		if err != nil {
-			return nil, err
-		}
-		defer onDisk.Close()
-		if r, err = gunzip(onDisk); err != nil {
-			return nil, err
-		}
+func (m *member) readInto(f *file) error {
+	if m.spooled != nil {
+		return f.read(m.path, m.spooled)
 	}
-	return in.readText(m.path, r, m.source, visit)
+	onDisk, err := os.Open(m.onDisk)
+	if err != nil {
+		return err
+	}
+	defer onDisk.Close() //nolint:errcheck // It is only read.
+	s, err := gunzip(onDisk)
+	if err != nil {
+		return err
+	}
+	return f.read(m.path, s)
 }
 
 // A layout is what the paths of a bundle say about each other.

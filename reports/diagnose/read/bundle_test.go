@@ -141,8 +141,8 @@ func TestLayoutsHoweverPacked(t *testing.T) {
 					t.Fatalf("%s: got %q, %q; want %q, %q", how, got, h.Notes, layout.want, layout.skipped)
 				}
 			}
-			h := new(heard)
-			must(h.Folder(folder(t, layout.files), h.visit))
+			h := listener()
+			must(0, h.ReadPath(folder(t, layout.files)))
 			want(h, "folder")
 			rapid.Check(t, func(r *rapid.T) {
 				order := rapid.Permutation(slices.Sorted(maps.Keys(layout.files))).Draw(r, "order")
@@ -173,8 +173,8 @@ func TestBundlesThatAreRefused(t *testing.T) {
 		tarred(files{"run/trials/a-1/trial.json": "{}"}): errHoldsRun,
 		zipped(files{"a.log": noise}, "a.log")[:60]:      ErrNotText,
 	} {
-		h := new(heard)
-		if _, err := h.Read("it", strings.NewReader(archive), h.visit); !errors.Is(err, want) || len(h.messages) > 0 {
+		h := listener()
+		if err := h.Read("it", strings.NewReader(archive)); !errors.Is(err, want) || len(h.messages) > 0 {
 			t.Errorf("got %v and %d messages, want %v", err, len(h.messages), want)
 		}
 	}
@@ -190,8 +190,8 @@ func TestAnArchiveThatIsCutShort(t *testing.T) {
 
 func TestADamagedFileCostsOnlyItself(t *testing.T) {
 	all := files{"a.log": klog("a.go", "a"), "b.log.gz": gzipped(noise)[:11], "c.log.gz": "\x1f\x8b", "d.log": ""}
-	inFolder := new(heard)
-	must(inFolder.Folder(folder(t, all), inFolder.visit))
+	inFolder := listener()
+	must(0, inFolder.ReadPath(folder(t, all)))
 	for _, h := range []*heard{inFolder, hear(t, "it", tarred(all))} {
 		if h.summary() != "::a" || len(h.Notes) != 3 || !strings.HasPrefix(h.Notes[0], `"b.log.gz" is cut short`) {
 			t.Errorf("got %q, %q", h.summary(), h.Notes)

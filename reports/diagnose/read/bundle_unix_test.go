@@ -15,8 +15,8 @@ func TestLinksAndPipesAreSkipped(t *testing.T) {
 	must(0, os.Symlink(outside, filepath.Join(dir, "folder")))
 	must(0, os.Symlink(filepath.Join(outside, "kubelet.log"), filepath.Join(dir, "kubelet.log")))
 	must(0, syscall.Mkfifo(filepath.Join(dir, "pipe.log"), 0o600))
-	h := new(heard)
-	must(h.Folder(dir, h.visit))
+	h := listener()
+	must(0, h.ReadPath(dir))
 	if h.summary() != "::a" || !strings.HasSuffix(h.Notes[0], notFiles+" (3)") {
 		t.Errorf("got %q, %q", h.summary(), h.Notes)
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -25,7 +26,7 @@ type document struct {
 const maxDocument = 2 << 20
 
 var (
-	firstKey = regexp.MustCompile(`^(\s*(?:- )?)("?)(apiVersion|kind|metadata|spec|status|containerStatuses|initContainerStatuses|state)"?:`)
+	firstKey = regexp.MustCompile(`^(\s*(?:- )?)("?)(apiVersion|kind|metadata|spec|status|\w+erStatuses|state)"?:`)
 	ownKey   = regexp.MustCompile(`^(?:"?[a-z][A-Za-z]*"?:(?:\s|$)|[}\]#])`)
 )
 
@@ -42,7 +43,7 @@ func (f *file) addToDocument(raw string) bool {
 			return true
 		case d.managed > 0 && (indent > d.managed || indent == d.managed && text[0] == '-'):
 			return true
-		case d.size < maxDocument && (indent > d.indent || indent == d.indent && ownKey.MatchString(text) && !d.repeats(text)):
+		case d.size < maxDocument && (indent > d.indent || indent == d.indent && d.goesOn(text)):
 			d.lines, d.size = append(d.lines, raw[d.indent:]), d.size+len(raw)
 			if d.managed = 0; text == "managedFields:" {
 				d.managed = indent
@@ -62,11 +63,10 @@ func (f *file) addToDocument(raw string) bool {
 	return true
 }
 
-// repeats reports whether a line has the key that began the document, and so
-// begins the next one.
-func (d *document) repeats(line string) bool {
+// goesOn reports whether a line has a further key of the object. Its first key begins the next one.
+func (d *document) goesOn(line string) bool {
 	key, _, _ := strings.Cut(line, ":")
-	return strings.Trim(key, `"`) == d.key
+	return ownKey.MatchString(line) && strings.Trim(key, `"`) != d.key
 }
 
 // object returns the document's first lines as JSON. People often paste only the
@@ -111,7 +111,7 @@ func (f *file) endDocument() {
 	// YAML folds kopf's records over several lines.
 	for record := range strings.SplitSeq(strings.Join(strings.Fields(strings.Join(rest, " ")), " "), kopfPrefix) {
 		if strings.Contains(record, "lock_owner=") {
-			f.emit(Message{Text: record, Count: 1, First: Undated(), Last: Undated()})
+			f.emit(said(Bare, Ref{}, record))
 		}
 	}
 	// A last line or two are expected to be broken where a paste was cut.
@@ -123,7 +123,7 @@ func (f *file) endDocument() {
 // closeJSON ends whatever is open in JSON that was cut short.
 func closeJSON(text string) string {
 	var open []byte
-	whole, depth := 0, 0
+	whole := 0
 	for i, quoted := 0, false; i < len(text); i++ {
 		switch c := text[i]; {
 		case quoted && c == '\\':
@@ -133,94 +133,53 @@ func closeJSON(text string) string {
 		case quoted:
 		case c == '{' || c == '[':
 			open = append(open, c+2) // Each closing bracket comes two after its opening one.
-			whole, depth = i+1, len(open)
+			whole = i + 1
 		case (c == '}' || c == ']') && len(open) > 0:
 			open = open[:len(open)-1]
-			whole, depth = i+1, len(open)
+			whole = i + 1
 		case c == ',':
-			whole, depth = i, len(open)
+			whole = i
 		}
 	}
-	end := func(text string, depth int) string {
-		for i := depth - 1; i >= 0; i-- {
-			text += string(open[i])
-		}
-		return text
-	}
-	if closed := end(text, len(open)); json.Valid([]byte(closed)) {
+	slices.Reverse(open)
+	if closed := text + string(open); json.Valid([]byte(closed)) {
 		return closed
 	}
-	return end(text[:whole], depth)
-}
-
-// A list splits JSON into the objects of its first array. It takes the text in
-// pieces, so that one line may be of any length.
-type list struct {
-	// depth counts the brackets that are open, and items is the depth of the array.
-	depth, items    int
-	quoted, escaped bool
-	item            []byte
+	return text[:whole] + string(open)
 }
 
 // listStart fits an array of objects, bare or under a key such as items or entries.
 var listStart = regexp.MustCompile(`^(?:\[\s*\{|\{[^\[]{0,400}"(?:items|entries|events)"\s*:\s*\[)`)
 
-func (l *list) add(piece string, visit func(item string)) {
-	for i := range len(piece) {
-		c := piece[i]
-		inItem := l.items > 0 && (l.depth > l.items || l.depth == l.items && c == '{' && !l.quoted)
-		if inItem && len(l.item) < maxDocument {
-			l.item = append(l.item, c)
-		}
-		switch {
-		case l.escaped:
-			l.escaped = false
-		case l.quoted:
-			l.escaped, l.quoted = c == '\\', c != '"'
-		case c == '"':
-			l.quoted = true
-		case c == '{' || c == '[':
-			if l.depth++; c == '[' && l.items == 0 {
-				l.items = l.depth
-			}
-		case c == '}' || c == ']':
-			if l.depth--; inItem && l.depth == l.items {
-				l.end(visit)
-			}
-		}
-	}
-}
-
-func (l *list) end(visit func(item string)) {
-	if len(l.item) > 0 {
-		visit(string(l.item))
-	}
-	l.item = l.item[:0]
-}
-
-// addJSON takes a line, or a piece of one, that may be JSON, and reports whether it was.
+// addJSON takes a line that may be JSON, and reports whether it was.
 func (f *file) addJSON(text string) bool {
-	if f.list == nil {
-		line := blanks.skip(text)
-		if line == "" || line[0] != '{' && line[0] != '[' || strings.HasPrefix(line, jsonLog) {
-			return false
-		}
-		if strings.IndexByte(line, '[') < 0 || !containsAny(line, "[{", "[ {") || !listStart.MatchString(line) {
-			return f.addIfObject(line)
-		}
-		f.list = new(list)
+	line := blanks.skip(text)
+	if line == "" || line[0] != '{' && line[0] != '[' || strings.HasPrefix(line, jsonLog) {
+		return false
 	}
-	f.list.add(text, f.addItem)
-	if f.list.depth <= 0 || len(text) < maxLine {
-		f.endList()
+	if strings.IndexByte(line, '[') < 0 || !containsAny(line, "[{", "[ {") || !listStart.MatchString(line) {
+		return f.addIfObject(line)
 	}
+	f.addItems(line[strings.IndexByte(line, '[')+1:], len(text) >= maxLine)
 	return true
 }
 
-func (f *file) endList() {
-	if f.list != nil {
-		f.list.end(f.addItem)
-		f.list = nil
+// addItems takes an array's items. A long line comes in pieces, and more is set for all but the last.
+func (f *file) addItems(text string, more bool) {
+	for {
+		var item json.RawMessage
+		if text = strings.TrimLeft(text, ", \t"); json.NewDecoder(strings.NewReader(text)).Decode(&item) != nil {
+			break
+		}
+		f.addItem(string(item))
+		text = text[len(item):]
+	}
+	switch f.unfinished = ""; {
+	case strings.HasPrefix(text, "]"):
+	case more && len(text) < maxDocument:
+		f.unfinished = " " + text
+	default:
+		f.addItem(text)
 	}
 }
 

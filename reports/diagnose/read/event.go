@@ -12,23 +12,27 @@ import (
 // kubectl's releases, its flags and web consoles each lay out an event's cells
 // in their own way, so each cell is known by its shape, wherever it stands.
 
-const age = `(?:\d+[smhdy])+`
+const age, ageCell, gap = `(?:\d+[smhdy])+`, `(?:(` + age + `)|<\w+>)`, `[\s|*",]`
 
 var (
-	typeAndReason = regexp.MustCompile(`(?:^|[\s|*",])(Warning|Normal)[\s|*",]+(?:(?:` + age + `|\S+/\S+)[\s|]+)?([A-Z][a-z]+[A-Za-z]*)(?:[\s|*",:]|$)`)
+	typeAndReason = regexp.MustCompile(`(?:^|` + gap + `)(Warning|Normal)` + gap + `+(?:(?:` + age +
+		`|\S+/\S+)[\s|]+)?([A-Z][a-z]+[A-Za-z]*)(?:` + gap + `|:|$)`)
 	// Where the type is missing, or does not come before the reason.
-	reasonAlone = regexp.MustCompile(`(?:^|[\s|*",])(Failed[A-Z][A-Za-z]+|[A-Z][a-z]+[A-Za-z]*Failed|BackOff|Unhealthy|NetworkNotReady|SandboxChanged)[\s|*",]`)
-	repeated    = regexp.MustCompile(`(?:(` + age + `)|<\w+>)?\s*\(x(\d+) over (?:(` + age + `)|<\w+>)\)`)
+	reasonAlone = regexp.MustCompile(`(?:^|` + gap + `)(Failed[A-Z][A-Za-z]+|[A-Z][a-z]+[A-Za-z]*Failed|BackOff|` +
+		`Unhealthy|NetworkNotReady|SandboxChanged)` + gap)
+	repeated = regexp.MustCompile(ageCell + `?\s*\(x(\d+) over ` + ageCell + `\)`)
 	// Two ages and a count, in tables up to 1.11; one age and a count, in wide ones.
 	agesAndCount = regexp.MustCompile(`(?:^|\s)(` + age + `)\s+(` + age + `)\s+(\d+)\s`)
 	wideEnd      = regexp.MustCompile(`\s(` + age + `)\s+(\d+)\s+\S+\.[0-9a-f]{16}$`)
 	inWords      = regexp.MustCompile(`(\d+) times in the last (\d+) (sec|min|hour|day)`)
 	oneAge       = regexp.MustCompile(`(?:^|[\s|])(` + age + `)(?:[\s|]|$)`)
-	objectCell   = regexp.MustCompile(`(?i)(?:^|[\s|])(pod|node|persistentvolumeclaim|replicaset|statefulset|daemonset|deployment|job|cronjob)/([a-z0-9][a-z0-9.-]*)`)
+	objectCell   = regexp.MustCompile(`(?i)(?:^|[\s|])(pod|node|persistentvolumeclaim|replicaset|statefulset|` +
+		`daemonset|deployment|job|cronjob)/([a-z0-9][a-z0-9.-]*)`)
 	// Before 1.13 the name and the kind have a cell each.
 	nameAndKind = regexp.MustCompile(`\s([a-z0-9][a-z0-9.-]*?)(?:\.[0-9a-f]{16})?\s+(Pod)\s`)
 	sourceCell  = regexp.MustCompile(`kubelet, ([a-z0-9][\w.-]*)|\{kubelet ([\w.-]+)\}`)
-	nextRow     = regexp.MustCompile(`\s(?:(?:Warning|Normal)\s+[A-Z]\w+\s+(?:` + age + `|<\w+>)|` + age + `(?: \(x\d+ over \w+\))?\s+(?:Warning|Normal)\s+[A-Z]\w+)\s`)
+	nextRow     = regexp.MustCompile(`\s(?:(?:Warning|Normal)\s+[A-Z]\w+\s+` + ageCell + `|` + age +
+		`(?: \(x\d+ over \w+\))?\s+(?:Warning|Normal)\s+[A-Z]\w+)\s`)
 )
 
 // cellRoom is how far into a row the cells before its message may reach.
@@ -70,8 +74,7 @@ func (f *file) readEvent(m *Message) bool {
 	} else if cell := nameAndKind.FindStringSubmatch(head[:cells]); cell != nil && number(cell[1]) == 0 {
 		m.Object.Name = cell[1]
 	}
-	first, rest, _ := strings.Cut(head, " ")
-	if m.Object.Name != "" && first != "" && 'a' <= first[0] && first[0] <= 'z' && !strings.Contains(first, "/") && rest != "" {
+	if first := firstWord(head); m.Object.Name != "" && 'a' <= head[0] && head[0] <= 'z' && !containsAny(first, "/") {
 		m.Object.Namespace = first
 	}
 	if cell := sourceCell.FindStringSubmatch(head); cell != nil {
@@ -96,10 +99,7 @@ func readCount(m *Message, lead string) bool {
 		last, count, first = cmp.Or(last, "0s"), cell[1], cell[2]+cell[3][:1]
 	}
 	if a, ok := duration(last); ok && (!m.Dated() || count != "") {
-		b, ok := duration(first)
-		if !ok {
-			b = a
-		}
+		b, _ := duration(cmp.Or(first, last))
 		m.First, m.Last = -max(a, b), -min(a, b)
 	}
 	m.Count = max(number(count), 1)
@@ -131,7 +131,7 @@ func (f *file) place(m *Message) {
 		}
 		m.Object = named
 	}
-	if m.Object.Name == "" && (m.Form == Event || m.Dated() && d.pod.ref().IsPod() || m.Progress().Step != NoStep) {
+	if m.Object.Name == "" && (m.Form == Event || m.Dated() && d.pod.ref().IsPod() || m.Progress().Step != "") {
 		m.Object, m.Node, d.told = d.pod.ref(), cmp.Or(m.Node, d.pod.Node), true
 	}
 }
@@ -139,12 +139,9 @@ func (f *file) place(m *Message) {
 // FromEvent reads one of the API's events.
 func FromEvent(e *corev1.Event) Message {
 	about := e.InvolvedObject
-	m := Message{
-		Text: e.Reason + " " + e.Message, Form: Event, Warning: e.Type == corev1.EventTypeWarning, Reason: e.Reason,
-		Node: e.Source.Host, Object: object(about.Kind, about.Namespace, about.Name),
-		Speaker: program(cmp.Or(e.Source.Component, e.ReportingController)), UID: string(about.UID),
-		Count: max(int(e.Count), 1), First: Undated(), Last: Undated(),
-	}
+	m := said(Event, object(about.Kind, about.Namespace, about.Name), e.Reason+" "+e.Message)
+	m.Warning, m.Reason, m.Count = e.Type == corev1.EventTypeWarning, e.Reason, max(int(e.Count), 1)
+	m.Node, m.Speaker = e.Source.Host, program(cmp.Or(e.Source.Component, e.ReportingController))
 	// The scheduler fills in the newer fields, and the kubelet the older.
 	first, last := e.FirstTimestamp.Time, e.LastTimestamp.Time
 	if first.IsZero() {

@@ -1,10 +1,12 @@
 package read
 
 import (
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/prometheus/common/model"
 )
 
 // field returns the first word of a key's value, in klog's text or in JSON.
@@ -20,6 +22,14 @@ func field(line, key string) string {
 
 func containsAny(s string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
+}
+
+// submatch spares most lines the regular expression, as it can only fit those that have one of some texts.
+func submatch(pattern *regexp.Regexp, line string, texts ...string) []string {
+	if !containsAny(line, texts...) {
+		return nil
+	}
+	return pattern.FindStringSubmatch(line)
 }
 
 func wordAfter(line, marker string) string {
@@ -64,32 +74,21 @@ func firstWord(s string) string {
 }
 
 func cutLast(s, sep string) (before, after string) {
-	i := strings.LastIndex(s, sep)
-	if i < 0 {
-		return "", s
+	if i := strings.LastIndex(s, sep); i >= 0 {
+		return s[:i], s[i+len(sep):]
 	}
-	return s[:i], s[i+len(sep):]
+	return "", s
 }
 
 // duration reads a Go duration, or one of kubectl's ages such as 2d3h.
 func duration(s string) (float64, bool) {
-	var total float64
-	for _, unit := range []struct {
-		suffix  string
-		seconds float64
-	}{{"y", 365 * 86400}, {"d", 86400}} {
-		if n, rest, ok := strings.Cut(s, unit.suffix); ok {
-			count, err := strconv.ParseUint(n, 10, 16)
-			if err != nil {
-				return 0, false
-			}
-			if total, s = total+float64(count)*unit.seconds, rest; s == "" {
-				return total, true
-			}
-		}
+	if s == "" || !isDigit(s[0]) {
+		return 0, false
+	} else if d, err := time.ParseDuration(s); err == nil {
+		return d.Seconds(), true
 	}
-	d, err := time.ParseDuration(s)
-	return total + d.Seconds(), err == nil && d >= 0
+	d, err := model.ParseDuration(s)
+	return time.Duration(d).Seconds(), err == nil
 }
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
@@ -110,9 +109,8 @@ func Quote(line string) string { return Shorten(line, maxQuote) }
 
 // Shorten copies a line, cut to about a size. It keeps both ends, as the reason comes last.
 func Shorten(line string, size int) string {
-	line = strings.TrimSpace(line)
-	if len(line) > size {
-		return strings.ToValidUTF8(line[:size/2]+" … "+line[len(line)-size/2:], "")
+	if line = strings.TrimSpace(line); len(line) > size {
+		line = line[:size/2] + " … " + line[len(line)-size/2:]
 	}
 	return strings.Clone(strings.ToValidUTF8(line, ""))
 }
@@ -120,5 +118,6 @@ func Shorten(line string, size int) string {
 // BreaksOff reports whether a message ends before what it began has been said.
 func BreaksOff(text string) bool {
 	end := strings.TrimRight(text, ` .…>\`)
-	return strings.HasSuffix(end, ":") || strings.Count(end, `"`)%2 == 1 || strings.LastIndexByte(end, '(') > strings.LastIndexByte(end, ')')
+	return strings.HasSuffix(end, ":") || strings.Count(end, `"`)%2 == 1 ||
+		strings.LastIndexByte(end, '(') > strings.LastIndexByte(end, ')')
 }

@@ -26,7 +26,8 @@ type file struct {
 	inServerVersion bool
 
 	document document
-	list     *list
+	// unfinished is the item of an array in which the last piece of a long line ended.
+	unfinished string
 	// wasObject is set when the last document was of a kind that is read whole.
 	wasObject   bool
 	description description
@@ -41,7 +42,7 @@ type file struct {
 
 // end finishes whatever was begun.
 func (f *file) end() {
-	f.endList()
+	f.addItems(f.unfinished, false)
 	f.endDocument()
 	f.endDescription()
 }
@@ -57,17 +58,19 @@ func (f *file) add(raw string) {
 		raw = strings.ReplaceAll(raw, "\u00a0", " ")
 	}
 	raw = strings.TrimPrefix(raw, "\ufeff")
-	for f.list == nil && strings.HasPrefix(raw, ">") {
+	for f.unfinished == "" && strings.HasPrefix(raw, ">") {
 		raw = strings.TrimPrefix(raw[1:], " ")
 	}
 	raw = withoutCRIPrefix(raw)
 	switch {
+	case f.unfinished != "":
+		f.addItems(f.unfinished+raw, len(raw) >= maxLine)
 	case f.addSection(raw):
 	case f.speaker == Other:
 		if containsAny(raw, "kopf", "] [", `"severity"`, "lock_owner=") {
 			f.begin(f.message(new(parseHeader(raw)), raw))
 		}
-	case (f.list != nil || !f.addToDocument(raw)) && !f.addJSON(raw):
+	case !f.addToDocument(raw) && !f.addJSON(raw):
 		f.addLoose(raw)
 	}
 	f.out.behind += len(raw)
@@ -95,7 +98,7 @@ func (f *file) addLoose(raw string) {
 	if h.logged {
 		// A flag's value may have the words of any message.
 		if f.flush(); !strings.HasPrefix(h.origin, "flags.go") && !strings.HasPrefix(h.origin, "feature_gate.go") {
-			f.pending.fill(&h, line, f.speakerOf(&h), cmp.Or(h.host, f.node))
+			f.pending.fill(&h, line, f.speakerOf(&h), f.node)
 			f.joined = 1
 		}
 		if strings.HasPrefix(h.origin, "server.go") {
@@ -146,10 +149,17 @@ var (
 )
 
 // complaint fits the words with which people and programs say that something is wrong.
-var complaint = regexp.MustCompile(`(?i)error|fail|time[ds ]*out|unable|cannot|can.t|refused|denied|hang|crash|restart|slow|not ready|wait`)
+var complaint = regexp.MustCompile(
+	`(?i)error|fail|time[ds ]*out|unable|cannot|can.t|refused|denied|hang|crash|restart|slow|not ready|wait`)
 
 func mentionsWaiting(line string) bool {
 	return containsAny(line, "Pending", "ContainerCreating", "Terminating", "Init:", "NotReady", "stuck", " 0/")
+}
+
+// message returns a line with what its header and the file know of it.
+func (f *file) message(h *header, line string) (m Message) {
+	m.fill(h, line, f.speakerOf(h), f.node)
+	return m
 }
 
 func (f *file) begin(m Message) {
@@ -158,19 +168,13 @@ func (f *file) begin(m Message) {
 }
 
 func (f *file) flush() {
-	if f.joined > 0 && f.counts(&f.pending) {
-		f.out.add(&f.pending)
+	// Of other programs, and of bare lines that no person has picked, only an operator's can bear on how pods start.
+	m := &f.pending
+	foreign := m.Speaker == Other || m.Form == Bare && m.Speaker == UnknownSpeaker && f.collected
+	if f.joined > 0 && (!foreign || m.Operator() != nil) {
+		f.out.add(m)
 	}
 	f.joined = 0
-}
-
-// counts reports whether a message can bear on how pods start.
-func (f *file) counts(m *Message) bool {
-	if m.Speaker == Other || m.Form == Bare && m.Speaker == UnknownSpeaker && f.collected {
-		_, ok := m.Operator()
-		return ok
-	}
-	return true
 }
 
 func (f *file) emit(m Message) {
@@ -191,21 +195,20 @@ func (f *file) continues(next *Message) bool {
 	m := &f.pending
 	word, _, _ := strings.Cut(next.Text, " ")
 	// A time in the midst of a message is no beginning.
-	dated := next.Dated() && (next.Node != "" || strings.ContainsAny(word[:1], `0123456789[{"`) && !strings.Contains(next.Text, " +0000 UTC"))
-	if f.joined == 0 || f.joined >= mostJoined || next.Form != Bare || dated || len(m.Text)+len(word) < narrowest || len(m.Text) > maxMessage {
-		return false
-	}
+	timeFirst := strings.ContainsAny(word[:1], `0123456789[{"`) && !strings.Contains(next.Text, " +0000 UTC")
 	// Lines of one kind begin alike, and a prompt, a heading or a rule begins something else.
 	const alike = 12
 	same := len(next.Text) >= alike && strings.HasPrefix(m.Text, next.Text[:alike])
-	if strings.Trim(word, "$#+=-|") == "" && len(word) != 1 || word == "$" || word == "#" || same {
-		return false
-	}
+	markup := strings.Trim(word, "$#+=-|") == "" && len(word) != 1 || word == "$" || word == "#"
 	capital := 'A' <= word[0] && word[0] <= 'Z'
-	if capital && isProse(next.Text) || next.Speaker != m.Speaker && next.Unit != "" {
+	switch {
+	case f.joined == 0, f.joined >= mostJoined, len(m.Text)+len(word) < narrowest, len(m.Text) > maxMessage,
+		next.Form != Bare, next.Dated() && (f.unit != "" || next.Node != "" || timeFirst),
+		same, markup, capital && isProse(next.Text):
 		return false
 	}
-	wrapped := f.lastWidth <= widest && f.lastWidth+1+len(word) > f.width || strings.ContainsAny(m.Text[len(m.Text)-1:], ":=,")
+	full := f.lastWidth <= widest && f.lastWidth+1+len(word) > f.width
+	wrapped := full || strings.ContainsAny(m.Text[len(m.Text)-1:], ":=,")
 	if (capital || m.Form == Bare && word[0] == '"') && !wrapped && (m.Form == Bare || !m.Warning) {
 		return false
 	}

@@ -52,14 +52,13 @@ func parseHeader(line string) (h header) {
 		}
 	} else if _, rest, ok := strings.Cut(line, jsonLog[1:]); ok {
 		h = jsonHeader(rest)
-		h.warning = strings.Contains(line, `"err":`)
 	} else {
 		h.at = anyTime(line)
 		if level := field(head, "level"); level != "" && strings.Contains(line, " msg=") {
 			h.logged, h.warning, h.origin = true, level == "error" || level == "fatal", wordAfter(line, " msg=")
 		}
 	}
-	if line[0] == '{' {
+	if strings.HasPrefix(line, "{") {
 		h.host = field(line, "_HOSTNAME")
 	} else if len(head) > 1 {
 		h.host, h.unit = journalPrefix(head)
@@ -122,18 +121,15 @@ func journalPrefix(head string) (host, unit string) {
 // into prose belongs to the message, but an export may put its column anywhere.
 func anyTime(line string) float64 {
 	const room = 48
-	if line[0] != '{' {
+	if !strings.HasPrefix(line, "{") {
 		line = line[:min(len(line), room)]
-	}
-	if at, ok := isoTime(line); ok {
-		return at
 	}
 	if at := find(line, "??? ?d dd:dd:dd"); at >= 0 {
 		if t, err := time.Parse(time.Stamp, line[at:at+len(time.Stamp)]); err == nil {
 			return Seconds(t.AddDate(leapYear, 0, 0))
 		}
 	}
-	return Undated()
+	return isoTime(line)
 }
 
 // Undated stands for the time of a message that has none.
@@ -143,37 +139,28 @@ func Undated() float64 { return math.NaN() }
 const leapYear = 2000
 
 // isoTime finds a time such as 2006-01-02T15:04:05.000, and takes it as UTC
-// unless an offset follows.
-func isoTime(s string) (float64, bool) {
+// unless an offset follows. It returns NaN if there is none.
+func isoTime(s string) float64 {
 	at := find(s, "dddd-dd-dd?dd:dd:dd")
 	if at < 0 {
-		return 0, false
+		return Undated()
 	}
 	s = s[at:]
 	t := clock(number(s[0:4]), number(s[5:7]), number(s[8:10]), s[11:])
-	if zone := strings.TrimLeft(s[19:], ".,0123456789"); matches(zone, "?dd:dd") && (zone[0] == '+' || zone[0] == '-') {
-		offset := float64(number(zone[1:3])*3600 + number(zone[4:6])*60)
-		if zone[0] == '-' {
-			offset = -offset
-		}
-		t -= offset
+	if zone := strings.TrimLeft(s[19:], ".,0123456789"); matches(zone, "+dd:dd") || matches(zone, "-dd:dd") {
+		offset, _ := time.ParseDuration(zone[:3] + "h" + zone[4:6] + "m") // It has that shape.
+		t -= offset.Seconds()
 	}
-	return t, true
+	return t
 }
 
-// jsonTime reads the value of "ts", which releases give in different units.
+// jsonTime reads the value of "ts", which releases give as text, in milliseconds or in seconds.
 func jsonTime(s string) float64 {
-	if s = strings.TrimLeft(s, " "); strings.HasPrefix(s, `"`) {
-		if at, ok := isoTime(s[:min(len(s), 40)]); ok {
-			return at
-		}
-	}
-	digits, _, _ := strings.Cut(s, ",")
-	at, err := strconv.ParseFloat(strings.TrimSuffix(digits, "}"), 64)
-	switch {
-	case err != nil:
-		return math.NaN()
-	case at > 1e11:
+	value, _, _ := strings.Cut(s, ",")
+	at, err := strconv.ParseFloat(strings.Trim(value, " }"), 64)
+	if err != nil {
+		return isoTime(value)
+	} else if at > 1e11 {
 		return at / 1000
 	}
 	return at

@@ -1,6 +1,7 @@
 package read
 
 import (
+	"math"
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
@@ -31,48 +32,47 @@ type Busy struct {
 	Since float64
 }
 
-// Operator reads a message that may be from a kopf operator.
-func (m *Message) Operator() (l OperatorLine, ok bool) {
+// Operator reads a message that may be from a kopf operator, or returns nil.
+func (m *Message) Operator() *OperatorLine {
 	text := m.Text
 	if m.Form == Log && m.Reason != "" {
-		return l, false
+		return nil
 	}
 	head := text[:min(len(text), headerRoom)]
 	has := func(s string) bool { return strings.Contains(text, s) }
-	l.Logged = find(head, "[dddd-dd-dd dd:dd:dd") >= 0 && (has("kopf") || has("] [")) || strings.HasPrefix(text, `{"message"`) && has(`"severity"`)
-	if !l.Logged && m.Reason != "Logging" && !has("lock_owner=") {
-		return l, false
-	}
-	l.At, l.Pod = Undated(), m.Object.Name
-	if l.Logged {
-		if l.Pod = ""; text[0] == '{' {
-			head = field(text, `"timestamp`)
-			_, ref, _ := strings.Cut(text, `"object":`)
-			l.Pod = field(ref, `"name`)
-		} else if _, rest, ok := strings.Cut(head, "] ["); ok {
-			// `kopf run` puts [namespace/name] after the level.
-			ref, _, _ := strings.Cut(rest, "]")
-			_, l.Pod, _ = strings.Cut(ref, "/")
-		}
-		if at, ok := isoTime(head); ok {
-			l.At = at
-		}
+	asJSON := strings.HasPrefix(text, `{"message"`) && has(`"severity"`)
+	l := &OperatorLine{Logged: asJSON || find(head, "[dddd-dd-dd dd:dd:dd") >= 0 && (has("kopf") || has("] ["))}
+	switch {
+	case asJSON:
+		_, ref, _ := strings.Cut(text, `"object":`)
+		l.At, l.Pod = isoTime(field(text, `"timestamp`)), field(ref, `"name`)
+	case l.Logged:
+		// `kopf run` puts [namespace/name] after the level.
+		_, l.Pod, _ = strings.Cut(strings.TrimSuffix(wordAfter(head, "] ["), "]"), "/")
+		l.At = isoTime(head)
+	case m.Reason == "Logging" || has("lock_owner="):
+		l.At, l.Pod = Undated(), m.Object.Name
+	default:
+		return nil
 	}
 	l.Returned = has("Handler '") && (has("' failed") || has("' succeeded"))
 	l.Start, l.Exception = has("Initial authentication has been initiated"), has("failed with an exception")
 	l.Retry, l.PatchWarning = has("retrying after") && !has("lock_owner="), has("Patching failed with inconsistencies")
 	if l.Busy = BusyIn(text); l.Busy != nil && has("retries") {
-		l.Record = results.HandlerProgress{Started: field(text, "started"), Delayed: field(text, "delayed"), Retries: number(field(text, "retries"))}
+		l.Record.Started, l.Record.Delayed = Quote(field(text, "started")), Quote(field(text, "delayed"))
+		l.Record.Retries = number(field(text, "retries"))
 	}
-	return l, true
+	return l
 }
 
 // BusyIn reads "NAME busy. lock_owner=POD lock_created_at=TIME", or returns nil.
 func BusyIn(text string) *Busy {
 	before, rest, _ := strings.Cut(text, " busy.")
 	b := Busy{Lock: before[strings.LastIndexAny(before, ` "':`)+1:], Owner: field(rest, "lock_owner")}
-	var dated bool
-	if b.Since, dated = isoTime(field(rest, "lock_created_at")); b.Owner == "" || !dated && strings.Contains(rest, "lock_created_at") {
+	if strings.Contains(rest, "lock_created_at") {
+		b.Since = isoTime(field(rest, "lock_created_at"))
+	}
+	if b.Owner == "" || math.IsNaN(b.Since) {
 		return nil
 	}
 	return &b
@@ -80,7 +80,6 @@ func BusyIn(text string) *Busy {
 
 // Schedule returns when a handler's next try is due, and the mean time between tries.
 func Schedule(r results.HandlerProgress) (due, interval float64, ok bool) {
-	started, startedOK := isoTime(r.Started)
-	due, dueOK := isoTime(r.Delayed)
-	return due, (due - started) / float64(max(r.Retries, 1)), startedOK && dueOK && due >= started
+	started, due := isoTime(r.Started), isoTime(r.Delayed)
+	return due, (due - started) / float64(max(r.Retries, 1)), due >= started
 }

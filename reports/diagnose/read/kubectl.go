@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/podstall/podstall/harness/results"
 )
 
 // podRow fits `get pods`: [namespace,] name, ready, status, restarts and age, and
@@ -18,22 +16,19 @@ var podRow = regexp.MustCompile(`^[*|\s]*(?:([a-z0-9-]+)\s+)?(?:pods?/|po/)?([a-
 	`(?:[\s|]+(\d\w*|<\w+>)(?:\s+\S+\s+(\S+)(?:\s+\S+\s+(\d+)/(\d+))?)?)?|$)`)
 
 // podCells fits a row's first cells anywhere, for a table that has lost its line ends.
-var podCells = regexp.MustCompile(`\s[a-z0-9][a-z0-9.-]*\s+\d+/\d+\s+[A-Z][\w:/]+\s+\d+\s`)
+var podCells = regexp.MustCompile(`\s[a-z0-9][a-z0-9.-]*\s+\d+/\d+\s+[A-Z][\w:/]+\s+\d+\b(?:\s+` + age + `\b)?`)
 
 // addPodRows takes the rows of `get pods` in a line, and reports whether it had nothing else.
 func (f *file) addPodRows(line string) bool {
 	if strings.IndexByte(line, '/') < 0 || len(line) > maxMessage {
 		return false
 	}
-	rows := podCells.FindAllStringIndex(line, -1)
+	rows := podCells.FindAllString(line, -1)
 	if len(rows) <= 1 && f.addPodRow(line) {
 		return len(line) <= maxQuote
 	}
-	for _, at := range rows {
-		// What follows a row's age may be the next row, and not its wide cells.
-		cells := strings.Fields(line[at[0]:min(len(line), at[0]+maxQuote)])
-		const toAge = 5
-		f.addPodRow(strings.Join(cells[:min(len(cells), toAge)], " "))
+	for _, row := range rows {
+		f.addPodRow(strings.Join(strings.Fields(row), " "))
 	}
 	f.Unwell = f.Unwell || len(rows) > 0
 	return false
@@ -46,16 +41,16 @@ func (f *file) addPodRow(line string) bool {
 		return false
 	}
 	status, gated := m[5], m[9] != m[10]
-	p := Pod{Row: Quote(line), WaitingPod: results.WaitingPod{
-		Namespace: m[1], Name: m[2], Reason: strings.TrimPrefix(status, "Init:"), Node: strings.TrimPrefix(m[8], "<none>"),
-	}}
+	p := Pod{Row: Quote(line), Restarts: number(m[6])}
+	p.Namespace, p.Name = m[1], m[2]
+	p.Reason, p.Node = strings.TrimPrefix(status, "Init:"), strings.TrimPrefix(m[8], "<none>")
 	p.Age, _ = duration(m[7])
-	f.Unwell = f.Unwell || number(m[6]) >= manyRestarts
 	// A wide row that was wrapped has left its gates on the next line.
-	f.Unwell = f.Unwell || m[9] == "" && slices.Contains(f.listing.columns, "NODE") && !strings.HasSuffix(line, "<none>") && f.width <= widest
+	wrapped := m[9] == "" && slices.Contains(f.listing.columns, "NODE") && !strings.HasSuffix(line, "<none>")
+	f.Unwell = f.Unwell || p.Restarts >= manyRestarts || wrapped && f.width <= widest
 	switch {
 	case status == "Completed", status == "Succeeded", status == "Running" && m[3] == m[4] && !gated:
-		p = Pod{WaitingPod: results.WaitingPod{Namespace: m[1], Name: m[2]}, Well: true}
+		p.Well = true
 	case status == "Terminating":
 		// The table gives the pod's age, not that of its deletion.
 		p.Terminating, p.Age, p.Reason = true, 0, ""
@@ -65,11 +60,10 @@ func (f *file) addPodRow(line string) bool {
 		}
 	default:
 		p.Failed = p.Restarts == 0 && (status == "Error" || status == "Evicted") || status == "ContainerStatusUnknown"
-		said := Says(&p.WaitingPod, status, "")
-		said.Row = p.Row
-		f.emit(said)
+		word := Says(&p.WaitingPod, status, "")
+		word.Row = p.Row
+		f.emit(word)
 	}
-	p.Restarts = number(m[6])
 	f.addPod(p)
 	return true
 }
@@ -86,7 +80,8 @@ var (
 	namespaceFlag = regexp.MustCompile(`\s(?:-n|--namespace)[ =]?([a-z0-9-]+)`)
 	describedPod  = regexp.MustCompile(` describe (?:pods?|po)[ /](?:-n \S+ )?([a-z0-9][a-z0-9.-]*)(?: -.*)?$`)
 	// A secret's row is known by its type, even without the table's head.
-	secretRow = regexp.MustCompile(`^(?:([a-z0-9-]+)\s+)?(?:secret/)?([a-z0-9][a-z0-9.-]*)\s+(?:Opaque|kubernetes\.io/[a-z-]+)\s+\d+\s+(` + age + `)$`)
+	secretRow = regexp.MustCompile(`^(?:([a-z0-9-]+)\s+)?(?:secret/)?([a-z0-9][a-z0-9.-]*)\s+` +
+		`(?:Opaque|kubernetes\.io/[a-z-]+)\s+\d+\s+(` + age + `)$`)
 )
 
 // addCommand takes a line that may be a command, which says what its output is about.
@@ -125,13 +120,11 @@ func (f *file) addListed(line string) bool {
 		return true
 	}
 	o := Object{Kind: "secret", Ref: Ref{Namespace: l.namespace}}
-	if strings.Contains(line, " Opaque ") || strings.Contains(line, " kubernetes.io/") {
-		if m := secretRow.FindStringSubmatch(line); m != nil {
-			o.Namespace, o.Name, o.Row = cmp.Or(m[1], o.Namespace), m[2], Quote(line)
-			o.Age, _ = duration(m[3])
-			f.addExisting(o)
-			return true
-		}
+	if m := submatch(secretRow, line, " Opaque ", " kubernetes.io/"); m != nil {
+		o.Namespace, o.Name, o.Row = cmp.Or(m[1], o.Namespace), m[2], Quote(line)
+		o.Age, _ = duration(m[3])
+		f.addExisting(o)
+		return true
 	}
 	if l.kind == "" {
 		return false
@@ -165,9 +158,8 @@ type description struct {
 	// told is set once it has an event.
 	told bool
 	// said holds the reasons that containers give.
-	said     []string
-	restarts int
-	secrets  []corev1.Volume
+	said    []string
+	secrets []corev1.Volume
 }
 
 const (
@@ -177,11 +169,13 @@ const (
 	manyRestarts = 5
 )
 
+var podPhase = regexp.MustCompile(`^(?:Pending|Running|Succeeded|Failed|Terminating)\b`)
+
 // addDescribed takes a line that may be from `kubectl describe`, and reports whether it was.
 func (f *file) addDescribed(line string) bool {
 	d := &f.description
 	key, value, _ := strings.Cut(line[:min(len(line), maxQuote)], ":")
-	value = strings.Trim(value, " \t*")
+	value, last := strings.Trim(value, " \t*"), len(d.said)-1
 	switch condition, holds, _ := strings.Cut(strings.Join(strings.Fields(key), " "), " "); {
 	case key == "Name":
 		d.name = value
@@ -202,7 +196,7 @@ func (f *file) addDescribed(line string) bool {
 		if d.pod.ref().IsPod() {
 			d.pod.Name = "object/" + d.pod.Name
 		}
-	case key == "Status" && slices.Contains([]string{"Pending", "Running", "Succeeded", "Failed", "Terminating"}, firstWord(value)):
+	case key == "Status" && podPhase.MatchString(value):
 		d.pod.Running, d.pod.Terminating = value == "Running", strings.HasPrefix(value, "Terminating")
 		d.well = value == "Succeeded"
 		d.unready = !d.well && !d.pod.Running
@@ -211,23 +205,25 @@ func (f *file) addDescribed(line string) bool {
 		if d.state == "State Waiting" {
 			d.unready, d.pod.Running = true, false
 		}
+	case key == "Reason" && d.state == "State Waiting" && len(d.said) < mostListed:
+		d.said = append(d.said, value)
+		if d.pod.Reason == "" || value != "PodInitializing" && value != "ContainerCreating" {
+			d.pod.Reason = value
+		}
 	case key == "Reason" && d.state != "" && len(d.said) < mostListed:
-		if d.state == "State Waiting" {
-			if d.said = append(d.said, value); d.pod.Reason == "" || value != "PodInitializing" && value != "ContainerCreating" {
-				d.pod.Reason = value
-			}
-		} else if value != "Completed" {
+		if value != "Completed" {
 			d.said = append(d.said, "Terminated: "+value)
 		}
-	case key == "Exit Code" && len(d.said) > 0 && value != "0" && strings.HasPrefix(d.said[len(d.said)-1], "Terminated"):
-		d.said[len(d.said)-1] += ", exit code " + value
+	case key == "Exit Code" && last >= 0 && value != "0" && strings.HasPrefix(d.said[last], "Terminated"):
+		d.said[last] += ", exit code " + value
 	case key == "Ready" && value == "False" && d.state != "" && !d.well:
 		// A finished init container is ready, so this is one that should be.
 		d.unready = true
 	case key == "Restart Count":
-		d.restarts = max(d.restarts, number(value))
+		d.pod.Restarts = max(d.pod.Restarts, number(value))
 	case key == "SecretName" && len(d.secrets) < mostListed:
-		d.secrets = append(d.secrets, corev1.Volume{VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: value}}})
+		secret := &corev1.SecretVolumeSource{SecretName: value}
+		d.secrets = append(d.secrets, corev1.Volume{VolumeSource: corev1.VolumeSource{Secret: secret}})
 	case key == "Readiness Gates", key == "Conditions", key == "Volumes":
 		d.section, d.state = key, ""
 	case condition == "PodScheduled" && holds == "False":
@@ -247,21 +243,21 @@ func (f *file) addDescribed(line string) bool {
 func (f *file) endDescription() {
 	f.flush()
 	d := f.description
-	f.description = description{pod: Pod{WaitingPod: results.WaitingPod{Name: f.unnamed()}}}
+	f.description = description{}
+	f.description.pod.Name = f.unnamed()
 	switch {
 	case len(d.node.Conditions) > 0:
 		f.addNode(d.node)
 	case strings.Contains(d.pod.Name, "/"):
-	case d.unready, !d.well && d.restarts >= manyRestarts && len(d.said) > 0:
+	case d.unready, !d.well && d.pod.Restarts >= manyRestarts && len(d.said) > 0:
 		for _, reason := range d.said {
 			f.emit(Says(&d.pod.WaitingPod, reason, ""))
 		}
-		d.pod.Restarts = d.restarts
 		f.addPod(d.pod)
 	case d.well:
-		f.Unwell = f.Unwell || d.restarts >= manyRestarts
-		names := results.WaitingPod{Namespace: d.pod.Namespace, Name: d.pod.Name}
-		f.addPod(Pod{WaitingPod: names, Well: true, Restarts: d.restarts})
+		f.Unwell = f.Unwell || d.pod.Restarts >= manyRestarts
+		d.pod.Well = true
+		f.addPod(d.pod)
 	}
 	if len(d.secrets) > 0 {
 		pod := corev1.Pod{Spec: corev1.PodSpec{NodeName: d.pod.Node, Volumes: d.secrets}}

@@ -36,9 +36,9 @@ func asText(r io.Reader) (io.Reader, error) {
 	return text, nil
 }
 
-// Lines calls visit with each line, however it ends. A line that is longer than a mebibyte comes in pieces
+// eachLine calls visit with each line, however it ends. A line that is longer than a mebibyte comes in pieces
 // of at least that size. Lines share their memory with their neighbours, so copy what is kept.
-func Lines(r io.Reader, visit func(string)) error {
+func eachLine(r io.Reader, visit func(string)) error {
 	blocks := bufio.NewScanner(r)
 	blocks.Buffer(make([]byte, 32<<10), 2*maxLine)
 	blocks.Split(func(data []byte, atEOF bool) (int, []byte, error) {

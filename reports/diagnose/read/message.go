@@ -26,6 +26,9 @@ type Ref struct{ Namespace, Name string }
 // IsPod reports whether the name is that of a pod.
 func (r Ref) IsPod() bool { return r.Name != "" && r.Name[0] != '#' && !strings.Contains(r.Name, "/") }
 
+// Clone frees the names from the line that they were read in.
+func (r Ref) Clone() Ref { return Ref{strings.Clone(r.Namespace), strings.Clone(r.Name)} }
+
 // A Message is one thing that a component said, once or many times.
 type Message struct {
 	// Text has wrapped lines joined by a blank. Unbroken has them joined by
@@ -39,14 +42,11 @@ type Message struct {
 	Reason string
 	// Speaker is known from the path, the unit or the place in the source, or from an event's source.
 	Speaker Speaker
-	// Unit is the program that logged it, if the journal says so.
-	Unit, Node string
+	Node    string
 	// Object is what it is about, where the text around it says so. Formerly is
 	// what the messages before it were about, if this one first names their pod.
 	Object, Formerly Ref
-	// UID is the object's, if the message is one of the API's events.
-	UID   string
-	Count int
+	Count            int
 	// First and Last are in seconds on the source's own clock, or NaN. Ages
 	// count back from zero.
 	First, Last float64
@@ -68,16 +68,16 @@ func (m *Message) Match(by *rule.Matcher) (rule.Match, bool) {
 // maxMessage is more than any component says at once, but for lists of names.
 const maxMessage = 16 << 10
 
-// message returns a line with what its header and the file know of it.
-func (f *file) message(h *header, line string) (m Message) {
-	m.fill(h, line, f.speakerOf(h), cmp.Or(h.host, f.node))
-	return m
+// said returns a message that came once, at a time that is not known.
+func said(form Form, about Ref, text string) Message {
+	return Message{Text: text, Form: form, Object: about, Count: 1, First: Undated(), Last: Undated()}
 }
 
+// fill makes the message that of a line. It works in place, as a large log has millions.
 func (m *Message) fill(h *header, line string, speaker Speaker, node string) {
 	*m = Message{}
 	m.Text, m.header, m.Count, m.First, m.Last = line, h.size, 1, h.at, h.at
-	m.Warning, m.Reason, m.Speaker, m.Unit = h.warning, h.origin, speaker, h.unit
+	m.Warning, m.Reason, m.Speaker = h.warning, h.origin, speaker
 	if len(line) > maxMessage {
 		m.Text, m.header = Shorten(line, maxMessage), 0
 	}
@@ -85,18 +85,15 @@ func (m *Message) fill(h *header, line string, speaker Speaker, node string) {
 		m.Form = Log
 	}
 	if speaker != ControlPlane {
-		m.Node = node
+		m.Node = cmp.Or(h.host, node)
 	}
 }
 
-// LogLine reads a line of a component's own log.
-func LogLine(line string) (m Message) {
-	if line == "" {
-		return Message{First: Undated(), Last: Undated()}
-	}
+// LogLine reads a line of the log of one of a node's components.
+func LogLine(node, line string) (m Message) {
 	h := parseHeader(line)
-	h.logged = true
-	m.fill(&h, line, UnknownSpeaker, h.host)
+	h.logged, h.host = true, node
+	m.fill(&h, line, UnknownSpeaker, node)
 	return m
 }
 
@@ -105,9 +102,6 @@ func (m *Message) Body() string { return m.Text[m.header:] }
 
 // Dated reports whether the message has a time.
 func (m *Message) Dated() bool { return !math.IsNaN(m.Last) }
-
-// FromControlPlane reports whether it is known not to come from a node.
-func (m *Message) FromControlPlane() bool { return m.Speaker == ControlPlane }
 
 // Line is the message as it is quoted.
 func (m *Message) Line() string { return cmp.Or(m.Row, m.Text) }
@@ -134,7 +128,7 @@ func (m *Message) About() Ref {
 	// Older lines have `pod "name_namespace(uid)"`, or only the name, or the UID and then those.
 	for _, marker := range []string{` ("`, ` pod "`, ` pod \"`, `for pod `} {
 		name, namespace, both := strings.Cut(wordAfter(text, marker), "_")
-		if both && name != "" || strings.Contains(marker, ` pod `) && marker[0] == ' ' && name != "" && !isUID(name) {
+		if name != "" && (both || strings.HasPrefix(marker, " pod ") && !matches(name, "????????-????-????-????-")) {
 			return Ref{namespace, name}
 		}
 	}
@@ -143,8 +137,6 @@ func (m *Message) About() Ref {
 
 // PodUID returns the UID by which a volume's operation names its pod, if it does.
 func (m *Message) PodUID() string { return wordAfter(m.Body(), "(UID: ") }
-
-func isUID(s string) bool { return len(s) == 36 && matches(s, "????????-????-????-????-") }
 
 // Volume returns the volume that the message is about: its name in the pod, or
 // for a claim that of its persistent volume.
@@ -173,112 +165,90 @@ func (m *Message) Unmounted() (unmounted, unattached []string) {
 // Identity returns the node as which the API server saw a kubelet.
 func Identity(line string) string { return wordAfter(line, "between node ") }
 
-// A Step is something that a pod or a node got done.
-type Step int
+// A Step is something that a pod or a node got done. Its name is the reason of its event.
+type Step string
 
-// The steps, a pod's in their order.
-const (
-	NoStep Step = iota
-	Admitted
-	Provisioned
-	Scheduled
-	Attached
-	Networked
-	Pulling
-	Pulled
-	Started
-	Killed
-	NodeReady
-)
+// The steps that tell more than how far a pod got.
+const Pulling, Pulled, Started, Killed, NodeReady Step = "Pulling", "Pulled", "Started", "Killing", "NodeReady"
 
-// A Progress is a step, with its image or volume.
+// A Progress is a step, with the last stage that it leaves behind.
 type Progress struct {
-	Step Step
-	Of   string
-	// Took is what a pull says of its own time, and Queued how much of that it waited for others.
-	Took, Queued float64
-	// Start is how long the pod took to start, if the message says.
-	Start float64
+	Step   Step
+	Beyond rule.Stage
+	// Image is that of a pull, or "*" for all of a pod's. Took is the pull's time, and Queued
+	// how much of that it waited for others. Start is the time of the pod's whole start.
+	Image               string
+	Took, Queued, Start float64
 }
 
-// AllImages stands for those of a pod, where a message does not name them.
-const AllImages = "*"
-
-type phrase struct {
-	text string
-	step Step
-	// origin is how the place in the source begins, which spares most lines of a log a search.
-	origin string
+// A sign is the words that tell of a step. In a log, origin is how the place in the
+// source begins, which spares most lines a search.
+type sign struct {
+	step          Step
+	beyond        rule.Stage
+	words, origin string
 }
 
-var (
-	eventPhrases = []phrase{
-		{text: "Successfully assigned ", step: Scheduled},
-		{text: "Pulling image ", step: Pulling},
-		{text: "pulling image ", step: Pulling},
-		{text: "Successfully pulled image ", step: Pulled},
-		{text: "already present on machine", step: Pulled},
-		{text: "Started container", step: Started},
-		{text: "Container started", step: Started},
-		{text: "Attach succeeded for volume ", step: Attached},
-		{text: "Successfully provisioned volume ", step: Provisioned},
-		{text: "Created pod: ", step: Admitted},
-		{text: "status is now: NodeReady", step: NodeReady},
-	}
-	eventReasons = map[string]Step{
-		"Scheduled": Scheduled, "Pulling": Pulling, "Pulled": Pulled, "Created": Pulled, "Started": Started,
-		"Killing": Killed, "AddedInterface": Networked, "SuccessfulAttachVolume": Attached,
-		"ProvisioningSucceeded": Provisioned, "SuccessfulCreate": Admitted, "NodeReady": NodeReady,
-	}
-	logPhrases = []phrase{
-		{"pod startup duration", Started, "pod_startup"}, {"ContainerStarted", Networked, "kubelet.go"},
-		{"just became ready", NodeReady, "kubelet_node_status"}, {`NodeReady`, NodeReady, "kubelet_node_status"},
-		{"returns image reference", Pulled, "PullImage"}, {"PullImage", Pulling, "PullImage"},
-	}
-)
+var eventSigns = []sign{
+	{"SuccessfulCreate", rule.Admission, "Created pod: ", ""},
+	{"ProvisioningSucceeded", rule.Scheduling, "Successfully provisioned volume ", ""},
+	{"Scheduled", rule.Scheduling, "Successfully assigned ", ""},
+	{"SuccessfulAttachVolume", rule.Attach, "Attach succeeded for volume ", ""},
+	{"AddedInterface", rule.Sandbox, "Add eth0 [", ""},
+	{Pulling, rule.Sandbox, "ulling image ", ""},
+	{Pulled, rule.Pull, "Successfully pulled image ", ""},
+	{"Created", rule.Pull, "already present on machine", ""},
+	{Started, rule.Containers, "Started container", ""},
+	{Started, rule.Containers, "Container started", ""},
+	{Killed, rule.Anywhere, "Stopping container ", ""},
+	{NodeReady, rule.Anywhere, "status is now: NodeReady", ""},
+}
+
+var logSigns = []sign{
+	{Started, rule.Containers, "pod startup duration", "pod_startup"},
+	{"AddedInterface", rule.Sandbox, "ContainerStarted", "kubelet.go"},
+	{NodeReady, rule.Anywhere, "just became ready", "kubelet_node_status"},
+	{NodeReady, rule.Anywhere, "NodeReady", "kubelet_node_status"},
+	{Pulled, rule.Pull, "returns image reference", "PullImage"},
+	{Pulling, rule.Sandbox, "PullImage", "PullImage"},
+}
 
 // Progress returns the step that the message tells of, if any.
 func (m *Message) Progress() (p Progress) {
+	signs := eventSigns
 	if m.Warning || m.Form == Status {
 		return p
+	} else if m.Form == Log {
+		signs = logSigns
 	}
-	phrases := logPhrases
-	if m.Form != Log {
-		phrases, p.Step = eventPhrases, eventReasons[m.Reason]
-	}
-	for _, phrase := range phrases {
-		if (phrase.origin == "" || strings.HasPrefix(m.Reason, phrase.origin)) && strings.Contains(m.Body(), phrase.text) {
-			p.Step = phrase.step
+	for _, s := range signs {
+		if m.Reason == string(s.step) || strings.HasPrefix(m.Reason, s.origin) && strings.Contains(m.Body(), s.words) {
+			p.Step, p.Beyond = s.step, s.beyond
 			break
 		}
 	}
 	switch p.Step {
-	case Attached:
-		p.Of = m.Volume()
 	case Started:
-		// The kubelet's tracker gives the whole start, and the time from its first pull to its last.
+		// The kubelet's tracker gives the whole start, and the time of its pulls or when they began and ended.
 		p.Start, _ = duration(field(m.Text, "podStartE2EDuration"))
+		p.Took, _ = duration(field(m.Text, "totalImagesPullingTime"))
 		_, began, _ := strings.Cut(m.Text, "firstStartedPulling")
 		began, ended, _ := strings.Cut(began, "lastFinishedPulling")
-		from, _ := isoTime(began)
-		if to, _ := isoTime(ended[:min(len(ended), len(began))]); from > 0 && to > from {
-			p.Of, p.Took = AllImages, to-from
-		} else if took, _ := duration(field(m.Text, "totalImagesPullingTime")); took > 0 {
-			p.Of, p.Took = AllImages, took
+		if from, to := isoTime(began), isoTime(ended[:min(len(ended), len(began))]); from > 0 && to > from {
+			p.Took = to - from
+		}
+		if p.Took > 0 {
+			p.Image = "*"
 		}
 	case Pulling, Pulled:
 		_, rest, _ := strings.Cut(m.Text, "mage ")
-		if p.Of = firstWord(rest); strings.Contains(m.Text, "ack-off") || m.Form == Bare && !strings.ContainsAny(rest, `"'“`) {
+		if strings.Contains(m.Text, "ack-off") || m.Form == Bare && !strings.ContainsAny(rest, `"'“`) {
 			return Progress{}
 		}
 		// `in 2s (9s including waiting)`, of which older kubelets give only the first.
-		p.Took, _ = duration(strings.TrimSuffix(wordAfter(rest, " in "), "."))
-		if before, _, ok := strings.Cut(rest, " including waiting"); ok {
-			_, whole := cutLast(before, "(")
-			if all, ok := duration(whole); ok && all > p.Took {
-				p.Took, p.Queued = all, all-p.Took
-			}
-		}
+		own, _ := duration(strings.TrimSuffix(wordAfter(rest, " in "), "."))
+		all, _ := duration(wordAfter(rest, "s ("))
+		p.Image, p.Took, p.Queued = firstWord(rest), max(own, all), max(all-own, 0)
 	}
 	return p
 }

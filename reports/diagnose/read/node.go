@@ -39,11 +39,10 @@ func (f *file) addNode(n Node) {
 	f.Nodes = append(f.Nodes, n)
 	for _, c := range n.Problems() {
 		f.Unwell = true
-		said := strings.TrimRight(string(c.Type)+"="+string(c.Status)+" "+c.Reason+": "+c.Message, " :")
-		f.emit(Message{
-			Text: "node status " + said, Row: n.Name + ": " + said, Form: Status, Reason: c.Reason, Speaker: Kubelet,
-			Node: n.Name, Object: object("node", "", n.Name), Count: 1, First: Undated(), Last: Undated(),
-		})
+		words := strings.TrimRight(string(c.Type)+"="+string(c.Status)+" "+c.Reason+": "+c.Message, " :")
+		m := said(Status, object("node", "", n.Name), "node status "+words)
+		m.Row, m.Reason, m.Speaker, m.Node = n.Name+": "+words, c.Reason, Kubelet, n.Name
+		f.emit(m)
 	}
 }
 
@@ -88,12 +87,4 @@ func (f *file) addNodeLine(line string) bool {
 		return false
 	}
 	return true
-}
-
-// submatch spares most lines the regular expression, as it can only fit those that have some text.
-func submatch(pattern *regexp.Regexp, line, text string) []string {
-	if !strings.Contains(line, text) {
-		return nil
-	}
-	return pattern.FindStringSubmatch(line)
 }

@@ -126,7 +126,7 @@ func (f *file) addObject(data []byte) bool {
 func (f *file) addOther(ref Ref, s status, annotations map[string]string) {
 	say := func(form Form, text string) {
 		if text != "" {
-			f.emit(Message{Text: text, Form: form, Object: ref, Count: 1, First: Undated(), Last: Undated()})
+			f.emit(said(form, ref, text))
 		}
 	}
 	say(Bare, s.Message)

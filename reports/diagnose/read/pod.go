@@ -17,13 +17,12 @@ import (
 // A Pod is what a row, a description or an object says of a pod's state.
 type Pod struct {
 	results.WaitingPod
-	// Well is set when it is ready or has done its work. WaitingPod then has only its names.
+	// Well is set when it is ready or has done its work. Only the names of WaitingPod then count.
 	Well bool
 	// Restarts is the most of any container.
 	Restarts int
-	// UID and the times come only from an object. They are in Unix seconds, or zero. Changed is its last change of
+	// The times come only from an object. They are in Unix seconds, or zero. Changed is its last change of
 	// a condition, and Crashed the last time that a container failed.
-	UID                       string
 	Created, Changed, Crashed float64
 	// Failed is set when it has ended in failure, and will not run again.
 	Failed bool
@@ -35,13 +34,10 @@ func (p *Pod) ref() Ref { return Ref{p.Namespace, p.Name} }
 
 // Says returns a word from a pod's status as a message.
 func Says(pod *results.WaitingPod, reason, message string) Message {
-	said := strings.TrimSuffix(reason+": "+message, ": ")
-	m := Message{
-		Text: "pod status " + said, Row: said, Form: Status, Reason: reason, Node: pod.Node,
-		Object: Ref{pod.Namespace, pod.Name}, Count: 1, First: Undated(), Last: Undated(),
-	}
-	if m.Object.IsPod() {
-		m.Row = pod.Name + ": " + said
+	words := strings.TrimSuffix(reason+": "+message, ": ")
+	m := said(Status, Ref{pod.Namespace, pod.Name}, "pod status "+words)
+	if m.Row, m.Reason, m.Node = words, reason, pod.Node; m.Object.IsPod() {
+		m.Row = pod.Name + ": " + words
 	}
 	return m
 }
@@ -95,7 +91,7 @@ func (f *file) addPodObject(pod *corev1.Pod) bool {
 	if failed {
 		w.Reason, w.Message = cmp.Or(status.Reason, "Failed"), status.Message
 	}
-	p := Pod{UID: string(pod.UID), Created: unix(pod.CreationTimestamp)}
+	p := Pod{Created: unix(pod.CreationTimestamp)}
 	for _, c := range status.Conditions {
 		p.Changed = max(p.Changed, unix(c.LastTransitionTime))
 	}
@@ -106,7 +102,7 @@ func (f *file) addPodObject(pod *corev1.Pod) bool {
 		}
 	}
 	if !waiting && !failed {
-		p.Namespace, p.Name, p.Well = w.Namespace, w.Name, true
+		p.WaitingPod, p.Well = w, true
 		f.addPod(p)
 		return true
 	}

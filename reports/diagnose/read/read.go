@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -28,9 +29,14 @@ const maxKept = 200_000
 
 // An Input is what some files hold, apart from their messages.
 type Input struct {
-	// Matcher, if set, is used to match messages ahead of the visitor, which needs one of its own.
+	// Visit takes each message, which it may not keep, and reports whether it means anything to it.
+	// It runs while later lines are parsed, so it may not use the Input.
+	Visit func(*Message) bool
+	// Matcher, if set, is used to match messages ahead of Visit, which needs one of its own.
 	Matcher *rule.Matcher
 
+	// Given is set once a file has shown how pods fare.
+	Given bool
 	Pods  []Pod
 	Nodes []Node
 	// Objects are the secrets, ConfigMaps and claims that are shown to exist.
@@ -55,10 +61,6 @@ type Input struct {
 	versionsSure bool
 }
 
-// A Visitor takes a message, which it may not keep, and reports whether it means anything to it.
-// It runs while later lines are parsed, so it may not use the Input.
-type Visitor func(*Message) bool
-
 // Note adds a note, once.
 func (in *Input) Note(text string) {
 	if !slices.Contains(in.Notes, text) {
@@ -66,46 +68,58 @@ func (in *Input) Note(text string) {
 	}
 }
 
-// Read adds an archive or a file, which may be gzipped and may mix kinds of evidence with prose. It reports
-// whether any of it shows how pods fare. The name may tell who speaks in it.
-func (in *Input) Read(name string, r io.Reader, visit Visitor) (evidence bool, err error) {
-	s, err := gunzip(r)
-	if err != nil {
-		return false, fmt.Errorf("%s: %w", name, err)
-	} else if s.isArchive() {
-		return in.readBundle(name, func(b *bundle) error { return b.addArchive("", s, 0) }, visit)
+// ReadPath adds a file, an archive, or a folder with all that is in it.
+func (in *Input) ReadPath(path string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return in.readBundle(path, func(b *bundle) error { return b.addFolder(path) })
 	}
-	f, err := in.readText(name, s, sourceOf(filepath.ToSlash(name)), visit)
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(in.Read(path, file), file.Close())
+}
+
+// Read adds an archive or a file, which may be gzipped and may mix kinds of evidence with prose.
+// The name may tell who speaks in it.
+func (in *Input) Read(name string, r io.Reader) error {
+	s, err := gunzip(r)
+	if err == nil && s.isArchive() {
+		return in.readBundle(name, func(b *bundle) error { return b.addArchive("", s, 0) })
+	}
+	f := &file{Input: in, source: sourceOf(filepath.ToSlash(name))}
+	if err == nil {
+		err = f.read(name, s)
+	}
 	switch {
 	case err != nil:
-		return false, err
+		return fmt.Errorf("%s: %w", name, err)
 	case f.muted > 0:
 		in.Note(fmt.Sprintf("skipped the %s and other programs (%d) in %q", applications, f.muted, name))
 	case !f.evidence && !f.background:
 		in.Note(fmt.Sprintf("%q holds no evidence of a kind that is known", name))
 	}
-	return f.evidence, nil
+	return nil
 }
 
-func (in *Input) readText(name string, r io.Reader, from source, visit Visitor) (*file, error) {
+func (f *file) read(name string, r io.Reader) error {
 	text, err := asText(r)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return err
 	}
-	f := &file{Input: in, out: newRelay(in.Matcher), source: from, speakers: map[string]Speaker{}}
+	f.out, f.speakers = newRelay(f.Matcher), map[string]Speaker{}
 	f.heading = strings.TrimSuffix(filepath.Base(name), ".txt")
-	told := f.out.run(visit, func() {
+	told := f.out.run(f.Visit, func() {
 		f.end()
-		err = Lines(text, f.add)
+		err = eachLine(text, f.add)
 		f.end()
 	})
 	f.evidence = f.evidence || told
-	if isDamage(err) {
-		in.noteDamage(name)
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+	if f.Given = f.Given || f.evidence; isDamage(err) {
+		f.noteDamage(name)
+		return nil
 	}
-	return f, nil
+	return err
 }
 
 func (in *Input) noteDamage(name string) {
@@ -121,7 +135,7 @@ func TrialLines(t *results.Trial, name string, visit func(string)) error {
 		return err
 	}
 	defer r.Close()
-	if err := Lines(r, visit); err != nil {
+	if err := eachLine(r, visit); err != nil {
 		return fmt.Errorf("%s of %s, round %d, is damaged; restore it from the original run: %w",
 			name, t.Variant, t.Round, err)
 	}
@@ -144,12 +158,8 @@ func (f *file) addSettings(line string) {
 	if qps, err := strconv.ParseUint(field(line, "kubeAPIQPS"), 10, 31); err == nil {
 		config.QPS = float64(qps)
 	}
-	if burst := number(field(line, "kubeAPIBurst")); burst > 0 {
-		config.Burst = burst
-	}
-	if strategy := field(line, "ChangeDetectionStrategy"); strategy != "" {
-		config.Strategy = strings.Clone(strategy)
-	}
+	config.Burst = cmp.Or(number(field(line, "kubeAPIBurst")), config.Burst)
+	config.Strategy = cmp.Or(field(line, "ChangeDetectionStrategy"), config.Strategy)
 	if streaming, err := strconv.ParseBool(field(line, "WatchListClient")); err == nil {
 		config.Streaming = &streaming
 	}

@@ -14,9 +14,13 @@ type heard struct {
 	messages []Message
 }
 
-func (h *heard) visit(m *Message) bool {
-	h.messages = append(h.messages, *m)
-	return true
+func listener() *heard {
+	h := new(heard)
+	h.Visit = func(m *Message) bool {
+		h.messages = append(h.messages, *m)
+		return true
+	}
+	return h
 }
 
 // says returns the messages that have some text.
@@ -26,8 +30,8 @@ func (h *heard) says(text string) []Message {
 
 func hear(t *testing.T, name, text string) *heard {
 	t.Helper()
-	h := new(heard)
-	if _, err := h.Read(name, strings.NewReader(text), h.visit); err != nil {
+	h := listener()
+	if err := h.Read(name, strings.NewReader(text)); err != nil {
 		t.Fatal(err)
 	}
 	return h

@@ -34,7 +34,7 @@ func (r *relay) add(m *Message) {
 }
 
 // run visits all that parse adds, in order. It reports whether any of it shows how pods fare.
-func (r *relay) run(visit Visitor, parse func()) (evidence bool) {
+func (r *relay) run(visit func(*Message) bool, parse func()) (evidence bool) {
 	go func() {
 		parse()
 		r.full <- r.batch

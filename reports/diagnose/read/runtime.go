@@ -1,6 +1,10 @@
 package read
 
-import "strings"
+import (
+	"cmp"
+	"math"
+	"strings"
+)
 
 // A Runtime follows pods through the logs of containerd. The zero value is empty.
 type Runtime struct {
@@ -39,14 +43,8 @@ type Pull struct {
 func (r *Runtime) Add(line string) {
 	head, message, _ := strings.Cut(line, ` msg="`)
 	call, _, _ := strings.Cut(message, " ")
-	switch call {
-	case "RunPodSandbox", "RunPodsandbox", "CreateContainer", "StartContainer", "PullImage":
-	default:
-		return
-	}
-	_, stamp, _ := strings.Cut(head, `time="`)
-	at, ok := isoTime(stamp)
-	if !ok {
+	at := isoTime(head)
+	if math.IsNaN(at) {
 		return
 	}
 	if r.Pods == nil {
@@ -76,14 +74,12 @@ func (r *Runtime) Add(line string) {
 			r.containers[strings.Clone(id)] = pod.Containers[n-1]
 		}
 	case "StartContainer":
-		if c := r.containers[wordAfter(message, " for ")]; c != nil && strings.Contains(message, "returns successfully") {
+		c := r.containers[wordAfter(message, " for ")]
+		if c != nil && strings.Contains(message, "returns successfully") {
 			c.Started = at
 		}
-	default:
-		uid := wordAfter(message, "Uid:")
-		if uid == "" {
-			uid = wordAfter(message, "uid:")
-		}
+	case "RunPodSandbox", "RunPodsandbox":
+		uid := cmp.Or(wordAfter(message, "Uid:"), wordAfter(message, "uid:"))
 		if r.Pods[uid] == nil {
 			r.Pods[strings.Clone(uid)] = &Calls{Asked: at}
 		}

@@ -24,12 +24,12 @@ type threadReader struct{ inside bool }
 
 // add takes a line that may be from a thread dump, and reports whether it was.
 func (r *threadReader) add(threads *[]Thread, line string) bool {
-	if strings.HasPrefix(line, "Process ") && len(line) > 8 && isDigit(line[8]) {
+	if matches(line, "Process d") {
 		// Of several dumps, the last one counts.
 		*threads = nil
 		return true
 	}
-	if strings.HasPrefix(line, "Thread ") && len(line) > 7 && isDigit(line[7]) || strings.HasPrefix(line, "Current thread 0x") {
+	if strings.HasPrefix(line, "Thread ") && matches(line, "?????? d") || strings.HasPrefix(line, "Current thread 0x") {
 		if r.inside = len(*threads) < maxThreads; r.inside {
 			*threads = append(*threads, Thread{})
 		}

@@ -47,7 +47,6 @@ sentences:
     {{range .Calls}}{{evidence}} By the {{if eq .To "webhook"}}API server's{{else}}kubelet's{{end}} own count,
       {{number .Slow}} of {{template "calls" .}} took about {{span .Each}}{{if gt .Slow 1.0}} each{{end}}.
     {{end}}
-    {{with .Alongside}}{{evidence}} The node made {{count . "other sandbox"}} at the same time.{{end}}
     {{if .Works}}{{template "busy machine"}}{{end}}
   other causes: |
     {{with others}}

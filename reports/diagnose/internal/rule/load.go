@@ -27,6 +27,7 @@ type Set struct {
 	// Sentences holds those of all files. One that is replaced keeps its own, which an analyzer needs.
 	Sentences map[string]string
 	byName    map[string]*Rule
+	remedies  map[string]Remedy
 	anchors   *anchors
 }
 
@@ -49,7 +50,7 @@ const maxFile = 1 << 20
 
 // Load reads the rules of some folders. A later file replaces one of the same name.
 func Load(folders ...Folder) (*Set, error) {
-	s := &Set{byName: map[string]*Rule{}, Sentences: map[string]string{}}
+	s := &Set{byName: map[string]*Rule{}, Sentences: map[string]string{}, remedies: map[string]Remedy{}}
 	for _, folder := range folders {
 		entries, err := fs.ReadDir(folder.Files, ".")
 		if err != nil {
@@ -63,22 +64,25 @@ func Load(folders ...Folder) (*Set, error) {
 			return nil, fmt.Errorf("%s has no rules; each is a file NAME.yaml", folder.Name)
 		}
 		for _, e := range entries {
-			r := &Rule{Name: strings.TrimSuffix(e.Name(), path.Ext(e.Name())), file: filepath.Join(folder.Name, e.Name())}
-			if err := r.read(folder.Files, e.Name()); err != nil {
+			file := e.Name()
+			r := &Rule{Name: strings.TrimSuffix(file, path.Ext(file)), file: filepath.Join(folder.Name, file)}
+			if err := r.read(folder.Files, file); err != nil {
 				return nil, fmt.Errorf("%s: %w", r.file, err)
 			}
 			s.byName[r.Name] = r
 			maps.Copy(s.Sentences, r.Sentences)
+			for _, remedy := range slices.Concat(r.remedies()...) {
+				if remedy.Name != "" && remedy.Do != "" {
+					s.remedies[remedy.Name] = remedy
+				}
+			}
 		}
 	}
-	for _, r := range s.All() {
-		if err := cmp.Or(s.rank(r), s.resolve(r)); err != nil {
-			return nil, fmt.Errorf("%s: %w", r.file, err)
-		}
-	}
-	for _, r := range s.All() {
-		if err := s.inherit(r); err != nil {
-			return nil, fmt.Errorf("%s: %w", r.file, err)
+	for _, step := range []func(*Rule) error{s.rank, s.resolve, s.inherit} {
+		for _, r := range s.All() {
+			if err := step(r); err != nil {
+				return nil, fmt.Errorf("%s: %w", r.file, err)
+			}
 		}
 	}
 	s.index()
@@ -139,7 +143,8 @@ var causeName = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
 func (r *Rule) check() error {
 	switch {
 	case !causeName.MatchString(string(r.Cause)):
-		return r.errorAt("cause", "the cause %q must be lower-case letters, digits and hyphens; set `cause`, or rename the file", r.Cause)
+		return r.errorAt("cause", "the cause %q must be lower-case letters, digits and hyphens; "+
+			"set `cause`, or rename the file", r.Cause)
 	case len(r.Messages)+len(r.Phases)+len(r.Sentences) == 0 && r.When == "":
 		return r.errorAt("messages", "the rule has no `messages` to look for")
 	}
@@ -148,7 +153,8 @@ func (r *Rule) check() error {
 			return r.errorAt("messages", "a message needs patterns in `match`, and none may be empty")
 		}
 		if i := slices.IndexFunc(m.Match, func(p *Pattern) bool { return len(p.anchor) < shortestAnchor }); i >= 0 {
-			return fmt.Errorf("line %d: a pattern needs %d or more characters of literal text in a row", m.Match[i].line, shortestAnchor)
+			const tooShort = "line %d: a pattern needs %d or more characters of literal text in a row"
+			return fmt.Errorf(tooShort, m.Match[i].line, shortestAnchor)
 		}
 		needed := m.Subject
 		if m.AtLeast > 0 {
@@ -174,8 +180,9 @@ func (r *Rule) check() error {
 			return r.errorAt("bugs", "a bug needs a `title`, a `link` and `releases`, and no pattern may be empty")
 		}
 	}
+	kinds := []string{KubeletLog, KubeletMetrics, Events}
 	for _, n := range r.Next {
-		if kinds := []string{KubeletLog, KubeletMetrics, Events}; n.Lacking != "" && !slices.Contains(kinds, n.Lacking) {
+		if n.Lacking != "" && !slices.Contains(kinds, n.Lacking) {
 			return r.errorAt("next", "unknown evidence %q; %s", n.Lacking, words.Suggest(n.Lacking, kinds))
 		}
 	}
@@ -187,7 +194,8 @@ func (s *Set) rank(r *Rule) error {
 	r.below = map[*Rule]bool{}
 	for _, name := range r.Outranks {
 		if s.byName[name] == nil {
-			return r.errorAt("outranks", "no rule is named %q; %s", name, words.Suggest(name, slices.Sorted(maps.Keys(s.byName))))
+			names := slices.Sorted(maps.Keys(s.byName))
+			return r.errorAt("outranks", "no rule is named %q; %s", name, words.Suggest(name, names))
 		}
 	}
 	for queue := slices.Clone(r.Outranks); len(queue) > 0; queue = queue[1:] {
@@ -200,35 +208,25 @@ func (s *Set) rank(r *Rule) error {
 	return nil
 }
 
-// remedies returns those of a rule and of its variants.
-func (r *Rule) remedies() (all []*Remedy) {
+// remedies returns the lists of a rule and of its variants.
+func (r *Rule) remedies() [][]Remedy {
 	lists := [][]Remedy{r.Remedies}
 	for _, v := range r.Variants {
 		lists = append(lists, v.Remedies)
 	}
-	for _, list := range lists {
-		for i := range list {
-			all = append(all, &list[i])
-		}
-	}
-	return all
+	return lists
 }
 
 // resolve fills in the remedies that a rule only names.
 func (s *Set) resolve(r *Rule) error {
-	for _, remedy := range r.remedies() {
-		for _, other := range s.byName {
-			if remedy.Do != "" {
-				break
+	for _, list := range r.remedies() {
+		for i, remedy := range list {
+			if written, ok := s.remedies[remedy.Name]; remedy.Do == "" && ok {
+				list[i] = written
+			} else if remedy.Do == "" {
+				return r.errorAt("remedies", "a remedy needs `do`, or the name of one that has it; none is named %q",
+					remedy.Name)
 			}
-			for _, written := range other.remedies() {
-				if written.Name == remedy.Name && written.Name != "" && written.Do != "" {
-					*remedy = *written
-				}
-			}
-		}
-		if remedy.Do == "" {
-			return r.errorAt("remedies", "a remedy needs `do`, or the name of one that has it; none is named %q", remedy.Name)
 		}
 	}
 	return nil

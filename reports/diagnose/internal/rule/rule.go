@@ -164,7 +164,8 @@ func (s Stage) Alike(other Stage) bool {
 
 // UnmarshalYAML reads a stage by its name.
 func (s *Stage) UnmarshalYAML(n *yaml.Node) error {
-	i, err := choose(n, "admission", "scheduling", "attach", "volumes", "sandbox", "pull", "containers", "readiness", "termination")
+	i, err := choose(n, "admission", "scheduling", "attach", "volumes", "sandbox", "pull", "containers", "readiness",
+		"termination")
 	*s = Admission + Stage(i)
 	return err
 }
