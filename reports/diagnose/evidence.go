@@ -76,7 +76,7 @@ func (f *facts) addEvents(events []corev1.Event) {
 		}
 		m := read.FromEvent(&events[i])
 		if about.Kind == "Pod" {
-			m.Node = p.Node
+			m.Node, p.lostNode = p.Node, p.lostNode || events[i].Reason == "NodeNotReady"
 		}
 		messages = append(messages, m)
 	}

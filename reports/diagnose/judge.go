@@ -64,6 +64,10 @@ func (f *facts) stateOf(t *problem) state {
 	if t.rule.Cause == rule.Harmless || t.rule.Name == gateShut && t.pod != nil && f.operated(t.pod) {
 		return harmless
 	}
+	// An eviction is final, though it makes no pod wait.
+	if f.reproduced() && (t.rule.Name == "evicted" && t.pod != nil || t.rule.Name == "node-pressure") {
+		return ongoing
+	}
 	victims := f.victims(t)
 	switch t.timed = slices.ContainsFunc(victims, func(p *pod) bool { return p.timed }); {
 	case t.timed:

@@ -37,6 +37,8 @@ type pod struct {
 	line string
 	// unsteady is set when it restarted, or turned unready again, and failing when it has an error that goes on.
 	unsteady, failing bool
+	// lostNode is set when the node controller marked it unready, because its node was.
+	lostNode bool
 }
 
 func (p *pod) ref() read.Ref { return read.Ref{Namespace: p.Namespace, Name: p.Name} }

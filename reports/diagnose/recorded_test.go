@@ -162,7 +162,7 @@ func load(t testing.TB, name string) *results.Trial {
 	return &run.Trials[0]
 }
 
-// These were recorded from bugs of the kubelet, and from a slow network plugin.
+// These were recorded from bugs of the kubelet, a node that was away, and a slow network plugin.
 func TestTheWrongPartyIsNotBlamed(t *testing.T) {
 	for name, want := range map[string]struct {
 		cause           finding.Cause
@@ -172,6 +172,7 @@ func TestTheWrongPartyIsNotBlamed(t *testing.T) {
 		"sidecar-not-stopped":   {"stuck-terminating", "", "does not show whether the kubelet was late"},
 		"start-not-retried":     {"start-not-retried", "kubelet", "runtime is briefly away"},
 		"node-not-read":         {"apiserver-unreachable", "kubelet", "its own Node"},
+		"node-not-ready":        {"node-not-ready", "node", "turned web-0 unready"},
 		"slow-network-plugin":   {"sandbox-slow", "network plugin", "signal: killed"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -191,6 +192,12 @@ func TestTheWrongPartyIsNotBlamed(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnEvictionIsNamedThoughNoPodWaited(t *testing.T) {
+	d, err := Trial(load(t, "evicted"))
+	check(t, err)
+	wantCauses(t, d, "evicted")
 }
 
 func TestAProbesDelayIsNamedAndNoKubeletSettingIsTried(t *testing.T) {

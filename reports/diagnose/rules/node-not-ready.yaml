@@ -14,6 +14,10 @@ variants:
 remedies:
   - do: Read the message of the node's Ready condition, and the kubelet's log there.
     limit: A new node is not Ready until its network plugin runs.
+sentences:
+  node-not-ready: |
+    {{summary}} A node was not Ready for a time, which turned {pods} unready.
+    {{evidence}} The node controller reported NodeNotReady for these pods, and none of their containers restarted.
 examples:
   - text: |
       NAME     STATUS     ROLES    AGE   VERSION
