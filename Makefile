@@ -26,7 +26,7 @@ ONLY =
 IN =
 
 .PHONY: build help demo install uninstall dist clean docs lint cross test test-unit test-long test-causes \
-	test-browser test-kind test-cgroupv2 test-versions fuzz bench bench-kind reproductions
+	test-browser test-kind test-podman test-prometheus test-cgroupv2 test-versions fuzz bench bench-kind reproductions
 
 build: ## build bin/podstall; set GOOS and GOARCH for another platform
 	$(GOBUILD) -o bin/podstall ./cmd/podstall
@@ -91,6 +91,13 @@ ifdef PODSTALL_LONG
 	go build -o bin/kind sigs.k8s.io/kind
 	$(GOTEST) -exec '$(CURDIR)/scripts/kind/run.sh env -C e2e PODSTALL_LONG=1' -count 1 -tags cluster -v -run OnKind ./e2e
 endif
+
+test-podman: ## the same on a private Podman
+	KIND_EXPERIMENTAL_PROVIDER=podman $(MAKE) test-kind
+
+test-prometheus: ## have Debian's Prometheus scrape the OpenMetrics output, on loopback
+	root=$$(bash -c '. scripts/testbed/packages.sh; unpack prometheus prometheus') && \
+		PODSTALL_TEST_PROMETHEUS=$$root/usr/bin/prometheus $(GOTEST) -count 1 -v -run TestPrometheus ./reports
 
 test-cgroupv2: build ## test the local provider in a QEMU guest with cgroup v2 and systemd; ACCEL=kvm is faster
 	$(TEST_ENV) scripts/cgroupv2/run.sh bin/podstall $(ACCEL)

@@ -43,13 +43,14 @@ func Config(c scenarios.Cluster, open func(path string) (fs.File, error)) (*v1al
 	return config, addPatches(config, c)
 }
 
-func isBuiltIn(name string) bool {
+// IsBuiltIn reports whether a kindConfig is one of this package's, and no file of the user's.
+func IsBuiltIn(name string) bool {
 	_, err := fs.Stat(builtIn, name+".yaml")
 	return name == "" || err == nil
 }
 
 func load(name string, open func(string) (fs.File, error)) (*v1alpha4.Cluster, error) {
-	if isBuiltIn(name) {
+	if IsBuiltIn(name) {
 		name, open = cmp.Or(name, "one-node")+".yaml", builtIn.Open
 	}
 	file, err := open(name)

@@ -22,7 +22,6 @@ func holding(text string) func(string) (fs.File, error) {
 func ExamplePlain() {
 	file, err := Plain(scenarios.Cluster{
 		Kubernetes:       "1.21.2",
-		Containerd:       "1.4.13",
 		FeatureGates:     map[string]bool{"EphemeralContainers": true},
 		KubeletConfig:    scenarios.Patch(`{"kubeAPIQPS": 5, "serializeImagePulls": false}`),
 		KubeletFlags:     scenarios.Flags{"v": "4"},
@@ -31,10 +30,7 @@ func ExamplePlain() {
 	}, release.NodeImage)
 	fmt.Print(string(file), err)
 	// Output:
-	// # kind create cluster --config THIS-FILE
-	// # The image holds Kubernetes 1.21.14. For 1.21.2 itself, run `kind build node-image v1.21.2`
-	// # and add `--image kindest/node:latest`.
-	// # The scenario's containerd is "1.4.13". Put it in /usr/local/bin on each node.
+	// # repro.sh adds the exact releases that plan.txt names.
 	// kind: Cluster
 	// apiVersion: kind.x-k8s.io/v1alpha4
 	// nodes:
@@ -126,8 +122,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	}
 }
 
-// FuzzPlain checks that no text in a scenario breaks out of the export's
-// comments and patches.
+// FuzzPlain checks that no text in a scenario breaks out of the export's patches.
 func FuzzPlain(f *testing.F) {
 	f.Add("/etc/shadow", "fix=./a\nname: x", "4\n---\nkind: Pod")
 	f.Add("three-workers", "1.34", "\u2028")

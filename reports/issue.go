@@ -143,8 +143,8 @@ func (v *view) howToRepeat() blocks {
 func (v *view) builds() (builds []string) {
 	for _, vr := range v.variants {
 		c, read := vr.Scenario.Cluster, vr.versions()
+		what := []string{"Kubernetes " + read.Kubernetes, "kubelet " + read.Kubelet, "containerd " + read.Containerd}
 		for i, version := range []scenarios.Version{c.Kubernetes, c.Kubelet, c.Containerd} {
-			what := []string{"Kubernetes " + read.Kubernetes, "kubelet " + read.Kubelet, "containerd " + read.Containerd}
 			if name, path, own := version.Folder(); own {
 				builds = append(builds, fmt.Sprintf("%s (%s) in %s", name, strings.TrimSpace(what[i]), path))
 			}

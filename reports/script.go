@@ -33,7 +33,7 @@ func beyondScript(vr *variant) (parts []string) {
 	c, y := s.Cluster, cmp.Or(s.Symptom, new(scenarios.Symptom))
 	add(len(s.Faults) > 0, "faults")
 	add(s.Operator != nil, "operator")
-	add(len(s.Images)+len(s.Manifests) > 0 || strings.Contains(c.KindConfig, "."), "own files")
+	add(len(s.Images)+len(s.Manifests) > 0 || !kindconfigs.IsBuiltIn(c.KindConfig), "own files")
 	add(c.Containerd != "" || strings.Contains(string(c.Kubernetes), "="), "choice of containerd or control plane")
 	add(c.APIServers > 1 || c.CacheTTL > 0, "apiServers or cacheTTL")
 	add(y.Below != "" || y.Metric != "" && !scriptMeasures(y.Metric), "symptom on "+string(y.Metric))

@@ -55,7 +55,9 @@ func TestAnExportEitherRunsOrSaysThatItNeedsPodstall(t *testing.T) {
 		wantIn(t, files["issue.md"], "This needs podstall", why, "podstall run scenario.yaml")
 		wantNowhere(t, files, `repro\.sh|pods\.yaml|kind\.yaml`)
 	}
-	files, _ := exportOf(t, runOfText(t, "batches: [{name: web, programs: {main: {crashes: 1}}}]"), Options{})
+	files, _ := exportOf(t, runOfText(t, "batches: [{name: web}]\ncluster: {kindConfig: /mine}"), Options{KeepValues: true})
+	wantIn(t, files["issue.md"], "This needs podstall", "own files")
+	files, _ = exportOf(t, runOfText(t, "batches: [{name: web, programs: {main: {crashes: 1}}}]"), Options{})
 	wantIn(t, files["1-1.34.3/pods.yaml"], "image: docker.io/library/busybox", "/bin/sh")
 	wantIn(t, files["issue.md"], "bash repro.sh 1-1.34.3")
 }

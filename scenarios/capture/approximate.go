@@ -79,11 +79,8 @@ func blendsOf(pods []*pod) (blends []blend, ownClaims int) {
 func podsBetween(pods []*pod, from, to int) []*pod {
 	var between []*pod
 	for _, p := range pods {
-		if copies := min(to, p.copies) - max(from, 0); copies == p.copies {
-			between = append(between, p)
-		} else if copies > 0 {
-			part := *p
-			part.copies = copies
+		part := *p
+		if part.copies = min(to, p.copies) - max(from, 0); part.copies > 0 {
 			between = append(between, &part)
 		}
 		from, to = from-p.copies, to-p.copies

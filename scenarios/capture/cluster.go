@@ -65,7 +65,7 @@ func (in *Input) cluster(pods []*pod, n *notes) scenarios.Cluster {
 		c.Kubelet = ""
 	}
 	needed := max(len(nodes), (countPods(pods)+perNode-1)/perNode)
-	n.count("nodes beyond the limit of 250", max(0, needed-maxNodes))
+	n.count("nodes beyond the limit of 250", needed-maxNodes)
 	if needed > 1 {
 		c.Nodes = min(needed, maxNodes)
 	}

@@ -132,7 +132,7 @@ func (in *Input) pods(x index, n *notes) []*pod {
 		top := lineage[len(lineage)-1]
 		isTemplate := w.kind != kindPod && !w.idle && existing[top] == 0 && (top == key || x.byKey[top] == nil)
 		if existing[key] > 0 && !w.idle {
-			n.count("pods that a controller wants but has not created", max(0, w.replicas-existing[key]))
+			n.count("pods that a controller wants but has not created", w.replicas-existing[key])
 		}
 		if !current[key] && !isTemplate || w.replicas < 1 {
 			continue
@@ -220,7 +220,7 @@ func (in *Input) fill(p *pod, s spec, n *notes) {
 	for _, note := range s.dropped {
 		n.count(note, p.copies)
 	}
-	n.count("token volumes beyond one for a pod", max(0, s.tokens-1)*p.copies)
+	n.count("token volumes beyond one for a pod", (s.tokens-1)*p.copies)
 	n.add("your programs: containers sleep, init containers end at once, and probes are exec probes that pass")
 	if len(p.uses) > 0 {
 		n.add("which container uses which secret, ConfigMap or claim: the first container uses all")

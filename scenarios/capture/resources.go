@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/podstall/podstall/scenarios/manifests"
 )
 
 // fitResources makes the pods fit one small machine, which all test nodes share.
@@ -22,24 +24,22 @@ func fit(batches []*batch, name corev1.ResourceName, room, leastLimit, unit stri
 	var all []corev1.ResourceRequirements
 	var total float64
 	for _, b := range batches {
-		for _, containers := range [][]corev1.Container{b.shape.Spec.InitContainers, b.shape.Spec.Containers} {
-			for i := range containers {
-				r := &containers[i].Resources
-				if limit := r.Limits[name]; limit.Sign() > 0 {
-					// A request defaults to the limit, and the two stay equal to keep the pod's QoS class.
-					request, given := r.Requests[name]
-					follows := !given || request.Equal(limit)
-					if limit.Cmp(least) < 0 {
-						n.count(fmt.Sprintf("%s limits below %s: they are raised to that", name, leastLimit), b.Pods)
-						limit, r.Limits[name] = least, least
-					}
-					if follows {
-						set(&r.Requests, name, limit)
-					}
+		for _, c := range manifests.Containers(&b.shape.Spec) {
+			r := &c.Resources
+			if limit := r.Limits[name]; limit.Sign() > 0 {
+				// A request defaults to the limit, and the two stay equal to keep the pod's QoS class.
+				request, given := r.Requests[name]
+				follows := !given || request.Equal(limit)
+				if limit.Cmp(least) < 0 {
+					n.count(fmt.Sprintf("%s limits below %s: they are raised to that", name, leastLimit), b.Pods)
+					limit, r.Limits[name] = least, least
 				}
-				if request := r.Requests[name]; request.Sign() > 0 {
-					all, total = append(all, *r), total+request.AsApproximateFloat64()*float64(b.Pods)
+				if follows {
+					set(&r.Requests, name, limit)
 				}
+			}
+			if request := r.Requests[name]; request.Sign() > 0 {
+				all, total = append(all, *r), total+request.AsApproximateFloat64()*float64(b.Pods)
 			}
 		}
 	}

@@ -116,11 +116,10 @@ func (n *notes) add(text string) {
 
 // count adds to the number that follows a note.
 func (n *notes) count(text string, amount int) {
-	if amount == 0 {
-		return
+	if amount > 0 {
+		n.add(text)
+		set(&n.counts, text, n.counts[text]+amount)
 	}
-	n.add(text)
-	set(&n.counts, text, n.counts[text]+amount)
 }
 
 func (n *notes) lines() []string {

@@ -47,7 +47,7 @@ func specOf(pod *corev1.PodSpec) spec {
 		automount: pod.AutomountServiceAccountToken, gates: len(pod.ReadinessGates),
 		fsGroup: pod.SecurityContext != nil && pod.SecurityContext.FSGroup != nil}
 	subPaths, isToken := map[string]int{}, map[string]bool{}
-	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
+	for _, c := range manifests.Containers(pod) {
 		if !slices.Contains(s.images, c.Image) {
 			s.images = append(s.images, c.Image)
 		}

@@ -14,13 +14,14 @@ import (
 func (b *Builder) NamesOf(batch *scenarios.Batch) func(name string) bool {
 	// Controllers draw their suffixes and hashes from these characters.
 	const number, random = `-\d+`, `-[bcdfghjklmnpqrstvwxz2456789]{5,10}`
+	const job = `(--1)?` + random // Some patches of 1.22 add the index -1.
 	unit := batch.Name
 	if batch.Separate() {
 		unit += number
 	}
 	pod := unit + map[scenarios.Kind]string{
 		scenarios.KindStaticPod: "-node" + number, scenarios.KindStatefulSet: number,
-		scenarios.KindJob: random, scenarios.KindCronJob: number + random, scenarios.KindDeployment: random + random,
+		scenarios.KindJob: job, scenarios.KindCronJob: number + job, scenarios.KindDeployment: random + random,
 	}[batch.Kind]
 	// An image's registry has a port, and a batch's name has nothing that needs quoting.
 	podOrImage := regexp.MustCompile(`^(` + pod + `|([^/]+:\d+/)?` + batch.Name + `/.+)$`)

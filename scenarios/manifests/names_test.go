@@ -19,6 +19,7 @@ func TestEachNameBelongsToItsBatchAlone(t *testing.T) {
 		"c1-0": "c1", "c1-0-secret-1": "c1", "podstall-x.c1-0-claim-0": "c1", "c1/shared": "c1", "10.0.0.1:5000/c1/pod-0:1": "c1",
 		"p-pool-secret-0": "c1 c10", "c10-b2c4d": "c10", "c1-x-0-5d8f7c9b6-b2c4d": "c1-x", "c1-x-0-configmap-0": "c1-x",
 		"c1-0-0": "c1-0", "claim-0-c1-0-0": "c1-0", "c-0-node-1": "c", "c-0-node-29000000-b2c4d": "c-0-node",
+		"c10--1-b2c4d": "c10", "c-0-node-29000000--1-b2c4d": "c-0-node",
 		"": "", "c1": "", "c100-0": "", "kube-root-ca.crt": "", "localhost/c1/busybox:1": "",
 	} {
 		var got []string

@@ -69,18 +69,15 @@ func (u Unit) template() (corev1.PodTemplateSpec, error) {
 		t.Spec.ReadinessGates = append(t.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: gate})
 	}
 	addPrograms(&t.Spec, u.batch.Programs)
-	for _, containers := range [][]corev1.Container{t.Spec.InitContainers, t.Spec.Containers} {
-		for i := range containers {
-			c := &containers[i]
-			if c.Command == nil && IsBusybox(site.Image) && cmp.Or(c.Image, site.Image) == site.Image {
-				c.Command = shell(exitOnSignal, forever)
-			}
-			passBareProbes(c)
-			c.Image = cmp.Or(c.Image, u.image())
-			c.ImagePullPolicy = cmp.Or(c.ImagePullPolicy, corev1.PullIfNotPresent)
-			if site.Restricted && c.Image == site.Image && c.SecurityContext == nil {
-				c.SecurityContext = restricted(t.Spec.SecurityContext)
-			}
+	for _, c := range Containers(&t.Spec) {
+		if c.Command == nil && IsBusybox(site.Image) && cmp.Or(c.Image, site.Image) == site.Image {
+			c.Command = shell(exitOnSignal, forever)
+		}
+		passBareProbes(c)
+		c.Image = cmp.Or(c.Image, u.image())
+		c.ImagePullPolicy = cmp.Or(c.ImagePullPolicy, corev1.PullIfNotPresent)
+		if site.Restricted && c.Image == site.Image && c.SecurityContext == nil {
+			c.SecurityContext = restricted(t.Spec.SecurityContext)
 		}
 	}
 	return t, nil
@@ -115,7 +112,7 @@ func merged(base, over map[string]string) map[string]string {
 }
 
 func (u Unit) addReferences(spec *corev1.PodSpec) {
-	for _, g := range append(groupsOf(u.batch, scenarios.Secrets), groupsOf(u.batch, scenarios.ConfigMaps)...) {
+	for _, g := range groupsOf(u.batch, scenarios.Secrets, scenarios.ConfigMaps, scenarios.Claims) {
 		switch g.Mount {
 		case scenarios.MountEnv:
 			g.addEnv(spec, u.pod)
@@ -124,9 +121,6 @@ func (u Unit) addReferences(spec *corev1.PodSpec) {
 		default:
 			g.addVolumes(spec, u.pod)
 		}
-	}
-	for _, g := range groupsOf(u.batch, scenarios.Claims) {
-		g.addVolumes(spec, u.pod)
 	}
 	for _, g := range groupsOf(u.batch, scenarios.PullSecrets) {
 		for j := range g.Count {

@@ -42,19 +42,17 @@ const (
 func addPrograms(spec *corev1.PodSpec, programs map[string]scenarios.Program) {
 	for _, name := range slices.Sorted(maps.Keys(programs)) {
 		p := programs[name]
-		named := func(c corev1.Container) bool { return c.Name == name }
-		if i := slices.IndexFunc(spec.InitContainers, named); i >= 0 {
-			// Unless it is a sidecar, the pod would wait for it for ever.
-			if spec.InitContainers[i].RestartPolicy == nil && p.ExitAfter == nil {
-				p.ExitAfter = new(scenarios.Duration(0))
-			}
-			play(&spec.InitContainers[i], p)
-			continue
-		}
-		if !slices.ContainsFunc(spec.Containers, named) {
+		named := func(c *corev1.Container) bool { return c.Name == name }
+		if !slices.ContainsFunc(Containers(spec), named) {
 			spec.Containers = append(spec.Containers, corev1.Container{Name: name})
 		}
-		play(&spec.Containers[slices.IndexFunc(spec.Containers, named)], p)
+		all := Containers(spec)
+		i := slices.IndexFunc(all, named)
+		// The pod would wait for ever for an init container that is no sidecar.
+		if i < len(spec.InitContainers) && all[i].RestartPolicy == nil {
+			p.ExitAfter = cmp.Or(p.ExitAfter, new(scenarios.Duration(0)))
+		}
+		play(all[i], p)
 	}
 }
 
@@ -140,7 +138,8 @@ func addProbe(c *corev1.Container, p scenarios.Program, test string) {
 	probe.TimeoutSeconds = cmp.Or(probe.TimeoutSeconds, int32((p.AnswerIn.Std()+probeSlack)/time.Second))
 	// A startup probe is there to outwait the start.
 	if p.Probe == scenarios.ProbeStartup && p.PassAfter != scenarios.Never {
-		probe.FailureThreshold = cmp.Or(probe.FailureThreshold, int32(time.Duration(p.PassAfter)/time.Second)+defaultFailures)
+		failures := int32(time.Duration(p.PassAfter)/time.Second) + defaultFailures
+		probe.FailureThreshold = cmp.Or(probe.FailureThreshold, failures)
 	}
 }
 

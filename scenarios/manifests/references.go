@@ -21,18 +21,18 @@ type group struct {
 	first int
 }
 
-func groupsOf(batch *scenarios.Batch, kind scenarios.ObjectKind) []group {
-	all := map[scenarios.ObjectKind]group{
-		scenarios.Secrets:     {noun: "secret", Objects: batch.Secrets},
-		scenarios.ConfigMaps:  {noun: "configmap", Objects: batch.ConfigMaps},
-		scenarios.PullSecrets: {noun: "pull", Objects: scenarios.Objects{References: batch.PullSecrets}},
-		scenarios.Claims:      {noun: "claim", Objects: scenarios.Objects{References: batch.PVCs}},
-	}[kind]
-	var groups []group
-	first := 0
-	for _, o := range all.Groups() {
-		groups = append(groups, group{o, batch, kind, all.noun, first})
-		first += o.Count
+func groupsOf(batch *scenarios.Batch, kinds ...scenarios.ObjectKind) (groups []group) {
+	for _, kind := range kinds {
+		all := map[scenarios.ObjectKind]group{
+			scenarios.Secrets:     {noun: "secret", Objects: batch.Secrets},
+			scenarios.ConfigMaps:  {noun: "configmap", Objects: batch.ConfigMaps},
+			scenarios.PullSecrets: {noun: "pull", Objects: scenarios.Objects{References: batch.PullSecrets}},
+			scenarios.Claims:      {noun: "claim", Objects: scenarios.Objects{References: batch.PVCs}},
+		}[kind]
+		for _, o := range all.Groups() {
+			groups = append(groups, group{o, batch, kind, all.noun, all.first})
+			all.first += o.Count
+		}
 	}
 	return groups
 }

@@ -1,10 +1,6 @@
 package manifests
 
-import (
-	"slices"
-
-	corev1 "k8s.io/api/core/v1"
-)
+import corev1 "k8s.io/api/core/v1"
 
 // The kinds of object that a Use names.
 const (
@@ -18,6 +14,16 @@ type Use struct {
 	// Items are the keys that a volume selects. None means all.
 	Items    []corev1.KeyToPath
 	Optional *bool
+}
+
+// Containers points at each of a pod's containers, init containers first.
+func Containers(pod *corev1.PodSpec) (all []*corev1.Container) {
+	for _, list := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
+		for i := range list {
+			all = append(all, &list[i])
+		}
+	}
+	return all
 }
 
 // VolumeUses lists the objects whose content the kubelet writes into a volume.
@@ -43,7 +49,7 @@ func VolumeUses(v corev1.Volume) []Use {
 // EnvUses lists the objects that the environment variables of a pod's containers come from.
 func EnvUses(pod *corev1.PodSpec) []Use {
 	var uses []Use
-	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
+	for _, c := range Containers(pod) {
 		for _, from := range c.EnvFrom {
 			if from.SecretRef != nil {
 				uses = append(uses, Use{Secret, from.SecretRef.Name, nil, from.SecretRef.Optional})
