@@ -1,6 +1,7 @@
 #!/bin/bash
 # Usage: scripts/kind/run.sh COMMAND...
-# Runs a command as root beside a private Docker engine, with no network.
+# Runs a command as root beside a private container engine, with no network.
+# The engine is Docker, or Podman with KIND_EXPERIMENTAL_PROVIDER=podman.
 # PODSTALL_TEST_IMAGE names the node image that the engine holds.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -11,7 +12,12 @@ kubernetes=1.34.3
 swapped_in=(kubernetes@1.34.0 containerd@1.7.24 containerd runc cni busybox ${PODSTALL_LONG:+kubernetes@1.23.6})
 
 # All that needs the network happens here, as the calling user.
-engine=$(unpack engine docker.io)
+KIND_EXPERIMENTAL_PROVIDER=${KIND_EXPERIMENTAL_PROVIDER:-docker}
+case $KIND_EXPERIMENTAL_PROVIDER in
+docker) engine=$(unpack engine docker.io) ;;
+podman) engine=$(unpack engine podman netavark aardvark-dns iptables containerd) ;; # containerd builds the image
+*) echo "set KIND_EXPERIMENTAL_PROVIDER to docker or podman, or unset it" >&2 && exit 2 ;;
+esac
 mkdir -p "$engine/usr/lib/modules" # kind mounts it in every node
 base=$(unpack node "${system_packages[@]}" debianutils mawk containerd runc containernetworking-plugins)
 kubernetes_dir=$(fetch kubernetes@$kubernetes)
@@ -27,4 +33,4 @@ kind_files=$(go list -m -f '{{.Dir}}' sigs.k8s.io/kind)/images/base/files
 inputs=("$base" "$kind_files" "$kubernetes_dir" "$kubectl_dir" "$etcd_dir")
 key=$({ echo "${inputs[*]}"; cat scripts/testbed/packages.sh scripts/testbed/guard-sysctls.sh scripts/kind/image.sh; } | sha256sum | cut -c1-12)
 
-sandbox "$engine" scripts/kind/engine.sh "$engine" "$cache/image-$key.tar" "${inputs[@]}" -- "$@"
+sandbox "$engine" scripts/kind/engine.sh "$KIND_EXPERIMENTAL_PROVIDER" "$engine" "$cache/image-$key.tar" "${inputs[@]}" -- "$@"
