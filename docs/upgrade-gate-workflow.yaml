@@ -15,7 +15,7 @@ jobs:
     outputs:
       pair: ${{ steps.read.outputs.pair }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           fetch-depth: 2
           persist-credentials: false

@@ -23,7 +23,7 @@ type comparison struct {
 func (c comparison) document() render.Document {
 	warnings := render.List(mapped(c.Warnings, func(w string) string { return "Warning: " + w }))
 	top := blocks{checkHeadline(c.Check, "Pass", "Fail")}
-	top = append(append(top, Violations(c.Violations)...), gateCharts(c.Result))
+	top = append(append(top, Violations(c.Violations)...), NewMessages(c.NewMessages), gateCharts(c.Result))
 	return render.Of(slices.Concat(top, verdictTables(c.Result), blocks{warnings})...)
 }
 

@@ -34,6 +34,8 @@ type jsonReport struct {
 	Units    map[quantity.Name]quantity.Unit `json:"units"`
 	Growth   []curve                         `json:"growth,omitempty"`
 	Variants []jsonVariant                   `json:"variants"`
+	// NewMessages are the errors and warnings that the first variant does not log.
+	NewMessages []compare.NewMessage `json:"newMessages,omitempty"`
 }
 
 type jsonVariant struct {
@@ -67,7 +69,7 @@ func (v *view) writeJSON(w io.Writer) error {
 		Name: m.Scenario.Name, Summary: v.allHeadlines()[0].Text, Podstall: m.Podstall, StartedAt: m.StartedAt,
 		Provider: m.Provider, Seed: m.Seed, Shard: m.Shard, Host: m.Host, Notes: append(v.losses(), v.notes()...),
 		Scenario: m.Scenario, Gate: v.outcome().gate, Expect: v.outcome().expect,
-		Growth: slices.Concat(v.curves()...), Units: map[quantity.Name]quantity.Unit{},
+		Growth: slices.Concat(v.curves()...), Units: map[quantity.Name]quantity.Unit{}, NewMessages: v.newMessages(),
 	}
 	for _, q := range quantity.All() {
 		out.Units[q.Name] = q.Unit

@@ -45,6 +45,7 @@ func layout() []part {
 	return []part{
 		{"", "", leading, (*view).headlines},
 		{"violations", "Violations", leading, (*view).violations},
+		{"messages", "New messages", supporting, (*view).messages},
 		{"findings", "Where to look", supporting, (*view).findingTopics},
 		{"times", "How long pods waited", onPage | underWhatHappened, (*view).timeCharts},
 		{"", "", onTerminal | onPage, (*view).times},
@@ -71,7 +72,7 @@ func layout() []part {
 
 func (v *view) document(in place) render.Document {
 	// What takes long with many pods is begun side by side.
-	slow := []func(){func() { v.comparison() }, v.measureAll, v.splitWaits, v.diagnose}
+	slow := []func(){func() { v.comparison() }, v.measureAll, v.splitWaits, v.diagnose, func() { v.logged() }}
 	inParallel(slow, func(derive func()) { derive() })
 	doc := render.Document{Title: v.run.Scenario.Name, Subtitle: v.subtitle(), Description: v.run.Scenario.Description}
 	for i, p := range layout() {

@@ -44,6 +44,7 @@ type view struct {
 	outcome           func() outcome
 	comparison        func() *compare.Result
 	profiled          func() []*profiled
+	logged            func() []compare.NewMessage
 	diagnosed, phased sync.Once
 }
 
@@ -122,6 +123,9 @@ func newCheckedView(stored *results.Run, options Options, checks []func() compar
 		v.trials, v.valid = append(v.trials, vr.trials...), append(v.valid, vr.valid...)
 	}
 	v.profiled = sync.OnceValue(v.sumProfiles)
+	v.logged = sync.OnceValue(func() []compare.NewMessage {
+		return compare.NewMessages(compare.FromChecked(stored, checks))
+	})
 	g := v.firstGate()
 	v.subject = g.Metric.Quantity()
 	v.outcome = sync.OnceValue(func() outcome { return outcomeOf(v.measured, v.source) })

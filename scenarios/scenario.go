@@ -96,7 +96,8 @@ func (c Cluster) KubeletVersion() Version { return cmp.Or(c.Kubelet, c.Kubernete
 const (
 	defaultKubernetes Version = "1.34.3"
 	defaultTrials             = 6
-	defaultTimeout            = Duration(10 * time.Minute)
+	// DefaultTimeout is that of a scenario which sets none.
+	DefaultTimeout = Duration(10 * time.Minute)
 )
 
 func (s *Scenario) setDefaults() {
@@ -118,7 +119,7 @@ func (s *Scenario) setDefaults() {
 // setRunDefaults sets the defaults that depend on no other field.
 func (s *Scenario) setRunDefaults() {
 	s.Trials = cmp.Or(s.Trials, defaultTrials)
-	s.Timeout = cmp.Or(s.Timeout, defaultTimeout)
+	s.Timeout = cmp.Or(s.Timeout, DefaultTimeout)
 	if s.Gate != nil {
 		*s.Gate = s.Gate.WithDefaults()
 	}

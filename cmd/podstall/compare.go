@@ -54,7 +54,7 @@ The exit code is 0 for pass, 1 for fail and 3 for inconclusive.`,
 		if err != nil {
 			return err
 		}
-		result.Violations = compare.Breaches(sources...)
+		result.Violations, result.NewMessages = compare.Breaches(sources...), compare.NewMessages(sources...)
 		options := reports.Options{Color: wantsColor(cmd)}
 		if err := reports.WriteComparison(cmd.OutOrStdout(), result, format.Format, options); err != nil {
 			return err

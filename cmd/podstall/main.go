@@ -57,7 +57,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	root.AddCommand(
 		newRunCommand(args), newBisectCommand(), newShrinkCommand(), newCapacityCommand(), newAdviseCommand(),
 		newListCommand(), newSchemaCommand(), newVersionsCommand(), newDoctorCommand(), newCleanCommand(),
-		newHuntCommand(), newOperatorCommand(),
+		newHuntCommand(), newUpgradeCommand(), newOperatorCommand(),
 	)
 	for _, cmd := range []*cobra.Command{
 		newValidateCommand(), newShowCommand(), newReportCommand(), newCompareCommand(), newDiagnoseCommand(),

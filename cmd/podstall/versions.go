@@ -12,24 +12,31 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/podstall/podstall/harness"
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/reports"
 	"github.com/podstall/podstall/reports/render"
 )
 
 func newVersionsCommand() *cobra.Command {
 	var format *formatFlag
+	var bugsOf string
 	cmd := &cobra.Command{
 		Use:   "versions [kubernetes|kubelet|containerd]...",
 		Short: "List the versions that can be fetched, and those that are cached",
-		Long: `List the versions that can be fetched, and those that are cached.
+		Long: `List the versions that can be fetched, and those that are cached. With --bugs,
+list the known bugs of one release.
 
 PODSTALL_SOURCES limits and orders the sources: conda,apt,go,upstream.
 PODSTALL_CACHE moves the cache from ~/.cache/podstall.`,
 		Example: `  podstall versions
+  podstall versions --bugs 1.32.2
   podstall versions containerd --format json
   PODSTALL_SOURCES=conda podstall versions kubernetes`,
 		ValidArgs: []string{"kubernetes", "kubelet", "containerd"},
 		RunE: func(cmd *cobra.Command, components []string) error {
+			if cmd.Flags().Changed("bugs") {
+				return printBugs(cmd, format.Format, bugsOf)
+			}
 			if len(components) == 0 {
 				components = []string{"kubernetes", "containerd"}
 			}
@@ -51,7 +58,36 @@ PODSTALL_CACHE moves the cache from ~/.cache/podstall.`,
 		},
 	}
 	format = addFormatFlag(cmd, reports.Text, reports.JSON)
+	cmd.Flags().StringVar(&bugsOf, "bugs", "", "list the known bugs of this Kubernetes `release`")
 	return cmd
+}
+
+func printBugs(cmd *cobra.Command, format reports.Format, of string) error {
+	if release.TraitsOf(of).Minor == 0 {
+		return fmt.Errorf("--bugs %q is not a Kubernetes release; write 1.32.2, or 1.32 for all of its patches", of)
+	}
+	type row struct {
+		Link     string `json:"link"`
+		Title    string `json:"title"`
+		Releases string `json:"releases"`
+		Scenario string `json:"scenario,omitempty"`
+	}
+	rows, list := []row{}, render.List{}
+	for _, b := range release.Bugs() {
+		if !b.Releases.Include(of) {
+			continue
+		}
+		text := fmt.Sprintf("%s. Releases: %s. %s", b.Title, b.Releases, b.Link)
+		if b.Scenario != "" {
+			text += " (scenario " + b.Scenario + ")"
+		}
+		rows, list = append(rows, row{b.Link, b.Title, b.Releases.String(), b.Scenario}), append(list, text)
+	}
+	if format == reports.JSON {
+		return render.JSON(cmd.OutOrStdout(), map[string][]row{"knownBugs": rows})
+	}
+	return render.Text(cmd.OutOrStdout(), render.Of(list, render.Paragraph(fmt.Sprintf(
+		"%s has %d of the %d bugs that podstall knows. Kubernetes has many more.", of, len(rows), len(release.Bugs())))))
 }
 
 // printCatalogs gives a run of patches that differ in nothing else one row, as

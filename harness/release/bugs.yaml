@@ -1,6 +1,8 @@
 # The public bugs of Kubernetes that podstall knows, in the order of their numbers.
 # "1.18-" stands for every release that podstall runs. `with` holds patterns for the
-# traits of a scenario, which `podstall hunt --format json` lists.
+# traits of a scenario, which `podstall hunt --format json` lists. `podstall upgrade` runs
+# a bug's scenario only for a workload that has those traits. It gives the trait manyObjects
+# to one with 100 secrets and ConfigMaps or more.
 
 - link: https://github.com/kubernetes/kubernetes/issues/73541
   title: Under the Get strategy the kubelet fetches a pull secret as often as a pod lists it
@@ -13,6 +15,7 @@
   # 1.27 raised the default rate limit tenfold.
   releases: ["-1.26"]
   scenario: namespace-per-pod
+  with: [manyObjects]
 
 - link: https://github.com/kubernetes/kubernetes/issues/83471
   title: A pod with a small image waits for another pod's large one
@@ -24,6 +27,7 @@
   title: A reflector that reaches an API server which lags never recovers
   releases: [1.18.0-1.18.5]
   scenario: too-large-resource-version
+  with: [cluster.apiServers]
 
 - link: https://github.com/kubernetes/kubernetes/issues/94829
   title: One pod whose status the runtime never gives makes PLEG unhealthy
@@ -37,6 +41,7 @@
     so pods with many of them stall
   releases: [1.21.0-1.21.4, 1.22.0-1.22.1]
   scenario: secret-stall
+  with: [manyObjects]
 
 - link: https://github.com/kubernetes/kubernetes/issues/105204
   title: The kubelet reports "not registered" for pods that have just ended, which does no harm
@@ -55,6 +60,7 @@
   # #109676 is in 1.24.14. That it is the fix is inferred.
   releases: ["-1.24.13"]
   scenario: subpath-churn
+  with: [mount=subPath]
 
 - link: https://github.com/kubernetes/kubernetes/issues/110309
   title: Readiness probes stop when a pod is deleted, so it stays Ready
@@ -67,6 +73,7 @@
   title: At every sync the kubelet reads each of a pod's claims and volumes again, in one loop that new pods wait for
   releases: ["-1.26"]
   scenario: pvc-queue
+  with: ["^pvcs$"]
 
 - link: https://github.com/kubernetes/kubernetes/pull/113145
   title: A force-deleted pod keeps running if the runtime fails to stop it once
@@ -114,18 +121,21 @@
   title: The kubelet stops watching an idle pull secret, and its next LIST can reach an API server that lags
   releases: ["1.21-"]
   scenario: idle-pull-secret
+  with: [cluster.apiServers, pullSecrets]
 
 - link: https://github.com/kubernetes/kubernetes/issues/119733
   title: A Deployment's new pod reads the old value of a recreated immutable ConfigMap
   # No fix is known.
   releases: ["1.19-"]
   scenario: immutable-rollout
+  with: [configMaps.immutable]
 
 - link: https://github.com/kubernetes/kubernetes/issues/120126
   title: Under the Cache strategy the kubelet fetches each object again at every sync of its pod, whatever the lifetime
   # #108754 backported the cause to 1.22.
   releases: [1.22.9-1.22, 1.23.6-1.28]
   scenario: cache-ttl-ignored
+  with: [ChangeDetectionStrategy=Cache]
 
 - link: https://github.com/kubernetes/kubernetes/issues/121435
   title: A pod that is deleted during a pull stays until the pull ends, and its container then starts
@@ -146,6 +156,7 @@
   title: A kubelet's restart turns ready pods with a readiness probe unready
   releases: ["-1.34"]
   scenario: restart-unready
+  with: [restart-kubelet, "probe=readiness|readinessProbe"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/125880
   title: A sidecar gets no SIGTERM if its pod is deleted before a later sidecar has started
@@ -173,6 +184,7 @@
   # The feature gate came in 1.27. The bug is absent on a 1.32 API server.
   releases: [1.27-1.31]
   scenario: watchlist-bookmark
+  with: [WatchListClient]
 
 - link: https://github.com/kubernetes/kubernetes/issues/129645
   title: A new pod reads a secret's old value when the node's watch of it is behind
@@ -192,8 +204,10 @@
   # Repeated on 1.32.2.
   releases: ["-1.32"]
   scenario: terminating-claim
+  with: [delete-objects.pvcs]
 
 - link: https://github.com/kubernetes/kubernetes/issues/131589
   title: A recreated immutable secret keeps its old value on a node while any pod there still uses it
   releases: ["1.19-"]
   scenario: immutable-recreated
+  with: [secrets.immutable]

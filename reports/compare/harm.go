@@ -36,6 +36,24 @@ func watched(gates []scenarios.Gate) []quantity.Quantity {
 	return slices.Concat([]quantity.Quantity{unreadyAtEnd}, gated, others)
 }
 
+// Harm looks only for evidence that a candidate fared worse, within the limits of some
+// gates. Unlike a gate it does not prove that all is well, so one round can pass.
+func Harm(limits []scenarios.Gate, src Source) (Check, error) {
+	src.gates = limits
+	l, err := lineUp([]scenarios.Gate{DefaultGate()}, []*Source{&src})
+	if err != nil {
+		return Check{}, err
+	}
+	err = l.findHarm(nil)
+	checks := append(src.breakages(), Check{Verdict: Pass, Reason: "The candidate's pods fared no worse."})
+	for _, p := range l.pairs {
+		for _, o := range p.objections {
+			checks = append(checks, o.Check)
+		}
+	}
+	return gravest(checks), err
+}
+
 // findHarm gives each pair the objections that hold whatever a gate measures.
 func (l lineup) findHarm(gates []scenarios.Gate) error {
 	// A scenario's gate still sets the limits for its pods when flags choose another.

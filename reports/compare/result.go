@@ -67,8 +67,9 @@ type Result struct {
 	Gates []*Result `json:"gates,omitempty"`
 	// Expect is the verdict on the scenario's expect, if Decide found one.
 	Expect *Check `json:"expect,omitempty"`
-	// Violations are for the report of a comparison alone. Its maker adds them.
-	Violations []Breach `json:"violations,omitempty"`
+	// Violations and NewMessages are for the report of a comparison alone. Its maker adds them.
+	Violations  []Breach     `json:"violations,omitempty"`
+	NewMessages []NewMessage `json:"newMessages,omitempty"`
 
 	// gateCheck is the gates' own verdict in a result of Decide, if there were any.
 	gateCheck *Check

@@ -42,7 +42,7 @@ func newJob(t *testing.T, inputs ...string) job {
 	write(t, dir+"/summary", "")
 	return job{t, dir, append(append(os.Environ(),
 		"RUNNER_TEMP="+dir, "GITHUB_OUTPUT="+dir+"/output", "GITHUB_STEP_SUMMARY="+dir+"/summary", "GITHUB_RUN_NUMBER=7",
-		"SCENARIO=", "ARGS=", "SHARD=", "NAME=podstall", "BINARY="), inputs...)}
+		"RUNNER_ENVIRONMENT=", "OLD=", "NEW=", "SCENARIO=", "ARGS=", "SHARD=", "NAME=podstall", "BINARY="), inputs...)}
 }
 
 func (j job) step(name string, wantExit int) string {
@@ -84,6 +84,26 @@ func TestArgumentsAreSplitAndNotExpanded(t *testing.T) {
 		t.Errorf("exit code %s, with %s", j.output("exit-code"), j.summary())
 	}
 	newJob(t, "BINARY="+echo, "ARGS='open").step("gate", 2)
+}
+
+func TestUpgrade(t *testing.T) {
+	echo := filepath.Join(t.TempDir(), "podstall")
+	write(t, echo, "#!/bin/sh\nprintf '<%s>' \"$PODSTALL_SOURCES\" \"$@\" >$3/summary.md; exit 1\n")
+	if os.Geteuid() != 0 {
+		t.Skip("the action would use sudo")
+	}
+	for sources, want := range map[string]string{"": "<upstream,apt,go,conda>", "conda": "<conda>"} {
+		j := newJob(t, "BINARY="+echo, "OLD=1.33", "NEW=./my build", "ARGS=--budget 5m",
+			"RUNNER_ENVIRONMENT=github-hosted", "PODSTALL_SOURCES="+sources)
+		j.step("plan", 0)
+		j.step("gate", 1)
+		want += "<upgrade><--out><" + j.output("results") + "><1.33><./my build><--budget><5m>"
+		if j.summary() != want || j.output("exit-code") != "1" || j.output("command") != "upgrade" {
+			t.Errorf("exit code %s, with %s; want 1, with %s", j.output("exit-code"), j.summary(), want)
+		}
+	}
+	newJob(t, "OLD=1.33").step("plan", 2)
+	newJob(t, "OLD=1.33", "NEW=1.34", "SCENARIO=quickstart", "SHARD=1/2").step("plan", 2)
 }
 
 // actionlint reads workflows, and of an action only what a workflow passes it. So

@@ -72,6 +72,11 @@ func classes() map[string]class {
 	add(fixed, "Violation.Invariant Violation.Clause Violation.Summary Violation.Known")
 	add(prose, "Violation.Evidence")
 
+	// The messages that only a candidate logs.
+	add(variant, "NewMessage.Variant")
+	add(names, "NewMessage.Component")
+	add(quote, "NewMessage.Line")
+
 	// A diagnosis.
 	add(node, "Finding.Node")
 	add(variant, "Finding.Variant")

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/podstall/podstall/reports"
+	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/search"
+)
+
+func newUpgradeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "upgrade OLD NEW [SCENARIO...]",
+		Short: "Test whether your pods fare as well on a new Kubernetes release",
+		Long: `Run your scenarios, or a built-in suite, on two releases. OLD and NEW are
+releases or folders of binaries.
+
+It gates start times and the kubelet's costs. It checks the invariants while the
+pods start, have their secrets rotated, survive a kubelet restart and are deleted.
+It repeats the known bugs that NEW adds, and spends spare time on a hunt.
+
+Exit codes: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive, as when the
+budget ends, 4 the harness or its cluster failed, 130 interrupted.`,
+		Example: `  sudo podstall upgrade 1.33.4 1.34.3
+  sudo podstall upgrade 1.33 1.34 captured.yaml --budget 30m
+  sudo podstall upgrade ./base ./fix`,
+	}
+	f, format := addSearchFlags(cmd, "10m"), addFormatFlag(cmd, reports.Text, reports.Markdown, reports.JSON)
+	flags := cmd.Flags()
+	flags.Lookup("kubernetes").Usage = "the control plane's `version`, if OLD or NEW is a folder with only a kubelet"
+	unused := []string{"trials", "confidence", "variant", "kubelet"}
+	for _, name := range unused {
+		flags.Lookup(name).Hidden = true
+	}
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		for _, name := range unused {
+			if flags.Changed(name) {
+				return fmt.Errorf("upgrade does not take --%s; `podstall upgrade --help` lists its flags", name)
+			}
+		}
+		if len(args) < 2 {
+			return errors.New("upgrade takes the old and the new release, as in `podstall upgrade 1.33.4 1.34.3`")
+		}
+		return nil
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		q := search.NewUpgradeQuery(args[0], args[1])
+		f.load = func(string) (*scenarios.Plan, error) {
+			overrides, err := f.scenario.overrides()
+			if err != nil {
+				return nil, err
+			}
+			return q.Plan(args[2:], overrides...)
+		}
+		var verdict compare.Verdict
+		err := answer(cmd, f, "", func(lab search.Lab, workloads []scenarios.Case) (*search.Upgrade, error) {
+			return lab.Upgrade(cmd.Context(), q, workloads)
+		}, func(u *search.Upgrade) error {
+			verdict = u.Verdict
+			return printAnswer(cmd, format.Format, u)
+		})
+		// A failure that was proved stands, even if the harness broke afterwards.
+		if verdict == compare.Fail || err == nil && verdict != compare.Pass {
+			return exitError{reports.ExitCode(verdict), err}
+		}
+		return err
+	}
+	return cmd
+}

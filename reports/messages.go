@@ -1,0 +1,37 @@
+package reports
+
+import (
+	"fmt"
+
+	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/internal/redact"
+	"github.com/podstall/podstall/reports/render"
+)
+
+// mostMessages is how many new messages of one variant are shown.
+const mostMessages = 5
+
+// NewMessages lists the errors and warnings that only a candidate logs.
+func NewMessages(messages []compare.NewMessage) render.Block {
+	var groups blocks
+	for _, name := range unique(mapped(messages, func(m compare.NewMessage) string { return m.Variant })) {
+		lines := mapped(where(messages, func(m compare.NewMessage) bool { return m.Variant == name }),
+			func(m compare.NewMessage) string {
+				return fmt.Sprintf("%s of %s, in %d of %s: %s", m.Component, name, m.Hits, words.Count(m.Trials, "trial"), m.Line)
+			})
+		if more := len(lines) - mostMessages; more > 1 {
+			lines = append(lines[:mostMessages], fmt.Sprintf("%s has %d more, which --format json lists.", name, more))
+		}
+		groups = append(groups, render.List(lines))
+	}
+	return render.Titled("Errors and warnings that the baseline does not log", groups...)
+}
+
+func (v *view) newMessages() []compare.NewMessage {
+	// The redactor learns the private names from the evidence.
+	v.diagnose()
+	return redact.Copy(v.redactor, v.logged())
+}
+
+func (v *view) messages() blocks { return blocks{NewMessages(v.newMessages())} }
