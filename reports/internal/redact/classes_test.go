@@ -10,6 +10,7 @@ import (
 
 	"github.com/podstall/podstall/harness/invariant"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/reports/internal/redact"
 )
@@ -21,6 +22,7 @@ func TestEveryStoredTextIsClassed(t *testing.T) {
 	redact.TextFields(reflect.TypeFor[results.Evidence](), classed)
 	redact.TextFields(reflect.TypeFor[diagnose.Diagnosis](), classed)
 	redact.TextFields(reflect.TypeFor[invariant.Violation](), classed)
+	redact.TextFields(reflect.TypeFor[compare.NewMessage](), classed)
 	for field, ok := range classed {
 		if !ok {
 			t.Errorf("%s has no class; add it to a row in reports/internal/redact/classes.go", field)
