@@ -18,7 +18,8 @@ func NewMessages(messages []compare.NewMessage) render.Block {
 	for _, name := range unique(mapped(messages, func(m compare.NewMessage) string { return m.Variant })) {
 		lines := mapped(where(messages, func(m compare.NewMessage) bool { return m.Variant == name }),
 			func(m compare.NewMessage) string {
-				return fmt.Sprintf("%s of %s, in %d of %s: %s", m.Component, name, m.Hits, words.Count(m.Trials, "trial"), m.Line)
+				trials := words.Count(m.Trials, "trial")
+				return fmt.Sprintf("%s of %s, in %d of %s: %s", m.Component, name, m.Hits, trials, m.Line)
 			})
 		if more := len(lines) - mostMessages; more > 1 {
 			lines = append(lines[:mostMessages], fmt.Sprintf("%s has %d more, which --format json lists.", name, more))

@@ -51,7 +51,7 @@ func TestWhichMessagesAreNew(t *testing.T) {
 		"information":   {"kubelet", "I", "I" + klogError[1:] + `"Failed to receive"`, 3, 0},
 		"no baseline":   {"kubelet", "", klogError + `"Failed to receive"`, 3, 0},
 		"another cause": {"kubelet", klogError + `"Error" err="no space"`, klogError + `"Error" err="no route"`, 3, 1},
-		"other names and places": {"kubelet", `W0102 15:04:05.000000 1 a.go:1] "Lost" err="pod \"a-1\" in 3s" pod="a/a-1"`,
+		"other names": {"kubelet", `W0102 15:04:05.000000 1 a.go:1] "Lost" err="pod \"a-1\" in 3s" pod="a/a-1"`,
 			klogError + `"Lost" err="pod \"b-2\" in 4s" logger="x" pod="a/b-2"`, 3, 0},
 		"a runtime's warning": {"containerd", "I", runtimeTime + `level=warning msg="no events"`, 3, 1},
 		"a runtime's info":    {"containerd", "I", runtimeTime + `level=info msg="no events"`, 3, 0},

@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/podstall/podstall/harness/invariant"
 	"github.com/podstall/podstall/harness/release"
@@ -33,7 +34,7 @@ func Violations(breaches []compare.Breach) (all []render.Block) {
 		example := fmt.Sprintf("Pod %s, in round %s of %s:", b.Pod, b.Round, b.Variant)
 		all = append(all, render.Topic{
 			Name: "Violation of " + b.Invariant + "/" + b.Clause, Aside: joined("; ", counts...), Blocks: blocks{
-				render.Titled(b.Summary+" "+about, render.Code{Language: "text", Text: link}),
+				render.Titled(strings.TrimSuffix(b.Summary, ".")+". "+about, render.Code{Language: "text", Text: link}),
 				render.Titled(example, render.List(b.Evidence)),
 			}})
 	}

@@ -31,9 +31,10 @@ type upgrader struct {
 	Lab
 	Upgrade
 	query UpgradeQuery
-	// oldRelease and newRelease are what the kubelets said of themselves, and alike is set if all programs are the same.
+	// oldRelease and newRelease are what the kubelets said of themselves.
 	oldRelease, newRelease string
-	alike                  bool
+	// alike is set if both sides run the same programs.
+	alike bool
 	// compared are the runs of the workloads, whose logs are compared.
 	compared []*results.Run
 }
@@ -69,7 +70,8 @@ func (u *upgrader) testAll(ctx context.Context, workloads []scenarios.Case) erro
 	}
 	for _, w := range lives {
 		what := "Rotation, kubelet restart and deletion"
-		if !slices.ContainsFunc(w.Scenario.Steps, func(s scenarios.Step) bool { return s.Do == scenarios.UpdateObjects }) {
+		rotates := func(s scenarios.Step) bool { return s.Do == scenarios.UpdateObjects }
+		if !slices.ContainsFunc(w.Scenario.Steps, rotates) {
 			what = "Kubelet restart and deletion"
 			u.untested("Rotation in %s: it has no secret or ConfigMap that can change in a volume.", w.Name)
 		}
@@ -135,7 +137,7 @@ func (u *upgrader) do(ctx context.Context, t test) (*results.Run, error) {
 		return nil, err
 	}
 	if result.Verdict == compare.Fail && u.alike {
-		result.Check = undecided(result.Reason+" But both sides run the same programs, so the upgrade is not the cause.",
+		result.Check = undecided(result.Reason+" But both sides run the same programs.",
 			"Run it again on a quieter machine.")
 	}
 	u.Tests = append(u.Tests, result)
@@ -180,8 +182,8 @@ func sides(run *results.Run) (old, candidate []results.Trial) {
 // identify reads from a run which releases are compared. It fails if one of them gave no valid trial.
 func (u *upgrader) identify(run *results.Run) error {
 	old, candidate := run.Variants[0], run.Variants[1]
-	u.alike = len(old.Binaries) > 0 &&
-		slices.EqualFunc(old.Binaries, candidate.Binaries, func(a, b results.Binary) bool { return a.SHA256 == b.SHA256 })
+	same := func(a, b results.Binary) bool { return a.SHA256 != "" && a.SHA256 == b.SHA256 }
+	u.alike = len(old.Binaries) > 0 && slices.EqualFunc(old.Binaries, candidate.Binaries, same)
 	for i, version := range []*string{&u.oldRelease, &u.newRelease} {
 		trials := run.TrialsOf(run.Variants[i].Name)
 		valid := slices.IndexFunc(trials, func(t results.Trial) bool { return t.Valid })

@@ -48,7 +48,8 @@ func (u *upgrader) judgeHarm(run *results.Run) compare.Check {
 		return undecided(fmt.Sprintf("The trials could not be judged: %v.", err), readTheRun)
 	}
 	_, trials := sides(run)
-	whole := slices.DeleteFunc(slices.Clone(trials), func(t results.Trial) bool { return !t.Valid || len(t.Omissions) > 0 })
+	cutShort := func(t results.Trial) bool { return !t.Valid || len(t.Omissions) > 0 }
+	whole := slices.DeleteFunc(slices.Clone(trials), cutShort)
 	if 2*len(whole) <= len(trials) {
 		check = graver(check, undecided(fmt.Sprintf("Only %d of %s of %s went through every step.",
 			len(whole), words.Count(len(trials), "trial"), u.New), readTheRun))
@@ -122,7 +123,7 @@ func (u *upgrader) applyGates(run *results.Run) (_ *compare.Result, dropped []sc
 			if err != nil {
 				return nil, nil, err
 			}
-			if slices.ContainsFunc(described.Comparisons[0].Baseline.Values, func(r stats.Range) bool { return r.High > limit }) {
+			if stats.NewDistribution(described.Comparisons[0].Baseline.Values).Stat(stats.Max).High > limit {
 				dropped, g.Max = append(dropped, g), ""
 			}
 		}

@@ -22,7 +22,7 @@ const (
 	// A stuck pod must be watched for longer than an invariant's deadline, and for less than the whole budget.
 	shortestWatch, usualWatch = scenarios.Duration(time.Minute), scenarios.Duration(2 * time.Minute)
 	// manyObjects is the count of secrets and ConfigMaps from which a workload has the trait of that name.
-	manyObjects = 100
+	manyObjects = 50
 	// firstSidecars is the first minor release in which sidecars need no feature gate.
 	firstSidecars = 29
 )
@@ -75,7 +75,7 @@ func (q UpgradeQuery) Plan(names []string, overrides ...scenarios.Override) (*sc
 	if len(names) == 0 {
 		names = []string{upgradeSuite}
 	}
-	var all scenarios.Plan
+	all, named := scenarios.Plan{}, map[string]int{}
 	for _, name := range names {
 		plan, err := starter.Load(name, overrides...)
 		if err != nil {
@@ -86,8 +86,9 @@ func (q UpgradeQuery) Plan(names []string, overrides ...scenarios.Override) (*sc
 			if len(plan.Cases) > 1 {
 				w.Name += "-" + c.Name
 			}
-			for base, n := w.Name, 2; slices.ContainsFunc(all.Cases, func(c scenarios.Case) bool { return c.Name == w.Name }); n++ {
-				w.Name = fmt.Sprintf("%s_%d", base, n)
+			// Every capture has the same name.
+			if named[w.Name]++; named[w.Name] > 1 {
+				w.Name = fmt.Sprintf("%s_%d", w.Name, named[w.Name])
 			}
 			s := &w.Scenario
 			if s.Expect = ""; s.Timeout == scenarios.DefaultTimeout && s.Symptom == nil && !sets("timeout") {
@@ -142,8 +143,8 @@ func watched(s scenarios.Scenario) scenarios.Scenario {
 // wideLimits are for a test of few rounds, which can tell only large differences from noise.
 func wideLimits() []scenarios.Gate {
 	var limits []scenarios.Gate
-	for _, metric := range []quantity.Name{quantity.Started, quantity.Admitted, quantity.Deleted, quantity.Propagation} {
-		limits = append(limits, scenarios.Gate{Metric: metric, Stat: stats.Max, MaxRatio: 2, MinDelta: "3s"})
+	for _, name := range []quantity.Name{quantity.Started, quantity.Admitted, quantity.Deleted, quantity.Propagation} {
+		limits = append(limits, scenarios.Gate{Metric: name, Stat: stats.Max, MaxRatio: 2, MinDelta: "3s"})
 	}
 	// Before 1.35 a race decides whether a kubelet's restart resets readiness. From then on an invariant forbids it.
 	return append(limits, scenarios.Gate{Metric: quantity.ReadyFlips, Stat: stats.Max, MinDelta: "1000"})
@@ -166,8 +167,8 @@ func gated(s scenarios.Scenario) scenarios.Scenario {
 		}
 	}
 	// The first look at the gates may spend two thirds of the error rate.
-	s.Gate, s.Gates, s.Trials = nil, gates, max(s.Trials, stats.Paired.FewestTrials(stats.ErrorRate*2/3/float64(len(gates))))
-	s.MaxTrials = max(s.MaxTrials, 4*s.Trials)
+	s.Trials = max(s.Trials, stats.Paired.FewestTrials(stats.ErrorRate*2/3/float64(len(gates))))
+	s.Gate, s.Gates, s.MaxTrials = nil, gates, max(s.MaxTrials, 4*s.Trials)
 	return s
 }
 

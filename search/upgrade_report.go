@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/podstall/podstall/internal/words"
@@ -84,9 +85,8 @@ func newUpgrade() Upgrade {
 
 // Document is the report, which fits one page if all is well.
 func (u *Upgrade) Document() render.Document {
-	head := render.Headline{Tone: render.Tone(u.Verdict), Text: u.Reason, Remedy: u.Remedy, Label: map[compare.Verdict]string{
-		compare.Pass: "Pass", compare.Fail: "Fail", compare.Inconclusive: "Inconclusive",
-	}[u.Verdict]}
+	label := strings.ToUpper(string(u.Verdict[:1])) + string(u.Verdict[1:])
+	head := render.Headline{Tone: render.Tone(u.Verdict), Label: label, Text: u.Reason, Remedy: u.Remedy}
 	tests := render.Table{Head: []string{"Test", "Folder", "Rounds", "Verdict"}}
 	var remarks render.List
 	for _, t := range u.Tests {
@@ -99,7 +99,7 @@ func (u *Upgrade) Document() render.Document {
 		remarks = append(remarks, fmt.Sprintf("A hunt tried %s of the workload on %s, and confirmed %s.",
 			words.Count(h.Cases, "variation"), u.New, words.Count(len(h.Findings), "bug")))
 		for _, f := range h.Findings {
-			remarks = append(remarks, fmt.Sprintf("%s: %s %s repeats it.", f.Name(), f.Summary, f.Scenario))
+			remarks = append(remarks, fmt.Sprintf("%s: %s. %s repeats it.", f.Name(), f.Summary, f.Scenario))
 		}
 	}
 	blocks := []render.Block{head, tests, remarks, u.gateTable()}
@@ -120,12 +120,13 @@ func (u *Upgrade) gateTable() render.Table {
 	table := render.Table{Head: []string{"Gate", u.Old, u.New, "Ratio", "Limit"}}
 	for _, g := range u.Gates {
 		c, title := g.Comparisons[0], g.Gate.Title()
-		if g.Test != u.Gates[0].Test || g.Test != u.Gates[len(u.Gates)-1].Test {
+		if u.Gates[0].Test != u.Gates[len(u.Gates)-1].Test {
 			title = g.Test + ": " + title
 		}
 		var limits []string
 		if g.Gate.HasRatio() {
-			limits = append(limits, fmt.Sprintf("%g× or +%s", g.Gate.Ratio(), compare.LimitText(g.Gate, g.Gate.Delta())))
+			ignored := compare.LimitText(g.Gate, g.Gate.Delta())
+			limits = append(limits, fmt.Sprintf("%g× or +%s", g.Gate.Ratio(), ignored))
 		}
 		if limit, ok := g.Gate.Limit(); ok {
 			limits = append(limits, compare.LimitText(g.Gate, limit))

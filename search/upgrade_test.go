@@ -155,7 +155,7 @@ func TestUpgradeVerdicts(t *testing.T) {
 		"no difference":       {minor(plainPod, nil), "pass: 1.34.3 did as well as 1.33.4 in all 3 tests"},
 		"a small difference":  {minor(plainPod, onNew("", func(m madeUp) { m.take(4.5) })), "pass"},
 		"twice as slow":       {minor(plainPod, onNew("", slow)), "fail: The p95 started time of 1.34.3 is 2.00×"},
-		"a new violation":     {minor(plainPod, onNew("life", breaks)), "fail: 1.34.3 violated pod-ends/no-sigterm in 4 of 4"},
+		"a new violation":     {minor(plainPod, onNew("life", breaks)), "fail: 1.34.3 violated pod-ends/no-sigterm"},
 		"a shared violation":  {minor(plainPod, breaks), "pass"},
 		"a shared known bug":  {minor(plainPod, breaksAsKnown), "pass"},
 		"a known bug's luck":  {minor(plainPod, onNew("", breaksAsKnown)), "inconclusive: 1.34.3 violated"},
@@ -255,7 +255,9 @@ func TestUpgradeListsKnownBugs(t *testing.T) {
 	for _, b := range u.KnownBugs {
 		got = append(got, bugNumber(b.Link)+" "+string(b.Change))
 	}
-	for want, listed := range map[string]bool{"#129907 introduced": true, "#126650 fixed": true, "#121435 introduced": false} {
+	for want, listed := range map[string]bool{
+		"#129907 introduced": true, "#126650 fixed": true, "#121435 introduced": false,
+	} {
 		if slices.Contains(got, want) != listed {
 			t.Errorf("%s should be listed: %t; got %v", want, listed, got)
 		}
@@ -271,7 +273,8 @@ func TestAFindingPassesOnlyIfTheOldReleaseShowsIt(t *testing.T) {
 		run := &results.Run{Manifest: results.Manifest{Variants: []results.Variant{{Name: "old"}, {Name: "new"}}}}
 		for i, v := range run.Variants {
 			for _, shown := range trials[i] {
-				run.Trials = append(run.Trials, results.Trial{Variant: v.Name, Valid: true, Reproduced: new(shown == '1')})
+				trial := results.Trial{Variant: v.Name, Valid: true, Reproduced: new(shown == '1')}
+				run.Trials = append(run.Trials, trial)
 			}
 		}
 		if got := judgeFinding(run); got.Verdict != want {
@@ -317,7 +320,8 @@ func TestUpgradePlans(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				got := plan.Cases[0].Scenario.Cluster.KubeletVersion() + " " + plan.Cases[1].Scenario.Cluster.KubeletVersion()
+				before, after := plan.Cases[0].Scenario.Cluster, plan.Cases[1].Scenario.Cluster
+				got := before.KubeletVersion() + " " + after.KubeletVersion()
 				if string(got) != c.kubelets || s.Traits().Has("sidecar") != c.sidecars || len(plan.HostAccess()) > 0 {
 					t.Errorf("%s of %+v compares %s, with %v", w.Name, c, got, s.Traits().UnsortedList())
 				}

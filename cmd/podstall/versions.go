@@ -87,7 +87,8 @@ func printBugs(cmd *cobra.Command, format reports.Format, of string) error {
 		return render.JSON(cmd.OutOrStdout(), map[string][]row{"knownBugs": rows})
 	}
 	return render.Text(cmd.OutOrStdout(), render.Of(list, render.Paragraph(fmt.Sprintf(
-		"%s has %d of the %d bugs that podstall knows. Kubernetes has many more.", of, len(rows), len(release.Bugs())))))
+		"%s has %d of the %d bugs that podstall knows. Kubernetes has many more.",
+		of, len(rows), len(release.Bugs())))))
 }
 
 // printCatalogs gives a run of patches that differ in nothing else one row, as

@@ -2,7 +2,7 @@
 # "1.18-" stands for every release that podstall runs. `with` holds patterns for the
 # traits of a scenario, which `podstall hunt --format json` lists. `podstall upgrade` runs
 # a bug's scenario only for a workload that has those traits. It gives the trait manyObjects
-# to one with 100 secrets and ConfigMaps or more.
+# to one with 50 secrets and ConfigMaps or more.
 
 - link: https://github.com/kubernetes/kubernetes/issues/73541
   title: Under the Get strategy the kubelet fetches a pull secret as often as a pod lists it

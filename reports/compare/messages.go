@@ -84,7 +84,8 @@ func (l Logs) NotIn(baseline Logs, variant string) (found []NewMessage) {
 		seen := map[string]NewMessage{}
 		for _, kinds := range trials {
 			for kind, line := range kinds {
-				seen[kind] = NewMessage{variant, component, cmp.Or(seen[kind].Line, line), seen[kind].Hits + 1, len(trials)}
+				m := seen[kind]
+				seen[kind] = NewMessage{variant, component, cmp.Or(m.Line, line), m.Hits + 1, len(trials)}
 			}
 		}
 		for _, kinds := range baseline[component] {
