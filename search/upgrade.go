@@ -11,9 +11,12 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/podstall/podstall/harness"
 	k8srelease "github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/scenarios"
@@ -52,8 +55,7 @@ func (l Lab) Upgrade(ctx context.Context, q UpgradeQuery, workloads []scenarios.
 	}
 	u.conclude(err)
 	u.Seconds = time.Since(began).Round(time.Second).Seconds()
-	saved := harnessError(u.save(l.options.Out))
-	return &u.Upgrade, cmp.Or(err, saved)
+	return &u.Upgrade, errors.Join(err, harnessError(u.save(l.options.Out)))
 }
 
 func (u *upgrader) testAll(ctx context.Context, workloads []scenarios.Case) error {
@@ -99,6 +101,8 @@ type test struct {
 	judge      func(*results.Run) compare.Check
 	// more returns the rounds that a run should have while its answer is open. The default is one more.
 	more func(*results.Run) int
+	// hurried ends each trial once its pods are ready. A gate would otherwise wait for liveness probes.
+	hurried bool
 	// despiteFailure is set for a test that runs even after another has failed.
 	despiteFailure bool
 }
@@ -108,6 +112,10 @@ func (u *upgrader) do(ctx context.Context, t test) (*results.Run, error) {
 	plan, err := t.scenario.Plan(u.query.override(u.query.old, u.query.new))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", t.name, err)
+	}
+	for i := 0; t.hurried && i < len(plan.Cases); i++ {
+		// The run's gates decide the verdict, and a variant's only how long its trials are.
+		plan.Cases[i].Scenario.Gates = nil
 	}
 	u.Old, u.New = plan.Cases[0].Name, plan.Cases[1].Name
 	if u.failed() && (!t.despiteFailure || !u.budget.allows(0)) {
@@ -209,9 +217,11 @@ func (u *upgrader) watch(ctx context.Context, name, what string, s scenarios.Sce
 
 func (u *upgrader) gate(ctx context.Context, w scenarios.Case) error {
 	name := w.Name + "-gates"
+	// The earlier tests have watched the pods for restarts, so only a gate on those needs that again.
+	patient := func(g scenarios.Gate) bool { return g.Metric == quantity.Restarts || g.Metric == quantity.ReadyFlips }
 	run, err := u.do(ctx, test{
 		name: name, what: "Start times and the kubelet's costs", scenario: gated(w.Scenario),
-		judge: u.judgeGates, more: compare.Rounds,
+		judge: u.judgeGates, more: compare.Rounds, hurried: !slices.ContainsFunc(w.Scenario.AllGates(), patient),
 	})
 	if run == nil || wholeRounds(run) == 0 {
 		return err
@@ -299,9 +309,13 @@ func (u *upgrader) hunt(ctx context.Context, w scenarios.Case, shares int) error
 		return nil
 	}
 	u.Hunts = append(u.Hunts, found)
-	if n := len(found.Suspects); n > 0 {
-		u.untested("%s that the hunt saw once on %s: see %s.", words.Count(n, "violation"), u.New,
-			filepath.Join(l.options.Out, "hunt.json"))
+	seen := sets.New[string]()
+	for _, s := range found.Suspects {
+		seen.Insert(s.Violates)
+	}
+	if len(seen) > 0 {
+		u.untested("What the hunt saw on %s, but did not confirm or try on %s: %s.", u.New, u.Old,
+			words.And(sets.List(seen)))
 	}
 	return u.tryFindings(ctx, w, found.Findings)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -61,6 +62,7 @@ budget ends, 4 the harness or its cluster failed, 130 interrupted.`,
 			return lab.Upgrade(cmd.Context(), q, workloads)
 		}, func(u *search.Upgrade) error {
 			verdict = u.Verdict
+			cmd.PrintErrf("Report: %s\n\n", filepath.Join(f.out, "report.html"))
 			return printAnswer(cmd, format.Format, u)
 		})
 		// A failure that was proved stands, even if the harness broke afterwards.

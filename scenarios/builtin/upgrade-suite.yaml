@@ -12,8 +12,7 @@ batches:
     serviceAccountToken: true
   - name: claims
     kind: StatefulSet
-    pods: 2
-    pvcs: {count: 2}
+    pvcs: {count: 1}
     secrets: {count: 2, sharing: batch, mount: env}
   - name: probes
     kind: Deployment
