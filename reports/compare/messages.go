@@ -152,7 +152,7 @@ func complaint(line string) (text string, ok bool) {
 	if _, text, ok := strings.Cut(line, `" level=`); ok && strings.HasPrefix(line, "time=") {
 		return "level=" + text, !strings.HasPrefix(text, "debug") && !strings.HasPrefix(text, "trace")
 	}
-	m := read.LogLine(line)
+	m := read.LogLine("", line)
 	return strings.TrimPrefix(m.Body(), m.Reason+"] "), m.Warning
 }
 
