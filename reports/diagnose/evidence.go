@@ -144,7 +144,7 @@ func (f *facts) addPodStates(states []read.Pod) {
 	// Of several rows for one pod, as from `get pods --watch`, the last one counts.
 	for _, state := range states {
 		p := f.pod(read.Ref{Namespace: state.Namespace, Name: state.Name})
-		if f.allPods {
+		if f.allPods || len(states) >= clusterPods && state.Created > 0 {
 			f.judgeState(&state)
 		}
 		if p.stated, p.well = true, state.Well; state.Well {
@@ -166,21 +166,22 @@ func (f *facts) addPodStates(states []read.Pod) {
 	}
 }
 
-// judgeState compares a pod's times with the end of a cluster's bundle, which is about when that was taken.
+// judgeState compares a pod's times with the end of a bundle or a listing, which is about when that was taken.
 func (f *facts) judgeState(s *read.Pod) {
-	// A container that has crashed this often, and again within one back-off, only happens to be up.
+	// A container that has crashed this often, and has not yet run for long since its back-off, only happens to be up.
 	const crashes = 5
 	since := s.Created
 	if s.Running || s.Terminating || s.Failed {
-		since = cmp.Or(s.Changed, since)
+		since = cmp.Or(s.Deadline, s.Changed, since)
 	}
 	switch {
 	case s.Failed && !s.Terminating && max(f.end.since(since), s.Age) > recent:
 		s.Well = true
-	case s.Well && s.Restarts >= crashes && s.Crashed > 0 && f.end.since(s.Crashed) < podPause:
+	case s.Well && s.Restarts >= crashes && s.Crashed > 0 && f.end.since(s.Crashed) < podPause+2*agesStep:
 		s.Well, s.Running = false, true
 		f.addMessage(new(read.Says(&s.WaitingPod, "Terminated", fmt.Sprint("restart count ", s.Restarts))))
-	case since > 0:
+	// Pods alone show only that it was taken after their last change.
+	case since > 0 && (f.HasEvents || len(f.input.Nodes) > 0 || f.end.since(since) >= reportAfter):
 		s.Age = max(f.end.since(since), 1)
 	}
 }

@@ -65,7 +65,7 @@ type facts struct {
 	// formerly holds the pods whose names came only after some of their events.
 	formerly map[string]*pod
 
-	// removed holds the UIDs of the pods that a kubelet has cleaned up after.
+	// removed holds the UIDs of the pods that a kubelet has cleaned up after, and the names of those that were deleted.
 	removed map[string]bool
 	// controlPlane has only the extent of its logs, whose time zone may differ from a node's.
 	controlPlane node
@@ -75,9 +75,9 @@ type facts struct {
 	problems []*problem
 	atNode   map[string][]*problem
 	pulls    pulls
-	// messages counts those read, which orders the ones that have no time.
-	messages  int
-	HasEvents bool
+	// messages counts those read, which orders the ones that have no time. bare counts those of no known form.
+	messages, bare int
+	HasEvents      bool
 	// doubtful is set by a sign of a problem that is too slight to be a finding.
 	doubtful bool
 	// input holds what the files show besides their messages, and the notes on all that was read.
@@ -106,7 +106,11 @@ func (f *facts) finish() *facts {
 	const fewPods = 3
 	f.problems = f.table.sorted()
 	f.attachProblems()
-	f.focused = !f.allPods && len(where(f.everyPod, (*pod).named)) <= fewPods
+	wholeNode := func(n *node) bool { return n.WholeLog() && (n.collected || len(f.pods) > 1) }
+	f.focused = !f.allPods && len(where(f.everyPod, (*pod).named)) <= fewPods &&
+		!slices.ContainsFunc(inOrder(f.nodes), wholeNode)
+	// The control plane says little, so other logs show better how long it has been quiet.
+	f.controlPlane.logEnd = f.end
 	f.waiting = longestFirst(f.everyPod)
 	for _, p := range f.waiting {
 		f.onNode[p.Node] = append(f.onNode[p.Node], p)
@@ -132,18 +136,19 @@ var statedSecrets = regexp.MustCompile(`(?:^|[\s~(])(\d{1,4})\+? (?:[a-z0-9]+ )?
 func (f *facts) addMessage(m *read.Message) bool {
 	f.messages++
 	f.end.add(m)
-	if m.Form == read.Bare && strings.Contains(m.Text, " secrets") {
-		if stated := statedSecrets.FindStringSubmatch(m.Text); stated != nil {
-			f.secrets, _ = strconv.Atoi(stated[1]) // It has only digits.
+	if m.Form == read.Bare {
+		if f.bare++; strings.Contains(m.Text, " secrets") && statedSecrets.MatchString(m.Text) {
+			f.secrets, _ = strconv.Atoi(statedSecrets.FindStringSubmatch(m.Text)[1]) // It has only digits.
 		}
 	}
 	if line := m.Operator(); line != nil {
 		f.Operator.add(line, m.Line())
 		return true
 	}
-	f.HasEvents = f.HasEvents || m.Form == read.Event
 	if m.Form == read.Log {
 		f.addLine(m)
+	} else if f.HasEvents = f.HasEvents || m.Form == read.Event; m.Reason == "SuccessfulDelete" {
+		f.remove(m.Deleted())
 	}
 	if t, ok := m.Throttle(); ok {
 		if m.Speaker != read.ControlPlane {

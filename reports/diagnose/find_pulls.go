@@ -86,9 +86,10 @@ func findPulls(f *facts) []*claim {
 		}
 		// A pull that has ended is not why its pod still waits, and one whose end was cut off is not going on.
 		misleads := p.Done() && owner.Stuck ||
-			!p.Done() && (owner.past(rule.Pull).after(p.began) || f.allPods && !owner.Stuck)
+			!p.Done() && (owner.past(rule.Pull).after(p.began) || f.allPods && !owner.Stuck || f.deleted(owner))
+		// Beside pulls that fail, one without an end more likely failed too.
 		fails := func(t *problem) bool {
-			return t.state == ongoing && t.rule.Stage == rule.Pull && !t.object.IsPod()
+			return t.state == ongoing && t.rule.Stage == rule.Pull && (!t.object.IsPod() || !f.focused && !owner.Stuck)
 		}
 		switch {
 		case found.Took < slowPullAfter || owner.failing || misleads || f.Trial != nil:

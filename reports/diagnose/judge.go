@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -53,7 +54,7 @@ func (f *facts) judgeProblems() {
 // isSubject reports whether the input is about the wait that a problem caused, though that has ended.
 func (f *facts) isSubject(t *problem) bool {
 	p := orZero(t.pod)
-	if t.form == read.Log && f.logOf(t).WholeLog() && (len(f.pods) > 1 || p.past(rule.Containers).order == 0) {
+	if t.form == read.Log && f.logOf(t).WholeLog() && p.past(rule.Containers).order == 0 {
 		// A whole log is about a pod only if it follows that one alone, up to its start.
 		return false
 	}
@@ -86,10 +87,11 @@ func (f *facts) hurtsNothing(t *problem) bool {
 	const controllerPause = 20 * 60
 	switch age := f.end.since(t.end.at); {
 	case !f.allPods:
-		// A pod is gone if its kubelet has cleaned up after it, or if its namespace's listing lacks it.
+		// A pod is gone if its kubelet cleaned up after it, if its namespace's listing lacks it, or if it was deleted.
 		removed := len(f.removed) > 0 && t.rule.Scope == rule.PodScope && f.logOf(t).WholeLog() &&
 			slices.ContainsFunc(uid.FindAllString(t.text, -1), func(id string) bool { return f.removed[id] })
-		return removed || t.object.IsPod() && !t.pod.stated && f.listed[t.pod.Namespace] && age > recent
+		return removed || t.object.IsPod() && !t.pod.stated &&
+			(f.listed[t.pod.Namespace] && age > recent || f.deleted(t.pod) && t.rule.Stage != rule.Termination)
 	case f.Trial != nil || !t.rule.IsCause():
 		return true
 	case t.rule.Stage == rule.Admission && t.form != read.Log && !t.object.IsPod():
@@ -99,13 +101,23 @@ func (f *facts) hurtsNothing(t *problem) bool {
 	return t.rule.Scope != rule.NodeScope || !f.nodeNamed(t.node).Unwell
 }
 
+// deleted reports whether a pod, in an input about many, is known only to have been deleted.
+func (f *facts) deleted(p *pod) bool {
+	return !f.focused && !p.stated && p.named() && f.removed[p.Name]
+}
+
+// taintedByState fits the scheduler's words for nodes that are unwell. Some releases do not name the taint.
+var taintedByState = regexp.MustCompile(`kubernetes\.io/(?:not-ready|unreachable|network|\w+-pressure)|taint(?:s |\()`)
+
 // victims returns the waiting pods that a problem befell. A node's own fails all
 // of its pods and names few, and a controller's or a claim's names none.
 func (f *facts) victims(t *problem) []*pod {
 	var pods []*pod
 	switch {
 	case t.rule.Scope == rule.NodeScope && t.node != "":
-		pods = f.onNode[t.node]
+		if pods = f.onNode[t.node]; t.standing() {
+			pods = slices.Concat(pods, f.onNode[""])
+		}
 	case t.rule.Scope == rule.NodeScope, strings.Contains(t.object.Name, "/") && f.allPods:
 		pods = f.waiting
 	case t.pod != nil:
@@ -121,6 +133,10 @@ func (f *facts) victims(t *problem) []*pod {
 			return true
 		case p.timed:
 			return p.waitAt(stage)-p.inOutage >= slowAfter
+		case t.rule.Scope == rule.NodeScope && t.standing() && !p.hasNode():
+			return p.Stuck && taintedByState.MatchString(p.Message)
+		case t.rule.Scope == rule.NodeScope && t.standing() && p.Node != t.node && t.node != "":
+			return false
 		case t.rule.Scope == rule.NodeScope && t.standing() && stage == rule.Anywhere && p.Node == t.node:
 			// The pods of a node that has stopped reporting all turn unready.
 			return p.Stuck && !p.Terminating && (p.Reason == "" || p.past(rule.Sandbox) != now)
@@ -172,14 +188,12 @@ func (t *problem) cost(p *pod) float64 {
 
 // stateByMessages is for a problem whose pods' waits are not known, so it has to show a delay by itself.
 func (f *facts) stateByMessages(t *problem) state {
-	if t.rule.Stage == rule.Readiness && f.beingDeleted(t) || f.superseded(t) || f.truncated(t) {
+	if t.rule.Stage == rule.Readiness && f.beingDeleted(t) || f.superseded(t) || f.truncated(t) || f.incidental(t) {
 		return harmless
 	}
 	end, over := f.over(t)
 	n, ceased := f.logOf(t), f.ceased(t)
-	// A few errors that name no pod did not keep the node from starting one.
-	passed := t.form == read.Log && t.pod == nil && !t.lasting() && n.WholeLog() && n.started.after(t.end)
-	over = over || passed || ceased && (t.form == read.Event || t.lasting() || n.WholeLog())
+	over = over || ceased && (t.form != read.Log || t.lasting() || n.WholeLog())
 	waited, known := end.since(moment{t.first, t.end.order})
 	switch {
 	case over && (t.lasting() || t.form == read.Event && t.rule.IsCause() && known && waited >= 2*agesStep):
@@ -188,6 +202,8 @@ func (f *facts) stateByMessages(t *problem) state {
 		return harmless
 	case t.rule.Name == unknown && t.form == read.Log:
 		return t.stateOfUnknownLine(n, ceased)
+	case t.sporadic():
+		return brief
 	case t.standing() || t.lasting():
 		return ongoing
 	// What a finished pod leaves behind is noise, but a mount that fails is tried for a reason.
@@ -201,15 +217,33 @@ func (f *facts) stateByMessages(t *problem) state {
 
 // stateOfUnknownLine is strict, as every healthy component logs errors all day.
 func (t *problem) stateOfUnknownLine(n *node, ceased bool) state {
-	// What fails is tried again more often than this, in seconds. Periodic chores are rarer.
-	const retried = 20
 	switch well := n.ready.order > 0 || n.started.order > 0; {
-	case ceased, t.pod == nil && (well || n.WholeLog() && (t.central || t.seen() > retried*float64(t.count))):
+	case ceased, t.pod == nil && (well || n.WholeLog()), n.WholeLog() && (well || n.well):
 		return brief
 	case t.lasting(), !n.WholeLog() && !well:
 		return ongoing
 	}
 	return harmless
+}
+
+// longestPost is more lines of no known form than a person writes or picks out.
+const longestPost = 500
+
+// incidental reports whether a message only happens to be in a large input: some words
+// in a file of no known form, or a warning about something that is no pod.
+func (f *facts) incidental(t *problem) bool {
+	if t.form == read.Bare {
+		return f.bare > longestPost && t.seen() < lastingSeconds
+	}
+	other := t.form == read.Event && t.rule.Name == unknown && strings.Contains(t.object.Name, "/")
+	return other && (!f.focused || f.nodeNamed(t.node).well)
+}
+
+// sporadic reports whether a probe fails far less often than it runs, and so mostly passes.
+func (t *problem) sporadic() bool {
+	const longestPeriod = 120
+	probe := t.rule.Stage == rule.Readiness && t.minCount > 1
+	return probe && !orZero(t.pod).Stuck && t.seen() > longestPeriod*float64(t.count)
 }
 
 // superseded reports whether a brief error of a volume gave way to another, which lasted.
@@ -251,7 +285,10 @@ func (t *problem) isLastWord(n *node) bool {
 		// Whoever pastes a bare line has picked it out.
 		return true
 	case t.form == read.Log && n.WholeLog():
-		return t.minCount == 1 || !routine && t.count >= t.minCount && t.seen() >= 2*slowAfter
+		// A container may crash once as its node starts. An error that floods the log needs no time to count.
+		recurs := !routine && t.count >= t.minCount && t.seen() >= 2*slowAfter
+		firstCrash := t.count < fewRequests && strings.Contains(t.text, "ack-off 10s")
+		return recurs || t.count > max(n.Lines/4, undatedCount) || t.minCount == 1 && !firstCrash
 	case t.form == read.Event && t.rule.Stage == rule.Readiness && t.count < t.minCount:
 		// No event tells that a pod became ready, and probes often fail at first.
 		sinceStart, known := t.end.since(cmp.Or(t.pod, new(pod)).past(rule.Containers))
@@ -262,21 +299,29 @@ func (t *problem) isLastWord(n *node) bool {
 	return !routine || t.form == read.Event && t.count >= t.minCount || t.form == read.Log && t.rule.Name != nodeDenial
 }
 
-// ceased reports whether the evidence goes on for longer without a problem than its next
-// try would have taken. Back-offs double, so that is about as long as it has lasted.
+// ceased reports whether the evidence goes on for longer without a problem than its next try would have taken.
 func (f *facts) ceased(t *problem) bool {
-	if t.form == read.Event {
+	// Back-offs double, so that is at most twice as long as the problem has lasted.
+	next, n := min(2*t.span()+lastingSeconds, recent), f.logOf(t)
+	switch {
+	case t.form == read.Event:
 		// Events are limited to one in five minutes. A running pod's simply stop when it is well.
 		stops := t.rule.Stage == rule.Readiness && t.minCount > 1 || !f.focused && t.rule.Stage != rule.Admission
 		return stops && !orZero(t.pod).Stuck && f.end.since(t.last) > recent
+	case t.form != read.Log:
+		return t.form == read.Bare && (f.bare > longestPost || n.WholeLog()) && f.end.since(t.end.at) > next
+	case !n.WholeLog():
+		// Picked errors may be minutes apart, with the repeats left out.
+		return n.quietEnd.since(t.end.at) > next+podPause
 	}
-	// Picked errors may be minutes apart, with the repeats left out.
-	n := f.logOf(t)
-	silence := n.quietEnd.since(t.end.at) - podPause
-	if n.WholeLog() {
-		silence = n.logEnd.since(t.end.at)
+	// A whole log shows the pace of the tries. A pod's next one may take a while, but a node's pace is steady.
+	margin := 2.0 * agesStep
+	if t.pod == nil && (n.started.after(t.end) || n.ready.after(t.end)) {
+		margin = 0
+	} else if t.rule.Scope == rule.NodeScope && t.count >= lastingCount {
+		margin = slowAfter
 	}
-	return t.form == read.Log && silence > min(2*t.span()+lastingSeconds, recent)
+	return n.logEnd.since(t.end.at) > min(next, 2*max(t.pause, t.backOff, t.took, t.timeout)+margin)
 }
 
 // corroborated reports whether a brief error is the only word on a wait that goes on.

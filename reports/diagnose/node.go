@@ -26,21 +26,16 @@ type node struct {
 	churned, restarted bool
 	// well and Unwell are set by its conditions, if the input has them.
 	well, Unwell bool
-	logExtent
-	// queued is when its log last showed a request that waited.
-	queued    moment
-	Throttled throttleLines
-	Lists     listTraces
-	limiter
-}
-
-// A logExtent is how far a log goes.
-type logExtent struct {
-	// Lines counts its lines. quietEnd is the end of those that are no warnings.
+	// Lines counts those of its log, which a tool may have collected. quietEnd leaves out the warnings.
 	Lines            int
+	collected        bool
 	logEnd, quietEnd lastTimes
-	// ready is when the node last became so, and started when it last started a pod.
-	ready, started moment
+	// ready is when it last became so, started when it last started a pod, and
+	// queued when its log last showed a request that waited.
+	ready, started, queued moment
+	Throttled              throttleLines
+	Lists                  listTraces
+	limiter
 }
 
 // nodeNamed returns an empty node for a name that has none.
@@ -49,7 +44,7 @@ func (f *facts) nodeNamed(name string) *node { return cmp.Or(f.nodes[name], &nod
 // WholeLog reports whether its log is more than somebody may have picked by hand.
 func (n *node) WholeLog() bool {
 	const excerpt = 40
-	return n.Lines > excerpt
+	return n.Lines > excerpt || n.collected && n.Lines > 1
 }
 
 // node adds the node if it is new.
@@ -80,16 +75,20 @@ func (f *facts) addLine(m *read.Message) {
 	if m.Speaker != read.ControlPlane {
 		n = f.node(m.Node)
 	}
-	n.Lines++
+	n.Lines, n.collected = n.Lines+1, n.collected || m.Collected
 	if n.logEnd.see(m.Last); !m.Warning {
 		n.quietEnd.see(m.Last)
 	}
 	if strings.HasPrefix(m.Reason, "kubelet_volumes.go") && strings.Contains(m.Text, "Cleaned up orphaned pod") {
-		if len(f.removed) >= maxEntries {
-			clear(f.removed)
-		}
-		f.removed[strings.Clone(uid.FindString(m.Body()))] = true
+		f.remove(uid.FindString(m.Body()))
 	}
+}
+
+func (f *facts) remove(pod string) {
+	if len(f.removed) >= maxEntries {
+		clear(f.removed)
+	}
+	f.removed[strings.Clone(pod)] = true
 }
 
 // minor returns 21 for v1.21.2, and zero for what is no release.
@@ -155,10 +154,12 @@ func (f *facts) mergeNodes() {
 func (n *node) absorb(other *node) {
 	n.Config, n.Demand = cmp.Or(n.Config, other.Config), cmp.Or(n.Demand, other.Demand)
 	n.Work, n.queued = cmp.Or(n.Work, other.Work), cmp.Or(n.queued, other.queued)
-	if other.Lines > n.Lines {
-		n.logExtent, other.logExtent = other.logExtent, n.logExtent
+	n.Lines, n.collected = n.Lines+other.Lines, n.collected || other.collected
+	n.ready, n.started = cmp.Or(n.ready, other.ready), cmp.Or(n.started, other.started)
+	for clock := range n.logEnd {
+		n.logEnd.see(other.logEnd[clock])
+		n.quietEnd.see(other.quietEnd[clock])
 	}
-	n.ready = cmp.Or(n.ready, other.ready)
 	if other.Throttled.Longest > n.Throttled.Longest {
 		n.Throttled = other.Throttled
 	}

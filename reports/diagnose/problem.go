@@ -22,7 +22,9 @@ type problem struct {
 	// backOff and took are durations that the messages give, and timeout is one
 	// after which a component says such a thing.
 	backOff, took, timeout float64
-	minCount               int
+	// pause is the longest silence between two of a log's messages.
+	pause    float64
+	minCount int
 	// text is the longest of its messages, and line quotes that.
 	text, line string
 	// message is the rule's that the text matched.
@@ -145,6 +147,8 @@ func (t *problem) add(m *read.Message, match rule.Match, at moment) {
 		*t = problem{problemKey: t.problemKey, first: m.First, last: m.Last, minCount: math.MaxInt}
 	} else if logged && t.first-m.Last > recent {
 		return
+	} else if logged {
+		t.pause = max(t.pause, silence, t.first-m.Last)
 	}
 	if t.standing() {
 		at = now

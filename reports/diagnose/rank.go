@@ -283,9 +283,10 @@ func (c *claim) outlasts(other *claim) bool {
 }
 
 // follows reports whether another claim says more of one of its pods: it is of a
-// later time, or gives a reason where this one has only the pods' status.
+// later time, gives a reason where this one has only the pods' status, or is why no node takes them.
 func (c *claim) follows(other *claim) bool {
 	onlyStatus := len(c.problems) > 0 && every(c.problems, (*problem).standing)
-	return other.rule.IsCause() && (other.outlasts(c) || onlyStatus && other.rule.Beats(c.rule)) &&
+	noNode := c.rule.Stage == rule.Scheduling && other.rule.Scope == rule.NodeScope && !other.over
+	return other.rule.IsCause() && (other.outlasts(c) || onlyStatus && other.rule.Beats(c.rule) || noNode) &&
 		slices.ContainsFunc(c.pods, func(p *pod) bool { _, hurt := other.hurts[p]; return hurt })
 }

@@ -53,7 +53,7 @@ func (f *facts) variantOf(c *claim) (v rule.Variant, line string) {
 	// The reason may stand in another message about the same pod, such as one that this cause hides.
 	related := slices.Concat(c.problems, where(f.problems, func(t *problem) bool {
 		akin := t.rule.Cause == c.rule.Cause && c.rule.IsCause() || c.rule.Beats(t.rule) && t.rule.Stage == c.rule.Stage
-		return t.rule != c.rule && akin && t.state != history && c.concerns(t.pod, t.node)
+		return t.rule != c.rule && akin && t.state >= brief && c.concerns(t.pod, t.node)
 	}))
 	for _, v := range c.rule.Variants {
 		for _, t := range related {

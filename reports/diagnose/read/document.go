@@ -26,8 +26,8 @@ type document struct {
 const maxDocument = 2 << 20
 
 var (
-	firstKey = regexp.MustCompile(`^(\s*(?:- )?)("?)(apiVersion|kind|metadata|spec|status|\w+erStatuses|state)"?:`)
-	ownKey   = regexp.MustCompile(`^(?:"?[a-z][A-Za-z]*"?:(?:\s|$)|[}\]#])`)
+	firstKey = regexp.MustCompile(`^(\s*(?:- )?)("?)(apiVersion|kind|metadata|spec|status|\w+erStatuses|state|name)"?:`)
+	ownKey   = regexp.MustCompile(`^(?:(?:[a-z]|"\w)[A-Za-z]*"?:(?:\s|$)|[}\]#])`)
 )
 
 // addToDocument takes a line that may be part of an object, and reports whether it was.
@@ -55,8 +55,10 @@ func (f *file) addToDocument(raw string) bool {
 	if text == "" || !strings.ContainsRune(`acikms-"`, rune(text[0])) {
 		return false
 	}
+	// Old releases dump their own types, with capitals and with the metadata among the other keys.
+	f.oldDump = f.oldDump || text == `"Items": [`
 	m := firstKey.FindStringSubmatch(raw)
-	if m == nil {
+	if m == nil || m[3] == "name" && !f.oldDump {
 		return false
 	}
 	f.document = document{lines: []string{raw[len(m[1]):]}, indent: len(m[1]), json: m[2] != "", key: m[3]}
@@ -79,6 +81,8 @@ func (d *document) object(lines int) (data []byte, err error) {
 		data, err = yaml.YAMLToJSON([]byte(text))
 	}
 	switch {
+	case d.key == "name" && len(data) > len("{}"):
+		data = fmt.Appendf(nil, `{"metadata":%s,%s`, data, data[1:])
 	case !strings.Contains(text, "waiting"):
 	case d.key == "state":
 		data = fmt.Appendf(nil, `{"status":{"containerStatuses":[%s]}}`, data)

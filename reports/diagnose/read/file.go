@@ -30,6 +30,7 @@ type file struct {
 	unfinished string
 	// wasObject is set when the last document was of a kind that is read whole.
 	wasObject   bool
+	oldDump     bool
 	description description
 	listing     listing
 	threads     threadReader
@@ -125,15 +126,16 @@ func (f *file) addLoose(raw string) {
 		f.flush()
 		return
 	}
+	// A description's own lines have such words as "timeout" and "0/TCP".
+	telling := !f.collected && (!blanks[raw[0]] || !f.description.pod.ref().IsPod())
 	for _, row := range splitRows(line) {
 		m := f.message(&h, row)
 		event := f.readEvent(&m)
-		f.Unwell = f.Unwell || m.Speaker != Other && !f.collected && mentionsWaiting(row)
+		f.Unwell = f.Unwell || telling && m.Speaker != Other && mentionsWaiting(row)
 		if !event && f.continues(&m) {
 			continue
 		}
-		f.Unwell = f.Unwell || m.Form == Bare && !m.Dated() && !f.collected &&
-			complaint.MatchString(row[:min(len(row), maxQuote)])
+		f.Unwell = f.Unwell || telling && m.Form == Bare && !m.Dated() && complaint.MatchString(Quote(row))
 		f.place(&m)
 		f.begin(m)
 	}
@@ -172,6 +174,7 @@ func (f *file) flush() {
 	m := &f.pending
 	foreign := m.Speaker == Other || m.Form == Bare && m.Speaker == UnknownSpeaker && f.collected
 	if f.joined > 0 && (!foreign || m.Operator() != nil) {
+		m.Collected = f.collected || f.muted > 0
 		f.out.add(m)
 	}
 	f.joined = 0

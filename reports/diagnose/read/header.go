@@ -114,6 +114,10 @@ func journalPrefix(head string) (host, unit string) {
 	if !ok && unit != "kubelet" && unit != "containerd" || containsAny(rest, "]", `"`, "=") {
 		return "", ""
 	}
+	if strings.HasPrefix(host, "localhost") {
+		// A machine has this name until it gets its own.
+		host = ""
+	}
 	return host, unit
 }
 

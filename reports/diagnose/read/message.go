@@ -35,9 +35,10 @@ type Message struct {
 	// nothing, as a terminal wraps within words; it is empty for a single line.
 	Text, Unbroken string
 	// Row, if set, is what to quote in place of the text.
-	Row     string
-	Form    Form
-	Warning bool
+	Row  string
+	Form Form
+	// Collected is set if a tool gathered its file, so that no person has picked the message out.
+	Warning, Collected bool
 	// Reason is an event's reason, or the place in its source of a log's line.
 	Reason string
 	// Speaker is known from the path, the unit or the place in the source, or from an event's source.
@@ -161,6 +162,9 @@ func (m *Message) Unmounted() (unmounted, unattached []string) {
 	}
 	return list("unmounted"), list("unattached")
 }
+
+// Deleted returns the pod that a controller says it deleted. A StatefulSet, which uses names again, has other words.
+func (m *Message) Deleted() string { return wordAfter(m.Text, "Deleted pod: ") }
 
 // Identity returns the node as which the API server saw a kubelet.
 func Identity(line string) string { return wordAfter(line, "between node ") }

@@ -81,6 +81,11 @@ func (f *file) addNodeLine(line string) bool {
 		name := d.name
 		f.endDescription()
 		d.node.Name, d.pod.Name, d.pod.Node = name, "node/"+name, name
+	case key == "RenewTime" && f.muted > 0:
+		// A tool took this along with the logs, which are thus known to have nothing more up to this time.
+		if at, err := time.Parse(time.RFC1123Z, strings.TrimSpace(value)); err == nil {
+			f.emit(LogLine(d.node.Name, at.Format("I0102 15:04:05")))
+		}
 	case key == "Kubelet Version":
 		d.node.Version = value
 	default:

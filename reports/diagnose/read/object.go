@@ -29,7 +29,7 @@ type outline struct {
 	}
 	Items                     []json.RawMessage
 	InvolvedObject, Regarding *struct{}
-	Spec                      map[string]json.RawMessage
+	Spec                      struct{ Template, Selector, Ports, AccessModes, Resources json.RawMessage }
 	Status                    status
 }
 
@@ -44,8 +44,7 @@ type status struct {
 
 // kind is in lower case. The items of a typed list have none, and a paste may have lost it.
 func (o *outline) kind() string {
-	has := func(key string) bool { return o.Spec[key] != nil }
-	switch {
+	switch spec := o.Spec; {
 	case o.Items != nil:
 		return "list"
 	case o.InvolvedObject != nil || o.Regarding != nil:
@@ -54,9 +53,9 @@ func (o *outline) kind() string {
 		return strings.ToLower(o.Kind)
 	case o.Status.NodeInfo.KubeletVersion != "":
 		return "node"
-	case has("accessModes") && has("resources"):
+	case spec.AccessModes != nil && spec.Resources != nil:
 		return "persistentvolumeclaim"
-	case o.Status.Replicas != nil, slices.ContainsFunc([]string{"template", "selector", "ports", "accessModes"}, has):
+	case o.Status.Replicas != nil, spec.Template != nil, spec.Selector != nil, spec.Ports != nil, spec.AccessModes != nil:
 		return "object"
 	}
 	return "pod"

@@ -22,8 +22,8 @@ type Pod struct {
 	// Restarts is the most of any container.
 	Restarts int
 	// The times come only from an object. They are in Unix seconds, or zero. Changed is its last change of
-	// a condition, and Crashed the last time that a container failed.
-	Created, Changed, Crashed float64
+	// a condition, Crashed the last time that a container failed in a loop, and Deadline the end of its grace period.
+	Created, Changed, Crashed, Deadline float64
 	// Failed is set when it has ended in failure, and will not run again.
 	Failed bool
 	// Row quotes it, if it came from a table.
@@ -92,12 +92,15 @@ func (f *file) addPodObject(pod *corev1.Pod) bool {
 		w.Reason, w.Message = cmp.Or(status.Reason, "Failed"), status.Message
 	}
 	p := Pod{Created: unix(pod.CreationTimestamp)}
+	if w.Terminating {
+		p.Deadline = unix(*pod.DeletionTimestamp)
+	}
 	for _, c := range status.Conditions {
 		p.Changed = max(p.Changed, unix(c.LastTransitionTime))
 	}
 	for _, c := range statuses {
 		p.Restarts = max(p.Restarts, int(c.RestartCount))
-		if end := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated); end != nil && end.ExitCode != 0 {
+		if end := failure(c); end != nil {
 			p.Crashed = max(p.Crashed, unix(end.FinishedAt))
 		}
 	}
@@ -119,8 +122,7 @@ func (f *file) addPodObject(pod *corev1.Pod) bool {
 		if waits := c.State.Waiting; waits != nil && waits.Reason != w.Reason {
 			f.emit(Says(&w, waits.Reason, waits.Message))
 		}
-		end := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated)
-		if end != nil && (end.ExitCode != 0 || end.Reason == "Error") && !c.Ready && !w.Terminating {
+		if end := failure(c); end != nil && !c.Ready && !w.Terminating {
 			how := fmt.Sprintf("%s, exit code %d %s", end.Reason, end.ExitCode, end.Message)
 			f.emit(Says(&w, "Terminated", strings.TrimSpace(how)))
 		}
@@ -128,6 +130,22 @@ func (f *file) addPodObject(pod *corev1.Pod) bool {
 	p.WaitingPod, p.Failed = w, failed
 	f.addPod(p)
 	return true
+}
+
+// failure returns how a container last failed, or nil. One that runs again counts only if it is in a loop:
+// its last run was too short to reset the kubelet's back-off, and that has grown beyond its first steps.
+func failure(c corev1.ContainerStatus) *corev1.ContainerStateTerminated {
+	const reset, grown = 600, 75
+	end := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated)
+	if end == nil || end.ExitCode == 0 && end.Reason != "Error" {
+		return nil
+	}
+	if run := c.State.Running; run != nil && !run.StartedAt.IsZero() && !end.StartedAt.IsZero() {
+		if unix(end.FinishedAt)-unix(end.StartedAt) > reset || unix(run.StartedAt)-unix(end.FinishedAt) < grown {
+			return nil
+		}
+	}
+	return end
 }
 
 func unix(t metav1.Time) float64 {

@@ -11,9 +11,18 @@ messages:
       - Failed to ensure lease exists ... Client.Timeout exceeded
       - failed to ensure node lease exists ... dial tcp
       - Failed to update lease ... dial tcp
-      - 'Failed to list *v1.Node: ... dial tcp'
-      - 'Failed to list *v1.Service: ... dial tcp'
-      - 'Failed to list *v1.Pod: ... dial tcp'
+      - 'Failed to list {group}.Node: ... dial tcp'
+      - 'Failed to list {group}.Service: ... dial tcp'
+      - 'Failed to list {group}.Pod: ... dial tcp'
+      - 'Failed to list {group}.Node: ... x509: '
+      - 'Failed to list {group}.Node: Unauthorized'
+      - 'Failed to list {group}.Node: ... TLS handshake timeout'
+      - Unable to write event ... dial tcp
+      - Failed to get status for pod ... dial tcp
+      - Failed to contact API server ... dial tcp
+      - Unable to register node ... TLS handshake timeout
+      - 'Unable to register node ... : EOF'
+      - 'Error updating node status ... x509: '
       - 'Unable to register node ... x509: '
       - Unable to register node ... Unauthorized
       - Error updating node status ... Unauthorized
@@ -46,3 +55,4 @@ remedies:
 examples:
   - text: 'E0102 10:00:00.000000 1 kubelet_node_status.go:96] "Unable to register node with API server" err="Post \"https://192.0.2.1:6443/api/v1/nodes\": dial tcp 192.0.2.1:6443: connect: connection refused"'
     says: [Nothing listens]
+  - text: 'E0102 10:00:00.000000 1 reflector.go:188] Failed to list *api.Node: Get http://192.0.2.1:8080/api/v1/nodes: dial tcp 192.0.2.1:8080: getsockopt: no route to host'

@@ -26,6 +26,8 @@ messages:
       - DeleteContainer returned error ... not found
       - status for pod ... pods "{name}" not found
       - skip schedule deleting pod
+      # 1.35 says it at each sync of a healthy pod.
+      - probe already exists for container
       # Old kubelets say it of every volume, however small.
       - Setting volume ownership for
 examples:

@@ -17,10 +17,11 @@ messages:
       - Unable to update cni config
       - network plugin is not ready
       - No networks found in /
-    # Multus has the same words for one of a pod's further networks.
-    unless: [delegate]
+    # Multus has the same words for one of a pod's further networks, and containerd while a plugin writes its file.
+    unless: [delegate, after receiving fs change event]
   # containerd says this once as it starts, before any plugin can have run.
   - match: [no network config found in]
+    unless: [after receiving fs change event]
     minCount: 3
 summary: The node has no working network plugin, so pods cannot start there.
 check: kubectl get pods -A -o wide --field-selector spec.nodeName={node}

@@ -2,7 +2,11 @@ cause: apiserver-unreachable
 component: kubelet
 scope: node
 messages:
-  - match: [kubelet nodes not sync, nodes have not yet been read at least once]
+  - match:
+      - kubelet nodes not sync
+      - nodes have not yet been read at least once
+      - '"Error getting node" err= ... not found'
+      - '] node "{name}" not found'
     minCount: 5
 summary: The kubelet has not yet read its own Node from the API server, and it delays each pod while it waits for that.
 check: journalctl -u kubelet | grep -E 'v1.Node|nodes not sync'

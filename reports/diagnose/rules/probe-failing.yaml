@@ -13,6 +13,8 @@ messages:
       - ness probe for ... failed
       - HTTP probe failed with statuscode
       - Warning Unhealthy
+    # OpenShift repeats each failure in a line that names its pod in another way.
+    unless: [interesting pod/]
     # A healthy start fails a few, until the program listens.
     minCount: 5
 summary: A probe of {pods} keeps failing.
