@@ -10,12 +10,12 @@ import (
 	"github.com/podstall/podstall/reports/compare"
 )
 
-// runWithLogs stores three rounds of the variants off and on. An empty log is left out.
+// runWithLogs stores eight rounds of the variants off and on. An empty log is left out.
 func runWithLogs(t *testing.T, log func(variant string, round int) (component, text string)) *results.Run {
 	t.Helper()
 	dir, m := t.TempDir(), results.Manifest{Variants: []results.Variant{{Name: "off"}, {Name: "on"}}}
 	w, err := results.Create(dir, m)
-	for i := 0; i < 6 && err == nil; i++ {
+	for i := 0; i < 16 && err == nil; i++ {
 		trial := results.Trial{Variant: m.Variants[i%2].Name, Round: 1 + i/2, Valid: true}
 		trial.Pods = []results.Pod{{Name: "web-0", Started: new(1.0), Ready: new(1.0)}}
 		var draft *results.Draft
@@ -45,16 +45,16 @@ func TestWhichMessagesAreNew(t *testing.T) {
 		component, off, on string
 		rounds, want       int
 	}{
-		"a new error":   {"kubelet", "I", klogError + `"Failed to receive" err="not implemented"`, 3, 1},
-		"mostly":        {"kubelet", "I", klogError + `"Failed to receive"`, 2, 1},
-		"seldom":        {"kubelet", "I", klogError + `"Failed to receive"`, 1, 0},
-		"information":   {"kubelet", "I", "I" + klogError[1:] + `"Failed to receive"`, 3, 0},
-		"no baseline":   {"kubelet", "", klogError + `"Failed to receive"`, 3, 0},
-		"another cause": {"kubelet", klogError + `"Error" err="no space"`, klogError + `"Error" err="no route"`, 3, 1},
+		"a new error":   {"kubelet", "I", klogError + `"Failed to receive" err="not implemented"`, 8, 1},
+		"mostly":        {"kubelet", "I", klogError + `"Failed to receive"`, 5, 1},
+		"by chance":     {"kubelet", "I", klogError + `"Failed to receive"`, 4, 0},
+		"information":   {"kubelet", "I", "I" + klogError[1:] + `"Failed to receive"`, 8, 0},
+		"no baseline":   {"kubelet", "", klogError + `"Failed to receive"`, 8, 0},
+		"another cause": {"kubelet", klogError + `"Error" err="no space"`, klogError + `"Error" err="no route"`, 8, 1},
 		"other names": {"kubelet", `W0102 15:04:05.000000 1 a.go:1] "Lost" err="pod \"a-1\" in 3s" pod="a/a-1"`,
-			klogError + `"Lost" err="pod \"b-2\" in 4s" logger="x" pod="a/b-2"`, 3, 0},
-		"a runtime's warning": {"containerd", "I", runtimeTime + `level=warning msg="no events"`, 3, 1},
-		"a runtime's info":    {"containerd", "I", runtimeTime + `level=info msg="no events"`, 3, 0},
+			klogError + `"Lost" err="pod \"b-2\" in 4s" logger="x" pod="a/b-2"`, 8, 0},
+		"a runtime's warning": {"containerd", "I", runtimeTime + `level=warning msg="no events"`, 8, 1},
+		"a runtime's info":    {"containerd", "I", runtimeTime + `level=info msg="no events"`, 8, 0},
 	} {
 		got := compare.NewMessages(compare.FromRun(runWithLogs(t, func(variant string, round int) (string, string) {
 			if variant == "on" && round <= c.rounds {
@@ -62,7 +62,7 @@ func TestWhichMessagesAreNew(t *testing.T) {
 			}
 			return c.component, c.off
 		})))
-		if len(got) != c.want || c.want > 0 && (got[0].Hits != c.rounds || got[0].Trials != 3) {
+		if len(got) != c.want || c.want > 0 && (got[0].Hits != c.rounds || got[0].Trials != 8) {
 			t.Errorf("%s: got %+v, want %d", name, got, c.want)
 		}
 	}

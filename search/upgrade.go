@@ -138,7 +138,7 @@ func (u *upgrader) do(ctx context.Context, t test) (*results.Run, error) {
 	switch {
 	case errors.Is(err, errOutOfTime):
 		if err = nil; result.Verdict != compare.Fail {
-			result.Check = outOfTime(result)
+			result.Check = u.outOfTime(result)
 			u.untested("%s (%s): the budget ended after %s.", t.what, t.name, words.Count(result.Rounds, "round"))
 		}
 	case run == nil:

@@ -28,12 +28,12 @@ func graver(a, b compare.Check) compare.Check {
 	return a
 }
 
-func outOfTime(t UpgradeTest) compare.Check {
+func (u *upgrader) outOfTime(t UpgradeTest) compare.Check {
 	reason := fmt.Sprintf("The budget ended after %s of %s.", words.Count(t.Rounds, "round"), t.Name)
 	if t.Rounds > 0 && t.Verdict == compare.Inconclusive {
 		reason += " " + t.Reason
 	}
-	return undecided(reason, "To go on, repeat the command with --resume and its --out folder, or raise --budget.")
+	return undecided(reason, "To go on, repeat the command with --resume --out "+u.options.Out)
 }
 
 func (u *upgrader) source(run *results.Run) *compare.Source {

@@ -106,13 +106,32 @@ func (u *Upgrade) Document() render.Document {
 	for _, v := range u.Violations {
 		blocks = append(blocks, render.Titled("In "+v.Test, reports.Violations([]compare.Breach{v.Breach})...))
 	}
+	messages, others := u.messages()
 	doc := render.Of(append(blocks,
-		reports.NewMessages(u.NewMessages), u.bugList(BugIntroduced, "Known bugs that "+u.New+" adds"),
+		messages, others, u.bugList(BugIntroduced, "Known bugs that "+u.New+" adds"),
 		u.bugList(BugFixed, "Known bugs that "+u.New+" fixes"), render.Titled("Not tested", render.List(u.NotTested)),
 		render.Titled("Warnings", render.List(u.Warnings)))...)
 	doc.Title, doc.Subtitle = "Upgrade", fmt.Sprintf("from %s to %s, tested in %s", u.Old, u.New,
 		time.Duration(u.Seconds)*time.Second)
 	return doc
+}
+
+// messages only counts those of a test that had one round, unless they may explain a failure.
+func (u *Upgrade) messages() (render.Block, render.Paragraph) {
+	var often, once []compare.NewMessage
+	for _, m := range u.NewMessages {
+		if m.Trials > 1 || u.Verdict == compare.Fail {
+			often = append(often, m)
+		} else {
+			once = append(once, m)
+		}
+	}
+	if len(once) == 0 {
+		return reports.NewMessages(often), ""
+	}
+	return reports.NewMessages(often), render.Paragraph(fmt.Sprintf(
+		"%s logged %s in a test of one round, perhaps by chance; see upgrade.json.",
+		u.New, words.Count(len(once), "new message")))
 }
 
 // gateTable leaves out the verdicts: harm to any pod keeps every gate of its test from passing.

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/diagnose/read"
 )
 
@@ -77,10 +78,14 @@ func ReadLogs(trials []results.Trial) Logs {
 	return logs
 }
 
-// NotIn returns the messages that are in no trial of the baseline, and in more than half of
-// these. A race logs some messages now and then, so a rarer one would be listed by chance.
+// NotIn returns the messages that are in no trial of the baseline. A race logs some messages
+// now and then, so each must be in all of these trials, or in too many for chance.
 func (l Logs) NotIn(baseline Logs, variant string) (found []NewMessage) {
 	for component, trials := range l {
+		before := len(baseline[component])
+		if before == 0 {
+			continue // Without the baseline's log, nothing is known to be new.
+		}
 		seen := map[string]NewMessage{}
 		for _, kinds := range trials {
 			for kind, line := range kinds {
@@ -92,8 +97,7 @@ func (l Logs) NotIn(baseline Logs, variant string) (found []NewMessage) {
 			maps.DeleteFunc(seen, func(kind string, _ NewMessage) bool { return kinds[kind] != "" })
 		}
 		for _, m := range seen {
-			// Without the baseline's log, nothing is known to be new.
-			if 2*m.Hits > m.Trials && len(baseline[component]) > 0 {
+			if m.Hits == m.Trials || stats.Fisher(0, before, m.Hits, m.Trials) <= stats.ErrorRate/2 {
 				found = append(found, m)
 			}
 		}
