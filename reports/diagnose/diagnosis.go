@@ -122,7 +122,7 @@ func (f *facts) shape(c *claim) finding.Shape {
 		nodes[p.Node] = true
 	}
 	delete(nodes, "")
-	n := f.nodeNamed(cmp.Or(c.node, orZero(cmp.Or(pods...)).Node))
+	n := f.NodeNamed(cmp.Or(c.node, orZero(cmp.Or(pods...)).Node))
 	each := max(n.Uses.Pods, 1)
 	return finding.Shape{
 		Kubernetes: cmp.Or(n.Version, orZero(f.Trial).Versions.Kubelet, soleRelease(f.input.Versions)),

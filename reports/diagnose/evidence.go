@@ -147,7 +147,7 @@ func (f *facts) addPodStates(states []read.Pod) {
 		if f.allPods || len(states) >= clusterPods && state.Created > 0 {
 			f.judgeState(&state)
 		}
-		if p.stated, p.well = true, state.Well; state.Well {
+		if p.stated, p.well, p.probing = true, state.Well, state.Probing; state.Well {
 			p.Stuck, p.Age = false, 0
 		} else {
 			f.addWaiting(state.WaitingPod).line = cmp.Or(state.Row, p.line)

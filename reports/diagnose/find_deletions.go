@@ -24,6 +24,3 @@ func (f *facts) FailingMount(p *pod) string {
 	fails := func(t *problem) bool { return t.pod == p && t.rule.Stage == rule.Volumes && t.rule.IsCause() }
 	return orZero(cmp.Or(where(f.problems, fails)...)).line
 }
-
-// NodeOf returns a pod's node.
-func (f *facts) NodeOf(p *pod) *node { return f.nodeNamed(p.Node) }

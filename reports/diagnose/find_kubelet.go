@@ -151,7 +151,7 @@ type otherCauses struct {
 }
 
 func (f *facts) otherCauses(c *claim) (o otherCauses) {
-	n := f.nodeNamed(c.node)
+	n := f.NodeNamed(c.node)
 	kind := f.SlowestRequests()
 	if kind != nil && max(measure.Mean(kind.Tally), f.beyondLimiter(n)) < slowAnswer && orZero(n.Work).Rejected == 0 {
 		o.QuickServer = kind

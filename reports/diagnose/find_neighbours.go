@@ -69,7 +69,7 @@ func webhookCalls(f *facts, _ string) []results.Calls {
 
 func kubeletCalls(to results.Callee, operations ...string) func(*facts, string) []results.Calls {
 	return func(f *facts, node string) []results.Calls {
-		calls := orZero(f.nodeNamed(node).Work).Neighbours.To(to)
+		calls := orZero(f.NodeNamed(node).Work).Neighbours.To(to)
 		return where(calls, func(c results.Calls) bool { return slices.Contains(operations, c.Operation) })
 	}
 }
@@ -157,10 +157,10 @@ func findNeighbours(f *facts) (claims []*claim) {
 // holdUp also returns an error of the pod in the suspect's stage, if the phases alone are the evidence.
 func (s suspect) holdUp(f *facts, p *pod, calls []slowCalls) (h holdUp, failure *problem) {
 	stage := f.rules.Named(s.rule).Stage
-	h = holdUp{wait: wait{pod: p, stage: stage, needs: max(slowAfter, material*p.wait())}, Works: s.works}
+	h = holdUp{wait: wait{pod: p, stage: stage, needs: max(slowAfter, material*p.Wait())}, Works: s.works}
 	if s.works && f.Saturated {
 		// A busy machine alone can draw such work out, so it must stand out.
-		h.needs = max(2*slowAfter, material*f.waiting[0].wait())
+		h.needs = max(2*slowAfter, material*f.waiting[0].Wait())
 	}
 	inPhases, inCalls := 0.0, 0.0
 	for _, span := range p.spans {
@@ -209,7 +209,7 @@ func rejectedByWebhooks(f *facts) []*claim {
 	}
 	c := f.claim("admission-failed", byRefusal, "").words("rejected", few(rejected))
 	for _, p := range f.waiting {
-		w := wait{pod: p, stage: rule.Admission, seconds: p.forAdmission, needs: max(slowAfter, material*p.wait())}
+		w := wait{pod: p, stage: rule.Admission, seconds: p.forAdmission, needs: max(slowAfter, material*p.Wait())}
 		if p.uid == "" {
 			w.extent = whole
 		}

@@ -139,20 +139,20 @@ func (o *operatorFacts) stopped(stuck []*pod) (quiet float64, stopped bool) {
 	return quiet, quiet >= max(slowAfter, 2*min(allowed, longestRetry))
 }
 
-// Free counts the handlers' threads that wait for work.
-func (o *operatorFacts) Free() int {
-	return len(where(o.Threads, func(t read.Thread) bool { return t.InPool && t.Free() }))
+func (o *operatorFacts) pool(free bool) []read.Thread {
+	return where(o.Threads, func(t read.Thread) bool { return t.InPool && t.Free() == free })
 }
 
+// Free counts the handlers' threads that wait for work.
+func (o *operatorFacts) Free() int { return len(o.pool(true)) }
+
 // Busy counts the threads that are in a handler.
-func (o *operatorFacts) Busy() int {
-	return len(where(o.Threads, func(t read.Thread) bool { return t.InPool && !t.Free() }))
-}
+func (o *operatorFacts) Busy() int { return len(o.pool(false)) }
 
 // Stacks holds the innermost functions of the busy threads, grouped where they agree.
 func (o *operatorFacts) Stacks() [][][]string {
 	alike := map[string][][]string{}
-	for _, t := range where(o.Threads, func(t read.Thread) bool { return t.InPool && !t.Free() }) {
+	for _, t := range o.pool(false) {
 		calls := mapped(few(t.Frames), func(frame string) string { return strings.Fields(frame)[0] })
 		if i := slices.IndexFunc(calls, func(call string) bool { return call == "_worker" || call == "run" }); i >= 0 {
 			calls = calls[:i]

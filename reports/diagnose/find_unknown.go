@@ -19,7 +19,7 @@ func findUnknown(f *facts) []*claim {
 	}
 	for _, t := range f.problems {
 		// Where the wait is known, any error of a pod that waited is worth quoting.
-		quoted := t.state >= ended || t.timed && (t.rule.Name != unknown || t.pod != nil && t.pod.wait() > 0)
+		quoted := t.state >= ended || t.timed && (t.rule.Name != unknown || t.pod != nil && t.pod.Wait() > 0)
 		if t.rule.Cause == rule.Symptom && quoted {
 			c := start(t.node)
 			c.problems, warned[t.pod] = append(c.problems, t), warned[t.pod] || t.pod != nil && t.node == t.pod.Node
@@ -56,9 +56,6 @@ func findUnknown(f *facts) []*claim {
 
 // Waiting returns the pod that waited longest, or nil.
 func (f *facts) Waiting() *pod { return cmp.Or(few(f.waiting)...) }
-
-// Waited is the whole of a pod's wait.
-func (p *pod) Waited() float64 { return p.wait() }
 
 // Lines quotes the messages about a pod.
 func (f *facts) Lines(p *pod) []string {

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -98,7 +99,7 @@ func (f *facts) hurtsNothing(t *problem) bool {
 		// A pod that was refused has no state.
 		return t.form == read.Bare || age > controllerPause
 	}
-	return t.rule.Scope != rule.NodeScope || !f.nodeNamed(t.node).Unwell
+	return t.rule.Scope != rule.NodeScope || !f.NodeNamed(t.node).Unwell
 }
 
 // deleted reports whether a pod, in an input about many, is known only to have been deleted.
@@ -236,12 +237,14 @@ func (f *facts) incidental(t *problem) bool {
 		return f.bare > longestPost && t.seen() < lastingSeconds
 	}
 	other := t.form == read.Event && t.rule.Name == unknown && strings.Contains(t.object.Name, "/")
-	return other && (!f.focused || f.nodeNamed(t.node).well)
+	return other && (!f.focused || f.NodeNamed(t.node).well)
 }
+
+// longestPeriod is more than a probe's period or initial delay commonly is, in seconds.
+const longestPeriod = 120
 
 // sporadic reports whether a probe fails far less often than it runs, and so mostly passes.
 func (t *problem) sporadic() bool {
-	const longestPeriod = 120
 	probe := t.rule.Stage == rule.Readiness && t.minCount > 1
 	return probe && !orZero(t.pod).Stuck && t.seen() > longestPeriod*float64(t.count)
 }
@@ -321,7 +324,13 @@ func (f *facts) ceased(t *problem) bool {
 	} else if t.rule.Scope == rule.NodeScope && t.count >= lastingCount {
 		margin = slowAfter
 	}
-	return n.logEnd.since(t.end.at) > min(next, 2*max(t.pause, t.backOff, t.took, t.timeout)+margin)
+	silence := n.logEnd.since(t.end.at)
+	// A bundle's other logs may show how long a node has been quiet. Their time zone may be some half hours ahead.
+	const zone = 1800
+	if more := math.Mod(f.end.since(t.end.at)-silence, zone); n.collected && !f.allPods && more < zone/2 {
+		silence += more
+	}
+	return silence > min(next, 2*max(t.pause, t.backOff, t.took, t.timeout)+margin)
 }
 
 // corroborated reports whether a brief error is the only word on a wait that goes on.

@@ -38,8 +38,8 @@ type node struct {
 	limiter
 }
 
-// nodeNamed returns an empty node for a name that has none.
-func (f *facts) nodeNamed(name string) *node { return cmp.Or(f.nodes[name], &node{}) }
+// NodeNamed returns an empty node for a name that has none.
+func (f *facts) NodeNamed(name string) *node { return cmp.Or(f.nodes[name], &node{}) }
 
 // WholeLog reports whether its log is more than somebody may have picked by hand.
 func (n *node) WholeLog() bool {
@@ -65,7 +65,7 @@ func (f *facts) logOf(t *problem) *node {
 	if t.central {
 		return &f.controlPlane
 	}
-	return f.nodeNamed(t.node)
+	return f.NodeNamed(t.node)
 }
 
 var uid = regexp.MustCompile(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)

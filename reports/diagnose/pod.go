@@ -20,6 +20,8 @@ type pod struct {
 	Stuck bool
 	// stated is set when its state is known, and well when that shows it ready or done.
 	stated, well bool
+	// probing is set when its state shows a probe that has not passed.
+	probing bool
 	// overdue is set when a trial gave up on it.
 	overdue bool
 	uid     string
@@ -43,14 +45,15 @@ type pod struct {
 
 func (p *pod) ref() read.Ref { return read.Ref{Namespace: p.Namespace, Name: p.Name} }
 
-func (p *pod) wait() float64 {
+// Wait is the whole of its wait.
+func (p *pod) Wait() float64 {
 	if p.Terminating {
 		return p.Age
 	}
 	return cmp.Or(p.forAdmission+p.forNode+p.forStart+p.forReady, p.Age)
 }
 
-func (p *pod) waited() bool { return p.Stuck || p.wait() > 0 }
+func (p *pod) waited() bool { return p.Stuck || p.Wait() > 0 }
 
 // named reports whether it is a pod, and its name is known.
 func (p *pod) named() bool { return p.ref().IsPod() }
@@ -83,7 +86,7 @@ func (p *pod) hasNode() bool {
 func longestFirst(pods []*pod) []*pod {
 	waiting := where(pods, (*pod).waited)
 	slices.SortFunc(waiting, func(a, b *pod) int {
-		if longer := cmp.Compare(b.wait(), a.wait()); longer != 0 {
+		if longer := cmp.Compare(b.Wait(), a.Wait()); longer != 0 {
 			return longer
 		}
 		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Namespace, b.Namespace))
@@ -181,7 +184,7 @@ func (p *pod) waitAt(s rule.Stage) float64 {
 			return 0
 		}
 	}
-	return p.wait()
+	return p.Wait()
 }
 
 // findPod returns the pod of a name, or nil. A missing namespace fits any.

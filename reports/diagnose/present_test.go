@@ -37,11 +37,16 @@ func TestALogEndsWhenItWasCollected(t *testing.T) {
 		"pulls failed, and it went quiet":  {minikube("14:10:00", "", klog(30, 13*time.Second, pull)), nil},
 		"a controller was refused at boot": {minikube("14:10:00", refused, quiet(3, 0)), nil},
 		"a controller is refused":          {minikube("14:00:10", refused, quiet(3, 0)), wanted{"admission-failed"}},
-		"one crash at boot":                {minikube("14:00:10", "", klog(1, 0, fmt.Sprintf(crash, "10s"))), nil},
-		"one line of a long loop":          {minikube("14:00:10", "", klog(1, 0, fmt.Sprintf(crash, "5m0s"))), wanted{"container-crashing"}},
-		"a slow pull that is over":         {minikube("14:00:10", "", tracker), nil},
-		"noise about the node":             {minikube("14:05:00", "", klog(60, 5*time.Second, `"No cgroup statistics"`)), nil},
-		"noise about a pod":                {minikube("14:05:00", "", klog(60, 5*time.Second, `"Odd" pod="a/p"`)), nil},
+		"other logs go on":                 {minikube("13:00:00", quiet(50, 6*time.Second), klog(9, 10*time.Second, pull)), nil},
+		"other logs are in another zone": {
+			minikube("13:00:00", strings.ReplaceAll(quiet(9, 10*time.Second), " 14:", " 19:"), klog(9, 10*time.Second, pull)),
+			wanted{"image-pull"},
+		},
+		"one crash at boot":        {minikube("14:00:10", "", klog(1, 0, fmt.Sprintf(crash, "10s"))), nil},
+		"one line of a long loop":  {minikube("14:00:10", "", klog(1, 0, fmt.Sprintf(crash, "5m0s"))), wanted{"container-crashing"}},
+		"a slow pull that is over": {minikube("14:00:10", "", tracker), nil},
+		"noise about the node":     {minikube("14:05:00", "", klog(60, 5*time.Second, `"No cgroup statistics"`)), nil},
+		"noise about a pod":        {minikube("14:05:00", "", klog(60, 5*time.Second, `"Odd" pod="a/p"`)), nil},
 	} {
 		t.Run(name, func(t *testing.T) { wantCauses(t, pasted(t, tt.input), tt.want...) })
 	}
@@ -120,7 +125,9 @@ func TestStatesInABundle(t *testing.T) {
 			[]string{noNetwork, unplaced("node(s) had taint {node.kubernetes.io/not-ready: }")},
 			wanted{"network-not-ready", "unschedulable"},
 		},
-		"a pod that would not fit anyway":   {[]string{noNetwork, unplaced("Insufficient cpu")}, wanted{"unschedulable", "network-not-ready"}},
+		"a pod that would not fit anyway": {[]string{noNetwork, unplaced("Insufficient cpu")}, wanted{"unschedulable", "network-not-ready"}},
+		"a container that runs and is not ready": {[]string{podJSON("a", "p", "n", "15:00",
+			`"phase":"Running","containerStatuses":[{"name":"c","state":{"running":{}}}]`)}, wanted{"probe-failing"}},
 		"a pod within its grace period":     {[]string{well, deleted("16:01")}, nil},
 		"a pod past its grace period":       {[]string{well, deleted("15:50")}, wanted{"stuck-terminating"}},
 		"a pod that is up after a reboot":   {[]string{well, restarted("11:00", "15:56", "15:59")}, nil},

@@ -122,7 +122,7 @@ func (r *ranking) needsCause(w wait) bool {
 	case !w.stuckIn(h):
 		// A running pod that became ready in the end waited for its own probes or gates.
 		return h == toStart && !r.Saturated && left >= max(reportAfter, r.strongest/2)
-	case !w.overdue && w.wait() > 0 && left < reportAfter:
+	case !w.overdue && w.Wait() > 0 && left < reportAfter:
 		return false
 	}
 	// A message that names no pod is most likely about the one that was pasted with it.

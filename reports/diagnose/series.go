@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
@@ -26,20 +27,9 @@ func Charts(t *results.Trial) ([]Series, error) {
 	if err != nil {
 		return nil, err
 	}
-	var all []Series
-	add := func(s Series) {
-		if len(s.Points) > 0 {
-			all = append(all, s)
-		}
-	}
-	for _, k := range e.Kubelets {
-		add(waitSeries(k))
-	}
-	add(listSeries(t.Outages, e.APIServer))
-	for _, k := range e.Kubelets {
-		add(mountSeries(k))
-	}
-	return all, nil
+	all := slices.Concat(mapped(e.Kubelets, waitSeries), []Series{listSeries(t.Outages, e.APIServer)},
+		mapped(e.Kubelets, mountSeries))
+	return where(all, func(s Series) bool { return len(s.Points) > 0 }), nil
 }
 
 // waitSeries gives the mean wait of the requests that ended between samples.

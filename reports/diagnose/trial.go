@@ -146,13 +146,13 @@ func (f *facts) addTimeline(t *results.Pod, spans []phase.Span) {
 			p.Gates = append(p.Gates, gate.Type)
 		}
 	}
-	if p.wait() < slowAfter && !p.overdue {
+	if p.Wait() < slowAfter && !p.overdue {
 		// A pod that will not go is judged by the state in which it was left.
 		p.forAdmission, p.forNode, p.forStart, p.forReady = 0, 0, 0, 0
 	}
 	p.unsteady = reproduced && orZero(t.Restarts)+orZero(t.ReadyFlips) > 0
 	if t.Terminating != nil && reproduced {
-		if going := *cmp.Or(t.Deleted, &t.ObservedFor) - *t.Terminating; going >= max(slowAfter, p.wait()) {
+		if going := *cmp.Or(t.Deleted, &t.ObservedFor) - *t.Terminating; going >= max(slowAfter, p.Wait()) {
 			p.Terminating, p.Age, p.Stuck, p.overdue = true, going, t.Deleted == nil, t.Deleted == nil
 		}
 	}
@@ -162,7 +162,7 @@ func (f *facts) addTimeline(t *results.Pod, spans []phase.Span) {
 	// Of two pods with one name in one namespace, the one that fared worse stands for both.
 	if known := f.findPod(p.ref()); known == nil {
 		f.addPod(p)
-	} else if !known.Stuck && (p.Stuck || p.wait() >= known.wait()) {
+	} else if !known.Stuck && (p.Stuck || p.Wait() >= known.Wait()) {
 		*known = *p
 	}
 }

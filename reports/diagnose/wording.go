@@ -79,7 +79,7 @@ func (w *writer) write(c *claim) error {
 	w.put("summary", v.Summary)
 	w.put("evidence", v.Says)
 	w.put("check", cmp.Or(v.Check, "kubectl describe pod {pod}"))
-	n := w.nodeNamed(c.node)
+	n := w.NodeNamed(c.node)
 	given := map[string]bool{
 		rule.KubeletLog: n.WholeLog() || w.Trial != nil, rule.KubeletMetrics: n.Work != nil,
 		rule.Events: w.HasEvents || c.timed,
@@ -131,7 +131,7 @@ func (w *writer) put(key, text string) {
 	}
 }
 
-// functions are those that sentences may call. docs/rules.md lists them.
+// functions are those that sentences may call.
 func (w *writer) functions() template.FuncMap {
 	begin := func(key string) string { return partBegins + key + keyEnds }
 	number := func(n reflect.Value) float64 { return n.Convert(reflect.TypeFor[float64]()).Float() }
@@ -139,7 +139,7 @@ func (w *writer) functions() template.FuncMap {
 		"rulesOut": begin, "quote": w.quote, "name": w.name, "podArg": w.podArg, "lower": strings.ToLower,
 		"names":    func(all []string) string { return firstFew(all, w.name) },
 		"facts":    func() *facts { return w.facts },
-		"kubelet":  func() *node { return w.nodeNamed(w.claim.node) },
+		"kubelet":  func() *node { return w.NodeNamed(w.claim.node) },
 		"finding":  func() *finding.Finding { return &w.out },
 		"pods":     func() []*pod { return w.claim.pods },
 		"pod":      func() *pod { return cmp.Or(cmp.Or(w.claim.pods...), &pod{}) },

@@ -122,10 +122,10 @@ func split(p *results.Pod, m milestones) []Span {
 	l.end = min(*cmp.Or(p.Started, &end), end)
 	l.start(p, m)
 	l.end = end
+	for _, gate := range p.Gates {
+		l.until(Gates, *cmp.Or(gate.Opened, &end))
+	}
 	if len(p.Gates) > 0 {
-		for _, gate := range p.Gates {
-			l.until(Gates, *cmp.Or(gate.Opened, &end))
-		}
 		// The kubelet has yet to report that the gates are open.
 		l.until(StatusLag, end)
 	} else if probed(p) {

@@ -10,11 +10,8 @@ import (
 
 // sandboxCalls returns a kubelet's own count of its requests for sandboxes.
 func sandboxCalls(e *results.Evidence, node string) results.Tally {
-	for _, k := range e.Kubelets {
-		if k.Node != node {
-			continue
-		}
-		for _, c := range measure.KubeletChange(k.Samples).Neighbours.To(results.CalleeRuntime) {
+	if i := slices.IndexFunc(e.Kubelets, func(k results.Kubelet) bool { return k.Node == node }); i >= 0 {
+		for _, c := range measure.KubeletChange(e.Kubelets[i].Samples).Neighbours.To(results.CalleeRuntime) {
 			if c.Operation == "run_podsandbox" {
 				return c.Tally
 			}

@@ -62,7 +62,10 @@ func (f *file) add(raw string) {
 	for f.unfinished == "" && strings.HasPrefix(raw, ">") {
 		raw = strings.TrimPrefix(raw[1:], " ")
 	}
-	raw = withoutCRIPrefix(raw)
+	if raw = withoutCRIPrefix(raw); f.muted > 0 {
+		// Old releases of minikube put this before each line.
+		raw = strings.TrimPrefix(raw, "* ")
+	}
 	switch {
 	case f.unfinished != "":
 		f.addItems(f.unfinished+raw, len(raw) >= maxLine)

@@ -24,8 +24,9 @@ type Pod struct {
 	// The times come only from an object. They are in Unix seconds, or zero. Changed is its last change of
 	// a condition, Crashed the last time that a container failed in a loop, and Deadline the end of its grace period.
 	Created, Changed, Crashed, Deadline float64
-	// Failed is set when it has ended in failure, and will not run again.
-	Failed bool
+	// Failed is set when it has ended in failure, and will not run again. Probing is set
+	// when a container runs and is not ready, which only its probes can cause.
+	Failed, Probing bool
 	// Row quotes it, if it came from a table.
 	Row string
 }
@@ -100,6 +101,7 @@ func (f *file) addPodObject(pod *corev1.Pod) bool {
 	}
 	for _, c := range statuses {
 		p.Restarts = max(p.Restarts, int(c.RestartCount))
+		p.Probing = p.Probing || w.Running && c.State.Running != nil && !c.Ready && c.Name != ""
 		if end := failure(c); end != nil {
 			p.Crashed = max(p.Crashed, unix(end.FinishedAt))
 		}

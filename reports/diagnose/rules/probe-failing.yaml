@@ -51,6 +51,12 @@ remedies:
   - do: Run the probe by hand, and read the container's log at the time of a failure.
     limit: A failed readiness probe only keeps traffic away, while the other two restart the container.
   - *startup
+sentences:
+  probe-failing: |
+    {{summary}} A readiness or startup probe of {pods} does not pass.
+    {{evidence}} The status shows a container that runs and is not ready.
+    {{template "waits"}}
+    {{next}} Give the pod's events (kubectl describe pod), which have the probe's answer.
 examples:
   - text: 'Warning  Unhealthy  3s (x40 over 6m)  kubelet  Readiness probe failed: Get "http://192.0.2.4:80/": context deadline exceeded (Client.Timeout exceeded while awaiting headers)'
     says: [timeoutSeconds]

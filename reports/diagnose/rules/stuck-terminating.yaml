@@ -50,7 +50,7 @@ sentences:
     {{template "waits"}} {{template "statuses"}}
     {{with facts.FailingMount pod}}{{evidence}} A mount of its volumes fails too. Some releases do not delete a pod until it
       works. {{quote .}}{{end}}
-    {{if (facts.NodeOf pod).Unwell}}{{evidence}} The node of {{name pod.Name}} is not healthy, and only its kubelet can
+    {{if (facts.NodeNamed pod.Node).Unwell}}{{evidence}} The node of {{name pod.Name}} is not healthy, and only its kubelet can
       finish the deletion.{{end}}
     {{with pod.Finalizers}}
       {{component}} operator
