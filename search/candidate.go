@@ -42,6 +42,8 @@ type tally struct {
 	why     string
 	// refusal is set when no further trial would say anything.
 	refusal error
+	// crowded is set if a trial shared its cluster, which shifts its times.
+	crowded bool
 	// longest is the duration of the slowest trial.
 	longest time.Duration
 	// trials holds the hits. A search by a measure counts its trials as clean, and keeps them with their numbers.

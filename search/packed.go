@@ -46,6 +46,7 @@ func (l Lab) pack(wave []*candidate) {
 				if err != nil {
 					return harnessError(err)
 				}
+				t.crowded = len(group) > 1
 				t.countPacked(trial, slices.ContainsFunc(checked.Violations, func(v invariant.Violation) bool {
 					return v.Batch == pack.Batches[i].Name && v.Matches(pack.Symptom.Violates)
 				}))

@@ -175,6 +175,8 @@ func (r *reduction) pick(best point) []*candidate {
 		switch {
 		case c.at.covers(best):
 			// It has the bug, so its clean trials were only chance.
+		case c.search.crowded && !best.covers(c.at):
+			// The crowd may have hidden the bug. It is cheap to try the same cut on the smaller best.
 		case c.rejected || c.search.unusable():
 			objections = append(objections, objection{c.at, 0})
 		default:

@@ -179,6 +179,23 @@ func TestHookComesOffTheGracePeriod(t *testing.T) {
 	}
 }
 
+// With the policy OnFailure, a container that a probe has stopped is restarted even if it exits with 0.
+func TestAStoppedContainerHasFailed(t *testing.T) {
+	for stopped, want := range map[bool]bool{false: true, true: false} {
+		m := play(1, "deleted", "against-policy")
+		m.pod.Shape.RestartPolicy = corev1.RestartPolicyOnFailure
+		first := &m.pod.Runs[slices.IndexFunc(m.pod.Runs, func(r results.ContainerRun) bool { return r.Container == "main" })]
+		if first.ExitCode = new(int32(0)); stopped {
+			m.pod.Calls = append(m.pod.Calls, results.RuntimeCall{
+				Name: "StopContainer", Subject: first.ID, From: *first.Exited - 0.1, To: first.Exited,
+			})
+		}
+		if got := clausesOf(m.judge()); slices.Contains(got, "against-policy") != want {
+			t.Errorf("stopped: %v; the clauses are %v", stopped, got)
+		}
+	}
+}
+
 // Other pods keep a node at work. That excuses a wait only if their statuses are late too.
 func TestOnlyABacklogExcusesAWait(t *testing.T) {
 	for lag, want := range map[float64][]string{0.5: {"no-sigterm"}, 5: nil} {

@@ -171,7 +171,9 @@ func checkRestarts(p *pod) {
 			!p.hindered(span{r.created, r.started + slowCall}):
 			p.broke("runs-twice", r.started, last.start(), r.start(), last.exit())
 		case r.Sidecar, r.OwnPolicy, r.Init && (last.sandbox != r.sandbox || !last.failed()):
-		case policy == corev1.RestartPolicyNever, policy == corev1.RestartPolicyOnFailure && last.succeeded():
+		case policy == corev1.RestartPolicyOnFailure && (!last.succeeded() || last.stopping <= last.exited):
+			// A container that the kubelet stopped, as for a probe, has failed whatever its exit code.
+		case policy != corev1.RestartPolicyAlways:
 			p.broke("against-policy", r.started, last.exit(),
 				happened(r.started, "it started again, with the restart policy %s", policy))
 		}

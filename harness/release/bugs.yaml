@@ -50,7 +50,7 @@
 
 - link: https://github.com/kubernetes/kubernetes/issues/105536
   title: The folder of a pod with a CSI volume stays if the pod was removed while its node was down
-  # Fixed by #116134 in 1.28.0.
+  # Fixed by #116134 in 1.28.0. Repeated on 1.23.6. On 1.25.3 a late driver alone does not trigger it.
   releases: ["-1.27"]
   violates: [cleaned-up/volume-stays, cleaned-up/folder-stays]
   with: [reboot-node, pvcs.driver=csi, "delete-pods|evict-pods"]
