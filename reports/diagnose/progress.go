@@ -179,6 +179,10 @@ func (t *problem) late() bool {
 	if t.pod == nil || t.rule.Stage == rule.Anywhere || t.rule.Stage > rule.Volumes || t.pod.stuckIn(toStart) {
 		return false
 	}
+	// A log and events may be on different clocks, so a wait that was timed counts for more.
+	if t.pod.timed && t.pod.waitAt(t.rule.Stage) >= slowAfter {
+		return false
+	}
 	started := t.pod.past(rule.Containers)
 	return started.order > 0 && !started.after(moment{t.first, t.end.order})
 }

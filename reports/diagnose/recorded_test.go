@@ -200,6 +200,13 @@ func TestAnEvictionIsNamedThoughNoPodWaited(t *testing.T) {
 	wantCauses(t, d, "evicted")
 }
 
+func TestAnErrorThatHeldAStartUpIsNotSaidToHaveComeAfterIt(t *testing.T) {
+	d, err := Trial(load(t, "secret-made-late"))
+	check(t, err)
+	wantCauses(t, d, missingObject)
+	wantText(t, d, "That wait has ended")
+}
+
 func TestAProbesDelayIsNamedAndNoKubeletSettingIsTried(t *testing.T) {
 	trial := load(t, "probe-slow")
 	spans, err := phase.Of(trial)
