@@ -39,7 +39,7 @@ func TestExportedScriptsShowTheSymptom(t *testing.T) {
 		t.Run(builtin, func(t *testing.T) {
 			for i := range 2 {
 				w := newWorkspace(t)
-				c := w.exportBuiltin(builtin).Cases[i]
+				c := w.export(builtin).Cases[i]
 				w.keepClusterFor(c.Scenario.Cluster)
 				w.runScript(i, c.Name)
 				w.run("clean", "--kept").wantExit(0)
@@ -48,41 +48,81 @@ func TestExportedScriptsShowTheSymptom(t *testing.T) {
 	}
 }
 
-// `PODSTALL_LONG=1 make test-kind` runs this one, beside a private engine.
+// `PODSTALL_LONG=1 make test-kind` runs the tests on kind, beside a private engine.
 func TestExportedScriptOnKind(t *testing.T) {
+	w := workspaceWithKind(t)
+	for i, c := range w.export("restart-unready").Cases {
+		w.runScript(i, c.Name)
+	}
+}
+
+// The script fails if any step does, and web-0 can start only after two of them.
+const stepsOfAScript = `
+cluster: {kubelet: 1.34.0}
+batches:
+  - {name: web, secrets: {count: 1}, podTemplate: {spec: {nodeSelector: {disk: ssd}}}}
+  - {name: app, kind: Deployment, pods: 2, afterReady: web, configMaps: {count: 1, sharing: batch}}
+steps:
+  - {at: 2s, do: label-node, labels: {disk: ssd}}
+  - {at: 8s, do: create-objects, batch: web, of: secrets}
+  - {when: {batch: web, event: started, container: main}, do: update-objects, batch: web, of: secrets}
+  - {afterReady: app, do: recreate-objects, batch: app, of: configMaps}
+  - {afterReady: app, at: 8s, do: touch-pods, batch: web}
+  - {afterReady: app, at: 14s, do: evict-pods, batch: app, pods: [1], grace: 2s}
+  - {afterReady: app, at: 22s, do: restart-containerd, kill: true, down: 2s}
+  - {afterReady: app, at: 35s, do: delete-pods, batch: web, force: true}
+timeout: 2m
+symptom: {notReadyAfter: 2m}
+`
+
+func TestEveryStepOfAScriptOnKind(t *testing.T) {
+	w := workspaceWithKind(t)
+	w.scenario(stepsOfAScript)
+	variant := w.export(w.path("s.yaml")).Cases[0].Name
+	kubelet := cached("binaries/linux-" + runtime.GOARCH + "/kubernetes/1.34.0*/kubelet")
+	check(t, os.Mkdir(w.path("builds"), 0o755), os.Symlink(filepath.Dir(kubelet), w.path("builds/1.34.0")))
+	said := w.shell("bash issue/repro.sh issue/1-" + variant).wantExit(0).stdout.String()
+	t.Log(said)
+	for _, want := range []string{` v1\.34\.0 `, `gone: web-0 `, `gone: app-`, `(?s)(\napp-.*){3}\nNOT REPRODUCED`} {
+		if !regexp.MustCompile(want).MatchString(said) {
+			t.Errorf("want %s", want)
+		}
+	}
+}
+
+func workspaceWithKind(t *testing.T) *workspace {
 	longAlone(t)
 	image := os.Getenv("PODSTALL_TEST_IMAGE")
 	if image == "" {
 		t.Skip("needs the engine of `make test-kind`")
 	}
 	w := newWorkspace(t)
-	plan := w.exportBuiltin("restart-unready")
 	// No registry can be reached, so this kind also loads the image into each cluster that it creates.
 	kind := filepath.Join(filepath.Dir(binary()), "kind")
-	check(t, os.WriteFile(w.path("tools/kind"), []byte(`#!/bin/sh
+	check(t, os.Mkdir(w.path("tools"), 0o755), os.WriteFile(w.path("tools/kind"), []byte(`#!/bin/sh
 "$KIND" "$@" || exit
-[ "$1" != create ] || docker exec -i "$4-control-plane" ctr -n k8s.io images import - <busybox.tar
+[ "$1" != create ] || "$KIND_EXPERIMENTAL_PROVIDER" exec -i "$4-control-plane" ctr -n k8s.io images import - <busybox.tar
 `), 0o755))
 	w.env = append(w.env, "NODE_IMAGE="+image, "KIND="+kind)
-	for i, c := range plan.Cases {
-		w.runScript(i, c.Name)
-	}
-	if left, err := exec.Command(kind, "get", "clusters").Output(); err != nil || len(left) > 0 {
-		t.Errorf("clusters are left: %s %v", left, err)
-	}
+	t.Cleanup(func() {
+		if left, err := exec.Command(kind, "get", "clusters").Output(); err != nil || len(left) > 0 {
+			t.Errorf("clusters are left: %s %v", left, err)
+		}
+	})
+	return w
 }
 
-// exportBuiltin needs no trial, as the script depends only on the scenario. It
+// export needs no trial, as the script depends only on the scenario. It
 // also provides kubectl, and an archive of podstall's busybox under the stock name.
-func (w *workspace) exportBuiltin(builtin string) *scenarios.Plan {
-	plan, err := scenarios.Load(builtin)
+func (w *workspace) export(scenario string) *scenarios.Plan {
+	plan, err := scenarios.Load(scenario)
 	check(w.t, err)
 	run := &results.Run{Manifest: results.Manifest{Scenario: plan.Scenario}}
 	for _, c := range plan.Cases {
 		run.Variants = append(run.Variants, results.Variant{Name: c.Name, Scenario: c.Scenario})
 	}
 	_, err = reports.Export(w.path("issue"), run, reports.Options{})
-	check(w.t, err, os.Mkdir(w.path("tools"), 0o755))
+	check(w.t, err, os.MkdirAll(w.path("tools"), 0o755))
 	if kubectl := cached("testbeds/kubectl-*/bin/kubectl"); kubectl != "" {
 		check(w.t, os.Symlink(kubectl, w.path("tools/kubectl")))
 	}

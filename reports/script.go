@@ -24,7 +24,7 @@ const scriptFile = "repro.sh"
 
 // beyondScript names the parts of a scenario that only podstall can carry out or judge.
 func beyondScript(vr *variant) (parts []string) {
-	s := vr.Scenario
+	s := vr.pinned()
 	add := func(used bool, part string) {
 		if used {
 			parts = append(parts, part)
@@ -35,6 +35,9 @@ func beyondScript(vr *variant) (parts []string) {
 	add(s.Operator != nil, "operator")
 	add(len(s.Images)+len(s.Manifests) > 0 || !kindconfigs.IsBuiltIn(c.KindConfig), "own files")
 	add(c.Containerd != "" || strings.Contains(string(c.Kubernetes), "="), "choice of containerd or control plane")
+	// podstall gives such a kubelet the cgroup driver and the flags of its own time.
+	image, node := release.TraitsOf(string(c.Kubernetes)), release.TraitsOf(vr.versions().Kubelet)
+	add(image.SystemdCgroups && node.Minor > 0 && !node.SystemdCgroups, "settings for a kubelet before 1.24")
 	add(c.APIServers > 1 || c.CacheTTL > 0, "apiServers or cacheTTL")
 	add(y.Below != "" || y.Metric != "" && !scriptMeasures(y.Metric), "symptom on "+string(y.Metric))
 	add(y.Violates != "", "check of invariants ("+y.Violates+")")

@@ -82,6 +82,9 @@ func TestTheScriptGetsTheReleasesThatRan(t *testing.T) {
 	files, _ := exportOf(t, run, Options{})
 	wantIn(t, files["1-1.33/plan.txt"], "kubernetes 1.33.4\nkubelet ./builds/1.32.3/kubelet\n")
 	wantIn(t, files["issue.md"], "kubelet 1.32.3 in ./builds/1.32.3")
+	run.Trials[0].Versions.Kubelet = "1.23.6"
+	files, _ = exportOf(t, run, Options{})
+	wantIn(t, files["issue.md"], "This needs podstall", "kubelet before 1.24")
 }
 
 func TestOwnBuildsAreNamedWithoutTheirPaths(t *testing.T) {

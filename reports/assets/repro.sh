@@ -7,7 +7,7 @@
 #   NODE_IMAGE=IMAGE     Use this node image, such as one from `kind build node-image`.
 #   USE_KUBECONFIG=FILE  Use this cluster, with the versions and settings that it has. The namespaces
 #                        are removed at the end, but changes to the labels of its nodes stay.
-#   LOGS=FOLDER          Search the components' logs here, if the nodes are not kind's containers.
+#   LOGS=FOLDER          Search all of the logs here, if the nodes are not kind's containers.
 #
 # Exit code: 0 the symptom did not show, 1 it showed, 2 the script could not start, 3 it cannot tell.
 set -euf -o pipefail
@@ -74,7 +74,9 @@ warm_up() {
 		sleep 1
 	done
 	kubectl rollout status -n podstall daemonset/warm-up --timeout 5m >/dev/null || die "A plain pod did not start."
-	kubectl delete -n podstall daemonset/warm-up --wait=false >/dev/null
+	# What is logged of these pods must not pass for the symptom.
+	kubectl delete -n podstall daemonset/warm-up --cascade=foreground --timeout 5m >/dev/null
+	kubectl delete -n podstall events --all --wait=false >/dev/null
 }
 
 # watch_pods adds a line to the trace for each change: TIME TYPE UID BATCH NAMESPACE NAME PHASE WORD...

@@ -19,7 +19,8 @@ podman) engine=$(unpack engine podman netavark aardvark-dns iptables containerd)
 *) echo "set KIND_EXPERIMENTAL_PROVIDER to docker or podman, or unset it" >&2 && exit 2 ;;
 esac
 mkdir -p "$engine/usr/lib/modules" # kind mounts it in every node
-base=$(unpack node "${system_packages[@]}" debianutils mawk containerd runc containernetworking-plugins)
+# Without procps, kind takes containerd for stopped, and does not restart it with its new settings.
+base=$(unpack node "${system_packages[@]}" debianutils mawk procps containerd runc containernetworking-plugins)
 kubernetes_dir=$(fetch kubernetes@$kubernetes)
 # kind runs kubectl inside its nodes. podstall has no use for it, so does not fetch it.
 kubectl_dir=$cache/kubectl-$kubernetes/bin
