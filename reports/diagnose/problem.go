@@ -185,9 +185,10 @@ func (t *problem) add(m *read.Message, match rule.Match, at moment) {
 	t.minCount = min(t.minCount, max(match.Message.MinCount, 1))
 	t.took, t.timeout = max(t.took, match.Took.Seconds()), max(t.timeout, match.Message.Proves.Seconds())
 	if stage := t.rule.Stage; stage == rule.Volumes || stage == rule.Attach {
-		t.backOff = max(t.backOff, m.BackOff())
-		if v := m.Volume(); v != "" && len(t.volumes) <= maxVolumes && !slices.Contains(t.volumes, v) {
-			t.volumes = append(t.volumes, strings.Clone(v))
+		if t.backOff = max(t.backOff, m.BackOff()); len(t.volumes) <= maxVolumes {
+			if v := m.Volume(); v != "" && !slices.Contains(t.volumes, v) {
+				t.volumes = append(t.volumes, strings.Clone(v))
+			}
 		}
 	}
 	// A margin keeps lines that differ only in a figure from being copied each time.

@@ -93,7 +93,8 @@ func (f *facts) addProgress(m *read.Message) bool {
 
 // addVolumes notes which volumes a pod says that it still lacks.
 func (f *facts) addVolumes(m *read.Message, about read.Ref) {
-	if !strings.Contains(m.Text, "nmounted volumes=") {
+	// A search is quickest for text that begins with a rare byte.
+	if !strings.Contains(m.Body(), "=[") || !strings.Contains(m.Text, "nmounted volumes=") {
 		return
 	}
 	at := moment{m.Last, f.messages}

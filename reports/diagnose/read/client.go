@@ -16,7 +16,8 @@ func (m *Message) Throttle() (t Throttle, ok bool) {
 	if m.Unbroken != "" {
 		line = m.Unbroken
 	}
-	if !strings.Contains(line, "hrottling") || strings.Contains(line, "server-side") {
+	has := func(s string) bool { return strings.Contains(line, s) }
+	if told := has("Throttling") || has("Waited") && has("throttling"); !told || has("server-side") {
 		return t, false
 	}
 	for _, marker := range []string{"Throttling request took ", "Waited for "} {
@@ -27,7 +28,7 @@ func (m *Message) Throttle() (t Throttle, ok bool) {
 			return t, ok
 		}
 	}
-	if !strings.Contains(line, "Waited before sending request") {
+	if !has("Waited before sending request") {
 		return t, false
 	}
 	t.Wait, ok = duration(field(line, "delay"))

@@ -127,9 +127,9 @@ func (m *Message) About() Ref {
 		}
 	}
 	// Older lines have `pod "name_namespace(uid)"`, or only the name, or the UID and then those.
-	for _, marker := range []string{` ("`, ` pod "`, ` pod \"`, `for pod `} {
+	for _, marker := range []string{`("`, `pod "`, `pod \"`, `for pod `} {
 		name, namespace, both := strings.Cut(wordAfter(text, marker), "_")
-		if name != "" && (both || strings.HasPrefix(marker, " pod ") && !matches(name, "????????-????-????-????-")) {
+		if name != "" && (both || strings.HasPrefix(marker, "pod") && !matches(name, "????????-????-????-????-")) {
 			return Ref{namespace, name}
 		}
 	}
@@ -141,11 +141,11 @@ func (m *Message) PodUID() string { return wordAfter(m.Body(), "(UID: ") }
 
 // Volume returns the volume that the message is about: its name in the pod, or
 // for a claim that of its persistent volume.
-func (m *Message) Volume() string { return wordAfter(m.Text, "for volume ") }
+func (m *Message) Volume() string { return wordAfter(m.Body(), "for volume ") }
 
 // BackOff returns how long the kubelet says that it now waits between tries.
 func (m *Message) BackOff() float64 {
-	seconds, _ := duration(wordAfter(m.Text, "durationBeforeRetry "))
+	seconds, _ := duration(wordAfter(m.Body(), "BeforeRetry "))
 	return seconds
 }
 

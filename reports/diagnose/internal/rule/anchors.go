@@ -2,7 +2,6 @@ package rule
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"slices"
 )
@@ -10,9 +9,9 @@ import (
 // anchors finds the patterns that are worth trying on a text. Each is filed under the hash of its key, a few bytes
 // of its anchor. No lookup waits for the one before it, so this is several times as fast as an automaton.
 type anchors struct {
-	// slots holds indexes into buckets, of which the first is empty.
-	slots   [1 << 16]uint16
-	buckets [][]candidate
+	buckets map[uint32][]candidate
+	// used has a bit for each bucket, and is small enough for the CPU's first cache.
+	used [1 << (hashBits - 6)]uint64
 }
 
 // A key is read as part of a word of eight bytes. Each anchor has two that lie side by side, so that only every
@@ -20,11 +19,12 @@ type anchors struct {
 const (
 	keySize  = shortestAnchor - 1
 	overhang = 8 - keySize
+	hashBits = 17
 )
 
 // slot hashes the key that a word begins with, by Knuth's multiplication.
-func slot(word []byte) uint16 {
-	return uint16(binary.LittleEndian.Uint64(word) << (8 * overhang) * 0x9e3779b97f4a7c15 >> 48)
+func slot(word []byte) uint32 {
+	return uint32(binary.LittleEndian.Uint64(word) << (8 * overhang) * 0x9e3779b97f4a7c15 >> (64 - hashBits))
 }
 
 // index gives each pattern the key whose letters the others have least, as logs will have that least too.
@@ -42,7 +42,7 @@ func (s *Set) index() {
 			}
 		}
 	}
-	a := &anchors{buckets: make([][]candidate, 1)}
+	a := &anchors{buckets: map[uint32][]candidate{}}
 	for _, c := range all {
 		anchor := slices.Concat(c.pattern.anchor, make([]byte, overhang))
 		cost := func(at int) int { return uses[string(anchor[at:at+gram])] * uses[string(anchor[at+gram:at+2*gram])] }
@@ -52,39 +52,36 @@ func (s *Set) index() {
 			}
 		}
 		for range 2 {
-			bucket := &a.slots[slot(anchor[c.offset:])]
-			if *bucket == 0 {
-				*bucket, a.buckets = uint16(len(a.buckets)), append(a.buckets, nil)
-			}
-			a.buckets[*bucket] = append(a.buckets[*bucket], c)
+			hash := slot(anchor[c.offset:])
+			a.buckets[hash] = append(a.buckets[hash], c)
+			a.used[hash/64] |= 1 << (hash % 64)
 			c.offset++
 		}
 	}
 	s.anchors = a
 }
 
-// A hit is a candidate whose anchor is in a text, and where that last ends.
+// A hit is a candidate whose anchor is in a text, and where that first begins.
 type hit struct {
 	*candidate
-	end int
+	at int
 }
 
-// anchorsIn returns the hits in folded text, in the order of their ends.
+// anchorsIn returns the hits in folded text, in about the order of their places.
 func (m *Matcher) anchorsIn(text []byte) []hit {
 	a, hits := m.set.anchors, m.hits[:0]
 	padded := slices.Grow(text, overhang)[:len(text)+overhang]
 	m.starts = slices.Grow(m.starts[:0], len(text))
 	for _, start := range a.keysIn(padded, m.starts[:len(text)]) {
-		bucket := a.buckets[a.slots[slot(padded[start:])]]
+		bucket := a.buckets[slot(padded[start:])]
 		for i := range bucket {
 			c := &bucket[i]
-			if at := int(start) - c.offset; at >= 0 && bytes.HasPrefix(text[at:], c.pattern.anchor) {
-				hits = slices.DeleteFunc(hits, func(h hit) bool { return h.pattern == c.pattern })
-				hits = append(hits, hit{c, at + len(c.pattern.anchor)})
+			at, again := int(start)-c.offset, func(h hit) bool { return h.pattern == c.pattern }
+			if at >= 0 && bytes.HasPrefix(text[at:], c.pattern.anchor) && !slices.ContainsFunc(hits, again) {
+				hits = append(hits, hit{c, at})
 			}
 		}
 	}
-	slices.SortStableFunc(hits, func(a, b hit) int { return cmp.Compare(a.end, b.end) })
 	m.hits = hits
 	return hits
 }
@@ -94,7 +91,8 @@ func (a *anchors) keysIn(padded []byte, starts []int32) []int32 {
 	found := 0
 	for at := 0; at+8 <= len(padded); at += 2 {
 		starts[found] = int32(at)
-		found += (int(a.slots[slot(padded[at:at+8:at+8])]) + 0xffff) >> 16
+		hash := slot(padded[at : at+8 : at+8])
+		found += int(a.used[hash/64] >> (hash % 64) & 1)
 	}
 	return starts[:found]
 }

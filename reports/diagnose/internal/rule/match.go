@@ -73,7 +73,7 @@ func (m *Matcher) search(text, otherwise string) Match {
 				continue
 			}
 			var end int
-			end, m.words = c.pattern.find(text, m.words[:0])
+			end, m.words = c.pattern.find(text, c.at, m.words[:0])
 			rest := len(text) - end
 			wins := best.rule == nil || c.rule.Beats(best.rule) || winsByPlace(c.rule, best.rule, rest, bestRest) ||
 				// A message that says what it is about is worth more than one that does not.

@@ -24,7 +24,12 @@ type Pattern struct {
 type part struct {
 	name    string
 	literal []byte
+	// rare is where the literal's rarest byte is. A search is far quicker from there.
+	rare int
 }
+
+// common has the bytes that logs have most, rarest first.
+const common = `wyvbgh.="/f-:m_cupld0snoirate `
 
 // A capture is a word that a pattern found.
 type capture struct {
@@ -52,6 +57,11 @@ func (p *Pattern) UnmarshalYAML(n *yaml.Node) error {
 		names := placeholder.FindAllStringSubmatch(text, -1)
 		for i, literal := range placeholder.Split(text, -1) {
 			next := part{literal: fold(nil, literal)}
+			for at, c := range next.literal {
+				if strings.IndexByte(common, c) < strings.IndexByte(common, next.literal[next.rare]) {
+					next.rare = at
+				}
+			}
 			if i > 0 {
 				next.name = names[i-1][1]
 			}
@@ -77,17 +87,23 @@ func (p *Pattern) captures(name string) bool {
 	return slices.ContainsFunc(slices.Concat(p.segments...), func(part part) bool { return part.name == name })
 }
 
-// find returns where the pattern first ends in folded text, or -1. It appends
-// what it captures to words.
-func (p *Pattern) find(text []byte, words []capture) (int, []capture) {
+// find returns where the pattern first ends in folded text, or -1. Its anchor is
+// known not to come before an offset. It appends what it captures to words.
+func (p *Pattern) find(text []byte, anchorAt int, words []capture) (int, []capture) {
 	end := 0
+	if len(p.segments[0][0].literal) == len(p.anchor) {
+		end = anchorAt
+	}
 	for _, segment := range p.segments {
+		first := &segment[0]
 		for from, kept := end, len(words); ; from++ {
-			at := bytes.Index(text[from:], segment[0].literal)
+			at := bytes.Index(text[min(from+first.rare, len(text)):], first.literal[first.rare:])
 			if at < 0 || from >= len(text) {
 				return -1, words
 			}
-			from += at
+			if from += at; !bytes.HasPrefix(text[from:], first.literal) {
+				continue
+			}
 			if end, words = follow(segment, text, from, words[:kept]); end >= 0 {
 				break
 			}
@@ -100,7 +116,7 @@ func (p *Pattern) find(text []byte, words []capture) (int, []capture) {
 func follow(segment []part, text []byte, at int, words []capture) (int, []capture) {
 	if first := segment[0]; first.name != "" {
 		start := at
-		for start > 0 && inWord(text[start-1]) {
+		for start > 0 && !endsWord[text[start-1]] {
 			start--
 		}
 		if start == at {
@@ -111,7 +127,7 @@ func follow(segment []part, text []byte, at int, words []capture) (int, []captur
 	at += len(segment[0].literal)
 	for _, next := range segment[1:] {
 		end, quoted := at, at > 0 && text[at-1] == '"' && bytes.HasPrefix(next.literal, []byte(`"`))
-		for end < len(text) && (inWord(text[end]) || quoted && text[end] != ' ' && text[end] != '"') &&
+		for end < len(text) && (!endsWord[text[end]] || quoted && text[end] != ' ' && text[end] != '"') &&
 			(end == at || len(next.literal) == 0 || !bytes.HasPrefix(text[end:], next.literal)) {
 			end++
 		}
@@ -123,7 +139,9 @@ func follow(segment []part, text []byte, at int, words []capture) (int, []captur
 	return at, words
 }
 
-func inWord(c byte) bool { return strings.IndexByte(` ",;()[]{}`, c) < 0 }
+var endsWord = [256]bool{
+	' ': true, '"': true, ',': true, ';': true, '(': true, ')': true, '[': true, ']': true, '{': true, '}': true,
+}
 
 // Patterns match where any of them does.
 type Patterns []*Pattern
@@ -133,7 +151,7 @@ func (ps Patterns) In(text string) bool { return ps.in(fold(nil, text)) }
 
 func (ps Patterns) in(folded []byte) bool {
 	return len(folded) > 0 && slices.ContainsFunc(ps, func(p *Pattern) bool {
-		end, _ := p.find(folded, nil)
+		end, _ := p.find(folded, 0, nil)
 		return end >= 0
 	})
 }
