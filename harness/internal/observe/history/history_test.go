@@ -69,6 +69,29 @@ func TestRuntimeLog(t *testing.T) {
 	}
 }
 
+func TestAnExitIsSeenThoughTheShimStays(t *testing.T) {
+	id := strings.Repeat("b", 64)
+	event := `received container exit event container_id:\"` + id + `\"  id:\"`
+	status := fmt.Appendf(nil, `{"FinishedAt": %d}`, launch.Add(2*time.Second).UnixNano())
+	for name, c := range map[string]struct {
+		line   string
+		status []byte
+		want   *float64
+	}{
+		"in the log":         {event + id, nil, new(3.0)},
+		"in its file":        {"new words", status, new(2.0)},
+		"of another process": {event + strings.Repeat("c", 64), []byte("{}"), nil},
+	} {
+		n := &node{launch: launch, runtime: newRuntimeLog()}
+		n.runtime.add("u", results.ContainerRun{ID: id, Container: "main", Started: new(1.0)})
+		n.runtime.read([]byte(`time="2026-01-02T03:04:03Z" level=info msg="`+c.line), launch)
+		n.readExits(fstest.MapFS{containersDir + "/" + id + "/status": {Data: c.status}})
+		if got := n.runtime.byID[id].Exited; !cmp.Equal(got, c.want) {
+			t.Errorf("%s: %s", name, cmp.Diff(c.want, got))
+		}
+	}
+}
+
 func TestThrottling(t *testing.T) {
 	for _, message := range []string{
 		`Throttling request took 4s, request: GET:https://server`,

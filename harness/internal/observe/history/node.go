@@ -193,11 +193,11 @@ func (n *node) noteBusy(line []byte) {
 	}
 }
 
-// readExits asks containerd's own files for what its log leaves out: exit codes, and all that
-// happened while it was down.
+// readExits asks containerd's own files for what its log leaves out: exit codes, all that
+// happened while it was down, and an exit that a later release may log in other words.
 func (n *node) readExits(files fs.FS) {
 	for _, r := range n.runtime.byID {
-		if r.settled || r.Container == "" || r.Exited == nil && len(n.runtime.boots) < 2 {
+		if r.settled || r.Container == "" || r.Started == nil && r.Exited == nil && len(n.runtime.boots) < 2 {
 			continue
 		}
 		var status struct {

@@ -12,7 +12,8 @@ import (
 // What containerd logs at its default level. Releases differ in how they print a message's fields.
 var (
 	runtimeLine = regexp.MustCompile(`^time="([^"]+)" level=\w+ msg="((?i:RunPodSandbox)|StopPodSandbox|` +
-		`(?:Create|Start|Stop)Container|PullImage|Stop container|Kill container|shim disconnected|starting containerd)`)
+		`(?:Create|Start|Stop)Container|PullImage|Stop container|Kill container|shim disconnected|starting containerd|` +
+		`received (?:container )?exit event)`)
 	callEnd    = regexp.MustCompile(` returns | failed(, error)?" error=`)
 	anyID      = regexp.MustCompile(`\b[0-9a-f]{64}\b`)
 	podUID     = regexp.MustCompile(`\b[Uu]id:\s*(?:\\")?([\w-]+)`)
@@ -84,6 +85,11 @@ func (l *runtimeLog) read(text []byte, launch time.Time) {
 		keepFirst(&r.Killed, at)
 	case what == "shim disconnected":
 		keepFirst(&r.Exited, at)
+	case strings.HasSuffix(what, "exit event"):
+		// containerd 2 stays connected to the shim until the sandbox ends. The second ID is that of the process.
+		if len(ids) == 2 && ids[1] == r.ID {
+			keepFirst(&r.Exited, at)
+		}
 	default:
 		l.podCall(r.pod, what, r.ID, at, ended)
 		switch {
