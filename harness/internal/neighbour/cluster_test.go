@@ -20,7 +20,7 @@ func TestOtherReleasesMeetEveryNeighbour(t *testing.T) {
 	long(t)
 	for name, cluster := range map[string]string{
 		"oldest": "{kubernetes: 1.18.8, containerd: 1.4.13}",
-		"newest": "{kubernetes: 1.34.3, containerd: 2.2.10, nodes: 2}",
+		"middle": "{kubernetes: 1.29.4, nodes: 2}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -84,6 +84,19 @@ cluster: {kubeletConfig: {serializeImagePulls: false}}
 batches: [{name: web, pods: 2, image: {size: 5Mi, layers: 2, sharing: pod}}]
 faults: [{target: registry, bandwidth: 1Mi}]`)
 	wantAtLeast(t, "10 MiB at 1 MiB a second", readyTimes(t, trial, "web")[1], 10)
+}
+
+func TestAPullThatIsCutOffResumes(t *testing.T) {
+	long(t)
+	trial := run(t, `
+batches: [{name: web, image: {size: 20Mi, layers: 1}}]
+faults: [{target: registry, bandwidth: 1Mi}]
+steps: [{at: 15s, do: restart-containerd}]
+timeout: 2m`)
+	wantAtLeast(t, "20 MiB at 1 MiB a second", readyTimes(t, trial, "web")[0], 20)
+	if got := warnings(t, trial); strings.Contains(got, "416 ") || !strings.Contains(got, "Failed to pull") {
+		t.Errorf("the pull should be cut off, and then not be refused:\n%s", got)
+	}
 }
 
 func TestRegistryPullQPS(t *testing.T) {

@@ -59,10 +59,35 @@ func serveDriver(ctx context.Context, env *addon.Env) error {
 	if err != nil {
 		return err
 	}
+	return newDriverServer(node).Serve(listener)
+}
+
+func newDriverServer(node *nodeService) *grpc.Server {
 	server := grpc.NewServer(grpc.UnaryInterceptor(node.intercept))
+	csi.RegisterIdentityServer(server, identity{})
 	csi.RegisterNodeServer(server, node)
 	registration.RegisterRegistrationServer(server, registrar{})
-	return server.Serve(listener)
+	return server
+}
+
+// identity is the service that every CSI driver must have. Empty replies mean
+// that the driver has no controller service, and is ready.
+type identity struct {
+	csi.UnimplementedIdentityServer
+}
+
+func (identity) GetPluginInfo(context.Context, *csi.GetPluginInfoRequest) (*csi.GetPluginInfoResponse, error) {
+	return &csi.GetPluginInfoResponse{Name: manifests.CSIDriver, VendorVersion: "1"}, nil
+}
+
+func (identity) GetPluginCapabilities(
+	context.Context, *csi.GetPluginCapabilitiesRequest,
+) (*csi.GetPluginCapabilitiesResponse, error) {
+	return &csi.GetPluginCapabilitiesResponse{}, nil
+}
+
+func (identity) Probe(context.Context, *csi.ProbeRequest) (*csi.ProbeResponse, error) {
+	return &csi.ProbeResponse{}, nil
 }
 
 // awaitRegistering imitates a driver's pod that starts at the launch, and is

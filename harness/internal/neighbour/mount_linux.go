@@ -21,6 +21,15 @@ func bind(source, target string) error {
 
 func mountMemory(target string) error { return mount("tmpfs", target, "tmpfs", 0) }
 
+// setReadOnly changes one mount, and no other mount of the same files.
+func setReadOnly(target string, readOnly bool) error {
+	var flags uintptr = unix.MS_REMOUNT | unix.MS_BIND
+	if readOnly {
+		flags |= unix.MS_RDONLY
+	}
+	return mount("", target, "", flags)
+}
+
 func mount(source, target, fsType string, flags uintptr) error {
 	if err := os.MkdirAll(target, 0o750); err != nil {
 		return err

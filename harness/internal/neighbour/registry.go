@@ -125,6 +125,7 @@ func (r *imageRegistry) ServeHTTP(w http.ResponseWriter, request *http.Request) 
 		http.Error(w, "the image needs a pull secret", http.StatusUnauthorized)
 		return
 	}
+	r.completeRange(request, reference)
 	var call string
 	switch {
 	case kind == "manifests" && reference == manifests.ImageTag:
@@ -143,6 +144,16 @@ func (r *imageRegistry) ServeHTTP(w http.ResponseWriter, request *http.Request) 
 		w = throttled{w, request.Context(), r.limiter(link{effect.Link, effect.Bandwidth})}
 	}
 	r.store.ServeHTTP(w, request)
+}
+
+// completeRange adds the last byte to a range such as bytes=100-. containerd
+// resumes a download with that form, and the store refuses it.
+func (r *imageRegistry) completeRange(request *http.Request, reference string) {
+	asked := request.Header.Get("Range")
+	digest, _ := v1.NewHash(reference) // No blob has the zero digest.
+	if size, err := r.blobs.Stat(request.Context(), "", digest); err == nil && strings.HasSuffix(asked, "-") {
+		request.Header.Set("Range", fmt.Sprint(asked, size-1))
+	}
 }
 
 func (r *imageRegistry) limiter(l link) *rate.Limiter {

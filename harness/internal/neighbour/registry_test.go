@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -64,6 +65,23 @@ func TestGeneratedImages(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestADownloadResumesAtAnyByte(t *testing.T) {
+	r := registryOf(t, scenarios.Batch{Name: "a", Pods: 1, Image: &scenarios.Image{Size: 3000, Layers: 1, Sharing: scenarios.SharingBatch}})
+	for digest := range r.blobs {
+		address := "/v2/a/shared/blobs/" + digest.String()
+		whole := ask(r, http.MethodGet, address, "").Body.Bytes()
+		for _, from := range []int{0, 1, len(whole) / 2, len(whole) - 1} {
+			request, reply := httptest.NewRequest(http.MethodGet, address, nil), httptest.NewRecorder()
+			request.Header.Set("Range", fmt.Sprintf("bytes=%d-", from))
+			r.ServeHTTP(reply, request)
+			want := fmt.Sprintf("bytes %d-%d/%d", from, len(whole)-1, len(whole))
+			if got := reply.Header().Get("Content-Range"); reply.Code != http.StatusPartialContent || got != want || !bytes.Equal(reply.Body.Bytes(), whole[from:]) {
+				t.Errorf("got %d, %q and %d bytes; want %q", reply.Code, got, reply.Body.Len(), want)
+			}
+		}
+	}
 }
 
 func onlyFileSize(t rapid.TB, archive []byte) int64 {

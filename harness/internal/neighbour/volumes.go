@@ -128,10 +128,19 @@ func stage(r *csi.NodeStageVolumeRequest) error {
 }
 
 func (n *nodeService) publish(ctx context.Context, r *csi.NodePublishVolumeRequest) error {
-	name, inline := r.VolumeContext[manifests.SecretAttribute]
-	if !inline {
-		return bind(r.StagingTargetPath, r.TargetPath)
+	var err error
+	if name, inline := r.VolumeContext[manifests.SecretAttribute]; inline {
+		err = n.publishSecret(ctx, name, r)
+	} else {
+		err = bind(r.StagingTargetPath, r.TargetPath)
 	}
+	if err != nil || !r.Readonly {
+		return err
+	}
+	return setReadOnly(r.TargetPath, true)
+}
+
+func (n *nodeService) publishSecret(ctx context.Context, name string, r *csi.NodePublishVolumeRequest) error {
 	// A restarted kubelet publishes again what its pods are using.
 	shown, _ := os.ReadDir(r.TargetPath)
 	if len(shown) > 0 && !n.rotates {
@@ -143,6 +152,9 @@ func (n *nodeService) publish(ctx context.Context, r *csi.NodePublishVolumeReque
 	}
 	if len(shown) == 0 {
 		err = mountMemory(r.TargetPath)
+	} else {
+		// Containers have their own copies of the mount, which stay read-only.
+		err = setReadOnly(r.TargetPath, false)
 	}
 	for key, value := range secret.Data {
 		// A reader must never see half of a value, and a file's age must be that of its content.
