@@ -5,8 +5,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	kubeletv1beta1 "k8s.io/kubelet/config/v1beta1"
 
@@ -57,11 +61,52 @@ func UnmetSettings(want, inForce scenarios.Patch) ([]string, error) {
 	var unmet []string
 	for _, name := range sets.List(sets.KeySet(wanted).Union(sets.KeySet(got))) {
 		if !bytes.Equal(wanted[name], got[name]) {
-			is, asked := cmp.Or(string(got[name]), "unset"), cmp.Or(string(wanted[name]), "unset")
-			unmet = append(unmet, fmt.Sprintf("%s is %s, not %s", name, is, asked))
+			unmet = append(unmet, describeUnmet(name, got[name], wanted[name]))
 		}
 	}
-	return unmet, nil
+	if len(unmet) > 0 {
+		return unmet, nil
+	}
+	asked := fields.Members(want)
+	delete(asked, "apiVersion")
+	delete(asked, "kind")
+	return unmetUntyped("", asked, wanted, fields.Members(inForce)), nil
+}
+
+func describeUnmet(name string, is, asked json.RawMessage) string {
+	return fmt.Sprintf("%s is %s, not %s", name, cmp.Or(string(is), "unset"), cmp.Or(string(asked), "unset"))
+}
+
+// unmetUntyped compares the fields that the Go type has dropped, at any depth.
+// They belong to an older or a newer release than the type.
+func unmetUntyped(prefix string, asked, typed, inForce map[string]json.RawMessage) (unmet []string) {
+	for _, name := range sets.List(sets.KeySet(asked)) {
+		if inner := fields.Members(asked[name]); inner != nil {
+			unmet = append(unmet,
+				unmetUntyped(prefix+name+".", inner, fields.Members(typed[name]), fields.Members(inForce[name]))...)
+		} else if typed[name] == nil && !sameSetting(asked[name], inForce[name]) {
+			unmet = append(unmet, describeUnmet(prefix+name, inForce[name], asked[name]))
+		}
+	}
+	return unmet
+}
+
+// sameSetting allows for how a kubelet writes values: it leaves out empty ones, and has
+// one spelling for each duration and quantity. Null asks for the default, whatever that is.
+func sameSetting(asked, is json.RawMessage) bool {
+	switch {
+	case fields.IsNull(asked):
+		return true
+	case fields.IsNull(is):
+		return slices.Contains([]string{"false", "0", `""`, "[]"}, string(asked))
+	}
+	return jsonpatch.Equal(asked, is) || sameAs[metav1.Duration](asked, is) || sameAs[resource.Quantity](asked, is)
+}
+
+func sameAs[T any](a, b json.RawMessage) bool {
+	var left, right T
+	return json.Unmarshal(a, &left) == nil && json.Unmarshal(b, &right) == nil &&
+		equality.Semantic.DeepEqual(left, right)
 }
 
 // canonicalFields goes through the Go type so that 60s and 1m0s compare equal.

@@ -43,12 +43,22 @@ func TestCheckVersions(t *testing.T) {
 }
 
 func TestUnmetSettings(t *testing.T) {
-	inForce := scenarios.Patch(`{"kubeAPIQPS":5,"syncFrequency":"1m0s","serializeImagePulls":true,"featureGates":{"A":true},"logging":{"flushFrequency":5000000000}}`)
+	inForce := scenarios.Patch(`{"kubeAPIQPS":5,"syncFrequency":"1m0s","serializeImagePulls":true,"featureGates":{"A":true},"logging":{"flushFrequency":5000000000,"newStyle":"a"},
+		"newPeriod":"1m0s","newSize":"1Gi","newSwitch":true,"newList":["a","b"],"newGroup":{"count":2,"other":1}}`)
 	for want, unmet := range map[string][]string{
 		`{"kubeAPIQPS":5,"syncFrequency":"60s","featureGates":{"A":true}}`: nil,
 		`{"kubeAPIQPS":50}`:             {"kubeAPIQPS is 5, not 50"},
 		`{"serializeImagePulls":false}`: {"serializeImagePulls is true, not false"},
 		`{"maxParallelImagePulls":3}`:   {"maxParallelImagePulls is unset, not 3"},
+
+		`{"newPeriod":"60s","newSize":"1024Mi","newList":["a", "b"],"newGroup":{"count":2},"newSwitch":null}`: nil,
+		`{"kind":"KubeletConfiguration","laterSwitch":false,"readOnlyPort":0}`:                                nil,
+
+		`{"newPeriod":"2m","newSwitch":false}`: {`newPeriod is "1m0s", not "2m"`, "newSwitch is true, not false"},
+		`{"newList":["a"]}`:                    {`newList is ["a","b"], not ["a"]`},
+		`{"laterSwitch":true}`:                 {"laterSwitch is unset, not true"},
+		`{"newGroup":{"count":3}}`:             {"newGroup.count is 2, not 3"},
+		`{"logging":{"newStyle":"b"}}`:         {`logging.newStyle is "a", not "b"`},
 	} {
 		got, err := UnmetSettings(scenarios.Patch(want), inForce)
 		if err != nil || !slices.Equal(got, unmet) {
