@@ -20,9 +20,10 @@ type loadMeter struct {
 }
 
 type cpuReading struct {
-	at time.Time
-	// These are CPU seconds since some earlier moment.
-	total, busy, cluster float64
+	at  time.Time
+	all pool.CPU
+	// cluster is in CPU seconds since some earlier moment.
+	cluster float64
 }
 
 func newLoadMeter(c cluster.Cluster, parallel int) *loadMeter {
@@ -32,8 +33,8 @@ func newLoadMeter(c cluster.Cluster, parallel int) *loadMeter {
 		if c.Access().Shared || !accounted && parallel == 1 {
 			return cpuReading{}, false
 		}
-		machine, err := pool.ReadCPU()
-		reading := cpuReading{at: time.Now(), total: machine.Total, busy: machine.Busy}
+		all, err := pool.ReadCPU()
+		reading := cpuReading{at: time.Now(), all: all}
 		if err != nil || !accounted {
 			return reading, err == nil
 		}
@@ -56,11 +57,10 @@ func (m *loadMeter) sample() {
 	if !ok {
 		return
 	}
-	if total := now.total - m.last.total; m.last.total > 0 && total > 0 {
-		busy := now.busy - m.last.busy
-		others := busy - (now.cluster - m.last.cluster)
+	if load := now.all.Since(m.last.all); !m.last.at.IsZero() && load.Total > 0 {
+		others := load.Busy - (now.cluster - m.last.cluster)
 		m.samples++
-		if busy >= fullShare*total && others >= othersShare*total {
+		if load.Busy >= fullShare*load.Total && others >= othersShare*load.Total {
 			m.contended++
 		}
 	}

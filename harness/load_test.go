@@ -3,6 +3,8 @@ package harness
 import (
 	"testing"
 	"time"
+
+	"github.com/podstall/podstall/harness/internal/pool"
 )
 
 func TestWhatCountsAsComputing(t *testing.T) {
@@ -44,7 +46,8 @@ func TestOnlyCompetitionCountsAsSaturation(t *testing.T) {
 		second := 0.0
 		meter := &loadMeter{read: func() (cpuReading, bool) {
 			second++
-			return cpuReading{total: second, busy: second * c.busy, cluster: second * c.cluster}, true
+			all := pool.CPU{Machine: pool.Load{Total: second, Busy: second * c.busy}}
+			return cpuReading{at: time.Unix(int64(second), 0), all: all, cluster: second * c.cluster}, true
 		}}
 		for range 10 {
 			meter.sample()

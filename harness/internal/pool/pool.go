@@ -8,13 +8,9 @@ package pool
 
 import (
 	"context"
-	"errors"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/prometheus/procfs"
 
 	"github.com/podstall/podstall/harness/internal/retry"
 )
@@ -54,7 +50,7 @@ type Pool struct {
 // machine's load cannot be read.
 func New() *Pool {
 	p := newPool(0, ReadCPU, freeMemory)
-	p.size = min(p.Room(), trialsPerCPU*runtime.NumCPU())
+	p.size = min(p.Room(), max(1, int(trialsPerCPU*allowedCPUs())))
 	return p
 }
 
@@ -103,7 +99,7 @@ func (p *Pool) Admit(ctx context.Context, kind string, alone bool) (*Seat, error
 		if since = append(since, now); err != nil || !p.hasRoom(s) {
 			since = nil
 		}
-		if len(since) > looks && calm(since[0], now) || p.empty() {
+		if len(since) > looks && now.Since(since[0]).calm() || p.empty() {
 			p.seat(s)
 			return s, nil
 		}
@@ -114,7 +110,7 @@ func (p *Pool) Admit(ctx context.Context, kind string, alone bool) (*Seat, error
 	}
 }
 
-func calm(from, to CPU) bool { return to.Busy-from.Busy <= calmShare*(to.Total-from.Total) }
+func (l Load) calm() bool { return l.Busy <= calmShare*l.Total }
 
 func (p *Pool) hasRoom(s *Seat) bool {
 	free, err := p.freeMemory()
@@ -172,30 +168,18 @@ func (s *Seat) update(change func()) {
 	}
 }
 
-// CPU is the machine's time, in CPU seconds since some earlier moment.
-type CPU struct{ Total, Busy float64 }
+// A CPU is a reading of the machine's time, and of the time that podstall's container may use.
+type CPU struct{ Machine, Container Load }
 
-// ReadCPU fails where there is no /proc.
-func ReadCPU() (CPU, error) {
-	fs, err := procfs.NewDefaultFS()
-	if err != nil {
-		return CPU{}, err
-	}
-	stat, err := fs.Stat()
-	cpu := stat.CPUTotal
-	busy := cpu.User + cpu.Nice + cpu.System + cpu.IRQ + cpu.SoftIRQ + cpu.Steal
-	return CPU{Total: busy + cpu.Idle + cpu.Iowait, Busy: busy}, err
-}
+// A Load is in CPU seconds. It is zero for a container that has no limit.
+type Load struct{ Total, Busy float64 }
 
-// freeMemory is the bytes that new programs can have without swapping.
-func freeMemory() (int64, error) {
-	fs, err := procfs.NewDefaultFS()
-	if err != nil {
-		return 0, err
+// Since returns the load after an earlier reading: the machine's or the container's, whichever was fuller.
+func (c CPU) Since(from CPU) Load {
+	machine := Load{c.Machine.Total - from.Machine.Total, c.Machine.Busy - from.Machine.Busy}
+	container := Load{c.Container.Total - from.Container.Total, c.Container.Busy - from.Container.Busy}
+	if container.Busy*machine.Total > machine.Busy*container.Total {
+		return container
 	}
-	info, err := fs.Meminfo()
-	if err != nil || info.MemAvailableBytes == nil {
-		return 0, errors.Join(errors.New("the kernel does not tell how much memory is free"), err)
-	}
-	return int64(*info.MemAvailableBytes), nil
+	return machine
 }

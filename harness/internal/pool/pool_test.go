@@ -57,10 +57,23 @@ func TestOneThatRunsAloneHasNoCompany(t *testing.T) {
 	})
 }
 
+func TestTheFullerOfMachineAndContainerCounts(t *testing.T) {
+	from := CPU{Load{100, 10}, Load{50, 5}}
+	for to, want := range map[CPU]Load{
+		{Load{164, 12}, Load{52, 7}}: {2, 2},
+		{Load{164, 70}, Load{52, 6}}: {64, 60},
+		{Load{164, 10}, Load{50, 5}}: {64, 0},
+	} {
+		if got := to.Since(from); got != want {
+			t.Errorf("%v: got %v, want %v", to, got, want)
+		}
+	}
+}
+
 func fakePool(size int, busy float64, free int64) *Pool {
 	began := time.Now()
 	return newPool(size, func() (CPU, error) {
-		return CPU{Total: time.Since(began).Seconds(), Busy: busy * time.Since(began).Seconds()}, nil
+		return CPU{Machine: Load{Total: time.Since(began).Seconds(), Busy: busy * time.Since(began).Seconds()}}, nil
 	}, func() (int64, error) { return free, nil })
 }
 

@@ -10,6 +10,7 @@ import (
 	kubeletv1beta1 "k8s.io/kubelet/config/v1beta1"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/cluster/local/cgroups"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -19,14 +20,15 @@ type room struct {
 	tasks, mounts int
 }
 
-// measureRoom leaves the host a quarter of its memory and half of its process IDs.
+// measureRoom leaves the host, or podstall's container, a quarter of its memory and half of the process IDs.
 func measureRoom() (room, error) {
 	var info unix.Sysinfo_t
 	pids, pidsErr := cluster.Sysctl("kernel/pid_max")
 	threads, threadsErr := cluster.Sysctl("kernel/threads-max")
 	mounts, mountsErr := cluster.Sysctl("fs/mount-max")
 	err := errors.Join(unix.Sysinfo(&info), pidsErr, threadsErr, mountsErr)
-	return room{int64(info.Totalram) * int64(info.Unit) / 4 * 3, min(pids, threads) / 2, mounts}, err
+	memory := min(float64(info.Totalram)*float64(info.Unit), cgroups.OwnLimits().Memory)
+	return room{int64(memory) / 4 * 3, min(pids, threads) / 2, mounts}, err
 }
 
 // checkFit refuses a scenario that is sure to measure this machine's limits instead
