@@ -16,7 +16,8 @@ variants:
     set: {cluster.kubeletConfig.kubeAPIQPS: 2, cluster.kubeletConfig.kubeAPIBurst: 4, expect: reproduced}
   - name: api-server
     set:
-      faults: [{target: api, match: {client: kubelet, verb: list, resource: secrets}, delay: 17s}]
+      # It names no verb: kubelets list secrets up to 1.34, and only watch them from 1.35.
+      faults: [{target: api, match: {client: kubelet, resource: secrets}, delay: 17s}]
       expect: reproduced
   - name: driver
     set: {faults: [{target: csi, delay: 20s}], expect: reproduced}

@@ -39,6 +39,7 @@ func TestDescribeRPC(t *testing.T) {
 		"Txn \x1a\x20/registry/services/endpoints/a/e\x12":                   "update endpoints",
 		"Range \x0a\x20/registry/services/specs/a/s":                         "get services",
 		"Range \x0a\x20/registry/example.com/widgets/a/w":                    "get widgets",
+		"RangeStream \x0a\x12/registry/secrets/\x12\x12/registry/secrets0":   "list secrets",
 		"Status ": " ",
 	} {
 		method, message, _ := strings.Cut(rpc, " ")

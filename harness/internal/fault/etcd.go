@@ -90,7 +90,8 @@ func describeRPC(method string, message []byte) (call Call) {
 		call.Subject = keys[0][0]
 		call.Match.Resource = strings.NewReplacer("minions", "nodes", "services/", "").Replace(keys[0][1])
 	}
-	call.Match.Verb = map[string]string{"Range": "get", "Watch": "watch", "Txn": "update"}[method]
+	verbs := map[string]string{"Range": "get", "RangeStream": "list", "Watch": "watch", "Txn": "update"}
+	call.Match.Verb = verbs[method]
 	// A second key is the end of a range.
 	if method == "Range" && len(keys) > 1 {
 		call.Match.Verb = "list"
