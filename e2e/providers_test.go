@@ -180,7 +180,7 @@ func TestEveryContainerdIsReadBack(t *testing.T) {
 	long(t)
 	w := newWorkspace(t)
 	w.scenario("batches: [{name: a, pods: 1, secrets: {count: 1}}]\ntrials: 1\n")
-	versions := []string{"1.4.13", "1.6.20", "1.7.24", "2.2.10"}
+	versions := []string{"1.4.13", "1.6.20", "1.7.24", "2.1.9"}
 	w.run("run", "s.yaml", "--kubernetes", "1.25.3", "--containerd", strings.Join(versions, ","),
 		"--parallel", "auto", "--out", "out").wantExit(0)
 	run := w.load("out")

@@ -60,7 +60,7 @@ func newForecast(ctx context.Context, plan *scenarios.Plan, o Options) (*Forecas
 	if err := checkIgnored(f.Provider, f.Cases); err != nil {
 		return nil, err
 	}
-	if f.provider, err = openProvider(f.Provider, o); err != nil {
+	if f.provider, err = openProvider(f.Provider, f.Cases, o); err != nil {
 		return nil, err
 	}
 	if f.Provider == Existing {
@@ -79,6 +79,9 @@ func checkIgnored(provider Provider, cases []scenarios.Case) error {
 		case provider != Existing && !maps.Equal(asked.NodeSelector, cases[0].Scenario.Cluster.NodeSelector):
 			return cluster.Refuse("the variants differ in cluster.nodeSelector, which chooses nodes of your own cluster; " +
 				"add --provider existing")
+		case provider == Kind && asked.Etcd+asked.Runc != "":
+			return cluster.Refuse("kind's nodes keep their image's etcd and runc; " +
+				"remove cluster.etcd and cluster.runc, or add --provider local")
 		case provider == Local && asked.KindConfig != "" && asked.KindConfig != "one-node":
 			return cluster.Refuse("the local provider cannot follow cluster.kindConfig; " +
 				"add --provider kind, or remove it and set cluster.nodes and cluster.kubeletConfig")
@@ -108,7 +111,8 @@ func admit(plan *scenarios.Plan, o Options) error {
 	if err := plan.Validate(); err != nil {
 		return cluster.Refusal{Err: err}
 	}
-	if asked := plan.HostAccess(); len(asked) > 0 && !o.AllowHostAccess {
+	compared := scenarios.Plan{Cases: slices.Concat(plan.Cases, o.ComparedWith)}
+	if asked := compared.HostAccess(); len(asked) > 0 && !o.AllowHostAccess {
 		return cluster.Refuse("the scenario asks for things that can reach this machine:\n  %s\nif you trust them, add --allow-host-access",
 			strings.Join(asked, "\n  "))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/podstall/podstall/harness/internal/pool"
 	"github.com/podstall/podstall/harness/internal/trial"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios"
 )
 
 // A Provider names a place to run clusters.
@@ -52,6 +53,12 @@ type Options struct {
 	Image   string
 	Cluster ClusterOptions
 
+	// ComparedWith are the cases of other runs whose results will be compared with
+	// this one's. Their kubelets count in the choice of the default containerd.
+	ComparedWith []scenarios.Case
+	// Earlier are the variants of stored runs. Where this run leaves a version open, as
+	// they did, it gets the same release. Resume adds those of the run in Out.
+	Earlier []results.Variant
 	// Command is recorded as the arguments that repeat the run.
 	Command []string
 	// Extend returns the number of rounds that the run should have in all. It is

@@ -12,6 +12,7 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster/existing"
 	"github.com/podstall/podstall/harness/internal/cluster/kind"
 	"github.com/podstall/podstall/harness/internal/cluster/local"
+	"github.com/podstall/podstall/scenarios"
 )
 
 // chooseProvider resolves Auto, and refuses options that the provider would ignore.
@@ -51,12 +52,16 @@ func unknownProvider(name Provider) error {
 	return cluster.Refuse("there is no provider %q; choose auto, local, kind or existing", name)
 }
 
-func openProvider(name Provider, o Options) (cluster.Provider, error) {
+func openProvider(name Provider, cases []scenarios.Case, o Options) (cluster.Provider, error) {
 	if name == Existing {
 		o.Cluster.Image, o.Cluster.Note = o.Image, o.Observer.Note
 		return existing.New(o.Cluster)
 	}
-	store, err := binaries.Open(binaries.Options{Note: o.Observer.Note})
+	var compared []scenarios.Cluster
+	for _, c := range slices.Concat(cases, o.ComparedWith) {
+		compared = append(compared, c.Scenario.Cluster)
+	}
+	store, err := binaries.Open(binaries.Options{Note: o.Observer.Note, Compared: compared, Earlier: o.Earlier})
 	if err != nil {
 		return nil, err
 	}

@@ -33,6 +33,7 @@ func earlierRun(o *Options) (*results.Run, error) {
 	} else if err != nil {
 		return nil, cluster.Refusal{Err: err}
 	}
+	o.Earlier = slices.Concat(o.Earlier, run.Variants)
 	o.Seed = cmp.Or(o.Seed, run.Seed)
 	o.Shard = cmp.Or(o.Shard, run.Shard)
 	if o.Provider == Auto {

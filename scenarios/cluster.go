@@ -26,6 +26,8 @@ func (c Cluster) validate(at place) {
 	at.child("kubernetes").invalidIf(!c.Kubernetes.valid(), c.Kubernetes, versionForms)
 	at.child("kubelet").invalidIf(c.Kubelet != "" && !c.Kubelet.valid(), c.Kubelet, versionForms)
 	at.child("containerd").invalidIf(c.Containerd != "" && !c.Containerd.valid(), c.Containerd, versionForms)
+	at.child("etcd").invalidIf(c.Etcd != "" && !c.Etcd.valid(), c.Etcd, versionForms)
+	at.child("runc").invalidIf(c.Runc != "" && !c.Runc.valid(), c.Runc, versionForms)
 	at.child("nodes").count(c.Nodes, 1, maxNodes)
 	at.child("apiServers").count(c.APIServers, 0, maxAPIServers)
 	at.child("cacheTTL").wait(c.CacheTTL, maxRunWait)

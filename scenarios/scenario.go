@@ -67,6 +67,9 @@ type Cluster struct {
 	Kubelet    Version `json:"kubelet,omitempty" class:"version"`
 	// Containerd is left to the provider when empty.
 	Containerd Version `json:"containerd,omitempty" class:"version"`
+	// Etcd and Runc replace the local provider's default releases.
+	Etcd Version `json:"etcd,omitempty" class:"version"`
+	Runc Version `json:"runc,omitempty" class:"version"`
 	// Nodes counts the nodes that run pods.
 	Nodes int `json:"nodes,omitempty" class:"plain,positive"`
 	// APIServers counts the API servers, which share one etcd; 0 is one.

@@ -100,6 +100,7 @@ func DefaultAim(s *scenarios.Scenario) scenarios.Gate {
 // lower what the aim measures. If the budget ends before it is sure, it returns
 // what it has seen, and an error that wraps ErrNoAnswer.
 func (l Lab) Advise(ctx context.Context, cases []scenarios.Case, aim scenarios.Gate) (*Advice, error) {
+	l.sameDefaults = true
 	r := &race{Lab: l.askingOnce(), Measure: measureOf(aim), began: time.Now()}
 	r.enough = stats.Unpaired.FewestTrials(1 - l.confidence)
 	s, err := r.onlyScenario(cases)

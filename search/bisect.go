@@ -145,6 +145,7 @@ func (l Lab) bisect(ctx context.Context, b Bisection, r route) (*Flip, error) {
 			"add one, as with --set symptom.notReadyAfter=2m")
 	}
 	l.budget.maxTrials, l.options.StopEarly = cmp.Or(l.budget.maxTrials, DefaultMaxTrials), !b.UsesGate()
+	l.sameDefaults = true
 	f := bisector{Lab: l, noun: r.noun, noise: symptomNoise(), untriedCost: r.untriedCost}
 	if b.UsesGate() {
 		// A gated run has many trials of its own to run side by side.
@@ -153,6 +154,12 @@ func (l Lab) bisect(ctx context.Context, b Bisection, r route) (*Flip, error) {
 	caseAt := func(ctx context.Context, i int) (scenarios.Case, error) {
 		v, err := r.obtain(ctx, i)
 		return scenarios.Case{Name: r.names[i], Scenario: b.Component.at(s, v)}, err
+	}
+	for _, end := range []int{0, len(r.names) - 1} {
+		// An end that cannot be built is reported when it is tried.
+		if c, err := caseAt(ctx, end); err == nil {
+			l.options.ComparedWith = append(l.options.ComparedWith, c)
+		}
 	}
 	for i, name := range r.names {
 		f.line = append(f.line, &candidate{name: name, prepare: func(ctx context.Context) (oracle, error) {

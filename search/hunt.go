@@ -112,6 +112,7 @@ func (l Lab) newHunter(q HuntQuery) (h *hunter, err error) {
 			h.targets, h.Releases = append(h.targets, c), append(h.Releases, c.Name)
 		}
 	}
+	h.options.ComparedWith = h.targets
 	if err := h.restore(); err != nil {
 		return nil, err
 	}

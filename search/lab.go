@@ -54,6 +54,8 @@ type Lab struct {
 	// mayAvoidFaults is set for scenarios that the search changed itself. That a
 	// change keeps a fault from applying is then a result.
 	mayAvoidFaults bool
+	// sameDefaults gives every run the default releases of the first, also after a resume.
+	sameDefaults bool
 	backend
 }
 
@@ -122,6 +124,9 @@ func (l Lab) extend(
 ) (*results.Run, error) {
 	o := l.options
 	o.Out, o.Resume, o.Extend = filepath.Join(o.Out, name), true, rounds
+	if l.sameDefaults {
+		o.Earlier = l.storedVariants()
+	}
 	if o.Seed != 0 {
 		// Trials with the same seed would have the same jitter, and not be fresh.
 		o.Seed += uint64(crc32.ChecksumIEEE([]byte(name)))
@@ -132,6 +137,17 @@ func (l Lab) extend(
 		return nil, fmt.Errorf("%w: %w", errCannotRun, harnessError(err))
 	}
 	return run, harnessError(err)
+}
+
+// storedVariants returns the variants of one of the search's runs, if it has any.
+func (l Lab) storedVariants() []results.Variant {
+	entries, _ := os.ReadDir(l.options.Out) // The first run makes the folder.
+	for _, entry := range entries {
+		if run, err := l.load(filepath.Join(l.options.Out, entry.Name())); err == nil {
+			return run.Variants
+		}
+	}
+	return nil
 }
 
 const unknownCause = string(finding.Unknown)

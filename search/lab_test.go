@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"math"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"reflect"
 	"sync"
@@ -161,5 +162,26 @@ func TestAskingOnceKeepsTheFirstAnswer(t *testing.T) {
 	l.options.Cluster.Confirm = func(string) bool { asked++; return asked > 1 }
 	if confirm := l.askingOnce().options.Cluster.Confirm; confirm("first") || confirm("second") || asked != 1 {
 		t.Errorf("a refusal did not stand after %d questions", asked)
+	}
+}
+
+func TestLaterRunsGetTheDefaultsOfTheFirst(t *testing.T) {
+	first := []results.Variant{{Binaries: []results.Binary{{Name: "containerd", Version: "1.6.20"}}}}
+	l := Lab{options: harness.Options{Out: t.TempDir()}, sameDefaults: true}
+	l.load = func(string, ...string) (*results.Run, error) {
+		return &results.Run{Manifest: results.Manifest{Variants: first}}, nil
+	}
+	var got [][]results.Variant
+	l.run = func(_ context.Context, _ *scenarios.Plan, o harness.Options) (*results.Run, error) {
+		got = append(got, o.Earlier)
+		return new(results.Run), os.Mkdir(o.Out, 0o755)
+	}
+	for _, name := range []string{"a", "b"} {
+		if _, err := l.extend(t.Context(), name, scenarios.Plan{}, nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !reflect.DeepEqual(got, [][]results.Variant{nil, first}) {
+		t.Errorf("the runs were given %+v", got)
 	}
 }

@@ -29,7 +29,7 @@ Exit codes: 0 answered, 2 bad usage or input, 3 the trials support no answer,
 4 the harness or its cluster failed, 130 interrupted.`,
 		Example: `  sudo podstall bisect secret-stall --good 1.18.8 --bad 1.21.2 --parallel 3
   sudo podstall bisect secret-stall --good 1.34.3 --bad 1.21.2 --format json
-  sudo podstall bisect my.yaml --component containerd --good 1.6.20 --bad 2.2.10 --gate
+  sudo podstall bisect my.yaml --component containerd --good 1.6.20 --bad 2.3.4 --gate
   sudo podstall bisect my.yaml --good 1.29 --bad 1.34 --out hunt --resume
   sudo podstall bisect my.yaml --repo ~/kubernetes --good v1.31.4 --bad v1.32.0 --kubernetes 1.32 \
     --build 'make WHAT=cmd/kubelet && cp _output/bin/kubelet "$PODSTALL_OUT"'`,

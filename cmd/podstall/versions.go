@@ -26,7 +26,7 @@ func newVersionsCommand() *cobra.Command {
 		Long: `List the versions that can be fetched, and those that are cached. With --bugs,
 list the known bugs of one release.
 
-PODSTALL_SOURCES limits and orders the sources: conda,apt,go,upstream.
+PODSTALL_SOURCES limits and orders the sources: conda,apt,upstream,go.
 PODSTALL_CACHE moves the cache from ~/.cache/podstall.`,
 		Example: `  podstall versions
   podstall versions --bugs 1.32.2

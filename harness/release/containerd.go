@@ -25,10 +25,26 @@ var containerdMatrix = map[uint][]string{
 	34: {"1.6.39", "1.7.28", "2.0.6", "2.1.3"},
 	35: {"1.7.28", "2.1.5", "2.2.0"},
 	36: {"2.2.0", "2.3.0"},
+	37: {"2.3.0", "2.4.0"},
 }
 
 // newestInMatrix also stands for later releases, which will ask for no less.
-const newestInMatrix = 36
+const newestInMatrix = 37
+
+// ContainerdFor returns the defaults, in order of preference, for all kubelets of the minor releases
+// from oldest to newest. They share one, so that a comparison of kubelets is never also one of runtimes.
+func ContainerdFor(oldest, newest uint) []string {
+	switch {
+	case newest <= 28:
+		return []string{"1.6.20"}
+	case oldest < 23 || newest < 30:
+		// Kubelets can use containerd 2 from 1.23, and its matrix lists them from 1.30.
+		return []string{"1.7.36", "1.7.24"}
+	case newest <= 35:
+		return DefaultContainerd
+	}
+	return DefaultContainerd[:1]
+}
 
 // ContainerdNote says that containerd does not recommend a release of its own for
 // a kubelet. It is "" if it does, or if the matrix is silent on the pair.

@@ -23,21 +23,20 @@ const (
 )
 
 // The default releases are pinned, so that two machines measure the same thing.
-// Where no source has one, a release from the oldest on may stand in.
-const (
-	// DefaultContainerd runs every kubelet up to 1.34, so that releases can be compared on one runtime.
-	DefaultContainerd = "1.6.20"
-	// DefaultEtcd has a late floor: with an older etcd, recent API servers close a
-	// watch that names no resource version.
-	DefaultEtcd = "3.5.16"
-	OldestEtcd  = "3.5.13"
-	DefaultRunc = "1.1.5"
-	OldestRunc  = "1.1.0"
-	DefaultCNI  = "1.1.1"
-	OldestCNI   = "1.0.0"
-	// DefaultBusybox is also the release of the stock image that exported pods name.
-	DefaultBusybox = "1.35.0"
+// The first of each list is preferred. The second is one that a distribution has, and
+// stands in where the first cannot be downloaded.
+var (
+	// DefaultContainerd has long-term support.
+	DefaultContainerd = []string{"2.3.4", "2.1.9"}
+	// DefaultEtcd serves every release. kubeadm asks for 3.5.24 from 1.35 on.
+	DefaultEtcd = []string{"3.5.30", "3.5.16"}
+	// DefaultRunc is the one that the default containerd is tested with.
+	DefaultRunc = []string{"1.4.3", "1.1.5"}
+	DefaultCNI  = []string{"1.1.1", "1.3.0"}
 )
+
+// DefaultBusybox is also the release of the stock image that exported pods name.
+const DefaultBusybox = "1.35.0"
 
 // Traits are all that podstall must do differently between Kubernetes releases.
 type Traits struct {
@@ -65,8 +64,6 @@ type Traits struct {
 	Rootless bool
 	// NeedsContainerd2: the kubelet is announced to refuse containerd 1.
 	NeedsContainerd2 bool
-	// Containerd is the release that a local node runs, unless the scenario names one.
-	Containerd string
 	// KubeletSkew is how many minor releases a kubelet may trail this API server.
 	KubeletSkew uint
 }
@@ -93,18 +90,10 @@ func TraitsOf(release string) Traits {
 		PodInfraFlag:      minor < 35,
 		Rootless:          minor >= 22,
 		NeedsContainerd2:  minor >= 38,
-		Containerd:        DefaultContainerd,
 		KubeletSkew:       2,
 	}
 	if minor >= 28 {
 		t.KubeletSkew = 3
-	}
-	// From here on, the default is one that containerd's matrix recommends.
-	switch {
-	case minor >= 37:
-		t.Containerd = "2.3.4"
-	case minor >= 35:
-		t.Containerd = "2.2.10"
 	}
 	return t
 }
@@ -130,7 +119,7 @@ var (
 	}
 	Containerd = Calendar{
 		{"1.6", "2025-08-23"}, {"1.7", "2026-09-30"}, {"2.0", "2027-03-31"},
-		{"2.1", "2026-07-03"}, {"2.2", "2026-11-06"}, {"2.3", "2028-04-30"},
+		{"2.1", "2026-07-03"}, {"2.2", "2026-11-06"}, {"2.3", "2028-04-30"}, {"2.4", "2027-05-16"},
 	}
 )
 

@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: quickstart
-description: Three pods with 20 secrets each, on an old kubelet and a current one.
+description: Three pods with 20 secrets each, on kubelets 1.25 and 1.34.
 
 batches:
   - name: web

@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: shared-secrets
-description: Pods that share 300 secrets keep a current kubelet's CPU busy. Run it with --profile.
+description: Pods that share 300 secrets keep the CPU of kubelet 1.34 busy. Run it with --profile.
 source: https://github.com/kubernetes/kubernetes/pull/126575
 
 # Its makers support this containerd with all three releases.

@@ -23,7 +23,7 @@ type apt struct {
 }
 
 var (
-	aptSuites   = []string{"bullseye", "bookworm", "trixie"}
+	aptSuites   = []string{"bullseye", "bookworm", "trixie", "forky"}
 	aptPackages = map[Component]struct{ name, dir string }{
 		Containerd: {"containerd", "usr/bin"},
 		Etcd:       {"etcd-server", "usr/bin"},
@@ -39,7 +39,7 @@ func (apt) name() string { return "apt" }
 
 func (apt) carries(c Component) bool { return aptPackages[c].name != "" }
 
-func (s apt) usable(ctx context.Context) error {
+func (s apt) usable(ctx context.Context, _ Component) error {
 	_, err := s.mirror(ctx)
 	return err
 }

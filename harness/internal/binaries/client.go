@@ -45,7 +45,7 @@ func (c client) find() (string, error) {
 	return "", fmt.Errorf("%s is not on PATH; %s", strings.Join(c.programs, " or "), c.remedy)
 }
 
-func (c client) usable(context.Context) error {
+func (c client) usable(context.Context, Component) error {
 	_, err := c.find()
 	return err
 }

@@ -25,9 +25,8 @@ type recipe struct {
 	programs []string
 	// versionArgs make a program print its version. Nil if none does.
 	versionArgs []string
-	// preferred is the default version. Where no source has it, one from
-	// oldestStandIn on may serve. Empty allows no stand-in.
-	preferred, oldestStandIn string
+	// defaults are in order of preference.
+	defaults []string
 }
 
 var recipes = map[Component]recipe{
@@ -40,12 +39,12 @@ var recipes = map[Component]recipe{
 	Containerd: {
 		programs:    []string{"containerd", "containerd-shim-runc-v2", "ctr"},
 		versionArgs: []string{"--version"},
-		preferred:   release.DefaultContainerd,
+		defaults:    release.DefaultContainerd,
 	},
-	Etcd:    {[]string{"etcd"}, []string{"--version"}, release.DefaultEtcd, release.OldestEtcd},
-	Runc:    {[]string{"runc"}, []string{"--version"}, release.DefaultRunc, release.OldestRunc},
-	CNI:     {[]string{"bridge", "host-local", "loopback"}, nil, release.DefaultCNI, release.OldestCNI},
-	Busybox: {[]string{"busybox"}, []string{"--help"}, release.DefaultBusybox, ""},
+	Etcd:    {[]string{"etcd"}, []string{"--version"}, release.DefaultEtcd},
+	Runc:    {[]string{"runc"}, []string{"--version"}, release.DefaultRunc},
+	CNI:     {[]string{"bridge", "host-local", "loopback"}, nil, release.DefaultCNI},
+	Busybox: {[]string{"busybox"}, []string{"--help"}, []string{release.DefaultBusybox}},
 }
 
 // Programs names the programs in each of the component's releases.

@@ -42,12 +42,9 @@ func (s *Store) comesFromCache(ctx context.Context, c Component, release string)
 	})
 }
 
-// Uncached names the default release of a component, unless it is cached. It asks no source.
-func (s *Store) Uncached(c Component) []string {
-	if slices.Contains(s.cached(c), recipes[c].preferred) {
-		return nil
-	}
-	return []string{string(c) + " " + recipes[c].preferred}
+// Holds reports whether a release is cached. It asks no source.
+func (s *Store) Holds(c Component, release string) bool {
+	return slices.ContainsFunc(s.sourcesOf(c), func(src source) bool { return s.holds(src, c, release) })
 }
 
 // cached returns the releases of which a chosen source's build is cached, oldest first.
@@ -59,7 +56,5 @@ func (s *Store) cached(c Component) []string {
 		release, _, _ := strings.Cut(entry.Name(), "+")
 		releases = append(releases, release)
 	}
-	return slices.DeleteFunc(sorted(releases), func(release string) bool {
-		return !slices.ContainsFunc(s.sourcesOf(c), func(src source) bool { return s.holds(src, c, release) })
-	})
+	return slices.DeleteFunc(sorted(releases), func(release string) bool { return !s.Holds(c, release) })
 }

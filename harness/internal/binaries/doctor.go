@@ -50,7 +50,7 @@ func (s *Store) checkCache() cluster.Finding {
 func (s *Store) checkSources(ctx context.Context, c Component) cluster.Finding {
 	var usable, remedies []string
 	for _, src := range s.sourcesOf(c) {
-		if err := src.usable(ctx); err != nil {
+		if err := src.usable(ctx, c); err != nil {
 			remedies = append(remedies, fmt.Sprintf("%s: %v", src.name(), err))
 		} else {
 			usable = append(usable, src.name())

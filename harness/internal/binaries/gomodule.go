@@ -2,31 +2,63 @@ package binaries
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
+
+	"github.com/podstall/podstall/internal/command"
 )
 
-// goModule compiles containerd 2, which the distributions lag behind. The go
-// command checks the source against its checksum database.
+// goModule compiles containerd 2 and runc, where the distributions lag behind. The
+// go command checks the source against its checksum database.
 type goModule struct{ client }
 
-const containerdModule = "github.com/containerd/containerd/v2"
+const (
+	containerdModule = "github.com/containerd/containerd/v2"
+	runcModule       = "github.com/opencontainers/runc"
+	// oldestRunc leaves out those that Debian has.
+	oldestRunc = "1.2.0"
+)
 
 func (goModule) name() string { return "go" }
 
-func (goModule) carries(c Component) bool { return c == Containerd }
+func (goModule) carries(c Component) bool { return c == Containerd || c == Runc }
 
-func (s goModule) run(ctx context.Context, env []string, args ...string) (string, error) {
-	return s.call(ctx, append(env, "GOFLAGS=", "GOWORK=off"), args...)
+// usable refuses a runc without seccomp, which could start no pod.
+func (s goModule) usable(ctx context.Context, c Component) error {
+	if c == Runc {
+		_, err := command.Run(ctx, "pkg-config", "--exists", "libseccomp")
+		if err != nil || s.arch != runtime.GOARCH {
+			return errors.New("compiling runc needs gcc, pkg-config and libseccomp-dev for the nodes' architecture")
+		}
+	}
+	return s.client.usable(ctx, c)
 }
 
-func (s goModule) list(ctx context.Context, _ Component) ([]string, error) {
-	out, err := s.run(ctx, nil, "list", "-m", "-versions", containerdModule)
-	return strings.Fields(strings.ReplaceAll(out, " v", " ")), err
+func (s goModule) run(ctx context.Context, env []string, args ...string) (string, error) {
+	// The compiler is faster when it collects garbage less often.
+	return s.call(ctx, append(env, "GOFLAGS=", "GOWORK=off", "GOGC=400"), args...)
+}
+
+func (s goModule) list(ctx context.Context, c Component) ([]string, error) {
+	module := containerdModule
+	if c == Runc {
+		module = runcModule
+	}
+	out, err := s.run(ctx, nil, "list", "-m", "-versions", module)
+	releases := sorted(strings.Fields(strings.ReplaceAll(out, " v", " ")))
+	return slices.DeleteFunc(releases, func(r string) bool { return compare(r, oldestRunc) < 0 }), err
 }
 
 func (s goModule) fetch(ctx context.Context, c Component, release, work string) (dir, origin string, err error) {
-	module := containerdModule + "@v" + release
+	module, cgo := containerdModule, "0"
+	targets := []string{"-tags=no_btrfs", "./cmd/containerd", "./cmd/containerd-shim-runc-v2", "./cmd/ctr"}
+	if c == Runc {
+		module, cgo, targets = runcModule, "1", []string{"-tags=seccomp,runc_nocriu", "."}
+	}
+	module += "@v" + release
 	if _, err := s.run(ctx, nil, "-C", work, "mod", "download", module); err != nil {
 		return "", "", err
 	}
@@ -37,11 +69,11 @@ func (s goModule) fetch(ctx context.Context, c Component, release, work string) 
 	// `go install PATH@VERSION` refuses a go.mod with an exclude directive, as those
 	// of 2.0.2 to 2.2.0 have. Built as the main module, every release will do.
 	dir = filepath.Join(work, "bin")
-	args := []string{"-C", code, "build", "-mod=readonly", "-buildvcs=false", "-tags=no_btrfs", "-ldflags=-s -w"}
-	args = append(args, "-o", dir+"/")
-	for _, program := range c.Programs() {
-		args = append(args, "./cmd/"+program)
+	// With the flags of podstall's own build, the packages that both use are compiled once.
+	args := []string{
+		"-C", code, "build", "-mod=readonly", "-buildvcs=false", "-trimpath", "-gcflags=all=-dwarf=false",
+		"-ldflags=-s -w", "-o", dir + "/",
 	}
-	_, err = s.run(ctx, []string{"GOOS=linux", "GOARCH=" + s.arch, "CGO_ENABLED=0"}, args...)
+	_, err = s.run(ctx, []string{"GOOS=linux", "GOARCH=" + s.arch, "CGO_ENABLED=" + cgo}, append(args, targets...)...)
 	return dir, "go build " + module, err
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
-	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -26,10 +25,10 @@ func (s *Store) Resolve(ctx context.Context, c Component, v scenarios.Version) (
 		release, err = s.folderVersion(ctx, c, f, f.dir)
 		return release, true, err
 	}
-	want := strings.TrimPrefix(cmp.Or(string(v), recipes[c].preferred), "v")
+	want := strings.TrimPrefix(cmp.Or(s.kept[request{c, v}], string(v)), "v")
 	switch {
-	case v == "" && recipes[c].oldestStandIn != "":
-		release, err = s.resolveDefault(ctx, c)
+	case want == "" && recipes[c].defaults != nil:
+		release, err = s.resolveDefault(ctx, c, recipes[c].defaults)
 	case releasePattern.MatchString(want):
 		release, err = s.resolveRelease(ctx, c, want)
 	case minorPattern.MatchString(want):
@@ -41,17 +40,8 @@ func (s *Store) Resolve(ctx context.Context, c Component, v scenarios.Version) (
 	return release, err == nil && s.comesFromCache(ctx, c, release), err
 }
 
-// ContainerdFor returns the containerd that a local cluster runs.
-func (s *Store) ContainerdFor(ctx context.Context, c scenarios.Cluster) (scenarios.Version, error) {
-	if c.Containerd != "" {
-		return c.Containerd, nil
-	}
-	kubelet, _, err := s.Resolve(ctx, Kubernetes, c.KubeletVersion())
-	return scenarios.Version(release.TraitsOf(kubelet).Containerd), err
-}
-
 func (s *Store) resolveRelease(ctx context.Context, c Component, want string) (string, error) {
-	if slices.Contains(s.cached(c), want) {
+	if s.Holds(c, want) {
 		return want, nil
 	}
 	var catalog Catalog
@@ -77,20 +67,6 @@ func (s *Store) resolveMinor(ctx context.Context, c Component, want string) (str
 		s.note(fmt.Sprintf("taking %s %s for %s; a source that did not answer may have a newer one", c, release, want))
 	}
 	return release, nil
-}
-
-func (s *Store) resolveDefault(ctx context.Context, c Component) (string, error) {
-	r := recipes[c]
-	release, err := s.resolveRelease(ctx, c, r.preferred)
-	if err == nil || ctx.Err() != nil {
-		return release, err
-	}
-	for _, releases := range [][]string{s.cached(c), s.Available(ctx, c).Versions()} {
-		if i, _ := slices.BinarySearchFunc(releases, r.oldestStandIn, compare); i < len(releases) {
-			return releases[len(releases)-1], nil
-		}
-	}
-	return "", err
 }
 
 // missing explains that a version was not found. That is the user's to mend

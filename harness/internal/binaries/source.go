@@ -18,7 +18,7 @@ type source interface {
 	// carries reports whether the source has any release of the component.
 	carries(c Component) bool
 	// usable says, without the network, what this machine lacks to use the source.
-	usable(ctx context.Context) error
+	usable(ctx context.Context, c Component) error
 	list(ctx context.Context, c Component) ([]string, error)
 	// fetch may use the empty folder work as it likes. It returns the folder
 	// within that holds the programs, and says exactly where they came from.
@@ -50,7 +50,7 @@ func chooseSources(setting string, all []source) ([]source, error) {
 		named := func(s source) bool { return s.name() == name }
 		i := slices.IndexFunc(all, named)
 		if i < 0 {
-			return nil, fmt.Errorf("PODSTALL_SOURCES names %q; the sources are conda, apt, go and upstream", name)
+			return nil, fmt.Errorf("PODSTALL_SOURCES names %q; the sources are conda, apt, upstream and go", name)
 		}
 		if !slices.ContainsFunc(chosen, named) {
 			chosen = append(chosen, all[i])
@@ -66,14 +66,22 @@ type unusableError struct{ error }
 // listingLife is how long a source's list of releases is believed.
 const listingLife = 24 * time.Hour
 
+// listingsDir is renamed when a source gains releases, so that lists without them are not believed.
+const listingsDir = "listings-2"
+
+func isRecent(listing string) bool {
+	info, err := os.Stat(listing)
+	return err == nil && time.Since(info.ModTime()) < listingLife
+}
+
 // listing returns the releases that a source has. It asks the source only if
 // the answer on disk is older than listingLife.
 func (s *Store) listing(ctx context.Context, src source, c Component) ([]string, error) {
-	if err := src.usable(ctx); err != nil {
+	if err := src.usable(ctx, c); err != nil {
 		return nil, fmt.Errorf("%s: %w", src.name(), unusableError{err})
 	}
-	path := filepath.Join(s.dir, "listings", fmt.Sprintf("%s-%s.json", src.name(), c))
-	if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) < listingLife {
+	path := filepath.Join(s.dir, listingsDir, fmt.Sprintf("%s-%s.json", src.name(), c))
+	if isRecent(path) {
 		var releases []string
 		if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &releases) == nil {
 			return sorted(releases), nil

@@ -57,7 +57,7 @@ echo '{"kubernetes-server": [{"name": "kubernetes-server", "version": "1.21.2"}]
 func TestUnknownSourceIsRefused(t *testing.T) {
 	t.Setenv("PODSTALL_SOURCES", "conda,pip")
 	_, err := Open(Options{})
-	wantError(t, err, true, `"pip"`, "conda, apt, go and upstream")
+	wantError(t, err, true, `"pip"`, "conda, apt, upstream and go")
 }
 
 const (

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -22,6 +23,10 @@ type Options struct {
 	Arch string
 	// Note hears of slow steps and of what was worked around. It may be nil.
 	Note func(string)
+	// Compared are the clusters whose results will be compared with each other.
+	Compared []scenarios.Cluster
+	// Earlier are the variants of stored runs. A version that they left open gets the release that they got.
+	Earlier []results.Variant
 }
 
 // A Store is the cache with the sources behind it. Any number of goroutines
@@ -32,14 +37,17 @@ type Store struct {
 	account account
 	sources []source
 	// ordered is set if the user chose the sources, whose order then outranks the cache.
-	ordered bool
-	note    func(string)
+	ordered  bool
+	note     func(string)
+	compared []scenarios.Cluster
+	kept     map[request]string
 }
 
 // Open returns the store that PODSTALL_CACHE, PODSTALL_SOURCES and
 // PODSTALL_MIRROR describe. It touches neither the cache nor the network.
 func Open(o Options) (*Store, error) {
 	s := &Store{arch: cmp.Or(o.Arch, runtime.GOARCH), account: callingAccount(), note: o.Note}
+	s.compared, s.kept = o.Compared, releasesOf(o.Earlier)
 	if s.note == nil {
 		s.note = func(string) {}
 	}
@@ -56,11 +64,12 @@ func Open(o Options) (*Store, error) {
 	s.dir = filepath.Join(cache, "binaries", "linux-"+s.arch)
 	web, mirrorErr := newWeb(os.Getenv("PODSTALL_MIRROR"))
 	s.ordered = strings.TrimSpace(os.Getenv("PODSTALL_SOURCES")) != ""
+	aptState := filepath.Join(s.dir, listingsDir, "apt")
 	s.sources, err = chooseSources(os.Getenv("PODSTALL_SOURCES"), []source{
 		conda{client{s.account, s.arch, []string{"micromamba", "mamba", "conda"}, "install micromamba"}},
-		apt{client{s.account, s.arch, []string{"apt-get"}, "this source serves Debian only"}, s.dir + "/apt"},
-		goModule{client{s.account, s.arch, []string{"go"}, "install Go"}},
+		apt{client{s.account, s.arch, []string{"apt-get"}, "this source serves Debian only"}, aptState},
 		upstream{web, s.arch},
+		goModule{client{s.account, s.arch, []string{"go"}, "install Go"}},
 	})
 	if err := cmp.Or(mirrorErr, err); err != nil {
 		return nil, cluster.Refusal{Err: err}

@@ -1,6 +1,8 @@
 package binaries
 
 import (
+	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/podstall/podstall/harness/release"
+	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -25,7 +27,7 @@ func get(t *testing.T, s *Store, c Component, version string) Set {
 // ageListings makes the lists of releases too old to be believed.
 func ageListings(t *testing.T, s *Store) {
 	t.Helper()
-	dir, then := filepath.Join(s.dir, "listings"), time.Now().Add(-2*listingLife)
+	dir, then := filepath.Join(s.dir, listingsDir), time.Now().Add(-2*listingLife)
 	for _, name := range filesBelow(t, dir) {
 		if err := os.Chtimes(filepath.Join(dir, name), then, then); err != nil {
 			t.Fatal(err)
@@ -149,16 +151,44 @@ func TestDamagedCacheIsFetchedAgain(t *testing.T) {
 
 func TestDefaultTakesAStandIn(t *testing.T) {
 	m := newMirror(t)
-	const tags = "api.github.com/repos/etcd-io/etcd/git/matching-refs/tags/v"
-	m.put(tags, []byte(`[{"ref": "refs/tags/v3.4.16"}, {"ref": "refs/tags/v3.7.0-rc.0"}]`))
 	s := openStore(t, foreignArch)
 	_, _, err := s.Resolve(t.Context(), Etcd, "")
-	wantError(t, err, true, "etcd 3.5.16 is not available", "3.4.16")
-
-	m.put(tags, []byte(`[{"ref": "refs/tags/v3.4.16"}, {"ref": "refs/tags/v3.5.21"}]`))
+	wantError(t, err, true, "etcd 3.5.30 is not available")
+	wantDefault := func(want string) {
+		t.Helper()
+		if release, _, err := s.Resolve(t.Context(), Etcd, ""); release != want {
+			t.Errorf("the default is %q, %v, want %s", release, err, want)
+		}
+	}
+	m.put(releaseFolder(Etcd, "3.5.16")+"SHA256SUMS", []byte("sums"))
+	wantDefault("3.5.16")
+	// The sources are asked again only after a day.
+	m.put(releaseFolder(Etcd, "3.5.30")+"SHA256SUMS", []byte("sums"))
+	wantDefault("3.5.16")
 	ageListings(t, s)
-	if release, _, err := s.Resolve(t.Context(), Etcd, ""); release != "3.5.21" {
-		t.Errorf("the default is %q, %v", release, err)
+	wantDefault("3.5.30")
+}
+
+func TestADownloadIsPreferredToCompiling(t *testing.T) {
+	m := newMirror(t)
+	t.Setenv("PODSTALL_SOURCES", "go,upstream")
+	t.Setenv("GOPROXY", "off")
+	s := openStore(t, foreignArch)
+	listing := filepath.Join(s.dir, listingsDir, "go-containerd.json")
+	if err := errors.Join(s.account.mkdir(filepath.Dir(listing)), s.account.writeFile(listing, []byte(`["2.3.4"]`))); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"2.3.4", "2.1.9"} {
+		if got, _, err := s.Resolve(t.Context(), Containerd, ""); got != want {
+			t.Errorf("the default is %q, %v, want %s", got, err, want)
+		}
+		m.offerContainerd("2.1.9")
+	}
+}
+
+func (m *mirror) offerContainerd(releases ...string) {
+	for _, r := range releases {
+		m.put(releaseFolder(Containerd, r)+"containerd-"+r+"-linux-"+foreignArch+".tar.gz.sha256sum", []byte("sums"))
 	}
 }
 
@@ -184,13 +214,41 @@ func TestPreReleaseRunsOnlyWhenNamed(t *testing.T) {
 	}
 }
 
-func TestDefaultContainerdSuitsTheKubelet(t *testing.T) {
-	newMirror(t).publishKubernetes("1.21.2", "1.34.3", "1.35.0", "1.36.1", "1.37.0")
-	s := openStore(t, foreignArch)
-	for kubelet, want := range map[scenarios.Version]scenarios.Version{"1.21.2": "1.6.20", "1.34": "1.6.20", "1.35": "2.2.10", "1.36.1": "2.2.10", "1.37.0": "2.3.4"} {
-		got, err := s.ContainerdFor(t.Context(), scenarios.Cluster{Kubernetes: "1.37.0", Kubelet: kubelet})
-		if got != want || want != "1.6.20" && release.ContainerdNote(string(kubelet), string(got)) != "" {
-			t.Errorf("kubelet %s gets containerd %s, %v", kubelet, got, err)
+func TestComparedClustersShareTheirContainerd(t *testing.T) {
+	newMirror(t).offerContainerd("1.6.20", "1.7.36", "2.3.4")
+	for want, clusters := range map[scenarios.Version][]scenarios.Cluster{
+		"1.6.20": {{Kubernetes: "1.33", Kubelet: "1.22.4"}, {Kubernetes: "1.25"}},
+		"1.7.36": {{Kubernetes: "1.21.2"}, {Kubernetes: "1.34.3"}},
+		"2.3.4":  {{Kubernetes: "1.25.3"}, {Kubernetes: "1.34.3"}, {Kubernetes: "1.21.2", Containerd: "1.4.13"}},
+	} {
+		s, _ := Open(Options{Arch: foreignArch, Compared: clusters})
+		for _, c := range clusters {
+			if got, err := s.ContainerdFor(t.Context(), c); got != cmp.Or(c.Containerd, want) {
+				t.Errorf("%+v gets containerd %s, %v", c, got, err)
+			}
+		}
+	}
+}
+
+func TestResumedRunKeepsItsReleases(t *testing.T) {
+	m := newMirror(t)
+	m.publishKubernetes("1.34.0", "1.34.3")
+	m.offerContainerd("1.6.20", "2.3.4")
+	m.put(releaseFolder(Etcd, "3.5.16")+"SHA256SUMS", []byte("sums"))
+	m.put(releaseFolder(Etcd, "3.5.30")+"SHA256SUMS", []byte("sums"))
+	c := scenarios.Cluster{Kubernetes: "1.34"}
+	s, _ := Open(Options{Arch: foreignArch, Earlier: []results.Variant{{
+		Scenario: scenarios.Scenario{Cluster: c},
+		Binaries: []results.Binary{
+			{Name: "kubelet", Version: "1.34.0"}, {Name: "containerd", Version: "1.6.20"}, {Name: "etcd", Version: "3.5.16"},
+		},
+	}}})
+	containerd, _ := s.ContainerdFor(t.Context(), c)
+	for r, want := range map[request]string{
+		{Kubernetes, "1.34"}: "1.34.0", {Containerd, containerd}: "1.6.20", {Etcd, ""}: "3.5.16",
+	} {
+		if got, _, err := s.Resolve(t.Context(), r.component, r.version); got != want {
+			t.Errorf("%v is now %s, %v, and was %s", r, got, err, want)
 		}
 	}
 }

@@ -101,7 +101,7 @@ func (upstream) name() string { return "upstream" }
 
 func (upstream) carries(Component) bool { return true }
 
-func (upstream) usable(context.Context) error { return nil }
+func (upstream) usable(context.Context, Component) error { return nil }
 
 func (s upstream) list(ctx context.Context, c Component) (releases []string, err error) {
 	if repository, ok := repositories[c]; ok {

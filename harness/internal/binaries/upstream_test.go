@@ -33,9 +33,9 @@ func TestUpstreamFetchesEachComponent(t *testing.T) {
 	other := sum(nil) + "  another-file\n"
 	file := "containerd-1.7.3-linux-" + arch + ".tar.gz"
 	publish("github.com/containerd/containerd/releases/download/v1.7.3/", file, pack("bin/", Containerd), file+".sha256sum", "%s  %s\n")
-	file = "etcd-v3.5.16-linux-" + arch
-	publish("github.com/etcd-io/etcd/releases/download/v3.5.16/", file+".tar.gz", pack(file+"/", Etcd), "SHA256SUMS", other+"%s  %s\n")
-	publish("github.com/opencontainers/runc/releases/download/v1.1.5/", "runc."+arch, program(arch, "runc"), "runc.sha256sum",
+	file = "etcd-v3.5.30-linux-" + arch
+	publish("github.com/etcd-io/etcd/releases/download/v3.5.30/", file+".tar.gz", pack(file+"/", Etcd), "SHA256SUMS", other+"%s  %s\n")
+	publish("github.com/opencontainers/runc/releases/download/v1.4.3/", "runc."+arch, program(arch, "runc"), "runc.sha256sum",
 		"-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256\n\n"+other+"%s  %s\n-----BEGIN PGP SIGNATURE-----\n")
 	file = "cni-plugins-linux-" + arch + "-v1.1.1.tgz"
 	publish("github.com/containernetworking/plugins/releases/download/v1.1.1/", file, pack("./", CNI), file+".sha256", "%s *%s\r\n")
@@ -44,7 +44,7 @@ func TestUpstreamFetchesEachComponent(t *testing.T) {
 	for _, want := range []struct {
 		c              Component
 		asked, release string
-	}{{Containerd, "v1.7.3", "1.7.3"}, {Etcd, "", "3.5.16"}, {Runc, "", "1.1.5"}, {CNI, "", "1.1.1"}} {
+	}{{Containerd, "v1.7.3", "1.7.3"}, {Etcd, "", "3.5.30"}, {Runc, "", "1.4.3"}, {CNI, "", "1.1.1"}} {
 		set := get(t, s, want.c, want.asked)
 		if files := filesBelow(t, set.Dir); len(files) != len(want.c.Programs())+1 {
 			t.Errorf("%s holds %v, want only its programs and their record", want.c, files)

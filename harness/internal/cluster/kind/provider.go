@@ -10,6 +10,7 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/binaries"
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -63,7 +64,9 @@ func (p *Provider) Check(ctx context.Context, s *scenarios.Scenario) (outlook cl
 			outlook.Fetch = append(outlook.Fetch, name)
 		}
 	}
-	outlook.Fetch = append(outlook.Fetch, p.Store.Uncached(binaries.Busybox)...)
+	if !p.Store.Holds(binaries.Busybox, release.DefaultBusybox) {
+		outlook.Fetch = append(outlook.Fetch, "busybox "+release.DefaultBusybox)
+	}
 	warnings, err := checkVersions(versions, base, h)
 	outlook.Warnings = append(outlook.Warnings, warnings...)
 	return outlook, err

@@ -69,8 +69,8 @@ func (d *design) parts() []part {
 		{&d.kubernetes, binaries.Kubernetes, d.scenario.Cluster.Kubernetes, controlPlane},
 		{&d.kubelet, binaries.Kubernetes, d.scenario.Cluster.KubeletVersion(), []string{kubeletName}},
 		{&d.containerd, binaries.Containerd, d.containerdVersion, binaries.Containerd.Programs()},
-		{&d.etcd, binaries.Etcd, "", []string{"etcd"}},
-		{&d.runc, binaries.Runc, "", []string{"runc"}},
+		{&d.etcd, binaries.Etcd, d.scenario.Cluster.Etcd, []string{"etcd"}},
+		{&d.runc, binaries.Runc, d.scenario.Cluster.Runc, []string{"runc"}},
 		{&d.cni, binaries.CNI, "", binaries.CNI.Programs()},
 		{&d.busybox, binaries.Busybox, "", binaries.Busybox.Programs()},
 	}
