@@ -34,8 +34,9 @@ build: ## build bin/podstall; set GOOS and GOARCH for another platform
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-15s %s\n", $$1, $$2 }' Makefile
 
+# A Mac runs the clusters on kind, which needs no root.
 demo: build ## run the quickstart scenario
-	$(AS_ROOT) bin/podstall run quickstart
+	$(if $(filter Darwin,$(shell uname -s)),,$(AS_ROOT)) bin/podstall run quickstart
 
 install: build ## install into PREFIX, with sudo only if that folder is not yours
 	scripts/dist-install install '$(DESTDIR)$(PREFIX)' bin/podstall
@@ -104,10 +105,11 @@ test-cgroupv2: build ## test the local provider in a QEMU guest with cgroup v2 a
 
 ONE_POD = $(TEST_ENV) $(AS_ROOT) bin/podstall run scripts/one-pod.yaml --provider local
 
-test-versions: build ## run one pod on each minor release, a skewed pair and each containerd; 1.18 needs cgroup v1
+test-versions: build ## run one pod on each minor release, a skewed pair and each containerd; needs cgroup v1 and libseccomp-dev
 	$(ONE_POD) --kubernetes 1.18.8,1.20.3,1.21.2,1.22.4,1.23.6,1.24.3,1.25.3,1.29.4,1.30.3,1.31.4,1.32.3,1.33.4,1.34.3
-	$(ONE_POD) --kubernetes 1.34.3 --kubelet 1.31.4 --containerd 2.2.10
-	$(ONE_POD) --kubernetes 1.25.3 --containerd 1.4.13,1.6.20,1.7.24,2.2.10
+	$(ONE_POD) --kubernetes 1.34.3 --kubelet 1.31.4
+	$(ONE_POD) --kubernetes 1.25.3 --containerd 1.4.13,1.6.20,1.7.24,2.1.9
+	$(ONE_POD) --kubernetes 1.25.3,1.34.3 --containerd 2.3.4 --set cluster.runc=1.4.3
 
 # By default, Go spends nearly all of a short run on minimizing the large seeds.
 fuzz: ## run each fuzz target for FUZZTIME
@@ -117,8 +119,15 @@ fuzz: ## run each fuzz target for FUZZTIME
 		done; \
 	done
 
-bench: build ## measure the figures of docs/performance.md, on a quiet machine; ONLY=PATTERN and IN=PACKAGE select
-	$(CLUSTER_TEST) -p 1 -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 1h -v \
+# The release that BenchmarkAnswers compares with. It needs the whole git history.
+EARLIER = 79c1f64
+
+bin/podstall-earlier:
+	source=$$(mktemp -d) && trap 'rm -rf "$$source"' EXIT && git archive $(EARLIER) | tar -x -C "$$source" && \
+		go -C "$$source" build -ldflags '-s -w' -o $(CURDIR)/$@ ./cmd/podstall
+
+bench: build $(if $(IN:./e2e=),,bin/podstall-earlier) ## measure the figures of docs/performance.md, on a quiet machine; ONLY=PATTERN and IN=PACKAGE select
+	$(CLUSTER_TEST) -p 1 -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 4h -v \
 		$(or $(IN),$(call packages,^func Benchmark))
 	$(if $(ONLY)$(IN),,$(MAKE) bench-kind)
 
