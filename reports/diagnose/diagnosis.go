@@ -77,7 +77,7 @@ func (f *facts) healthy() bool {
 	for _, p := range f.everyPod {
 		started := p.well || p.past(rule.Containers).order > 0
 		// One pod's start says nothing for another, whose events break off.
-		if p.Stuck || !started && p.Node != "" && f.HasEvents {
+		if p.Stuck || !started && p.Node != "" && f.HasEvents() {
 			return false
 		}
 		// A container that started may never have become ready.

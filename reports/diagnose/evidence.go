@@ -181,7 +181,7 @@ func (f *facts) judgeState(s *read.Pod) {
 		s.Well, s.Running = false, true
 		f.addMessage(new(read.Says(&s.WaitingPod, "Terminated", fmt.Sprint("restart count ", s.Restarts))))
 	// Pods alone show only that it was taken after their last change.
-	case since > 0 && (f.HasEvents || len(f.input.Nodes) > 0 || f.end.since(since) >= reportAfter):
+	case since > 0 && (f.HasEvents() || len(f.input.Nodes) > 0 || f.end.since(since) >= reportAfter):
 		s.Age = max(f.end.since(since), 1)
 	}
 }

@@ -76,8 +76,7 @@ type facts struct {
 	atNode   map[string][]*problem
 	pulls    pulls
 	// messages counts those read, which orders the ones that have no time. bare counts those of no known form.
-	messages, bare int
-	HasEvents      bool
+	messages, bare, events int
 	// doubtful is set by a sign of a problem that is too slight to be a finding.
 	doubtful bool
 	// input holds what the files show besides their messages, and the notes on all that was read.
@@ -103,11 +102,11 @@ func newFacts(rules *rule.Set) *facts {
 
 // finish works out what follows from all that was added.
 func (f *facts) finish() *facts {
-	const fewPods = 3
+	const fewPods, fewEvents = 3, 75
 	f.problems = f.table.sorted()
 	f.attachProblems()
 	wholeNode := func(n *node) bool { return n.WholeLog() && (n.collected || len(f.pods) > 1) }
-	f.focused = !f.allPods && len(where(f.everyPod, (*pod).named)) <= fewPods &&
+	f.focused = !f.allPods && len(where(f.everyPod, (*pod).named)) <= fewPods && f.events <= fewEvents &&
 		!slices.ContainsFunc(inOrder(f.nodes), wholeNode)
 	// The control plane says little, so other logs show better how long it has been quiet.
 	f.controlPlane.logEnd = f.end
@@ -123,6 +122,9 @@ func (f *facts) finish() *facts {
 	f.judgeProblems()
 	return f
 }
+
+// HasEvents reports whether any were given.
+func (f *facts) HasEvents() bool { return f.events > 0 }
 
 // declaredOutages returns the trial's, if there is a trial.
 func (f *facts) declaredOutages() []results.Outage { return orZero(f.Trial).Outages }
@@ -147,8 +149,10 @@ func (f *facts) addMessage(m *read.Message) bool {
 	}
 	if m.Form == read.Log {
 		f.addLine(m)
-	} else if f.HasEvents = f.HasEvents || m.Form == read.Event; m.Reason == "SuccessfulDelete" {
-		f.remove(m.Deleted())
+	} else if m.Form == read.Event {
+		if f.events++; m.Reason == "SuccessfulDelete" {
+			f.remove(m.Deleted())
+		}
 	}
 	if t, ok := m.Throttle(); ok {
 		if m.Speaker != read.ControlPlane {

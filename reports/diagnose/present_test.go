@@ -94,6 +94,12 @@ func TestEventsOfManyPods(t *testing.T) {
 		failed + "30s  Normal  SuccessfulDelete  replicaset/r  Deleted pod: q\n":          nil,
 		"2m (x30 over 3h)  Warning  Unhealthy  pod/q  Readiness probe failed: timeout\n":  nil,
 		"2m (x900 over 3h)  Warning  Unhealthy  pod/q  Readiness probe failed: timeout\n": {"probe-failing"},
+		"2m  Warning  BackOff  pod/q  Back-off restarting failed container\n":             nil,
+		"2m  Warning  Odd  pod/q  It happened once\n":                                     nil,
+		"2m (x9 over 9m)  Warning  Odd  pod/q  It goes on\n":                              {unknown},
+		"25m  Warning  FailedScheduling  pod/q  0/3 nodes are available\n":                {"unschedulable"},
+		"50m  Warning  FailedCreate  replicaset/r  Error creating: no\n":                  nil,
+		"2m  Normal  StatusChanged  deployment/d  It was: cni plugin not initialized\n":   nil,
 		"2m  Warning  Rebooted  node/oak  Node oak has been rebooted\n":                   nil,
 	} {
 		t.Run(input, func(t *testing.T) { wantCauses(t, pasted(t, others+input), want...) })

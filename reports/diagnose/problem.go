@@ -104,6 +104,10 @@ func (f *facts) addProblem(m *read.Message, match rule.Match) {
 	if r.Cause == rule.Harmless && len(r.Bugs) == 0 {
 		return
 	}
+	// Operators repeat others' errors in the normal events of their own Deployment.
+	if m.Form == read.Event && !m.Warning && strings.HasPrefix(m.Object.Name, "deployment/") {
+		return
+	}
 	key := problemKey{rule: r, form: m.Form, node: m.Node, subject: match.Subject}
 	key.central = m.Form == read.Log && m.Speaker == read.ControlPlane
 	if r.Scope == rule.PodScope || m.Form != read.Log {

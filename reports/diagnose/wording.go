@@ -82,7 +82,7 @@ func (w *writer) write(c *claim) error {
 	n := w.NodeNamed(c.node)
 	given := map[string]bool{
 		rule.KubeletLog: n.WholeLog() || w.Trial != nil, rule.KubeletMetrics: n.Work != nil,
-		rule.Events: w.HasEvents || c.timed,
+		rule.Events: w.HasEvents() || c.timed,
 	}
 	for _, request := range c.rule.Next {
 		if !given[request.Lacking] {

@@ -84,7 +84,8 @@ func (d Diagnosis) document(full, listed int) render.Document {
 	} else {
 		blocks = append(blocks, leads)
 	}
-	blocks = append(blocks, render.Titled("History", d.history()), render.Titled("Notes", render.List(first(d.Notes, listed))))
+	notes := render.List(first(d.Notes, listed))
+	blocks = append(blocks, render.Titled("History", d.history()), render.Titled("Notes", notes))
 	if len(rest) > 0 || max(len(d.Notes), len(d.Leads)) > listed {
 		blocks = append(blocks, render.Paragraph(fmt.Sprintf("Add --all to see everything in full: %s and %s.",
 			words.Count(len(d.Findings), "finding"), words.Count(len(d.Notes), "note"))))

@@ -55,7 +55,8 @@ func (o *outline) kind() string {
 		return "node"
 	case spec.AccessModes != nil && spec.Resources != nil:
 		return "persistentvolumeclaim"
-	case o.Status.Replicas != nil, spec.Template != nil, spec.Selector != nil, spec.Ports != nil, spec.AccessModes != nil:
+	case o.Status.Replicas != nil, spec.Template != nil, spec.Selector != nil,
+		spec.Ports != nil, spec.AccessModes != nil:
 		return "object"
 	}
 	return "pod"

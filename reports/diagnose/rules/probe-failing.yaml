@@ -5,6 +5,7 @@ messages:
   - match:
       - Readiness probe failed
       - 'probe failed: '
+      - 'probe error: '
       - Readiness probe errored
       - Liveness probe errored
       - Startup probe errored
