@@ -50,7 +50,7 @@ func (l Lab) Upgrade(ctx context.Context, q UpgradeQuery, workloads []scenarios.
 	}
 	u, began := &upgrader{Lab: l, Upgrade: newUpgrade(), query: q}, time.Now()
 	err := u.testAll(ctx, workloads)
-	if len(u.Tests) == 0 || harness.IsRefusal(err) || ctx.Err() != nil {
+	if len(u.Tests) == 0 || ctx.Err() != nil {
 		return nil, cmp.Or(err, ctx.Err())
 	}
 	u.conclude(err)
@@ -124,9 +124,11 @@ func (u *upgrader) do(ctx context.Context, t test) (*results.Run, error) {
 	}
 	result := UpgradeTest{Name: t.name, What: t.what, Check: compare.Check{Verdict: compare.Inconclusive}}
 	var run *results.Run
-	if err = errOutOfTime; u.budget.allows(0) {
+	if u.budget.allows(0) {
 		u.notef("%s: %s", t.name, strings.ToLower(t.what[:1])+t.what[1:])
 		run, err = u.runInTime(ctx, t, plan)
+	} else {
+		err = errOutOfTime
 	}
 	if run != nil && wholeRounds(run) > 0 {
 		result.Rounds, result.Folder = wholeRounds(run), filepath.Join(u.options.Out, t.name)
@@ -137,7 +139,8 @@ func (u *upgrader) do(ctx context.Context, t test) (*results.Run, error) {
 	}
 	switch {
 	case errors.Is(err, errOutOfTime):
-		if err = nil; result.Verdict != compare.Fail {
+		err = nil // The verdict tells of it.
+		if result.Verdict != compare.Fail {
 			result.Check = u.outOfTime(result)
 			u.untested("%s (%s): the budget ended after %s.", t.what, t.name, words.Count(result.Rounds, "round"))
 		}

@@ -205,6 +205,9 @@ func (u *upgrader) conclude(err error) {
 	if u.query.kubeletOnly {
 		u.untested("The control plane: a folder holds only a kubelet, so both sides had the same one.")
 	}
+	if u.query.lacksSidecars() {
+		u.untested("Sidecars: they need Kubernetes 1.%d on both sides.", firstSidecars)
+	}
 	u.untested("The upgrade itself: each trial had a fresh cluster, with no stored data or version skew.")
 	u.untested("Your images, network, storage drivers and removed APIs.")
 	u.untested("Bugs that show only rarely, and small changes in the time that rotation and deletion take.")

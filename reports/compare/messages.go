@@ -102,11 +102,11 @@ func (l Logs) NotIn(baseline Logs, variant string) (found []NewMessage) {
 			}
 		}
 	}
-	// The kubelet's come first, as it is the component under test.
+	// The kubelet's come first, as it is under test. A long message is mostly about one pod, so it comes late.
 	rank := func(m NewMessage) float64 { return oneIf(m.Component != results.ComponentKubelet) }
 	slices.SortFunc(found, func(a, b NewMessage) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), b.Hits-a.Hits, cmp.Compare(a.Component, b.Component),
-			cmp.Compare(a.Line, b.Line))
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), b.Hits-a.Hits, len(a.Line)-len(b.Line),
+			cmp.Compare(a.Component+a.Line, b.Component+b.Line))
 	})
 	return found
 }
