@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"io"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -46,6 +47,18 @@ func TestDescribeRPC(t *testing.T) {
 		if m := describeRPC(method, []byte(message)).Match; m.Verb+" "+m.Resource != want {
 			t.Errorf("%q: got %s %s, want %s", rpc, m.Verb, m.Resource, want)
 		}
+	}
+}
+
+func TestAWatchHasItsKeyAfterARequestForProgress(t *testing.T) {
+	const watch = "\x0a\x11\x0a\x0f/registry/pods/"
+	const stream = "\x00\x00\x00\x00\x02" + progressRequest + "\x00\x00\x00\x00\x13" + watch + "more"
+	r := httptest.NewRequest("POST", "/", strings.NewReader(stream))
+	if message, err := peekMessage(r); err != nil || string(message) != watch {
+		t.Errorf("got %q, %v", message, err)
+	}
+	if body, err := io.ReadAll(r.Body); err != nil || string(body) != stream {
+		t.Errorf("the request became %q, %v", body, err)
 	}
 }
 

@@ -59,23 +59,30 @@ func serveEtcd(_ context.Context, env *addon.Env) error {
 	return servers.Wait()
 }
 
-// peekMessage returns the start of a call's first message, which has its key,
-// and leaves the request whole.
+// progressRequest asks how far a stream's watches have got. It has no key, and an API
+// server that is starting may send it before it opens the watch.
+const progressRequest = "\x1a\x00"
+
+// peekMessage returns the start of the message that has a call's key, and leaves
+// the request whole.
 func peekMessage(r *http.Request) ([]byte, error) {
 	const enough = 1024
-	var header struct {
-		Compressed bool
-		Length     uint32
-	}
 	var seen bytes.Buffer
 	body := io.TeeReader(r.Body, &seen)
-	if err := binary.Read(body, binary.BigEndian, &header); err != nil {
-		return nil, err
-	}
-	message := make([]byte, min(header.Length, enough))
-	_, err := io.ReadFull(body, message)
 	r.Body = readCloser{io.MultiReader(&seen, r.Body), r.Body}
-	return message, err
+	for {
+		var header struct {
+			Compressed bool
+			Length     uint32
+		}
+		if err := binary.Read(body, binary.BigEndian, &header); err != nil {
+			return nil, err
+		}
+		message := make([]byte, min(header.Length, enough))
+		if _, err := io.ReadFull(body, message); err != nil || string(message) != progressRequest {
+			return message, err
+		}
+	}
 }
 
 // storageKey matches a key such as /registry/secrets/NAMESPACE/NAME. A custom
