@@ -138,6 +138,13 @@ func (tt provocation) run(t *testing.T) *results.Run {
 	}
 	run, err := results.Load(out)
 	check(t, err)
+	for _, trial := range run.Trials {
+		blamed := func(f finding.Finding) bool { return f.Variant == trial.Variant && f.Cause == tt.want }
+		control := len(run.Trials) > 1 && trial.Reproduced != nil && !*trial.Reproduced
+		if control && slices.ContainsFunc(d.Findings, blamed) {
+			t.Errorf("the control %s is diagnosed with %s too:\n%s", trial.Variant, tt.want, shown(d))
+		}
+	}
 	return run
 }
 
