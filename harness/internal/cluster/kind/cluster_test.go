@@ -40,6 +40,9 @@ func provider(t testing.TB) *Provider {
 	return &Provider{Store: must(binaries.Open(binaries.Options{}))(t), Image: image, Note: func(string) {}}
 }
 
+// testEngine is the one that scripts/kind has started.
+func testEngine() engine { return engine(os.Getenv(engineVariable)) }
+
 func everything(string, bool) bool { return true }
 
 func must[T any](value T, err error) func(testing.TB) T {
@@ -56,8 +59,8 @@ func must[T any](value T, err error) func(testing.TB) T {
 func AssertNothingLeft(t *testing.T) {
 	t.Helper()
 	for _, list := range [][]string{{"ps", "--all", "--quiet"}, {"volume", "ls", "--quiet"}} {
-		if left := must(docker.run(t.Context(), list...))(t); left != "" {
-			t.Errorf("docker %v lists %s", list, left)
+		if left := must(testEngine().run(t.Context(), list...))(t); left != "" {
+			t.Errorf("%v lists %s", list, left)
 		}
 	}
 	if left := must(os.ReadDir(must(recordsDir())(t)))(t); len(left) > 0 {
@@ -199,28 +202,14 @@ func TestOneNode(t *testing.T) {
 	})
 }
 
-func TestKubeletFromBeforeTheSystemdDriver(t *testing.T) {
-	clustertest.Long(t)
-	blueprint := must(provider(t).Prepare(t.Context(), &scenarios.Scenario{Cluster: scenarios.Cluster{Kubernetes: imageHolds, Kubelet: "1.23.6"}}))(t)
-	var logs clustertest.Logs
-	c, err := blueprint.Start(t.Context(), cluster.Request{Logs: &logs})
-	if err != nil {
-		t.Fatalf("%v\n%.6000s", err, logs.Text(results.LogName("node-1", kubelet)))
-	}
-	settings := must(c.(*running).nodes[0].run(t.Context(), "kubectl", "get", "--raw", "/api/v1/nodes/node-1/proxy/configz"))(t)
-	if must(0, c.Close(t.Context()))(t); !strings.Contains(settings, `"cgroupDriver":"cgroupfs"`) {
-		t.Errorf("the kubelet has %s", settings)
-	}
-}
-
 func TestInterruptionLeavesNoNodes(t *testing.T) {
 	blueprint := must(provider(t).Prepare(t.Context(), &scenarios.Scenario{Cluster: scenarios.Cluster{Kubernetes: imageHolds}}))(t)
 	for name, reached := range map[string]func(context.Context) error{
 		"before there is a node": func(context.Context) error { return nil },
 		"during kubeadm": func(ctx context.Context) error {
-			id, err := docker.run(ctx, "ps", "--quiet")
+			id, err := testEngine().run(ctx, "ps", "--quiet")
 			if err == nil {
-				_, err = docker.run(ctx, "exec", id, "test", "-f", "/etc/kubernetes/pki/ca.crt")
+				_, err = testEngine().run(ctx, "exec", id, "test", "-f", "/etc/kubernetes/pki/ca.crt")
 			}
 			return err
 		},
@@ -257,17 +246,17 @@ func TestFailureIsExplained(t *testing.T) {
 
 func TestCleanRemovesOnlyLeftovers(t *testing.T) {
 	ctx, image := t.Context(), provider(t).Image
-	killed := must(newRecord(docker))(t)
+	killed := must(newRecord(testEngine()))(t)
 	const stranger = "podstall-abcdefghij-control-plane"
 	for _, name := range []string{killed.Name + "-worker", stranger} {
-		must(docker.run(ctx, "create", "--name", name, image))(t)
+		must(testEngine().run(ctx, "create", "--name", name, image))(t)
 	}
 	must(0, killed.Lock.Unlock())(t)
 
 	if removed := must(Sweep(ctx, everything))(t); !slices.Equal(removed, []string{"kind cluster " + killed.Name}) {
 		t.Errorf("removed %v", removed)
 	}
-	must(docker.run(ctx, "rm", stranger))(t)
+	must(testEngine().run(ctx, "rm", stranger))(t)
 	AssertNothingLeft(t)
 }
 
@@ -277,7 +266,7 @@ func TestRefusals(t *testing.T) {
 	other := map[string]string{"amd64": "arm64", "arm64": "amd64"}[runtime.GOARCH]
 	for _, arch := range []string{other, runtime.GOARCH} {
 		archive := must(cluster.ImageArchive("localhost/not-a-node:"+arch, arch, []byte("x")))(t)
-		must(0, docker.pipe(t.Context(), strings.NewReader(string(archive)), nil, "load"))(t)
+		must(0, testEngine().pipe(t.Context(), strings.NewReader(string(archive)), nil, "load"))(t)
 	}
 	for _, tc := range []struct {
 		image   string

@@ -11,6 +11,7 @@ import (
 
 	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/harness/internal/cluster/kind"
+	"github.com/podstall/podstall/harness/internal/clustertest"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -54,8 +55,10 @@ trials: 1
 timeout: 5m
 `
 
-func TestScenarioOnTwoNodes(t *testing.T) {
-	plan, err := scenarios.Parse("two-nodes.yaml", []byte(twoNodes))
+// onlyTrial runs a scenario of one trial.
+func onlyTrial(t *testing.T, scenario string) results.Trial {
+	t.Helper()
+	plan, err := scenarios.Parse("scenario.yaml", []byte(scenario))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,21 +69,49 @@ func TestScenarioOnTwoNodes(t *testing.T) {
 		t.Fatal(err)
 	}
 	kind.AssertNothingLeft(t)
+	return run.Trials[0]
+}
 
-	trial := run.Trials[0]
+// readyOn lists the node of each ready pod of the batch app.
+func readyOn(trial results.Trial) (nodes []string) {
+	for _, pod := range trial.Pods {
+		if pod.Batch == "app" && pod.Outcome == results.OutcomeReady {
+			nodes = append(nodes, pod.Node)
+		}
+	}
+	slices.Sort(nodes)
+	return nodes
+}
+
+func TestThreeWorkers(t *testing.T) {
+	clustertest.Long(t)
+	trial := onlyTrial(t, `{apiVersion: podstall/v1, name: three, trials: 1, cluster: {kindConfig: three-workers},
+batches: [{name: app, pods: 3, secrets: {count: 2}}], steps: [{afterReady: app, do: restart-kubelet, node: node-3}]}`)
+	if !trial.Valid || !slices.Equal(readyOn(trial), []string{"node-1", "node-2", "node-3"}) ||
+		len(trial.Outages) != 1 || trial.Outages[0].To == nil {
+		t.Errorf("want a pod on each worker, and a kubelet that came back: %+v", trial)
+	}
+}
+
+// A trial is invalid unless the kubelet has the settings that podstall gave it, its cgroup driver among them.
+func TestKubeletFromBeforeTheSystemdDriver(t *testing.T) {
+	clustertest.Long(t)
+	trial := onlyTrial(t, `{apiVersion: podstall/v1, name: old, trials: 1, timeout: 2m, cluster: {kubelet: 1.23.6},
+batches: [{name: app, pods: 2, secrets: {count: 2}}]}`)
+	if !trial.Valid || trial.Versions.Kubelet != "1.23.6" || len(readyOn(trial)) != 2 {
+		t.Errorf("want two ready pods on kubelet 1.23.6: %+v", trial)
+	}
+}
+
+func TestScenarioOnTwoNodes(t *testing.T) {
+	trial := onlyTrial(t, twoNodes)
 	if !trial.Valid || trial.Reproduced == nil || !*trial.Reproduced {
 		t.Fatalf("no pod was stuck on its finalizer: %+v", trial)
 	}
 	if want := (results.Versions{Kubernetes: "1.34.0", Kubelet: "1.34.0", Containerd: "1.7.24"}); trial.Versions != want {
 		t.Errorf("read back %+v, want %+v", trial.Versions, want)
 	}
-	var used []string
-	for _, pod := range trial.Pods {
-		if pod.Batch == "app" && pod.Outcome == results.OutcomeReady {
-			used = append(used, pod.Node)
-		}
-	}
-	if slices.Sort(used); !slices.Equal(used, []string{"node-1", "node-1", "node-2", "node-2"}) {
+	if used := readyOn(trial); !slices.Equal(used, []string{"node-1", "node-1", "node-2", "node-2"}) {
 		t.Errorf("pods are ready on %v", used)
 	}
 
