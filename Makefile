@@ -126,7 +126,7 @@ bin/podstall-earlier:
 	source=$$(mktemp -d) && trap 'rm -rf "$$source"' EXIT && git archive $(EARLIER) | tar -x -C "$$source" && \
 		go -C "$$source" build -ldflags '-s -w' -o $(CURDIR)/$@ ./cmd/podstall
 
-bench: build $(if $(IN:./e2e=),,bin/podstall-earlier) ## measure the figures of docs/performance.md, on a quiet machine; ONLY=PATTERN and IN=PACKAGE select
+bench: build $(if $(IN:./e2e=),,bin/podstall-earlier) ## measure the figures of docs/development/performance.md, on a quiet machine; ONLY=PATTERN and IN=PACKAGE select
 	$(CLUSTER_TEST) -p 1 -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 4h -v \
 		$(or $(IN),$(call packages,^func Benchmark))
 	$(if $(ONLY)$(IN),,$(MAKE) bench-kind)
@@ -134,5 +134,5 @@ bench: build $(if $(IN:./e2e=),,bin/podstall-earlier) ## measure the figures of 
 bench-kind: ## compare the start times of a kind cluster and a local one
 	$(KIND_TEST) -run '^$$' -bench Start -benchtime 3x
 
-reproductions: build ## run the public reports and rewrite docs/reproductions.md; SECTIONS and PARALLEL are optional
+reproductions: build ## run the public reports and rewrite docs/case-studies/reproductions.md; SECTIONS and PARALLEL are optional
 	scripts/reproductions/run.sh $(SECTIONS)

@@ -194,7 +194,7 @@ func simulatedTrend(random *rand.Rand, quantities []quantity.Quantity, noise, fa
 	return t
 }
 
-// TestTrendErrorRates gives the table in docs/reports.md.
+// TestTrendErrorRates gives the table in docs/reference/reports.md.
 func TestTrendErrorRates(t *testing.T) {
 	const histories = 1000
 	for _, c := range []struct {

@@ -300,7 +300,7 @@ func FuzzParse(f *testing.F) {
 }
 
 func TestExamplesInTheReference(t *testing.T) {
-	page, err := os.ReadFile("../docs/scenarios.md")
+	page, err := os.ReadFile("../docs/reference/scenarios.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -26,18 +26,20 @@ func (ks kinds[T]) rows() [][]string {
 }
 
 func TestDocsHaveTheTables(t *testing.T) {
-	doctable.Check(t, "../docs/steps.md", "steps", []string{"`do`", "What it does", "Needs", "Also takes"}, stepKinds().rows())
+	doctable.Check(t, "../docs/reference/steps.md", "steps",
+		[]string{"`do`", "What it does", "Needs", "Also takes"}, stepKinds().rows())
 
 	var faults, quantities [][]string
 	for _, row := range faultKinds().rows() {
 		faults = append(faults, []string{row[0], row[1], row[3]})
 	}
-	doctable.Check(t, "../docs/faults.md", "faults", []string{"`target`", "Where it lives", "Takes"}, faults)
+	doctable.Check(t, "../docs/reference/faults.md", "faults", []string{"`target`", "Where it lives", "Takes"}, faults)
 
 	for _, q := range quantity.All() {
 		quantities = append(quantities, []string{"`" + string(q.Name) + "`", string(q.Unit), string(q.Per), q.Meaning})
 	}
-	doctable.Check(t, "../docs/scenarios.md", "quantities", []string{"`metric`", "Unit", "One value for each", "Meaning"}, quantities)
+	doctable.Check(t, "../docs/reference/scenarios.md", "quantities",
+		[]string{"`metric`", "Unit", "One value for each", "Meaning"}, quantities)
 }
 
 func TestLimitsAreInTheMetricsUnit(t *testing.T) {

@@ -1,4 +1,4 @@
-"""The mock's handlers, for the real kopf. See docs/operator.md.
+"""The mock's handlers, for the real kopf. See docs/reference/operator.md.
 
 Of the faults, only hung-holder is here: a read from a socket that nobody
 writes to. `kill -USR1` puts every thread's stack in the log.

@@ -1,5 +1,5 @@
 // Package invariant checks the promises that Kubernetes makes about every pod against a trial's
-// history. It touches no cluster. Each invariant is one file, and docs/invariants.md lists their clauses.
+// history. It touches no cluster. Each invariant is one file, and docs/reference/invariants.md lists their clauses.
 package invariant
 
 import (

@@ -271,5 +271,6 @@ func TestDocs(t *testing.T) {
 		clauses := "`" + strings.Join(scenarios.Clauses()[v.Name], "`, `") + "`"
 		rows = append(rows, []string{"[`" + v.Name + "`](" + v.Source + ")", v.Promise, clauses})
 	}
-	doctable.Check(t, "../../docs/invariants.md", "clauses", []string{"Invariant", "Promise", "Clauses"}, rows)
+	doctable.Check(t, "../../docs/reference/invariants.md", "clauses",
+		[]string{"Invariant", "Promise", "Clauses"}, rows)
 }

@@ -97,7 +97,7 @@ func (w world) trial(random *rand.Rand, machine float64, candidate bool) []float
 var simulatedRuns = flag.Int("runs", 250, "runs to simulate in each world")
 
 // TestSimulation holds the method to its promises. With -v and -runs 1000 it
-// prints the table of docs/comparing.md.
+// prints the table of docs/reference/comparing.md.
 func TestSimulation(t *testing.T) {
 	runs := *simulatedRuns
 	for _, c := range []struct {

@@ -12,7 +12,7 @@ import (
 )
 
 func TestTheRuleInTheManualWorks(t *testing.T) {
-	page, err := os.ReadFile("../../docs/rules.md")
+	page, err := os.ReadFile("../../docs/reference/rules.md")
 	check(t, err)
 	_, rest, _ := strings.Cut(string(page), "```yaml\n")
 	file, _, _ := strings.Cut(rest, "```")

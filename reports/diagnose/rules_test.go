@@ -84,5 +84,5 @@ func TestDocsListTheCauses(t *testing.T) {
 			t.Errorf("%s has a cause with no file of its own", r.Name)
 		}
 	}
-	doctable.Check(t, "../../docs/diagnosing.md", "causes", []string{"Cause", "Named when"}, rows)
+	doctable.Check(t, "../../docs/reference/diagnosing.md", "causes", []string{"Cause", "Named when"}, rows)
 }

@@ -120,7 +120,7 @@ func TestActionlint(t *testing.T) {
 	repository := t.TempDir()
 	write(t, repository+"/.git/HEAD", "")
 	write(t, repository+"/action.yml", action)
-	write(t, repository+"/.github/workflows/sample.yaml", strings.ReplaceAll(read(t, "../../docs/upgrade-gate-workflow.yaml"), "podstall/podstall@main", "./"))
+	write(t, repository+"/.github/workflows/sample.yaml", strings.ReplaceAll(read(t, "../../docs/examples/upgrade-gate-workflow.yaml"), "podstall/podstall@main", "./"))
 	write(t, repository+"/.github/workflows/steps.yaml", "on:\n  workflow_call:\n"+indent(strings.ReplaceAll(inputs, "    default:", "    type: string\n    default:"), "    ")+
 		"jobs:\n  action:\n    runs-on: ubuntu-24.04\n"+indent(steps, "  "))
 	cmd := exec.Command("actionlint")

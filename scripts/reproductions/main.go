@@ -1,4 +1,4 @@
-// Reproductions keeps what real runs showed: as a table of docs/reproductions.md, or
+// Reproductions keeps what real runs showed: as a table of docs/case-studies/reproductions.md, or
 // as a recorded trial for the diagnosis's tests.
 //
 //	reproductions table PAGE SECTION RUN...

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Usage: scripts/reproductions/run.sh [SECTION...]
-# Runs the public reports of each section of docs/reproductions.md, and rewrites its table.
+# Runs the public reports of each section of docs/case-studies/reproductions.md, and rewrites its table.
 # Each report has its own run folder. A finished one is not run again: remove it to take new trials.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -22,5 +22,5 @@ for section in ${*:-kubelet cache injected operator}; do
 		# Exit code 4 means that trials were invalid or not run, which the table shows.
 		scripts/as-root bin/podstall run "$report" --parallel "${PARALLEL:-1}" --out "$out/$report" --resume || [ $? = 4 ]
 	done
-	go run ./scripts/reproductions table docs/reproductions.md "$section" "${folders[@]}"
+	go run ./scripts/reproductions table docs/case-studies/reproductions.md "$section" "${folders[@]}"
 done

@@ -112,8 +112,9 @@ func (r *Rule) read(files fs.FS, name string) error {
 	decoder.KnownFields(true)
 	err = decoder.Decode(r)
 	if wrong, ok := errors.AsType[*yaml.TypeError](err); ok {
-		text := unknownField.ReplaceAllString(wrong.Errors[0], `unknown key "$1"; docs/rules.md lists the keys`)
-		const wrongForm = "the value ${1}has the wrong form; docs/rules.md shows that of each key"
+		text := unknownField.ReplaceAllString(wrong.Errors[0],
+			`unknown key "$1"; docs/reference/rules.md lists the keys`)
+		const wrongForm = "the value ${1}has the wrong form; docs/reference/rules.md shows that of each key"
 		return errors.New(wrongType.ReplaceAllString(text, wrongForm))
 	} else if errors.Is(err, io.EOF) {
 		return errors.New("line 1: the file is empty")

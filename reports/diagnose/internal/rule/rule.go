@@ -1,6 +1,6 @@
 // Package rule reads rule files and finds their messages in text. A rule is all
 // that is data about one cause: its patterns, what it outranks, its wording, its
-// remedies and its examples. docs/rules.md describes the format.
+// remedies and its examples. docs/reference/rules.md describes the format.
 package rule
 
 import (

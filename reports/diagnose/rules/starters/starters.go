@@ -3,7 +3,7 @@ package starters
 
 import "embed"
 
-// Files are named CAUSE.yaml. docs/rules.md describes them.
+// Files are named CAUSE.yaml. docs/reference/rules.md describes them.
 //
 //go:embed *.yaml
 var Files embed.FS
