@@ -55,18 +55,17 @@ func record(dir, from, variant string) error {
 // a recording still holds what a later rule needs: each place in the component's source
 // keeps its first mebibyte, and from then on one line in fifty.
 func thin(out io.Writer, t *results.Trial, name string) error {
-	r, err := t.Open(name)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
 	if path.Ext(name) != ".log" {
-		_, err := io.Copy(out, r)
-		return err
+		r, err := t.Open(name)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(out, r)
+		return errors.Join(err, r.Close())
 	}
 	lines, size := map[string]int{}, map[string]int{}
-	return read.Lines(r, func(line string) {
-		origin := read.LogLine(line).Reason
+	return read.TrialLines(t, name, func(line string) {
+		origin := read.LogLine("", line).Reason
 		lines[origin]++
 		if size[origin] += len(line); size[origin] <= 1<<20 || lines[origin]%50 == 0 {
 			fmt.Fprintln(out, line)
