@@ -15,6 +15,7 @@ import (
 
 	"github.com/podstall/podstall/internal/fields"
 	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/scenarios/fieldclass"
 )
 
 var (
@@ -39,15 +40,22 @@ func (c Cluster) validate(at place) {
 	at.add(metavalidation.ValidateLabels(c.NodeSelector, at.path.Child("nodeSelector"))...)
 	isMapping := fields.IsNull(c.ContainerdConfig) || fields.Members(c.ContainerdConfig) != nil
 	at.child("containerdConfig").refuseIf(!isMapping, "must be a mapping, written as YAML rather than TOML")
-	for _, name := range slices.Sorted(maps.Keys(c.FeatureGates)) {
-		at.child("featureGates").key(name).refuseIf(!featureGatePattern.MatchString(name),
-			"must be a feature gate's name, such as WatchList")
-	}
+	validateFeatureGates(at.child("featureGates"), c.FeatureGates)
 	if at := at.child("kindConfig"); namesFile(c.KindConfig) {
 		validateFiles(at, c.KindConfig)
 	} else if c.KindConfig != "" {
 		at.invalidIf(!slices.Contains(builtinKindConfigs(), c.KindConfig), c.KindConfig,
 			"is neither a path such as ./kind.yaml nor built in; %s", words.Suggest(c.KindConfig, builtinKindConfigs()))
+	}
+}
+
+// validateFeatureGates lets through a name that is like none that podstall knows, as each release has its own.
+func validateFeatureGates(at place, gates map[string]bool) {
+	for _, name := range slices.Sorted(maps.Keys(gates)) {
+		meant, near := words.Nearest(name, fieldclass.HarmlessFeatureGates())
+		if !at.key(name).refuseIf(near && meant != name, "unknown feature gate; did you mean %q?", meant) {
+			at.key(name).refuseIf(!featureGatePattern.MatchString(name), "must be a feature gate's name, such as WatchList")
+		}
 	}
 }
 
@@ -80,6 +88,9 @@ func validateKubeletConfig(at place, config Patch) {
 		value := reflect.New(all[i].Type).Interface()
 		err := json.Unmarshal(settings[name], value)
 		at.refuseIf(err != nil, "the kubelet cannot read this: %s", strings.TrimPrefix(fmt.Sprint(err), "json: "))
+		if gates, ok := value.(*map[string]bool); ok && name == "featureGates" {
+			validateFeatureGates(at, *gates)
+		}
 		if strategy, ok := value.(*kubeletconfig.ResourceChangeDetectionStrategy); ok {
 			at.among(string(*strategy), spell(kubeletconfig.WatchChangeDetectionStrategy,
 				kubeletconfig.TTLCacheChangeDetectionStrategy, kubeletconfig.GetChangeDetectionStrategy))

@@ -200,6 +200,8 @@ func TestMistakes(t *testing.T) {
 		{minimal + "cluster: {kubernetes: latest}", "s.yaml:4:23: cluster.kubernetes: \"latest\" is not a version"},
 		{minimal + "cluster: {kindConfig: three-worker}", `did you mean "three-workers"?`},
 		{minimal + "cluster: {kubeletConfig: {kubeApiQps: 5}}", `s.yaml:4:27: cluster.kubeletConfig.kubeApiQps: unknown field; did you mean "kubeAPIQPS"?`},
+		{minimal + "cluster: {featureGates: {WatchLsit: true}}", `unknown feature gate; did you mean "WatchList"?`},
+		{minimal + "cluster: {kubeletConfig: {featureGates: {eventedPleg: true}}}", `did you mean "EventedPLEG"?`},
 		{minimal + "cluster: {kubeletConfig: {kubeAPIQPS: fast}}", "the kubelet cannot read this"},
 		{minimal + "cluster: {kubeletConfig: {configMapAndSecretChangeDetectionStrategy: get}}", `did you mean "Get"?`},
 		{minimal + "matrix: {batches.0.pods: [1], batches.web.pods: [2]}", "the matrix varies this too"},

@@ -11,8 +11,9 @@ type rules = map[string]rule
 // Above 6, components log requests and responses, which hold credentials.
 const harmlessVerbosity = `[0-6]`
 
-func harmlessFeatureGates() rule {
-	return only(rules{`
+// HarmlessFeatureGates names the gates that a scenario may set without host access.
+func HarmlessFeatureGates() []string {
+	return strings.Fields(`
 		APIListChunking APIPriorityAndFairness APIResponseCompression BoundServiceAccountTokenVolume
 		BtreeWatchCache ConcurrentWatchObjectDecode ConsistentListFromCache ContextualLogging
 		EfficientWatchResumption EventedPLEG ImmutableEphemeralVolumes KubeletCrashLoopBackOffMax
@@ -20,8 +21,11 @@ func harmlessFeatureGates() rule {
 		PodReadyToStartContainersCondition ReduceDefaultCrashLoopBackOffDecay
 		ResilientWatchCacheInitialization RootCAConfigMap SeparateCacheWatchRPC SidecarContainers
 		SizeBasedListCostEstimate StreamingCollectionEncodingToJSON StreamingCollectionEncodingToProtobuf
-		WatchBookmark WatchFromStorageWithoutResourceVersion WatchList WatchListClient`: oneOf(true, false),
-	})
+		WatchBookmark WatchFromStorageWithoutResourceVersion WatchList WatchListClient`)
+}
+
+func harmlessFeatureGates() rule {
+	return only(rules{strings.Join(HarmlessFeatureGates(), " "): oneOf(true, false)})
 }
 
 func harmlessKubeletConfig() rule {
