@@ -14,6 +14,7 @@ import (
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/diagnose/finding"
+	"github.com/podstall/podstall/reports/diagnose/phase"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -108,7 +109,7 @@ func (l Lab) Advise(ctx context.Context, cases []scenarios.Case, aim scenarios.G
 		return nil, err
 	}
 	r.baseline, r.fresh = r.newArm("unchanged", s), r.newArm("unchanged-fresh", s)
-	if err := r.bringTo(ctx, firstTrials, r.baseline); err != nil {
+	if err := r.runUnchanged(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.enter(s); err != nil {
@@ -126,6 +127,27 @@ func (l Lab) Advise(ctx context.Context, cases []scenarios.Case, aim scenarios.G
 		return nil, err
 	}
 	return r.advice(err)
+}
+
+// runUnchanged runs the trials that remedies are chosen by. One is enough if
+// the pods wait for their own probes: that is no fluke, and nothing is left to try.
+func (r *race) runUnchanged(ctx context.Context) error {
+	if err := r.bringTo(ctx, min(r.waveSize, firstTrials), r.baseline); err != nil {
+		return err
+	}
+	remedies, err := r.remedies(r.baseline.trials[0])
+	if err != nil {
+		return harnessError(err)
+	}
+	canBeTried := slices.ContainsFunc(remedies, func(remedy finding.Remedy) bool { return len(remedy.Set) > 0 })
+	if len(remedies) > 0 && isAboutProbes(remedies[0]) && !canBeTried && r.tooRare() == nil {
+		return nil
+	}
+	return r.bringTo(ctx, firstTrials, r.baseline)
+}
+
+func isAboutProbes(r finding.Remedy) bool {
+	return r.For == "probe-slow" || r.For == string(phase.Probes)
 }
 
 func (r *race) newArm(name string, s scenarios.Scenario) *arm {
@@ -147,7 +169,7 @@ func (r *race) enter(s scenarios.Scenario) error {
 				continue
 			}
 			if len(remedy.Set) == 0 {
-				r.arms = append(r.arms, &arm{remedy: remedy, dropped: "no scenario can express it"})
+				r.arms = append(r.arms, &arm{remedy: remedy, dropped: byHand})
 				continue
 			}
 			remedy, changed, err := apply(remedy, s)
@@ -164,7 +186,7 @@ func (r *race) enter(s scenarios.Scenario) error {
 			}
 		}
 	}
-	r.notef("%s to try: %s", words.Count(len(names), "remedy"), cmp.Or(words.And(names), "none"))
+	r.notef("remedies to try: %s", cmp.Or(words.And(names), "none"))
 	return nil
 }
 
@@ -236,6 +258,7 @@ func (r *race) drop(a *arm, reason string) {
 }
 
 const (
+	byHand        = "podstall cannot make this change in a scenario"
 	couldBeChance = "its saving could be chance"
 	// outOfBudget is the reason of an arm that more time might have cleared.
 	outOfBudget = "the budget left no time for it"

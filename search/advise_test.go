@@ -118,3 +118,21 @@ func TestAStarIsEveryBatchThatHasTheObject(t *testing.T) {
 		t.Errorf("got %q, %+v, %v", (Outcome{Remedy: remedy}).flags(), changed.Batches, err)
 	}
 }
+
+func TestAdviseGivesTheRemediesThatItCannotTry(t *testing.T) {
+	for cause, want := range map[string]struct {
+		label  string
+		trials int
+	}{"probe-slow": {"CHANGE THE PROBES:", 1}, "probes": {"CHANGE THE PROBES:", 1}, "image-pull": {"NOT TESTED:", 2}} {
+		remedy := finding.Remedy{Name: "by-hand", For: cause, Do: "Do this.", Limit: "Mind that."}
+		b := &bench{t: t, rate: runs, ready: byNodes(0, 30), remedies: []finding.Remedy{remedy}}
+		got, err := b.advise(1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		text := textOf(t, got)
+		if !strings.HasPrefix(text, want.label) || strings.Count(text, "Do this. Mind that.") != 1 || b.trials != want.trials {
+			t.Errorf("%s: after %d trials: %s", cause, b.trials, text)
+		}
+	}
+}

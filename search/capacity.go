@@ -50,6 +50,8 @@ type Capacity struct {
 	// Tried holds the counts that were tried, lowest first.
 	Tried    []Load   `json:"tried"`
 	Warnings []string `json:"warnings,omitempty"`
+	// holdsAtMost is set if Holds is the largest count that the query and the scenario allow.
+	holdsAtMost bool
 }
 
 // A Load is what became of the trials at one count.
@@ -112,10 +114,11 @@ func (l Lab) Capacity(ctx context.Context, q CapacityQuery) (*Capacity, error) {
 		err = fmt.Errorf("%w: the limit breaks even at %d; raise --max, or lighten the rest of the scenario",
 			ErrNoAnswer, counts[0])
 	case found.breaks == len(h.counts):
-		err = fmt.Errorf("%w: the limit still holds at %d, the most that could be tried",
-			ErrNoAnswer, counts[found.holds])
+		err = fmt.Errorf("the limit still holds at %d, the most that could be tried, so there is %w to where it breaks",
+			counts[found.holds], ErrNoAnswer)
 	}
 	answer := z.answer(found, len(h.counts), counts, line)
+	answer.holdsAtMost = found.holds == len(counts)-1
 	var diagnosisErr error
 	if answer.Settled = err == nil; answer.Breaks != nil {
 		answer.Cause, diagnosisErr = l.commonestCause(line[found.breaks].tally, z.Limit)

@@ -126,3 +126,24 @@ func TestACountThatEqualsItsLimitHolds(t *testing.T) {
 		}
 	}
 }
+
+func TestCapacitySaysThatItsCeilingHolds(t *testing.T) {
+	for upTo := 1; upTo <= 60; upTo++ {
+		for _, parallel := range []int{1, 3} {
+			b, z := &bench{t: t, rate: runs, ready: limited}, newQuery(t)
+			z.UpTo = upTo
+			got, err := b.lab(parallel).Capacity(t.Context(), z)
+			if text := textOf(t, got); !errors.Is(err, ErrNoAnswer) || *got.Holds != upTo || !strings.HasPrefix(text, "HOLDS:") {
+				t.Errorf("up to %d: got %s, %v", upTo, text, err)
+			}
+		}
+	}
+}
+
+func TestCapacityTriesItsCeilingAsSoonAsItMay(t *testing.T) {
+	b, z := &bench{t: t, rate: runs, ready: limited, limits: Limits{MaxTrials: 4}}, newQuery(t)
+	z.UpTo = 8
+	if got, _ := b.lab(1).Capacity(t.Context(), z); *got.Holds != 8 || b.stored("8") != 2 {
+		t.Errorf("got %s", textOf(t, got))
+	}
+}

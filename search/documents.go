@@ -8,6 +8,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/render"
@@ -25,7 +26,10 @@ func (c *Capacity) Document() render.Document {
 	head := render.Headline{Tone: render.Pass, Label: "Capacity"}
 	head.Text = fmt.Sprintf("For %s, a limit of %s on the %s %s (confidence %.0f%%).",
 		c.Path, c.format(stats.Exactly(c.Limit)), c.Measure, words.And(sides), percent(c.Confidence))
-	if !c.Settled {
+	if c.holdsAtMost {
+		head.Label = "Holds"
+		head.Text += " That is the largest count that --up-to and the scenario allow, so no break was found."
+	} else if !c.Settled {
 		head.Tone, head.Label = render.Inconclusive, "Not settled"
 	}
 	if len(sides) == 0 {
@@ -69,7 +73,14 @@ func (a *Advice) Document() render.Document {
 		}})
 	}
 	dropped := render.Table{Head: []string{"Remedy", "Trials", "Typical", "Why not"}}
-	for _, o := range a.Dropped {
+	var untried render.List
+	for i, o := range a.Dropped {
+		if o.Reason == byHand {
+			if i > 0 || !a.blamesProbes() {
+				untried = append(untried, strings.TrimSpace(o.Name+": "+o.Do+" "+o.Limit))
+			}
+			continue
+		}
 		typical := ""
 		if o.Trials > 0 {
 			typical = a.format(o.Typical)
@@ -77,7 +88,13 @@ func (a *Advice) Document() render.Document {
 		dropped.Add(o.Name, strconv.Itoa(o.Trials), typical, o.Reason)
 	}
 	warnings := render.Titled("Warnings", render.List(a.Warnings))
-	return render.Of(append(blocks, render.Titled("Not advised", dropped), warnings)...)
+	return render.Of(append(blocks, render.Titled("Not tested, because "+byHand, untried),
+		render.Titled("Not advised", dropped), warnings)...)
+}
+
+// blamesProbes reports whether the pods' probes are the strongest cause of the wait, and nothing else helped.
+func (a *Advice) blamesProbes() bool {
+	return a.Metric == quantity.Ready && len(a.Remedies) == 0 && len(a.Dropped) > 0 && isAboutProbes(a.Dropped[0].Remedy)
 }
 
 func (a *Advice) headline() render.Headline {
@@ -88,12 +105,17 @@ func (a *Advice) headline() render.Headline {
 		head.Tone, head.Label = render.Pass, "Advice"
 		head.Text = fmt.Sprintf("With %s it is %s, %.0f%% less, as %s confirmed.",
 			best.Name, a.format(best.Typical), percent(1-*best.Ratio), words.Count(best.Trials, "fresh trial"))
+	case a.blamesProbes():
+		head.Label, head.Remedy = "Change the probes", a.Dropped[0].Do+" "+a.Dropped[0].Limit
+		head.Text = "The longest part of the wait is for the pods' own readiness or startup probes."
 	case len(a.Remedies) > 0 || slices.ContainsFunc(a.Dropped, func(o Outcome) bool { return o.Reason == outOfBudget }):
 		head.Tone, head.Label = render.Inconclusive, "Not settled"
 		head.Text = "The budget ended before a remedy was confirmed."
 	case a.tooRare:
 		head.Tone, head.Label = render.Inconclusive, "Not settled"
 		head.Text = "The symptom showed too seldom to judge a remedy by."
+	case len(a.Dropped) > 0 && !slices.ContainsFunc(a.Dropped, func(o Outcome) bool { return o.Reason != byHand }):
+		head.Label, head.Text = "Not tested", "You have to try the known remedies yourself."
 	case len(a.Dropped) == 0:
 		head.Text = "No remedy is known for its findings or its longest phase."
 	}

@@ -239,6 +239,10 @@ func (h *threshold) pick(below cumulative, best bracket) []*candidate {
 	// While the search climbs, each trial decides where the next may go.
 	if h.surest(below).breaks == len(h.line) && best.confidence < likely {
 		size = 1
+		// If the largest count holds, that one trial answers for all below it.
+		if last := len(h.line) - 1; h.counts[last] <= reach && h.line[last].asked == 0 {
+			return h.line[last:]
+		}
 	}
 	var picks []*candidate
 	picked := map[int]int{}
