@@ -47,6 +47,23 @@ func (v *view) versions() render.Table {
 	return t
 }
 
+// briefVersions has a table only of the versions that differ, and that the variants' names do not give.
+func (v *view) briefVersions() (differing render.Table, shared []string) {
+	all, columns := v.versions(), []int{0}
+	for i, column := range all.Turned().Rows {
+		switch versions := column[1:]; {
+		case len(unique(versions)) > 1 && !slices.Equal(versions, v.variantNames()):
+			columns = append(columns, i+1)
+		case len(unique(versions)) == 1 && versions[0] != none:
+			shared = append(shared, column[0]+" "+versions[0])
+		}
+	}
+	if len(columns) > 1 {
+		differing = all.Columns(columns...)
+	}
+	return differing, shared
+}
+
 func orNone(s string) string { return cmp.Or(s, none) }
 
 // supportedVersions marks the releases that were past their end of life at the time of the run.

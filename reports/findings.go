@@ -98,7 +98,9 @@ func (v *view) closing() blocks {
 	if len(notes) > most {
 		notes = append(notes[:most], fmt.Sprintf("And %d more, in the HTML and JSON reports.", len(notes)-most))
 	}
-	return blocks{v.versions(), render.List(notes)}
+	differing, shared := v.briefVersions()
+	about := joined("; ", v.run.Scenario.Name+": "+v.subtitle(), strings.Join(shared, ", "))
+	return blocks{differing, render.List(notes), render.Paragraph(about)}
 }
 
 // notes gathers all that qualifies the figures, each thing once.

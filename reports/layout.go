@@ -45,27 +45,30 @@ func layout() []part {
 	return []part{
 		{"", "", leading, (*view).headlines},
 		{"violations", "Violations", leading, (*view).violations},
-		{"messages", "New messages", supporting, (*view).messages},
+		{"messages", "New messages", onPage | underAnythingElse, (*view).messages},
 		{"findings", "Where to look", supporting, (*view).findingTopics},
 		{"times", "How long pods waited", onPage | underWhatHappened, (*view).timeCharts},
 		{"", "", onTerminal | onPage, (*view).times},
 		{"", "", underWhatHappened, (*view).issueTable},
 		{"", "", underAnythingElse, (*view).ratios},
 		{"", "", supporting, (*view).deliveries},
-		{"quantities", "All that was measured", supporting, (*view).quantities},
+		{"quantities", "All that was measured", onPage | underAnythingElse, (*view).quantities},
+		{"", "", onTerminal, (*view).otherQuantities},
 		{"growth", "How it grows", supporting, (*view).growth},
 		{"", "", onPage, (*view).growthCharts},
 		{"profiles", "Where the kubelet's CPU went", supporting, (*view).hotFunctions},
 		{"", "", onPage, (*view).flameGraph},
 		{"notes", "Notes", onPage | underAnythingElse, (*view).allNotes},
 		{"operator", "Readiness gates and locks", supporting, (*view).operator},
-		{"waterfall", "Where the time went", supporting, (*view).phases},
+		{"waterfall", "Where the time went", onPage | underAnythingElse, (*view).allPhases},
+		{"", "", onTerminal, (*view).mainPhases},
 		{"", "", onPage, (*view).waterfall},
 		{"timeline", "Over time", onPage, (*view).timelines},
 		{"trials", "Trials", onPage, (*view).trialTable},
 		{"environment", "Environment", onPage | underAnythingElse, (*view).differences},
 		{"", "", onPage, (*view).environment},
 		{"repeat", "Repeat it", onPage, (*view).repeat},
+		{"", "", onTerminal, (*view).briefMessages},
 		{"", "", onTerminal, (*view).closing},
 	}
 }
@@ -108,7 +111,8 @@ func (v *view) subtitle() string {
 }
 
 func (v *view) writeText(w io.Writer) error {
-	return render.Terminal{Color: v.options.Color}.Write(w, v.document(onTerminal))
+	// The answer comes first, so the title is among the closing lines.
+	return render.Terminal{Color: v.options.Color}.Write(w, render.Document{Sections: v.document(onTerminal).Sections})
 }
 
 func (v *view) writeHTML(w io.Writer) error { return render.HTML(w, v.document(onPage)) }

@@ -36,3 +36,13 @@ func (v *view) newMessages() []compare.NewMessage {
 }
 
 func (v *view) messages() blocks { return blocks{NewMessages(v.newMessages())} }
+
+// briefMessages only counts them where releases differ, as each logs its own, unless they may explain a verdict.
+func (v *view) briefMessages() blocks {
+	releasesDiffer := len(unique(mapped(v.variants, (*variant).versions))) > 1
+	if n := len(v.newMessages()); n > 0 && releasesDiffer && !v.gated() {
+		return blocks{paragraphf("The HTML and JSON reports list %s that the baseline does not log.",
+			words.Count(n, "message"))}
+	}
+	return v.messages()
+}

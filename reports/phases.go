@@ -40,9 +40,13 @@ func (t *trial) phaseTimes() map[phase.Phase][]float64 {
 	return times
 }
 
+func (v *view) allPhases() blocks { return v.phases(0) }
+
+func (v *view) mainPhases() blocks { return v.phases(0.05) }
+
 // phases gives each phase's share of all the time that pods were seen to wait,
-// and what that comes to for one pod.
-func (v *view) phases() blocks {
+// and what that comes to for one pod. A phase must exceed the least share in some variant.
+func (v *view) phases(leastShare float64) blocks {
 	v.splitWaits()
 	type tally struct {
 		byPhase map[phase.Phase]float64
@@ -64,7 +68,7 @@ func (v *view) phases() blocks {
 	})
 	table := render.Table{Head: append([]string{"Phase, for the mean pod"}, v.variantNames()...)}
 	for _, p := range phase.All() {
-		if slices.ContainsFunc(tallies, func(t tally) bool { return t.byPhase[p] > 0 }) {
+		if slices.ContainsFunc(tallies, func(t tally) bool { return t.byPhase[p] > leastShare*t.whole }) {
 			table.Add(append([]string{string(p)}, mapped(tallies, func(t tally) string {
 				if t.whole == 0 {
 					return none

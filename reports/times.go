@@ -3,7 +3,6 @@ package reports
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -40,7 +39,6 @@ func stat(d stats.Distribution, s stats.Stat) string {
 
 func (v *view) times() blocks {
 	times := newTable("Variant", "Valid trials", "Pods ready", "Started p95", "Ready p50", "p95", "max")
-	times.Sketch = v.histograms()
 	rates := newTable("Variant", "Symptom reproduced in")
 	deletions := newTable("Variant", "Deleted pods gone", "Time to go p50", "max")
 	for _, vr := range v.variants {
@@ -68,45 +66,28 @@ func (v *view) ratios() blocks {
 	return blocks{comparisonTable(v.comparison()).Columns(0, 1, 2, 3, 4, 5), ratioNote(v.comparison())}
 }
 
-// histograms draws each variant's ready times, on one logarithmic scale.
-func (v *view) histograms() []string {
-	const bins, shortest = 20, 0.001
-	low, high := math.Inf(1), 0.0
-	for _, vr := range v.variants {
-		if seen := vr.pool(quantity.Ready).Finished(); len(seen) > 0 {
-			low, high = min(low, max(seen[0], shortest)), max(high, seen[len(seen)-1], shortest)
-		}
-	}
-	if high == 0 {
-		return nil
-	}
-	// A narrow range is widened, or noise would look like structure.
-	high = max(high, 2*low)
-	from, to := seconds(low), seconds(high)
-	column := []string{from + strings.Repeat(" ", max(1, bins-len(from)-len(to))) + to}
-	for _, vr := range v.variants {
-		counts, never := make([]int, bins), vr.pool(quantity.Ready).Unfinished()
-		rest := vr.pool(quantity.Ready).Finished()
-		for bin := range bins - 1 {
-			counts[bin], _ = slices.BinarySearch(rest, low*math.Pow(high/low, float64(bin+1)/bins))
-			rest = rest[counts[bin]:]
-		}
-		counts[bins-1] = len(rest)
-		levels, tallest := []rune("·▁▂▃▄▅▆▇█"), max(1, never, slices.Max(counts))
-		bar := func(n int) rune { return levels[(n*(len(levels)-1)+tallest-1)/tallest] }
-		cell := string(mapped(counts, bar))
-		if never > 0 {
-			cell += fmt.Sprintf(" %c never", bar(never))
-		}
-		column = append(column, cell)
-	}
-	return column
-}
-
 // quantities has a row for each one that any variant measured, and names the rest.
 func (v *view) quantities() blocks {
-	t := render.Table{Head: append([]string{"Largest, in a typical trial"}, v.variantNames()...)}
-	var absent []string
+	t, absent := v.quantityTable(func(quantity.Name) bool { return true })
+	if len(absent) == 0 {
+		return blocks{t}
+	}
+	return blocks{t, render.Footnote(fmt.Sprintf("%s: %s.", words.And(absent), notMeasured))}
+}
+
+// otherQuantities leaves out the times that the tables above it show, and counts that are always 0.
+func (v *view) otherQuantities() blocks {
+	t, _ := v.quantityTable(func(name quantity.Name) bool {
+		values := gather(v.variants, func(vr *variant) []stats.Range { return vr.largest(name) })
+		return name == v.subject.Name && name != quantity.Ready ||
+			!slices.Contains([]quantity.Name{quantity.Started, quantity.Ready, quantity.Deleted}, name) &&
+				slices.ContainsFunc(values, func(r stats.Range) bool { return r.High > 0 })
+	})
+	return blocks{t}
+}
+
+func (v *view) quantityTable(shown func(quantity.Name) bool) (t render.Table, absent []string) {
+	t.Head = append([]string{"Largest, in a typical trial"}, v.variantNames()...)
 	for _, q := range quantity.All() {
 		cells := mapped(v.variants, func(vr *variant) string {
 			values := vr.largest(q.Name)
@@ -119,16 +100,13 @@ func (v *view) quantities() blocks {
 			}
 			return cell
 		})
-		if slices.ContainsFunc(cells, func(cell string) bool { return cell != notMeasured }) {
-			t.Add(append([]string{string(q.Name)}, cells...)...)
-		} else {
+		if !slices.ContainsFunc(cells, func(cell string) bool { return cell != notMeasured }) {
 			absent = append(absent, string(q.Name))
+		} else if shown(q.Name) {
+			t.Add(append([]string{string(q.Name)}, cells...)...)
 		}
 	}
-	if len(absent) == 0 {
-		return blocks{narrow(t)}
-	}
-	return blocks{narrow(t), render.Footnote(fmt.Sprintf("%s: %s.", words.And(absent), notMeasured))}
+	return narrow(t), absent
 }
 
 // narrow turns a table with a column for each variant, if they are too many for a terminal.

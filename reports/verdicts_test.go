@@ -74,8 +74,8 @@ func TestACrashIsTheHeadline(t *testing.T) {
 	}
 	says(t, run, Options{}, "On acme-new, kubelet crashed in 1 of 1 trial: panic: acme is nil", "(*Kubelet).syncPod", "!Not reproduced")
 	says(t, run, Options{Redact: true}, "(*Kubelet).syncPod (kubelet.go:12)", "!acme")
-	if lines := strings.Split(written(t, run, "text", Options{}), "\n"); !strings.HasPrefix(lines[2], "CRASHED:") {
-		t.Errorf("the headline is %q", lines[2])
+	if lines := strings.Split(written(t, run, "text", Options{}), "\n"); !strings.HasPrefix(lines[0], "CRASHED:") {
+		t.Errorf("the headline is %q", lines[0])
 	}
 }
 
@@ -158,7 +158,12 @@ func costly(t *testing.T) *results.Run {
 func TestEveryFormatHasEveryQuantity(t *testing.T) {
 	run := costly(t)
 	for _, options := range []Options{{}, {Redact: true}} {
-		says(t, run, options, append(quantity.Names(), "96.0 MiB", "2.50 s", "8.00 s", "not measured", "admitted time in batch")...)
+		says(t, run, options, "96.0 MiB", "2.50 s", "8.00 s", "admitted time in batch")
+		for _, want := range append(quantity.Names(), "not measured") {
+			if !strings.Contains(written(t, run, HTML, options), want) || !strings.Contains(written(t, run, Markdown, options), want) {
+				t.Errorf("HTML or Markdown lacks %q", want)
+			}
+		}
 	}
 	for format, wants := range map[Format][]string{
 		"junit":     {"kubeletMemory 96.0 MiB", "recovery not measured", "acme-new against 1.21.2: max kubeletMemory"},
@@ -319,5 +324,23 @@ func TestOneChartHasTheLimiterOfEveryRelease(t *testing.T) {
 	limiter := v.timelines()[0].(render.Columns)[1].(render.Figure)
 	if waits := mapped(limiter.Lines, func(l chart.Line) float64 { return l.Points[0].Y }); !slices.Equal(waits, []float64{58, 0.01}) {
 		t.Errorf("%s has the waits %v", limiter.Title, waits)
+	}
+}
+
+func TestTextLeadsWithTheAnswerAndOmitsEmptyRows(t *testing.T) {
+	run := ungated(t)
+	for i := range run.Trials {
+		for j := range run.Trials[i].Pods {
+			run.Trials[i].Pods[j].Restarts = new(0)
+		}
+	}
+	text := written(t, run, Text, Options{})
+	if !strings.HasPrefix(text, "NOT REPRODUCED:") || !strings.Contains(text, "seed 42") {
+		t.Errorf("the answer is not first, or the seed is missing:\n%s", text)
+	}
+	for _, unwanted := range []string{"not measured", "\nrestarts ", "\nready "} {
+		if strings.Contains(text, unwanted) {
+			t.Errorf("%q is in:\n%s", unwanted, text)
+		}
 	}
 }

@@ -29,7 +29,11 @@ type Terminal struct {
 	Color bool
 }
 
-const textWidth = 100
+// TextWidth is the number of columns to which text is wrapped.
+const TextWidth = 100
+
+// Wrap breaks text into lines that are safe to print. Only a single word can exceed the width.
+func Wrap(text string, width int) []string { return Terminal{}.paragraph(plain, "", text, width) }
 
 // ANSI styles.
 const plain, bold, dim = "", "1", "2"
@@ -40,10 +44,10 @@ var toneStyles = map[Tone]string{Pass: "1;32", Fail: "1;31", Inconclusive: "1;33
 func (t Terminal) Write(w io.Writer, doc Document) error {
 	var lines []string
 	if doc.Title != "" {
-		lines = t.paragraph(bold, doc.Title+":", doc.Subtitle, textWidth)
+		lines = t.paragraph(bold, doc.Title+":", doc.Subtitle, TextWidth)
 	}
 	for _, s := range doc.Sections {
-		lines = spaced(lines, t.blocks(s.Blocks, textWidth))
+		lines = spaced(lines, t.blocks(s.Blocks, TextWidth))
 	}
 	if len(lines) == 0 {
 		return nil
