@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/scenarios/capture"
@@ -69,7 +68,7 @@ func captureInput(cmd *cobra.Command, paths []string, live harness.CaptureOption
 		return input, harnessError(err)
 	}
 	if len(paths) == 0 {
-		if file, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		if isTerminal(cmd.InOrStdin()) {
 			return nil, errors.New("give manifest files, - for standard input, or a live --namespace")
 		}
 		paths = []string{"-"}
@@ -136,7 +135,7 @@ func printCapture(cmd *cobra.Command, result *capture.Result) error {
 		return err
 	}
 	// On a terminal, the scenario's own comment has just said all this.
-	if file, ok := cmd.OutOrStdout().(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if !isTerminal(cmd.OutOrStdout()) {
 		cmd.PrintErrln(result.Scenario.Description, "Not carried over:")
 		for _, note := range result.Notes {
 			cmd.PrintErrln("-", note)

@@ -25,6 +25,7 @@ Exit codes: 0 no new bug was confirmed, 1 a bug was confirmed that is not known,
   sudo podstall hunt --kubelet mine=./build --seed 7 --shard 1/4`,
 	}
 	f, format := addSearchFlags(cmd, "20m"), addFormatFlag(cmd, reports.Text, reports.Markdown, reports.JSON)
+	f.generates = true
 	var around, shard string
 	flags := cmd.Flags()
 	flags.StringVar(&around, "around", "", "vary the pods of this `scenario`")

@@ -21,6 +21,7 @@ func main() {
 	harness.Init()
 	// client-go logs failures that it also returns, such as a cancelled request.
 	klog.SetLogger(logr.Discard())
+	cobra.EnableCommandSorting = false
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
@@ -54,18 +55,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(
-		newRunCommand(args), newBisectCommand(), newShrinkCommand(), newCapacityCommand(), newAdviseCommand(),
-		newListCommand(), newSchemaCommand(), newVersionsCommand(), newDoctorCommand(), newCleanCommand(),
-		newHuntCommand(), newUpgradeCommand(), newOperatorCommand(),
-	)
-	for _, cmd := range []*cobra.Command{
-		newValidateCommand(), newShowCommand(), newReportCommand(), newCompareCommand(), newDiagnoseCommand(),
-		newCaptureCommand(), newTrendCommand(),
-	} {
-		endOnSignal(cmd)
-		root.AddCommand(cmd)
-	}
+	addCommands(root, args)
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -87,9 +77,29 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	return reports.ExitUsage
 }
 
+// addCommands groups the commands by the job that they help with.
+func addCommands(root *cobra.Command, commandLine []string) {
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Run a scenario", newRunCommand(commandLine), newListCommand(),
+		endOnSignal(newShowCommand()), endOnSignal(newValidateCommand()), endOnSignal(newReportCommand()))
+	group("Find out why pods are slow or stuck",
+		endOnSignal(newDiagnoseCommand()), endOnSignal(newCaptureCommand()), newAdviseCommand(), newCapacityCommand())
+	group("Decide whether to upgrade",
+		newUpgradeCommand(), endOnSignal(newCompareCommand()), endOnSignal(newTrendCommand()))
+	group("Find and report a kubelet bug", newHuntCommand(), newShrinkCommand(), newBisectCommand())
+	group("Set up this machine", newDoctorCommand(), newVersionsCommand(), newCleanCommand())
+	root.AddCommand(newSchemaCommand(), newOperatorCommand())
+}
+
 // endOnSignal has a command that only reads and computes return as soon as it is
 // interrupted. Those that start clusters or fetch binaries clean up first.
-func endOnSignal(cmd *cobra.Command) {
+func endOnSignal(cmd *cobra.Command) *cobra.Command {
 	run := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		done := make(chan error, 1)
@@ -101,4 +111,5 @@ func endOnSignal(cmd *cobra.Command) {
 			return errors.New("interrupted")
 		}
 	}
+	return cmd
 }

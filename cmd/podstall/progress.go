@@ -9,12 +9,11 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
-
-	"golang.org/x/term"
 
 	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/words"
+	"github.com/podstall/podstall/scenarios"
 )
 
 // plainInterval is how often a log that is no terminal hears of a running trial.
@@ -30,10 +29,16 @@ type display struct {
 	out io.Writer
 	// width returns 0 where out is no terminal.
 	width func() int
+	// estimate is shown when the first trial begins, so that it never precedes a refusal.
+	estimate string
+	// planned is the number of trials to come, if that is known, and perRound that of a round.
+	planned, perRound int
 
 	mu     sync.Mutex
 	active []activeTrial
 	drawn  int
+	began  time.Time
+	done   int
 }
 
 type activeTrial struct {
@@ -43,12 +48,10 @@ type activeTrial struct {
 
 func newDisplay(out io.Writer) *display {
 	return &display{out: out, width: func() int {
-		file, ok := out.(*os.File)
-		if !ok || os.Getenv("TERM") == "dumb" || os.Getenv("CI") != "" {
+		if os.Getenv("CI") != "" {
 			return 0
 		}
-		width, _, _ := term.GetSize(int(file.Fd()))
-		return max(0, width)
+		return terminalWidth(out)
 	}}
 }
 
@@ -61,6 +64,10 @@ func (d *display) Note(text string) {
 func (d *display) Progress(p harness.Progress) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.began.IsZero() {
+		d.began = time.Now()
+		d.draw(d.estimate)
+	}
 	i := d.find(p.Variant, p.Round)
 	if i < 0 {
 		i, d.active = len(d.active), append(d.active, activeTrial{})
@@ -82,6 +89,11 @@ func (d *display) Finished(t *results.Trial) {
 		d.active = slices.Delete(d.active, i, i+1)
 	}
 	d.draw(fmt.Sprintf("round %d, %s: %s", t.Round, t.Variant, trialSummary(t)))
+	if d.done++; d.done == d.perRound && d.done < d.planned {
+		left := d.planned - d.done
+		d.draw(fmt.Sprintf("at this pace, the remaining %s will take about %s", words.Count(left, "trial"),
+			scenarios.Roughly(time.Since(d.began)/time.Duration(d.done)*time.Duration(left))))
+	}
 }
 
 // Close takes the live lines off the terminal.
@@ -150,14 +162,4 @@ func trialSummary(t *results.Trial) string {
 		summary += "; the machine was saturated"
 	}
 	return summary
-}
-
-// printable keeps text from a cluster or a scenario from driving the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '\n' || r == '\t' || unicode.IsGraphic(r) {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, text)
 }

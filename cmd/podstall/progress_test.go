@@ -9,6 +9,8 @@ import (
 
 	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios"
+	"github.com/podstall/podstall/search"
 )
 
 // screen is what a terminal shows after the output.
@@ -54,5 +56,39 @@ func TestLogGetsFewPlainLines(t *testing.T) {
 	}
 	if got, want := out.String(), "round 1/2, a: 0/3 started, 1m0s left\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestARunEstimatesItsTimeAndThenMeasuresItsPace(t *testing.T) {
+	var out strings.Builder
+	d := newDisplay(&out)
+	d.estimate, d.planned, d.perRound = "the estimate", 6, 2
+	for _, variant := range []string{"a", "b", "a"} {
+		d.Progress(harness.Progress{Variant: variant})
+		d.began = time.Now().Add(-5 * time.Minute)
+		d.Finished(&results.Trial{Variant: variant})
+	}
+	text := out.String()
+	if !strings.HasPrefix(text, "the estimate\n") || strings.Count(text, "estimate") != 1 ||
+		strings.Count(text, "pace") != 1 || !strings.Contains(text, "remaining 4 trials will take about 10 min") {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
+func TestEstimatesSayWhatTheyAssume(t *testing.T) {
+	plan, err := scenarios.Load("quickstart")
+	if err != nil {
+		t.Fatal(err)
+	}
+	hour := search.Limits{Budget: time.Hour}
+	for got, want := range map[string]string{
+		runTime(plan, harness.Options{Parallel: 2}):                          "from about 30 s, if pods start at once, to about 14 min, if they wait for the timeout",
+		runTime(plan, harness.Options{Parallel: 2, Pool: harness.NewPool()}): "to about 28 min, if they wait for the timeout",
+		new(searchFlags).estimate(plan):                                      "no time limit; --budget sets one\neach trial takes " + explained(plan.Cases[0].Scenario.TrialTime()),
+		(&searchFlags{limits: hour, generates: true}).estimate(plan):         "for at most 60 min; --budget changes that",
+	} {
+		if !strings.HasSuffix(got, want) {
+			t.Errorf("got %q, want it to end with %q", got, want)
+		}
 	}
 }

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports"
 )
 
@@ -61,16 +63,14 @@ func printReport(cmd *cobra.Command, run *results.Run) error {
 	return reports.Write(cmd.OutOrStdout(), run, reports.Text, reports.Options{Color: wantsColor(cmd)})
 }
 
-func wantsColor(cmd *cobra.Command) bool {
-	out, ok := cmd.OutOrStdout().(*os.File)
-	return ok && term.IsTerminal(int(out.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-}
-
 // loadRun reads a run folder, its shards, or a folder that holds its shards.
 func loadRun(dirs ...string) (*results.Run, error) {
 	run, err := results.Load(dirs[0], dirs[1:]...)
 	if len(dirs) > 1 || !errors.Is(err, fs.ErrNotExist) {
 		return run, err
+	}
+	if err := refuseSearch(dirs[0]); err != nil {
+		return nil, err
 	}
 	shards := subfolders(dirs[0])
 	if len(shards) == 0 {
@@ -82,6 +82,40 @@ func loadRun(dirs ...string) (*results.Run, error) {
 	}
 	return merged, mergeErr
 }
+
+// refuseSearch says which subfolders to name, if dir is the folder of a search or holds several whole runs.
+func refuseSearch(dir string) error {
+	folder := os.DirFS(dir)
+	manifests, _ := fs.Glob(folder, "*/run.json") // Only a malformed pattern fails.
+	answers := slices.DeleteFunc([]string{"summary.md", "report.html", "upgrade.json", "hunt.json", "findings"},
+		func(name string) bool { _, err := fs.Stat(folder, name); return err != nil })
+	if len(manifests) == 0 || len(manifests) == 1 && len(answers) == 0 {
+		return nil
+	}
+	var runs []string
+	for _, manifest := range manifests {
+		runs = append(runs, path.Dir(manifest))
+	}
+	first := filepath.Join(dir, runs[0])
+	if run, err := results.Load(first); err != nil || run.Shard.Count > 0 {
+		return nil
+	}
+	const most = 30
+	if len(runs) > most {
+		runs = append(runs[:most], fmt.Sprintf("%d more", len(runs)-most))
+	}
+	text := fmt.Sprintf("%s is not a run folder, but it holds %s: %s\nname one of them, such as %s",
+		dir, words.Count(len(manifests), "run"), words.And(runs), first)
+	if len(answers) > 0 {
+		text += fmt.Sprintf("\nthe answer of the whole search is in %s, in %s", dir, words.And(answers))
+	}
+	return severalRuns(text)
+}
+
+// severalRuns is the error for a folder of runs, where one run is needed.
+type severalRuns string
+
+func (e severalRuns) Error() string { return string(e) }
 
 func subfolders(dir string) (paths []string) {
 	entries, _ := os.ReadDir(dir)

@@ -16,8 +16,10 @@ import (
 	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/sudo"
+	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports"
 	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/scenarios"
 )
 
 type runFlags struct {
@@ -41,7 +43,7 @@ input, 3 inconclusive, 4 the harness or its cluster failed, 130 interrupted.`,
   sudo podstall run my.yaml --kubelet base=./a,fix=./b --trials 10
   podstall run my.yaml --provider existing --context staging --node-selector pool=test
   podstall run spark-secrets --dry-run`,
-		Args: cobra.ExactArgs(1),
+		Args: oneScenario,
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
 	f.harness.options.Command = commandLine
@@ -49,7 +51,7 @@ input, 3 inconclusive, 4 the harness or its cluster failed, 130 interrupted.`,
 	f.harness.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the rounds, and leave the gate to compare")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "show the trials, objects and downloads, and stop")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "show the trials, time, objects and downloads, and stop")
 	flags.BoolVar(&f.harness.options.Keep, "keep", false, "leave the last trial's cluster running")
 	flags.BoolVar(&f.harness.options.NoEvidence, "no-evidence", false, "collect no metrics or profiles")
 	flags.BoolVar(&f.harness.options.Profile, "profile", false,
@@ -77,7 +79,15 @@ func (f *runFlags) run(cmd *cobra.Command, scenario string) error {
 		if err != nil {
 			return harnessError(err)
 		}
-		return printForecast(cmd, forecast)
+		plan.Cases = forecast.Cases
+		return printForecast(cmd, forecast, runTime(plan, options))
+	}
+	// A resumed run lacks an unknown part of its trials, and an existing cluster merges variants.
+	if !options.Resume && options.Provider != harness.Existing {
+		display.estimate = "this run will take " + runTime(plan, options)
+		if options.Shard.Count == 0 && options.Parallel <= len(plan.Cases) {
+			display.planned, display.perRound = len(plan.Cases)*plan.Scenario.Trials, len(plan.Cases)
+		}
 	}
 	options.Extend = compare.Rounds
 	run, err := harness.Run(cmd.Context(), plan, options)
@@ -95,6 +105,20 @@ func (f *runFlags) run(cmd *cobra.Command, scenario string) error {
 		return exitError{code, errors.New(why)}
 	}
 	return nil
+}
+
+func runTime(plan *scenarios.Plan, o harness.Options) string {
+	estimate := plan.RunTime(o.Shard.Count, o.Parallel)
+	if o.Pool != nil {
+		// A busy machine may have room for only one trial at a time.
+		estimate.Most = plan.RunTime(o.Shard.Count, 1).Most
+	}
+	return explained(estimate)
+}
+
+func explained(e scenarios.Estimate) string {
+	return fmt.Sprintf("from about %s, if pods start at once, to about %s, if they wait for the timeout",
+		scenarios.Roughly(e.Least), scenarios.Roughly(e.Most))
 }
 
 // cutShort ends a run that did not finish. It can never pass, as the missing
@@ -140,14 +164,15 @@ func parseShard(text string) (shard results.Shard, err error) {
 	return shard, nil
 }
 
-func printForecast(cmd *cobra.Command, f *harness.Forecast) error {
+func printForecast(cmd *cobra.Command, f *harness.Forecast, duration string) error {
 	for _, warning := range f.Warnings {
 		cmd.PrintErrln("warning:", printable(warning))
 	}
 	out := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	fmt.Fprintf(out, "Provider:\t%s\n", f.Provider)
-	fmt.Fprintf(out, "Trials:\t%d (%d variant(s) in %d round(s))\n",
-		len(f.Cases)*len(f.Rounds), len(f.Cases), len(f.Rounds))
+	fmt.Fprintf(out, "Trials:\t%d (%s in %s)\n",
+		len(f.Cases)*len(f.Rounds), words.Count(len(f.Cases), "variant"), words.Count(len(f.Rounds), "round"))
+	fmt.Fprintf(out, "Time:\t%s\n", duration)
 	fmt.Fprintf(out, "To fetch:\t%s\n", cmp.Or(strings.Join(f.Fetch, ", "), "nothing"))
 	fmt.Fprintln(out, "\nVARIANT\tNODES\tTIMEOUT\tOBJECTS IN EACH TRIAL")
 	for _, c := range f.Cases {

@@ -108,9 +108,12 @@ func completeScenario(_ *cobra.Command, args []string, prefix string) ([]string,
 
 // oneScenario is the argument check of a command that takes a scenario.
 func oneScenario(cmd *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return fmt.Errorf("%s takes one scenario, a file or a name from `podstall list`, and got %d",
-			cmd.Name(), len(args))
+	switch len(args) {
+	case 0:
+		return fmt.Errorf("%s needs a scenario: a file, or a name from `podstall list`\n"+
+			"for a first run, try `sudo podstall run quickstart`", cmd.Name())
+	case 1:
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%s takes one scenario, a file or a name from `podstall list`, and got %d", cmd.Name(), len(args))
 }

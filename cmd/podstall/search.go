@@ -24,6 +24,8 @@ type searchFlags struct {
 	out string
 	// load reads the scenario that is asked about.
 	load func(string) (*scenarios.Plan, error)
+	// generates is set for a search that makes its own scenarios, whose times are not known beforehand.
+	generates bool
 }
 
 // addSearchFlags makes cmd a search, with a default budget.
@@ -72,11 +74,11 @@ func answer[T any](cmd *cobra.Command, f *searchFlags, scenario string, ask ques
 	if err != nil {
 		return err
 	}
-	f.out = options.Out
+	f.out, display.estimate = options.Out, f.estimate(plan)
 	found, err := ask(lab, plan.Cases)
 	display.Close()
 	if entries, _ := os.ReadDir(f.out); len(entries) > 0 {
-		cmd.PrintErrf("\nTrials: %s, one run folder a candidate\n", f.out)
+		cmd.PrintErrf("\nTrials: %s, with one run folder for each scenario that was tried\n", f.out)
 	}
 	if found != nil {
 		if err := show(found); err != nil {
@@ -92,6 +94,18 @@ func answer[T any](cmd *cobra.Command, f *searchFlags, scenario string, ask ques
 		return exitError{reports.ExitInconclusive, err}
 	}
 	return err
+}
+
+// estimate gives limits: the number of trials that a search needs depends on their results.
+func (f *searchFlags) estimate(plan *scenarios.Plan) string {
+	text := "this search has no time limit; --budget sets one"
+	if f.limits.Budget > 0 {
+		text = "this search starts trials for at most " + scenarios.Roughly(f.limits.Budget) + "; --budget changes that"
+	}
+	if f.generates {
+		return text
+	}
+	return text + "\neach trial takes " + explained(plan.Cases[0].Scenario.TrialTime())
 }
 
 func printAnswer(cmd *cobra.Command, format reports.Format, answer interface{ Document() render.Document }) error {

@@ -125,7 +125,7 @@ func runSurface(t *testing.T, args string) (stdout []byte, code int) {
 }
 
 var (
-	subcommandList = regexp.MustCompile(`(?m)^[A-Z].*Commands:\n((?:  .*\n)+)`)
+	subcommandList = regexp.MustCompile(`(?m)^[A-Z].*:\n((?:  [a-z]+  +[A-Z].*\n)+)`)
 	flagLine       = regexp.MustCompile(`(?m)^  (?:(-\w), |    )(--[\w-]+)( \S)?`)
 )
 

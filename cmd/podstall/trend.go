@@ -43,7 +43,8 @@ func loadRuns(cmd *cobra.Command, dir string) (runs []*results.Run, _ error) {
 	if notOne == nil {
 		return []*results.Run{run}, nil
 	}
-	if !errors.Is(notOne, fs.ErrNotExist) && !errors.Is(notOne, results.ErrDifferentRuns) {
+	several := errors.As(notOne, new(severalRuns)) || errors.Is(notOne, results.ErrDifferentRuns)
+	if !several && !errors.Is(notOne, fs.ErrNotExist) {
 		return nil, notOne
 	}
 	var others []string

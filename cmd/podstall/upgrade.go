@@ -31,6 +31,7 @@ budget ends, 4 the harness or its cluster failed, 130 interrupted.`,
   sudo podstall upgrade ./base ./fix`,
 	}
 	f, format := addSearchFlags(cmd, "10m"), addFormatFlag(cmd, reports.Text, reports.Markdown, reports.JSON)
+	f.generates = true
 	flags := cmd.Flags()
 	flags.Lookup("kubernetes").Usage = "the control plane's `version`, if OLD or NEW is a folder with only a kubelet"
 	unused := []string{"trials", "confidence", "variant", "kubelet"}

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"io"
+	"os"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+)
+
+// isTerminal takes standard input or output.
+func isTerminal[Stream any](stream Stream) bool {
+	file, ok := any(stream).(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// terminalWidth is 0 for a file, a pipe, or a terminal that takes no escape codes.
+func terminalWidth(out io.Writer) int {
+	file, ok := out.(*os.File)
+	if !ok || os.Getenv("TERM") == "dumb" {
+		return 0
+	}
+	width, _, _ := term.GetSize(int(file.Fd()))
+	return max(0, width)
+}
+
+func wantsColor(cmd *cobra.Command) bool {
+	return isTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+// printable keeps text from a cluster or a scenario from driving the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '\n' || r == '\t' || unicode.IsGraphic(r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, text)
+}
