@@ -31,33 +31,27 @@ type attempt struct {
 	draft  *results.Draft
 	// seat is nil without a pool.
 	seat     *pool.Seat
-	computed bool
+	cpuBound bool
 	versions results.Versions
 	// final is set when the trial is not to be repeated even if it is invalid:
 	// the cluster is not what was asked for, or it was kept for the user.
 	final bool
 }
 
-// name is how messages speak of a slot.
+// name describes a slot in a message.
 func (r *runner) name(s slot) string {
 	return fmt.Sprintf("round %d of %s", s.round, r.manifest.Variants[s.variant].Name)
 }
 
 func (a *attempt) variant() *results.Variant { return &a.manifest.Variants[a.slot.variant] }
 
-func (a *attempt) once(ctx context.Context) (t results.Trial, draft *results.Draft, hopeless bool, err error) {
-	if t, err = a.inTurn(ctx); err != nil {
-		return t, nil, false, err
-	}
-	t.Variant, t.Round = a.variant().Name, a.slot.round
-	t.Notes = append(t.Notes, a.trialNotes...)
-	a.draft.Attach(&t)
-	err = trial.Judge(&a.variant().Scenario, &t)
+func (a *attempt) once(ctx context.Context) (t results.Trial, draft *results.Draft, final bool, err error) {
+	t, err = a.inTurn(ctx)
 	return t, a.draft, a.final, err
 }
 
-// inTurn waits for the pool, if there is one. A trial that had company and may
-// have felt it is run again alone, whatever its result was.
+// inTurn waits for the pool, if there is one. A trial that ran in parallel with
+// another is repeated alone if that may have changed its result.
 func (a *attempt) inTurn(ctx context.Context) (t results.Trial, err error) {
 	if a.Pool == nil {
 		return a.inNewDraft(ctx)
@@ -73,19 +67,26 @@ func (a *attempt) inTurn(ctx context.Context) (t results.Trial, err error) {
 		if a.seat, err = a.Pool.Admit(ctx, string(kind), alone); err != nil {
 			return t, err
 		}
-		a.computed = false
+		a.cpuBound = false
 		t, err = a.inNewDraft(ctx)
-		if a.computed {
-			a.seat.Computed()
+		if a.cpuBound {
+			a.seat.MarkCPUBound()
 		}
-		if shared := a.seat.Leave(); err != nil || !shared || !a.computed && !t.Saturated {
+		slowed := a.seat.Leave() && (a.cpuBound || t.Saturated)
+		if err != nil || !slowed || a.StopEarly && wasInTime(s.Symptom, &t) {
 			return t, err
 		}
-		a.Observer.Note(a.name(a.slot) + " needed the CPUs that it shared, and is repeated alone")
+		a.Observer.Note(a.name(a.slot) + " competed with other trials for the CPUs, and is repeated alone")
 		if _, err := a.draft.SetAside(); err != nil {
 			return t, err
 		}
 	}
+}
+
+// wasInTime reports whether a trial's pods kept the symptom's time limit. A lack of CPU time cannot cause that.
+func wasInTime(symptom *scenarios.Symptom, t *results.Trial) bool {
+	onlyLimits := symptom != nil && symptom.Log == "" && symptom.NotReadyAfter+symptom.NotDeletedAfter > 0
+	return onlyLimits && t.Reproduced != nil && !*t.Reproduced
 }
 
 func (a *attempt) inNewDraft(ctx context.Context) (t results.Trial, err error) {
@@ -93,11 +94,16 @@ func (a *attempt) inNewDraft(ctx context.Context) (t results.Trial, err error) {
 		return t, err
 	}
 	if t, err = a.onFreshCluster(ctx); err != nil {
-		// What is set aside counts for nothing, so --resume repeats the trial.
+		// A draft that is set aside is not counted, so --resume repeats the trial.
 		if dir, asideErr := a.draft.SetAside(); asideErr == nil {
 			a.Observer.Note("the logs of the unfinished trial are in " + dir)
 		}
+		return t, err
 	}
+	t.Variant, t.Round = a.variant().Name, a.slot.round
+	t.Notes = append(t.Notes, a.trialNotes...)
+	a.draft.Attach(&t)
+	err = trial.Judge(&a.variant().Scenario, &t)
 	return t, err
 }
 
@@ -151,7 +157,7 @@ func (a *attempt) measure(ctx context.Context, c cluster.Cluster, wait time.Dura
 		},
 	})
 	t.Versions, t.Saturated = a.versions, load.saturated()
-	a.computed = t.Valid && load.computed()
+	a.cpuBound = t.Valid && load.cpuBound()
 	return t, err
 }
 
@@ -175,7 +181,7 @@ func (a *attempt) report(p Progress) {
 }
 
 // spread is the time from the first kubelet's start to the last one's. It shows
-// whether the provider staggered them, which is no part of the time to come up.
+// whether the provider staggered them, which does not count as time to start the cluster.
 func spread(nodes []cluster.Node) time.Duration {
 	var starts []time.Time
 	for _, n := range nodes {

@@ -121,7 +121,7 @@ func (c *capturer) cluster(ctx context.Context) error {
 		var configz struct {
 			KubeletConfig *kubeletconfig.KubeletConfiguration `json:"kubeletconfig"`
 		}
-		// Managed clusters close this way in more ways than by refusing it.
+		// Managed clusters block this request in several ways, so any error only becomes a note.
 		if getJSON(ctx, c.client, "/api/v1/nodes/"+node+"/proxy/configz", &configz) != nil {
 			c.unread("the kubelet's settings, which could not be read through nodes/proxy")
 		}

@@ -18,7 +18,7 @@ import (
 // A Forecast is what Run would do.
 type Forecast struct {
 	Provider Provider
-	// Cases are the plan's, less any that the provider cannot tell apart.
+	// Cases are the plan's. Those that are the same on this provider are merged.
 	Cases []scenarios.Case
 	// Rounds are those of this shard, before any extension.
 	Rounds []int
@@ -106,7 +106,7 @@ func (f *Forecast) check(ctx context.Context) error {
 	return nil
 }
 
-// admit comes before all else, as even a check may run a folder's binaries.
+// admit must come first, because even a check may run a folder's binaries.
 func admit(plan *scenarios.Plan, o Options) error {
 	if err := plan.Validate(); err != nil {
 		return cluster.Refusal{Err: err}
@@ -119,7 +119,7 @@ func admit(plan *scenarios.Plan, o Options) error {
 	for _, c := range plan.Cases {
 		for _, file := range slices.Concat(c.Scenario.Images, c.Scenario.Manifests) {
 			if _, err := os.Stat(file); err != nil {
-				return cluster.Refuse("the scenario names a file that is not there; paths are relative to the scenario: %w", err)
+				return cluster.Refuse("the scenario names a file that does not exist; paths are relative to the scenario: %w", err)
 			}
 		}
 	}
@@ -127,7 +127,7 @@ func admit(plan *scenarios.Plan, o Options) error {
 	case o.Parallel < 1:
 		return cluster.Refuse("--parallel must be 1 or more, or auto")
 	case o.Profile && o.NoEvidence:
-		return cluster.Refuse("--no-evidence would leave out what --profile records; drop one of them")
+		return cluster.Refuse("--no-evidence would leave out what --profile records; remove one of them")
 	case o.Pool != nil && o.Provider == Existing:
 		return cluster.Refuse("--parallel auto cannot see an existing cluster's load; give a number")
 	case o.Pool != nil && o.Keep:

@@ -8,7 +8,7 @@ import (
 	"github.com/podstall/podstall/harness/internal/pool"
 )
 
-// A loadMeter finds out whether a trial had to fight other work for the CPUs. A
+// A loadMeter finds out whether a trial competed with other work for the CPUs. A
 // cluster that fills the machine by itself is a result, and is not flagged.
 type loadMeter struct {
 	read func() (cpuReading, bool)
@@ -44,8 +44,8 @@ func newLoadMeter(c cluster.Cluster, parallel int) *loadMeter {
 	}}
 }
 
-// Time counts as contended when the machine is all but full, so that processes
-// queue for a CPU, and more of it goes to others than podstall's own watching takes.
+// Time counts as contended when the machine is nearly full, so that processes
+// wait for a CPU, and other work takes more of it than podstall's own watching does.
 const (
 	fullShare   = 0.9
 	othersShare = 0.2
@@ -72,9 +72,9 @@ func (m *loadMeter) saturated() bool {
 	return m.contended > 0 && m.contended*5 >= m.samples
 }
 
-// computed reports whether the cluster kept the CPUs busy. A trial too short
+// cpuBound reports whether the cluster kept the CPUs busy. A trial too short
 // for two samples counts as that, since it never waited for anything.
-func (m *loadMeter) computed() bool {
+func (m *loadMeter) cpuBound() bool {
 	seconds := m.last.at.Sub(m.first.at).Seconds()
-	return m.accounted && m.last.cluster-m.first.cluster >= pool.ComputingCPUs*seconds
+	return m.accounted && m.last.cluster-m.first.cluster >= pool.BoundCPUs*seconds
 }

@@ -5,9 +5,11 @@ import (
 	"time"
 
 	"github.com/podstall/podstall/harness/internal/pool"
+	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/scenarios"
 )
 
-func TestWhatCountsAsComputing(t *testing.T) {
+func TestWhatCountsAsCPUBound(t *testing.T) {
 	for name, c := range map[string]struct {
 		samples int
 		cpus    float64
@@ -27,7 +29,7 @@ func TestWhatCountsAsComputing(t *testing.T) {
 		for range c.samples {
 			meter.sample()
 		}
-		if got := meter.computed(); got != c.want {
+		if got := meter.cpuBound(); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}
@@ -53,6 +55,26 @@ func TestOnlyCompetitionCountsAsSaturation(t *testing.T) {
 			meter.sample()
 		}
 		if got := meter.saturated(); got != c.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}
+
+func TestOnlyAKeptTimeLimitIsSafeFromCompetition(t *testing.T) {
+	limit := scenarios.Symptom{NotReadyAfter: scenarios.Duration(time.Minute)}
+	for name, c := range map[string]struct {
+		symptom    *scenarios.Symptom
+		reproduced *bool
+		want       bool
+	}{
+		"ready in time":    {&limit, new(false), true},
+		"late":             {&limit, new(true), false},
+		"not known":        {&limit, nil, false},
+		"a log line too":   {&scenarios.Symptom{NotReadyAfter: limit.NotReadyAfter, Log: "x"}, new(false), false},
+		"no violation":     {&scenarios.Symptom{Violates: scenarios.AnyInvariant}, new(false), false},
+		"no symptom given": {nil, nil, false},
+	} {
+		if got := wasInTime(c.symptom, &results.Trial{Reproduced: c.reproduced}); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}

@@ -64,7 +64,7 @@ type Options struct {
 	// Extend returns the number of rounds that the run should have in all. It is
 	// asked before the first trial, and whenever those rounds are done.
 	Extend func(*results.Run) int
-	// Observer hears of the run as it goes. It may be nil.
+	// Observer is told of the run's progress. It may be nil.
 	Observer Observer
 }
 

@@ -28,23 +28,23 @@ func chooseProvider(ctx context.Context, o Options) (Provider, error) {
 	case o.Provider == Existing && o.Keep:
 		return "", cluster.Refuse("--keep is for clusters that podstall makes; it leaves nothing on an existing one")
 	case o.Provider == Local && o.Image != "":
-		return "", cluster.Refuse("the local provider uses no node image; drop --image, or add --provider kind")
+		return "", cluster.Refuse("the local provider uses no node image; remove --image, or add --provider kind")
 	case o.Provider != Auto:
 		return o.Provider, nil
 	case o.Image != "":
-		o.Observer.Note("using kind, as --image names a node image")
+		o.Observer.Note("using kind, because --image names a node image")
 		return Kind, nil
 	}
 	whyNot := local.Usable()
 	if whyNot == nil {
 		return Local, nil
 	}
-	// With no engine either, the simplest cure on Linux is local's: sudo.
+	// If kind cannot run either, the simplest fix on Linux is to run the local provider with sudo.
 	if runtime.GOOS == "linux" && !(Checkup{Checks: kind.Doctor(ctx)}).OK() {
 		o.Observer.Note("kind cannot run here; `podstall doctor` says why")
 		return Local, nil
 	}
-	o.Observer.Note("using kind, as " + whyNot.Error())
+	o.Observer.Note("using kind, because " + whyNot.Error())
 	return Kind, nil
 }
 
@@ -91,7 +91,7 @@ func CleanNamed(ctx context.Context, name string) ([]string, error) {
 		return removed, err
 	case len(others) == 0:
 		const hint = "one that was kept under sudo needs sudo here too"
-		return nil, cluster.Refuse("there is no kept cluster %q, nor any other; %s", name, hint)
+		return nil, cluster.Refuse("there is no kept cluster %q, and no other kept cluster; %s", name, hint)
 	}
 	return nil, cluster.Refuse("there is no kept cluster %q; choose from %s", name, strings.Join(others, ", "))
 }

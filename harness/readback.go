@@ -21,7 +21,7 @@ import (
 )
 
 // readBack asks the cluster what it runs, and fails if that is not what the
-// blueprint set: the trial's numbers would stand under the wrong name.
+// blueprint set: the trial's numbers would be reported for the wrong version.
 func (a *attempt) readBack(ctx context.Context, client kubernetes.Interface, access cluster.Access) (err error) {
 	want := a.blueprints[a.slot.variant]
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)

@@ -18,19 +18,19 @@ const (
 	stallFactor, stallMargin = 1.5, 2.0
 )
 
-// endedByItself matches the reason of a trial whose component or operator gave
-// up or died of its own fault, and was not killed from outside.
+// endedByItself matches the reason of a trial whose component or operator
+// exited or crashed, and was not killed from outside.
 var endedByItself = regexp.MustCompile(`ended (with status|\(exit status|\(signal: (abort|bus|illegal|segm))`)
 
-// A try runs a trial once. hopeless says that another try would fail in the same way.
-type try func(context.Context) (t results.Trial, draft *results.Draft, hopeless bool, err error)
+// A try runs a trial once. final says that another try would fail in the same way.
+type try func(context.Context) (t results.Trial, draft *results.Draft, final bool, err error)
 
 // repeat tries a slot until it has a trial that counts, and stores that trial.
 // It learns of earlier attempts from the folder alone, so that resuming works.
 func (r *runner) repeat(ctx context.Context, s slot, once try) (*results.Trial, error) {
 	variant := &r.manifest.Variants[s.variant]
 	for {
-		t, draft, hopeless, err := once(ctx)
+		t, draft, final, err := once(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -52,7 +52,7 @@ func (r *runner) repeat(ctx context.Context, s slot, once try) (*results.Trial, 
 		if stalled >= 0 && t.Crash == nil {
 			return reinstate(attempts, stalled, &t, draft)
 		}
-		final := t.Valid || hopeless || t.Crash != nil || endedByItself.MatchString(t.InvalidReason)
+		final = final || t.Valid || t.Crash != nil || endedByItself.MatchString(t.InvalidReason)
 		if !final && stalls(&t) {
 			final, t.Notes = true, append(t.Notes, stallNote)
 		}
@@ -67,7 +67,7 @@ func (r *runner) repeat(ctx context.Context, s slot, once try) (*results.Trial, 
 	}
 }
 
-const stallNote = "its pods were stalling when it broke, so no repeat replaces it"
+const stallNote = "its pods were stalling when it became invalid, so it was not replaced by a repeat"
 
 // reinstate makes attempt i the round's trial, and shelves the latest one.
 func reinstate(attempts []results.Attempt, i int, latest *results.Trial, draft *results.Draft) (*results.Trial, error) {

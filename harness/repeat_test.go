@@ -36,7 +36,7 @@ func scripted(letter byte) results.Trial {
 }
 
 // play runs the last round by a script, after valid earlier rounds. The letter h
-// is a hopeless attempt, and ! an interruption, after which the run is resumed.
+// is a final attempt, and ! an interruption, after which the run is resumed.
 func play(t rapid.TB, dir string, round int, script string) (stored results.Trial, tries int) {
 	scenario := scenarios.Scenario{Timeout: scenarios.Duration(time.Minute)}
 	r := &runner{Options: Options{Out: dir, Observer: silent{}}}

@@ -45,7 +45,7 @@ func earlierRun(o *Options) (*results.Run, error) {
 // The notes on trials that were not run as the manifest says.
 const (
 	otherMachine = "resumed on a machine that differs from the one that the run describes"
-	otherCompany = "resumed with more or fewer trials side by side than the run describes"
+	otherParallel = "resumed with more or fewer trials side by side than the run describes"
 )
 
 // open makes the run folder, or reopens that of the earlier run.
@@ -58,7 +58,7 @@ func (r *runner) open(earlier *results.Run) (err error) {
 		return err
 	}
 	if change := changeBetween(earlier.Manifest, r.manifest); change != "" {
-		const fix = "repeat the first command with --resume, or start afresh with another --out"
+		const fix = "repeat the first command with --resume, or start again with another --out"
 		return cluster.Refuse("cannot resume %s: %s; %s", r.Out, change, fix)
 	}
 	// A trial whose cluster never started was not profiled either way.
@@ -70,7 +70,7 @@ func (r *runner) open(earlier *results.Run) (err error) {
 		r.trialNotes = append(r.trialNotes, otherMachine)
 	}
 	if max(1, earlier.Parallel) != r.manifest.Parallel {
-		r.trialNotes = append(r.trialNotes, otherCompany)
+		r.trialNotes = append(r.trialNotes, otherParallel)
 	}
 	if r.folder, err = results.Resume(r.Out); err != nil {
 		return err
@@ -83,7 +83,7 @@ func (r *runner) open(earlier *results.Run) (err error) {
 
 // restartRounds sets aside the valid trials of unfinished rounds, unless both they
 // and the trials to come run as the manifest says. A round's trials are compared
-// with each other, so a change of machine would pass for a difference between variants.
+// with each other, so a change of machine would look like a difference between variants.
 func (r *runner) restartRounds() error {
 	run, err := results.Load(r.Out)
 	if err != nil {
@@ -94,7 +94,7 @@ func (r *runner) restartRounds() error {
 		stored[t.Round]++
 	}
 	for _, t := range run.Trials {
-		noted := slices.Contains(t.Notes, otherMachine) || slices.Contains(t.Notes, otherCompany)
+		noted := slices.Contains(t.Notes, otherMachine) || slices.Contains(t.Notes, otherParallel)
 		if t.Valid && stored[t.Round] < len(run.Variants) && (noted || len(r.trialNotes) > 0) {
 			const note = "round %d of %s is repeated, as the machine or --parallel has changed"
 			r.Observer.Note(fmt.Sprintf(note, t.Round, t.Variant))

@@ -37,7 +37,7 @@ func pickSeed(shard results.Shard) uint64 {
 	return 1 + rand.Uint64N(1e9)
 }
 
-// roundsOf returns those of the first total rounds that fall to a shard.
+// roundsOf returns a shard's part of the first total rounds.
 func roundsOf(shard results.Shard, total int) []int {
 	var rounds []int
 	for round := 1; round <= total; round++ {
@@ -48,7 +48,7 @@ func roundsOf(shard results.Shard, total int) []int {
 	return rounds
 }
 
-// pending returns the trials that the run lacks of its first total rounds.
+// pending returns the trials that are missing from the run's first total rounds.
 // Within a round the order is random, so that drift favours no variant.
 func pending(run *results.Run, total int) []slot {
 	done := map[int][]string{}

@@ -105,8 +105,7 @@ func (r *runner) prepare(ctx context.Context, f *Forecast) error {
 	return nil
 }
 
-// runRounds learns what is done from the folder alone, which is all that
-// resuming takes.
+// runRounds reads from the folder which trials are done, so it also resumes a run.
 func (r *runner) runRounds(ctx context.Context) error {
 	total := r.manifest.Scenario.Trials
 	for {

@@ -145,7 +145,7 @@ func (h *hunter) restore() error {
 		err = json.Unmarshal(state, &was)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("cannot resume from %s; start afresh with another --out: %w", h.stateFile(), err)
+		return fmt.Errorf("cannot resume from %s; start again with another --out: %w", h.stateFile(), err)
 	}
 	if h.options.Seed != 0 && was.Seed != h.options.Seed || was.Shard != h.Shard ||
 		!slices.Equal(was.Releases, h.Releases) {

@@ -1,9 +1,8 @@
 // Package pool decides when one more trial may run beside the others.
 //
-// Most trials spend their time waiting for a timer, and do not notice company.
-// What they would notice is another cluster's start at their own launch, or a
-// trial that computes. So starts take turns and keep clear of launches, and a
-// kind of trial that was seen to compute has the machine to itself from then on.
+// Most trials wait for a timer, so other trials do not affect them. Two things would: a cluster
+// that starts during their launch, and a CPU-bound trial. So clusters start one at a time and never
+// during a launch, and a kind of trial that was CPU-bound once runs alone from then on.
 package pool
 
 import (
@@ -18,8 +17,7 @@ import (
 const (
 	// clusterMemory is what a cluster of one node and a few pods takes, with some to spare.
 	clusterMemory = 768 << 20
-	// trialsPerCPU follows from a waiting cluster's taking about a tenth of a CPU,
-	// and half of the machine being kept free.
+	// trialsPerCPU keeps half of the machine free, as a waiting cluster takes about a tenth of a CPU.
 	trialsPerCPU = 4
 	// calmShare of the machine may be busy, over calmWindow, for a trial to be
 	// added. The rest is for its start, which keeps more than one CPU busy.
@@ -28,9 +26,8 @@ const (
 	// startRoom is kept free before another trial's launch: more than a cluster
 	// takes to start and be set up.
 	startRoom = 10 * time.Second
-	// ComputingCPUs is the mean load, from the launch, of a cluster whose times
-	// depend on getting a CPU at once.
-	ComputingCPUs = 0.5
+	// BoundCPUs is the mean load, from the launch, at which a cluster counts as CPU-bound.
+	BoundCPUs = 0.5
 )
 
 // A Pool is shared by all the runs of one process.
@@ -38,12 +35,11 @@ type Pool struct {
 	size       int
 	readCPU    func() (CPU, error)
 	freeMemory func() (int64, error)
-	// door keeps the trials in the order in which they asked.
-	door chan struct{}
 
-	mu       sync.Mutex
-	seats    []*Seat
-	computes map[string]bool
+	mu sync.Mutex
+	// queue holds the trials that wait, in the order in which they asked.
+	queue, seats []*Seat
+	cpuBound     map[string]bool
 }
 
 // New returns a pool that fits this machine. It has one seat where the
@@ -55,9 +51,7 @@ func New() *Pool {
 }
 
 func newPool(size int, readCPU func() (CPU, error), freeMemory func() (int64, error)) *Pool {
-	return &Pool{
-		size: size, readCPU: readCPU, freeMemory: freeMemory, door: make(chan struct{}, 1), computes: map[string]bool{},
-	}
+	return &Pool{size: size, readCPU: readCPU, freeMemory: freeMemory, cpuBound: map[string]bool{}}
 }
 
 // Size is the most trials that the pool ever runs at once.
@@ -84,61 +78,61 @@ type Seat struct {
 // One that is to run alone waits until the pool is empty, and keeps others out.
 func (p *Pool) Admit(ctx context.Context, kind string, alone bool) (*Seat, error) {
 	s := &Seat{pool: p, kind: kind, alone: alone}
-	select {
-	case p.door <- struct{}{}:
-		defer func() { <-p.door }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-	// The machine must have been calm for a whole window in which the others
-	// were ready for company: before a launch, it says nothing of what follows.
-	const looks = 10
+	s.update(func() { p.queue = append(p.queue, s) })
+	defer s.update(func() { p.queue = without(p.queue, s) })
+	// The machine must be calm for a whole window in which the other trials could
+	// share it: the load before a launch says nothing about the load after it.
+	const readings = 10
 	var since []CPU
-	for {
-		now, err := p.readCPU()
-		if since = append(since, now); err != nil || !p.hasRoom(s) {
-			since = nil
-		}
-		if len(since) > looks && now.Since(since[0]).calm() || p.empty() {
-			p.seat(s)
-			return s, nil
-		}
-		if err := retry.Sleep(ctx, calmWindow/looks); err != nil {
+	for !p.seat(s, len(since) > readings && since[readings].Since(since[0]).calm()) {
+		if err := retry.Sleep(ctx, calmWindow/readings); err != nil {
 			return nil, err
 		}
-		since = since[max(0, len(since)-looks):]
+		var next bool
+		if s.update(func() { next = p.mayJoin(s) }); !next {
+			since = nil
+		} else if now, err := p.readCPU(); err == nil {
+			since = append(since[max(0, len(since)-readings):], now)
+		}
 	}
+	return s, nil
 }
 
 func (l Load) calm() bool { return l.Busy <= calmShare*l.Total }
 
-func (p *Pool) hasRoom(s *Seat) bool {
+// mayJoin reports whether a trial is the next to run beside the others. It passes
+// those that must run alone, as they have to wait for the others to end anyway. The caller has the lock.
+func (p *Pool) mayJoin(s *Seat) bool {
+	next := slices.IndexFunc(p.queue, func(s *Seat) bool { return !s.alone && !p.cpuBound[s.kind] })
+	if next < 0 || p.queue[next] != s || len(p.seats) >= p.size || slices.ContainsFunc(p.seats, (*Seat).needsQuiet) {
+		return false
+	}
+	// Memory for one more cluster stays free, as those that run may still grow.
 	free, err := p.freeMemory()
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	// One cluster's worth stays free, as those that run may yet grow.
-	return err == nil && free >= 2*clusterMemory && len(p.seats) < p.size && !s.alone && !p.computes[s.kind] &&
-		!slices.ContainsFunc(p.seats, (*Seat).needsQuiet)
+	return err == nil && free >= 2*clusterMemory
 }
 
 func (s *Seat) needsQuiet() bool {
 	return s.alone || !s.launched && time.Until(s.due) < startRoom
 }
 
-func (p *Pool) empty() bool {
+// seat lets a trial in if it is the first to wait for an empty pool, or if it may join the others.
+func (p *Pool) seat(s *Seat, calm bool) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return len(p.seats) == 0
-}
-
-func (p *Pool) seat(s *Seat) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	s.alone = s.alone || p.computes[s.kind]
+	if len(p.seats) == 0 && p.queue[0] != s || len(p.seats) > 0 && (!calm || !p.mayJoin(s)) {
+		return false
+	}
+	s.alone = s.alone || p.cpuBound[s.kind]
 	p.seats = append(p.seats, s)
 	for _, seat := range p.seats {
 		seat.shared = seat.shared || len(p.seats) > 1
 	}
+	return true
+}
+
+func without(seats []*Seat, s *Seat) []*Seat {
+	return slices.DeleteFunc(seats, func(other *Seat) bool { return other == s })
 }
 
 // Up says that the cluster has started, and how long it is until the launch.
@@ -147,15 +141,12 @@ func (s *Seat) Up(wait time.Duration) { s.update(func() { s.due = time.Now().Add
 // Launched says that the pods are on their way.
 func (s *Seat) Launched() { s.update(func() { s.launched = true }) }
 
-// Computed says that trials of this kind must run alone.
-func (s *Seat) Computed() { s.update(func() { s.pool.computes[s.kind] = true }) }
+// MarkCPUBound says that trials of this kind must run alone.
+func (s *Seat) MarkCPUBound() { s.update(func() { s.pool.cpuBound[s.kind] = true }) }
 
 // Leave frees the seat, and reports whether another trial ran at the same time.
 func (s *Seat) Leave() (shared bool) {
-	s.update(func() {
-		s.pool.seats = slices.DeleteFunc(s.pool.seats, func(other *Seat) bool { return other == s })
-		shared = s.shared
-	})
+	s.update(func() { s.pool.seats, shared = without(s.pool.seats, s), s.shared })
 	return shared
 }
 

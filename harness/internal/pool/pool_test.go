@@ -22,9 +22,9 @@ func TestWhenASecondTrialMayStart(t *testing.T) {
 		"long before another's launch":    {func(s *Seat) { s.Up(50 * time.Second) }, "a", 0.2, 8 << 30, true},
 		"on a busy machine":               {launched, "a", 0.7, 8 << 30, false},
 		"with little memory":              {launched, "a", 0.2, 1 << 30, false},
-		"of a kind that computes":         {func(s *Seat) { launched(s); s.Computed() }, "a", 0.2, 8 << 30, false},
-		"of another kind than that":       {func(s *Seat) { launched(s); s.Computed() }, "b", 0.2, 8 << 30, true},
-		"once the first has left, though": {func(s *Seat) { s.Computed(); s.Leave() }, "a", 1, 0, true},
+		"of a CPU-bound kind":             {func(s *Seat) { launched(s); s.MarkCPUBound() }, "a", 0.2, 8 << 30, false},
+		"of another kind than that":       {func(s *Seat) { launched(s); s.MarkCPUBound() }, "b", 0.2, 8 << 30, true},
+		"once the first has left, though": {func(s *Seat) { s.MarkCPUBound(); s.Leave() }, "a", 1, 0, true},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			p := fakePool(3, c.busy, c.free)
@@ -53,6 +53,26 @@ func TestOneThatRunsAloneHasNoCompany(t *testing.T) {
 		alone.Launched()
 		if admitted(p, "b", false) != nil || alone.Leave() {
 			t.Error("it had company")
+		}
+	})
+}
+
+func TestOneThatCanSharePassesOneThatCannot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := fakePool(3, 0, 8<<30)
+		first := admitted(p, "a", false)
+		first.Launched()
+		alone := make(chan *Seat)
+		go func() { alone <- admitted(p, "b", true) }()
+		synctest.Wait()
+		second := admitted(p, "a", false)
+		if second == nil {
+			t.Fatal("a trial that can share waited behind one that cannot")
+		}
+		first.Leave()
+		second.Leave()
+		if seat := <-alone; seat == nil || seat.Leave() {
+			t.Error("the trial that waited did not run alone")
 		}
 	})
 }
