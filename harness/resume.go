@@ -44,7 +44,7 @@ func earlierRun(o *Options) (*results.Run, error) {
 
 // The notes on trials that were not run as the manifest says.
 const (
-	otherMachine = "resumed on a machine that differs from the one that the run describes"
+	otherMachine  = "resumed on a machine that differs from the one that the run describes"
 	otherParallel = "resumed with more or fewer trials side by side than the run describes"
 )
 
