@@ -20,13 +20,13 @@ const (
 )
 
 const (
-	// shortestBucket is the first that is kept: no quicker call is worth naming.
+	// shortestBucket is the first bucket that is kept, in seconds. A quicker call is not worth reporting.
 	shortestBucket = 1
-	// maxKinds and maxBuckets bound what a dump with endless labels can take.
+	// maxKinds and maxBuckets bound the memory that a dump with endless labels can take.
 	maxKinds, maxBuckets = 200, 20
 )
 
-// callsOf says which calls a series is about, if they bear on a pod's start.
+// callsOf says which calls a series is about, if they affect a pod's start.
 func callsOf(s metric) (kind results.Calls, ok bool) {
 	switch s.name[:strings.LastIndexByte(s.name, '_')] {
 	case runtimeCalls:
@@ -35,7 +35,8 @@ func callsOf(s metric) (kind results.Calls, ok bool) {
 		method := path.Base(s.label("method_name"))
 		return results.Calls{To: results.CalleeDriver, Name: s.label("driver_name"), Operation: method}, true
 	case volumeCalls:
-		return results.Calls{To: results.CalleeVolume, Name: s.label("volume_plugin"), Operation: s.label("operation_name")}, true
+		plugin := s.label("volume_plugin")
+		return results.Calls{To: results.CalleeVolume, Name: plugin, Operation: s.label("operation_name")}, true
 	}
 	kind = results.Calls{To: results.CalleeWebhook, Name: s.label("name"), Operation: "admitted"}
 	if s.label("rejected") == "true" {
@@ -49,9 +50,10 @@ func addCalls(to **results.Neighbours, s metric) {
 	if !ok {
 		return
 	}
+	limit, err := strconv.ParseFloat(s.label("le"), 64)
 	if !strings.HasSuffix(s.name, "_bucket") {
 		s.addTo(&c.Tally)
-	} else if limit, err := strconv.ParseFloat(s.label("le"), 64); err == nil && limit >= shortestBucket && !math.IsInf(limit, 0) {
+	} else if err == nil && limit >= shortestBucket && !math.IsInf(limit, 0) {
 		c.Within = []results.Bucket{{Seconds: limit, Count: s.value}}
 	}
 	mergeCalls(made(to), c, 1)
@@ -66,13 +68,15 @@ func mergeCalls(n *results.Neighbours, c results.Calls, sign float64) {
 		if i = len(n.Calls); i == maxKinds {
 			return
 		}
-		n.Calls = append(n.Calls, results.Calls{To: c.To, Name: strings.Clone(c.Name), Operation: strings.Clone(c.Operation)})
+		kind := results.Calls{To: c.To, Name: strings.Clone(c.Name), Operation: strings.Clone(c.Operation)}
+		n.Calls = append(n.Calls, kind)
 	}
 	sum := &n.Calls[i]
 	sum.Count += sign * c.Count
 	sum.Seconds += sign * c.Seconds
+	bySeconds := func(a, b results.Bucket) int { return cmp.Compare(a.Seconds, b.Seconds) }
 	for _, b := range c.Within {
-		j, found := slices.BinarySearchFunc(sum.Within, b, func(a, b results.Bucket) int { return cmp.Compare(a.Seconds, b.Seconds) })
+		j, found := slices.BinarySearchFunc(sum.Within, b, bySeconds)
 		if found {
 			sum.Within[j].Count += sign * b.Count
 		} else if len(sum.Within) < maxBuckets {
@@ -94,9 +98,9 @@ func growCalls(sum **results.Neighbours, was, now *results.Neighbours) {
 	}
 }
 
-// Slowest returns how many of the calls are in their slowest bucket, and the most
-// that those can have taken on average. Unlike a mean, that is not thinned by the
-// quick calls beside them. Calls of under a second give their mean.
+// Slowest returns how many calls are in the slowest bucket, and an upper bound on their mean
+// duration. Quick calls do not lower it, as they would lower the mean of all calls. If every
+// call took under a second, it is the mean of all calls.
 func Slowest(c results.Calls) (count, seconds float64) {
 	count, limit := c.Count, math.Inf(1)
 	for _, b := range c.Within {

@@ -13,14 +13,14 @@ import (
 
 // Dumps holds the samples of any number of dumps, in the order read.
 //
-// It works line by line, where Prometheus' own parser needs a whole, well-formed
-// dump: people paste fragments among prose, and a scrape during a trial cannot
-// afford to build the ten thousand series that it would then drop.
+// It reads line by line, while Prometheus' own parser needs a whole, well-formed dump.
+// People paste fragments among other text, and during a trial it would cost too much to
+// build ten thousand series and then drop them.
 type Dumps struct {
 	Kubelets []KubeletDump
 	Servers  []results.APIServerSample
 
-	// A series that comes a second time begins the next dump.
+	// A series that appears a second time begins the next dump.
 	kubeletSeen, serverSeen map[string]bool
 	// inServer is set within an API server's dump, which has client and process
 	// metrics under the same names as a kubelet's.
@@ -185,7 +185,7 @@ func (d *Dumps) addServer(line string) bool {
 	// A request is counted when it ends.
 	case object && verb == "WATCH" && strings.HasSuffix(s.name, "_count"):
 		*made(&server.WatchesEnded) += s.value
-	// Lists of a whole cluster are slow by nature, and no kubelet makes them.
+	// Lists of a whole cluster are always slow, and no kubelet makes them.
 	case object && verb == "LIST" && s.label("scope") != "cluster":
 		s.addTo(&server.Lists)
 	case object && verb == "GET":
@@ -218,7 +218,7 @@ func (s metric) addTo(t *results.Tally) {
 	}
 }
 
-// made returns *p, which it first allocates if need be.
+// made returns *p, and allocates it first if it is nil.
 func made[T any](p **T) *T {
 	if *p == nil {
 		*p = new(T)

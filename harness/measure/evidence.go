@@ -8,24 +8,8 @@ import (
 	"github.com/podstall/podstall/internal/stats"
 )
 
-// readings are a trial and what its components said of themselves.
-type readings struct {
-	trial *results.Trial
-	*results.Evidence
-}
-
-func fromEvidence(collect func(readings) []Value) collector {
-	return func(s Observations) ([]Value, error) {
-		e, err := s.Evidence()
-		if err != nil {
-			return nil, err
-		}
-		return collect(readings{s.Trial, e}), nil
-	}
-}
-
 // each gives every named process a value. If only some were read, the others
-// are unknown: to leave them out could hide the worst.
+// are unknown, because leaving them out could hide the worst value.
 func each[T any](all map[string]T, value func(name string, of T) (_ stats.Range, measured bool)) (values []Value) {
 	some := false
 	for _, name := range slices.Sorted(maps.Keys(all)) {
@@ -118,8 +102,8 @@ func (r readings) peakMemory(machine, component string, scraped *Series) (stats.
 		return highest(new(Series).AddAll(p.MemoryBytes))
 	}
 	v, measured := highest(new(Series).AddAll(p.PeakMemoryBytes))
-	// The kernel rounds, so a mark may fall a little. Only a step restarts a
-	// process that is metered, so the times alone tell what was covered.
+	// The kernel rounds, so a mark may fall a little without a restart. Only a step restarts
+	// a metered process, so the readings' times alone show whether they cover the trial.
 	times := NewSeries(r.trial.Outages, machine, component)
 	times.BeforeStops = r.BeforeStops
 	for _, mark := range p.PeakMemoryBytes {
@@ -134,7 +118,7 @@ func (r readings) peakMemory(machine, component string, scraped *Series) (stats.
 // apiWatches is at least the highest reading. Between two readings, there were
 // at most as many as were open at the second, plus those that ended in between.
 func apiWatches(r readings) []Value {
-	// Watches move between servers, so only figures of one moment add up.
+	// Watches move between servers, so only figures from the same moment can be added.
 	open, measured := map[float64]float64{}, false
 	for _, samples := range r.Servers() {
 		for _, s := range samples {

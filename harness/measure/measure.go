@@ -1,6 +1,6 @@
 // Package measure derives the values of each quantity from a trial, and reads the
-// metrics, counters and profiles of its components. It works from what was
-// observed, so a run folder of any age gives what it holds.
+// metrics, counters and profiles of its components. It works only from what was
+// observed, so it can measure a run folder of any release.
 package measure
 
 import (
@@ -27,38 +27,38 @@ type Value struct {
 	Pod *results.Pod
 }
 
-// A collector returns nil if the trial did not measure its quantity.
-type collector func(Observations) ([]Value, error)
+// A collector derives one quantity.
+type collector struct {
+	// collect returns nil if the trial did not measure the quantity.
+	collect func(readings) []Value
+	// needsEvidence is set if collect reads the components' metrics.
+	needsEvidence bool
+	// grows marks a count or a peak, which may rise for as long as the trial runs.
+	grows bool
+}
+
+// readings are a trial and its components' metrics, which are nil for a collector that needs none.
+type readings struct {
+	trial *results.Trial
+	*results.Evidence
+}
 
 func collectors() map[quantity.Name]collector {
 	return map[quantity.Name]collector{
-		quantity.Started:         perPod(started),
-		quantity.Ready:           perPod(ready),
-		quantity.Deleted:         perPod(deleted),
-		quantity.Admitted:        perPod(admitted),
-		quantity.KubeletCPU:      growing(fromEvidence(kubeletCPU)),
-		quantity.KubeletMemory:   growing(fromEvidence(kubeletMemory)),
-		quantity.APIServerMemory: growing(fromEvidence(apiServerMemory)),
-		quantity.APIWatches:      growing(fromEvidence(apiWatches)),
-		quantity.APIRequests:     growing(fromEvidence(apiRequests)),
-		quantity.Propagation:     propagation,
-		quantity.StaleReads:      staleReads,
-		quantity.Recovery:        recovery,
-		quantity.ReadyFlips:      growing(perPod(readyFlips)),
-		quantity.Restarts:        growing(perPod(restarts)),
-	}
-}
-
-// growing marks a count or a peak, which may rise for as long as the trial runs.
-func growing(collect collector) collector {
-	return func(s Observations) ([]Value, error) {
-		values, err := collect(s)
-		if s.Live {
-			for i := range values {
-				values[i].High = math.Inf(1)
-			}
-		}
-		return values, err
+		quantity.Started:         {collect: perPod(started)},
+		quantity.Ready:           {collect: perPod(ready)},
+		quantity.Deleted:         {collect: perPod(deleted)},
+		quantity.Admitted:        {collect: perPod(admitted)},
+		quantity.KubeletCPU:      {collect: kubeletCPU, needsEvidence: true, grows: true},
+		quantity.KubeletMemory:   {collect: kubeletMemory, needsEvidence: true, grows: true},
+		quantity.APIServerMemory: {collect: apiServerMemory, needsEvidence: true, grows: true},
+		quantity.APIWatches:      {collect: apiWatches, needsEvidence: true, grows: true},
+		quantity.APIRequests:     {collect: apiRequests, needsEvidence: true, grows: true},
+		quantity.Propagation:     {collect: propagation},
+		quantity.StaleReads:      {collect: staleReads},
+		quantity.Recovery:        {collect: recovery},
+		quantity.ReadyFlips:      {collect: perPod(readyFlips), grows: true},
+		quantity.Restarts:        {collect: perPod(restarts), grows: true},
 	}
 }
 
@@ -76,19 +76,30 @@ func From(t *results.Trial) Observations {
 }
 
 // Of returns a quantity's values, or nil if it was not measured.
-func (s Observations) Of(name quantity.Name) ([]Value, error) {
-	collect, ok := collectors()[name]
+func (s Observations) Of(name quantity.Name) (_ []Value, err error) {
+	c, ok := collectors()[name]
 	if !ok {
 		return nil, fmt.Errorf("there is no quantity %q", name)
 	}
-	return collect(s)
+	r := readings{trial: s.Trial}
+	if c.needsEvidence {
+		if r.Evidence, err = s.Evidence(); err != nil {
+			return nil, err
+		}
+	}
+	values := c.collect(r)
+	if c.grows && s.Live {
+		for i := range values {
+			values[i].High = math.Inf(1)
+		}
+	}
+	return values, nil
 }
 
 // Of returns a quantity's values in a stored trial, or nil if it was not measured.
 func Of(t *results.Trial, name quantity.Name) ([]Value, error) { return From(t).Of(name) }
 
-// InBatch returns a batch's values, or nil if it has none. The empty batch is
-// all of them.
+// InBatch returns a batch's values, or nil if it has none. The empty name means all batches.
 func InBatch(values []Value, batch string) []Value {
 	if batch == "" {
 		return values
@@ -111,8 +122,8 @@ func Ranges(values []Value) []stats.Range {
 	return ranges
 }
 
-func propagation(s Observations) (values []Value, _ error) {
-	for _, change := range s.Trial.Changes {
+func propagation(r readings) (values []Value) {
+	for _, change := range r.trial.Changes {
 		for _, d := range change.Deliveries {
 			if d.Never != "" {
 				continue
@@ -124,22 +135,22 @@ func propagation(s Observations) (values []Value, _ error) {
 			values = append(values, Value{Range: v, Batch: d.Batch, Of: d.Pod})
 		}
 	}
-	return values, nil
+	return values
 }
 
 // recovery gives a step that restarted several processes the time of the slowest.
-func recovery(s Observations) (values []Value, _ error) {
-	for i, o := range s.Trial.Outages {
-		v := stats.AtLeast(max(0, s.Trial.Seconds-o.From))
+func recovery(r readings) (values []Value) {
+	for i, o := range r.trial.Outages {
+		v := stats.AtLeast(max(0, r.trial.Seconds-o.From))
 		if o.To != nil {
 			v = stats.Exactly(*o.To - o.From)
 		}
-		if i == 0 || o.From != s.Trial.Outages[i-1].From {
+		if i == 0 || o.From != r.trial.Outages[i-1].From {
 			values = append(values, Value{Range: v, Of: path.Join(o.Machine, o.Component)})
 			continue
 		}
 		step := &values[len(values)-1]
 		step.Low, step.High, step.Of = max(step.Low, v.Low), max(step.High, v.High), o.Component
 	}
-	return values, nil
+	return values
 }

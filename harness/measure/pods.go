@@ -9,20 +9,16 @@ import (
 )
 
 // perPod collects a value from each pod that has one, in the order of the pods.
-func perPod(value func(*results.Pod) (stats.Range, bool)) collector {
-	return func(s Observations) (values []Value, _ error) {
-		for i := range s.Trial.Pods {
-			pod := &s.Trial.Pods[i]
-			v, ok := value(pod)
-			if !ok {
-				continue
+func perPod(value func(*results.Pod) (stats.Range, bool)) func(readings) []Value {
+	return func(r readings) (values []Value) {
+		for i := range r.trial.Pods {
+			pod := &r.trial.Pods[i]
+			if v, ok := value(pod); ok {
+				values = slices.Grow(values, len(r.trial.Pods)-i)
+				values = append(values, Value{Range: v, Batch: pod.Batch, Of: pod.Name, Pod: pod})
 			}
-			if values == nil {
-				values = make([]Value, 0, len(s.Trial.Pods)-i)
-			}
-			values = append(values, Value{Range: v, Batch: pod.Batch, Of: pod.Name, Pod: pod})
 		}
-		return values, nil
+		return values
 	}
 }
 
@@ -61,18 +57,18 @@ func admitted(p *results.Pod) (stats.Range, bool) {
 	return elapsed(p, quantity.Admitted, *p.Due-p.Created, exists), true
 }
 
-// staleReads is not measured if no pod's volumes were seen. If some were, a pod
-// that started and whose own were not may have had any number.
-func staleReads(s Observations) ([]Value, error) {
-	if !slices.ContainsFunc(s.Trial.Pods, func(p results.Pod) bool { return p.Reads != nil }) {
-		return nil, nil
+// staleReads is not measured if no pod's volumes were read. Otherwise, a started pod whose
+// volumes were not read may have had any number of stale reads.
+func staleReads(r readings) []Value {
+	if !slices.ContainsFunc(r.trial.Pods, func(p results.Pod) bool { return p.Reads != nil }) {
+		return nil
 	}
 	return perPod(func(p *results.Pod) (stats.Range, bool) {
 		if p.Reads == nil {
 			return stats.AtLeast(0), p.Started != nil
 		}
 		return counted(new(len(p.Reads.Stale)), p.Reads.More)
-	})(s)
+	})(r)
 }
 
 func readyFlips(p *results.Pod) (stats.Range, bool) { return counted(p.ReadyFlips, p.MoreFlips) }

@@ -25,7 +25,8 @@ type CallTree struct {
 
 // Add sums a CPU profile's seconds, or a heap profile's bytes in use, into the tree.
 func (n *CallTree) Add(p *profile.Profile) {
-	column := slices.IndexFunc(p.SampleType, func(t *profile.ValueType) bool { return t.Type == "cpu" || t.Type == "inuse_space" })
+	wanted := func(t *profile.ValueType) bool { return t.Type == "cpu" || t.Type == "inuse_space" }
+	column := slices.IndexFunc(p.SampleType, wanted)
 	if column < 0 {
 		return
 	}
@@ -70,9 +71,9 @@ type FunctionCost struct {
 	Caller string
 }
 
-// Costs charges each sample to the innermost function of Kubernetes on its
-// stack, and lists the largest first: "the runtime allocates" says little, "the
-// mount table is parsed" a lot. A stack with none is charged to its outermost.
+// Costs charges each sample to the innermost function of Kubernetes on its stack, and lists
+// the largest costs first. "The mount table is parsed" says more than "the runtime allocates".
+// A stack with no such function is charged to its outermost function.
 func (n *CallTree) Costs() []FunctionCost {
 	byCaller := map[string]map[string]float64{}
 	var walk func(name string, at *CallTree, owner, caller string)
@@ -88,7 +89,7 @@ func (n *CallTree) Costs() []FunctionCost {
 			own -= below.Total
 			walk(callee, below, owner, caller)
 		}
-		// Sums of floats leave a trace where nothing is left.
+		// Rounding errors leave a tiny remainder where the true value is zero.
 		if own > at.Total*1e-9 {
 			if byCaller[owner] == nil {
 				byCaller[owner] = map[string]float64{}

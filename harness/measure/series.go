@@ -12,10 +12,10 @@ import (
 
 const (
 	// slack is how many seconds before the launch or a stop a reading may be taken
-	// and still stand for it. Reading all of a busy cluster's components takes about that.
+	// and still count for it. Reading all of a busy cluster's components takes about that long.
 	slack = 2.0
-	// bornSlack allows for a start time that is derived anew, from the boot time
-	// in whole seconds, at each scrape.
+	// bornSlack allows for a start time that varies between scrapes, because it is derived
+	// from the boot time in whole seconds.
 	bornSlack = 1.5
 	// endSlack allows for the rounding of readings' times.
 	endSlack = 0.01
@@ -25,8 +25,8 @@ const (
 // time. It is the one place that decides what a restart does to a counter.
 type Series struct {
 	Points []Point
-	// BeforeStops is Evidence.BeforeStops. Without it, only its age tells whether
-	// a reading was the one that is taken just before a stop.
+	// BeforeStops is Evidence.BeforeStops. Without it, a reading counts as the one
+	// taken for a stop if it is recent enough.
 	BeforeStops []float64
 
 	outages []results.Outage
@@ -102,7 +102,7 @@ func (s *Series) span(was, now Point) Span {
 	switch {
 	// A reading that arrived late may still be the old process's.
 	case len(stops) > 0 && (now.Born == 0 || Restarted(was.Born, now.Born)):
-		// A process takes its counters with it, unless it was read just before.
+		// A restart loses what was counted since the last reading, unless that was just before the stop.
 		span.restarted, span.Complete = true, len(stops) == 1 && s.standsFor(was.At, stops[0])
 	case now.Value >= was.Value && !Restarted(was.Born, now.Born):
 		span.Complete = true

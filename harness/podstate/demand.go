@@ -9,8 +9,8 @@ import (
 	"github.com/podstall/podstall/scenarios/manifests"
 )
 
-// A Census counts what pods ask of one kubelet. It needs only the names in
-// their specs. The zero value is empty.
+// A Census counts the pods, volumes and objects that one kubelet must handle. It reads only the
+// names in the pods' specs. The zero value is empty.
 type Census struct {
 	demand  results.Demand
 	objects map[results.Object]bool

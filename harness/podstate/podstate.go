@@ -1,4 +1,4 @@
-// Package podstate reduces pods to evidence, whether they come from a cluster or
+// Package podstate says what a pod's status means, whether the pod comes from a cluster or
 // from pasted YAML.
 package podstate
 
@@ -66,12 +66,12 @@ func Holds(pod *corev1.Pod, kind corev1.PodConditionType) bool {
 	return Condition(pod, kind).Status == corev1.ConditionTrue
 }
 
-// LastWord is the most specific thing that an unready pod's status says.
-func LastWord(pod *corev1.Pod) (reason, message string) {
+// UnreadyReason returns the most specific reason that an unready pod's status gives.
+func UnreadyReason(pod *corev1.Pod) (reason, message string) {
 	if pod.Status.Reason != "" {
 		return pod.Status.Reason, pod.Status.Message
 	}
-	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+	for _, c := range Containers(pod) {
 		if end := c.State.Terminated; end != nil && end.ExitCode != 0 {
 			return end.Reason, end.Message
 		}
@@ -88,7 +88,7 @@ func waitsFor(pod *corev1.Pod) (reason, message string) {
 	if c := Condition(pod, corev1.PodScheduled); c.Status == corev1.ConditionFalse {
 		return c.Reason, c.Message
 	}
-	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+	for _, c := range Containers(pod) {
 		switch waiting := c.State.Waiting; {
 		case waiting == nil:
 		case waiting.Message != "":
@@ -100,7 +100,7 @@ func waitsFor(pod *corev1.Pod) (reason, message string) {
 	return reason, ""
 }
 
-// progress reads kopf's records. Its other annotations are passed over, as
+// progress reads kopf's records. Its other annotations are skipped, because
 // last-handled-configuration repeats the pod's spec.
 func progress(annotations map[string]string) map[string]results.HandlerProgress {
 	var records map[string]results.HandlerProgress
@@ -122,4 +122,38 @@ func progress(annotations map[string]string) map[string]results.HandlerProgress 
 		records[handler] = record.HandlerProgress
 	}
 	return records
+}
+
+// Containers returns the statuses of a pod's init containers and containers.
+func Containers(pod *corev1.Pod) []corev1.ContainerStatus {
+	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+}
+
+// Started reports whether every container runs or has run, and when the last of them started.
+func Started(pod *corev1.Pod) (last time.Time, all bool) {
+	statuses := pod.Status.ContainerStatuses
+	for _, status := range statuses {
+		at, ran := FirstStart(status)
+		if !ran {
+			return time.Time{}, false
+		} else if at.After(last) {
+			last = at
+		}
+	}
+	return last, len(statuses) > 0 && len(statuses) >= len(pod.Spec.Containers)
+}
+
+// FirstStart reports whether a container runs or has run, and the earliest start that its status shows.
+func FirstStart(status corev1.ContainerStatus) (time.Time, bool) {
+	for _, state := range []corev1.ContainerState{status.LastTerminationState, status.State} {
+		if state.Running != nil {
+			return state.Running.StartedAt.Time, true
+		}
+		// A container that the runtime could not start has the start time 0.
+		if end := state.Terminated; end != nil && end.StartedAt.Unix() > 0 &&
+			end.Reason != "StartError" && end.Reason != "ContainerCannotRun" {
+			return end.StartedAt.Time, true
+		}
+	}
+	return time.Time{}, false
 }

@@ -66,11 +66,11 @@ func TestCensusCountsSharedObjectsOnce(t *testing.T) {
 	}
 }
 
-func TestLastWordIsTheMostSpecific(t *testing.T) {
+func TestUnreadyReasonIsTheMostSpecific(t *testing.T) {
 	var pod corev1.Pod
 	want := func(reason string) {
 		t.Helper()
-		if got, _ := LastWord(&pod); got != reason {
+		if got, _ := UnreadyReason(&pod); got != reason {
 			t.Errorf("got %q, want %q", got, reason)
 		}
 	}

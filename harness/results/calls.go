@@ -1,11 +1,11 @@
 package results
 
-// Neighbours holds what a component says of its calls to those around it.
+// Neighbours holds a component's metrics on its calls to the runtime, volume plugins, drivers and webhooks.
 type Neighbours struct {
 	Calls []Calls `json:"calls"`
 }
 
-// Calls are those of one kind that have ended.
+// Calls sums up the finished calls of one kind.
 type Calls struct {
 	To Callee `json:"to"`
 	// Name is that of the driver, volume plugin or webhook.
@@ -29,7 +29,7 @@ const (
 	CalleeWebhook Callee = "webhook"
 )
 
-// A Bucket counts the calls that took some seconds or less.
+// A Bucket counts the calls that took at most Seconds.
 type Bucket struct {
 	Seconds float64 `json:"seconds"`
 	Count   float64 `json:"count"`

@@ -1,8 +1,6 @@
 package results
 
 import (
-	"errors"
-	"io/fs"
 	"path"
 	"time"
 
@@ -16,7 +14,7 @@ const evidenceName, eventsName = "evidence.json", "events.json"
 // such as cpu.pprof.
 func ProfileName(node, file string) string { return path.Join("kubelets", node, file) }
 
-// Evidence is what the components said about themselves, during a trial or at
+// Evidence is what the components said about themselves, during a trial or in
 // one look at a live namespace. Times are seconds from the launch, or from the
 // start of the look. What could not be read is nil or empty, never zero.
 type Evidence struct {
@@ -26,8 +24,8 @@ type Evidence struct {
 	// Samples that were taken together have the same time.
 	MoreAPIServers [][]APIServerSample `json:"moreAPIServers,omitempty"`
 	Processes      []Process           `json:"processes,omitempty"`
-	// BeforeStops holds when each round of readings began that was taken just before
-	// a step stopped a component. A process with no reading since then was missed.
+	// BeforeStops holds the start of each round of readings that was taken just before a step
+	// stopped a component. A process with no reading after such a start was missed by that round.
 	BeforeStops []float64 `json:"beforeStops,omitempty"`
 	// Waiting holds the pods that were unready, or being deleted, at the end.
 	Waiting []WaitingPod `json:"waiting,omitempty"`
@@ -63,7 +61,7 @@ type Kubelet struct {
 	Hot []HotSpot `json:"hot,omitempty"`
 }
 
-// KubeletConfig holds the settings in force that bear on fetching objects.
+// KubeletConfig holds the active settings that affect how a kubelet fetches objects.
 type KubeletConfig struct {
 	QPS      float64 `json:"kubeAPIQPS"`
 	Burst    int     `json:"kubeAPIBurst"`
@@ -72,7 +70,7 @@ type KubeletConfig struct {
 	Streaming *bool `json:"watchListClient,omitempty"`
 }
 
-// Demand is what the pods on a node ask of its kubelet.
+// Demand counts what a kubelet must handle for the pods on its node.
 type Demand struct {
 	Pods int `json:"pods"`
 	// Objects counts distinct secrets and ConfigMaps.
@@ -105,7 +103,7 @@ type Tally struct {
 // A KubeletSample holds a kubelet's counters, which run from its start.
 type KubeletSample struct {
 	At float64 `json:"at"`
-	// Born is the process's start, in Unix seconds. It tells a restart.
+	// Born is the process's start, in Unix seconds. A change shows a restart.
 	Born        float64  `json:"born,omitempty"`
 	CPUSeconds  *float64 `json:"cpuSeconds,omitempty"`
 	MemoryBytes *float64 `json:"memoryBytes,omitempty"`
@@ -161,7 +159,7 @@ type Process struct {
 	PeakMemoryBytes []Reading `json:"peakMemoryBytes,omitempty"`
 }
 
-// A WaitingPod is what an unready pod says of itself. It holds nothing of the
+// A WaitingPod is what an unready pod's status says. It holds nothing of the
 // pod's spec, where values may be secret.
 type WaitingPod struct {
 	Namespace string `json:"namespace"`
@@ -174,14 +172,14 @@ type WaitingPod struct {
 	Running bool   `json:"running,omitempty"`
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
-	// Gates are the readiness gates that are still shut.
+	// Gates are the readiness gates that are not true yet.
 	Gates      []string `json:"gates,omitempty"`
 	Finalizers []string `json:"finalizers,omitempty"`
 	// Progress holds the records of kopf's unfinished handlers, by handler.
 	Progress map[string]HandlerProgress `json:"progress,omitempty"`
 }
 
-// HandlerProgress is kopf's record of a handler that has yet to succeed. Its
+// HandlerProgress is kopf's record of a handler that has not succeeded yet. Its
 // times are as kopf wrote them, in UTC.
 type HandlerProgress struct {
 	Started string `json:"started,omitempty"`
@@ -195,13 +193,7 @@ type HandlerProgress struct {
 func (d *Draft) SetEvidence(e *Evidence) error { return writeEvidence(d, evidenceName, e) }
 
 // Evidence reads the trial's metrics. They are empty if none were collected.
-func (t *Trial) Evidence() (*Evidence, error) {
-	e, err := readEvidence[Evidence](t, evidenceName)
-	if errors.Is(err, fs.ErrNotExist) {
-		return new(Evidence), nil
-	}
-	return e, err
-}
+func (t *Trial) Evidence() (*Evidence, error) { return readOrEmpty[Evidence](t, evidenceName) }
 
 // SetEvents stores the trial's events, in the form that kubectl prints.
 func (d *Draft) SetEvents(events []corev1.Event) error {
@@ -210,8 +202,8 @@ func (d *Draft) SetEvents(events []corev1.Event) error {
 }
 
 // Events reads the trial's events, oldest first. If none could be collected,
-// the error is fs.ErrNotExist. Kubernetes drops events by design, so they are
-// no basis for a count or a time.
+// the error is fs.ErrNotExist. Kubernetes drops events by design, so do not
+// base a count or a time on them.
 func (t *Trial) Events() ([]corev1.Event, error) {
 	list, err := readEvidence[corev1.EventList](t, eventsName)
 	if err != nil {

@@ -26,9 +26,9 @@ func LogName(machine, component string) string {
 	return path.Join("logs", machine, component+".log")
 }
 
-// Create adds an evidence file. It may be called from several goroutines. Of a
-// log that passes its limit only the start is kept, and of any other file
-// nothing, so that the folder can be read. Commit says so in the trial.
+// Create adds an evidence file. It may be called from several goroutines. A log that exceeds
+// its limit is cut, and any other such file is dropped, so that the folder stays readable.
+// Commit records that in the trial.
 func (d *Draft) Create(name string) (io.WriteCloser, error) {
 	file, err := evidencePath(d.dir, name)
 	if err != nil {
@@ -120,6 +120,15 @@ func readEvidence[T any](t *Trial, name string) (*T, error) {
 		return nil, fmt.Errorf("%s in %s is damaged; restore it from the original run: %w", name, t.dir, err)
 	}
 	return &value, nil
+}
+
+// readOrEmpty returns the zero value for a file that was not collected.
+func readOrEmpty[T any](t *Trial, name string) (*T, error) {
+	value, err := readEvidence[T](t, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return new(T), nil
+	}
+	return value, err
 }
 
 // evidencePath refuses names that leave the folder: they hold node names,

@@ -1,19 +1,14 @@
 package results
 
-import (
-	"errors"
-	"io/fs"
-
-	corev1 "k8s.io/api/core/v1"
-)
+import corev1 "k8s.io/api/core/v1"
 
 const historyName = "history.json"
 
 // A History is what the API said of a trial's pods, and what really happened to them on their nodes.
-// Its times are seconds from the launch, and nil is not seen. It holds no command, variable or secret.
+// Its times are seconds from the launch, and nil means not seen. It holds no command, variable or secret.
 type History struct {
 	Pods []PodHistory `json:"pods"`
-	// Nodes are those whose runtime could be followed. Of pods elsewhere, only the States are known.
+	// Nodes are those whose runtime could be followed. Pods on other nodes have only States.
 	Nodes []NodeHistory `json:"nodes,omitempty"`
 }
 
@@ -139,10 +134,4 @@ type NodeHistory struct {
 func (d *Draft) SetHistory(h *History) error { return writeEvidence(d, historyName, h) }
 
 // History reads the trial's history. It is empty if none was recorded.
-func (t *Trial) History() (*History, error) {
-	h, err := readEvidence[History](t, historyName)
-	if errors.Is(err, fs.ErrNotExist) {
-		return new(History), nil
-	}
-	return h, err
-}
+func (t *Trial) History() (*History, error) { return readOrEmpty[History](t, historyName) }

@@ -44,7 +44,7 @@ func limitOf(name string) limit {
 }
 
 // checkLimit returns ErrTooLarge for a file that is past its limit, without keeping
-// any of it in memory. It leaves damage for the file's reader to find.
+// any of it in memory. It does not report a damaged file: the file's reader does.
 func checkLimit(name, file string) error {
 	f, err := os.Open(file)
 	if err != nil {
@@ -73,7 +73,7 @@ func checkLimit(name, file string) error {
 	return nil
 }
 
-// unpacked is empty for what is not compressed.
+// unpacked returns the content of gzip data, or an empty reader for other data.
 func unpacked(r io.Reader) io.Reader {
 	if unzipped, err := gzip.NewReader(r); err == nil {
 		return unzipped
@@ -96,7 +96,7 @@ func (c *itemCounter) Write(p []byte) (int, error) {
 			c.quoted, c.escaped = c.escaped || b != '"', !c.escaped && b == '\\'
 			continue
 		}
-		// A value follows each comma and opening bracket. One with a key is no item.
+		// A value follows each comma and opening bracket. A value with a key is not a list item.
 		switch {
 		case b <= ' ':
 			continue

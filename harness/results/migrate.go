@@ -21,7 +21,7 @@ func (t *Trial) migrate(s *scenarios.Scenario) {
 	}
 }
 
-// boundCounts marks the counts that an outage left in doubt, in a trial that was
+// boundCounts marks the counts that an outage made uncertain, in a trial that was
 // stored before pods had MoreFlips and MoreRestarts. The watch was on the first API server.
 func (t *Trial) boundCounts(symptom *scenarios.Symptom) {
 	if t.CountsBounded {
@@ -55,9 +55,9 @@ func (t *Trial) boundCounts(symptom *scenarios.Symptom) {
 	}
 }
 
-// fillDueTimes pairs steps that were stored without a due time with the scenario's.
-// They ran one by one, in order of time. When a batch was ready was not stored, so
-// this works only if all of them count from the launch.
+// fillDueTimes pairs steps that were stored without a due time with the scenario's steps.
+// They ran one by one, in order of time. The time at which a batch became ready was not
+// stored, so this works only if all steps count from the launch.
 func (t *Trial) fillDueTimes(steps []scenarios.Step) {
 	if len(t.Steps) == 0 || t.Steps[0].Due != nil {
 		return

@@ -30,7 +30,7 @@ func (o Omission) String() string {
 		return fmt.Sprintf("faults[%d] applied to no call; check its match, at and for, "+
 			"or set avoidable: true in a control that is meant to make no such call", o.Index)
 	case OperatorFaultNotApplied:
-		return "operator.fault was not seen to strike any pod; only the mock injects it, so check operator.command, " +
+		return "operator.fault applied to no pod; only the mock injects it, so check operator.command, " +
 			"and the fault's pod, after and recreated"
 	case StepNotRun:
 		return fmt.Sprintf("the trial ended before steps[%d] was carried out", o.Index)
@@ -55,7 +55,7 @@ func (t *Trial) Omitted(kind OmissionKind) bool {
 // stepTolerance is how many seconds after its time a step may act, and still be on time.
 const stepTolerance = 2.0
 
-// omissionNote matches the notes in which folders without Omissions hold them.
+// omissionNote matches the notes in which older releases stored omissions.
 var omissionNote = regexp.MustCompile(
 	`^(faults\[\d+\] met no call|the trial ended with \d+ of its \d+ steps|operator\.command ran in place of the mock)`)
 

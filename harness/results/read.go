@@ -80,7 +80,8 @@ func (m Manifest) variantNames() []string {
 	return names
 }
 
-// IsRun reports whether a folder is a run's, even a damaged one. Other tools may name a file as its manifest is named.
+// IsRun reports whether a folder holds a run, even a damaged one. The name of the manifest
+// is not enough, because other tools write a run.json too.
 func IsRun(dir string) bool {
 	data, err := os.ReadFile(filepath.Join(dir, manifestFile))
 	_, noTrials := os.Stat(filepath.Join(dir, trialsDir))
@@ -157,7 +158,7 @@ func (t *Trial) read() error {
 	if err != nil {
 		return err
 	}
-	// Left to grow by itself, a long list of pods is copied many times over.
+	// Without a capacity, a long list of pods would be copied many times as it grows.
 	t.Pods = make([]Pod, 0, bytes.Count(data, []byte(`"observedFor"`)))
 	return decodeJSON(file, data, t)
 }

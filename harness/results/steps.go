@@ -26,8 +26,8 @@ func APIServerName(n int) string {
 	return ComponentAPIServer + "-" + strconv.Itoa(n)
 }
 
-// An Outage is a time for which a step took a component away. It is declared,
-// so it leaves the trial valid.
+// An Outage is a time during which a step had a component stopped. The scenario asked
+// for it, so the trial stays valid.
 type Outage struct {
 	Machine   string `json:"machine"`
 	Component string `json:"component"`
@@ -61,7 +61,7 @@ type Object struct {
 // A Change is a step's write to one object.
 type Change struct {
 	Object
-	// At is when the API server took the write.
+	// At is when the API server accepted the write.
 	At float64 `json:"at"`
 	Do string  `json:"do"`
 	// Revision numbers the object's contents, from 0 for those that it had at
@@ -73,7 +73,7 @@ type Change struct {
 	Deliveries []Delivery `json:"deliveries,omitempty"`
 }
 
-// A Delivery is the way of one change to one running pod.
+// A Delivery says when one change reached one running pod.
 type Delivery struct {
 	Pod    string `json:"pod"`
 	PodUID string `json:"podUID"`
@@ -103,7 +103,7 @@ const (
 	NeverCSI Never = "csi"
 )
 
-// Reads holds what a pod's volumes showed at its start, set against what the
+// Reads holds what a pod's volumes showed at its start, compared with what the
 // API server held when the pod was created.
 type Reads struct {
 	// Checked counts the objects that had been replaced by then.
@@ -120,7 +120,7 @@ type StaleRead struct {
 	// or Deleted.
 	Read int `json:"read"`
 	Held int `json:"held"`
-	// Replaced is when Read ceased to be the object's content.
+	// Replaced is when Read stopped being the object's content.
 	Replaced  float64 `json:"replaced"`
 	Immutable bool    `json:"immutable,omitempty"`
 }

@@ -49,14 +49,14 @@ type Trial struct {
 	Operator *Operator     `json:"operator,omitempty"`
 	// Omissions are the parts of the scenario that did not take place. See Unperformed.
 	Omissions []Omission `json:"omissions,omitempty"`
-	// Notes qualify the trial, and name evidence that could not be had.
+	// Notes give the limits of the trial's results, and name evidence that could not be collected.
 	Notes []string `json:"notes,omitempty"`
 
 	// dir is the folder that holds the trial's evidence.
 	dir string
 }
 
-// Invalidate marks the trial invalid. The first reason stands, as later
+// Invalidate marks the trial invalid. The first reason is kept, because later
 // failures usually follow from it.
 func (t *Trial) Invalidate(reason string) {
 	if t.InvalidReason == "" {
@@ -85,11 +85,11 @@ type Node struct {
 }
 
 // A Pod is one pod's timeline. A pod recreated under the same name is another
-// Pod. Times after Created are seconds from the pod's creation; nil is not seen.
+// Pod. Times after Created are seconds from the pod's creation; nil means not seen.
 type Pod struct {
 	Name      string `json:"name"`
 	Namespace string `json:"namespace"`
-	// UID is empty for a pod that its controller owed and never created.
+	// UID is empty for a pod that was due, and that its controller never created.
 	UID   string `json:"uid"`
 	Batch string `json:"batch"`
 	Node  string `json:"node"`
@@ -120,11 +120,11 @@ type Pod struct {
 	Terminating *float64 `json:"terminating,omitempty"`
 	Deleted     *float64 `json:"deleted,omitempty"`
 	// Ranges holds, by quantity, the times that a break or a stall of the watch
-	// left in doubt. The fields above then say when the news came.
+	// made uncertain. The fields above then say when the update arrived.
 	Ranges map[string]Range `json:"ranges,omitempty"`
 
 	// ReadyFlips counts the times that the pod went from ready to not ready,
-	// and Restarts those that a container of its was started again.
+	// and Restarts the times that one of its containers was started again.
 	ReadyFlips *int `json:"readyFlips,omitempty"`
 	Restarts   *int `json:"restarts,omitempty"`
 	// MoreFlips and MoreRestarts are set when that count is only a lower bound:
@@ -139,7 +139,7 @@ type Pod struct {
 	// ObservedFor is how long the pod was watched: a lower bound on any time
 	// that was not seen.
 	ObservedFor float64 `json:"observedFor"`
-	// Reason and Message are the last word from an unready pod's status.
+	// Reason and Message are the latest from an unready pod's status.
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
 }
@@ -177,9 +177,9 @@ type Match struct {
 	Component string `json:"component"`
 	// Line is cut short around the text if it is very long.
 	Line string `json:"line"`
-	// At is in seconds from the launch, and nil if the line bears no time.
+	// At is in seconds from the launch, and nil if the line has no time.
 	At *float64 `json:"at"`
-	// BeforeLaunch is set only in older folders, for a line that is no reproduction.
+	// BeforeLaunch is set only in older folders, for a line that does not count as a reproduction.
 	BeforeLaunch bool `json:"beforeLaunch,omitempty"`
 }
 

@@ -101,7 +101,7 @@ type Draft struct {
 	run *Writer
 
 	mu sync.Mutex
-	// lost names the evidence that passed its limit.
+	// lost names the evidence that exceeded its limit.
 	lost []string
 }
 
@@ -111,7 +111,7 @@ func (d *Draft) lose(name string) {
 	d.lost = append(d.lost, name)
 }
 
-// reportLost makes a trial invalid if it lacks evidence that a verdict can rest on.
+// reportLost makes a trial invalid if it lacks evidence that a verdict may need.
 func (d *Draft) reportLost(t *Trial) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -184,7 +184,7 @@ func (d *Draft) Commit(t *Trial) error {
 	return d.store(t, filepath.Join(trialsDir, name))
 }
 
-// trialName numbers the variant, as its name must never steer a path.
+// trialName numbers the variant, because its name must never become part of a path.
 func (w *Writer) trialName(variant string, round int) (string, error) {
 	index := slices.Index(w.variants, variant)
 	if index < 0 {

@@ -40,7 +40,7 @@ func TestCountsAreExactOrLowerBounds(t *testing.T) {
 				ready(pod)
 				pod.Status.Conditions[0].LastTransitionTime = metav1.NewTime(at(changed))
 			}
-			pods.record(news{pod: pod, at: at(second), since: since, listed: !since.IsZero()})
+			pods.record(update{pod: pod, at: at(second), since: since, listed: !since.IsZero()})
 			since = time.Time{}
 		}
 		got := pods.Results(epoch, at(20), results.OutcomeTimeout)[0]
@@ -60,22 +60,22 @@ func TestWhatFollowsReadiness(t *testing.T) {
 	failed := func(p *corev1.Pod) { p.Status.Phase = corev1.PodFailed }
 	state := func(changes ...change) *corev1.Pod { return podWith("1", append(changes, version("2"))...) }
 	for name, test := range map[string]struct {
-		next                          news
+		next                          update
 		lost, moreFlips, moreRestarts bool
 	}{
-		"a list shows no change":       {next: news{pod: podWith("1", ready, version("1")), listed: true}},
-		"a list shows a change":        {next: news{pod: state(ready), listed: true}, moreFlips: true},
-		"a list lacks the pod":         {news{pod: state(), listed: true, gone: true}, false, true, true},
-		"a replayed event":             {next: news{pod: state(ready), since: at(2)}},
-		"it turns unready":             {news{pod: state()}, true, true, true},
-		"it fails":                     {next: news{pod: state(failed)}, lost: true},
-		"it completes":                 {next: news{pod: state(succeeded)}},
-		"it is deleted":                {next: news{pod: state(terminating)}},
-		"a flip after the end":         {next: news{pod: state(), at: at(11)}},
-		"a flip held up until the end": {next: news{pod: state(), at: at(11), since: at(2)}, moreFlips: true},
+		"a list shows no change":       {next: update{pod: podWith("1", ready, version("1")), listed: true}},
+		"a list shows a change":        {next: update{pod: state(ready), listed: true}, moreFlips: true},
+		"a list lacks the pod":         {update{pod: state(), listed: true, gone: true}, false, true, true},
+		"a replayed event":             {next: update{pod: state(ready), since: at(2)}},
+		"it turns unready":             {update{pod: state()}, true, true, true},
+		"it fails":                     {next: update{pod: state(failed)}, lost: true},
+		"it completes":                 {next: update{pod: state(succeeded)}},
+		"it is deleted":                {next: update{pod: state(terminating)}},
+		"a flip after the end":         {next: update{pod: state(), at: at(11)}},
+		"a flip held up until the end": {next: update{pod: state(), at: at(11), since: at(2)}, moreFlips: true},
 	} {
 		pods := batchOf(1, false)
-		pods.record(news{pod: podWith("1", ready, version("1")), at: at(1)})
+		pods.record(update{pod: podWith("1", ready, version("1")), at: at(1)})
 		test.next.at = latest(test.next.at, at(5))
 		pods.record(test.next)
 		got := pods.Results(epoch, at(10), results.OutcomeTimeout)[0]
@@ -115,7 +115,7 @@ func TestHowLongAReadyPodIsWatched(t *testing.T) {
 		}
 		pod := podWith("1", ready)
 		pod.Spec.Containers[0], pod.Spec.RestartPolicy = test.container, corev1.RestartPolicyAlways
-		pods.record(news{pod: pod, at: epoch})
+		pods.record(update{pod: pod, at: epoch})
 		for s := range 110 {
 			got := pods.Results(epoch, at(s), results.OutcomeStopped)[0]
 			if pods.NeedTime(Impatient, at(s)) || pods.NeedTime(Brief, at(s)) != (s < test.brief) ||

@@ -19,10 +19,10 @@ import (
 	"github.com/podstall/podstall/harness/internal/retry"
 )
 
-// particulars are the parts of a message that differ from pod to pod.
+// particulars matches the parts of a message that differ from pod to pod.
 var particulars = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]?`)
 
-// beforeStart matches the gist of a warning that a pod's start puts an end to.
+// beforeStart matches the gist of a warning that ends when the pod starts.
 var beforeStart = regexp.MustCompile(`^Failed(Scheduling|AttachVolume|Mount|CreatePodSandBox):`)
 
 // Events collects events as they come, since the API server drops them after an
@@ -30,7 +30,7 @@ var beforeStart = regexp.MustCompile(`^Failed(Scheduling|AttachVolume|Mount|Crea
 type Events struct {
 	client     kubernetes.Interface
 	namespaces []string
-	// Relevant picks the events to keep, if it is set before they come.
+	// Relevant, if set before Follow, picks the events to keep.
 	Relevant func(corev1.Event) bool
 
 	mu    sync.Mutex
@@ -39,9 +39,11 @@ type Events struct {
 	warnings map[string]int32
 }
 
-// NewEvents returns a collector for the namespaces. The empty one is all of them.
+// NewEvents returns a collector for the namespaces. The empty name means all namespaces.
 func NewEvents(client kubernetes.Interface, namespaces []string) *Events {
-	return &Events{client: client, namespaces: namespaces, byUID: map[types.UID]corev1.Event{}, warnings: map[string]int32{}}
+	return &Events{
+		client: client, namespaces: namespaces, byUID: map[types.UID]corev1.Event{}, warnings: map[string]int32{},
+	}
 }
 
 // Follow collects events until ctx ends.
@@ -49,7 +51,7 @@ func (e *Events) Follow(ctx context.Context) {
 	var running sync.WaitGroup
 	for _, namespace := range e.namespaces {
 		add := func(event *corev1.Event, _ watch.EventType) { e.add(*event) }
-		running.Go(func() { followLoosely(ctx, e.client.CoreV1().Events(namespace).Watch, metav1.ListOptions{}, add) })
+		running.Go(func() { watchUntimed(ctx, e.client.CoreV1().Events(namespace).Watch, metav1.ListOptions{}, add) })
 	}
 	running.Wait()
 }
@@ -74,6 +76,7 @@ func isPodWarning(event corev1.Event) bool {
 	return event.Type == corev1.EventTypeWarning && event.InvolvedObject.Kind == "Pod"
 }
 
+// gist returns an event's reason and message, without the names in it.
 func gist(event corev1.Event) string {
 	message := strings.TrimPrefix(event.Message, "(combined from similar events): ")
 	// The kubelet puts the cause after the name of the volume.
@@ -83,8 +86,8 @@ func gist(event corev1.Event) string {
 	return event.Reason + ": " + particulars.ReplaceAllString(message, "…")
 }
 
-// Warning returns the gist of the commonest warning about a pod, if there is one.
-// Once all pods have started, what held their start up is no longer news.
+// Warning returns the gist of the most frequent warning about a pod, if there is one.
+// Once all pods have started, it leaves out the warnings about their start.
 func (e *Events) Warning(pods Summary) string {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -133,10 +136,11 @@ func (e *Events) All() []corev1.Event {
 	})
 }
 
-// followLoosely watches what is not timed, until ctx ends. After a break it
-// starts again from the present state, so an error needs no handling: whoever
-// depends on the outcome reads it once more at the end.
-func followLoosely[T metav1.Object](ctx context.Context, open func(context.Context, metav1.ListOptions) (watch.Interface, error),
+// watchUntimed watches objects that are not timed, until ctx ends. After a break it starts again
+// from the current state. It reports no error, because a caller that needs the final state reads
+// it again at the end.
+func watchUntimed[T metav1.Object](ctx context.Context,
+	open func(context.Context, metav1.ListOptions) (watch.Interface, error),
 	options metav1.ListOptions, seen func(T, watch.EventType),
 ) {
 	for {

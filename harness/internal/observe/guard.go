@@ -11,13 +11,13 @@ import (
 )
 
 const (
-	// pauseLimit is how long podstall itself may stand still during a trial.
+	// pauseLimit is how long podstall itself may be paused during a trial.
 	pauseLimit = 10 * time.Second
-	// lookFactor keeps the looks at the components' state to a hundredth of a core.
-	lookFactor = 100
+	// checkFactor limits the checks of the components' state to 1% of a core.
+	checkFactor = 100
 )
 
-// A BrokenError is the provider's word that a component has died.
+// A BrokenError is the provider's report that a component has died.
 type BrokenError struct{ error }
 
 // GuardCluster returns when a component dies or is frozen, or when ctx ends.
@@ -37,18 +37,18 @@ func GuardCluster(ctx context.Context, c cluster.Cluster) error {
 		if err := CheckRunning(ctx, c); err != nil {
 			return err
 		}
-		rest = min(max(time.Second, lookFactor*time.Since(begun)), pauseLimit)
+		rest = min(max(time.Second, checkFactor*time.Since(begun)), pauseLimit)
 	}
 }
 
-// CheckRunning fails if the provider sees that a signal holds a component. Its
-// pods would wait for as long as that lasts, whatever their scenario.
+// CheckRunning fails if a signal has stopped a component. The pods would wait until it
+// continues, so their times would say nothing about the scenario.
 func CheckRunning(ctx context.Context, c cluster.Cluster) error {
 	meter, ok := c.(cluster.Meter)
 	if !ok {
 		return nil
 	}
-	// A cluster that cannot answer is reported as broken.
+	// The error is ignored, because Broken reports a cluster that cannot answer.
 	usage, _ := meter.Usage(ctx)
 	for _, u := range usage {
 		if u.Stopped {
@@ -58,14 +58,15 @@ func CheckRunning(ctx context.Context, c cluster.Cluster) error {
 	return nil
 }
 
-// GuardClock fails if podstall was suspended, as all news is then late. The
-// monotonic clock stops while a machine sleeps, so it reads the wall clock too.
+// GuardClock fails if podstall was suspended, because all updates then arrive late. It also
+// reads the wall clock, because the monotonic clock stops while a machine sleeps.
 func GuardClock(ctx context.Context) error {
 	for before := time.Now(); ; {
 		err := retry.Sleep(ctx, time.Second)
 		now := time.Now()
 		if pause := max(now.Sub(before), now.Round(0).Sub(before.Round(0))) - time.Second; pause > pauseLimit {
-			return fmt.Errorf("podstall stood still for %s, as if it or the machine had been suspended", pause.Round(time.Second))
+			return fmt.Errorf("podstall did not run for %s; it or the machine was probably suspended",
+				pause.Round(time.Second))
 		}
 		if err != nil {
 			return nil //nolint:nilerr // The end of ctx is the end of the watch, not a pause.

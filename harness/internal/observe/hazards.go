@@ -24,8 +24,8 @@ type Patience int
 const (
 	// Impatient does not watch a ready pod any longer.
 	Impatient Patience = iota
-	// Brief waits once for what would soon restart a container, and after a
-	// disturbance also for readiness probes.
+	// Brief waits once for a probe or an exit that would soon restart a container. After
+	// a fault or a restart, it also waits for readiness probes.
 	Brief
 	// Thorough waits until the pod's restarts and readyFlips can no longer rise.
 	Thorough
@@ -93,12 +93,12 @@ func (p Programs) timeToFail(probe *corev1.Probe, program scenarios.Program) tim
 
 func seconds[T int32 | int64](n T) time.Duration { return time.Duration(n) * time.Second }
 
-// over reports whether the pod has ended or was on its way out by the given time.
+// over reports whether the pod has ended, or was terminating by the given time.
 func (t *timeline) over(by time.Time) bool { return t.finished || reachedBy(by, t.terminating) }
 
-// mayRise reports which of the pod's counts a watch that ends at end leaves
-// open. A count is final once the pod has stayed ready for as long as its
-// hazards take to show, counted from the last disturbance if that came later.
+// mayRise reports which of the pod's counts could still rise after end. A count is final once
+// the pod has stayed ready for as long as its hazards take to show. That time starts again
+// at each disturbance.
 func (t *timeline) mayRise(end, disturbed time.Time) (flips, restarts bool) {
 	if t.over(end) {
 		return false, false

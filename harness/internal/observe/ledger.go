@@ -11,22 +11,22 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// ReasonNotCreated is the reason of a pod that was due, and never came to exist.
+// ReasonNotCreated is the reason of a pod that was due, and was never created.
 const ReasonNotCreated = "NotCreated"
 
 // A Batch says which pods to time, and how many to expect.
 type Batch struct {
 	Name string
 	Pods int
-	// Selector and Namespaces pick the batch's pods. No namespaces is all.
+	// Selector and Namespaces pick the batch's pods. No namespaces means all of them.
 	Selector   labels.Selector
 	Namespaces []string
-	// Replaced is set when a pod that goes must be followed by another.
+	// Replaced is set if a pod that fails or is deleted must be replaced.
 	Replaced bool
 	Programs Programs
 }
 
-// A ledger sets the pods that a batch has against those that it should have.
+// A ledger compares the pods that a batch has with those that it should have.
 type ledger struct {
 	Batch
 	pods []*timeline
@@ -36,12 +36,12 @@ type ledger struct {
 	// dueByUnit holds the same by the unit that should make it.
 	due       []time.Time
 	dueByUnit map[string][]time.Time
-	// reached holds the events that one of the pods has got to.
+	// reached holds the events that have happened to at least one of the pods.
 	reached map[scenarios.Event]bool
 }
 
-// missing returns when each pod that did not exist at end was due. A pod whose
-// turn had not come is due at end.
+// missing returns when each pod that did not exist at end was due. A pod that was not
+// due yet counts as due at end.
 func (l *ledger) missing(end time.Time) []time.Time {
 	short := max(l.Pods, len(l.due))
 	var departures []time.Time
@@ -61,13 +61,13 @@ func (l *ledger) missing(end time.Time) []time.Time {
 			due[i] = end
 		}
 	}
-	// Which request each pod answered is not known. Taking the latest ones as
-	// open never overstates a wait.
+	// It is not known which due time belongs to which pod. Giving the latest ones to
+	// the missing pods never overstates a wait.
 	slices.SortFunc(due, time.Time.Compare)
 	return due[len(due)-short:]
 }
 
-// ready reports whether the batch is whole, with no pod on its way up.
+// ready reports whether the batch has all its pods, and none of them is still starting.
 func (l *ledger) ready(now time.Time) bool {
 	return !slices.ContainsFunc(l.pods, func(t *timeline) bool { return t.ready.IsZero() && t.terminating.IsZero() }) &&
 		len(l.missing(now)) == 0
@@ -94,7 +94,7 @@ func (l *ledger) results(start, end, disturbed time.Time, unfinished results.Out
 	var pods []results.Pod
 	dues := l.dues()
 	for _, t := range l.pods {
-		// A unit's pods answer its requests in order.
+		// A unit's pods take its due times in order.
 		var due time.Time
 		if open := dues[t.unit]; len(open) > 0 {
 			due, dues[t.unit] = open[0], open[1:]

@@ -12,8 +12,8 @@ import (
 	"github.com/podstall/podstall/harness/results"
 )
 
-// Outages holds the times for which steps took components away. What would
-// otherwise be breakage is expected then. It is safe for concurrent use.
+// Outages holds the times during which steps had components stopped. Failures are expected
+// then, and do not make the trial invalid. It is safe for concurrent use.
 type Outages struct {
 	mu   sync.Mutex
 	list []outage
@@ -38,15 +38,14 @@ func (o *Outages) Declare(what results.Outage, from time.Time) (end func()) {
 	}
 }
 
-// Ongoing reports whether a component is away now.
+// Ongoing reports whether a component is down now.
 func (o *Outages) Ongoing() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return slices.ContainsFunc(o.list, func(x outage) bool { return x.to.IsZero() })
 }
 
-// LastEnd returns when a component was last away: now if one still is, and zero
-// if none has been.
+// LastEnd returns when a component was last down: now if one still is, and zero if none has been.
 func (o *Outages) LastEnd(now time.Time) (last time.Time) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -56,9 +55,9 @@ func (o *Outages) LastEnd(now time.Time) (last time.Time) {
 	return last
 }
 
-// serverAway returns the start of the first outage of an API server that was
+// serverDown returns the start of the first outage of an API server that was
 // not over at since.
-func (o *Outages) serverAway(since time.Time) (from time.Time, away bool) {
+func (o *Outages) serverDown(since time.Time) (from time.Time, away bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, x := range o.list {
@@ -69,12 +68,12 @@ func (o *Outages) serverAway(since time.Time) (from time.Time, away bool) {
 	return time.Time{}, false
 }
 
-// Retry is retry.Do, but it does not give up on a server that is meant to be away.
+// Retry is retry.Do, but it keeps trying for as long as a step has an API server stopped.
 func (o *Outages) Retry(ctx context.Context, request func(context.Context) error) error {
 	for {
 		begun := time.Now()
 		err := retry.Do(ctx, request)
-		if _, away := o.serverAway(begun); !away || !retry.Transient(err) || ctx.Err() != nil {
+		if _, away := o.serverDown(begun); !away || !retry.Transient(err) || ctx.Err() != nil {
 			return err
 		}
 	}

@@ -1,10 +1,9 @@
 // Package observe watches a trial: its pods, whose times are the measurement,
-// and its events and nodes, which explain and qualify them.
+// and its events and nodes, which explain those times and show whether they can be trusted.
 package observe
 
 import (
-	"context"
-	"fmt"
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -13,24 +12,20 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/scenarios/manifests"
 )
 
-// awaitPause keeps those who wait from competing with the watch for the lock.
-const awaitPause = 20 * time.Millisecond
-
 // Pods holds the timelines of a trial's pods. It is safe for concurrent use.
 type Pods struct {
 	// KeepSpecs, set before the watch begins, makes Live give the pods' specs.
 	KeepSpecs bool
-	// SlowWrites, set before the watch begins, says that a fault delays writes.
-	// A pod really waits for that, so late news is not taken for a stalled watch.
+	// SlowWrites, set before the watch begins, says that a fault delays writes. A pod really
+	// waits for such a write, so a late update is then not a sign of a stalled watch.
 	SlowWrites bool
-	// Witness, set before the watch begins, is told of each change to a pod of a batch.
-	Witness func(Sighting)
+	// OnChange, set before the watch begins, is called for each change to a pod of a batch.
+	OnChange func(Sighting)
 
 	mu      sync.Mutex
 	ledgers []*ledger
@@ -69,16 +64,14 @@ func (p *Pods) Expect(batch, unit string, n int, due time.Time) {
 	l.due, l.dueByUnit[unit] = append(l.due, dues...), append(l.dueByUnit[unit], dues...)
 }
 
-// Created starts a pod's clock at the reply to its creation, unless the watch
-// was quicker.
+// Created starts a pod's clock at the reply to its creation, unless the watch has already seen the pod.
 func (p *Pods) Created(pod *corev1.Pod, now time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.timelineOf(pod, now)
 }
 
-// timelineOf finds or starts a pod's timeline, and reports whether it has only
-// now joined a batch.
+// timelineOf finds or starts a pod's timeline. joined is set if this call added the pod to a batch.
 func (p *Pods) timelineOf(pod *corev1.Pod, now time.Time) (t *timeline, joined bool) {
 	t, known := p.byUID[pod.UID]
 	if !known {
@@ -111,15 +104,14 @@ func (p *Pods) selecting(pod *corev1.Pod) *ledger {
 	return nil
 }
 
-// news is a pod's state, and when it came.
-type news struct {
+// An update is a pod's state, and the time at which it arrived.
+type update struct {
 	pod  *corev1.Pod
 	gone bool
 	at   time.Time
-	// since is set if a break of the watch, which began then, may have held the news up.
+	// since is the start of a break of the watch that may have delayed the update, or zero.
 	since time.Time
-	// listed is set if the news is from a list, and so all that was between it
-	// and the pod's last news is lost.
+	// listed is set if the state is from a list. All changes since the pod's last update are then lost.
 	listed bool
 }
 
@@ -132,8 +124,8 @@ type Sighting struct {
 	Gone, Gap bool
 }
 
-// record takes in news, and reports whether a batch gained a time by it.
-func (p *Pods) record(n news) (timed bool) {
+// record applies an update, and reports whether it set a time of a pod in a batch.
+func (p *Pods) record(n update) (timed bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	t, joined := p.timelineOf(n.pod, n.at)
@@ -143,11 +135,11 @@ func (p *Pods) record(n news) (timed bool) {
 	if n.listed && isNew {
 		t.skipTo(n)
 	}
-	if isNew && t.batch != "" && p.Witness != nil {
-		p.Witness(Sighting{Pod: n.pod, Batch: t.batch, At: n.at, Gone: n.gone, Gap: n.listed})
+	if isNew && t.batch != "" && p.OnChange != nil {
+		p.OnChange(Sighting{Pod: n.pod, Batch: t.batch, At: n.at, Gone: n.gone, Gap: n.listed})
 	}
 	t.version = n.pod.ResourceVersion
-	timed = t.update(n) || joined
+	timed = t.apply(n) || joined
 	counted := t.changes() != changes
 	var stamp time.Time
 	if !p.SlowWrites && !t.old {
@@ -171,8 +163,7 @@ func (p *Pods) record(n news) (timed bool) {
 	return timed
 }
 
-// ignore sets aside pods that are older than the watch, and counts those that a
-// batch would have selected.
+// ignore marks pods that are older than the watch. It returns how many of them a batch selects.
 func (p *Pods) ignore(pods []corev1.Pod) (selected int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -191,7 +182,7 @@ type Summary struct {
 	Pods, Started, Ready int
 	// Waiting counts those that are missing, unready or being deleted.
 	Waiting int
-	// Newest is when a pod last came, turned unready or began to go.
+	// Newest is when a pod was last created, turned unready or began to terminate.
 	Newest time.Time
 }
 
@@ -249,7 +240,7 @@ func (p *Pods) Live() (pods []Live) {
 	defer p.mu.Unlock()
 	for _, l := range p.ledgers {
 		for _, t := range l.pods {
-			if t.deleted.IsZero() && !t.finished {
+			if t.live() {
 				pods = append(pods, Live{t.Ref, t.batch, t.node, t.created, !t.started.IsZero(), t.readyNow, t.spec})
 			}
 		}
@@ -277,80 +268,14 @@ func (p *Pods) some(matches func(*timeline) bool) bool {
 	return slices.ContainsFunc(p.ledgers, func(l *ledger) bool { return slices.ContainsFunc(l.pods, matches) })
 }
 
-// AwaitBatch returns once all of a batch's pods are ready.
-func (p *Pods) AwaitBatch(ctx context.Context, batch string) error {
-	return p.AwaitEvent(ctx, scenarios.Event{Batch: batch, Event: scenarios.EventAllReady})
-}
-
-// AwaitStarted returns the pod of a batch that started after n others.
-func (p *Pods) AwaitStarted(ctx context.Context, batch string, n int) (Ref, error) {
-	return p.awaitNth(ctx, n, func() []*timeline { return p.ledger(batch).started })
-}
-
-// AwaitReady returns the pod of a unit that became ready after n others.
-func (p *Pods) AwaitReady(ctx context.Context, unit string, n int) (Ref, error) {
-	return p.awaitNth(ctx, n, func() []*timeline { return p.readyByUnit[unit] })
-}
-
-// AwaitReadyAgain returns once a pod is ready at present, or has ended.
-func (p *Pods) AwaitReadyAgain(ctx context.Context, pod Ref) error {
-	return p.await(ctx, func() bool { t := p.byUID[pod.UID]; return t.readyNow || t.over(time.Now()) })
-}
-
-// AwaitScheduler returns once the scheduler has placed each of the pods, or said
-// why not. One that it has not even looked at says nothing of the nodes. It is
-// silent while it waits for a pod's claims, so such a pod is passed over.
-func (p *Pods) AwaitScheduler(ctx context.Context, pods []results.Pod) error {
-	limited, cancel := context.WithTimeout(ctx, retry.Limit)
-	defer cancel()
-	for _, pod := range pods {
-		err := p.await(limited, func() bool {
-			t := p.byUID[types.UID(pod.UID)]
-			return t == nil || t.hasClaims || t.node != "" || t.reason != "" || !t.terminating.IsZero()
-		})
-		if err != nil && ctx.Err() == nil {
-			return fmt.Errorf("no scheduler has looked at pod %s, even %s after the trial", pod.Name, retry.Limit)
-		}
-	}
-	return ctx.Err()
-}
-
-// AwaitTerminating returns once a pod is known to be on its way out.
-func (p *Pods) AwaitTerminating(ctx context.Context, uid types.UID) error {
-	return p.await(ctx, func() bool { return !p.byUID[uid].terminating.IsZero() })
-}
-
-// AwaitGone returns once a pod has been deleted.
-func (p *Pods) AwaitGone(ctx context.Context, pod Ref) error {
-	return p.await(ctx, func() bool { return !p.byUID[pod.UID].deleted.IsZero() })
-}
-
-func (p *Pods) awaitNth(ctx context.Context, n int, list func() []*timeline) (ref Ref, err error) {
-	err = p.await(ctx, func() bool {
-		if len(list()) <= n {
-			return false
-		}
-		ref = list()[n].Ref
-		return true
-	})
-	return ref, err
-}
-
-// await returns once done, which is called with the lock held, is true.
-func (p *Pods) await(ctx context.Context, done func() bool) error {
-	for {
-		p.mu.Lock()
-		ok, changed, checked := done(), p.changed, time.Now()
-		p.mu.Unlock()
-		if ok {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		}
-		if err := retry.Sleep(ctx, awaitPause-time.Since(checked)); err != nil {
-			return err
-		}
-	}
+// Withdrawn records that a static pod's file was removed. That begins the pod's deletion,
+// which its mirror pod does not show.
+func (p *Pods) Withdrawn(uid types.UID) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	t := p.byUID[uid]
+	t.terminating = cmp.Or(t.terminating, time.Now())
+	p.ledger(t.batch).reach(scenarios.EventDeleting, "", true)
+	close(p.changed)
+	p.changed = make(chan struct{})
 }

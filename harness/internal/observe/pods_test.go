@@ -114,7 +114,7 @@ func TestTimeline(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			pods := batchOf(1, false)
 			for i, state := range test.states {
-				pods.record(news{pod: podWith("1", state...), at: at(1 + i)})
+				pods.record(update{pod: podWith("1", state...), at: at(1 + i)})
 			}
 			want := test.want
 			want.Namespace, want.Name, want.UID, want.Batch, want.Created, want.ObservedFor = "ns", "p", "1", "b", 1, 10
@@ -136,7 +136,7 @@ func TestRestartsCountUntilTheEnd(t *testing.T) {
 	pods := batchOf(1, false)
 	for i, count := range []int32{0, 2, 1, 3} {
 		restarted := func(p *corev1.Pod) { p.Status.ContainerStatuses = []corev1.ContainerStatus{{RestartCount: count}} }
-		pods.record(news{pod: podWith("1", restarted), at: at(i)})
+		pods.record(update{pod: podWith("1", restarted), at: at(i)})
 	}
 	for end, want := range []int{0, 2, 2, 3} {
 		if got := *pods.Results(epoch, at(end), results.OutcomeTimeout)[0].Restarts; got != want {
@@ -153,13 +153,13 @@ func TestRecreatedPodDoesNotHideBehindTheFirst(t *testing.T) {
 		}
 		return s
 	}
-	pods.record(news{pod: podWith("1", ready), at: at(1)})
-	pods.record(news{pod: podWith("1", terminating), at: at(5)})
+	pods.record(update{pod: podWith("1", ready), at: at(1)})
+	pods.record(update{pod: podWith("1", terminating), at: at(5)})
 	if diff := cmp.Diff([]string{"p/1 ready from 1 for 19", "b-missing-0/ timeout from 5 for 15"}, summarize()); diff != "" {
 		t.Errorf("while the replacement is owed (-want +got):\n%s", diff)
 	}
-	pods.record(news{pod: podWith("1"), gone: true, at: at(6)})
-	pods.record(news{pod: podWith("2"), at: at(7)})
+	pods.record(update{pod: podWith("1"), gone: true, at: at(6)})
+	pods.record(update{pod: podWith("2"), at: at(7)})
 	if diff := cmp.Diff([]string{"p/1 ready from 1 for 5", "p/2 timeout from 7 for 13"}, summarize()); diff != "" {
 		t.Errorf("once it has come (-want +got):\n%s", diff)
 	}
@@ -170,9 +170,9 @@ func TestRecreatedPodDoesNotHideBehindTheFirst(t *testing.T) {
 
 func TestAReplacementIsDueWhenItsPredecessorLeaves(t *testing.T) {
 	pods := batchOf(1, true)
-	pods.record(news{pod: podWith("1", ready), at: at(8)})
-	pods.record(news{pod: podWith("1", terminating), at: at(10)})
-	pods.record(news{pod: podWith("2"), at: at(13)})
+	pods.record(update{pod: podWith("1", ready), at: at(8)})
+	pods.record(update{pod: podWith("1", terminating), at: at(10)})
+	pods.record(update{pod: podWith("2"), at: at(13)})
 	if got := pods.Results(epoch, at(20), results.OutcomeTimeout); *got[0].Due != 0 || *got[1].Due != 10 {
 		t.Errorf("the pods were due at %v and %v, want 0 and 10", *got[0].Due, *got[1].Due)
 	}
@@ -182,8 +182,8 @@ func TestAJobOwesNoPodForOneThatItCountsAsDone(t *testing.T) {
 	uncounted := func(p *corev1.Pod) { p.Finalizers = []string{"batch.kubernetes.io/job-tracking"} }
 	for want, last := range map[int]*corev1.Pod{1: podWith("1", terminating, succeeded, uncounted), 2: podWith("1", terminating, succeeded)} {
 		pods := batchOf(1, true)
-		pods.record(news{pod: podWith("1", ready), at: at(1)})
-		pods.record(news{pod: last, at: at(2)})
+		pods.record(update{pod: podWith("1", ready), at: at(1)})
+		pods.record(update{pod: last, at: at(2)})
 		if got := pods.Results(epoch, at(5), results.OutcomeTimeout); len(got) != want {
 			t.Errorf("got %+v, want %d pods", got, want)
 		}
@@ -192,10 +192,10 @@ func TestAJobOwesNoPodForOneThatItCountsAsDone(t *testing.T) {
 
 func TestNewsThatAnOutageHeldUpIsARange(t *testing.T) {
 	pods := batchOf(2, false)
-	pods.record(news{pod: podWith("1", running), at: at(1)})
-	pods.record(news{pod: podWith("1", running, ready), at: at(9), since: at(3)})
-	pods.record(news{pod: podWith("2"), at: at(9), since: at(3)})
-	pods.record(news{pod: podWith("2", ready), at: at(11)})
+	pods.record(update{pod: podWith("1", running), at: at(1)})
+	pods.record(update{pod: podWith("1", running, ready), at: at(9), since: at(3)})
+	pods.record(update{pod: podWith("2"), at: at(9), since: at(3)})
+	pods.record(update{pod: podWith("2", ready), at: at(11)})
 	got := pods.Results(epoch, at(20), results.OutcomeTimeout)
 	want := []map[string]results.Range{
 		{"ready": {Low: 2, High: 8}},
@@ -211,7 +211,7 @@ func TestPodsOlderThanTheWatchAreNotTimed(t *testing.T) {
 	if n := pods.ignore([]corev1.Pod{*podWith("old")}); n != 1 {
 		t.Errorf("ignored %d selected pods, want 1", n)
 	}
-	pods.record(news{pod: podWith("old", ready), at: at(1)})
+	pods.record(update{pod: podWith("old", ready), at: at(1)})
 	if got := pods.Results(epoch, at(5), results.OutcomeTimeout); len(got) != 1 || got[0].Reason != ReasonNotCreated {
 		t.Errorf("got %+v, want one missing pod", got)
 	}
@@ -219,9 +219,9 @@ func TestPodsOlderThanTheWatchAreNotTimed(t *testing.T) {
 
 func TestLabelAddedLaterKeepsEarlierTimes(t *testing.T) {
 	pods := NewPods([]Batch{{Name: "b", Pods: 1, Selector: labels.SelectorFromSet(labels.Set{"role": "primary"})}})
-	pods.record(news{pod: podWith("1"), at: at(1)})
-	pods.record(news{pod: podWith("1", ready), at: at(3)})
-	pods.record(news{pod: podWith("1", ready, func(p *corev1.Pod) { p.Labels = map[string]string{"role": "primary"} }), at: at(9)})
+	pods.record(update{pod: podWith("1"), at: at(1)})
+	pods.record(update{pod: podWith("1", ready), at: at(3)})
+	pods.record(update{pod: podWith("1", ready, func(p *corev1.Pod) { p.Labels = map[string]string{"role": "primary"} }), at: at(9)})
 	if got := pods.Results(epoch, at(10), results.OutcomeTimeout); len(got) != 1 || got[0].Created != 1 || *got[0].Ready != 2 {
 		t.Errorf("got %+v, want a pod created at 1 s and ready after 2 s", got)
 	}
@@ -236,7 +236,7 @@ func TestNoPodIsLost(t *testing.T) {
 		for second := range rapid.IntRange(0, 30).Draw(t, "events") {
 			uid := rapid.StringMatching("[a-f]").Draw(t, "uid")
 			changes := rapid.SliceOfN(rapid.SampledFrom([]change{scheduled, running, ready, terminating}), 0, 3).Draw(t, "changes")
-			pods.record(news{pod: podWith(uid, changes...), gone: rapid.IntRange(0, 9).Draw(t, "gone") == 0, at: at(second)})
+			pods.record(update{pod: podWith(uid, changes...), gone: rapid.IntRange(0, 9).Draw(t, "gone") == 0, at: at(second)})
 			if second <= end {
 				seen[uid] = true
 			}

@@ -17,12 +17,11 @@ import (
 	"github.com/podstall/podstall/harness/internal/retry"
 )
 
-// tolerance is the longest undeclared break of the watch that may hold up a time.
+// tolerance is the longest break of the watch, outside an outage, that may delay a pod's time.
 const tolerance = 500 * time.Millisecond
 
-// A stream is one resumable watch. It is not an informer, because an informer
-// queues events before anyone can note their time, and papers over a gap by
-// listing again.
+// A stream is one resumable watch. It is not an informer, because an informer queues events
+// before their arrival can be timed, and hides a gap by listing again.
 type stream struct {
 	api       typedcorev1.PodInterface
 	namespace string
@@ -36,11 +35,11 @@ type stream struct {
 	// cut is set once a break was tolerated.
 	cut bool
 
-	// Events up to the version horizon were held up by a break of length gap.
+	// Events up to the resource version horizon were delayed by a break of length gap.
 	horizon string
 	gap     time.Duration
 	// blind is when that break began, if it was short or a declared outage caused
-	// it. The times that it held up are then ranges, and the trial stays valid.
+	// it. The times that it delayed are then ranges, and the trial stays valid.
 	blind time.Time
 }
 
@@ -69,7 +68,7 @@ func (s *stream) open(ctx context.Context) (events watch.Interface, err error) {
 	return events, err
 }
 
-// follow records events until ctx ends or a time is in doubt.
+// follow records events until ctx ends, or until a pod's time cannot be known.
 func (s *stream) follow(ctx context.Context, events watch.Interface) error {
 	var failing time.Time
 	for pause := time.Duration(0); ; pause = min(2*pause+10*time.Millisecond, time.Second) {
@@ -81,7 +80,7 @@ func (s *stream) follow(ctx context.Context, events watch.Interface) error {
 		// A watch that closes at once has not ended the break.
 		if failing.IsZero() || time.Since(opened) > time.Second {
 			failing, pause = time.Now(), 0
-		} else if _, away := s.outages.serverAway(failing); away {
+		} else if _, away := s.outages.serverDown(failing); away {
 			failing = time.Now()
 		}
 		if time.Since(failing) > retry.Limit {
@@ -109,7 +108,7 @@ func (s *stream) drain(events watch.Interface) error {
 		if event.Type == watch.Bookmark {
 			continue
 		}
-		n := news{pod: pod, gone: event.Type == watch.Deleted, at: now}
+		n := update{pod: pod, gone: event.Type == watch.Deleted, at: now}
 		late := s.horizon != "" && notAfter(s.version, s.horizon)
 		if late {
 			n.since = s.blind
@@ -140,7 +139,7 @@ func (s *stream) resume(ctx context.Context, cause error) (events watch.Interfac
 		s.blind, s.cut = s.heard, true
 	}
 	// A long break does no harm if nothing happened in it. The server's present
-	// version tells the events that it held up from those that follow.
+	// version separates the delayed events from those that follow.
 	err = s.outages.Retry(ctx, func(ctx context.Context) error {
 		now, err := s.api.List(ctx, metav1.ListOptions{Limit: 1})
 		if err == nil {
@@ -155,19 +154,19 @@ func (s *stream) resume(ctx context.Context, cause error) (events watch.Interfac
 	return events, nil
 }
 
-// blindSince returns from when a declared outage may have kept news from the
-// watch, or zero if there was none after the watch broke.
+// blindSince returns the time from which a declared outage may have hidden updates from the
+// watch, or zero if there was no outage after the watch broke.
 func (s *stream) blindSince(broke time.Time) time.Time {
-	from, away := s.outages.serverAway(broke)
+	from, away := s.outages.serverDown(broke)
 	if away && s.heard.After(from) {
 		return s.heard
 	}
 	return from
 }
 
-// relist finds a version to resume from once the server has forgotten ours, as
-// a restarted one has. The events in between are lost, so this holds only if
-// they set no time, or if the outage was declared.
+// relist finds a new version to resume from when ours has expired, as it does when the server
+// restarts. The events in between are lost, so relist fails unless they set no time or the
+// outage was declared.
 func (s *stream) relist(ctx context.Context) error {
 	asked := time.Now()
 	listed, version, err := s.list(ctx)
@@ -179,14 +178,14 @@ func (s *stream) relist(ctx context.Context) error {
 	s.pods.mu.Unlock()
 	since, changed := s.blindSince(s.heard), false
 	for i := range listed {
-		changed = s.pods.record(news{pod: &listed[i], at: time.Now(), since: since, listed: true}) || changed
+		changed = s.pods.record(update{pod: &listed[i], at: time.Now(), since: since, listed: true}) || changed
 	}
 	if since.IsZero() && (changed || len(vanished) > 0) {
-		return errors.New("its resource version expired, and pods changed meanwhile at times that cannot be known")
+		return errors.New("its resource version expired, and pods changed in the meantime at unknown times")
 	}
 	for _, uid := range vanished {
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{UID: uid}}
-		s.pods.record(news{pod: pod, gone: true, at: time.Now(), since: since, listed: true})
+		s.pods.record(update{pod: pod, gone: true, at: time.Now(), since: since, listed: true})
 	}
 	s.version, s.heard = version, asked
 	return nil
@@ -200,6 +199,6 @@ type lateError struct {
 }
 
 func (e lateError) Error() string {
-	return fmt.Sprintf("the pod watch was down for up to %s, and pod %s changed meanwhile at a time that cannot be known",
+	return fmt.Sprintf("the pod watch was down for up to %s, and pod %s changed in the meantime at an unknown time",
 		e.gap.Round(time.Millisecond), e.pod)
 }

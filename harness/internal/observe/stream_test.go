@@ -32,7 +32,7 @@ func (s *script) Watch(_ context.Context, o metav1.ListOptions) (watch.Interface
 
 func version(v string) change { return func(p *corev1.Pod) { p.ResourceVersion = v } }
 
-func TestNewsAfterABreak(t *testing.T) {
+func TestUpdateAfterABreak(t *testing.T) {
 	for name, test := range map[string]struct {
 		// silent is how long the first watch says nothing before it closes.
 		silent time.Duration

@@ -25,7 +25,7 @@ type Ref struct {
 }
 
 // A timeline holds the moments at which one pod was first seen in each state.
-// The zero time is not yet.
+// A zero time means that the pod has not been seen in that state.
 type timeline struct {
 	Ref
 	batch, unit, node string
@@ -59,11 +59,10 @@ type timeline struct {
 	reason, message string
 }
 
-// A doubt holds what is known of how late the news that came at a moment was.
+// A doubt says how late an update may have been.
 type doubt struct {
-	at time.Time
-	// since is the news's own, and stamp is what lag.add returned for it.
-	since, stamp time.Time
+	// at and since are the update's, and stamp is what lag.add returned for it.
+	at, since, stamp time.Time
 }
 
 type gate struct {
@@ -76,15 +75,16 @@ func newTimeline(pod *corev1.Pod, now time.Time, lag *lag) *timeline {
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		t.Owner = owner.Name
 	}
-	t.hasClaims = slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil })
+	isClaim := func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }
+	t.hasClaims = slices.ContainsFunc(pod.Spec.Volumes, isClaim)
 	for _, g := range pod.Spec.ReadinessGates {
 		t.gates = append(t.gates, gate{condition: g.ConditionType})
 	}
 	return t
 }
 
-// update records what is new, and reports whether that set any time.
-func (t *timeline) update(n news) (timed bool) {
+// apply records an update, and reports whether it set any time.
+func (t *timeline) apply(n update) (timed bool) {
 	pod, gone, now := n.pod, n.gone, n.at
 	mark := func(moment *time.Time, reached bool) {
 		if reached && moment.IsZero() {
@@ -99,9 +99,10 @@ func (t *timeline) update(n news) (timed bool) {
 	mark(&t.deleted, gone)
 	t.finished = podstate.Finished(pod)
 	if !t.terminating.IsZero() {
-		// A container that is told to stop exits with 0 too. That is not being
-		// ready, but a Job that has yet to count the pod takes it for a completion.
-		t.succeeded = t.succeeded || pod.Status.Phase == corev1.PodSucceeded && slices.Contains(pod.Finalizers, batchv1.JobTrackingFinalizer)
+		// A container that is told to stop also exits with 0. The pod is then not ready, but
+		// a Job that has not counted it yet counts it as completed.
+		uncounted := slices.Contains(pod.Finalizers, batchv1.JobTrackingFinalizer)
+		t.succeeded = t.succeeded || pod.Status.Phase == corev1.PodSucceeded && uncounted
 		return timed
 	}
 
@@ -109,14 +110,14 @@ func (t *timeline) update(n news) (timed bool) {
 	t.succeeded = pod.Status.Phase == corev1.PodSucceeded
 	// A short job can finish between two status reports, and never show as ready.
 	ready := t.succeeded || podstate.Holds(pod, corev1.PodReady)
-	startedAt, started := containersStarted(pod)
+	startedAt, started := podstate.Started(pod)
 	if started && t.started.IsZero() && !startedAt.IsZero() {
 		t.runtimeDelay = new(max(0, startedAt.Sub(pod.CreationTimestamp.Time)))
 	}
 	mark(&t.scheduled, t.node != "")
 	mark(&t.sandboxReady, t.started.IsZero() && podstate.Holds(pod, corev1.PodReadyToStartContainers))
 	if inits := pod.Status.InitContainerStatuses; len(inits) > 0 {
-		_, ran := firstBegan(inits[0])
+		_, ran := podstate.FirstStart(inits[0])
 		mark(&t.initStarted, ran)
 		mark(&t.initialized, ran && podstate.Holds(pod, corev1.PodInitialized))
 	}
@@ -127,18 +128,24 @@ func (t *timeline) update(n news) (timed bool) {
 	mark(&t.ready, ready)
 	mark(&t.failed, pod.Status.Phase == corev1.PodFailed)
 	if !ready {
-		t.reason, t.message = podstate.LastWord(pod)
+		t.reason, t.message = podstate.UnreadyReason(pod)
 	}
-	// A pod that has done its work has not failed.
-	ready = ready || t.readyNow && completing(pod)
+	// A pod that completes does not flip. A kubelet may report that in the condition first, and
+	// change the phase only after it has stopped the sandbox.
+	condition := podstate.Condition(pod, corev1.PodReady)
+	ready = ready || t.readyNow && condition.Reason == "PodCompleted"
 	if t.readyNow && !ready {
 		t.flips = append(t.flips, now)
 	}
 	if ready && !t.readyNow && len(t.flips) > 0 {
 		t.regained = append(t.regained, now)
 	}
-	t.readyNow, t.readySince = ready, podstate.Condition(pod, corev1.PodReady).LastTransitionTime.Time
-	for range restarts(pod) - len(t.restarts) {
+	t.readyNow, t.readySince = ready, condition.LastTransitionTime.Time
+	restarts := 0
+	for _, c := range podstate.Containers(pod) {
+		restarts += int(c.RestartCount)
+	}
+	for range restarts - len(t.restarts) {
 		t.restarts = append(t.restarts, now)
 	}
 	return timed
@@ -148,7 +155,7 @@ func (t *timeline) update(n news) (timed bool) {
 func (t *timeline) changes() int { return len(t.flips) + len(t.regained) + len(t.restarts) }
 
 // skipTo records that the pod changed in unknown ways before the state in n.
-func (t *timeline) skipTo(n news) {
+func (t *timeline) skipTo(n update) {
 	if t.over(n.at) {
 		return
 	}
@@ -165,7 +172,7 @@ func (t *timeline) skipTo(n news) {
 	}
 }
 
-// earliest returns the soonest that what was seen at a moment can have happened.
+// earliest returns the earliest time at which a change that was seen at moment can have happened.
 func (t *timeline) earliest(moment time.Time) time.Time {
 	for _, d := range t.doubts {
 		if d.at.Equal(moment) {
@@ -175,8 +182,8 @@ func (t *timeline) earliest(moment time.Time) time.Time {
 	return moment
 }
 
-// missedAny reports whether the watch may have missed one of the moments before
-// end: because it lost events from the time missed, or because their news came late.
+// missedAny reports whether the watch may have missed a change before end. It may have lost
+// events from the time missed on, or delivered one of the moments only after end.
 func (t *timeline) missedAny(moments []time.Time, missed, end time.Time) bool {
 	late := func(moment time.Time) bool { return moment.After(end) && !t.earliest(moment).After(end) }
 	return reachedBy(end, missed) || slices.ContainsFunc(moments, late)
@@ -191,7 +198,7 @@ func (t *timeline) lostReady(end time.Time) time.Time {
 	return lastUntil(end, t.flips)
 }
 
-// ranges returns the times of which late news hid one end or both.
+// ranges returns the durations that are uncertain because their start or end was delivered late.
 func (t *timeline) ranges(due, end time.Time) map[string]results.Range {
 	if !slices.ContainsFunc(t.doubts, func(d doubt) bool { return t.earliest(d.at).Before(d.at) }) {
 		return nil
@@ -203,7 +210,7 @@ func (t *timeline) ranges(due, end time.Time) map[string]results.Range {
 	} {
 		from, to := span[0], span[1]
 		low, high := max(0, t.earliest(to).Sub(from)), to.Sub(t.earliest(from))
-		// News that came after the end is still in doubt if it may be from before.
+		// An update that arrived after the end counts if it may have happened before the end.
 		if !from.IsZero() && !to.IsZero() && !t.earliest(to).After(end) && low < high {
 			ranges[string(name)] = results.Range{Low: low.Seconds(), High: high.Seconds()}
 		}
@@ -211,13 +218,16 @@ func (t *timeline) ranges(due, end time.Time) map[string]results.Range {
 	return ranges
 }
 
+// live reports whether the pod exists and has not finished.
+func (t *timeline) live() bool { return t.deleted.IsZero() && !t.finished }
+
 // waiting reports whether the trial has more to learn about the pod.
 func (t *timeline) waiting() bool {
 	mayRecover := !t.readyNow && !t.finished
 	return t.deleted.IsZero() && (t.ready.IsZero() || mayRecover || !t.terminating.IsZero())
 }
 
-// left is when the pod stopped being of use to its controller.
+// left returns when the pod failed or began to terminate, so that its controller had to replace it.
 func (t *timeline) left() time.Time {
 	if t.succeeded {
 		return time.Time{}
@@ -236,13 +246,13 @@ func (t *timeline) result(start, due, end, disturbed time.Time, unfinished resul
 	pod := results.Pod{
 		Name: t.Name, Namespace: t.Namespace, UID: string(t.UID), Batch: t.batch, Node: t.node,
 		Created:   t.created.Sub(start).Seconds(),
-		Scheduled: since(t.scheduled), SandboxReady: since(t.sandboxReady), Started: since(t.started), Ready: since(t.ready),
-		Terminating: since(t.terminating), Deleted: since(t.deleted),
+		Scheduled: since(t.scheduled), SandboxReady: since(t.sandboxReady),
 		InitStarted: since(t.initStarted), Initialized: since(t.initialized),
-		ObservedFor: *cmp.Or(since(t.deleted), since(end)),
-		Ranges:      t.ranges(due, end), ReadyFlips: new(countUntil(end, t.flips)), Restarts: new(countUntil(end, t.restarts)),
+		Started: since(t.started), Ready: since(t.ready), LostReady: since(t.lostReady(end)),
+		Terminating: since(t.terminating), Deleted: since(t.deleted),
+		ReadyFlips: new(countUntil(end, t.flips)), Restarts: new(countUntil(end, t.restarts)),
+		ObservedFor: *cmp.Or(since(t.deleted), since(end)), Ranges: t.ranges(due, end), Outcome: unfinished,
 	}
-	pod.LostReady = since(t.lostReady(end))
 	pod.MoreFlips, pod.MoreRestarts = t.mayRise(end, disturbed)
 	pod.MoreFlips = pod.MoreFlips || t.missedAny(t.flips, t.flipsMissed, end)
 	pod.MoreRestarts = pod.MoreRestarts || t.missedAny(t.restarts, t.restartsMissed, end)
@@ -250,19 +260,16 @@ func (t *timeline) result(start, due, end, disturbed time.Time, unfinished resul
 		pod.Due = new(min(due.Sub(start).Seconds(), pod.Created))
 	}
 	if pod.Started != nil && t.runtimeDelay != nil {
-		// Rounding to seconds must not put the start after the news of it.
+		// Rounding to seconds must not put the start after the update that reported it.
 		pod.RuntimeStarted = new(min(t.runtimeDelay.Seconds(), *pod.Started))
 	}
 	for _, g := range t.gates {
 		pod.Gates = append(pod.Gates, results.Gate{Type: string(g.condition), Opened: since(g.opened)})
 	}
-	switch {
-	case pod.Ready != nil:
+	if pod.Ready != nil {
 		pod.Outcome = results.OutcomeReady
-	case pod.Terminating != nil:
+	} else if pod.Terminating != nil {
 		pod.Outcome = results.OutcomeDeleted
-	default:
-		pod.Outcome = unfinished
 	}
 	if !pod.Healthy() {
 		pod.Reason, pod.Message = t.reason, t.message
@@ -283,5 +290,5 @@ func countUntil(end time.Time, moments []time.Time) int {
 	return sort.Search(len(moments), func(i int) bool { return moments[i].After(end) })
 }
 
-// reachedBy reports whether a moment had come by end. The zero time has not.
+// reachedBy reports whether a moment had come by end. It is false for the zero time.
 func reachedBy(end, moment time.Time) bool { return !moment.IsZero() && !moment.After(end) }

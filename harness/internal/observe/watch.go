@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// catchUpLimit is how far the watch may be found to lag behind a list.
+	// catchUpLimit is how long the watch may take to catch up with a list.
 	catchUpLimit = 15 * time.Second
 	pageSize     = 500
 )
@@ -32,15 +32,16 @@ type Watch struct {
 	ignored int
 }
 
-// WatchPods returns once no change in the namespaces can be missed. The empty
-// namespace is all of them. If a time is ever in doubt, it calls fail.
+// WatchPods returns once no change in the namespaces can be missed. The empty name means all
+// namespaces. If a pod's time ever cannot be known, it calls fail.
 func WatchPods(ctx context.Context, client kubernetes.Interface, namespaces []string, pods *Pods,
 	outages *Outages, fail func(error),
 ) (*Watch, error) {
 	ctx, stop := context.WithCancel(ctx)
 	w := &Watch{stop: stop}
 	for _, namespace := range namespaces {
-		s := &stream{api: client.CoreV1().Pods(namespace), namespace: namespace, pods: pods, outages: outages, heard: time.Now()}
+		api := client.CoreV1().Pods(namespace)
+		s := &stream{api: api, namespace: namespace, pods: pods, outages: outages, heard: time.Now()}
 		old, version, err := s.list(ctx)
 		if err != nil {
 			w.Stop()
@@ -63,21 +64,22 @@ func WatchPods(ctx context.Context, client kubernetes.Interface, namespaces []st
 	return w, nil
 }
 
-// Stop ends the watch, and returns notes that qualify its times.
+// Stop ends the watch, and returns notes on the limits of its times.
 func (w *Watch) Stop() (notes []string) {
 	w.stop()
 	w.running.Wait()
 	if w.ignored > 0 {
-		notes = append(notes, fmt.Sprintf("%d of the pods that a selector matches were there before the trial, and were not timed", w.ignored))
+		const old = "%d of the pods that a selector matches existed before the trial, and were not timed"
+		notes = append(notes, fmt.Sprintf(old, w.ignored))
 	}
 	if slices.ContainsFunc(w.streams, func(s *stream) bool { return s.cut }) {
-		notes = append(notes, "the pod watch was cut and resumed without loss; the times that it held up are ranges")
+		notes = append(notes, "the pod watch was interrupted and lost no events; delayed times are given as ranges")
 	}
 	return notes
 }
 
 // Sync returns once the watch has delivered all that the API server knew when
-// Sync was called. Without it, a watch that went silent would pass for pods
+// Sync was called. Without it, a watch that went silent would look like pods
 // that never started.
 func (w *Watch) Sync(ctx context.Context) error {
 	for _, s := range w.streams {
@@ -106,8 +108,8 @@ func (p *Pods) behind(pod corev1.Pod) bool {
 	return !known || !t.old && !notAfter(pod.ResourceVersion, t.version)
 }
 
-// vanished returns the timed pods, known before the list was asked for, that are
-// not in it and have not been seen to go.
+// vanished returns the timed pods that are missing from a list, although they existed
+// before the list was requested and the watch has not reported their deletion.
 func (p *Pods) vanished(namespace string, listed []corev1.Pod, asked time.Time) (uids []types.UID) {
 	present := make(map[types.UID]bool, len(listed))
 	for i := range listed {

@@ -17,10 +17,9 @@ import (
 // stopGrace is how long a command has between SIGTERM and SIGKILL.
 const stopGrace = 3 * time.Second
 
-// guardian runs its arguments and reports their exit status on descriptor 3.
-// A line on its standard input sends SIGTERM to its process group, and the end
-// of that input SIGKILL. Only podstall holds the other end, so this needs no
-// action from a podstall that has itself been killed.
+// guardian runs its arguments and reports their exit status on descriptor 3. A line on its
+// standard input sends SIGTERM to its process group, and the end of that input sends SIGKILL.
+// Only podstall holds the other end of the input, so the group also ends if podstall is killed.
 const guardian = `
 { trap : TERM; "$@" </dev/null 3>&-; echo $? >&3; } &
 exec 3>&-
@@ -30,8 +29,8 @@ read -r _
 kill -KILL 0
 `
 
-// runCommand runs the user's operator until it fails or ctx ends. What it
-// started lives on if it exits with success, as a launcher does.
+// runCommand runs the user's operator until it fails or ctx ends. If the command exits with 0,
+// as a launcher does, the processes that it started keep running.
 func runCommand(ctx context.Context, options Options) error {
 	env, err := environment(os.Environ(), options)
 	if err != nil {
@@ -44,7 +43,7 @@ func runCommand(ctx context.Context, options Options) error {
 	select {
 	case <-p.exited:
 		if p.status != "0" {
-			err := fmt.Errorf("operator.command ended with status %s; the trial's operator.log says why", p.status)
+			err := fmt.Errorf("operator.command ended with status %s; see the trial's operator.log", p.status)
 			return errors.Join(err, p.stop(stopGrace))
 		}
 		<-ctx.Done()
@@ -61,8 +60,8 @@ func environment(inherited []string, options Options) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Where podstall itself runs in a pod, these would send a client to that
-	// pod's cluster in place of the trial's.
+	// If podstall itself runs in a pod, these variables would send a client to that
+	// pod's cluster instead of the trial's.
 	env := slices.DeleteFunc(inherited, func(v string) bool { return strings.HasPrefix(v, "KUBERNETES_SERVICE_") })
 	return append(env,
 		"KUBECONFIG="+options.Credentials.Kubeconfig,
@@ -73,9 +72,9 @@ func environment(inherited []string, options Options) ([]string, error) {
 
 // A guarded is a program under a guardian.
 type guarded struct {
-	shell    *exec.Cmd
-	lifeline io.WriteCloser
-	exited   chan struct{}
+	shell  *exec.Cmd
+	stdin  io.WriteCloser
+	exited chan struct{}
 	// status may be read once exited is closed.
 	status string
 }
@@ -92,7 +91,7 @@ func startGuarded(args, env []string, log io.Writer) (*guarded, error) {
 		g.shell.ExtraFiles, g.shell.SysProcAttr = []*os.File{reporter}, attributes
 		// A daemon that escaped could otherwise hold the log open for ever.
 		g.shell.WaitDelay = time.Second
-		if g.lifeline, err = g.shell.StdinPipe(); err != nil {
+		if g.stdin, err = g.shell.StdinPipe(); err != nil {
 			break
 		}
 		if err = g.shell.Start(); !errors.Is(err, syscall.EPERM) {
@@ -112,18 +111,18 @@ func startGuarded(args, env []string, log io.Writer) (*guarded, error) {
 	return g, nil
 }
 
-// stop ends the program and all that it started, and waits for the last of its log.
+// stop ends the program and all that it started, and waits until its log is complete.
 // With no grace there is no SIGTERM.
 func (g *guarded) stop(grace time.Duration) error {
 	if grace > 0 {
-		if _, err := io.WriteString(g.lifeline, "\n"); err == nil {
+		if _, err := io.WriteString(g.stdin, "\n"); err == nil {
 			select {
 			case <-g.exited:
 			case <-time.After(grace):
 			}
 		}
 	}
-	closeErr := g.lifeline.Close()
+	closeErr := g.stdin.Close()
 	err := g.shell.Wait()
 	if _, killed := errors.AsType[*exec.ExitError](err); killed || errors.Is(err, exec.ErrWaitDelay) {
 		err = nil

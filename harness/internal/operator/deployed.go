@@ -20,6 +20,7 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/harness/internal/workload"
+	"github.com/podstall/podstall/harness/podstate"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -38,16 +39,17 @@ type Deployed struct {
 	Client kubernetes.Interface
 	Owners []workload.Owner
 	Logs   cluster.Sink
-	// Retry repeats a request, for as long as a step has the API server away.
+	// Retry repeats a request, also for as long as a step has the API server stopped.
 	Retry func(ctx context.Context, request func(context.Context) error) error
 }
 
-// Restart scales the Deployments and StatefulSets to nothing, and back once
+// Restart scales the Deployments and StatefulSets to zero, and back once
 // their pods are gone and the step's down time has passed.
 func (d Deployed) Restart(ctx context.Context, step scenarios.Step) error {
-	d.Owners = slices.DeleteFunc(slices.Clone(d.Owners), func(o workload.Owner) bool { return o.Kind != "Deployment" && o.Kind != "StatefulSet" })
-	if len(d.Owners) == 0 {
-		return cluster.Refuse("there is no operator to restart: the manifests have no Deployment or StatefulSet besides those that a batch times")
+	unscalable := func(o workload.Owner) bool { return o.Kind != "Deployment" && o.Kind != "StatefulSet" }
+	if d.Owners = slices.DeleteFunc(slices.Clone(d.Owners), unscalable); len(d.Owners) == 0 {
+		return cluster.Refuse("there is no operator to restart; " +
+			"add its Deployment or StatefulSet to the manifests, with labels that no batch's selector matches")
 	}
 	if err := d.KeepLogs(ctx); err != nil {
 		return err
@@ -91,14 +93,15 @@ func (d Deployed) scale(ctx context.Context, owner workload.Owner, replicas int3
 	})
 }
 
-// awaitGone hurries the pods if the step is to kill them. One second is the
-// least grace with which a pod stays visible until its containers have ended.
+// awaitGone waits for the pods to be deleted. For a step that kills, it cuts their grace period
+// to one second. With less, a pod would leave the API before its containers have ended.
 func (d Deployed) awaitGone(ctx context.Context, step scenarios.Step) error {
-	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, leaveLimit, true, func(ctx context.Context) (bool, error) {
+	const pause = 100 * time.Millisecond
+	return wait.PollUntilContextTimeout(ctx, pause, leaveLimit, true, func(ctx context.Context) (bool, error) {
 		pods, err := d.pods(ctx)
 		for _, pod := range pods {
 			if grace := pod.DeletionGracePeriodSeconds; step.Kill && grace != nil && *grace > 1 {
-				// If this fails, the next look tries again.
+				// If this fails, the next poll tries again.
 				_ = d.Client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewDeleteOptions(1))
 			}
 		}
@@ -133,7 +136,7 @@ func (d Deployed) KeepLogs(ctx context.Context) error {
 	}
 	var errs []error
 	for _, pod := range pods {
-		for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		for _, c := range podstate.Containers(&pod) {
 			if c.State.Waiting == nil {
 				errs = append(errs, d.keepLog(ctx, &pod, &corev1.PodLogOptions{Container: c.Name}))
 			}

@@ -22,7 +22,7 @@ import (
 type Options struct {
 	Settings   scenarios.Operator
 	Namespaces []string
-	// Config is the sidecars', and the operator's unless it has Credentials.
+	// Config is used by the sidecars, and by the operator unless it has Credentials.
 	Config *rest.Config
 	// Credentials are the operator's. Settings.Command is given their Kubeconfig.
 	Credentials cluster.Credentials
@@ -31,7 +31,7 @@ type Options struct {
 
 // An Operator is an operator's process and its pods' sidecars.
 type Operator struct {
-	// Mock plays the sidecars in any case, and the operator unless there is a command.
+	// Mock always plays the sidecars. It also plays the operator, unless there is a command.
 	*mysql.Mock
 	options  Options
 	restarts chan restart
@@ -56,7 +56,7 @@ func (o *Operator) Run(ctx context.Context) error {
 	}
 	group.Go(func() error {
 		for ctx.Err() == nil {
-			if err := o.live(ctx); err != nil {
+			if err := o.runOnce(ctx); err != nil {
 				return err
 			}
 		}
@@ -65,8 +65,8 @@ func (o *Operator) Run(ctx context.Context) error {
 	return group.Wait()
 }
 
-// live runs the operator's process until it fails, or is to stop or restart.
-func (o *Operator) live(ctx context.Context) error {
+// runOnce runs the operator's process until it fails, or must stop or restart.
+func (o *Operator) runOnce(ctx context.Context) error {
 	group, life := errgroup.WithContext(ctx)
 	life, stop := context.WithCancelCause(life)
 	defer stop(nil)
@@ -85,7 +85,7 @@ func (o *Operator) live(ctx context.Context) error {
 		err := group.Wait()
 		close(r.stopped)
 		if err == nil {
-			_ = retry.Sleep(ctx, r.Down.Std()) // Run looks at ctx next.
+			_ = retry.Sleep(ctx, r.Down.Std()) // Run checks ctx next.
 		}
 		return err
 	case <-life.Done():
@@ -93,7 +93,7 @@ func (o *Operator) live(ctx context.Context) error {
 	}
 }
 
-// errKilled ends a life with no time to tidy up.
+// errKilled stops the operator with no time to clean up.
 var errKilled = errors.New("killed")
 
 type restart struct {

@@ -193,10 +193,7 @@ func (r *rig) record(pod, handler string) (found record) {
 
 // threadsIn counts the threads that are inside a function.
 func (r *rig) threadsIn(function string) int {
-	r.Helper()
-	var dump strings.Builder
-	r.must(r.op.DumpThreads(&dump))
-	return strings.Count(dump.String(), "    "+function+" (")
+	return strings.Count(r.op.Threads(), "    "+function+" (")
 }
 
 // A tap notes each request on a line.

@@ -31,7 +31,7 @@ func (r *Runner) labelNodes(ctx context.Context, step *planned) ([]string, error
 			_, err := r.Client.CoreV1().Nodes().Patch(ctx, node, types.MergePatchType, patch, metav1.PatchOptions{})
 			return err
 		}); err != nil {
-			return nil, workload.Blame(err)
+			return nil, workload.AsRefusal(err)
 		}
 		step.markActed()
 	}

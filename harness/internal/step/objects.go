@@ -17,22 +17,19 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// namedObjects is how many objects a step's record names. Its changes have all.
-const namedObjects = 3
-
 // errGone says that a deletion changed nothing.
 var errGone = errors.New("the object is gone already")
 
 // A write changes one object, and returns the revision that it now has, if any.
 type write func(ctx context.Context, w *workload.Workload, o *workload.Object) (revision *int, err error)
 
-// onObjects makes an action of writes that each of a step's objects gets in turn.
+// onObjects returns an action that applies the writes, in order, to each of a step's objects.
 func onObjects(writes ...write) action {
 	return func(r *Runner, ctx context.Context, step *planned) ([]string, error) {
 		defer r.Schedule.Act()()
-		// Events decide the order of such steps, so a step in the wrong place is no mistake of the scenario's.
+		// If events decide the order of these steps, a missing or existing object is not the scenario's mistake.
 		unordered := slices.ContainsFunc(r.all, func(p *planned) bool { return p.When != nil && p.Of == step.Of })
-		// A change is owed to the pods that are running now.
+		// The change must reach the pods that are running now.
 		r.volumes.Look()
 		err := workload.InParallel(ctx, slices.Values(step.objects), func(ctx context.Context, o *workload.Object) error {
 			for _, write := range writes {
@@ -57,10 +54,10 @@ func onObjects(writes ...write) action {
 		}
 		r.afterwards(ctx, func() error { return r.volumes.AwaitDeliveries(ctx) })
 		var names []string
-		for _, o := range step.objects[:min(len(step.objects), namedObjects)] {
+		for _, o := range step.objects {
 			names = append(names, o.Name)
 		}
-		return []string{words.Some(names, len(step.objects))}, nil
+		return []string{words.Some(names, len(names))}, nil
 	}
 }
 
@@ -72,9 +69,8 @@ func remove(ctx context.Context, w *workload.Workload, o *workload.Object) (*int
 	return nil, err
 }
 
-// withhold takes away the objects that a step is to create before any other
-// touches them. Among steps that wait for different events, the one that is
-// listed first is taken to come first.
+// withhold deletes, before the launch, each object whose first step is to create it. Among
+// steps that wait for different events, the one that is listed first counts as first.
 func (r *Runner) withhold(ctx context.Context, objects [][]*workload.Object) error {
 	first := map[*workload.Object]scenarios.Step{}
 	for i, step := range r.Scenario.Steps {
@@ -93,7 +89,7 @@ func (r *Runner) withhold(ctx context.Context, objects [][]*workload.Object) err
 	return workload.InParallel(ctx, slices.Values(withheld), r.Workload.DeleteObject)
 }
 
-// nodeFiles returns the files of the nodes that show them, and notes the others.
+// nodeFiles returns each node's file system. If one cannot be read, it adds a note and returns nil.
 func (r *Runner) nodeFiles() map[string]fs.FS {
 	const unmeasured = "propagation and staleReads were not measured"
 	provider, ok := r.Cluster.(cluster.NodeFiles)
@@ -105,7 +101,7 @@ func (r *Runner) nodeFiles() map[string]fs.FS {
 	for _, node := range r.Cluster.Access().NodeNames() {
 		files, err := provider.Files(node)
 		if err != nil {
-			// The other nodes' values would pass for all.
+			// Values from only the other nodes would look like values from all nodes.
 			note := fmt.Sprintf("the volumes on %s could not be read, so %s: %v", node, unmeasured, err)
 			r.notes = append(r.notes, note)
 			return nil

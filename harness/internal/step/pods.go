@@ -20,7 +20,7 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// targetPause lies between two looks for pods that do not exist yet.
+// targetPause is the time between two checks for pods that do not exist yet.
 const targetPause = 100 * time.Millisecond
 
 func (r *Runner) touchPods(ctx context.Context, step *planned) ([]string, error) {
@@ -34,7 +34,7 @@ func (r *Runner) touchPods(ctx context.Context, step *planned) ([]string, error)
 }
 
 // deletePods returns once the timelines show the deletions. Until then the pods
-// would pass for ready, and the trial for over.
+// would look ready, and the trial would look finished.
 func (r *Runner) deletePods(ctx context.Context, step *planned) ([]string, error) {
 	var deleted []types.UID
 	names, err := r.onPods(ctx, step, func(ctx context.Context, pod results.Pod) error {
@@ -72,8 +72,9 @@ func (r *Runner) removePod(ctx context.Context, step scenarios.Step, pod results
 	return err
 }
 
-// onPods makes a request about each of a step's pods. One that has gone meanwhile is left out.
-func (r *Runner) onPods(ctx context.Context, step *planned, request func(context.Context, results.Pod) error) (names []string, err error) {
+// onPods makes a request for each of a step's pods. It skips a pod that has gone in the meantime.
+func (r *Runner) onPods(ctx context.Context, step *planned, request func(context.Context, results.Pod) error,
+) (names []string, err error) {
 	pods, err := r.awaitTargets(ctx, step)
 	if err != nil {
 		return nil, err
@@ -84,7 +85,7 @@ func (r *Runner) onPods(ctx context.Context, step *planned, request func(context
 		if workload.IsGone(err) {
 			continue
 		} else if err != nil {
-			return nil, workload.Blame(err)
+			return nil, workload.AsRefusal(err)
 		}
 		step.markActed()
 		names = append(names, pod.Name)
@@ -92,8 +93,8 @@ func (r *Runner) onPods(ctx context.Context, step *planned, request func(context
 	return names, nil
 }
 
-// awaitTargets waits for a step's pods to exist, as it may be due before their
-// controller has made them. It does not wait for pods that are gone for good.
+// awaitTargets waits for a step's pods to exist, because the step may be due before their
+// controller has made them. It does not wait for pods that will not be replaced.
 func (r *Runner) awaitTargets(ctx context.Context, step *planned) ([]results.Pod, error) {
 	batch := r.Scenario.Batch(step.Batch)
 	for {
@@ -112,10 +113,10 @@ func (r *Runner) awaitTargets(ctx context.Context, step *planned) ([]results.Pod
 	}
 }
 
-// pickPods finds a batch's pods by ordinal, or all that exist, and reports whether
-// none is lacking. It takes those that are being deleted only if leaving is set. An
-// ordinal is the number that follows the batch's name in a pod's, or, where names
-// are random, its place in order of creation.
+// pickPods finds a batch's pods by ordinal, or all that exist, and reports whether it found
+// all of them. It includes terminating pods only if leaving is set. An ordinal is the number
+// after the batch's name in the pod's name. Where names are random, it is the pod's place in
+// the order of creation.
 func pickPods(timelines []results.Pod, batch *scenarios.Batch, ordinals []int, leaving bool) ([]results.Pod, bool) {
 	pods := slices.DeleteFunc(slices.Clone(timelines), func(p results.Pod) bool {
 		return p.Batch != batch.Name || p.UID == "" || p.Terminating != nil && !leaving || p.Deleted != nil

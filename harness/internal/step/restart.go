@@ -15,30 +15,28 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// Settling is how long pods are watched after a component serves again. It is
-// the period at which a kubelet probes, by default, and resends what it has not
-// reported, so that by then a restart has shown what it does to them.
+// Settling is how long pods are watched after a component is back. It is the default period
+// at which a kubelet probes and resends unreported status, so by then the restart's effect
+// on the pods has shown.
 const Settling = 10 * time.Second
 
-// readingPatience is how long a restart waits for the last readings while another
-// component is away. They may then hang until that one is back. A violates symptom
-// waits no longer either: it needs no counter, and later steps must not overtake the restart.
-const readingPatience = 500 * time.Millisecond
+// readingLimit is how long a restart waits for the last readings in two cases. While another
+// component is down, the readings may hang until it is back. With a violates symptom, no
+// counter is needed, and later steps must not overtake the restart.
+const readingLimit = 500 * time.Millisecond
 
 // A picker returns the processes that a step restarts.
 type picker func(r *Runner, step scenarios.Step) []cluster.Process
 
-func onNodes(process func(node string) cluster.Process) picker {
+func onNodes(components ...func(node string) cluster.Process) picker {
 	return func(r *Runner, step scenarios.Step) (processes []cluster.Process) {
-		for _, node := range r.nodesOf(step) {
-			processes = append(processes, process(node))
+		for _, component := range components {
+			for _, node := range r.nodesOf(step) {
+				processes = append(processes, component(node))
+			}
 		}
 		return processes
 	}
-}
-
-func wholeNodes(r *Runner, step scenarios.Step) []cluster.Process {
-	return slices.Concat(onNodes(cluster.Kubelet)(r, step), onNodes(cluster.Containerd)(r, step))
 }
 
 func apiServers(r *Runner, step scenarios.Step) (processes []cluster.Process) {
@@ -57,7 +55,7 @@ func theOperator(*Runner, scenarios.Step) []cluster.Process {
 // restart returns once the step's processes have ended, and brings them back afterwards.
 func (r *Runner) restart(ctx context.Context, step *planned) (names []string, err error) {
 	defer r.Schedule.Act()()
-	// A kubelet that is on its way back claims its containerd, so kubelets must be claimed first.
+	// A kubelet that is starting claims its containerd, so kubelets must be claimed first.
 	isKubelet := func(p cluster.Process) bool { return p == cluster.Kubelet(p.Machine) }
 	others := slices.DeleteFunc(slices.Clone(step.processes), isKubelet)
 	kubelets := slices.DeleteFunc(slices.Clone(step.processes), func(p cluster.Process) bool { return !isKubelet(p) })
@@ -96,7 +94,7 @@ func (r *Runner) restart(ctx context.Context, step *planned) (names []string, er
 			return nil
 		})
 	}
-	// The timeout counts from when they are due back, and again from when they are.
+	// The timeout counts from when the processes should be back, and again from when they really are.
 	r.Schedule.Plan(time.Now().Add(step.Down.Std()))
 	r.afterwards(ctx, func() error {
 		if err := retry.Sleep(ctx, step.Down.Std()); err != nil {
@@ -109,7 +107,7 @@ func (r *Runner) restart(ctx context.Context, step *planned) (names []string, er
 			return err
 		}
 		for _, pod := range live {
-			// A pod passes for ready until its rebooted kubelet has reported on it.
+			// A pod still looks ready until its rebooted kubelet has reported on it.
 			if reboot && pod.Ready && slices.Contains(names, pod.Node) {
 				if err := r.Pods.AwaitDisrupted(ctx, pod.Ref, from); err != nil {
 					return err
@@ -145,8 +143,8 @@ func (r *Runner) takeLastReadings(ctx context.Context) {
 		select {
 		case <-read:
 			return
-		case <-time.After(readingPatience):
-			if y := r.Scenario.Symptom; r.Workload.Outages.Ongoing() || y != nil && y.Violates != "" {
+		case <-time.After(readingLimit):
+			if s := r.Scenario.Symptom; r.Workload.Outages.Ongoing() || s != nil && s.Violates != "" {
 				return
 			}
 		}
@@ -168,16 +166,16 @@ func (r *Runner) bringBack(ctx context.Context, p cluster.Process) error {
 }
 
 // claim waits until the processes are up and no earlier claim holds them. Close
-// the channel to give them up.
+// the channel to release them.
 func (r *Runner) claim(ctx context.Context, processes ...cluster.Process) (chan struct{}, error) {
 	back := make(chan struct{})
 	var earlier []chan struct{}
 	r.mu.Lock()
 	for _, p := range processes {
-		if r.away[p] != nil {
-			earlier = append(earlier, r.away[p])
+		if r.down[p] != nil {
+			earlier = append(earlier, r.down[p])
 		}
-		r.away[p] = back
+		r.down[p] = back
 	}
 	r.mu.Unlock()
 	for _, back := range earlier {
@@ -210,8 +208,8 @@ func (r *Runner) restartOperator(ctx context.Context, step *planned) ([]string, 
 	step.markActed()
 	due := time.Now().Add(step.Down.Std())
 	err = r.RestartOperator(ctx, step.Step)
-	// A deployed operator is away for longer than it is down. A restart that began
-	// meanwhile would find no replicas, and would scale it back to that.
+	// The claim lasts until the operator is back. A second restart in the meantime would
+	// find a deployed operator at zero replicas, and would scale it "back" to zero.
 	time.AfterFunc(time.Until(due), func() { close(back) })
 	return nil, err
 }

@@ -21,7 +21,7 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A Stage is the trial, as its steps see it.
+// A Stage holds the parts of a trial that steps use.
 type Stage struct {
 	Scenario *scenarios.Scenario
 	Cluster  cluster.Cluster
@@ -51,13 +51,13 @@ type Runner struct {
 	faultsFrom []atomic.Pointer[time.Time]
 
 	mu sync.Mutex
-	// away holds, for each process that was stopped, a channel that closes when it is back.
-	away map[cluster.Process]chan struct{}
+	// down holds, for each process that was stopped, a channel that closes when it is back.
+	down map[cluster.Process]chan struct{}
 }
 
 // Prepare plans the steps, and sets the cluster up for them.
 func Prepare(ctx context.Context, stage Stage) (*Runner, error) {
-	r := &Runner{Stage: stage, away: map[cluster.Process]chan struct{}{}}
+	r := &Runner{Stage: stage, down: map[cluster.Process]chan struct{}{}}
 	r.faultsFrom = make([]atomic.Pointer[time.Time], len(r.Scenario.Faults))
 	objects := r.Workload.ObjectsOf(r.Scenario.Steps)
 	for i, step := range r.Scenario.Steps {
@@ -97,7 +97,7 @@ func (r *Runner) check(step scenarios.Step) error {
 		return fmt.Errorf("this provider cannot %s; use --provider %s", k.to, words.Or(k.providers))
 	}
 	if nodes := r.Cluster.Access().NodeNames(); step.Node != "" && !slices.Contains(nodes, step.Node) {
-		return fmt.Errorf("there is no node %q, only %s", step.Node, words.And(nodes))
+		return fmt.Errorf("there is no node %q; the cluster has %s", step.Node, words.And(nodes))
 	}
 	return nil
 }
@@ -105,7 +105,7 @@ func (r *Runner) check(step scenarios.Step) error {
 // Start carries out the steps of a launch at start, until ctx ends.
 func (r *Runner) Start(ctx context.Context, start time.Time) {
 	r.start = start
-	// Steps that wait for one event share the wait, as the first may well make a batch unready again.
+	// Steps that wait for one event share the wait, because the first of them may make a batch unready again.
 	sequences := map[scenarios.Event][]*planned{}
 	for _, step := range r.all {
 		sequences[step.Origin()] = append(sequences[step.Origin()], step)
@@ -121,11 +121,11 @@ func (r *Runner) Start(ctx context.Context, start time.Time) {
 	}
 }
 
-// afterwards does work that the trial must wait for, and later steps need not.
+// afterwards does work in the background. The trial waits for it, but later steps do not.
 func (r *Runner) afterwards(ctx context.Context, work func() error) {
 	release := r.Schedule.Hold()
 	r.running.Go(func() {
-		// A hold that has failed is kept, or the trial could pass for complete.
+		// Work that fails keeps its hold. Otherwise the trial could look complete.
 		if err := work(); err == nil {
 			release()
 		} else if ctx.Err() == nil {

@@ -38,7 +38,7 @@ func TestAStepWaitsLongOnlyForWhatItDependsOn(t *testing.T) {
 		if last := len(picks) - 1; last == 0 {
 			want = 0
 		} else if !slices.Contains(picks[:last], picks[last]) {
-			want = min(takes, patience)
+			want = min(takes, orderLimit)
 		}
 		var got time.Duration
 		var err error

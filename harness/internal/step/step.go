@@ -1,5 +1,5 @@
 // Package step carries out a scenario's steps. Each kind is a row of the table
-// in this file, and an action in a file of its own.
+// in this file, and has an action in one of the other files.
 package step
 
 import (
@@ -15,12 +15,12 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// An action carries out a step, calls its markActed once it has changed something,
-// and names what it acted on. It returns as soon as a step that depends on it may
-// follow, and leaves the rest to Runner.afterwards.
+// An action carries out a step, and returns the names of what it acted on. It calls markActed
+// once it has changed something. It returns as soon as a dependent step may follow, and leaves
+// the remaining work to Runner.afterwards.
 type action func(r *Runner, ctx context.Context, step *planned) (targets []string, err error)
 
-// A planned step is one repetition of one of the scenario's, with what it acts on.
+// A planned step is one repetition of a scenario's step, with what it acts on.
 type planned struct {
 	scenarios.Step
 	// index is its place in the scenario.
@@ -40,16 +40,17 @@ type kind struct {
 	act action
 	// processes picks those that the step stops. It is nil for most.
 	processes picker
-	// restart marks a step that takes one of the cluster's own components away.
+	// restart marks a step that stops one of the cluster's own components.
 	restart bool
-	// to and providers say what not every provider can do.
+	// to and providers are as in cluster.Need. They are empty if every provider can do the step.
 	to        string
 	providers []string
 }
 
 func kinds() map[scenarios.Action]kind {
-	restart := func(what string, processes picker, providers ...string) kind {
-		return kind{(*Runner).restart, processes, true, "restart " + what, providers}
+	onlyLocal, localOrKind := []string{cluster.Local}, []string{cluster.Local, cluster.Kind}
+	restart := func(to string, processes picker, providers []string) kind {
+		return kind{(*Runner).restart, processes, true, to, providers}
 	}
 	return map[scenarios.Action]kind{
 		scenarios.DeletePods:        {act: (*Runner).deletePods},
@@ -59,15 +60,13 @@ func kinds() map[scenarios.Action]kind {
 		scenarios.DeleteObjects:     {act: onObjects(remove)},
 		scenarios.CreateObjects:     {act: onObjects(workload.Create)},
 		scenarios.RecreateObjects:   {act: onObjects(remove, workload.Create)},
-		scenarios.RestartKubelet:    restart("a kubelet", onNodes(cluster.Kubelet), cluster.Local, cluster.Kind),
-		scenarios.RestartContainerd: restart("containerd", onNodes(cluster.Containerd), cluster.Local, cluster.Kind),
-		scenarios.RestartAPIServer:  restart("the API server", apiServers, cluster.Local),
-		scenarios.RebootNode:        {(*Runner).restart, wholeNodes, true, "reboot a node", []string{cluster.Local}},
+		scenarios.RestartKubelet:    restart("restart a kubelet", onNodes(cluster.Kubelet), localOrKind),
+		scenarios.RestartContainerd: restart("restart containerd", onNodes(cluster.Containerd), localOrKind),
+		scenarios.RestartAPIServer:  restart("restart the API server", apiServers, onlyLocal),
+		scenarios.RebootNode:        restart("reboot a node", onNodes(cluster.Kubelet, cluster.Containerd), onlyLocal),
 		scenarios.RestartOperator:   {act: (*Runner).restartOperator, processes: theOperator},
-		scenarios.LabelNode: {
-			act: (*Runner).labelNodes, to: "label a node", providers: []string{cluster.Local, cluster.Kind},
-		},
-		scenarios.Wait: {act: (*Runner).wait},
+		scenarios.LabelNode:         {act: (*Runner).labelNodes, to: "label a node", providers: localOrKind},
+		scenarios.Wait:              {act: (*Runner).wait},
 	}
 }
 
@@ -76,8 +75,7 @@ func (*Runner) wait(_ context.Context, step *planned) ([]string, error) {
 	return nil, nil
 }
 
-// Needs lists what the scenario's steps, and the measuring of what they do, ask
-// of a provider.
+// Needs lists what a provider must be able to do to carry out the scenario's steps and to measure their effect.
 func Needs(s *scenarios.Scenario) (needs []cluster.Need) {
 	for i, step := range s.Steps {
 		if k := kinds()[step.Do]; k.providers != nil {
@@ -99,7 +97,7 @@ func Needs(s *scenarios.Scenario) (needs []cluster.Need) {
 	return needs
 }
 
-// Restarts reports whether a step takes one of the cluster's components away.
+// Restarts reports whether a step stops one of the cluster's components.
 func Restarts(s *scenarios.Scenario) bool {
 	return slices.ContainsFunc(s.Steps, func(step scenarios.Step) bool { return kinds()[step.Do].restart })
 }

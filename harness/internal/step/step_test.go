@@ -63,7 +63,7 @@ func TestOnlyAComponentsOutageIsARestart(t *testing.T) {
 
 func TestRestartsOfTheOperatorNeverOverlap(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &Runner{away: map[cluster.Process]chan struct{}{}}
+		r := &Runner{down: map[cluster.Process]chan struct{}{}}
 		r.Schedule = new(workload.Schedule)
 		r.RestartOperator = func(ctx context.Context, _ scenarios.Step) error { return retry.Sleep(ctx, time.Minute) }
 		began := time.Now()

@@ -13,17 +13,17 @@ import (
 const topFrames = 5
 
 var (
-	// lastWords matches how Go's runtime and klog announce a program's end.
-	lastWords = regexp.MustCompile(`^(panic: |fatal error: |SIG[A-Z]+: |F\d{4} \d\d:)`)
+	// crashStart matches how Go's runtime and klog announce a program's end.
+	crashStart = regexp.MustCompile(`^(panic: |fatal error: |SIG[A-Z]+: |F\d{4} \d\d:)`)
 	// A frame is a call with its arguments, and below it a file and a line.
 	call  = regexp.MustCompile(`^(\S+)\(.*\)$`)
 	place = regexp.MustCompile(`^\t(\S+:\d+)`)
-	// plumbing matches the frames that report a failure, which lie above its cause.
-	plumbing = regexp.MustCompile(`^(panic$|runtime\.(gopanic|sigpanic|panic\w*|goPanic\w*|throw|fatal)$)|k8s\.io/klog`)
+	// reporting matches the frames that only report a failure. They are above its cause in the stack.
+	reporting = regexp.MustCompile(`^(panic$|runtime\.(gopanic|sigpanic|panic\w*|goPanic\w*|throw|fatal)$)|k8s\.io/klog`)
 )
 
 // CrashOf returns the panic or fatal error of the component whose end made a
-// trial invalid, or nil. Others may have given up because of it.
+// trial invalid, or nil. Other components may have crashed only as a result.
 func CrashOf(t *results.Trial) (*results.Crash, error) {
 	all, err := logsOf(t)
 	for _, l := range all {
@@ -37,7 +37,7 @@ func CrashOf(t *results.Trial) (*results.Crash, error) {
 func (l componentLog) crash() (crash *results.Crash, err error) {
 	var function string
 	err = l.scan(func(bytes []byte) bool {
-		if crash == nil && !lastWords.Match(bytes) {
+		if crash == nil && !crashStart.Match(bytes) {
 			return true
 		}
 		line := string(bytes)
@@ -45,7 +45,7 @@ func (l componentLog) crash() (crash *results.Crash, err error) {
 			crash = &results.Crash{Machine: l.Machine, Component: l.Component, Message: excerpt(line, "")}
 		} else if m := call.FindStringSubmatch(line); m != nil {
 			function = m[1]
-		} else if m := place.FindStringSubmatch(line); m != nil && plumbing.MatchString(function) {
+		} else if m := place.FindStringSubmatch(line); m != nil && reporting.MatchString(function) {
 			crash.Stack = nil
 		} else if m != nil && function != "" {
 			crash.Stack, function = append(crash.Stack, fmt.Sprintf("%s (%s)", path.Base(function), path.Base(m[1]))), ""

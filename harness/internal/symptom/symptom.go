@@ -13,7 +13,7 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A Presence is ordered so that the least of several is that of all together.
+// A Presence says whether a symptom showed. The minimum of its parts' values is that of the whole symptom.
 type Presence int
 
 // Whether a symptom showed.
@@ -24,11 +24,11 @@ const (
 )
 
 // Judge sets t.Reproduced, and leaves it nil if the trial cannot tell. It reads
-// the trial's evidence, so the logs must be in.
+// the trial's evidence, so the logs must have been stored.
 func Judge(scenario *scenarios.Scenario, t *results.Trial) error {
 	s := scenario.Symptom
-	// A stall that kept the steps from running is not the one that they provoke. A broken promise
-	// is a bug whatever provoked it.
+	// A stall that kept the steps from running is not the stall that they are meant to provoke.
+	// But a violated invariant is a bug, whatever provoked it.
 	if s.Violates == "" && t.Omitted(results.StepNotRun) {
 		return nil
 	}
@@ -45,15 +45,15 @@ func Judge(scenario *scenarios.Scenario, t *results.Trial) error {
 		logged, t.Matched, err = findText(s.Log, t)
 		v = min(v, logged)
 	}
-	// An experiment that did not take place as written cannot show absence.
+	// A trial that did not run as written cannot show that the symptom is absent.
 	if err == nil && (v == Present || v == Absent && len(t.Unperformed()) == 0) {
 		t.Reproduced = new(v == Present)
 	}
 	return err
 }
 
-// OfViolations judges the part of a symptom that concerns invariants, and reports whether a promise
-// that it covers is still to be kept or broken.
+// OfViolations judges the part of a symptom that concerns invariants. pending is set if
+// one of those invariants cannot be judged until more time has passed.
 func OfViolations(s *scenarios.Scenario, t *results.Trial, h *results.History) (v Presence, pending bool) {
 	y := s.Symptom
 	j, pods := invariant.Judge(s, t, h, y.Batch), map[string]bool{}
@@ -134,18 +134,17 @@ func podsIn(t *results.Trial, batch string) (n int) {
 	return n
 }
 
-// rounding is allowed for in a wait that has not ended, as a limit may equal
-// the timeout.
+// rounding is added to a wait that has not ended, because a symptom's limit may equal the timeout.
 const rounding = 1e-6
 
 func (l limit) judge(v measure.Value, source measure.Observations) Presence {
-	if !v.Bounded() && slices.Contains([]quantity.Name{quantity.Started, quantity.Ready}, l.name) {
+	if !v.Bounded() && (l.name == quantity.Started || l.name == quantity.Ready) {
 		if source.Live && v.Pod.UID == "" {
 			// Its clock starts again if it is created after all.
 			return Unknown
 		}
 		if v.Pod.Terminating != nil {
-			// What it would have done after its deletion began, nobody can tell.
+			// Nobody can tell whether it would have started after its deletion began.
 			v.Low = *v.Pod.Terminating
 		}
 	}

@@ -8,25 +8,24 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/observe/evidence"
+	"github.com/podstall/podstall/harness/internal/observe/history"
 	"github.com/podstall/podstall/harness/internal/retry"
-	"github.com/podstall/podstall/harness/internal/symptom"
 	"github.com/podstall/podstall/harness/internal/workload"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
 )
 
-// lastLook bounds the final readings of an invalid trial. If its cluster is
-// broken, each of them would otherwise wait for a timeout of its own.
-const lastLook = 5 * time.Second
-
-// Readings out of turn compete with the pods that are starting, so they are few.
 const (
+	// invalidReadLimit bounds the final readings of an invalid trial. If its cluster is
+	// broken, each of them would otherwise wait for a timeout of its own.
+	invalidReadLimit = 5 * time.Second
+	// Extra readings compete with the pods that are starting, so there are few of them.
 	extraReadings = 10
 	extraRest     = 500 * time.Millisecond
 )
 
-// beginEvidence takes the readings that the launch is measured from. Here and
-// later, what cannot be read is a note, and leaves the trial valid.
+// beginEvidence takes the baseline readings before the launch. A reading that fails, now
+// or later, becomes a note and leaves the trial valid.
 func (r *run) beginEvidence(ctx context.Context) error {
 	if r.NoEvidence {
 		return nil
@@ -45,6 +44,17 @@ func (r *run) beginEvidence(ctx context.Context) error {
 	}
 	r.recorder, r.result.Profiled = evidence.Begin(ctx, subject), r.Profile
 	return nil
+}
+
+func (r *run) followNodes(ctx context.Context) {
+	// By default, the nodes are not read while pods start, because their logs can be read later.
+	pace := history.Pace{Share: 0.005, Rest: 2 * time.Second, Quiet: 2 * time.Second}
+	if r.checksInvariants() {
+		pace = history.Pace{Share: 0.1, Rest: 500 * time.Millisecond}
+	} else if r.NoEvidence {
+		return
+	}
+	r.background.Go(func() { r.history.Follow(ctx, r.Cluster, r.client, r.start, pace) })
 }
 
 func (r *run) followEvidence(ctx context.Context) {
@@ -84,7 +94,7 @@ func endsByItself(b scenarios.Batch) bool {
 	return b.Churn != nil || b.Kind == scenarios.KindJob || b.Kind == scenarios.KindCronJob
 }
 
-// readWatchesAsPodsStart catches a batch whose first pods end before its last are ready.
+// readWatchesAsPodsStart covers a batch whose first pods end before its last pods are ready.
 func (r *run) readWatchesAsPodsStart(ctx context.Context) {
 	for seen, left := 0, extraReadings; left > 0 && retry.Sleep(ctx, extraRest) == nil; {
 		if started := r.timelines.Summary().Started; started > seen {
@@ -94,10 +104,10 @@ func (r *run) readWatchesAsPodsStart(ctx context.Context) {
 	}
 }
 
-// readWatchesInOutages shows that a kubelet's watches had closed before its
-// successor's opened. Otherwise they might have been open at once.
+// readWatchesInOutages proves that the old kubelet's watches closed before the new
+// kubelet's opened. Without that proof, both could have been open at the same time.
 func (r *run) readWatchesInOutages(ctx context.Context) {
-	// At the first look, the kubelet may not have ended yet.
+	// At the first reading, the kubelet may not have ended yet.
 	const readings = 2
 	for looks := 0; retry.Sleep(ctx, extraRest) == nil; {
 		if looks++; !r.workload.Outages.Ongoing() {
@@ -121,32 +131,23 @@ func (r *run) evidenceSoFar() (*results.Evidence, error) {
 	return r.recorder.SoFar(r.start), nil
 }
 
-func (r *run) endEvidence(ctx context.Context) error {
-	if r.recorder == nil || !r.launched.Load() {
-		return nil
+// keepEvidence takes the final readings of a trial that was launched, and stores them.
+func (r *run) keepEvidence(ctx context.Context) error {
+	if r.result.Valid {
+		r.history.Look(ctx)
+	}
+	historyErr := r.Evidence.SetHistory(r.history.SoFar(r.start))
+	if r.recorder == nil {
+		return historyErr
 	}
 	if !r.result.Valid {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, lastLook)
+		ctx, cancel = context.WithTimeout(ctx, invalidReadLimit)
 		defer cancel()
 	}
 	e, notes, err := r.recorder.End(ctx, r.start)
 	r.result.Notes = append(r.result.Notes, notes...)
-	return errors.Join(err, r.Evidence.SetEvidence(e))
-}
-
-// Judge adds what can be told only once the cluster has handed over its logs:
-// how a component crashed, or whether the symptom showed.
-func Judge(scenario *scenarios.Scenario, t *results.Trial) (err error) {
-	t.Reproduced, t.Matched = nil, nil
-	if !t.Valid {
-		t.Crash, err = symptom.CrashOf(t)
-		return err
-	}
-	if scenario.Symptom == nil {
-		return nil
-	}
-	return symptom.Judge(scenario, t)
+	return errors.Join(historyErr, r.invalidate(errors.Join(err, r.Evidence.SetEvidence(e))))
 }
 
 // recordUnappliedFaults adds the faults that have applied to no call to the trial's omissions.

@@ -1,16 +1,16 @@
 package trial
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os/exec"
-	"slices"
+	"strings"
 	"sync"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/operator"
@@ -24,14 +24,19 @@ func (r *run) startOperator(ctx context.Context) error {
 	}
 	if command := r.Scenario.Operator.Command; len(command) > 0 {
 		if _, err := exec.LookPath(command[0]); err != nil {
-			return cluster.Refuse("operator.command: %w; give the program and each argument as items of a list", err)
+			return cluster.Refuse("operator.command: %w; write the program and each argument as a separate list item", err)
 		}
 	}
 	log, err := r.Evidence.Create(results.LogName("host", "operator"))
 	if err != nil {
 		return err
 	}
-	if r.operator, err = r.newOperator(log); err != nil {
+	admin := &cluster.Credentials{Config: r.access.Config, Kubeconfig: r.access.Kubeconfig}
+	r.operator, err = operator.New(operator.Options{
+		Settings: *r.Scenario.Operator, Namespaces: r.operatorNamespaces(), Log: log,
+		Config: r.access.Config, Credentials: *cmp.Or(r.access.Operator, admin),
+	})
+	if err != nil {
 		return errors.Join(err, log.Close())
 	}
 	ctx, stop := context.WithCancel(ctx)
@@ -49,23 +54,14 @@ func (r *run) startOperator(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) newOperator(log io.Writer) (*operator.Operator, error) {
-	settings := *r.Scenario.Operator
-	var namespaces []string
-	for i, batch := range r.Scenario.Batches {
-		if len(settings.Command) > 0 || r.Scenario.Manages(batch.Name) {
-			namespaces = append(namespaces, r.workload.NamespacesOf(&r.Scenario.Batches[i])...)
+func (r *run) operatorNamespaces() []string {
+	namespaces := sets.New[string]()
+	for _, batch := range r.Scenario.Batches {
+		if len(r.Scenario.Operator.Command) > 0 || r.Scenario.Manages(batch.Name) {
+			namespaces.Insert(r.workload.NamespacesOf(&batch)...)
 		}
 	}
-	slices.Sort(namespaces)
-	admin := &cluster.Credentials{Config: r.access.Config, Kubeconfig: r.access.Kubeconfig}
-	return operator.New(operator.Options{
-		Settings:    settings,
-		Namespaces:  slices.Compact(namespaces),
-		Config:      r.access.Config,
-		Credentials: *cmp.Or(r.access.Operator, admin),
-		Log:         log,
-	})
+	return sets.List(namespaces)
 }
 
 func (r *run) restartOperator(ctx context.Context, step scenarios.Step) error {
@@ -77,7 +73,7 @@ func (r *run) restartOperator(ctx context.Context, step scenarios.Step) error {
 	return err
 }
 
-// deployed is the operator that the manifests bring, which may have no pods at all.
+// deployed returns the operator that the manifests create. It may have no pods at all.
 func (r *run) deployed() operator.Deployed {
 	return operator.Deployed{
 		Client: r.client, Owners: r.workload.Owners(), Logs: r.Evidence, Retry: r.workload.Outages.Retry,
@@ -90,18 +86,10 @@ func (r *run) finishOperator() error {
 	if r.operator == nil {
 		return err
 	}
-	// Stopping the operator frees its threads and its locks, so look first.
-	return errors.Join(err, r.recordOperator(), r.stopOperator())
-}
-
-func (r *run) recordOperator() error {
-	if len(r.Scenario.Operator.Command) > 0 {
-		return nil
+	// Stopping the mock frees its threads and its locks, so record them first.
+	if len(r.Scenario.Operator.Command) == 0 {
+		r.result.Operator = r.operator.Record(r.start.Add(time.Duration(r.result.Seconds * float64(time.Second))))
+		err = errors.Join(err, r.Evidence.Copy(results.OperatorThreads, strings.NewReader(r.operator.Threads())))
 	}
-	r.result.Operator = r.operator.Record(r.start.Add(time.Duration(r.result.Seconds * float64(time.Second))))
-	var threads bytes.Buffer
-	if err := r.operator.DumpThreads(&threads); err != nil {
-		return err
-	}
-	return r.Evidence.Copy(results.OperatorThreads, &threads)
+	return errors.Join(err, r.stopOperator())
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +21,7 @@ import (
 	"github.com/podstall/podstall/harness/internal/operator"
 	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/harness/internal/step"
+	"github.com/podstall/podstall/harness/internal/symptom"
 	"github.com/podstall/podstall/harness/internal/workload"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
@@ -30,11 +32,11 @@ type Spec struct {
 	Scenario *scenarios.Scenario
 	Cluster  cluster.Cluster
 	Evidence *results.Draft
-	// Verify, if set, comes first. Its error makes the trial invalid.
+	// Verify, if set, is called first. An error from it makes the trial invalid.
 	Verify func(context.Context, kubernetes.Interface) error
-	// Wait passes between the end of set-up and the launch.
+	// Wait is the pause between the end of set-up and the launch.
 	Wait time.Duration
-	// StopEarly ends the trial as soon as its symptom is settled.
+	// StopEarly ends the trial as soon as the symptom's verdict can no longer change.
 	StopEarly bool
 	// NoEvidence leaves out metrics and profiles, and what the nodes did unless the symptom needs that.
 	NoEvidence bool
@@ -50,36 +52,36 @@ type Progress struct {
 	Launched             bool
 	Pods, Started, Ready int
 	Left                 time.Duration
-	// Warning is the commonest warning among the pods' events.
+	// Warning is the most frequent warning among the pods' events.
 	Warning string
 }
 
-// A run is a trial in progress. Its parts are nil until their turn has come.
+// A run is a trial in progress. Its parts are nil until set-up creates them.
 type run struct {
 	Spec
 	access   cluster.Access
 	client   kubernetes.Interface
 	result   results.Trial
 	schedule workload.Schedule
-	// fail ends the timing. The first cause stands: later failures follow from it.
+	// fail ends the timing. Only the first cause is kept, because later failures follow from it.
 	fail func(error)
 	// start may be read once launched is set.
 	start    time.Time
 	launched atomic.Bool
 
-	workload  *workload.Workload
-	timelines *observe.Pods
-	watch     *observe.Watch
-	events    *observe.Events
-	nodes     *observe.Nodes
-	operator  *operator.Operator
-	steps     *step.Runner
-	recorder  *evidence.Recorder
-	history   history.Recorder
-	promises  promises
+	workload   *workload.Workload
+	timelines  *observe.Pods
+	watch      *observe.Watch
+	events     *observe.Events
+	nodes      *observe.Nodes
+	operator   *operator.Operator
+	steps      *step.Runner
+	recorder   *evidence.Recorder
+	history    history.Recorder
+	invariants invariants
 	// stopOperator is set along with operator, which is nil in a trial that has none.
 	stopOperator func() error
-	// background is all that runs until the pods are no longer timed.
+	// background holds the goroutines that run while the pods are timed.
 	background sync.WaitGroup
 }
 
@@ -96,12 +98,12 @@ func Run(ctx context.Context, spec Spec) (results.Trial, error) {
 	}
 	timing, endTiming := context.WithCancelCause(ctx)
 	r.fail = endTiming
-	r.beside(timing, func() error { return observe.GuardCluster(timing, r.Cluster) })
+	r.inBackground(timing, func() error { return observe.GuardCluster(timing, r.Cluster) })
 	r.background.Go(func() { r.reportProgress(timing) })
 
 	err = r.setUp(timing)
 	if err == nil {
-		// The operator outlasts the timing, as its state then is evidence.
+		// The operator keeps running after the timing, because its final state is evidence.
 		err = r.startOperator(ctx)
 	}
 	if err == nil {
@@ -109,7 +111,7 @@ func Run(ctx context.Context, spec Spec) (results.Trial, error) {
 	}
 	endTiming(err)
 	if cause := context.Cause(timing); err != nil || !errors.Is(cause, context.Canceled) {
-		err = r.absorb(cause)
+		err = r.invalidate(cause)
 	}
 	r.background.Wait()
 
@@ -120,8 +122,20 @@ func Run(ctx context.Context, spec Spec) (results.Trial, error) {
 	return r.result, err
 }
 
-// beside does work in the background, and ends the timing if that fails before ctx ends.
-func (r *run) beside(ctx context.Context, work func() error) {
+// Judge adds what is known only after the cluster has handed over its logs: how a
+// component crashed, or whether the symptom showed.
+func Judge(scenario *scenarios.Scenario, t *results.Trial) (err error) {
+	t.Reproduced, t.Matched = nil, nil
+	if !t.Valid {
+		t.Crash, err = symptom.CrashOf(t)
+	} else if scenario.Symptom != nil {
+		err = symptom.Judge(scenario, t)
+	}
+	return err
+}
+
+// inBackground does work in the background, and ends the timing if that fails before ctx ends.
+func (r *run) inBackground(ctx context.Context, work func() error) {
 	r.background.Go(func() {
 		if err := work(); err != nil && ctx.Err() == nil {
 			r.fail(err)
@@ -129,13 +143,14 @@ func (r *run) beside(ctx context.Context, work func() error) {
 	})
 }
 
-// absorb turns breakage into an invalid trial, and returns any other error.
-func (r *run) absorb(err error) error {
+// invalidate marks the trial invalid if err is not nil. It returns err only if that must
+// also end the run: a refusal, or a file that could not be read or written.
+func (r *run) invalidate(err error) error {
 	if err == nil {
 		return nil
 	}
 	r.result.Invalidate(err.Error())
-	// A component that died on a full disk is breakage, though it names a file.
+	// A component that died on a full disk only makes the trial invalid, although its error names a file.
 	if errors.As(err, new(cluster.Refusal)) ||
 		errors.As(err, new(*fs.PathError)) && !errors.As(err, new(observe.BrokenError)) {
 		return err
@@ -188,7 +203,7 @@ func (r *run) measure(ctx context.Context) error {
 	if err := r.launch(acting); err != nil {
 		return err
 	}
-	// The guard's last look counts too: the first thing after a pause may be the end.
+	// The guard's last check counts too, because the trial may end right after a pause.
 	var clock sync.WaitGroup
 	clock.Go(func() {
 		if err := observe.GuardClock(acting); err != nil {
@@ -207,7 +222,7 @@ func (r *run) measure(ctx context.Context) error {
 	return r.checkAlive(ctx)
 }
 
-// launch starts the clock, and all that goes by it.
+// launch starts the clock, and everything that is timed from it.
 func (r *run) launch(ctx context.Context) error {
 	r.start = time.Now()
 	if injector, ok := r.Cluster.(cluster.Injector); ok {
@@ -231,9 +246,9 @@ func (r *run) launch(ctx context.Context) error {
 	r.steps.Start(ctx, r.start)
 	r.followEvidence(ctx)
 	r.followNodes(ctx)
-	r.beside(ctx, func() error { return workload.AwaitRefusal(ctx, r.podsSoFar, r.events) })
-	r.beside(ctx, func() error { return r.workload.OpenGates(ctx, r.timelines) })
-	r.beside(ctx, func() error {
+	r.inBackground(ctx, func() error { return workload.AwaitRefusal(ctx, r.podsSoFar, r.events) })
+	r.inBackground(ctx, func() error { return r.workload.OpenGates(ctx, r.timelines) })
+	r.inBackground(ctx, func() error {
 		err := r.workload.Launch(ctx, r.start, r.timelines, &r.schedule)
 		if err == nil {
 			release()
@@ -254,12 +269,14 @@ func (r *run) record(t *results.Trial, end time.Time, unfinished results.Outcome
 	r.steps.Record(t, end)
 }
 
-// wrapUp collects the evidence, that of a broken trial too.
-func (r *run) wrapUp(ctx context.Context) error {
+// wrapUp collects the evidence, even if the trial is invalid.
+func (r *run) wrapUp(ctx context.Context) (err error) {
 	if r.watch == nil {
 		return nil
 	}
-	r.result.Notes = append(r.result.Notes, r.watch.Stop()...)
-	r.result.Notes = append(r.result.Notes, r.nodes.Notes()...)
-	return errors.Join(r.keepHistory(ctx), r.absorb(r.endEvidence(ctx)), r.absorb(r.finishOperator()), r.keepEvents(ctx))
+	r.result.Notes = slices.Concat(r.result.Notes, r.watch.Stop(), r.nodes.Notes())
+	if r.launched.Load() {
+		err = r.keepEvidence(ctx)
+	}
+	return errors.Join(err, r.invalidate(r.finishOperator()), r.keepEvents(ctx))
 }

@@ -20,27 +20,23 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-func (r *run) startWatching(ctx context.Context) error {
-	batches, err := r.workload.Batches()
-	if err != nil {
-		return err
-	}
-	r.timelines = observe.NewPods(batches)
+func (r *run) startWatching(ctx context.Context) (err error) {
+	r.timelines = observe.NewPods(r.workload.Batches)
 	r.timelines.SlowWrites = workload.HasFault(r.Scenario, scenarios.TargetWebhook, scenarios.TargetEtcd)
 	r.timelines.KeepSpecs = step.ChangesObjects(r.Scenario)
 	r.history.Image, r.history.KeepNeeds = r.access.Image, r.timelines.KeepSpecs
-	r.timelines.Witness = r.history.Add
+	r.timelines.OnChange = r.history.Add
 	r.watch, err = observe.WatchPods(ctx, r.client, r.workload.Scope(), r.timelines, r.workload.Outages, r.fail)
 	if err != nil {
 		return err
 	}
 
-	// Leave out the pods that the cluster had before the trial. Their warnings
-	// from its start would pass for the trial's symptom or its cause.
+	// Leave out the pods that the cluster had before the trial. Their start-up
+	// warnings could be mistaken for the trial's symptom or its cause.
 	own := sets.New(r.workload.Namespaces()...)
 	r.events = observe.NewEvents(r.client, r.workload.Scope())
 	r.events.Relevant = func(e corev1.Event) bool {
-		// An event may outrun its pod. Elsewhere, keepEvents makes up for that.
+		// An event may arrive before its pod does. If it is dropped for that, keepEvents adds it later.
 		return own.Has(e.Namespace) || e.InvolvedObject.Kind != "Pod" || r.timelines.Appeared(e.InvolvedObject.UID)
 	}
 	r.background.Go(func() { r.events.Follow(ctx) })
@@ -57,7 +53,7 @@ func (r *run) watchNodes(ctx context.Context) error {
 	r.nodes.Disturbed = step.Restarts(r.Scenario) || len(r.Scenario.Faults) > 0
 	described, err := r.nodes.Describe(ctx)
 	if apierrors.IsForbidden(err) {
-		r.note("nodes may not be read, so one that died would go unnoticed")
+		r.note("podstall has no permission to read nodes, so it would not have noticed a node that died")
 	} else if err != nil {
 		return fmt.Errorf("listing nodes: %w", err)
 	}
@@ -70,8 +66,8 @@ func (r *run) watchNodes(ctx context.Context) error {
 	return nil
 }
 
-// checkAlive makes sure that a pod which looks stuck had live components and a controller.
-// Where the provider cannot vouch for the components, they must show a sign of life.
+// checkAlive makes sure that no pod looks stuck only because its controller or a component was gone.
+// If the provider cannot report dead components, the scheduler and the kubelets must show that they work.
 func (r *run) checkAlive(ctx context.Context) error {
 	if err := r.workload.CheckControllers(ctx, r.result.Pods); err != nil {
 		return err
@@ -90,7 +86,8 @@ func (r *run) checkAlive(ctx context.Context) error {
 	}
 	err := r.nodes.AwaitHeartbeats(ctx, sets.List(nodes))
 	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
-		r.note("node leases could not be read, so a kubelet that died in the trial's last minute would go unnoticed")
+		r.note("node leases could not be read, so podstall would not have noticed a kubelet that died " +
+			"in the trial's last minute")
 		return nil
 	}
 	return err
@@ -98,7 +95,7 @@ func (r *run) checkAlive(ctx context.Context) error {
 
 func (r *run) keepEvents(ctx context.Context) error {
 	var err error
-	// A broken cluster would only keep us waiting.
+	// On a broken cluster, the request would only time out.
 	if r.result.Valid && !r.workload.Outages.Ongoing() {
 		err = r.events.Complete(ctx)
 	}
@@ -110,15 +107,14 @@ func (r *run) keepEvents(ctx context.Context) error {
 		}
 	}
 	failure := workload.ExplainMissing(r.result.Pods, events)
-	// That a controller fails under a fault or in an outage is what was asked for.
+	// A controller is expected to fail during a fault or an outage.
 	if !r.result.Valid || r.nodes.Disturbed && !errors.As(failure, new(cluster.Refusal)) {
 		failure = nil
 	}
-	return errors.Join(r.absorb(failure), r.Evidence.SetEvents(events))
+	return errors.Join(r.invalidate(failure), r.Evidence.SetEvents(events))
 }
 
-// reportProgress needs a goroutine of its own, so that a slow terminal cannot
-// hold the trial up.
+// reportProgress runs in its own goroutine, so that a slow terminal cannot delay the trial.
 func (r *run) reportProgress(ctx context.Context) {
 	for r.Progress != nil {
 		var p Progress

@@ -3,7 +3,6 @@ package workload
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -43,7 +42,7 @@ func (w *Workload) awaitClaims(ctx context.Context) error {
 		switch {
 		case apierrors.IsForbidden(err):
 			w.Notes = append(w.Notes,
-				"storage classes may not be read, so claims were not awaited: the pods' times may include their binding")
+				"podstall has no permission to read storage classes, so the pods' times may include binding claims")
 			return nil
 		case err != nil:
 			return err
@@ -71,18 +70,17 @@ func (w *Workload) storageClass(ctx context.Context) (*storagev1.StorageClass, e
 	if err != nil {
 		return nil, fmt.Errorf("listing storage classes: %w", err)
 	}
-	name := w.access.StorageClass
-	i := slices.IndexFunc(classes.Items, func(c storagev1.StorageClass) bool {
-		return c.Name == name || name == "" && c.Annotations[defaultClassAnnotation] == "true"
-	})
-	if i >= 0 {
-		return &classes.Items[i], nil
+	name, wanted := w.access.StorageClass, "default storage class"
+	for _, c := range classes.Items {
+		if c.Name == name || name == "" && c.Annotations[defaultClassAnnotation] == "true" {
+			return &c, nil
+		}
 	}
-	wanted := "default storage class"
 	if name != "" {
 		wanted = "storage class " + name
 	}
-	return nil, cluster.Refuse("the scenario has claims, and the cluster has no %s; name one with --storage-class", wanted)
+	const missing = "the scenario has claims, and the cluster has no %s; name one with --storage-class"
+	return nil, cluster.Refuse(missing, wanted)
 }
 
 func (w *Workload) pendingVolumes(ctx context.Context) (names []string, err error) {
@@ -111,8 +109,8 @@ func (w *Workload) unboundClaims(ctx context.Context, namespace string) (names [
 	return names, nil
 }
 
-// awaitNone polls until pending names nothing, or has stopped shrinking.
-func awaitNone(ctx context.Context, complaint string, pending func(context.Context) ([]string, error)) error {
+// awaitNone polls until pending returns no names. It fails if the list has not shrunk for bindLimit.
+func awaitNone(ctx context.Context, problem string, pending func(context.Context) ([]string, error)) error {
 	fewest, progressed := -1, time.Now()
 	for pause := 50 * time.Millisecond; ; pause = min(pause*3/2, time.Second) {
 		var names []string
@@ -121,12 +119,12 @@ func awaitNone(ctx context.Context, complaint string, pending func(context.Conte
 			return err
 		})
 		if err != nil || len(names) == 0 {
-			return Blame(err)
+			return AsRefusal(err)
 		}
 		if fewest < 0 || len(names) < fewest {
 			fewest, progressed = len(names), time.Now()
 		} else if time.Since(progressed) > bindLimit {
-			return fmt.Errorf("%d %s after %s without progress, %s for one", len(names), complaint, bindLimit, names[0])
+			return fmt.Errorf("%d %s after %s without progress, such as %s", len(names), problem, bindLimit, names[0])
 		}
 		if err := retry.Sleep(ctx, pause); err != nil {
 			return err

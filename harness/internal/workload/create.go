@@ -30,7 +30,7 @@ func InParallel[T any](ctx context.Context, items iter.Seq[T], do func(context.C
 func withWorkers[T any](ctx context.Context, workers int, items iter.Seq[T], do func(context.Context, T) error) error {
 	group, running := errgroup.WithContext(ctx)
 	queue := make(chan T, workers)
-	// Lasting workers keep their stacks, which a request makes deep.
+	// A request needs a deep stack. Long-lived workers grow theirs only once.
 	for range workers {
 		group.Go(func() error {
 			for item := range queue {
@@ -51,10 +51,7 @@ func withWorkers[T any](ctx context.Context, workers int, items iter.Seq[T], do 
 		}
 	}
 	close(queue)
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return ctx.Err()
+	return cmp.Or(group.Wait(), ctx.Err())
 }
 
 func createAll[T manifests.Object](ctx context.Context, w *Workload, objects iter.Seq[T]) error {
@@ -64,7 +61,7 @@ func createAll[T manifests.Object](ctx context.Context, w *Workload, objects ite
 	})
 }
 
-// about begins a request for the objects of this one's kind and namespace.
+// about begins a request for the resource and the namespace of an object.
 func (w *Workload) about(object manifests.Object, begin func(rest.Interface) *rest.Request) *rest.Request {
 	kind := object.GetObjectKind().GroupVersionKind()
 	api := w.client.CoreV1().RESTClient()
@@ -83,7 +80,7 @@ func (w *Workload) about(object manifests.Object, begin func(rest.Interface) *re
 // create returns the server's reply undecoded, as few callers need it. The
 // reply holds an error if an attempt that seemed to fail had succeeded.
 func (w *Workload) create(ctx context.Context, object manifests.Object) (reply rest.Result, err error) {
-	// After a failure that was no clear refusal, the object may exist.
+	// After a failure that was not a clear refusal, the object may exist.
 	mayExist := false
 	err = w.Outages.Retry(ctx, func(ctx context.Context) error {
 		reply = w.about(object, rest.Interface.Post).Body(object).MaxRetries(0).Do(ctx)
@@ -91,7 +88,7 @@ func (w *Workload) create(ctx context.Context, object manifests.Object) (reply r
 		case mayExist && apierrors.IsAlreadyExists(err):
 			return nil
 		case apierrors.IsConflict(err):
-			// Creates that draw on one quota collide, and the loser should try again.
+			// Creates that count against one quota can conflict, and should be tried again.
 			return apierrors.NewTooManyRequests(err.Error(), 0)
 		default:
 			mayExist = mayExist || !apierrors.IsTooManyRequests(err)
@@ -103,12 +100,12 @@ func (w *Workload) create(ctx context.Context, object manifests.Object) (reply r
 	}
 	if err != nil {
 		kind := object.GetObjectKind().GroupVersionKind().Kind
-		return reply, Blame(fmt.Errorf("creating %s %s: %w", kind, object.GetName(), err))
+		return reply, AsRefusal(fmt.Errorf("creating %s %s: %w", kind, object.GetName(), err))
 	}
 	return reply, nil
 }
 
-// createBeta serves Kubernetes before 1.21, whose CronJob has the same fields.
+// createBeta is for Kubernetes before 1.21, whose CronJob has the same fields in another API version.
 func (w *Workload) createBeta(ctx context.Context, cronJob *batchv1.CronJob) (rest.Result, error) {
 	var beta batchv1beta1.CronJob
 	data, err := json.Marshal(cronJob)
@@ -119,8 +116,8 @@ func (w *Workload) createBeta(ctx context.Context, cronJob *batchv1.CronJob) (re
 	return w.create(ctx, &beta)
 }
 
-// Blame makes a refusal of an error that asking for something else would mend.
-func Blame(err error) error {
+// AsRefusal turns an error into a refusal if the user can fix it by changing the scenario.
+func AsRefusal(err error) error {
 	if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) ||
 		apierrors.IsRequestEntityTooLargeError(err) || apierrors.IsAlreadyExists(err) {
 		return cluster.Refusal{Err: err}

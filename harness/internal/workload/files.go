@@ -23,9 +23,9 @@ import (
 	"k8s.io/client-go/restmapper"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
+	"github.com/podstall/podstall/harness/internal/observe"
 	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/internal/textfile"
-	"github.com/podstall/podstall/scenarios"
 )
 
 const maxManifestBytes = 64 << 20
@@ -49,9 +49,8 @@ func readManifests(files []string) ([]fileObject, error) {
 			objects = append(objects, fileObject{object, file})
 		}
 	}
-	rank := func(o fileObject) int {
-		return -slices.Index([]string{"CustomResourceDefinition", "PriorityClass", "ServiceAccount", "Namespace"}, o.GetKind())
-	}
+	neededByOthers := []string{"CustomResourceDefinition", "PriorityClass", "ServiceAccount", "Namespace"}
+	rank := func(o fileObject) int { return -slices.Index(neededByOthers, o.GetKind()) }
 	slices.SortStableFunc(objects, func(a, b fileObject) int { return cmp.Compare(rank(a), rank(b)) })
 	return objects, nil
 }
@@ -143,12 +142,13 @@ func (w *Workload) applyManifests(ctx context.Context) error {
 			}
 			var api dynamic.ResourceInterface = client.Resource(mapping.Resource)
 			if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
-				api = client.Resource(mapping.Resource).Namespace(cmp.Or(object.GetNamespace(), w.builder.Namespace(0)))
+				api = client.Resource(mapping.Resource).Namespace(w.namespaceOf(object))
 			}
-			if object.GetName() == "" {
+			if name := object.GetName(); name == "" {
 				_, err = api.Create(ctx, object.Unstructured, metav1.CreateOptions{})
 			} else {
-				_, err = api.Apply(ctx, object.GetName(), object.Unstructured, metav1.ApplyOptions{FieldManager: "podstall", Force: true})
+				options := metav1.ApplyOptions{FieldManager: "podstall", Force: true}
+				_, err = api.Apply(ctx, name, object.Unstructured, options)
 			}
 			return err
 		})
@@ -161,23 +161,27 @@ func (w *Workload) applyManifests(ctx context.Context) error {
 			strings.Contains(err.Error(), "failed to create typed patch object") {
 			return cluster.Refusal{Err: err}
 		}
-		return Blame(err)
+		return AsRefusal(err)
 	}
 	return nil
 }
 
-// An Owner is an object of the manifests that runs pods which no batch times:
-// a user's operator, or its webhook. A bare pod is its own.
+func (w *Workload) namespaceOf(o fileObject) string {
+	return cmp.Or(o.GetNamespace(), w.builder.Namespace(0))
+}
+
+// An Owner is an object of the manifests that runs pods which no batch times, such as
+// a user's operator or its webhook. A bare pod is its own Owner.
 type Owner struct {
 	Kind, Namespace, Name string
 	// Labels are those of its pods.
 	Labels labels.Set
 }
 
-// Owners returns them in the order in which they were applied.
+// Owners returns the Owners in the order in which they were applied.
 func (w *Workload) Owners() (owners []Owner) {
 	for _, object := range w.files {
-		owner := Owner{object.GetKind(), cmp.Or(object.GetNamespace(), w.builder.Namespace(0)), object.GetName(), object.GetLabels()}
+		owner := Owner{object.GetKind(), w.namespaceOf(object), object.GetName(), object.GetLabels()}
 		switch object.GetAPIVersion() + " " + owner.Kind {
 		case "v1 Pod":
 		case "apps/v1 Deployment", "apps/v1 StatefulSet", "apps/v1 DaemonSet":
@@ -186,10 +190,9 @@ func (w *Workload) Owners() (owners []Owner) {
 		default:
 			continue
 		}
-		if !slices.ContainsFunc(w.scenario.Batches, func(b scenarios.Batch) bool {
-			selector, err := labels.Parse(b.Selector)
-			return b.Selector != "" && err == nil && selector.Matches(owner.Labels)
-		}) {
+		// Only the batch of a selector has no namespaces.
+		timed := func(b observe.Batch) bool { return b.Namespaces == nil && b.Selector.Matches(owner.Labels) }
+		if !slices.ContainsFunc(w.Batches, timed) {
 			owners = append(owners, owner)
 		}
 	}

@@ -59,5 +59,5 @@ func (w *Workload) open(ctx context.Context, pod observe.Ref, gates []corev1.Pod
 	if err == nil || IsGone(err) || invalid && cause.Field == "metadata.uid" {
 		return nil
 	}
-	return Blame(fmt.Errorf("opening the readiness gates of pod %s: %w", pod.Name, err))
+	return AsRefusal(fmt.Errorf("opening the readiness gates of pod %s: %w", pod.Name, err))
 }

@@ -2,12 +2,14 @@ package workload
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/podstall/podstall/harness/internal/observe"
@@ -16,10 +18,10 @@ import (
 	"github.com/podstall/podstall/scenarios/manifests"
 )
 
-// mostHeld bounds the requests that a slow webhook is given to hold at once.
+// mostHeld is the most requests that may wait for a slow webhook at once.
 const mostHeld = 1000
 
-// A launch is a workload on the clock.
+// A launch is a workload whose clock has started.
 type launch struct {
 	*Workload
 	start time.Time
@@ -130,8 +132,8 @@ func (l launch) unit(ctx context.Context, batch *scenarios.Batch, unit manifests
 	return nil
 }
 
-// admit creates an object. What a declared webhook does to it is no failure of
-// the trial but its subject, so it is then tried until the trial times out.
+// admit creates an object. If the scenario has a webhook fault, the webhook's failures are
+// what the trial measures, so admit keeps trying until the trial times out.
 func (l launch) admit(ctx context.Context, object manifests.Object) (rest.Result, error) {
 	if !HasFault(l.scenario, scenarios.TargetWebhook) {
 		defer l.schedule.Act()()
@@ -158,3 +160,59 @@ func (l launch) expectRun(batch *scenarios.Batch, unit manifests.Unit) error {
 	}
 	return err
 }
+
+// churn replaces a unit's only pod each time that its lifetime is over.
+func (l launch) churn(ctx context.Context, batch *scenarios.Batch, unit manifests.Unit) error {
+	for cycle := 0; ; cycle++ {
+		pod, err := l.pods.AwaitReady(ctx, unit.Name, cycle)
+		if err != nil || cycle == batch.Churn.Cycles {
+			return err
+		}
+		l.schedule.Plan(time.Now().Add(batch.Churn.Lifetime.Std()))
+		if err := retry.Sleep(ctx, batch.Churn.Lifetime.Std()); err != nil {
+			return err
+		}
+		if err := l.replace(ctx, batch, unit, pod); err != nil {
+			return err
+		}
+	}
+}
+
+func (l launch) replace(ctx context.Context, batch *scenarios.Batch, unit manifests.Unit, pod observe.Ref) error {
+	if err := l.remove(ctx, batch.Kind, pod); err != nil {
+		return AsRefusal(fmt.Errorf("deleting pod %s: %w", pod.Name, err))
+	}
+	if batch.Kind == scenarios.KindCronJob {
+		return l.expectRun(batch, unit)
+	}
+	if replacesPods(batch) {
+		return nil
+	}
+	l.expect(batch, unit, time.Now())
+	if err := l.pods.AwaitGone(ctx, pod); err != nil {
+		return err
+	}
+	return l.unit(ctx, batch, unit)
+}
+
+// remove deletes a pod. For a Job's pod it deletes the Job, which would otherwise count
+// the deletion as a failure and back off before it made another pod.
+func (l launch) remove(ctx context.Context, kind scenarios.Kind, pod observe.Ref) error {
+	defer l.schedule.Act()()
+	err := l.Outages.Retry(ctx, func(ctx context.Context) error {
+		if kind == scenarios.KindJob || kind == scenarios.KindCronJob {
+			options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
+			return l.client.BatchV1().Jobs(pod.Namespace).Delete(ctx, pod.Owner, options)
+		}
+		return l.client.CoreV1().Pods(pod.Namespace).
+			Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID)))
+	})
+	if IsGone(err) {
+		return nil
+	}
+	return err
+}
+
+// IsGone reports whether a request failed because its pod no longer exists: there is
+// no pod of that name, or it has another UID.
+func IsGone(err error) bool { return apierrors.IsNotFound(err) || apierrors.IsConflict(err) }

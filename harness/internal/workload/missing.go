@@ -23,32 +23,31 @@ import (
 // refusalPause decides only how soon a refusal ends a trial.
 const refusalPause = 5 * time.Second
 
-// refused matches the API server's considered answers, of which a controller's
-// event keeps only the text.
+// refused matches the API server's refusals. A controller's event keeps only their text.
 var refused = regexp.MustCompile(`is forbidden|is invalid|denied (the )?request`)
 
-// ExplainMissing gives each pod that was never created its controller's excuse.
-// It returns the error that a bare pod would have met in its place: such a pod
-// says nothing of how long pods take.
+// ExplainMissing gives each pod that was never created its controller's error as its message.
+// It also returns those errors, as the creation of a bare pod would, because such a pod says
+// nothing about how long pods take.
 func ExplainMissing(pods []results.Pod, events []corev1.Event) (err error) {
-	excuses := map[string]string{}
+	messages := map[string]string{}
 	for i := range pods {
 		pod := &pods[i]
 		if pod.Reason != observe.ReasonNotCreated {
 			continue
 		}
-		excuse, known := excuses[pod.Batch]
+		message, known := messages[pod.Batch]
 		if !known {
-			excuse = lastExcuse(pod.Batch, events)
-			excuses[pod.Batch] = excuse
+			message = lastFailure(pod.Batch, events)
+			messages[pod.Batch] = message
 		}
-		if excuse == "" {
+		if message == "" {
 			continue
 		}
-		pod.Message = excuse
+		pod.Message = message
 		if !known {
-			failure := fmt.Errorf("the controller of batch %s could not create its pods: %s", pod.Batch, excuse)
-			if refused.MatchString(excuse) {
+			failure := fmt.Errorf("the controller of batch %s could not create its pods: %s", pod.Batch, message)
+			if refused.MatchString(message) {
 				failure = cluster.Refusal{Err: failure}
 			}
 			err = errors.Join(err, failure)
@@ -57,8 +56,8 @@ func ExplainMissing(pods []results.Pod, events []corev1.Event) (err error) {
 	return err
 }
 
-// AwaitRefusal returns, with that error, once a controller has been refused a pod
-// for as long as podstall would try a request of its own. A quota may free up.
+// AwaitRefusal returns the error of ExplainMissing once a controller has been refused a pod for as
+// long as podstall would retry a request of its own. It ignores quotas, which may free up.
 func AwaitRefusal(ctx context.Context, pods func() []results.Pod, events *observe.Events) error {
 	lasting := func(e corev1.Event) bool {
 		return e.Reason == "FailedCreate" && refused.MatchString(e.Message) && !strings.Contains(e.Message, "quota")
@@ -68,8 +67,8 @@ func AwaitRefusal(ctx context.Context, pods func() []results.Pod, events *observ
 			continue
 		}
 		overdue := slices.DeleteFunc(pods(), func(p results.Pod) bool { return p.ObservedFor < retry.Limit.Seconds() })
-		passing := func(e corev1.Event) bool { return e.Reason == "FailedCreate" && !lasting(e) }
-		if err := ExplainMissing(overdue, slices.DeleteFunc(events.All(), passing)); err != nil {
+		temporary := func(e corev1.Event) bool { return e.Reason == "FailedCreate" && !lasting(e) }
+		if err := ExplainMissing(overdue, slices.DeleteFunc(events.All(), temporary)); err != nil {
 			return err
 		}
 	}
@@ -92,7 +91,7 @@ func (w *Workload) CheckControllers(ctx context.Context, pods []results.Pod) err
 				err = w.about(object, rest.Interface.Get).Name(unit.Name).Do(ctx).Error()
 			}
 			if apierrors.IsNotFound(err) {
-				return fmt.Errorf("the controller of batch %s was deleted during the trial, and not by the scenario", pod.Batch)
+				return fmt.Errorf("the controller of batch %s was deleted by something outside the scenario", pod.Batch)
 			}
 		}
 		delete(launched, pod.Batch)
@@ -100,20 +99,20 @@ func (w *Workload) CheckControllers(ctx context.Context, pods []results.Pod) err
 	return nil
 }
 
-// lastExcuse passes over a failure that its controller has since got past.
-func lastExcuse(batch string, events []corev1.Event) (excuse string) {
+// lastFailure returns the last error of a batch's controller, unless it has created a pod since.
+func lastFailure(batch string, events []corev1.Event) (message string) {
 	for _, e := range events {
 		// A controller's name is its batch's, perhaps with a suffix.
 		if e.Reason != "FailedCreate" || !strings.HasPrefix(e.InvolvedObject.Name+"-", batch+"-") {
 			continue
 		}
-		overcame := func(later corev1.Event) bool {
+		recovered := func(later corev1.Event) bool {
 			return later.Reason == "SuccessfulCreate" && later.InvolvedObject.UID == e.InvolvedObject.UID &&
 				later.LastTimestamp.After(e.LastTimestamp.Time)
 		}
-		if !slices.ContainsFunc(events, overcame) {
-			excuse = e.Message
+		if !slices.ContainsFunc(events, recovered) {
+			message = e.Message
 		}
 	}
-	return excuse
+	return message
 }

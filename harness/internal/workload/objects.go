@@ -51,7 +51,8 @@ func (w *Workload) ObjectsOf(steps []scenarios.Step) [][]*Object {
 		return picked
 	}
 	keep := func(kind string, original manifests.Object, immutable *bool) {
-		if o := byName[results.Object{Kind: kind, Namespace: original.GetNamespace(), Name: original.GetName()}]; o != nil {
+		id := results.Object{Kind: kind, Namespace: original.GetNamespace(), Name: original.GetName()}
+		if o := byName[id]; o != nil {
 			o.original, o.Immutable = original, immutable != nil && *immutable
 		}
 	}
@@ -64,6 +65,7 @@ func (w *Workload) ObjectsOf(steps []scenarios.Step) [][]*Object {
 	return picked
 }
 
+// at returns the object with the content of a revision.
 func (o *Object) at(revision int) manifests.Object {
 	if secret, ok := o.original.(*corev1.Secret); ok {
 		secret = secret.DeepCopy()
@@ -111,7 +113,7 @@ func (w *Workload) request(ctx context.Context, o *Object, begin func(rest.Inter
 			Resource(strings.ToLower(o.Kind) + "s").Name(o.Name).Do(ctx).Error()
 	})
 	if err != nil {
-		return Blame(fmt.Errorf("%s %s: %w", o.Kind, o.Name, err))
+		return AsRefusal(fmt.Errorf("%s %s: %w", o.Kind, o.Name, err))
 	}
 	return nil
 }

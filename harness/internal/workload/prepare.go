@@ -25,7 +25,8 @@ func LoadImages(ctx context.Context, c cluster.Cluster, s *scenarios.Scenario) e
 	for _, archive := range s.Images {
 		loader, ok := c.(cluster.ImageLoader)
 		if !ok {
-			return cluster.Refuse("this provider cannot load %s; push the image to a registry and remove it from images", archive)
+			const unable = "this provider cannot load %s; push the image to a registry and remove it from images"
+			return cluster.Refuse(unable, archive)
 		}
 		if err := loader.LoadImage(ctx, archive); err != nil {
 			return fmt.Errorf("loading image %s: %w", archive, err)
@@ -36,21 +37,25 @@ func LoadImages(ctx context.Context, c cluster.Cluster, s *scenarios.Scenario) e
 
 // Prepare returns once all that the scenario's pods refer to exists, and their
 // claims are bound.
-func Prepare(ctx context.Context, client kubernetes.Interface, access cluster.Access, s *scenarios.Scenario) (*Workload, error) {
+func Prepare(ctx context.Context, client kubernetes.Interface, access cluster.Access, s *scenarios.Scenario,
+) (*Workload, error) {
 	if access.Shared && len(s.Manifests) > 0 {
-		return nil, cluster.Refuse("manifests could reach outside the trial's namespaces, so they need a cluster of podstall's own")
+		return nil, cluster.Refuse("manifests could change things outside the trial's namespaces; " +
+			"use --provider local or kind, or remove manifests")
 	}
 	files, err := readManifests(s.Manifests)
 	if err != nil {
 		return nil, cluster.Refusal{Err: err}
 	}
 	w := &Workload{
-		Outages: new(observe.Outages), scenario: s, access: access, client: client, files: files, launched: map[string][]manifests.Unit{},
+		Outages: new(observe.Outages), scenario: s, access: access, client: client, files: files,
+		launched: map[string][]manifests.Unit{},
 	}
 	for _, step := range []func(context.Context) error{
 		w.createNamespaces,
+		w.describeBatches,
 		func(ctx context.Context) error { return InParallel(ctx, w.builder.Accounts(), w.ensureAccount) },
-		// The controllers see to volumes and claims while the secrets are made.
+		// The controllers bind volumes and claims while the secrets are made.
 		w.createClaims,
 		func(ctx context.Context) error { return createAll(ctx, w, w.builder.Secrets()) },
 		func(ctx context.Context) error { return createAll(ctx, w, w.builder.ConfigMaps()) },
@@ -64,8 +69,8 @@ func Prepare(ctx context.Context, client kubernetes.Interface, access cluster.Ac
 	return w, nil
 }
 
-// createNamespaces takes new names on a cluster that has seen other trials. A
-// kubelet caches objects by namespace and name, so its caches are then cold.
+// createNamespaces uses new names on a cluster that has run other trials. A kubelet caches
+// objects by namespace and name, so new names keep its caches cold.
 func (w *Workload) createNamespaces(ctx context.Context) error {
 	site := siteOf(w.access)
 	if !w.access.Shared {
@@ -91,7 +96,7 @@ func siteOf(access cluster.Access) manifests.Site {
 	return site
 }
 
-// ensureAccount creates the account, or waits for its controller to, if we may not.
+// ensureAccount creates the account. Without the permission for that, it waits for the controller to create it.
 func (w *Workload) ensureAccount(ctx context.Context, account *corev1.ServiceAccount) error {
 	_, err := w.create(ctx, account)
 	if apierrors.IsAlreadyExists(err) {
@@ -111,14 +116,14 @@ func (w *Workload) ensureAccount(ctx context.Context, account *corev1.ServiceAcc
 	})
 }
 
-// awaitTokens waits for the controllers to give each namespace what a token
-// volume is made of, so that no pod's time includes their work.
+// awaitTokens waits until each namespace has the objects that a token volume needs, so that
+// no pod's time includes the controllers' work on them.
 func (w *Workload) awaitTokens(ctx context.Context) error {
 	if !slices.ContainsFunc(w.scenario.Batches, func(b scenarios.Batch) bool { return b.ServiceAccountToken }) {
 		return nil
 	}
 	pending := w.Namespaces()
-	return awaitNone(ctx, "namespaces cannot give a token", func(ctx context.Context) ([]string, error) {
+	return awaitNone(ctx, "namespaces are not ready for service account tokens", func(ctx context.Context) ([]string, error) {
 		for len(pending) > 0 {
 			if ready, err := w.givesTokens(ctx, pending[0]); !ready {
 				return pending, err
@@ -137,7 +142,7 @@ func (w *Workload) givesTokens(ctx context.Context, namespace string) (bool, err
 		account, err := w.client.CoreV1().ServiceAccounts(namespace).Get(ctx, "default", metav1.GetOptions{})
 		return err == nil && len(account.Secrets) > 0, err
 	}
-	// Who may not look cannot wait.
+	// Without the permission to read the ConfigMap, there is no way to wait for it.
 	if apierrors.IsForbidden(err) {
 		return true, nil
 	}

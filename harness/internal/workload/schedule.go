@@ -6,16 +6,16 @@ import (
 	"time"
 )
 
-// A Schedule knows whether anything is still to be done to the pods, and until
-// when they are awaited. It is safe for concurrent use.
+// A Schedule knows whether work on the pods is still to come, and when the trial times out.
+// It is safe for concurrent use.
 type Schedule struct {
-	// Timeout is how long pods are awaited after the last that was done to them.
+	// Timeout is how long the trial waits for pods after the last launch or step.
 	Timeout time.Duration
 
 	mu sync.Mutex
 	// last is the latest launch or step, done or planned.
 	last time.Time
-	// holds counts the work that is to come, and acts that which is under way.
+	// holds counts the work that is still to come, and acts counts the requests in progress.
 	holds, acts int
 	// conditions are those of HoldWhile.
 	conditions []func() bool
@@ -33,8 +33,8 @@ func (s *Schedule) Plan(t time.Time) {
 // Hold keeps the trial from ending because its pods are ready.
 func (s *Schedule) Hold() (release func()) { return s.count(&s.holds) }
 
-// HoldWhile is a hold whenever a condition is true. Work that it stands for must
-// take a Hold of its own before it turns false.
+// HoldWhile acts as a Hold for as long as a condition is true. The work that it waits for must
+// take its own Hold before the condition turns false.
 func (s *Schedule) HoldWhile(condition func() bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -42,7 +42,7 @@ func (s *Schedule) HoldWhile(condition func() bool) {
 }
 
 // Act keeps the trial from timing out. A request that fails for longer than the
-// timeout must end in its own error, and not pass for pods that never started.
+// timeout must end in its own error, and not look like pods that never started.
 func (s *Schedule) Act() (done func()) { return s.count(&s.acts) }
 
 func (s *Schedule) count(n *int) (uncount func()) {
@@ -64,9 +64,9 @@ func (s *Schedule) Idle() bool {
 	return s.holds == 0 && !slices.ContainsFunc(s.conditions, func(holds func() bool) bool { return holds() })
 }
 
-// Deadline gives the newest wait its full timeout too, as a controller's pods
-// come a little after their launch. It does so for one more timeout at most, so
-// that a controller that makes pods without end cannot keep the trial going.
+// Deadline returns when the trial times out. The newest pod gets its full timeout too, because
+// a controller creates pods a little after the launch. That adds at most one more timeout, so
+// a controller that never stops creating pods cannot keep the trial running.
 func (s *Schedule) Deadline(newest time.Time) time.Time {
 	s.mu.Lock()
 	defer s.mu.Unlock()

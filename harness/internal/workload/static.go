@@ -23,7 +23,7 @@ func (w *Workload) placeStatic(pod *corev1.Pod) error {
 	if err := cmp.Or(err, encodeErr); err != nil {
 		return err
 	}
-	// The kubelet passes over a hidden file, so it never reads half of one.
+	// The kubelet ignores a hidden file, so it never reads half of one.
 	hidden := filepath.Join(filepath.Dir(file), "."+filepath.Base(file))
 	return errors.Join(os.WriteFile(hidden, data, 0o600), os.Rename(hidden, file))
 }

@@ -1,8 +1,9 @@
 // Package workload creates a scenario's objects: first what its pods refer to,
-// and then, against the clock, the pods.
+// and then the pods, whose times are measured.
 package workload
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 	"sync"
@@ -22,9 +23,11 @@ import (
 
 // A Workload is a scenario that is ready to be launched on a cluster.
 type Workload struct {
-	// Notes qualify the trial's times.
+	// Batches says which pods to time.
+	Batches []observe.Batch
+	// Notes say what else the pods' times may include.
 	Notes []string
-	// Outages are those that requests must outlast.
+	// Outages holds the outages that requests must retry through.
 	Outages *observe.Outages
 
 	scenario *scenarios.Scenario
@@ -72,8 +75,8 @@ func (w *Workload) namespaces(n int) []string {
 // Namespaces returns those that were made for the trial.
 func (w *Workload) Namespaces() []string { return w.namespaces(w.scenario.Counts().Namespaces) }
 
-// Scope returns the namespaces to watch: all at once where that is allowed and
-// one would not do.
+// Scope returns the namespaces to watch. It is all namespaces if that is allowed, and the
+// pods may be in more than one.
 func (w *Workload) Scope() []string {
 	own := w.Namespaces()
 	selects := slices.ContainsFunc(w.scenario.Batches, func(b scenarios.Batch) bool { return b.Selector != "" })
@@ -83,37 +86,33 @@ func (w *Workload) Scope() []string {
 	return []string{metav1.NamespaceAll}
 }
 
-// Batches says which pods to time.
-func (w *Workload) Batches() ([]observe.Batch, error) {
-	// A selector must not take a pod from the batch that made it.
-	var made, selected []observe.Batch
-	for i := range w.scenario.Batches {
-		b := &w.scenario.Batches[i]
+func (w *Workload) describeBatches(context.Context) error {
+	var selected []observe.Batch
+	for _, b := range w.scenario.Batches {
+		batch := observe.Batch{Name: b.Name, Pods: b.Pods, Programs: programsOf(w.scenario, &b)}
 		if b.Selector == "" {
-			made = append(made, observe.Batch{
-				Name: b.Name, Pods: b.Pods, Namespaces: w.NamespacesOf(b),
-				Selector: labels.SelectorFromValidatedSet(labels.Set{manifests.BatchLabel: b.Name}),
-				Replaced: replacesPods(b), Programs: programsOf(w.scenario, b),
-			})
+			batch.Selector = labels.SelectorFromValidatedSet(labels.Set{manifests.BatchLabel: b.Name})
+			batch.Namespaces, batch.Replaced = w.NamespacesOf(&b), replacesPods(&b)
+			w.Batches = append(w.Batches, batch)
 			continue
 		}
-		selector, err := labels.Parse(b.Selector)
-		if err != nil {
-			return nil, cluster.Refusal{Err: err}
+		var err error
+		if batch.Selector, err = labels.Parse(b.Selector); err != nil {
+			return cluster.Refusal{Err: err}
 		}
-		// Other people's pods may go for good, unless it was a step that took them.
-		deleted := slices.ContainsFunc(w.scenario.Steps, func(s scenarios.Step) bool {
+		// A selector's pod need not be replaced, unless a step deleted it.
+		batch.Replaced = slices.ContainsFunc(w.scenario.Steps, func(s scenarios.Step) bool {
 			return (s.Do == scenarios.DeletePods || s.Do == scenarios.EvictPods) && s.Batch == b.Name
 		})
-		selected = append(selected, observe.Batch{
-			Name: b.Name, Pods: b.Pods, Selector: selector, Replaced: deleted, Programs: programsOf(w.scenario, b),
-		})
+		selected = append(selected, batch)
 	}
-	return append(made, selected...), nil
+	// Selectors come last, so that none takes a pod from the batch that made it.
+	w.Batches = append(w.Batches, selected...)
+	return nil
 }
 
-// replacesPods reports whether a controller makes up for a pod that goes. Churn
-// takes a Job away with its pod.
+// replacesPods reports whether a controller replaces a deleted pod. Churn deletes a Job
+// together with its pod.
 func replacesPods(b *scenarios.Batch) bool {
 	return b.Kind == scenarios.KindDeployment || b.Kind == scenarios.KindStatefulSet ||
 		b.Kind == scenarios.KindJob && b.Churn == nil

@@ -7,10 +7,10 @@ import (
 	"github.com/podstall/podstall/harness/internal/retry"
 )
 
-// Evidence may cost 2% of a core, counting what it makes the components do.
-// Each kind has a share, and rests after each reading until that is paid for.
-// So a larger cluster is sampled more thinly, and a trial of a few seconds is
-// not read at all while its pods are timed.
+// Evidence may cost 2% of a core, including the work that it causes in the components.
+// Each kind of reading has a share of that, and pauses after each reading to stay within it.
+// So a larger cluster is sampled less often, and a trial of a few seconds is not read at all
+// while its pods are timed.
 const (
 	kubeletShare = 0.006
 	serverShare  = 0.005
@@ -20,20 +20,20 @@ const (
 	shortestRest = 2 * time.Second
 )
 
-// What a reading costs the components cannot be seen from here, and its
-// duration says more of their load than of its cost. These are generous estimates,
-// for all processes together; BenchmarkCost measures what they come to.
+// What a reading costs the components cannot be measured from here: its duration depends more
+// on their load than on its cost. These are generous estimates for all processes together.
+// BenchmarkCost measures the real cost.
 const (
 	scrapeBase    = 10 * time.Millisecond
 	scrapePerByte = 100 * time.Nanosecond
 	profileCost   = 300 * time.Millisecond
 )
 
-// pace calls read again and again, within a share of a core, until ctx ends.
-// The debt is the cost of what was read before.
-func pace(ctx context.Context, share float64, debt time.Duration, read func(context.Context) time.Duration) {
-	for retry.Sleep(ctx, restAfter(debt, share)) == nil {
-		debt = read(ctx)
+// pace calls read repeatedly until ctx ends, and pauses so that it uses only a share of a core.
+// cost is that of the reading before the first call.
+func pace(ctx context.Context, share float64, cost time.Duration, read func(context.Context) time.Duration) {
+	for retry.Sleep(ctx, restAfter(cost, share)) == nil {
+		cost = read(ctx)
 	}
 }
 

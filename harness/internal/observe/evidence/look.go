@@ -18,12 +18,12 @@ import (
 	"github.com/podstall/podstall/harness/results"
 )
 
-// lookSpan lies between two readings of the counters, which run from a start
-// that may be months ago.
+// lookSpan is the time between two readings of the counters. One reading says little,
+// because the counters may have run for months.
 const lookSpan = 5 * time.Second
 
 // Look collects evidence about the pods that are waiting in a namespace now, or in all if it is empty.
-// Only the pods themselves must be readable; the rest may end as notes.
+// It fails only if it cannot read the pods. Anything else that it cannot read becomes a note.
 func Look(ctx context.Context, client kubernetes.Interface, namespace string) (*results.Look, error) {
 	r := newRecorder(Trial{Client: client})
 	pods, err := r.survey(ctx, namespace)
@@ -42,15 +42,13 @@ func Look(ctx context.Context, client kubernetes.Interface, namespace string) (*
 		return look, nil
 	}
 	events := observe.NewEvents(client, []string{namespace})
-	if err := events.Complete(ctx); err != nil {
-		r.fail("events", err)
-	}
+	r.check("events", events.Complete(ctx))
 	look.Events = events.All()
 
 	nodes := delayingNodes(pods.waiting)
 	if len(nodes) > maxNodes {
-		look.Notes = []string{fmt.Sprintf("pods wait on %d nodes; the %d with the longest waits were read", len(nodes), maxNodes)}
-		nodes = nodes[:maxNodes]
+		const tooMany = "pods wait on %d nodes; the %d with the longest waits were read"
+		look.Notes, nodes = []string{fmt.Sprintf(tooMany, len(nodes), maxNodes)}, nodes[:maxNodes]
 	}
 	for _, node := range nodes {
 		r.kubelets[node] = &results.Kubelet{Node: node, Demand: pods.nodes[node].Demand(pods.at)}
@@ -62,7 +60,7 @@ func Look(ctx context.Context, client kubernetes.Interface, namespace string) (*
 	if (answered || r.servers[0] != nil) && retry.Sleep(ctx, lookSpan) == nil {
 		r.scrapeAll(ctx)
 	}
-	workqueue.ParallelizeUntil(ctx, sideBySide, len(nodes), func(i int) { r.describe(ctx, r.kubelets[nodes[i]]) })
+	workqueue.ParallelizeUntil(ctx, parallelReads, len(nodes), func(i int) { r.describe(ctx, r.kubelets[nodes[i]]) })
 	look.APIServer = r.servers[0]
 	for _, node := range nodes {
 		look.Kubelets = append(look.Kubelets, *r.kubelets[node])
@@ -83,22 +81,19 @@ func delayingNodes(waiting []results.WaitingPod) (nodes []string) {
 	return nodes
 }
 
-// describe adds what is read only once.
+// describe reads what is needed only once from a node: its settings, queue, pods and version.
 func (r *Recorder) describe(ctx context.Context, k *results.Kubelet) {
 	k.Config = r.config(ctx, k.Node)
 	r.readQueue(ctx, k.Node)
 	// All of a node's pods share one limiter, whatever their namespace.
 	var census podstate.Census
-	if err := r.eachPod(ctx, corev1.NamespaceAll, "spec.nodeName="+k.Node, census.Add); err != nil {
-		r.fail("the pods of other namespaces, whose objects are therefore not counted", err)
-	} else {
+	err := r.eachPod(ctx, corev1.NamespaceAll, "spec.nodeName="+k.Node, census.Add)
+	if r.check("the pods of other namespaces, so their objects are not counted", err) {
 		k.Demand = census.Demand(time.Now())
 	}
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	if node, err := r.client.CoreV1().Nodes().Get(ctx, k.Node, metav1.GetOptions{}); err != nil {
-		r.fail("the nodes' versions", err)
-	} else {
+	if node, err := r.client.CoreV1().Nodes().Get(ctx, k.Node, metav1.GetOptions{}); r.check("the nodes' versions", err) {
 		k.Version = node.Status.NodeInfo.KubeletVersion
 	}
 }

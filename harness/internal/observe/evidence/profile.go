@@ -17,9 +17,9 @@ import (
 
 const (
 	stallProfileSeconds = 3
-	// pieceSeconds is long beside the gap between two pieces, and short to wait for at the end.
+	// pieceSeconds is much longer than the gap between two pieces, and short enough to wait for at the end.
 	pieceSeconds = 5
-	// leastProfiled keeps a nearly idle kubelet's noise out of the evidence.
+	// leastProfiled is the least CPU time in a useful profile. That of a nearly idle kubelet is noise.
 	leastProfiled = 300 * time.Millisecond
 	hotSpots      = 3
 )
@@ -52,7 +52,7 @@ func queued(stacks []byte) (n int) {
 		if !bytes.Contains(group, []byte("rest.(*Request).tryThrottle")) {
 			continue
 		}
-		// A group begins "590 @ 0x43a0c5 ...", the first one below a title.
+		// A group begins "590 @ 0x43a0c5 ...", and the first group has a title line above that.
 		head, _, _ := bytes.Cut(group, []byte(" @ "))
 		if count, err := strconv.Atoi(string(head[bytes.LastIndexByte(head, '\n')+1:])); err == nil {
 			n += count
@@ -74,13 +74,12 @@ func hot(p *profile.Profile) (spots []results.HotSpot) {
 	return spots
 }
 
-// profileThroughout profiles a kubelet until ctx ends. A kubelet gives nothing
-// of a profile that is cut short, so it is asked for one piece after another,
-// and the last may outlast ctx.
+// profileThroughout profiles a kubelet until ctx ends. A kubelet returns nothing for a profile
+// that is cancelled, so this asks for one piece after another, and lets the last piece finish.
 func (r *Recorder) profileThroughout(ctx context.Context, node string) {
 	for ctx.Err() == nil {
 		if !r.profileCPU(context.WithoutCancel(ctx), node, pieceSeconds) {
-			// A step may have taken the kubelet away.
+			// A step may have stopped the kubelet.
 			_ = retry.Sleep(ctx, shortestRest)
 		}
 	}
@@ -114,11 +113,9 @@ func (r *Recorder) storeProfiles(ctx context.Context, e *results.Evidence) (err 
 		if bad == nil {
 			bad = cpu.Write(&whole)
 		}
-		if bad != nil {
-			r.fail("kubelet profiles", bad)
-			continue
+		if r.check("kubelet profiles", bad) {
+			k.Hot, r.profiles[results.ProfileName(k.Node, measure.CPUProfile)] = hot(cpu), whole.Bytes()
 		}
-		k.Hot, r.profiles[results.ProfileName(k.Node, measure.CPUProfile)] = hot(cpu), whole.Bytes()
 	}
 	for name, data := range r.profiles {
 		err = errors.Join(err, r.trial.Files.Copy(name, bytes.NewReader(data)))

@@ -16,12 +16,14 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"github.com/podstall/podstall/harness/measure"
+	"github.com/podstall/podstall/harness/podstate"
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -30,39 +32,40 @@ const (
 	readTimeout = 20 * time.Second
 	// maxNodes bounds the load on a large cluster.
 	maxNodes = 32
-	// sideBySide is how many kubelets are read at once, outside the timed window.
-	sideBySide  = 4
-	maxDocument = 32 << 20
+	// parallelReads is how many kubelets are read at once, outside the timed window.
+	parallelReads = 4
+	maxDocument   = 32 << 20
+	// podPage is small, as a pod with hundreds of volumes is large.
+	podPage = 100
 )
 
-// A reader reads through the API server, and keeps a note of what it could not.
+// A reader reads through the API server, and keeps notes on what it could not read.
 type reader struct {
 	client kubernetes.Interface
-	// excused, if set, reports whether a step has taken a component away.
-	excused func() bool
+	// inOutage, if set, reports whether a step has a component stopped.
+	inOutage func() bool
 
 	mu sync.Mutex
-	// failed holds the first error for each kind of thing.
+	// failed holds the first error for each kind of reading.
 	failed map[string]error
 }
 
-// fail notes an error, unless it only says that the work was called off, or
-// that a component was away as planned.
-func (r *reader) fail(what string, err error) {
-	if errors.Is(err, context.Canceled) || r.excused != nil && r.excused() {
-		return
+// check reports whether err is nil. Otherwise it notes that what could not be read, unless
+// the reading was cancelled or a step had a component stopped.
+func (r *reader) check(what string, err error) bool {
+	if err == nil || errors.Is(err, context.Canceled) || r.inOutage != nil && r.inOutage() {
+		return err == nil
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.failed == nil {
 		r.failed = map[string]error{}
 	}
-	if r.failed[what] == nil {
-		r.failed[what] = err
-	}
+	r.failed[what] = cmp.Or(r.failed[what], err)
+	return false
 }
 
-// refused reports whether asking again for a kind of thing is of no use.
+// refused reports whether the permission for a kind of reading is missing, so that asking again is useless.
 func (r *reader) refused(what string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -79,24 +82,21 @@ func (r *reader) notes() []string {
 	return notes
 }
 
-// get hands the answer to use, and reports whether all went well.
+// get passes the response to use, and reports whether both the request and use succeeded.
 func (r *reader) get(ctx context.Context, what string, request *rest.Request, use func(io.Reader) error) bool {
 	if r.refused(what) {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	// Offered protobuf, a component would send its metrics in that.
+	// The client's own header offers protobuf, and a component would then not send its metrics as text.
 	body, err := request.SetHeader("Accept", "*/*").Stream(ctx)
 	if err == nil {
 		defer body.Close()
-		// An answer that was cut short without an error would give its lost counters as zero.
+		// A response that is too long must fail. If it were cut, its lost counters would read as zero.
 		err = use(http.MaxBytesReader(nil, body, maxDocument))
 	}
-	if err != nil {
-		r.fail(what, err)
-	}
-	return err == nil
+	return r.check(what, err)
 }
 
 func (r *reader) proxy(node, path string) *rest.Request {
@@ -109,7 +109,7 @@ func (r *reader) scrape(ctx context.Context, what string, request *rest.Request,
 	var size int
 	ok = r.get(ctx, what, request, func(body io.Reader) (err error) {
 		if size, err = dumps.Read(body); err == nil && !found(dumps) {
-			return errors.New("the answer has none of them")
+			return errors.New("the response has none of the expected metrics")
 		}
 		return err
 	})
@@ -129,8 +129,7 @@ func (r *reader) serverSample(ctx context.Context, server kubernetes.Interface,
 	return sample, cost, ok
 }
 
-// config keeps four settings. The rest may hold credentials, as
-// staticPodURLHeader does.
+// config keeps only four of a kubelet's settings. The others, such as staticPodURLHeader, may hold credentials.
 func (r *reader) config(ctx context.Context, node string) *results.KubeletConfig {
 	var configz struct {
 		Config *struct {
@@ -152,12 +151,9 @@ func (r *reader) config(ctx context.Context, node string) *results.KubeletConfig
 func (r *reader) hasOneServer(ctx context.Context) bool {
 	count, err := r.countServers(ctx)
 	if err == nil && count != 1 {
-		err = fmt.Errorf("%d share one address", count)
+		err = fmt.Errorf("%d API servers share one address", count)
 	}
-	if err != nil {
-		r.fail("every API server, so their figures are lower bounds", err)
-	}
-	return err == nil
+	return r.check("every API server, so their figures are lower bounds", err)
 }
 
 func (r *reader) countServers(ctx context.Context) (count int, _ error) {
@@ -179,4 +175,49 @@ func (r *reader) countServers(ctx context.Context) (count int, _ error) {
 		count += len(subset.Addresses)
 	}
 	return count, nil
+}
+
+// eachPod visits the pods of a namespace, or of all if that is empty.
+func (r *reader) eachPod(ctx context.Context, namespace, fieldSelector string, visit func(*corev1.Pod)) error {
+	options := metav1.ListOptions{FieldSelector: fieldSelector, Limit: podPage}
+	for {
+		ctx, cancel := context.WithTimeout(ctx, readTimeout)
+		page, err := r.client.CoreV1().Pods(namespace).List(ctx, options)
+		cancel()
+		if err != nil {
+			return err
+		}
+		for i := range page.Items {
+			visit(&page.Items[i])
+		}
+		if options.Continue = page.Continue; options.Continue == "" {
+			return nil
+		}
+	}
+}
+
+// A survey is what one pass over some namespaces' pods found.
+type survey struct {
+	at      time.Time
+	waiting []results.WaitingPod
+	nodes   map[string]*podstate.Census
+}
+
+func (r *reader) survey(ctx context.Context, namespaces ...string) (survey, error) {
+	s := survey{at: time.Now().UTC(), nodes: map[string]*podstate.Census{}}
+	for _, namespace := range namespaces {
+		err := r.eachPod(ctx, namespace, "", func(pod *corev1.Pod) {
+			if w, ok := podstate.Waiting(pod, s.at); ok {
+				s.waiting = append(s.waiting, w)
+			}
+			if s.nodes[pod.Spec.NodeName] == nil {
+				s.nodes[pod.Spec.NodeName] = new(podstate.Census)
+			}
+			s.nodes[pod.Spec.NodeName].Add(pod)
+		})
+		if err != nil {
+			return survey{}, err
+		}
+	}
+	return s, nil
 }

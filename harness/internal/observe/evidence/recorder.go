@@ -19,15 +19,17 @@ import (
 )
 
 // stalledAfter is how long a pod waits to start before its kubelet is profiled.
-const stalledAfter = 15 * time.Second
+const (
+	// stalledAfter is how long a pod waits to start before its kubelet is profiled.
+	stalledAfter = 15 * time.Second
+	// sameMoment is the most seconds between the readings of two API servers whose figures may be added.
+	sameMoment = 1.0
+)
 
-// sameMoment is how many seconds apart two API servers may be read for their figures to add up.
-const sameMoment = 1.0
-
-// A Trial is what a Recorder needs to know of one.
+// A Trial is what a Recorder needs to know about a trial.
 type Trial struct {
 	Client kubernetes.Interface
-	// Servers reach each API server, in order. Without any, Client stands for all.
+	// Servers has a client for each API server, in order. If it is empty, Client is used.
 	Servers    []kubernetes.Interface
 	Nodes      []string
 	Namespaces []string
@@ -35,7 +37,7 @@ type Trial struct {
 	Meter cluster.Meter
 	// Pods returns the timelines so far.
 	Pods func() []results.Pod
-	// InOutage, if set, reports whether a step has taken a component away.
+	// InOutage, if set, reports whether a step has a component stopped.
 	InOutage func() bool
 	Files    cluster.Sink
 	// Profile records each followed kubelet's CPU throughout, and its heap at the end.
@@ -47,7 +49,7 @@ type Trial struct {
 type Recorder struct {
 	reader
 	trial Trial
-	// Readings are timed from begun, and moved to the launch at the end.
+	// Readings are timed from begun. SoFar converts their times to count from the launch.
 	begun time.Time
 
 	// guard covers the readings, which several of Follow's loops add to.
@@ -61,12 +63,13 @@ type Recorder struct {
 	profiles  map[string][]byte
 	profiling sync.WaitGroup
 
-	// Each kind is read by one at a time, so that its counters stay in order.
+	// Each kind is read by one goroutine at a time, so that its counters stay in order.
 	kubeletTurn, serverTurn, meterTurn sync.Mutex
 	// peaksReset is set if the kernel's high-water marks count from the launch.
 	peaksReset bool
 
-	kubeletDebt, serverDebt time.Duration
+	// kubeletCost and serverCost are those of Begin's readings.
+	kubeletCost, serverCost time.Duration
 }
 
 func newRecorder(t Trial) *Recorder {
@@ -74,34 +77,31 @@ func newRecorder(t Trial) *Recorder {
 		t.Servers = []kubernetes.Interface{t.Client}
 	}
 	return &Recorder{
-		reader: reader{client: t.Client, excused: t.InOutage}, trial: t, begun: time.Now(),
+		reader: reader{client: t.Client, inOutage: t.InOutage}, trial: t, begun: time.Now(),
 		servers:  make([][]results.APIServerSample, len(t.Servers)),
 		kubelets: map[string]*results.Kubelet{}, profiles: map[string][]byte{}, cpuPieces: map[string][][]byte{},
 	}
 }
 
-// Begin takes the readings that the later ones are measured against.
+// Begin takes the baseline readings.
 func Begin(ctx context.Context, t Trial) *Recorder {
 	r := newRecorder(t)
 	// A provider that cannot see the processes does not know how many servers there are.
 	if len(t.Servers) == 0 && t.Meter == nil && !r.hasOneServer(ctx) {
-		// The others count as one that was never read.
+		// An entry without samples stands for the other servers.
 		r.servers = append(r.servers, nil)
 	}
-	// Of more nodes than can be followed, those on which pods stall are taken
-	// up as that happens. A profile cannot wait for that.
+	// With more than maxNodes nodes, a node is followed only once a pod stalls on it.
+	// A profile of the whole trial cannot wait for that.
 	if len(t.Nodes) <= maxNodes || t.Profile {
 		for _, node := range t.Nodes[:min(len(t.Nodes), maxNodes)] {
 			r.kubelets[node] = &results.Kubelet{Node: node}
 		}
 	}
-	r.kubeletDebt, r.serverDebt = r.scrapeAll(ctx)
+	r.kubeletCost, r.serverCost = r.scrapeAll(ctx)
 	if t.Meter != nil {
-		// What a component took to start, or for the trial's setup, would hide a lower peak.
-		err := t.Meter.ResetPeaks(ctx)
-		if r.peaksReset = err == nil; err != nil {
-			r.fail("the components' peak memory", err)
-		}
+		// A peak from a component's start, or from the trial's set-up, would hide a lower peak in the trial.
+		r.peaksReset = r.check("the components' peak memory", t.Meter.ResetPeaks(ctx))
 	}
 	// The meter comes last here and first at the end, so that the CPU time
 	// between them is the trial's and not that of the scrapes.
@@ -109,10 +109,10 @@ func Begin(ctx context.Context, t Trial) *Recorder {
 	return r
 }
 
-// ReadWatches reads the API servers out of turn, when the watches may be at their peak.
+// ReadWatches takes an extra reading of the API servers, when the watches may be at their peak.
 func (r *Recorder) ReadWatches(ctx context.Context) { r.readServers(ctx) }
 
-// Read takes readings just before a process is stopped, as it takes its counters with it.
+// Read takes readings just before a process is stopped, because its counters are then lost.
 func (r *Recorder) Read(ctx context.Context) {
 	r.guard.Lock()
 	r.beforeStops = append(r.beforeStops, r.now())
@@ -133,7 +133,7 @@ func (r *Recorder) Follow(ctx context.Context, launch time.Time) {
 	}
 	turn := 0
 	loops.Go(func() {
-		pace(ctx, kubeletShare, r.kubeletDebt, func(ctx context.Context) time.Duration {
+		pace(ctx, kubeletShare, r.kubeletCost, func(ctx context.Context) time.Duration {
 			nodes := r.nodes()
 			if turn++; len(nodes) == 0 {
 				return 0
@@ -143,12 +143,13 @@ func (r *Recorder) Follow(ctx context.Context, launch time.Time) {
 			return r.readKubelet(ctx, nodes[turn%len(nodes)])
 		})
 	})
-	loops.Go(func() { pace(ctx, serverShare, r.serverDebt, r.readServers) })
+	loops.Go(func() { pace(ctx, serverShare, r.serverCost, r.readServers) })
 	loops.Go(func() { pace(ctx, meterShare, 0, r.readMeter) })
 	loops.Go(func() {
 		profiled := map[string]bool{}
 		if retry.Sleep(ctx, stalledAfter) == nil {
-			pace(ctx, profileShare, 0, func(ctx context.Context) time.Duration { return r.profileStall(ctx, launch, profiled) })
+			next := func(ctx context.Context) time.Duration { return r.profileStall(ctx, launch, profiled) }
+			pace(ctx, profileShare, 0, next)
 		}
 	})
 	loops.Wait()
@@ -160,9 +161,7 @@ func (r *Recorder) End(ctx context.Context, launch time.Time) (*results.Evidence
 	r.readMeter(ctx)
 	r.scrapeAll(ctx)
 	pods, err := r.survey(ctx, r.trial.Namespaces...)
-	if err != nil {
-		r.fail("the pods' last state", err)
-	}
+	r.check("the pods' last state", err)
 	e := r.SoFar(launch)
 	e.Waiting, e.Surveyed = pods.waiting, pods.at
 	for i := range e.Kubelets {
@@ -175,7 +174,7 @@ func (r *Recorder) End(ctx context.Context, launch time.Time) (*results.Evidence
 	err = r.storeProfiles(ctx, e)
 	notes := r.notes()
 	if len(r.trial.Nodes) > maxNodes {
-		notes = append(notes, fmt.Sprintf("of %d nodes, metrics were read from %d", len(r.trial.Nodes), len(e.Kubelets)))
+		notes = append(notes, fmt.Sprintf("metrics were read from %d of %d nodes", len(e.Kubelets), len(r.trial.Nodes)))
 	}
 	return e, notes, err
 }
@@ -187,7 +186,7 @@ func (r *Recorder) scrapeAll(ctx context.Context) (kubeletCost, serverCost time.
 	var servers sync.WaitGroup
 	servers.Go(func() { serverCost = r.readServers(ctx) })
 	nodes := r.nodes()
-	workqueue.ParallelizeUntil(ctx, sideBySide, len(nodes), func(i int) {
+	workqueue.ParallelizeUntil(ctx, parallelReads, len(nodes), func(i int) {
 		if cost := r.readKubelet(ctx, nodes[i]); i == 0 {
 			kubeletCost = cost
 		}
@@ -239,7 +238,7 @@ func (r *Recorder) readServers(ctx context.Context) (cost time.Duration) {
 	defer r.guard.Unlock()
 	at := r.now()
 	for i, sample := range samples {
-		// Samples count as one moment's, unless a later server was slow to answer.
+		// All samples get the same time, unless a later server was slow to answer.
 		if at-sample.At < sameMoment {
 			sample.At = at
 		}
@@ -257,15 +256,14 @@ func (r *Recorder) readMeter(ctx context.Context) time.Duration {
 	defer r.meterTurn.Unlock()
 	start := time.Now()
 	usage, err := r.trial.Meter.Usage(ctx)
-	if err != nil {
-		r.fail("the components' CPU and memory", err)
-	}
+	r.check("the components' CPU and memory", err)
 	r.guard.Lock()
 	for _, u := range usage {
 		same := func(p results.Process) bool { return p.Machine == u.Machine && p.Component == u.Component }
 		i := slices.IndexFunc(r.processes, same)
 		if i < 0 {
-			i, r.processes = len(r.processes), append(r.processes, results.Process{Machine: u.Machine, Component: u.Component})
+			i = len(r.processes)
+			r.processes = append(r.processes, results.Process{Machine: u.Machine, Component: u.Component})
 		}
 		p, at := &r.processes[i], r.now()
 		p.CPUSeconds = append(p.CPUSeconds, results.Reading{At: at, Value: u.CPU.Seconds()})
@@ -276,9 +274,7 @@ func (r *Recorder) readMeter(ctx context.Context) time.Duration {
 	}
 	r.guard.Unlock()
 	for _, node := range r.nodes() {
-		if mounts, err := r.trial.Meter.Mounts(ctx, node); err != nil {
-			r.fail("the nodes' mount tables", err)
-		} else {
+		if mounts, err := r.trial.Meter.Mounts(ctx, node); r.check("the nodes' mount tables", err) {
 			r.update(node, func(k *results.Kubelet) { k.Mounts = append(k.Mounts, r.reading(mounts)) })
 		}
 	}
@@ -290,7 +286,7 @@ func (r *Recorder) profileStall(ctx context.Context, launch time.Time, profiled 
 	stalled := r.stalledNodes(launch)
 	i := slices.IndexFunc(stalled, func(node string) bool { return !profiled[node] })
 	if i < 0 {
-		// Looking is not free either, with many pods.
+		// With many pods, the search has a cost too.
 		return scrapeBase
 	}
 	node := stalled[i]
@@ -305,8 +301,8 @@ func (r *Recorder) profileStall(ctx context.Context, launch time.Time, profiled 
 	return profileCost
 }
 
-// stalledNodes returns the followed nodes on which a pod has stalled, and takes
-// up new ones while there is room.
+// stalledNodes returns the followed nodes on which a pod has stalled. It starts to follow
+// such a node if there are fewer than maxNodes.
 func (r *Recorder) stalledNodes(launch time.Time) (nodes []string) {
 	pods, before := r.trial.Pods(), (time.Since(launch) - stalledAfter).Seconds()
 	r.guard.Lock()

@@ -1,5 +1,5 @@
-// Package volumes follows what steps write into what pods really have: it reads
-// their volumes on the node, and so owes nothing to the kubelet's own account.
+// Package volumes measures when the changes that steps make reach the pods. It reads the pods'
+// volumes on the node, so it does not depend on what the kubelet reports.
 package volumes
 
 import (
@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/podstall/podstall/harness/internal/observe"
 	"github.com/podstall/podstall/harness/internal/retry"
@@ -23,8 +24,8 @@ const (
 	// shortestRest is well under the time from a mount to its container's start,
 	// so that a volume's first content is seen before a sync can replace it.
 	shortestRest = 40 * time.Millisecond
-	// restFactor keeps the looks at many thousands of files to a tenth of a core.
-	// Times do not suffer where the files tell their age.
+	// restFactor limits the reading of many thousands of files to 10% of a core. The times
+	// stay precise if the files have a modification time.
 	restFactor = 9
 	// precision is how closely a delivery must be known to be given as one time.
 	precision = 100 * time.Millisecond
@@ -36,7 +37,7 @@ type Tracker struct {
 	Republished bool
 
 	pods func() []observe.Live
-	// nodes holds the files of the nodes that show them.
+	// nodes holds the file system of each node that can be read.
 	nodes map[string]fs.FS
 
 	mu      sync.Mutex
@@ -54,17 +55,17 @@ type change struct {
 	deliveries []*delivery
 }
 
-// A reader is a pod, as far as its volumes go.
+// A reader is a pod and its uses of objects.
 type reader struct {
 	observe.Live
 	uses map[results.Object]use
 	// left is when it was found to have ended.
 	left time.Time
-	// unread holds the objects that had been replaced before the pod was created,
-	// until its volume shows what it was given.
+	// unread holds the objects that were changed before the pod was created, and whose
+	// first content in the pod's volume has not been read yet.
 	unread []results.Object
 	reads  results.Reads
-	// unreadable is set if one of those is in no volume, or was missing from it.
+	// unreadable is set if such an object is in no volume, or was missing from its volume.
 	unreadable bool
 }
 
@@ -84,7 +85,7 @@ func NewTracker(pods func() []observe.Live, nodes map[string]fs.FS) *Tracker {
 	}
 }
 
-// Wrote records that the API server took a write at that time.
+// Wrote records that the API server accepted a write at that time.
 func (t *Tracker) Wrote(write results.Change, at time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -106,7 +107,7 @@ func (t *Tracker) Wrote(write results.Change, at time.Time) {
 	}
 }
 
-// Follow looks at the volumes until ctx ends.
+// Follow reads the volumes until ctx ends.
 func (t *Tracker) Follow(ctx context.Context) {
 	for rest := shortestRest; retry.Sleep(ctx, rest) == nil; {
 		begun := time.Now()
@@ -117,20 +118,14 @@ func (t *Tracker) Follow(ctx context.Context) {
 
 // AwaitDeliveries returns once every change has reached each pod that it can.
 func (t *Tracker) AwaitDeliveries(ctx context.Context) error {
-	for {
+	return wait.PollUntilContextCancel(ctx, shortestRest, true, func(context.Context) (bool, error) {
 		t.mu.Lock()
-		awaited := len(t.awaited)
-		t.mu.Unlock()
-		if awaited == 0 {
-			return nil
-		}
-		if err := retry.Sleep(ctx, shortestRest); err != nil {
-			return err
-		}
-	}
+		defer t.mu.Unlock()
+		return len(t.awaited) == 0, nil
+	})
 }
 
-// Look catches up with the pods and their volumes.
+// Look reads the current state of the pods and their volumes.
 func (t *Tracker) Look() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -219,7 +214,7 @@ func (t *Tracker) deliver(d *delivery) bool {
 		return false
 	}
 	d.arrived = time.Now()
-	// The file's age is finer than the looks. They bound it, should the clock be set.
+	// The modification time is more precise than the polling. The polls still bound it, in case the clock was set.
 	if info, err := fs.Stat(t.nodes[d.to.Node], d.to.uses[d.change.Object].file); err == nil {
 		d.arrived = d.arrived.Add(-min(max(d.arrived.Sub(info.ModTime()), 0), d.arrived.Sub(d.lacking)))
 		d.lacking = d.arrived
@@ -244,7 +239,7 @@ func (t *Tracker) Record(trial *results.Trial, end time.Time) {
 		if r == nil || pod.Started == nil || t.nodes[pod.Node] == nil {
 			continue
 		}
-		// A count that leaves an object out would pass for a clean one.
+		// A count that leaves an object out could hide a stale read.
 		if complete := len(r.unread) == 0 && !r.unreadable; complete || len(r.reads.Stale) > 0 {
 			pod.Reads = &results.Reads{Checked: r.reads.Checked, Stale: slices.Clone(r.reads.Stale), More: !complete}
 		}
@@ -268,10 +263,11 @@ func (d *delivery) result(end time.Time) results.Delivery {
 	return stored
 }
 
-// Key is the first key of each generated object.
-const Key = "data"
-
-const stampFormat = "revision %d\n"
+const (
+	// Key is the first key of each generated object.
+	Key         = "data"
+	stampFormat = "revision %d\n"
+)
 
 // Stamp writes a revision over the start of a payload, which keeps its size if
 // there is room. Revision 0 is the payload itself.

@@ -12,15 +12,15 @@ import (
 	"github.com/podstall/podstall/scenarios/manifests"
 )
 
-// A use is how a pod has an object.
+// A use is the way in which a pod reads an object.
 type use struct {
-	// file is the object's place on the node. A variable has none.
+	// file is the object's path on the node. An environment variable has none.
 	file  string
 	never results.Never
 }
 
-// usesOf returns, for each object that a pod's containers can read, the one of
-// its uses that shows the most.
+// usesOf returns one use of each object that a pod's containers can read. It prefers
+// a use that has a file, and whose file gets updates.
 func usesOf(pod observe.Live) map[results.Object]use {
 	uses := map[results.Object]use{}
 	add := func(kind, name string, u use) {
@@ -48,12 +48,12 @@ func usesOf(pod observe.Live) map[results.Object]use {
 		if !ok {
 			continue
 		}
-		if v.CSI != nil && v.CSI.NodePublishSecretRef != nil {
-			file := place(pod, "csi", v.Name, "mount", Key)
-			add(manifests.Secret, v.CSI.NodePublishSecretRef.Name, use{file, results.NeverCSI})
-		} else if v.CSI != nil && v.CSI.Driver == manifests.CSIDriver {
-			file := place(pod, "csi", v.Name, "mount", Key)
-			add(manifests.Secret, v.CSI.VolumeAttributes[manifests.SecretAttribute], use{file, results.NeverCSI})
+		if csi := v.CSI; csi != nil && (csi.NodePublishSecretRef != nil || csi.Driver == manifests.CSIDriver) {
+			secret := csi.VolumeAttributes[manifests.SecretAttribute]
+			if csi.NodePublishSecretRef != nil {
+				secret = csi.NodePublishSecretRef.Name
+			}
+			add(manifests.Secret, secret, use{place(pod, "csi", v.Name, "mount", Key), results.NeverCSI})
 		}
 		for _, u := range manifests.VolumeUses(v) {
 			plugin := strings.ToLower(u.Kind)
@@ -68,7 +68,7 @@ func usesOf(pod observe.Live) map[results.Object]use {
 	return uses
 }
 
-// place is where a kubelet keeps a file of a volume that it binds into containers.
+// place returns the path at which a kubelet keeps a file of a pod's volume.
 func place(pod observe.Live, plugin string, file ...string) string {
 	return path.Join("var/lib/kubelet/pods", string(pod.UID), "volumes", "kubernetes.io~"+plugin, path.Join(file...))
 }

@@ -93,7 +93,7 @@ func newEvent(pod *corev1.Pod, l level, message string) *corev1.Event {
 	}
 }
 
-// postEvents posts one Event at a time, and never merges alike ones.
+// postEvents posts one Event at a time, and never merges similar ones.
 func (j *journal) postEvents(ctx context.Context, client typedcorev1.EventsGetter) {
 	context.AfterFunc(ctx, j.events.ShutDown)
 	for {

@@ -41,7 +41,7 @@ type Config struct {
 	Log  io.Writer
 }
 
-// An Operator is one process's worth of kopf. All that outlasts it is on the pods.
+// An Operator is one kopf process. The only state that survives it is stored on the pods.
 type Operator struct {
 	config  Config
 	client  typedcorev1.CoreV1Interface
@@ -77,7 +77,7 @@ func New(client typedcorev1.CoreV1Interface, config Config) *Operator {
 }
 
 // Run handles pods until ctx ends, which stands for the death of the process:
-// handlers are cut short and nothing is tidied. It returns an error only if a
+// handlers are cut short and nothing is cleaned up. It returns an error only if a
 // watch cannot be kept up.
 func (o *Operator) Run(ctx context.Context) error {
 	o.log.print(activitiesLogger, levelInfo, "Initial authentication has been initiated.")

@@ -3,7 +3,6 @@ package kopf
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -44,8 +43,8 @@ func (p *pool) run(ctx context.Context, work func(*thread)) {
 	}
 }
 
-// DumpThreads writes what each thread of the pool is doing, laid out as by `py-spy dump`.
-func (o *Operator) DumpThreads(w io.Writer) error {
+// Threads says what each thread of the pool is doing, in the layout of `py-spy dump`.
+func (o *Operator) Threads() string {
 	var text strings.Builder
 	for i, t := range o.threads.all {
 		// To py-spy, any thread that is off the CPU is idle, blocked ones too.
@@ -56,8 +55,7 @@ func (o *Operator) DumpThreads(w io.Writer) error {
 		}
 		t.mu.Unlock()
 	}
-	_, err := io.WriteString(w, text.String())
-	return err
+	return text.String()
 }
 
 // Enter names a function in thread dumps, until leave is called.

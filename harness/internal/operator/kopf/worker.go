@@ -48,8 +48,8 @@ func (o *Operator) deliver(ctx context.Context, c change) {
 	o.startWorkers(ctx)
 }
 
-// startWorkers needs the lock. A worker keeps its place while its handlers wait
-// to be retried, so pods that wait for one in the queue wait for ever.
+// startWorkers must be called with the lock held. A worker keeps its place while its handlers
+// wait to be retried, so the pods in the queue may wait for ever.
 func (o *Operator) startWorkers(ctx context.Context) {
 	for limit := o.config.WorkerLimit; len(o.queue) > 0 && (limit == 0 || len(o.inboxes)-len(o.queue) < limit); {
 		uid, box := o.queue[0], o.inboxes[o.queue[0]]
@@ -82,7 +82,7 @@ func (o *Operator) work(ctx context.Context, uid types.UID, box *inbox) {
 	}
 }
 
-// take returns the last change of the next burst. With none, it retires the inbox.
+// take returns the last change of the next burst. If no change comes, it removes the inbox.
 func (o *Operator) take(ctx context.Context, uid types.UID, box *inbox) (change, bool) {
 	if box.await(ctx, idleTimeout) {
 		for box.await(ctx, batchWindow) {
@@ -104,7 +104,7 @@ func (o *Operator) take(ctx context.Context, uid types.UID, box *inbox) (change,
 	return c, true
 }
 
-// signal says that a change has arrived, unless that is said already.
+// signal says that a change has arrived, unless an earlier signal is still waiting.
 func (b *inbox) signal() {
 	select {
 	case b.arrived <- struct{}{}:

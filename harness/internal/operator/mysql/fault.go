@@ -8,15 +8,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podstall/podstall/harness/podstate"
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A fault says which call goes wrong. It decides nothing of what follows.
+// A fault only decides which call goes wrong. The consequences follow from the handlers' own logic.
 type fault struct {
 	spec   scenarios.Fault
 	groups *groups
 	launch atomic.Pointer[time.Time]
-	// applied is set once the fault has struck a pod.
+	// applied is set once the fault has applied to a pod.
 	applied atomic.Bool
 
 	mu     sync.Mutex
@@ -27,7 +28,7 @@ func newFault(spec scenarios.Fault, g *groups) *fault {
 	return &fault{spec: spec, groups: g, struck: map[database]bool{}}
 }
 
-// armed reports whether the next pod of the fault's ordinal would meet it.
+// armed reports whether the fault would apply to the next pod of its ordinal.
 func (f *fault) armed(db database) bool {
 	launch := f.launch.Load()
 	if launch == nil || time.Since(*launch) < f.spec.After.Std() || !f.spec.Covers(db.Name) {
@@ -51,18 +52,19 @@ func (f *fault) strikes(kind scenarios.FaultKind, pod *corev1.Pod) bool {
 	return true
 }
 
-// strikesOnce is for accidents, which happen once in each database.
+// strikesOnce is strikes for a fault that happens only once in each database.
 func (f *fault) strikesOnce(kind scenarios.FaultKind, pod *corev1.Pod) bool {
-	return f.strikes(kind, pod) && f.spend(databaseOf(pod))
+	return f.strikes(kind, pod) && f.firstTime(databaseOf(pod))
 }
 
-// mutes silences a namespace's watch once, on the news that the pod may join.
+// mutes silences a namespace's watch once, at the event which says that the pod may join.
 func (f *fault) mutes(pod *corev1.Pod) bool {
-	return managed(pod) && isTrue(pod, scenarios.GateConfigured) && f.strikes(scenarios.FaultMuteWatch, pod) &&
-		f.spend(database{Namespace: pod.Namespace})
+	return managed(pod) && podstate.Holds(pod, scenarios.GateConfigured) && f.strikes(scenarios.FaultMuteWatch, pod) &&
+		f.firstTime(database{Namespace: pod.Namespace})
 }
 
-func (f *fault) spend(db database) bool {
+// firstTime reports whether this is its first call for a database.
+func (f *fault) firstTime(db database) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	fresh := !f.struck[db]
@@ -71,7 +73,7 @@ func (f *fault) spend(db database) bool {
 }
 
 // delays reports whether a pod's sidecar must wait so that the faulty pod wins
-// the race for the lock. It goes by the pods alone, so that it also works
+// the race for the lock. It reads only the pods, so that it also works
 // beside an operator other than the mock.
 func (f *fault) delays(pod *corev1.Pod, siblings []*corev1.Pod) bool {
 	db, kind := databaseOf(pod), f.spec.Kind
@@ -93,7 +95,7 @@ func (f *fault) hadItsTurn(pod *corev1.Pod) bool {
 	case ordinal(pod) != f.spec.Pod || pod.DeletionTimestamp != nil:
 		return false
 	case f.spec.Kind == scenarios.FaultMuteWatch:
-		return isTrue(pod, scenarios.GateConfigured)
+		return podstate.Holds(pod, scenarios.GateConfigured)
 	default:
 		// A join adds this finalizer once it has the lock.
 		return slices.Contains(pod.Finalizers, membershipFinalizer)

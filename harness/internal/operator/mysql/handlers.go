@@ -8,10 +8,14 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/podstall/podstall/harness/internal/operator/kopf"
 	"github.com/podstall/podstall/harness/internal/retry"
+	"github.com/podstall/podstall/harness/podstate"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -25,12 +29,12 @@ const (
 // handlers are the operator's own code.
 type handlers struct {
 	*Mock
-	// pods is the operator's own client, which may meet faults.
+	// pods is the operator's own client, which the scenario's faults apply to.
 	pods typedcorev1.PodsGetter
 }
 
 func (h *handlers) onCreate(ctx context.Context, c *kopf.Call) error {
-	if !isTrue(c.Pod, scenarios.GateConfigured) {
+	if !podstate.Holds(c.Pod, scenarios.GateConfigured) {
 		return kopf.Temporary(h.pace.of(sidecarDelay), "Sidecar of %s is not yet configured", c.Pod.Name)
 	}
 	hold, err := h.locks.try(c.Pod, c.Handler)
@@ -126,4 +130,24 @@ func (h *handlers) onDelete(ctx context.Context, c *kopf.Call) error {
 	}
 	c.Pod.Finalizers = slices.DeleteFunc(c.Pod.Finalizers, func(f string) bool { return f == membershipFinalizer })
 	return nil
+}
+
+// monitor is the one thread that follows every database, and opens the ready gate of
+// each ONLINE member. It takes no lock, so a hung holder cannot keep such a pod unready.
+func (h *handlers) monitor(ctx context.Context) {
+	done := map[types.UID]bool{}
+	for retry.Sleep(ctx, h.pace.of(time.Second)) == nil {
+		for uid, s := range h.groups.view() {
+			if done[uid] || s.state != scenarios.MemberOnline {
+				continue
+			}
+			pods := h.pods.Pods(s.pod.Namespace)
+			// A needless patch would wake on_pod_event, which needs the lock.
+			now, err := pods.Get(ctx, s.pod.Name, metav1.GetOptions{})
+			if err == nil && now.UID == uid && !podstate.Holds(now, scenarios.GateReady) {
+				err = announce(ctx, pods, now)
+			}
+			done[uid] = err == nil || apierrors.IsNotFound(err)
+		}
+	}
 }

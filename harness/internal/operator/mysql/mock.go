@@ -1,5 +1,5 @@
 // Package mysql is a mock of the MySQL operator's pod handlers, on package
-// kopf. There is no database: a call to one only takes time, or meets a fault.
+// kopf. There is no database: a call to one only takes time, or fails because of a fault.
 package mysql
 
 import (
@@ -18,7 +18,7 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A Mock is the operator together with all that outlasts its restarts: the
+// A Mock is the operator together with the state that survives its restarts: the
 // database clusters, their pods' sidecars, and the record of the locks.
 type Mock struct {
 	settings   scenarios.Operator
@@ -31,9 +31,8 @@ type Mock struct {
 	running    atomic.Pointer[kopf.Operator]
 }
 
-// New returns a mock for the managed pods of some namespaces. The config is the
-// sidecars'. The settings must have their defaults. No fault strikes until
-// Launch is called.
+// New returns a mock for the managed pods of some namespaces. The sidecars use config.
+// The settings must have their defaults. No fault applies until Launch is called.
 func New(config *rest.Config, settings scenarios.Operator, namespaces []string) (*Mock, error) {
 	client, err := kopf.NewClient(config)
 	if err != nil {
@@ -63,8 +62,8 @@ func (m *Mock) RunSidecars(ctx context.Context) error {
 	return group.Wait()
 }
 
-// RunOperator is one life of the operator's process, which begins with no lock
-// held and lasts until ctx ends. Call it again for a restart.
+// RunOperator runs the operator's process once, until ctx ends. It begins with no lock
+// held. Call it again for a restart.
 func (m *Mock) RunOperator(ctx context.Context, config *rest.Config, log io.Writer) error {
 	client, err := kopf.NewClient(config)
 	if err != nil {
@@ -94,15 +93,15 @@ func (m *Mock) RunOperator(ctx context.Context, config *rest.Config, log io.Writ
 	return operator.Run(ctx)
 }
 
-// DumpThreads writes what the operator's threads are doing.
-func (m *Mock) DumpThreads(w io.Writer) error {
+// Threads says what the operator's threads are doing.
+func (m *Mock) Threads() string {
 	if operator := m.running.Load(); operator != nil {
-		return operator.DumpThreads(w)
+		return operator.Threads()
 	}
-	return nil
+	return ""
 }
 
-// FaultApplied reports whether the fault has struck a pod.
+// FaultApplied reports whether the fault has applied to a pod.
 func (m *Mock) FaultApplied() bool { return m.fault.applied.Load() }
 
 // Record returns the holds and waits as they stood at the end of a trial, or

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/podstall/podstall/harness/podstate"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -40,10 +39,6 @@ func ordinal(pod *corev1.Pod) int {
 		return -1
 	}
 	return n
-}
-
-func isTrue(pod *corev1.Pod, condition corev1.PodConditionType) bool {
-	return podstate.Condition(pod, condition).Status == corev1.ConditionTrue
 }
 
 // A podPatch is a strategic merge patch.

@@ -12,12 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/podstall/podstall/harness/podstate"
 	"github.com/podstall/podstall/scenarios"
 )
 
 // runSidecarsIn opens the first gate of each pod in a namespace once its containers
 // are ready. A real sidecar runs inside its pod, so this has a watch of its
-// own, takes no lock, and goes on whatever becomes of the operator.
+// own, takes no lock, and keeps running while the operator is stuck or down.
 func (m *Mock) runSidecarsIn(ctx context.Context, namespace string) error {
 	var informing sync.WaitGroup
 	defer informing.Wait()
@@ -80,8 +81,8 @@ func (m *Mock) due(store cache.Store) []*corev1.Pod {
 	var due []*corev1.Pod
 	for _, siblings := range databases {
 		for _, pod := range siblings {
-			if pod.DeletionTimestamp == nil && isTrue(pod, corev1.ContainersReady) &&
-				!isTrue(pod, scenarios.GateConfigured) && !m.fault.delays(pod, siblings) {
+			if pod.DeletionTimestamp == nil && podstate.Holds(pod, corev1.ContainersReady) &&
+				!podstate.Holds(pod, scenarios.GateConfigured) && !m.fault.delays(pod, siblings) {
 				due = append(due, pod)
 			}
 		}
