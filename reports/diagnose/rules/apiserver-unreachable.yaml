@@ -9,6 +9,9 @@ messages:
       - Error updating node status ... Client.Timeout exceeded
       - Failed to ensure lease exists ... dial tcp
       - Failed to ensure lease exists ... Client.Timeout exceeded
+      # Go reports the same timeout in either of two ways.
+      - 'Failed to ensure lease exists ... ": context deadline exceeded'
+      - 'Error updating node status ... ": context deadline exceeded'
       - failed to ensure node lease exists ... dial tcp
       - Failed to update lease ... dial tcp
       - 'Failed to list {group}.Node: ... dial tcp'
@@ -56,3 +59,4 @@ examples:
   - text: 'E0102 10:00:00.000000 1 kubelet_node_status.go:96] "Unable to register node with API server" err="Post \"https://192.0.2.1:6443/api/v1/nodes\": dial tcp 192.0.2.1:6443: connect: connection refused"'
     says: [Nothing listens]
   - text: 'E0102 10:00:00.000000 1 reflector.go:188] Failed to list *api.Node: Get http://192.0.2.1:8080/api/v1/nodes: dial tcp 192.0.2.1:8080: getsockopt: no route to host'
+  - text: 'E0102 10:00:00.000000 1 controller.go:145] "Failed to ensure lease exists, will retry" err="Get \"https://192.0.2.1:6443/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/a?timeout=10s\": context deadline exceeded"'

@@ -16,5 +16,6 @@ variants:
   - {name: control, set: {expect: absent, faults.0.mute: false}}
 
 trials: 1
-timeout: 45s
+# The kubelet logs a timeout about every 10 s, and the diagnosis needs four.
+timeout: 75s
 symptom: {notReadyAfter: 25s}
