@@ -23,10 +23,8 @@ func analyzers() []analyzer {
 type basis int
 
 const (
-	// byInvariant is a component that did what it never may. It comes before any advice to the user.
-	byInvariant basis = iota
 	// byError is a message that names the cause.
-	byError
+	byError basis = iota
 	// byPhase is time in a phase that one component owns.
 	byPhase
 	// byRefusal and byCounters are a component's own figures, which fit the wait.

@@ -6,7 +6,7 @@ import (
 	"github.com/podstall/podstall/reports/diagnose/internal/rule"
 )
 
-// findDeletions names the pods that will not go. A deletion that ended may have
+// findDeletions names the pods that stay Terminating. A deletion that ended may have
 // only taken its grace period, so it is named only if nothing else is.
 func findDeletions(f *facts) []*claim {
 	stuck := where(f.waiting, func(p *pod) bool { return p.Terminating && p.Stuck })

@@ -108,7 +108,7 @@ func (f *facts) deleted(p *pod) bool {
 // taintedByState fits the scheduler's words for nodes that are unwell. Some releases do not name the taint.
 var taintedByState = regexp.MustCompile(`kubernetes\.io/(?:not-ready|unreachable|network|\w+-pressure)|taint(?:s |\()`)
 
-// victims returns the waiting pods that a problem befell. A node's own fails all
+// victims returns the waiting pods that a problem affected. A node's own fails all
 // of its pods and names few, and a controller's or a claim's names none.
 func (f *facts) victims(t *problem) []*pod {
 	var pods []*pod

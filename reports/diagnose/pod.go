@@ -232,7 +232,7 @@ func (f *facts) addWaiting(w results.WaitingPod) *pod {
 	return p
 }
 
-// addStatuses takes the last word of each stuck pod as a message.
+// addStatuses takes the last status of each stuck pod as a message.
 func (f *facts) addStatuses() {
 	for _, p := range f.everyPod {
 		if p.Stuck && !p.Terminating && p.Reason != "" {

@@ -29,10 +29,27 @@ func TestALogEndsWhenItWasCollected(t *testing.T) {
 			`totalImagesPullingTime="9m"`
 	)
 	refused := klog(2, time.Second, `"Event occurred" reason="FailedCreate" message="Error creating: no service account"`)
+	event := func(reason, object string) string {
+		line := `"Event occurred" object="a/` + object + `" kind="StatefulSet" reason="` + reason + `"`
+		return "I0311 14:00:01.000000 1 event.go:291] " + line + "\n"
+	}
+	refusals := strings.Repeat(strings.Replace(event("FailedCreate", "db"), "\n", ` message="Error creating: no"`+"\n", 1), 5)
+	listed := func(age, state, pod string) string {
+		return "==> container status <==\n0123456789abc  app:1  " + age + " ago  " + state + "  0123456789abc  " + pod + "\n" +
+			minikube("14:07:40", "", klog(30, 13*time.Second, pull))
+	}
 	for name, tt := range map[string]struct {
 		input string
 		want  wanted
 	}{
+		"a container started after the last error": {listed("About a minute", "Running  app  0", "p"), nil},
+		"a container started before it":            {listed("5 minutes", "Running  sidecar  0", "p"), wanted{"image-pull"}},
+		"a container restarted after it":           {listed("9 seconds", "Running  sidecar  7", "p"), wanted{"image-pull"}},
+		"another pod started after it":             {listed("9 seconds", "Running  app  0", "q"), wanted{"image-pull"}},
+		"a controller succeeded in the end":        {minikube("14:00:10", refusals+event("SuccessfulCreate", "db"), quiet(3, 0)), nil},
+		"another controller succeeded": {
+			minikube("14:00:10", refusals+event("SuccessfulCreate", "web"), quiet(3, 0)), wanted{"admission-failed"},
+		},
 		"pulls fail up to then":            {minikube("14:06:40", "", klog(30, 13*time.Second, pull)), wanted{"image-pull"}},
 		"pulls failed, and it went quiet":  {minikube("14:10:00", "", klog(30, 13*time.Second, pull)), nil},
 		"a controller was refused at boot": {minikube("14:10:00", refused, quiet(3, 0)), nil},
@@ -68,6 +85,10 @@ func TestJournals(t *testing.T) {
 		},
 		"a kubelet that keeps exiting": {klog(50, 10*time.Second, "failed to run Kubelet: swap is on"), wanted{"node-not-ready"}},
 		"a machine that got its name":  {on("localhost", klog(50, time.Second, noNetwork)) + on("oak", quiet(50, time.Minute)), nil},
+		"a machine that got two names": {
+			on("localhost", quiet(50, 0)+klog(1, 0, `"Container c failed liveness probe" pod="a/p"`)) +
+				on("oak", quiet(50, 0)) + on("elm", quiet(50, time.Minute)), nil,
+		},
 		"the second line of an old error": {
 			"Mar 11 14:00:00 oak kubelet[912]:    rpc error: ErrImagePull\n" + on("oak", quiet(50, time.Minute)), nil,
 		},

@@ -51,7 +51,7 @@ func rank(f *facts, analyzers []analyzer) *ranking {
 			cmp.Compare(a.node, b.node), cmp.Compare(a.subject, b.subject), cmp.Compare(a.sentences, b.sentences))
 	})
 	r.history = where(claims, func(c *claim) bool { return c.past })
-	for b := byInvariant; b <= bySymptom; b++ {
+	for b := byError; b <= bySymptom; b++ {
 		for _, c := range where(claims, func(c *claim) bool { return c.basis == b && !c.past && r.holds(c) }) {
 			r.accept(c)
 		}
@@ -105,7 +105,7 @@ func (r *ranking) left(w wait) float64 {
 
 func (r *ranking) open(c *claim, w wait) bool {
 	switch a := r.accounts[w.pod]; {
-	case c.basis <= byError:
+	case c.basis == byError:
 		return true
 	case a.explained[halfOf(w.stage)], c.basis <= byRefusal && a.failed&(1<<w.stage) != 0:
 		return false
@@ -155,7 +155,7 @@ func (r *ranking) explainSymptoms(c *claim) {
 
 // covers reports whether a claim accounts for a symptom.
 func (c *claim) covers(t *problem) bool {
-	// A log tells of all that befalls a node, and a paste of one pod.
+	// A log tells of all that happens on a node, and a paste of one pod.
 	_, hurt := c.hurts[t.pod]
 	otherStage := !c.over && c.rule.Component != "operator" && (t.form != read.Log || hurt)
 	return c.rule.IsCause() && c.concerns(t.pod, t.node) && (c.rule.Stage.Alike(t.rule.Stage) || otherStage)
@@ -238,8 +238,6 @@ func (r *ranking) order() {
 	tiers := map[*claim]int{}
 	for _, c := range shown {
 		switch {
-		case c.basis == byInvariant:
-			tiers[c] = -1
 		case !c.rule.IsCause():
 			tiers[c] = 2
 		case !c.timed && (c.over || r.has(c.follows)):

@@ -12,7 +12,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/podstall/podstall/reports/diagnose/finding"
-	"github.com/podstall/podstall/reports/diagnose/internal/rule"
 	"github.com/podstall/podstall/reports/diagnose/phase"
 )
 
@@ -63,16 +62,6 @@ func TestTheOrderOfAnalyzersMakesNoDifference(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestABrokenInvariantComesFirst(t *testing.T) {
-	f := factsOf(t, "a   0/1   ImagePullBackOff   0   4h\nb   0/1   ImagePullBackOff   0   4h\nc   0/1   Pending   0   1m\n")
-	broken := func(f *facts) []*claim {
-		return []*claim{f.claim("readiness-reset", byInvariant, "").on(rule.Volumes, f.pods["c"])}
-	}
-	d, err := diagnosisOf(f, append(analyzers(), broken))
-	check(t, err)
-	wantCauses(t, d, "readiness-reset", "image-pull")
 }
 
 // cluster lists 2,000 healthy pods and Jobs that are done, as JSON, and then some others.

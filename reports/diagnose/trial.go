@@ -31,7 +31,7 @@ func judge(t *results.Trial, rules *rule.Set, split phase.Splitter) (Diagnosis, 
 		return Diagnosis{Findings: []finding.Finding{}, Notes: []string{note}}, nil
 	}
 	// A healthy trial's files are not even opened.
-	well := every(t.Pods, func(p results.Pod) bool { return !suffered(&p) })
+	well := every(t.Pods, func(p results.Pod) bool { return !wasDelayed(&p) })
 	if well && !orZero(t.Reproduced) && len(lateUpdates(t)) == 0 {
 		return Diagnosis{Findings: []finding.Finding{}}, nil
 	}
@@ -42,8 +42,8 @@ func judge(t *results.Trial, rules *rule.Set, split phase.Splitter) (Diagnosis, 
 	return diagnosisOf(f, analyzers())
 }
 
-// suffered reports whether a pod was slow to come, did not go, or was given stale data.
-func suffered(p *results.Pod) bool {
+// wasDelayed reports whether a pod was slow to start, stayed after its deletion, or was given stale data.
+func wasDelayed(p *results.Pod) bool {
 	return admission(p)+watched(p) >= slowAfter || p.Outcome == results.OutcomeTimeout ||
 		p.Terminating != nil && p.Deleted == nil || len(orZero(p.Reads).Stale) > 0
 }
@@ -115,7 +115,7 @@ func (f *facts) addTimeline(t *results.Pod, spans []phase.Span) {
 		f.node(t.Node).churned = true
 	}
 	reproduced := f.reproduced()
-	if !suffered(t) && !reproduced {
+	if !wasDelayed(t) && !reproduced {
 		return
 	}
 	end := watched(t)

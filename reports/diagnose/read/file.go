@@ -21,6 +21,8 @@ type file struct {
 	unit                     string
 	unitSpeaker, lastSpeaker Speaker
 	speakers                 map[string]Speaker
+	// unnamedPID is the last process that logged before its machine had a name.
+	unnamedPID string
 	// heading is the line above, if it may announce a version.
 	heading         string
 	inServerVersion bool
@@ -34,6 +36,8 @@ type file struct {
 	description description
 	listing     listing
 	threads     threadReader
+	// running holds the containers that `minikube logs` lists, until it says when it was taken.
+	running []container
 	// pending is a message that the next line may continue, and joined counts its lines.
 	pending Message
 	joined  int
@@ -71,8 +75,8 @@ func (f *file) add(raw string) {
 		f.addItems(f.unfinished+raw, len(raw) >= maxLine)
 	case f.addSection(raw):
 	case f.speaker == Other:
-		if containsAny(raw, "kopf", "] [", `"severity"`, "lock_owner=") {
-			f.begin(f.message(new(parseHeader(raw)), raw))
+		if f.addContainerRow(raw); containsAny(raw, "kopf", "] [", `"severity"`, "lock_owner=") {
+			f.begin(f.message(new(f.header(raw)), raw))
 		}
 	case !f.addToDocument(raw) && !f.addJSON(raw):
 		f.addLoose(raw)
@@ -98,7 +102,7 @@ func (f *file) addLoose(raw string) {
 		f.evidence = true
 		return
 	}
-	h := parseHeader(line)
+	h := f.header(line)
 	if h.logged {
 		// A flag's value may have the words of any message.
 		if f.flush(); !strings.HasPrefix(h.origin, "flags.go") && !strings.HasPrefix(h.origin, "feature_gate.go") {

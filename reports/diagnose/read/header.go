@@ -15,8 +15,8 @@ type header struct {
 	// at is in seconds, or NaN. klog leaves out the year, so only differences
 	// mean anything.
 	at float64
-	// host and unit come from the journal.
-	host, unit string
+	// host, unit and pid come from the journal.
+	host, unit, pid string
 	// logged is set when the line is in a component's own format. origin is then
 	// the place in its source, and warning its level.
 	logged, warning bool
@@ -61,7 +61,7 @@ func parseHeader(line string) (h header) {
 	if strings.HasPrefix(line, "{") {
 		h.host = field(line, "_HOSTNAME")
 	} else if len(head) > 1 {
-		h.host, h.unit = journalPrefix(head)
+		h.host, h.unit, h.pid = journalPrefix(head)
 	}
 	return h
 }
@@ -103,22 +103,32 @@ func withoutCRIPrefix(line string) string {
 }
 
 // journalPrefix reads "TIME HOST UNIT[PID]: ", in which syslog may leave out the PID.
-func journalPrefix(head string) (host, unit string) {
+func journalPrefix(head string) (host, unit, pid string) {
 	before, _, ok := strings.Cut(head, ": ")
 	rest, unit := cutLast(before, " ")
 	stamp, host := cutLast(rest, " ")
 	if !ok || host == "" || find(stamp, "dd:dd:dd") < 0 || isDigit(host[0]) && strings.Contains(host, ":") {
-		return "", ""
+		return "", "", ""
 	}
-	unit, _, ok = strings.Cut(unit, "[")
+	unit, pid, ok = strings.Cut(unit, "[")
 	if !ok && unit != "kubelet" && unit != "containerd" || containsAny(rest, "]", `"`, "=") {
-		return "", ""
+		return "", "", ""
 	}
-	if strings.HasPrefix(host, "localhost") {
-		// A machine has this name until it gets its own.
-		host = ""
+	return host, unit, pid
+}
+
+// header reads a line's header. A machine is "localhost" until it gets a name, and a process that started
+// before then still belongs to the same node afterwards.
+func (f *file) header(line string) header {
+	h := parseHeader(line)
+	if strings.HasPrefix(h.host, "localhost") {
+		if h.host = ""; h.logged && h.pid != f.unnamedPID {
+			f.unnamedPID = strings.Clone(h.pid)
+		}
+	} else if h.pid != "" && h.pid == f.unnamedPID {
+		h.host = ""
 	}
-	return host, unit
+	return h
 }
 
 // anyTime finds the time of a line that no component formatted. One that is far

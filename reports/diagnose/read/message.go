@@ -113,6 +113,12 @@ func (m *Message) About() Ref {
 		return m.Object
 	}
 	text := m.Body()
+	if strings.HasPrefix(m.Reason, "event.go") && strings.Contains(text, `"Event occurred"`) {
+		namespace, name := cutLast(field(text, " object"), "/")
+		if name != "" {
+			return object(field(text, " kind"), namespace, name)
+		}
+	}
 	for rest := text; ; {
 		if _, rest, _ = strings.Cut(rest, "pod"); len(rest) < 3 {
 			break
@@ -209,6 +215,7 @@ var eventSigns = []sign{
 }
 
 var logSigns = []sign{
+	{"SuccessfulCreate", rule.Admission, "SuccessfulCreate", "event.go"},
 	{Started, rule.Containers, "pod startup duration", "pod_startup"},
 	{"AddedInterface", rule.Sandbox, "ContainerStarted", "kubelet.go"},
 	{NodeReady, rule.Anywhere, "just became ready", "kubelet_node_status"},

@@ -46,6 +46,8 @@ func (f *file) addNode(n Node) {
 	}
 }
 
+const klogTime = "I0102 15:04:05"
+
 const describedTime = `\w{3}, \d\d \w{3} \d{4} [\d:]{8} [+-]\d{4}`
 
 var (
@@ -84,7 +86,13 @@ func (f *file) addNodeLine(line string) bool {
 	case key == "RenewTime" && f.muted > 0:
 		// A tool took this along with the logs, which are thus known to have nothing more up to this time.
 		if at, err := time.Parse(time.RFC1123Z, strings.TrimSpace(value)); err == nil {
-			f.emit(LogLine(d.node.Name, at.Format("I0102 15:04:05")))
+			f.emit(LogLine(d.node.Name, at.Format(klogTime)))
+			for _, c := range f.running {
+				m := LogLine(d.node.Name, at.Add(-c.age).Format(klogTime))
+				m.Reason, m.Object.Name = string(Started), c.pod
+				f.emit(m)
+			}
+			f.running = nil
 		}
 	case key == "Kubelet Version":
 		d.node.Version = value
@@ -92,4 +100,22 @@ func (f *file) addNodeLine(line string) bool {
 		return false
 	}
 	return true
+}
+
+// A container is the first run of one of a pod's containers, which has not ended.
+type container struct {
+	pod string
+	age time.Duration
+}
+
+// containerRow fits `crictl ps`: the age, state, name, attempt, sandbox and pod. A later attempt may be part of a
+// crash loop, and errors from an hour ago are known to have ended anyway.
+var containerRow = regexp.MustCompile(` (\d+|About a) (s|m)(?:econd|inute)s? ago +Running +\S+ +0 +\w{13} +(\S+)`)
+
+// addContainerRow takes a line that may show that a container started, which most kubelets do not log.
+func (f *file) addContainerRow(line string) {
+	if m := submatch(containerRow, line, " ago "); m != nil && len(f.running) < mostListed {
+		age, _ := time.ParseDuration(strings.Replace(m[1], "About a", "1", 1) + m[2]) // It has that shape.
+		f.running = append(f.running, container{strings.Clone(m[3]), age})
+	}
 }

@@ -170,7 +170,7 @@ func (s *Stage) UnmarshalYAML(n *yaml.Node) error {
 	return err
 }
 
-// A Scope is what a problem befalls.
+// A Scope is what a problem affects.
 type Scope int
 
 // The scopes. A node's problem holds up all of its pods, and names few.
