@@ -34,8 +34,8 @@ func newDiagnoseCommand() *cobra.Command {
 It reads a run folder, a live cluster, or files: kubelet and kopf logs, metrics dumps, thread
 dumps, and what kubectl get and describe print for pods, nodes and events. A file may be gzipped,
 cut short, or mixed with prose. Folders and archives (tar, tar.gz, zip) are searched for such
-files, as in a must-gather, a support bundle or the output of kubectl cluster-info dump. A live
-cluster is only read, and its secrets not even that; files may be given beside it.`,
+files, as in a must-gather, a support bundle or the output of kubectl cluster-info dump. It does
+not change a live cluster, and never reads its secrets. You can give files together with a cluster.`,
 		Example: `  podstall diagnose results/run
   podstall diagnose support-bundle.tar.gz
   journalctl -u kubelet --since -1h | podstall diagnose -

@@ -108,7 +108,7 @@ func (r *ranking) briefNotes() (notes []string) {
 		found := r.has(func(c *claim) bool { return string(c.rule.Cause) == kind.Name })
 		if states[kind] == brief && kind.Name != unknown && !found && !r.allPods {
 			notes = append(notes, fmt.Sprintf("%s of the kind %s: too few or too brief to be a cause; "+
-				"if they recur, give more of the evidence",
+				"if they recur, give evidence that covers a longer time",
 				words.Count(r.table.total[kind], "message"), strings.ReplaceAll(kind.Name, "-", " ")))
 		}
 	}

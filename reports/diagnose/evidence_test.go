@@ -94,7 +94,7 @@ func TestWhatTheSamplesSay(t *testing.T) {
 	wantText(t, pasted(t, sample(t, "operator.log"), sample(t, "pod.yaml"), sample(t, "pods.txt")),
 		"billing-2 has held billing's lock in the operator for 65 minutes", "orders-1 has held orders's lock in the operator for 32 minutes",
 		"operator-pool-starved: handlers are retried every 10 s", "is harmless", "would tell a hung call from a leak")
-	wantText(t, pasted(t, sample(t, "describe.txt")), "on walnut", "cache of a secret or ConfigMap does not fill", "Still not mounted: vault", "Give the kubelet's log", "Reflector ListAndWatch")
+	wantText(t, pasted(t, sample(t, "describe.txt")), "on walnut", "cache of a secret or ConfigMap is not filled", "Still not mounted: vault", "Give the kubelet's log", "Reflector ListAndWatch")
 	wantText(t, pasted(t, sample(t, "kubelet-metrics.txt"), `{"kubeletconfig":{"kubeAPIQPS":5,"kubeAPIBurst":10}}`),
 		"400 requests waited 37 s on average in its limiter of 5 a second, and the API server answered each in 3 ms")
 	wantText(t, pasted(t, sample(t, "threads.txt")), "6 threads in readinto, called from charge_wallet")

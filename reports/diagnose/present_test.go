@@ -43,10 +43,19 @@ func TestALogEndsWhenItWasCollected(t *testing.T) {
 		want  wanted
 	}{
 		"a container started after the last error": {listed("About a minute", "Running  app  0", "p"), nil},
-		"a container started before it":            {listed("5 minutes", "Running  sidecar  0", "p"), wanted{"image-pull"}},
-		"a container restarted after it":           {listed("9 seconds", "Running  sidecar  7", "p"), wanted{"image-pull"}},
-		"another pod started after it":             {listed("9 seconds", "Running  app  0", "q"), wanted{"image-pull"}},
-		"a controller succeeded in the end":        {minikube("14:00:10", refusals+event("SuccessfulCreate", "db"), quiet(3, 0)), nil},
+		"an error that names no pod stopped before the newest start": {
+			"==> container status <==\n0123456789abc  a  9 seconds ago  Running  a  0  0123456789abc  p\n" +
+				"0123456789abc  b  20 minutes ago  Running  b  0  0123456789abc  q\n" +
+				minikube("14:03:40", "", klog(5, 30*time.Second, `"Failed to pull image" err="no"`)), nil,
+		},
+		"a later error is read first": {
+			minikube("14:09:00", "", "E0311 14:04:00.000000 1 a.go:1] "+pull+"\n"+klog(9, 30*time.Second, pull)+
+				`I0311 14:10:30.000000 1 a.go:1] "Fine"`), nil,
+		},
+		"a container started before it":     {listed("5 minutes", "Running  sidecar  0", "p"), wanted{"image-pull"}},
+		"a container restarted after it":    {listed("9 seconds", "Running  sidecar  7", "p"), wanted{"image-pull"}},
+		"another pod started after it":      {listed("9 seconds", "Running  app  0", "q"), wanted{"image-pull"}},
+		"a controller succeeded in the end": {minikube("14:00:10", refusals+event("SuccessfulCreate", "db"), quiet(3, 0)), nil},
 		"another controller succeeded": {
 			minikube("14:00:10", refusals+event("SuccessfulCreate", "web"), quiet(3, 0)), wanted{"admission-failed"},
 		},

@@ -151,6 +151,9 @@ func (t *problem) add(m *read.Message, match rule.Match, at moment) {
 		*t = problem{problemKey: t.problemKey, first: m.First, last: m.Last, minCount: math.MaxInt}
 	} else if logged && t.first-m.Last > recent {
 		return
+	} else if logged && t.first < m.Last && m.Last < t.last-1 {
+		// A second log fills in a pause that the first one seemed to show.
+		t.pause = min(t.pause, max(m.Last-t.first, t.last-m.Last))
 	} else if logged {
 		t.pause = max(t.pause, silence, t.first-m.Last)
 	}

@@ -74,7 +74,7 @@ func (f *facts) addProgress(m *read.Message) bool {
 	}
 	about := m.About()
 	f.pulls.add(m, about, step, at)
-	if step.Step == read.Started && m.Form == read.Log {
+	if step.Step == read.Started && m.Form == read.Log && at.after(f.node(m.Node).started) {
 		f.node(m.Node).started = at
 	}
 	f.doubtful = f.doubtful || step.Step == read.Killed || step.Start >= reportAfter

@@ -215,7 +215,7 @@ func (f *facts) addOutages() {
 		}
 		if longest >= slowAfter {
 			f.input.Note(fmt.Sprintf("up to %s of the pods' starts fell in the declared outage of the %s, "+
-				"and is put down to no cause", span(longest), plain(o.Component)))
+				"and is not attributed to any cause", span(longest), plain(o.Component)))
 		}
 	}
 }

@@ -97,7 +97,7 @@ func (in *Input) Read(name string, r io.Reader) error {
 	case f.muted > 0:
 		in.Note(fmt.Sprintf("skipped the %s and other programs (%d) in %q", applications, f.muted, name))
 	case !f.evidence && !f.background:
-		in.Note(fmt.Sprintf("%q holds no evidence of a kind that is known", name))
+		in.Note(fmt.Sprintf("%q holds no evidence of a known kind", name))
 	}
 	return nil
 }

@@ -31,7 +31,7 @@ messages:
   - match: ['pods "{name}" is forbidden: ']
     # These are refusals of who asks, and not of the pod.
     unless: ['forbidden: User', 'forbidden: node', mirror pod, status for pod, cannot exec, pod updates may not]
-summary: The API server refuses to make a pod.
+summary: The API server refuses to create a pod.
 check: kubectl get events -n {namespace} --field-selector reason=FailedCreate
 rulesOut:
   - {cause: unschedulable, why: a pod that is refused never reaches the scheduler}
@@ -43,7 +43,7 @@ variants:
       - {do: "Renew the certificate for the Service's name, and put its CA in the configuration's caBundle.", limit: The webhook may need a restart to serve the new one.}
   - match: ['calling ... webhook ... no endpoints', 'calling ... webhook ... not found', 'calling ... webhook ... connection refused']
     component: admission webhook
-    says: The webhook is registered, but nothing serves it.
+    says: The webhook is registered, but no pod serves it.
     remedies:
       - do: Bring its pods back, or delete its webhook configuration if it was uninstalled.
         limit: A webhook that covers its own namespace blocks its own pods, so exempt that namespace.
@@ -51,7 +51,7 @@ variants:
     component: admission webhook
     says: The API server gets no usable answer from the webhook.
     remedies:
-      - do: Read the webhook's log. If no request arrives, open the way from the control plane to the port of its pods, which a private cluster's firewall often blocks.
+      - do: Read the webhook's log. If no request arrives, allow traffic from the control plane to the port of its pods, which a private cluster's firewall often blocks.
         limit: failurePolicy Ignore lets pods through unchecked, and each still waits for the timeout.
   - match: [denied the request, denied request]
     component: admission webhook
@@ -60,7 +60,7 @@ variants:
       - {do: "Change what its message names, or ask the policy's owner for an exemption.", limit: "It judges the pod after other webhooks have changed it, so check injected containers too."}
   - match: [must specify]
     component: resource quota
-    says: The namespace's quota counts a resource for which a container gives no figure.
+    says: The namespace's quota counts a resource for which a container sets no request or limit.
     remedies:
       - {do: "Give every container that request or limit, or add a LimitRange with defaults.", limit: Init containers and injected ones count too.}
   - match: [exceeded quota, for quota, insufficient quota]
@@ -72,17 +72,17 @@ variants:
   - match: [usage per Container, usage per Pod]
     says: The pod's resources lie outside the namespace's LimitRange.
     remedies:
-      - {do: "Bring them within it, or widen it.", limit: Its defaults are filled in first and must fit too.}
+      - {do: "Change the pod's resources to fit the LimitRange, or widen the range.", limit: Its defaults are filled in first and must fit too.}
   - match: [PodSecurity, security context constraint, pod security policy, no providers available]
     says: The pod asks for more privilege than its namespace or service account is allowed.
     remedies:
       - do: Set the securityContext fields that the message lists, or allow the privilege for this namespace or service account.
-        limit: The controller's object is accepted all the same, and only its pods are refused.
+        limit: The controller's object is still accepted, and only its pods are refused.
   - match: [service account, PriorityClass, RuntimeClass]
     component: workload
     says: The pod names a service account or a class that does not exist yet.
     remedies:
-      - {do: "Make it, or correct the name.", limit: The controller manager makes each namespace's default account.}
+      - {do: "Create it, or correct the name.", limit: The controller manager creates each namespace's default account.}
 remedies:
   - do: Read the reason in the events of the ReplicaSet, StatefulSet, DaemonSet or Job, or try the pod with kubectl create --dry-run=server.
     limit: There is no pod to describe. The controller backs off for up to 17 minutes, so restart the rollout after the fix.
@@ -93,7 +93,7 @@ sentences:
     {{range .}}{{evidence}} By the API server's own count, {{template "calls" .}} failed or were denied.{{end}}
 examples:
   - text: 'Warning  FailedCreate  5s (x9 over 1m)  replicaset-controller  Error creating: Internal error occurred: failed calling webhook "a.example.invalid": no endpoints available for service "a"'
-    says: [nothing serves it]
+    says: [no pod serves it]
   - text: 'Error from server (Forbidden): pods "web" is forbidden: exceeded quota: small, requested: pods=1, used: pods=4, limited: pods=4'
     says: [no room]
   - text: 'Error creating: pods "web-" is forbidden: error looking up service account a/web: serviceaccount "web" not found'

@@ -29,9 +29,9 @@ variants:
   - match: [sysctl]
     says: The pod sets a sysctl that this kubelet does not allow.
     remedies:
-      - {do: "Remove it, or add it to allowedUnsafeSysctls on some nodes and select those.", limit: "The scheduler does not know of that list, so a controller keeps making pods that fail."}
+      - {do: "Remove it, or add it to allowedUnsafeSysctls on some nodes and select those.", limit: "The scheduler does not know of that list, so a controller keeps creating pods that fail."}
   - match: [Allocate failed, UnexpectedAdmissionError]
-    says: The node could not hand over a device or CPUs that it had advertised.
+    says: The node could not allocate a device or CPUs that it had advertised.
     remedies:
       - {do: "Check the device plugin on that node, and delete the failed pod.", limit: "After a reboot, pods are admitted before the plugin has registered."}
   - match: [TopologyAffinityError, Topology locality, SMTAlignmentError]
@@ -41,7 +41,7 @@ variants:
   - match: [The node had condition]
     says: The node is short of disk, memory or processes, and takes no new pods.
     remedies:
-      - {do: Free what the condition names., limit: The condition stays for 5 minutes after that by default.}
+      - {do: Free the resource that the node's condition names., limit: The condition stays for 5 minutes after that by default.}
 remedies:
   - do: Delete the failed pod. If it recurs, find why the scheduler and the kubelet disagree, such as a pod with nodeName, a second scheduler, a static pod, or labels that changed.
     limit: A refused pod is never tried again, and only a controller replaces it.

@@ -19,7 +19,7 @@ messages:
   - match: ['etcd3 ... (total time: {took})', 'url:/api ... (total time: {took})']
     atLeast: 5s
     minCount: 2
-summary: The API server keeps turning requests away, or takes long over them.
+summary: The API server keeps rejecting requests, or answers them slowly.
 check: kubectl get --raw /metrics | grep -E '^apiserver_(request_duration_seconds_(sum|count)|flowcontrol_rejected)'
 remedies:
   - do: Look at etcd's latency, at admission webhooks, at the priority level that serves the nodes, and at any proxy or load balancer between them and the server.
@@ -39,7 +39,7 @@ sentences:
     {{summary}} The API server is shedding load: it refused the kubelet {{number kubelet.Work.Rejected}} times with 429.
     {{template "reads"}} {{template "server"}} {{template "waits"}}
   the way: |
-    {{summary}} The API server, or the way to it, is slow: requests took up to {{span .Each}} each after the limiter.
+    {{summary}} The API server, or the network path to it, is slow: requests took up to {{span .Each}} each after the limiter.
     {{if .OnTheWay}}{{evidence}} The server's own timings lack that time, so it is lost in a proxy, a load balancer or the
       network.{{end}}
     {{template "reads"}} {{template "server"}} {{template "waits"}}

@@ -32,7 +32,7 @@ messages:
       - Unable to register node ... is forbidden
     # A kubelet that runs the API server as a static pod says these until that is up.
     minCount: 4
-summary: The kubelet does not get through to the API server, so no pod can start on its node.
+summary: The kubelet cannot reach the API server, so no pod can start on its node.
 check: kubectl get --raw '/readyz?verbose' --kubeconfig /etc/kubernetes/kubelet.conf
 rulesOut:
   - {cause: kubelet-api-throttling, why: "the requests were sent, and failed"}
@@ -41,11 +41,11 @@ variants:
     says: Nothing listens at the API server's address.
     remedies:
       - do: Check that the address is right. On a control-plane node, find the API server and etcd with crictl ps -a, and read their logs.
-        limit: A new control-plane node says this until its static pods are up.
+        limit: A new control-plane node reports this until its static pods are up.
   - match: ['x509: ', Unauthorized]
     says: The connection works, but one side does not accept the other's certificate.
     remedies:
-      - do: Check the node's clock, the dates of both certificates, and that the server's names its address.
+      - do: Check the node's clock, the dates of both certificates, and that the server's certificate includes its address.
         limit: A kubelet cannot renew a certificate that has already expired.
   - match: [is forbidden]
     says: The API server answers, but refuses the kubelet's identity.

@@ -10,7 +10,7 @@ messages:
   # The same, as older kubelets word it.
   - match: ["couldn't propagate object cache"]
     minCount: 2
-summary: The kubelet's cache of a secret or ConfigMap does not fill within its one second, and this message does not say why.
+summary: The kubelet's cache of a secret or ConfigMap is not filled within its timeout of one second, and this message does not say why.
 check: kubectl describe pod {pod}
 bugs:
   - link: https://github.com/kubernetes/kubernetes/issues/104579

@@ -21,7 +21,7 @@ sentences:
     {{evidence}}
     {{if .Standing}}It is what the status says now.
     {{else if .Late}}The pod had already started. This keeps its volume from being refreshed, and would stop its next start.
-    {{else if .Over}}That wait has ended: the pod got further in the end.
+    {{else if .Over}}That wait has ended: the pod got past this step later.
     {{else if not (or .Timed .Took)}}Nothing that follows shows that the pod got past it.{{end}}
     {{template "waits"}}
     {{range .Lines}}{{quote .}}{{end}}

@@ -1,4 +1,4 @@
-when: A container cannot be made or started.
+when: A container cannot be created or started.
 # The runtime can fail in the same words, so only a known reason names the workload.
 stage: containers
 outranks: [container-crashing]
@@ -36,16 +36,16 @@ messages:
       - cannot be mapped to a host ID
     # The same runtime starts sandboxes and probes. A cache's timeout is no fault of the pod.
     unless: [ip addresses on network, pod sandbox, 'for "POD"', start sandbox, a sandbox for, sandbox for pod, PodSandbox, sandbox container, probe failed, probe errored, exec failed, failed to exec, failed to sync, is not running]
-summary: A container of {pods} cannot be made or started.
+summary: A container of {pods} cannot be created or started.
 check: kubectl describe pod {pod}
 rulesOut:
   - {cause: container-crashing, why: "the program never ran, so it has no log"}
 variants:
   - match: [non-numeric user]
     component: workload
-    says: The image names its user, and the kubelet can prove only of a number that it is not root.
+    says: The image gives its user as a name, and the kubelet needs a numeric user ID to check that it is not root.
     remedies:
-      - {do: "Set runAsUser to that user's number, or use the number in the image's USER.", limit: The files that the program needs must be open to that number.}
+      - {do: "Set runAsUser to that user's number, or use the number in the image's USER.", limit: The files that the program needs must be accessible to that user ID.}
   - match: [runAsNonRoot, non-root policy]
     component: workload
     says: The pod forbids root, and the container would run as root.
@@ -57,21 +57,21 @@ variants:
     says: The container's command is not in the image, or cannot be run.
     remedies:
       - do: Check command and args against the image. The first item is the program alone, and no volume may hide it.
-        limit: Small images have no shell, and a script also fails so when its interpreter is absent.
+        limit: Small images have no shell, and a script fails in the same way when its interpreter is missing.
   - match: [not a directory, error mounting, 'mkdir ... read-only file system']
     component: workload
-    says: One of the container's mounts cannot be put in its place.
+    says: One of the container's mounts cannot be mounted at its path.
     remedies:
-      - {do: "See that a file is mounted on a file, a folder on a folder, and nothing inside a read-only mount.", limit: A subPath that the volume lacks is made as a folder.}
+      - {do: "Check that a file is mounted on a file, a folder on a folder, and nothing inside a read-only mount.", limit: A subPath that is not in the volume is created as a folder.}
   - match: [cannot find volume]
     says: The kubelet does not have the volume mounted, which happens when the pod is deleted as it starts.
     remedies:
-      - {do: "See what deletes the pod, or make it again if it stays so.", limit: The kubelet's log has what became of the volume.}
+      - {do: "Find what deletes the pod, or recreate the pod if the error stays.", limit: The kubelet's log shows what happened to the volume.}
   - match: [OOM-killed, memory limit too low, Minimum memory limit]
     component: workload
     says: The memory limit is too low for the runtime to start the container.
     remedies:
-      - {do: "Raise it, and check its unit, where 512m is half a byte.", limit: The runtime itself needs some MiB of it.}
+      - {do: "Raise the limit, and check its unit: 512m means half a byte, not 512Mi.", limit: The runtime itself needs some MiB of it.}
   - match: [apparmor, seccomp]
     component: node
     says: The node lacks the security profile that the container names, or the tool that loads it.
@@ -81,7 +81,7 @@ variants:
     component: kubelet
     says: The kubelet has not yet listed the cluster's Services, which it needs for each container's environment.
     remedies:
-      - {do: Check the way from the node to the API server., limit: For a moment after a kubelet starts this is harmless.}
+      - {do: Check the network path from the node to the API server., limit: For a moment after a kubelet starts this is harmless.}
   - match: [cannot be mapped to a host ID]
     component: workload
     says: A file in the image has an owner outside the range of IDs that the pod's user namespace maps, which is 65,536 by default.

@@ -1,4 +1,4 @@
-when: A container keeps ending, and the kubelet waits ever longer to restart it.
+when: A container keeps exiting, and the kubelet waits longer each time before it restarts it.
 component: workload
 # Each run starts, so only readiness shows that it is over.
 stage: readiness
@@ -16,13 +16,13 @@ messages:
       - FailedPostStartHook
       - PostStartHookError
       - exec format error
-summary: A container of {pods} keeps ending.
+summary: A container of {pods} keeps exiting.
 check: kubectl logs {pod} --all-containers --previous
 rulesOut:
   - {cause: image-pull, why: the container has run}
 variants:
   - match: [OOMKilled]
-    says: The kernel killed it for want of memory.
+    says: The kernel killed it because it ran out of memory.
     remedies:
       - do: Raise its memory limit, or bound the program's heap below the limit.
         limit: If it was under its limit, the node itself ran out, and the requests there are too low. Its log will show no error.
@@ -31,7 +31,7 @@ variants:
     remedies:
       - {do: "Correct the hook, and let it wait for the program.", limit: "The hook runs at the same time as the program starts, and its output is not in the log."}
   - match: ['exit code 0', 'Reason: Completed']
-    says: It ends without an error, and this pod's restartPolicy starts it again all the same.
+    says: It exits without an error, and this pod's restartPolicy still restarts it.
     remedies:
       - {do: "Keep the program in the foreground, or run work that ends as a Job.", limit: A program that a failed liveness probe stops may exit with 0 too.}
   - match: [exit code 126, exit code 127, exec format error]
@@ -47,7 +47,7 @@ variants:
     remedies:
       - {do: Read that container's log by its name with -c., limit: "Restarts back off for up to 5 minutes; delete the pod to try at once."}
 remedies:
-  - do: Read the log of the run before this one, and the exit code in its last state.
+  - do: Read the log of the previous run (kubectl logs --previous), and the exit code in its last state.
     limit: Restarts back off for up to 5 minutes; delete the pod to try at once.
 examples:
   - text: web-0   0/1   Init:CrashLoopBackOff   4 (20s ago)   2m

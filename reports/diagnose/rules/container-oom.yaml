@@ -13,4 +13,4 @@ examples:
         Exit Code:    137
       Events:
         Warning  Unhealthy  2m (x9 over 8m)  kubelet  Liveness probe failed: context deadline exceeded
-    says: [want of memory]
+    says: [ran out of memory]

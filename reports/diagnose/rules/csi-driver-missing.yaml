@@ -18,13 +18,13 @@ messages:
 summary: The CSI driver for a volume of {pods} is not registered on its node.
 check: kubectl get csinode {node} -o yaml
 rulesOut:
-  - {cause: volume-mount-failed, why: no driver was there to try the mount}
+  - {cause: volume-mount-failed, why: no driver was registered to try the mount}
 remedies:
-  - do: See that the driver's DaemonSet has a running pod on that node. It needs to tolerate the node's taints, and its name must be the one in the volume.
+  - do: Check that the driver's DaemonSet has a running pod on that node. It needs to tolerate the node's taints, and its name must be the one in the volume.
     limit: A CSIDriver object proves nothing, as only the node's CSINode lists what has registered.
   - do: If that pod runs, read the log of its node-driver-registrar. Its paths must lie under the kubelet's own --root-dir, which MicroK8s, k0s and others move.
     limit: The registrar registers once, so restart its pod after the change.
-  - do: If it passes once a new node is up, start nodes with a taint that is removed when the driver is ready.
+  - do: If the error ends soon after a new node starts, start nodes with a taint that is removed when the driver is ready.
     limit: The driver, or something else, must remove that taint.
 examples:
   - text: 'MountVolume.SetUp failed for volume "keys" : kubernetes.io/csi: mounter.SetUpAt failed to get CSI client: driver name secrets-store.csi.k8s.io not found in the list of registered CSI drivers'

@@ -14,7 +14,7 @@ remedies:
     who: node
     set: {cluster.kubeletConfig.serializeImagePulls: false}
   - do: Make the image smaller, serve it from a nearer registry, or put it on the nodes ahead of time.
-    limit: Unpacking is bound by the node's disk and CPU, which a nearer registry does not change.
+    limit: Unpacking is limited by the node's disk and CPU, which a nearer registry does not change.
 sentences:
   pulls: |
     {{range .}}{{evidence}}

@@ -75,17 +75,17 @@ variants:
   - match: ['x509: ', HTTP response to HTTPS client]
     says: The runtime does not trust the registry's certificate, or the registry has none.
     remedies:
-      - {do: "Give the runtime the registry's CA, or declare the registry as plain HTTP, on every node.", limit: A pull secret cannot carry either.}
+      - {do: "Give the runtime the registry's CA, or declare the registry as plain HTTP, on every node.", limit: A pull secret cannot configure either.}
   - match: [pull access denied, Unauthorized, 403 Forbidden, no basic auth credentials, authentication required, 'denied: ', insufficient_scope]
     component: registry
-    says: The registry refuses the pull. Many answer so for a repository that does not exist, too.
+    says: The registry refuses the pull. Many registries give the same answer for a repository that does not exist.
     remedies:
       - do: Check the repository's name, and that a pull secret for exactly this registry is in the pod's namespace, or that the node's identity may read it.
-        limit: A pod takes its service account's pull secrets only when it is made.
+        limit: A pod takes its service account's pull secrets only when it is created.
   - match: [no such host, i/o timeout, connection refused, network is unreachable, no route to host, while waiting for connection, TLS handshake timeout, connection reset, server misbehaving, name resolution]
     says: The node cannot reach the registry.
     remedies:
-      - do: Try crictl pull on the node, and check its DNS, its way out, and the proxy settings of the runtime's service.
+      - do: Try crictl pull on the node, and check its DNS, its outbound access, and the proxy settings of the runtime's service.
         limit: The pull uses the node's resolver and not the cluster's, and layers often come from another host than the manifest.
   - match: [manifest unknown, ': not found', 'manifest for ... not found', 'code = NotFound', name unknown]
     component: workload
@@ -98,7 +98,7 @@ variants:
       - do: Time crictl pull on the node. If it only takes long, raise the runtime's pull timeout (with Docker, the kubelet's runtimeRequestTimeout), or pull ahead of time.
         limit: A longer timeout does not help a connection that has stalled.
 remedies:
-  - do: Read the reason in the event "Failed to pull image", or run crictl pull on the node. It tells a wrong name from a refusal or a registry that is out of reach.
+  - do: Read the reason in the event "Failed to pull image", or run crictl pull on the node. It shows whether the name is wrong, access is denied or the registry is unreachable.
     limit: Pulls back off for up to 5 minutes; delete the pod to try at once.
 examples:
   - text: |

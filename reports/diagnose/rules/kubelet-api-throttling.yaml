@@ -9,7 +9,7 @@ remedies:
   - name: higher-qps
     who: node
     do: Raise kubeAPIQPS and kubeAPIBurst in the kubelet's configuration; 50 and 100 are the defaults from Kubernetes 1.27.
-    limit: It takes a restart of the kubelet, a managed service may not allow it, and the API server gets the same requests sooner.
+    limit: It needs a restart of the kubelet, a managed service may not allow it, and the API server gets the same requests sooner.
     set: {cluster.kubeletConfig.kubeAPIQPS: 200, cluster.kubeletConfig.kubeAPIBurst: 400}
   - name: streaming-lists
     who: cluster
@@ -26,7 +26,7 @@ remedies:
   - name: newer-release
     who: cluster
     do: Upgrade to 1.27 or later, whose kubelet may make 50 requests a second in place of 5.
-    limit: An upgrade changes much else, so gate it first.
+    limit: An upgrade changes much else, so test it first with podstall upgrade.
     set: {cluster.kubernetes: 1.29.4, cluster.kubelet: null}
     releases: ["-1.26"]
 sentences:

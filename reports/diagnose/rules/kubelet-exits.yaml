@@ -16,7 +16,7 @@ summary: The kubelet exits as it starts, so its node runs no new pods.
 check: journalctl -u kubelet -n 50
 remedies:
   - do: Correct what the end of the message names, such as swap, the cgroup driver, a flag or a missing file.
-    limit: A node that has not yet joined a cluster says this until it does.
+    limit: A node that has not yet joined a cluster reports this until it does.
 examples:
   - text: 'E0102 10:00:00.000000 1 run.go:74] "command failed" err="failed to run Kubelet: running with swap on is not supported"'
     says: [exits as it starts]

@@ -33,22 +33,22 @@ variants:
     says: The object exists, but the kubelet's copy of it lacks the key.
     remedies:
       - do: Add the key, correct its name, or mark the reference optional.
-        limit: If an immutable object was made again with the key, the kubelet keeps the old one until no pod on the node uses it. Give the new one a new name.
+        limit: If an immutable object was recreated with the key, the kubelet keeps the old one until no pod on the node uses it. Give the new one a new name.
   - match: ['"kube-root-ca.crt" not found']
     component: kube-controller-manager
     says: The controller manager puts this ConfigMap in every namespace, unless that is being deleted.
     remedies:
-      - do: See that the namespace is not Terminating, and that the controller manager runs, with --root-ca-file.
+      - do: Check that the namespace is not Terminating, and that the controller manager runs, with --root-ca-file.
         limit: No pod with a token can start in that namespace meanwhile.
   - match: ['persistentvolumeclaim ... not found']
     says: A claim must be in its pod's namespace.
     remedies:
-      - do: Make the claim there, or correct claimName. For a StatefulSet, delete the pod, and it comes back with its claim.
+      - do: Create the claim there, or correct claimName. For a StatefulSet, delete the pod, and it comes back with its claim.
         limit: A claim cannot be optional, and a new one is empty.
   - match: ['-cert" not found', '-certs" not found', '-tls" not found', '-admission" not found']
-    says: By its name this is a certificate, which a controller or an install Job usually makes.
+    says: By its name this is a certificate, which a controller or an install Job usually creates.
     remedies:
-      - do: See why its maker has not made it, in the status of the Certificate or the log of the Job.
+      - do: Read the status of the Certificate, or the log of the Job, to see why it was not created.
         limit: The kubelet backs off for up to 2m2s, so the pod may wait that long again.
 remedies:
   - do: Create the object in the pod's namespace, correct its name, or mark the reference optional.

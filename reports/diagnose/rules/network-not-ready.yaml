@@ -36,8 +36,8 @@ variants:
         limit: The cluster's range holds a fixed number of nodes' ranges.
 remedies:
   - do: Install a network plugin, or see why its DaemonSet's pod on that node has not written a file to /etc/cni/net.d.
-    limit: A new node says this for a short while, until that pod has run.
-  - do: If the file is there, see that the runtime reads that folder, and restart the runtime.
+    limit: A new node reports this for a short while, until that pod has run.
+  - do: If the file is there, check that the runtime reads that folder, and restart the runtime.
     limit: Some distributions, such as K3s, keep both the configuration and the programs in folders of their own.
 examples:
   - text: 'Warning  NetworkNotReady  3s (x90 over 3m)  kubelet  network is not ready: container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady message:Network plugin returns error: No CNI configuration file in /etc/cni/net.d/'

@@ -1,4 +1,4 @@
-when: '"no relationship found between node" keeps coming, or is the last word on a pod.'
+when: '"no relationship found between node" recurs, or is the last message about a pod.'
 component: kube-apiserver
 stage: volumes
 scope: node
@@ -30,7 +30,7 @@ variants:
       - do: Move the pod to another node, or delete it and wait until the volume has left the node's status.
         limit: The kubelet's credentials are not at fault.
 remedies:
-  - do: See that the kubelet's credentials are for system:node:NAME, with the name under which the node is registered.
+  - do: Check that the kubelet's credentials are for system:node:NAME, with the name under which the node is registered.
     limit: Static pods cannot use secrets or ConfigMaps at all.
   - do: If the names match, see whether the API server is behind in its watch of pods.
     limit: Granting nodes access to all secrets would hide the fault, and expose the secrets.

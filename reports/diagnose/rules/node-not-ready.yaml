@@ -9,7 +9,7 @@ variants:
   - match: [Ready=Unknown, stopped posting]
     says: Its kubelet has stopped reporting, so the states of its pods are out of date.
     remedies:
-      - do: See that the machine and its kubelet run, and that the kubelet reaches the API server.
+      - do: Check that the machine and its kubelet run, and that the kubelet reaches the API server.
         limit: Its pods are evicted after 5 minutes by default, and stay Terminating until the node returns or is deleted.
 remedies:
   - do: Read the message of the node's Ready condition, and the kubelet's log there.

@@ -3,7 +3,7 @@ stage: volumes
 messages:
   - match: ['"{namespace}"/"{name}" not registered']
     minCount: 5
-summary: The kubelet does not fetch the secrets and ConfigMaps of {pods}, as it is not running that pod. After a pod has ended this is harmless.
+summary: The kubelet does not fetch the secrets and ConfigMaps of {pods}, because it is not running that pod. After a pod has ended this is harmless.
 check: kubectl describe pod {pod}
 next:
   - ask: If the pod has not ended, see whether its node is Ready. A node without a network plugin says this of every pod.

@@ -1,5 +1,5 @@
 when: >-
-  One hold of a lock lasts 2 minutes, or outlasts five of a waiter's retries and is still going on. A lock shows only in its
+  One hold of a lock lasts 2 minutes, or outlasts five of a waiter's retries and is still going on. A lock is visible only through its
   waiters: a hung holder with none is `unknown`, with its blocked call.
 component: operator
 stage: readiness
@@ -12,7 +12,7 @@ remedies:
   - name: call-deadlines
     who: operator
     do: Give every call that a handler makes a deadline, and bound its retries by the clock.
-    limit: It takes a change to the operator. It frees the waiters, but does not heal a pod whose own start hangs.
+    limit: It needs a change to the operator. It frees the waiters, but does not heal a pod whose own start hangs.
     set: {operator.callTimeout: 10s}
   - name: lock-expiry
     who: operator
@@ -27,7 +27,7 @@ sentences:
     {{if .Created}}The lock's owner and creation time stay the same. Its age at the last report was {{exactly .Age}}.
     {{else}}The lock's owner stays the same. This operator does not log its age, so the time is that of the reports.{{end}}
     {{evidence}}
-    {{if .Retries}}A waiter has been tried {{number .Retries}} times, about every {{span .Interval}}.
+    {{if .Retries}}A waiting handler has been retried {{number .Retries}} times, about every {{span .Interval}}.
     {{else if gt .Reports 1}}The log has {{count .Reports "failure"}} to take it, the last two {{span .Gap}} apart.{{end}}
     {{quote .SelfReport}} {{quote .Line}}
     {{if facts.Operator.PatchWarnings}}{{evidence}} "Patching failed with inconsistencies" is harmless: a pod's status drops
@@ -40,7 +40,7 @@ sentences:
     {{check}} kubectl get pod {{podArg (or (and .Holder .Holder.Namespace) "") .Owner}} -o jsonpath='{.metadata.annotations}'
   operator-lock-held: |
     {{summary}} {{name .Owner}} {{if not .Ended}}has{{end}} held {{name .Lock}}'s lock in the operator for
-    {{template "age" .}}, and the handlers of the other pods {{if .Ended}}kept{{else}}keep{{end}} losing to it.
+    {{template "age" .}}, and the handlers of the other pods {{if .Ended}}kept{{else}}keep{{end}} failing to take it.
     {{template "lock" .}}
     {{evidence}} The owner is only a name: the holder may be the handler for that pod's creation, deletion or events, or one
     for the whole cluster.
@@ -55,7 +55,7 @@ sentences:
       {{next}} With MySQL's operator, read MEMBER_STATE in performance_schema.replication_group_members on {{name .Owner}}.
       The likeliest blocked call is monitor_distributed_recovery: a join waits in it with the lock, and without a timeout,
       while the member is RECOVERING. A monitor thread opens the ready gate of any ONLINE member without the lock,
-      so if that pod's gate is shut, it never came ONLINE, or the monitor missed it.
+      so if that pod's gate is closed, it never came ONLINE, or the monitor missed it.
       {{if not facts.Operator.Threads}}{{next}} A thread dump names the blocked call. Take it before a restart clears the
         lock: py-spy dump --pid OPERATOR_PID{{end}}
     {{end}}

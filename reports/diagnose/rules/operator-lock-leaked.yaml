@@ -5,7 +5,7 @@ outranks: [readiness-gate-shut, stuck-terminating]
 remedies:
   - name: restart-operator
   - do: Release the lock on every path out of the handler.
-    limit: It takes a change to the operator. A deadline on calls does not help, as no call is running.
+    limit: It needs a change to the operator. A deadline on calls does not help, as no call is running.
   - name: lock-expiry
 sentences:
   operator-lock-leaked: |

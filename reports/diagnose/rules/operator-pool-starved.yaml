@@ -16,5 +16,5 @@ sentences:
     {{if eq facts.Operator.Busy 1}}its only one is{{else}}all {{facts.Operator.Busy}} are{{end}} blocked
     {{- with .}}, and no handler has returned for {{atLeast .}}{{end}}.
     {{template "threads"}} {{template "waits"}} {{quote facts.Operator.HandledLine}}
-    {{rulesOut "operator-silent"}} with a mute watch the threads would be free
+    {{rulesOut "operator-silent"}} with a silent watch the threads would be free
     {{check}} py-spy dump --pid OPERATOR_PID

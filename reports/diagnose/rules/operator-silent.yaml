@@ -6,7 +6,7 @@ remedies:
   - name: restart-operator
   - name: watch-timeout
     who: operator
-    do: Set settings.watching.client_timeout and server_timeout, so that a mute watch is opened again.
+    do: Set settings.watching.client_timeout and server_timeout, so that a silent watch is opened again.
     limit: Events still wait until the timeout comes.
     set: {operator.watchTimeout: 10s}
 sentences:

@@ -36,9 +36,9 @@ variants:
     remedies:
       - {do: "Correct the probe's path, scheme or Host header, and let that path answer without a login.", limit: Only 200 to 399 pass.}
   - match: [statuscode]
-    says: The program answers that it is not well.
+    says: The program answers that it is not healthy.
     remedies:
-      - {do: "Ask the same path yourself and read the body, or the container's log, for what it waits for.", limit: A probe that checks a dependency takes every replica out at once.}
+      - {do: "Ask the same path yourself and read the body, or the container's log, for what it waits for.", limit: A probe that checks a dependency makes every replica unready at once.}
   - match: [deadline exceeded, Timeout exceeded, timed out, i/o timeout]
     says: The answer does not come within timeoutSeconds, which is 1 by default.
     remedies:

@@ -4,7 +4,7 @@ stage: volumes
 scope: node
 remedies:
   - name: higher-qps
-  - do: Spread pods that have many claims over more nodes, or start them apart.
+  - do: Spread pods that have many claims over more nodes, or start them at different times.
     limit: Each claim still costs two requests, one after the other.
 sentences:
   pvc-lookup-queue: |

@@ -1,11 +1,11 @@
 when: In a trial whose symptom showed, a ready pod turned unready while its kubelet restarted, with no restart or failing probe of its own.
 component: kubelet
 stage: readiness
-summary: The kubelet restarted, and took {pods} for unready until it had probed again.
+summary: The kubelet restarted, and reported {pods} as not ready until it had run the probes again.
 check: kubectl get pod {pod} -o jsonpath='{.status.conditions[?(@.type=="Ready")].lastTransitionTime}'
 remedies:
   - do: Restart one kubelet at a time, and spread a Service's pods over several nodes.
-    limit: The pods of that node still leave their Services for about one probe.
+    limit: The pods of that node still leave their Services for about one probe period.
 sentences:
   readiness-reset: |
     {{evidence}} The kubelet restarted during the trial. No container of these pods restarted, and no probe kept failing.

@@ -14,7 +14,7 @@ variants:
   - match: [is not registered, registered DRA plugins]
     says: The claim's driver is not registered on the pod's node.
     remedies:
-      - do: See that the driver's kubelet plugin has a running pod on that node, under the name that the claim's allocation has.
+      - do: Check that the driver's kubelet plugin has a running pod on that node, under the name that the claim's allocation has.
         limit: A ResourceSlice can outlive its driver, and the scheduler goes on using it.
 remedies:
   - do: Read the reason at the end of the message, and the log of the driver's pod on that node.

@@ -29,11 +29,11 @@ variants:
     says: Nothing listens on the runtime's socket.
     remedies:
       - do: See in the runtime's journal why it stopped, and that the kubelet's endpoint is the runtime's socket.
-        limit: Containers run on without it, but none can be started or stopped.
+        limit: Containers keep running without it, but none can be started or stopped.
   - match: [larger than max]
     says: The node has so many containers that their list no longer fits in one answer.
     remedies:
-      - {do: Remove dead containers and sandboxes with crictl., limit: They come back unless what makes them so fast is stopped.}
+      - {do: Remove dead containers and sandboxes with crictl., limit: They come back unless you stop what creates them so fast.}
   - match: [is reserved for, name is reserved, already in use by container, due to system load]
     says: The kubelet gave up on a call that the runtime still works on, so each new try finds the name taken.
     remedies:

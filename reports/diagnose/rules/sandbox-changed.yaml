@@ -4,7 +4,7 @@ messages:
   - match: [SandboxChanged, Pod sandbox changed]
     # A node's reboot gives each pod one or two.
     minCount: 3
-summary: The sandbox of {pods} keeps being made again, and this message does not say why.
+summary: The sandbox of {pods} keeps being recreated, and this message does not say why.
 check: kubectl describe pod {pod}
 next:
   - ask: Give the runtime's log from that node, which says whether the sandbox failed to start or was stopped.

@@ -1,4 +1,4 @@
-when: The runtime or its network plugin keeps failing to make the sandbox.
+when: The runtime or its network plugin keeps failing to create the sandbox.
 component: container runtime
 stage: sandbox
 outranks: [sandbox-teardown]
@@ -43,7 +43,7 @@ messages:
       - unable to ensure pod container exists
     # A plugin gives the same reasons when it is asked to release a sandbox.
     unless: [KillPodSandbox, StopPodSandbox, failed (delete), KillContainer]
-summary: The container runtime or its network plugin fails to make a sandbox for {pods}.
+summary: The container runtime or its network plugin fails to create a sandbox for {pods}.
 check: kubectl describe pod {pod}
 rulesOut:
   - {cause: missing-object, why: the kubelet asks for a sandbox only once the pod's volumes are mounted}
@@ -61,7 +61,7 @@ variants:
       - do: Compare the addresses in use with the pods on the node. If they agree, enlarge the range or subnet, or lower maxPods to what it holds.
         limit: A node's range cannot be changed while the node exists.
       - do: If more are in use than there are pods, release those that leaked. host-local keeps a file for each in /var/lib/cni/networks.
-        limit: Releasing the address of a running pod gives it to two.
+        limit: Releasing the address of a running pod can give two pods the same address.
   - match: [sandbox image, failed pulling image, 'pause:']
     says: The runtime cannot pull its own pause image.
     remedies:
@@ -83,7 +83,7 @@ variants:
     component: network plugin
     says: The node's bridge still has an address from an earlier range.
     remedies:
-      - {do: "Drain the node and delete the bridge, usually cni0, which the plugin makes again.", limit: Pods on the bridge lose their network.}
+      - {do: "Drain the node and delete the bridge, usually cni0, which the plugin recreates.", limit: Pods on the bridge lose their network.}
   - match: ['dial tcp ... i/o timeout', 'dial tcp ... connection refused', 'x509: ']
     component: network plugin
     says: The network plugin cannot reach, or does not trust, the API server or its datastore.
@@ -101,7 +101,7 @@ variants:
       - {do: Correct or remove it in securityContext.sysctls., limit: Which ones a pod may set depends on the node's kernel.}
   - match: [no space left on device, cannot allocate memory, too many open files, resource temporarily unavailable]
     component: node
-    says: The node has run out of something, which may be disk, inodes, cgroups, processes or open files.
+    says: The node has run out of a resource, such as disk, inodes, cgroups, processes or open files.
     remedies:
       - do: Check df -h, df -i, /proc/cgroups and the process count on the node, and drain it meanwhile.
         limit: If it is a leak, a reboot clears it only for a while.

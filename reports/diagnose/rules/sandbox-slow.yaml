@@ -1,9 +1,9 @@
 # It is found from the times in the runtime's log.
-when: The runtime, or more often its network plugin, takes long to make the sandbox.
+when: The runtime, or more often its network plugin, takes long to create the sandbox.
 component: network plugin or container runtime
 stage: sandbox
 phases: [sandbox]
-summary: The network plugin or the container runtime takes long to make a sandbox for {pods}.
+summary: The network plugin or the container runtime takes long to create a sandbox for {pods}.
 check: kubectl get --raw /api/v1/nodes/{node}/proxy/metrics | grep -E '^kubelet_run_podsandbox_duration_seconds_(sum|count)'
 rulesOut:
   - {cause: sandbox-failure, why: the time went into the request itself and not into retries}

@@ -4,7 +4,7 @@ check: journalctl -u kubelet | grep 'Too large resource version'
 stage: volumes
 remedies:
   - do: See why that API server lags behind etcd, and restart it or the kubelet.
-    limit: Older kubelets keep asking for that version, where newer ones list afresh.
+    limit: Older kubelets keep asking for that version, while newer ones list the objects again.
 sentences:
   secret-cache-refused: |
     {{with messages}}{{evidence}} Its LIST was refused at least {{number .Count}} times, over {{span .Seen}}.

@@ -9,7 +9,7 @@ remedies:
     limit: Each change of name replaces the pods.
   - name: mutable-objects
     who: workload
-    do: Do not mark an object immutable if it is ever made again under the same name.
+    do: Do not mark an object immutable if it is ever recreated under the same name.
     limit: The kubelet then keeps a watch open for it.
     set: {batches.*.secrets.immutable: false, batches.*.configMaps.immutable: false}
   - name: strategy-get

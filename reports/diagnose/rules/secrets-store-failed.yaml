@@ -36,12 +36,12 @@ variants:
     says: The provider's socket is not on that node.
     remedies:
       - do: Run the provider's DaemonSet on that node, with the same providers folder as the driver.
-        limit: The driver and each provider are installed apart, and each needs its own tolerations.
+        limit: The driver and each provider are installed separately, and each needs its own tolerations.
   - match: [failed to get secretproviderclass, secretProviderClass is not set]
     component: workload
     says: The volume's SecretProviderClass is not in the pod's namespace.
     remedies:
-      - do: Make the SecretProviderClass in the pod's own namespace, or correct volumeAttributes.secretProviderClass.
+      - do: Create the SecretProviderClass in the pod's own namespace, or correct volumeAttributes.secretProviderClass.
         limit: A class cannot be shared between namespaces.
   - match: [IAM role, get key vault token, keyvault client, failed to login, AADSTS, Identity not found, WebIdentityErr, AccessDenied, permission denied, PermissionDenied, Forbidden, Unauthorized, not authorized]
     says: The provider cannot log in to the store as this pod, or the store refuses it.
@@ -50,7 +50,7 @@ variants:
         limit: A new grant can take minutes to reach the store.
 remedies:
   - do: Read the log of the provider's pod on that node, and check each object's name, type and version in the SecretProviderClass.
-    limit: One object that fails, fails the whole volume. A synced Secret appears only after a mount has worked.
+    limit: If one object fails, the whole volume fails. A synced Secret appears only after a mount has worked.
 examples:
   - text: 'Warning  FailedMount  9s (x8 over 2m)  kubelet  MountVolume.SetUp failed for volume "keys" : rpc error: code = Unknown desc = failed to mount secrets store objects for pod a/web-0, err: error connecting to provider "vault": provider not found: provider "vault"'
     says: [provider's socket]

@@ -7,7 +7,7 @@ check: kubectl get secrets,configmaps -n {namespace}
 rulesOut:
   - {cause: missing-object, why: the input lists the object}
 remedies:
-  - do: Check that the object is in the pod's own namespace. If it is, delete every pod on that node that uses it, or restart the kubelet, so that its cache starts afresh.
+  - do: Check that the object is in the pod's own namespace. If it is, delete every pod on that node that uses it, or restart the kubelet, so that its cache is emptied.
     limit: The kubelet keeps one cached copy for all pods that use an object, so replacing one pod may not be enough.
   - do: Ask each API server for the object with resourceVersion=0, which its cache answers, and restart the one that does not find it.
     limit: A managed control plane does not let you reach one server.

@@ -17,15 +17,15 @@ variants:
     says: The API server rejects the patch, so every retry fails in the same way.
     remedies:
       - do: Look at the field that the error names. Upgrade to the latest patch release, and exempt pods/status from any webhook that changes pods.
-        limit: A new pod with the same spec meets the same error.
+        limit: A new pod with the same spec gets the same error.
   - match: [deleted and then recreated]
     says: The kubelet holds the status of an earlier pod of that name.
     remedies:
       - {do: Restart the kubelet., limit: "Once, as a pod is replaced, this is harmless."}
   - match: [dial tcp, use of closed network connection, connection lost, Timeout exceeded, deadline exceeded, Unauthorized]
-    says: The kubelet does not get through to the API server.
+    says: The kubelet cannot reach the API server.
     remedies:
-      - {do: "Check the way from the node to the API server, and the kubelet's certificate. Restart the kubelet if it clings to a dead connection.", limit: "Once the node counts as unreachable, its pods are evicted after 5 minutes by default."}
+      - {do: "Check the network path from the node to the API server, and the kubelet's certificate. Restart the kubelet if it keeps using a dead connection.", limit: "Once the node counts as unreachable, its pods are evicted after 5 minutes by default."}
 remedies:
   - do: Compare the containers on the node with the pod's status, and read the reason at the very end of the log's line.
     limit: The line holds the whole patch first, so viewers often cut the reason off.

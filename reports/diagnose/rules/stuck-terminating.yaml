@@ -28,7 +28,7 @@ variants:
   - match: [UnmountVolume, UnmountDevice, subPath mounts, volumes have not been cleaned up]
     says: A volume cannot be unmounted, and the pod stays until it is.
     remedies:
-      - do: See that the volume's driver still runs on the node and its server answers, and find what holds the mount with fuser -m.
+      - do: Check that the volume's driver still runs on the node and its server answers, and find what holds the mount with fuser -m.
         limit: Never remove the pod's folder while the volume is mounted in it, as that deletes the volume's data.
   - match: [KillContainer, StopContainer, exit event, termination failed]
     component: container runtime
@@ -39,10 +39,10 @@ variants:
     component: network plugin
     says: The sandbox cannot be removed, most often because the network plugin fails to release it.
     remedies:
-      - {do: "Repair or restart the network plugin's pod on that node.", limit: A plugin that was uninstalled before its pods leaves them all so.}
+      - {do: "Repair or restart the network plugin's pod on that node.", limit: A plugin that was uninstalled before its pods leaves them all Terminating.}
 remedies:
-  - do: Look at the pod's finalizers, and at the controller that should remove each. If it has none, see that its node is Ready, and find the pod's UID in that kubelet's log.
-    limit: Removing a finalizer by hand skips the clean-up that it stands for.
+  - do: Look at the pod's finalizers, and at the controller that should remove each. If it has none, check that its node is Ready, and find the pod's UID in that kubelet's log.
+    limit: Removing a finalizer by hand skips the clean-up that it protects.
   - do: Only when its containers are known to be gone, delete it with --force --grace-period=0.
     limit: That removes the record and stops nothing, so a StatefulSet may then run two pods of one identity.
 sentences:

@@ -25,10 +25,10 @@ variants:
         limit: Every API server needs both. From 1.20 none starts without them.
   - match: ['serviceaccounts ... not found']
     component: workload
-    says: The pod's service account was deleted after the pod was made.
+    says: The pod's service account was deleted after the pod was created.
     remedies:
-      - do: Make the service account again, or delete the pod if it was meant to go with it.
-        limit: Tokens of the old account stay invalid, so its other pods must be made again too.
+      - do: Recreate the service account, or delete the pod if it should have been deleted too.
+        limit: Tokens of the old account stay invalid, so its other pods must be recreated too.
   - match: [UID in the bound object reference, 'pods ... not found']
     component: workload
     says: The token is for a pod that has been deleted, or replaced by one of the same name.
@@ -38,8 +38,8 @@ variants:
   - match: [dial tcp, i/o timeout, connection refused, TLS handshake, connection lost, deadline exceeded, 'x509: ']
     says: The request did not reach the API server, or got no answer.
     remedies:
-      - do: Check the way from the node to the API server, with any load balancer and proxy on it.
-        limit: Every new pod with a token waits on that node until the kubelet gets through.
+      - do: Check the network path from the node to the API server, with any load balancer and proxy on it.
+        limit: Every new pod with a token waits on that node until the kubelet reaches the API server.
   - match: [Unauthorized, is forbidden, provide credentials]
     says: The API server refuses the kubelet.
     remedies:

@@ -9,6 +9,6 @@ sentences:
     {{template "waits"}} {{template "statuses"}} {{range facts.Lines pod}}{{quote .}}{{end}}
     {{if pod.Gated}}
       {{component}} operator
-      {{evidence}} A readiness gate is shut, and it takes a controller to open one, not the kubelet.
+      {{evidence}} A readiness gate is closed, and only a controller can open it, not the kubelet.
       {{template "handlers"}}
     {{else}}{{next}} See the containers' readiness probes and logs: kubectl logs {pod}{{end}}

@@ -3,7 +3,7 @@ cause: unknown
 summary: The symptom showed, and the evidence fits no known cause.
 check: podstall report RUN
 next:
-  - ask: "Compare the variant with its control in the report: what differs between them is the lead."
+  - ask: "Compare the variant with its control in the report: start with what differs between them."
 sentences:
   unknown-symptom: |
     {{with facts.Trial.Matched}}{{evidence}} A line of the {{name .Component}}'s log matched it. {{quote .Line}}{{end}}

@@ -34,22 +34,22 @@ messages:
 summary: The scheduler found no node that fits {pods}.
 check: kubectl describe pod {pod}
 rulesOut:
-  - {cause: kubelet-api-throttling, why: no kubelet has a part in the wait for a node}
+  - {cause: kubelet-api-throttling, why: no kubelet is involved until the pod has a node}
 # A message counts the nodes that failed each test. Taints and selectors come
 # last here, as most clusters have some nodes that a pod was never meant for.
 variants:
   - match: [SchedulingGated, scheduling gates]
     component: the gate's controller
-    summary: A scheduling gate keeps {pods} from the scheduler.
+    summary: A scheduling gate keeps {pods} from being scheduled.
     says: The scheduler does not look at a pod until spec.schedulingGates is empty.
     remedies:
       - do: Read the gate's name, and see why the controller or queue that owns it has not removed it.
-        limit: Removing it by hand skips whatever quota or check it stands for.
+        limit: Removing it by hand skips whatever quota or check it enforces.
   - match: [pod has unbound, is not bound, "didn't find available persistent volumes"]
     says: A claim of the pod has no volume yet, and the claim's own events say why.
     check: kubectl describe pvc -n {namespace}
     remedies:
-      - do: See that the claim's StorageClass exists and its provisioner runs, or make a PersistentVolume of that class, size and access mode.
+      - do: Check that the claim's StorageClass exists and its provisioner runs, or create a PersistentVolume of that class, size and access mode.
         limit: More nodes do not help.
   - match: [volume node affinity conflict, no available volume zone, "PersistentVolume's node affinity"]
     says: The pod's volume lies in a zone, or on a node, that has no room for the pod.
@@ -63,10 +63,10 @@ variants:
   - match: ['Insufficient {vendor}/']
     says: No node has enough of a device free.
     remedies:
-      - do: See that the device plugin runs on the nodes that have the device, and that their allocatable resources list it.
+      - do: Check that the device plugin runs on the nodes that have the device, and that their allocatable resources list it.
         limit: A device is not shared, so each request takes a whole one.
   - match: [Insufficient cpu, Insufficient memory, Insufficient ephemeral-storage, Insufficient hugepages]
-    says: The requests of the pods that are there leave too little on the nodes that this one may use.
+    says: On the nodes that this pod may use, the requests of other pods leave too little capacity for it.
     remedies:
       - do: Lower the pod's requests or those of its neighbours, or add a node that is large enough.
         limit: The scheduler counts requests and not use, so an idle node can be full. A DaemonSet's pod needs a priority that lets it preempt.
@@ -79,13 +79,13 @@ variants:
     remedies:
       - {do: "Drop the hostPort, or run no more replicas than nodes and update with maxSurge 0.", limit: "With hostNetwork, every containerPort is a hostPort."}
   - match: [anti-affinity, pod affinity, topology spread]
-    says: The pod's rules about other pods leave no node.
+    says: The pod's affinity or topology spread rules exclude every node.
     remedies:
       - do: Add a node in a domain that the rule allows, or make the rule a preference.
-        limit: A rolling update needs one place more than there are replicas, unless maxSurge is 0.
+        limit: A rolling update needs room for one more pod than there are replicas, unless maxSurge is 0.
   - match: [node.kubernetes.io/, node.cloudprovider.kubernetes.io/, were unschedulable, were not ready, no nodes available]
     component: node
-    says: The nodes are absent, cordoned or unwell.
+    says: The nodes are missing, cordoned or not healthy.
     check: kubectl describe nodes
     remedies:
       - do: Read the nodes' conditions, and repair or uncordon them.

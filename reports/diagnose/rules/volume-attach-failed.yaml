@@ -42,19 +42,19 @@ variants:
     component: workload
     says: The volume can be on one node at a time, and a pod on another node still uses it.
     remedies:
-      - do: End the pod that holds it. Give a Deployment with such a volume the strategy Recreate and one replica, or use a StatefulSet.
+      - do: Delete the pod that uses it. Give a Deployment with such a volume the strategy Recreate and one replica, or use a StatefulSet.
         limit: A rolling update never ends by itself, as the old pod waits for the new one to be ready. Recreate means a gap in service.
   - match: [Multi-Attach, Waiting for detach, exclusively attached, already attached, currently attached, VolumeInUse, already being used by, RESOURCE_IN_USE]
     says: The volume is still attached to another node.
     remedies:
       - do: Find that node in the VolumeAttachments. If it is up, see why its kubelet does not unmount the volume.
         limit: The controller waits six minutes before it detaches from a node that has stopped answering.
-      - do: If that node is off for good, delete it, or taint it node.kubernetes.io/out-of-service=nodeshutdown:NoExecute.
+      - do: If that node is permanently off, delete it, or taint it node.kubernetes.io/out-of-service=nodeshutdown:NoExecute.
         limit: Be sure that it is off, as two writers destroy a file system. The taint works by default from 1.26.
   - match: [attachment is being deleted]
     says: The volume is still being detached, and cannot be attached again until that ends.
     remedies:
-      - do: Read status.detachError of the VolumeAttachment, and see that the driver's controller runs.
+      - do: Read status.detachError of the VolumeAttachment, and check that the driver's controller runs.
         limit: Removing its finalizer leaves the disk attached as the storage sees it.
   - match: [maximum number of, AttachmentLimitExceeded, too many volumes, max volume, attachment limit]
     says: The node has as many disks as its machine type allows.
@@ -71,13 +71,13 @@ variants:
     says: The volume and the node are in different zones.
     remedies:
       - do: Give the PersistentVolume a nodeAffinity for its zone, and the StorageClass the binding mode WaitForFirstConsumer.
-        limit: A disk moves to another zone only by way of a snapshot.
+        limit: A disk moves to another zone only through a snapshot.
   - match: [external-attacher, attachdetachment timeout, attachment timeout, DeadlineExceeded, is attaching]
     component: storage driver
     says: The driver's controller has not finished the attachment, or is not running.
     remedies:
       - do: Read the logs of csi-attacher and of the driver in the controller's pod. If the driver attaches nothing, its CSIDriver needs attachRequired false.
-        limit: attachRequired cannot be edited, so the CSIDriver must be made again.
+        limit: attachRequired cannot be edited, so the CSIDriver must be recreated.
   - match: [NotFound, not found, does not exist]
     says: The storage does not know the volume, or the node.
     remedies:

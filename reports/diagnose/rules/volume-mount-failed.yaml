@@ -56,7 +56,7 @@ variants:
     component: workload
     says: The path on the node is absent, or is not of the type that the pod asks for.
     remedies:
-      - do: Correct hostPath.path or hostPath.type, or keep the pod off nodes that lack the path. DirectoryOrCreate and FileOrCreate make what is absent.
+      - do: Correct hostPath.path or hostPath.type, or keep the pod off nodes that lack the path. DirectoryOrCreate and FileOrCreate create a missing path.
         limit: A kubelet that runs in a container sees only the paths that are mounted into it.
   - match: [NodeAffinity check failed, 'path ... does not exist']
     component: workload
@@ -68,14 +68,14 @@ variants:
     component: workload
     says: The claim was deleted, and waits for the pods that use it to go.
     remedies:
-      - do: Delete the pod so that the claim can go, then make the claim again. Set the volume's reclaim policy to Retain first if its data matters.
-        limit: A deletion cannot be undone, and with the policy Delete the data goes with the claim.
+      - do: Delete the pod so that the claim's deletion finishes, then recreate the claim. Set the volume's reclaim policy to Retain first if its data matters.
+        limit: A deletion cannot be undone, and with the policy Delete the data is deleted with the claim.
   - match: [no volume plugin matched, failed to get Plugin from volumeSpec]
     component: kubelet
     says: This kubelet has no plugin for the volume's type.
     remedies:
       - do: Install the FlexVolume driver on the node, or move the volume to a CSI driver if an upgrade removed its built-in plugin.
-        limit: A PersistentVolume's source cannot be edited, so the object must be made again over the same data.
+        limit: A PersistentVolume's source cannot be edited, so the object must be recreated over the same data.
   - match: [/sbin/mount., unknown filesystem type, executable file not found, 'modprobe', rpc.statd is not running]
     component: node
     says: The node lacks the program or the kernel module for this kind of file system.
@@ -90,17 +90,17 @@ variants:
   - match: [Failed to resolve, could not resolve address, Name or service not known, no such host]
     says: The node cannot resolve the storage server's name.
     remedies:
-      - do: Use a name that the node resolves, or an address. For a cloud file system, see that it has a mount target in the node's zone.
+      - do: Use a name that the node resolves, or an address. For a cloud file system, check that it has a mount target in the node's zone.
         limit: The mount is made from the node, which usually cannot resolve the names of Services.
   - match: ['mount.nfs ... timed out', 'mount.nfs ... Connection refused', No route to host, Network is unreachable, mount error(115), Connection reset by peer]
     says: The node cannot reach the storage server.
     remedies:
-      - do: Open the way from the node to the server (2049 for NFS, 445 for SMB, 3260 for iSCSI) in firewalls and security groups, and see that the server runs.
+      - do: Allow traffic from the node to the server (2049 for NFS, 445 for SMB, 3260 for iSCSI) in firewalls and security groups, and check that the server runs.
         limit: Test from the node itself, as a pod may have another address and other rules.
   - match: [mount error(2), 'reason given by server: No such file']
     says: The server has no such share or export.
     remedies:
-      - {do: "Make it, or correct its name in the volume.", limit: Some cloud file services answer so when their firewall refuses the node.}
+      - {do: "Create it, or correct its name in the volume.", limit: Some cloud file services give this answer when their firewall refuses the node.}
   - match: [already mounted or mount point busy, apparently in use by the system, is still being used]
     says: Something else holds the device, often multipathd or a mount that was left behind.
     remedies:
@@ -119,13 +119,13 @@ variants:
   - match: [DeadlineExceeded, context deadline exceeded]
     says: The driver did not answer within the kubelet's two minutes.
     remedies:
-      - do: Read the log of the driver's pod on that node for the step that hangs, and test the way from the node to the storage.
+      - do: Read the log of the driver's pod on that node for the step that hangs, and test the network path from the node to the storage.
         limit: The kubelet's log has nothing more, as it only gave up waiting.
   - match: ['csi.sock', 'code = Unavailable']
     says: The driver's socket on the node does not answer.
     remedies:
       - do: See why the driver's pod on that node is down or restarts.
-        limit: FUSE mounts that it served die with it, so their pods must be made again.
+        limit: FUSE mounts that it served die with it, so their pods must be recreated.
   - match: [invalid character, unexpected end of JSON input]
     says: A FlexVolume driver printed something that is not JSON.
     remedies:
@@ -140,8 +140,8 @@ variants:
     component: kube-apiserver
     says: The kubelet's request for the volume's content did not get an answer from the API server.
     remedies:
-      - do: Check the way from the node to the API server, and the kubelet's credentials.
-        limit: Every new pod on that node waits until the kubelet gets through.
+      - do: Check the network path from the node to the API server, and the kubelet's credentials.
+        limit: Every new pod on that node waits until the kubelet reaches the API server.
 remedies:
   - do: Read the reason at the end of the message, and the log of the storage driver's pod on that node at the same time.
     limit: The kubelet backs off for up to 2m2s, so the pod may wait that long after the fix.

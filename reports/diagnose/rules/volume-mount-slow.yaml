@@ -10,4 +10,4 @@ remedies:
   - do: Read the log of the driver's pod on that node, for what it waits on. That is often a device, a file system check, or the store behind it.
     limit: The kubelet gives up on a call after 2 minutes, and then begins it again.
   - do: Keep the pods that use a volume on one node, where it stays staged, and give each pod fewer volumes.
-    limit: It spares the staging, but each pod's publishing remains.
+    limit: This avoids the staging, but the volume is still published for each pod.

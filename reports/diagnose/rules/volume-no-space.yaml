@@ -12,16 +12,16 @@ messages:
       - error making pod data directories ... no space left
     subject: "{volume}"
     unless: [pod sandbox, pull image]
-summary: There is no room to write a volume of {pods}.
+summary: There is no space to write a volume of {pods}.
 check: kubectl describe node {node}
 variants:
   - match: ['kubernetes.io~projected', 'kubernetes.io~secret', 'kubernetes.io~downward-api']
     says: This kind of volume is a tmpfs, which since 1.22 may be no larger than the pod's memory limit.
     remedies:
       - do: Check the unit of the pod's memory limit, where 512m is half a byte and 512Mi was meant. Otherwise look at df for that path on the node.
-        limit: The tmpfs keeps the size that it was mounted with, so the pod must be made again.
+        limit: The tmpfs keeps the size that it was mounted with, so the pod must be recreated.
       - do: Count the node's mounts. At fs.mount-max, 100,000 by default, a new mount fails with the same words.
-        limit: So many mounts are a leak, which a higher limit only puts off.
+        limit: So many mounts are a leak, and a higher limit only delays the failure.
 remedies:
   - do: Look at both df -h and df -i for the kubelet's folder on the node, and free or add what has run out.
     limit: The kubelet evicts pods and images only for the file systems that it watches.

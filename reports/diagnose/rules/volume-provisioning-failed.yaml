@@ -35,13 +35,13 @@ variants:
     component: workload
     says: The claim names no StorageClass, none is the default, and no existing volume fits it.
     remedies:
-      - do: Name a class in the claim, mark one with storageclass.kubernetes.io/is-default-class, or make a PersistentVolume that fits.
-        limit: Before 1.26 a new default does not reach claims that exist, which must be made again.
+      - do: Name a class in the claim, mark one with storageclass.kubernetes.io/is-default-class, or create a PersistentVolume that fits.
+        limit: Before 1.26 a new default does not reach claims that exist, which must be recreated.
   - match: ['storageclass.storage.k8s.io ... not found']
     component: workload
     says: The claim names a StorageClass that does not exist.
     remedies:
-      - do: Make that class, or make the claim again with one that kubectl get storageclass lists.
+      - do: Create that class, or recreate the claim with one that kubectl get storageclass lists.
         limit: A claim's class cannot be edited, and a StatefulSet keeps its old claims.
   - match: [Cannot bind to requested volume, already bound to a different claim, Bound claim has lost]
     component: workload
@@ -53,16 +53,16 @@ variants:
     says: The provisioner has no credentials, or the storage refuses them.
     remedies:
       - do: Give the driver's controller an identity that may create volumes, and check the secrets that the StorageClass names.
-        limit: The controller's pod must be made again to pick up a new identity.
+        limit: The controller's pod must be recreated to pick up a new identity.
   - match: [ResourceExhausted, exceeded quota, quota exceeded, QUOTA_EXCEEDED, QuotaExceeded, LimitExceeded, insufficient, not enough, no space]
-    says: The storage is out of room, or of quota.
+    says: The storage is out of space or quota.
     remedies:
-      - do: Raise the quota or add room, ask for less, or delete volumes that are Released.
+      - do: Raise the quota or add space, ask for less, or delete volumes that are Released.
         limit: With the reclaim policy Retain, deleting a claim frees nothing.
   - match: [accessibility requirements, topology]
-    says: The provisioner cannot tell in which zone or on which node the volume should lie.
+    says: The provisioner cannot tell in which zone or on which node to create the volume.
     remedies:
-      - do: See that the driver's node plugin runs on the chosen node, and that the class's allowedTopologies include it.
+      - do: Check that the driver's node plugin runs on the chosen node, and that the class's allowedTopologies include it.
         limit: A node gets its topology labels only once the plugin has registered there.
   - match: [not supported, InvalidArgument, only support]
     component: workload
@@ -75,7 +75,7 @@ variants:
   - match: [waiting for a volume to be created, ExternalProvisioning]
     says: No provisioner has answered the claim.
     remedies:
-      - do: See that the provisioner which the StorageClass names is installed, under exactly that name, and that its pod runs.
+      - do: Check that the provisioner which the StorageClass names is installed, under exactly that name, and that its pod runs.
         limit: After an upgrade, a class for a built-in plugin needs that plugin's CSI driver.
 remedies:
   - do: Read the claim's events, and the logs of csi-provisioner and of the driver in the controller's pod.

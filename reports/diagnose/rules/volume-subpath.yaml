@@ -10,7 +10,7 @@ messages:
 summary: The kubelet cannot mount a subPath for {pods}.
 check: kubectl describe pod {pod}
 remedies:
-  - do: Find "subPath" in the kubelet's log, which has the reason. See that the path is in the volume, and that root may make folders there.
+  - do: Find "subPath" in the kubelet's log, which has the reason. Check that the path is in the volume, and that root may create folders there.
     limit: The event leaves the reason out, as it could reveal the node's paths. If the volume's mount has gone stale, only a new pod helps.
 examples:
   - text: |

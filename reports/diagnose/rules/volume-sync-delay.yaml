@@ -3,7 +3,7 @@ component: kubelet
 stage: readiness
 remedies:
   - do: Change an annotation of the pod after the write, which makes the kubelet sync it at once.
-    limit: It takes a write for each pod, and the program must still read its files again.
+    limit: It needs a write for each pod, and the program must still read its files again.
   - name: shorter-sync
     who: node
     do: Lower syncFrequency in the kubelet's configuration.
