@@ -59,6 +59,7 @@ func collectors() map[quantity.Name]collector {
 		quantity.Recovery:        {collect: recovery},
 		quantity.ReadyFlips:      {collect: perPod(readyFlips), grows: true},
 		quantity.Restarts:        {collect: perPod(restarts), grows: true},
+		quantity.Unready().Name:  {collect: perPod(unready)},
 	}
 }
 

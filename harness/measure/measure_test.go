@@ -15,7 +15,7 @@ func TestEveryQuantityHasACollector(t *testing.T) {
 			t.Errorf("%s of an empty trial: got %v, %v; want it not measured", q.Name, values, err)
 		}
 	}
-	if len(collectors()) != len(quantity.All()) {
+	if len(collectors()) != len(quantity.Exported()) {
 		t.Error("a collector has no quantity")
 	}
 }

@@ -39,6 +39,13 @@ func started(p *results.Pod) (stats.Range, bool) {
 
 func ready(p *results.Pod) (stats.Range, bool) { return elapsed(p, quantity.Ready, 0, p.Ready), true }
 
+func unready(p *results.Pod) (stats.Range, bool) {
+	if p.Healthy() || p.Outcome == results.OutcomeDeleted {
+		return stats.Exactly(0), true
+	}
+	return stats.Exactly(1), true
+}
+
 func deleted(p *results.Pod) (stats.Range, bool) {
 	if p.Terminating == nil {
 		return stats.Range{}, false

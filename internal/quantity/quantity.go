@@ -104,3 +104,11 @@ func (q Quantity) Title(stat, batch string) string {
 	}
 	return text
 }
+
+// Unready is checked by every gate. It is not among All, as no scenario can name it and no table shows it.
+func Unready() Quantity {
+	return Quantity{"unreadyAtEnd", Count, PerPod, "1 if it should have been ready when its trial ended, and was not"}
+}
+
+// Exported returns the quantities that have a column in CSV.
+func Exported() []Quantity { return append(All(), Unready()) }
