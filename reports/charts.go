@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/compare"
@@ -30,7 +31,7 @@ func (v *view) timeCharts() blocks {
 	switch result := v.comparison(); {
 	case result == nil:
 		g := v.firstGate()
-		charts = append(charts, spreadChart(g, mapped(v.variants, func(vr *variant) compare.Side {
+		charts = append(charts, spreadChart(g, lists.Map(v.variants, func(vr *variant) compare.Side {
 			return compare.Side{Name: vr.Name, Values: statOfEach(vr.valuesOf(g.Metric, g.Batch), g.Stat)}
 		})))
 	case v.gated():
@@ -146,8 +147,8 @@ var noLimit = math.Inf(1)
 
 // ratioChart shows each ratio's interval beside the limit.
 func ratioChart(result *compare.Result, limit float64) render.Figure {
-	rows := slices.DeleteFunc(slices.Clone(result.Comparisons), func(c compare.Comparison) bool {
-		return c.Baseline == nil || c.Interval.Low == 0 && !c.Interval.Bounded()
+	rows := lists.Filter(result.Comparisons, func(c compare.Comparison) bool {
+		return c.Baseline != nil && c.Interval != stats.AtLeast(0)
 	})
 	if len(rows) == 0 {
 		return render.Figure{}

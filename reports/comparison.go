@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
@@ -17,29 +18,17 @@ import (
 // A comparison is reported by itself, whatever its timings came from.
 type comparison struct {
 	*compare.Result
-	options Options
+	title string
 }
 
-func (c comparison) document() render.Document {
-	warnings := render.List(mapped(c.Warnings, func(w string) string { return "Warning: " + w }))
+func (c comparison) Document() render.Document {
+	warnings := render.List(lists.Map(c.Warnings, func(w string) string { return "Warning: " + w }))
 	top := blocks{checkHeadline(c.Check, "Pass", "Fail")}
 	top = append(append(top, Violations(c.Violations)...), NewMessages(c.NewMessages), gateCharts(c.Result))
-	return render.Of(slices.Concat(top, verdictTables(c.Result), blocks{warnings})...)
+	doc := render.Of(slices.Concat(top, verdictTables(c.Result), blocks{warnings})...)
+	doc.Title = c.title
+	return doc
 }
-
-func (c comparison) writeText(w io.Writer) error {
-	return render.Terminal{Color: c.options.Color}.Write(w, c.document())
-}
-
-func (c comparison) writeMarkdown(w io.Writer) error { return render.Markdown(w, c.document()) }
-
-func (c comparison) writeHTML(w io.Writer) error {
-	doc := c.document()
-	doc.Title = "Comparison"
-	return render.HTML(w, doc)
-}
-
-func (c comparison) writeJSON(w io.Writer) error { return render.JSON(w, c.Result) }
 
 func (c comparison) writeSVG(w io.Writer) error {
 	if len(c.Comparisons) == 0 {

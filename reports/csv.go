@@ -12,6 +12,7 @@ import (
 
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/compare"
@@ -21,13 +22,13 @@ import (
 
 // csvColumns begins with those of the first release, in their order.
 func csvColumns() []string {
-	return unique(slices.Concat(
+	return lists.Unique(slices.Concat(
 		[]string{"variant", "trial", "pod", "started", "ready", "valid", "outcome", "batch"},
 		[]string{"namespace", "node", "uid", "created", "scheduled"},
 		// With these, compare knows what the table lacks, and judges it as it would the run.
 		[]string{"plannedTrials", "gateErrorRate", "trialRows", "saturated", "profiled"},
-		quantity.Names(), mapped(phase.All(), phaseColumn),
-		[]string{compare.UnreadyColumn, "crashed", "unperformed", "reproduced", compare.TermsColumn,
+		quantity.Names(), lists.Map(phase.All(), phaseColumn),
+		[]string{string(quantity.Unready().Name), "crashed", "unperformed", "reproduced", compare.TermsColumn,
 			compare.PromisesColumn}))
 }
 
@@ -48,11 +49,9 @@ func (v *view) writeCSV(w io.Writer) error {
 		return err
 	}
 	for some := range slices.Chunk(v.trials, runtime.GOMAXPROCS(0)) {
-		texts := make([]bytes.Buffer, len(some))
-		inParallel(some,
-			func(t *trial) { t.sheet(plan, string(termsCell)).write(&texts[slices.Index(some, t)], columns) })
-		for i := range texts {
-			if _, err := texts[i].WriteTo(w); err != nil {
+		rowsOf := func(t *trial) []byte { return t.sheet(plan, string(termsCell)).text(columns) }
+		for _, text := range lists.MapInParallel(some, rowsOf) {
+			if _, err := w.Write(text); err != nil {
 				return err
 			}
 		}
@@ -80,17 +79,14 @@ func (t *trial) sheet(plan compare.Plan, terms string) *sheet {
 	}
 	promises, _ := json.Marshal(t.checked().Promises()) // It holds only names and counts.
 	s := &sheet{rows: max(1, len(t.Pods)), cells: map[string][]string{
-		"pod":       ofPods(func(p *results.Pod) string { return p.Name }),
-		"outcome":   ofPods(func(p *results.Pod) string { return string(p.Outcome) }),
-		"batch":     ofPods(func(p *results.Pod) string { return p.Batch }),
-		"namespace": ofPods(func(p *results.Pod) string { return p.Namespace }),
-		"node":      ofPods(func(p *results.Pod) string { return p.Node }),
-		"uid":       ofPods(func(p *results.Pod) string { return p.UID }),
-		"created":   ofPods(func(p *results.Pod) string { return decimal(p.Created) }),
-		"scheduled": ofPods(func(p *results.Pod) string { return csvValue(elapsed(0, p.Scheduled, p.ObservedFor)) }),
-		compare.UnreadyColumn: ofPods(func(p *results.Pod) string {
-			return map[bool]string{false: "0", true: "1"}[compare.UnreadyAtEnd(p)]
-		}),
+		"pod":               ofPods(func(p *results.Pod) string { return p.Name }),
+		"outcome":           ofPods(func(p *results.Pod) string { return string(p.Outcome) }),
+		"batch":             ofPods(func(p *results.Pod) string { return p.Batch }),
+		"namespace":         ofPods(func(p *results.Pod) string { return p.Namespace }),
+		"node":              ofPods(func(p *results.Pod) string { return p.Node }),
+		"uid":               ofPods(func(p *results.Pod) string { return p.UID }),
+		"created":           ofPods(func(p *results.Pod) string { return decimal(p.Created) }),
+		"scheduled":         ofPods(func(p *results.Pod) string { return csvValue(elapsed(0, p.Scheduled, p.ObservedFor)) }),
 		compare.TermsColumn: {terms}, compare.PromisesColumn: {string(promises)},
 	}, usual: map[string]string{
 		"variant": escape.Cell(t.Variant), "trial": strconv.Itoa(t.Round),
@@ -98,15 +94,14 @@ func (t *trial) sheet(plan compare.Plan, terms string) *sheet {
 		"saturated": strconv.FormatBool(t.Saturated), "profiled": strconv.FormatBool(t.Profiled),
 		"plannedTrials": strconv.Itoa(plan.Rounds), "gateErrorRate": strconv.FormatFloat(plan.ErrorRate, 'g', -1, 64),
 		"crashed": strconv.FormatBool(t.Crash != nil), "unperformed": strconv.FormatBool(len(t.Unperformed()) > 0),
-		compare.UnreadyColumn: "unmeasured",
 	}}
 	if t.Valid && t.Reproduced != nil {
 		s.usual["reproduced"] = strconv.FormatBool(*t.Reproduced)
 	}
 	for phase, times := range t.phaseTimes() {
-		s.cells[phaseColumn(phase)] = mapped(times, decimal)
+		s.cells[phaseColumn(phase)] = lists.Map(times, decimal)
 	}
-	for _, q := range quantity.All() {
+	for _, q := range quantity.Exported() {
 		s.add(q, t.values(q.Name), t.source.Trial.Pods)
 	}
 	s.usual["trialRows"] = strconv.Itoa(s.rows)
@@ -144,10 +139,11 @@ func setAt(cells []string, row int, cell string) []string {
 	return append(append(cells, make([]string, row-len(cells))...), cell)
 }
 
-func (s *sheet) write(text *bytes.Buffer, columns []string) {
-	cells := mapped(columns, func(name string) []string { return s.cells[name] })
-	usual := mapped(columns, func(name string) string { return s.usual[name] })
-	out, record := csv.NewWriter(text), make([]string, len(columns))
+func (s *sheet) text(columns []string) []byte {
+	var text bytes.Buffer
+	cells := lists.Map(columns, func(name string) []string { return s.cells[name] })
+	usual := lists.Map(columns, func(name string) string { return s.usual[name] })
+	out, record := csv.NewWriter(&text), make([]string, len(columns))
 	for row := range s.rows {
 		for i := range record {
 			if record[i] = usual[i]; row < len(cells[i]) && cells[i][row] != "" {
@@ -157,6 +153,7 @@ func (s *sheet) write(text *bytes.Buffer, columns []string) {
 		_ = out.Write(record) // A buffer takes all.
 	}
 	out.Flush()
+	return text.Bytes()
 }
 
 func (c comparison) writeCSV(w io.Writer) error {

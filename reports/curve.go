@@ -7,6 +7,7 @@ import (
 	mathstats "github.com/aclements/go-moremath/stats"
 	summaries "github.com/montanaflynn/stats"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 )
@@ -34,7 +35,7 @@ func (p growthPoint) log() float64 { return math.Log((p.Value.Low + p.Value.High
 
 // sizes returns the number at each point, sorted.
 func (c curve) sizes() []float64 {
-	return slices.Sorted(slices.Values(mapped(c.Points, func(p growthPoint) float64 { return p.At })))
+	return slices.Sorted(slices.Values(lists.Map(c.Points, func(p growthPoint) float64 { return p.At })))
 }
 
 // A powerLaw is value = Factor × number^Exponent, with the exponent's 95% interval.
@@ -59,7 +60,7 @@ func fitPowerLaw(points []growthPoint) (_ *powerLaw, unfit string) {
 		xs, ys = append(xs, math.Log(p.At)), append(ys, p.log())
 	}
 	// Two points fit any line, and so say nothing of the noise.
-	if len(xs) < 3 || len(unique(xs)) < 2 {
+	if len(xs) < 3 || len(lists.Unique(xs)) < 2 {
 		return nil, "too few trials"
 	}
 	xx, yy := mathstats.Variance(xs), mathstats.Variance(ys)
@@ -85,7 +86,7 @@ func contrastOf(c, first curve) *contrast {
 		return nil
 	}
 	logsAt := func(c curve, at float64) []float64 {
-		return mapped(where(c.Points, func(p growthPoint) bool { return p.At == at }), growthPoint.log)
+		return lists.Map(lists.Filter(c.Points, func(p growthPoint) bool { return p.At == at }), growthPoint.log)
 	}
 	for _, at := range slices.Backward(c.sizes()) {
 		a, b := logsAt(c, at), logsAt(first, at)

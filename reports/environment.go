@@ -15,6 +15,7 @@ import (
 	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/fields"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/scenarios"
@@ -52,9 +53,9 @@ func (v *view) briefVersions() (differing render.Table, shared []string) {
 	all, columns := v.versions(), []int{0}
 	for i, column := range all.Turned().Rows {
 		switch versions := column[1:]; {
-		case len(unique(versions)) > 1 && !slices.Equal(versions, v.variantNames()):
+		case len(lists.Unique(versions)) > 1 && !slices.Equal(versions, v.variantNames()):
 			columns = append(columns, i+1)
-		case len(unique(versions)) == 1 && versions[0] != none:
+		case len(lists.Unique(versions)) == 1 && versions[0] != none:
 			shared = append(shared, column[0]+" "+versions[0])
 		}
 	}
@@ -85,12 +86,12 @@ type listing map[string]string
 // split parts the variants' listings into what differs, with a column for each
 // variant, and what all of them share.
 func (v *view) split(subject string, list func(*variant) listing) (differing, shared render.Table) {
-	listings := mapped(v.variants, list)
+	listings := lists.Map(v.variants, list)
 	differing.Head = append([]string{subject}, v.variantNames()...)
 	shared.Head = []string{subject, "Value"}
-	names := gather(listings, func(l listing) []string { return slices.Collect(maps.Keys(l)) })
-	for _, name := range unique(slices.Sorted(slices.Values(names))) {
-		if values := mapped(listings, func(l listing) string { return orNone(l[name]) }); len(unique(values)) > 1 {
+	names := lists.FlatMap(listings, func(l listing) []string { return slices.Collect(maps.Keys(l)) })
+	for _, name := range lists.Unique(slices.Sorted(slices.Values(names))) {
+		if values := lists.Map(listings, func(l listing) string { return orNone(l[name]) }); len(lists.Unique(values)) > 1 {
 			differing.Add(append([]string{name}, values...)...)
 		} else {
 			shared.Add(name, values[0])
@@ -131,7 +132,7 @@ func (v *view) settings() (differing, changed render.Table) {
 func defaultsFor(s scenarios.Scenario) listing {
 	bare := scenarios.Scenario{
 		APIVersion: scenarios.APIVersion, Name: "defaults",
-		Batches: mapped(s.Batches, func(b scenarios.Batch) scenarios.Batch {
+		Batches: lists.Map(s.Batches, func(b scenarios.Batch) scenarios.Batch {
 			// One object of a kind brings out that kind's defaults.
 			one := func(r scenarios.References) scenarios.References { return scenarios.References{Count: min(r.Count, 1)} }
 			return scenarios.Batch{
@@ -209,7 +210,7 @@ func (v *view) host() render.Table {
 
 func (v *view) binaries() render.Table {
 	t := newTable("Program", "Version", "Source", "SHA-256")
-	for _, b := range unique(gather(v.variants, func(vr *variant) []results.Binary { return vr.Binaries })) {
+	for _, b := range lists.Unique(lists.FlatMap(v.variants, func(vr *variant) []results.Binary { return vr.Binaries })) {
 		t.Add(b.Name, b.Version, orNone(b.Source), orNone(b.SHA256))
 	}
 	return t
@@ -228,7 +229,7 @@ func (v *view) repeatCommand() string {
 	given := func(flag string) bool {
 		return slices.Contains(v.stored.Command, flag) || flag == "--allow-host-access" && len(v.builds()) > 0
 	}
-	args = append(args, where([]string{"--any-node", "--allow-host-access", "--profile"}, given)...)
+	args = append(args, lists.Filter([]string{"--any-node", "--allow-host-access", "--profile"}, given)...)
 	return shellescape.QuoteCommand(args)
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/reports/render/escape"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -37,7 +38,7 @@ func Export(dir string, run *results.Run, options Options) ([]string, error) {
 	}
 	// A run folder may come from a stranger. Validation bounds the number of
 	// objects, and makes the variants' names safe as the names of folders.
-	plan := scenarios.Plan{Scenario: v.run.Scenario, Cases: mapped(v.variants, func(vr *variant) scenarios.Case {
+	plan := scenarios.Plan{Scenario: v.run.Scenario, Cases: lists.Map(v.variants, func(vr *variant) scenarios.Case {
 		return scenarios.Case{Name: vr.Name, Scenario: vr.Scenario}
 	})}
 	if err := plan.Validate(); err != nil {
@@ -93,7 +94,7 @@ func (v *view) exportedEvidence() (files []exported) {
 				files = append(files, exported{filepath.Join(folder, url.PathEscape(p.node)+"-"+p.file), p.Write})
 			}
 			if lines := t.quotedLines(); len(lines) > 0 {
-				text := strings.Join(mapped(lines, escape.Terminal), "\n") + "\n"
+				text := strings.Join(lists.Map(lines, escape.Terminal), "\n") + "\n"
 				files = append(files, exported{filepath.Join(folder, "quoted.log"), copyOf([]byte(text), nil)})
 			}
 		}

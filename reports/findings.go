@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/release"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
@@ -38,9 +39,9 @@ func (vr *variant) findings() (found []shown) {
 			if f.Weight > s.Weight {
 				s.Finding, s.round = f, t.Round
 			}
-			s.rounds = unique(append(s.rounds, t.Round))
+			s.rounds = lists.Unique(append(s.rounds, t.Round))
 			if len(t.Nodes) > 1 && f.Node != "" {
-				s.nodes = unique(append(s.nodes, f.Node))
+				s.nodes = lists.Unique(append(s.nodes, f.Node))
 			}
 			if rank == 0 {
 				s.strongest++
@@ -85,8 +86,8 @@ func (v *view) findingTopics() (all blocks) {
 			all = blocks{render.Paragraph("No cause was found. The notes say what was seen, and what could not be read.")}
 		}
 	}
-	leads := gather(v.valid, func(t *trial) []finding.Lead { return t.diagnosis.Leads })
-	return append(all, finding.Leads(unique(leads)))
+	leads := lists.FlatMap(v.valid, func(t *trial) []finding.Lead { return t.diagnosis.Leads })
+	return append(all, finding.Leads(lists.Unique(leads)))
 }
 
 func (v *view) allNotes() blocks { return blocks{render.List(v.notes())} }
@@ -125,7 +126,7 @@ func (v *view) notes() []string {
 	var first, others []string
 	trials := map[string][]*trial{}
 	for _, t := range v.trials {
-		own := slices.Concat(t.Notes, t.diagnosis.Notes, unique(t.unread))
+		own := slices.Concat(t.Notes, t.diagnosis.Notes, lists.Unique(t.unread))
 		// A gate has its own warning for this.
 		if t.Saturated && !v.gated() {
 			own = append(own, "the machine was saturated, so other work may have slowed the pods")
@@ -139,11 +140,11 @@ func (v *view) notes() []string {
 			grave = []string{"invalid and left out: " + t.InvalidReason}
 		}
 		first, own = append(first, grave...), append(own, grave...)
-		for _, text := range unique(own) {
+		for _, text := range lists.Unique(own) {
 			trials[text] = append(trials[text], t)
 		}
 	}
-	for _, text := range unique(append(first, others...)) {
+	for _, text := range lists.Unique(append(first, others...)) {
 		notes = append(notes, v.name(trials[text])+": "+text)
 	}
 	return notes
@@ -156,8 +157,8 @@ func (v *view) name(trials []*trial) string {
 	}
 	var parts []string
 	for _, vr := range v.variants {
-		own := where(trials, func(t *trial) bool { return t.Variant == vr.Name })
-		switch rounds := mapped(own, func(t *trial) string { return fmt.Sprint(t.Round) }); len(own) {
+		own := lists.Filter(trials, func(t *trial) bool { return t.Variant == vr.Name })
+		switch rounds := lists.Map(own, func(t *trial) string { return fmt.Sprint(t.Round) }); len(own) {
 		case 0:
 		case 1:
 			parts = append(parts, vr.Name+", round "+rounds[0])

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/reports/diagnose/finding"
 	"github.com/podstall/podstall/reports/diagnose/phase"
 	"github.com/podstall/podstall/scenarios"
@@ -101,7 +102,7 @@ func viewWith(t testing.TB, run *results.Run, options Options, found finding.Fin
 	v.phased.Do(func() {})
 	v.variants[1].trials[0].diagnosis.Findings = []finding.Finding{found}
 	for _, trial := range v.valid {
-		trial.spans = mapped(trial.Pods, func(p results.Pod) []phase.Span {
+		trial.spans = lists.Map(trial.Pods, func(p results.Pod) []phase.Span {
 			return []phase.Span{
 				{Phase: phase.Scheduling, To: *p.Scheduled},
 				{Phase: phase.Volumes, From: *p.Scheduled, To: elapsed(0, p.Ready, p.ObservedFor).Low},
@@ -160,7 +161,7 @@ func hostileView(t testing.TB) *view {
 func drawn(t testing.TB, v *view, format Format) string {
 	t.Helper()
 	var out bytes.Buffer
-	check(t, format.write(&out, v))
+	check(t, v.write(&out, format))
 	return out.String()
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/render"
@@ -62,10 +63,10 @@ func (v *view) alongside(axis []string, settings [][]string) [][]int {
 	var keys []string
 	groups := map[string][]int{}
 	for i := range v.variants {
-		key := fmt.Sprintf("%q", mapped(others, func(s []string) string { return s[1+i] }))
+		key := fmt.Sprintf("%q", lists.Map(others, func(s []string) string { return s[1+i] }))
 		keys, groups[key] = append(keys, key), append(groups[key], i)
 	}
-	return mapped(unique(keys), func(key string) []int { return groups[key] })
+	return lists.Map(lists.Unique(keys), func(key string) []int { return groups[key] })
 }
 
 // sharedName keeps the parts of a matrix's names that some variants have in common.
@@ -73,7 +74,7 @@ func (v *view) sharedName(group []int) string {
 	parts := strings.Split(v.variants[group[0]].Name, ",")
 	for _, i := range group {
 		own := strings.Split(v.variants[i].Name, ",")
-		parts = where(parts, func(part string) bool { return slices.Contains(own, part) })
+		parts = lists.Filter(parts, func(part string) bool { return slices.Contains(own, part) })
 	}
 	return strings.Join(parts, ",")
 }
@@ -124,7 +125,9 @@ func (c curve) exponent() string {
 	return fmt.Sprintf("%.2f (%.2f to %.2f)", c.Fit.Exponent, c.Fit.Low, c.Fit.High)
 }
 
-func (v *view) growthCharts() blocks { return blocks{render.Columns(mapped(v.curves(), growthChart))} }
+func (v *view) growthCharts() blocks {
+	return blocks{render.Columns(lists.Map(v.curves(), growthChart))}
+}
 
 func growthChart(curves []curve) render.Block {
 	q := curves[0].Quantity.Quantity()

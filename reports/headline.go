@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
@@ -88,17 +89,17 @@ func (v *view) injected() (notices blocks) {
 		notices = append(notices, noticef(
 			"The fault (%s) was injected into a mock operator. The run shows which symptoms follow from it, "+
 				"not that a real operator has it.",
-			words.And(unique(inOperator))))
+			words.And(lists.Unique(inOperator))))
 	}
 	var faults []string
 	variants := map[string][]string{}
 	for _, vr := range v.variants {
-		for _, f := range unique(mapped(vr.Scenario.Faults, describeFault)) {
+		for _, f := range lists.Unique(lists.Map(vr.Scenario.Faults, describeFault)) {
 			faults, variants[f] = append(faults, f), append(variants[f], vr.Name)
 		}
 	}
 	var told []string
-	for _, f := range unique(faults) {
+	for _, f := range lists.Unique(faults) {
 		switch {
 		case f == "":
 		case len(variants[f]) == len(v.variants):
@@ -123,7 +124,7 @@ func describeFault(f scenarios.Injection) string {
 	flatten(fields, "", f)
 	delete(fields, "target")
 	delete(fields, "avoidable")
-	settings := mapped(slices.Sorted(maps.Keys(fields)), func(name string) string { return name + " " + fields[name] })
+	settings := lists.Map(slices.Sorted(maps.Keys(fields)), func(name string) string { return name + " " + fields[name] })
 	return fmt.Sprintf("a fault of the %s (%s)", f.Target, strings.Join(settings, ", "))
 }
 
@@ -190,12 +191,12 @@ func checkHeadline(c compare.Check, pass, fail string) render.Headline {
 func crashes(run *results.Run) (all []headline) {
 	for _, variant := range run.Variants {
 		trials := run.TrialsOf(variant.Name)
-		crashed := where(trials, func(t results.Trial) bool { return t.Crash != nil })
+		crashed := lists.Filter(trials, func(t results.Trial) bool { return t.Crash != nil })
 		if len(crashed) == 0 {
 			continue
 		}
 		crash := crashed[0].Crash
-		same := where(crashed, func(t results.Trial) bool { return t.Crash.Component == crash.Component })
+		same := lists.Filter(crashed, func(t results.Trial) bool { return t.Crash.Component == crash.Component })
 		text := fmt.Sprintf("On %s, %s crashed in %d of %s: %s",
 			variant.Name, crash.Component, len(same), words.Count(len(trials), "trial"), crash.Message)
 		all = append(all, headline{render.Headline{Tone: render.Fail, Label: "Crashed", Text: text}, crash.Stack})

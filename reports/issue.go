@@ -9,6 +9,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/podstall/podstall/harness/invariant"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
@@ -23,13 +24,13 @@ func (v *view) writeMarkdown(w io.Writer) error {
 		doc.Sections = append(doc.Sections, render.Section{Title: title, Blocks: body})
 	}
 	under := func(in place) blocks {
-		return gather(v.document(in).Sections, func(s render.Section) blocks { return s.Blocks })
+		return lists.FlatMap(v.document(in).Sections, func(s render.Section) blocks { return s.Blocks })
 	}
 	_, shared := v.components()
 	add("What happened?", under(underWhatHappened)...)
 	add("What did you expect to happen?", render.Paragraph(v.expected()))
 	add("How can we reproduce it (as minimally and precisely as possible)?", v.howToRepeat()...)
-	add("Kubernetes version", render.List(mapped(v.supportedVersions().Rows, func(row []string) string {
+	add("Kubernetes version", render.List(lists.Map(v.supportedVersions().Rows, func(row []string) string {
 		return fmt.Sprintf("%s: API server %s, kubelet %s, containerd %s", row[0], row[1], row[2], row[3])
 	})))
 	add("Anything else we need to know?",
@@ -50,13 +51,13 @@ func (v *view) issueTable() blocks {
 	}
 	q, statistics := g.Metric.Quantity(), statisticsOf(g.Metric.Quantity())
 	t := newTable(append([]string{"Variant", "Valid trials", "Symptom reproduced in", "Pods ready"},
-		mapped(statistics, func(s stats.Stat) string { return fmt.Sprint(q.Name, " ", s) })...)...)
+		lists.Map(statistics, func(s stats.Stat) string { return fmt.Sprint(q.Name, " ", s) })...)...)
 	for _, vr := range v.variants {
 		row := []string{vr.Name, fraction(len(vr.valid), len(vr.trials)), none, fraction(readyPods(vr.valid...))}
 		if vr.Scenario.Symptom != nil {
 			row[2] = vr.rate.String()
 		}
-		t.Add(append(row, mapped(statistics, func(s stats.Stat) string {
+		t.Add(append(row, lists.Map(statistics, func(s stats.Stat) string {
 			if trials := vr.valuesOf(q.Name, g.Batch); len(trials) > 0 {
 				return typical(trials, s).Format(q.Unit)
 			}
@@ -72,7 +73,7 @@ func (v *view) expected() string {
 	s := v.run.Scenario
 	parts := promises(cmp.Or(s.Symptom, new(scenarios.Symptom)))
 	if v.gated() && len(v.comparison().Comparisons) > 0 {
-		parts = append(parts, mapped(v.comparison().Each(), limits)...)
+		parts = append(parts, lists.Map(v.comparison().Each(), limits)...)
 	}
 	if len(parts) == 0 {
 		return fmt.Sprintf("Every pod is ready within %s. The scenario sets no other limit.", s.Timeout)
@@ -157,5 +158,5 @@ func supply(builds []string) render.Paragraph {
 	if len(builds) == 0 {
 		return ""
 	}
-	return paragraphf("First supply these builds, which are not included: %s.", words.And(unique(builds)))
+	return paragraphf("First supply these builds, which are not included: %s.", words.And(lists.Unique(builds)))
 }

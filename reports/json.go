@@ -8,6 +8,7 @@ import (
 	"github.com/podstall/podstall/harness/invariant"
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/compare"
@@ -74,7 +75,7 @@ func (v *view) writeJSON(w io.Writer) error {
 	for _, q := range quantity.All() {
 		out.Units[q.Name] = q.Unit
 	}
-	out.Variants = mapped(v.variants, func(vr *variant) jsonVariant {
+	out.Variants = lists.Map(v.variants, func(vr *variant) jsonVariant {
 		j := jsonVariant{Name: vr.Name, Versions: vr.versions(), Binaries: vr.Binaries}
 		if vr.rate.Trials > 0 {
 			j.Reproduction = &vr.rate
@@ -82,7 +83,7 @@ func (v *view) writeJSON(w io.Writer) error {
 		if i := slices.IndexFunc(v.profiled(), func(p *profiled) bool { return p.name == vr.Name }); i >= 0 {
 			j.Hot = v.profiled()[i].hot()
 		}
-		j.Trials = mapped(vr.trials, newJSONTrial)
+		j.Trials = lists.Map(vr.trials, newJSONTrial)
 		return j
 	})
 	return render.JSON(w, out)
@@ -101,14 +102,14 @@ func newJSONTrial(t *trial) jsonTrial {
 		if len(values) == 0 {
 			continue
 		}
-		j.Measurements[q.Name] = mapped(values, func(r stats.Range) *float64 {
+		j.Measurements[q.Name] = lists.Map(values, func(r stats.Range) *float64 {
 			if !r.Exact() {
 				return nil
 			}
 			return new(rounded(r.Low))
 		})
 		if slices.Contains(j.Measurements[q.Name], nil) {
-			j.Bounds[q.Name] = mapped(values, func(r stats.Range) [2]*float64 {
+			j.Bounds[q.Name] = lists.Map(values, func(r stats.Range) [2]*float64 {
 				return [2]*float64{new(rounded(r.Low)), stats.Finite(rounded(r.High))}
 			})
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/invariant"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
@@ -46,7 +47,7 @@ func (v *view) writeJUnit(w io.Writer) error {
 		name := fmt.Sprintf("%s round %d", t.Variant, t.Round)
 		c := junitCase{Class: "trial", Name: escape.Terminal(name), Time: t.Seconds}
 		if t.Valid {
-			c.Output = joined("\n", mapped(t.output(), escape.Terminal)...)
+			c.Output = joined("\n", lists.Map(t.output(), escape.Terminal)...)
 		} else {
 			c.Error = &junitProblem{"invalid", escape.Terminal(t.InvalidReason)}
 		}
@@ -60,8 +61,8 @@ func (t *trial) output() []string {
 	healthy, all := readyPods(t)
 	lines := []string{fmt.Sprintf("%d of %s ready, p95 %s", healthy, words.Count(all, "pod"), stat(ready, stats.P95))}
 	lines = append(lines, lostReadiness(t))
-	lines = append(lines, unique(mapped(t.violations, func(v invariant.Violation) string {
-		return fmt.Sprintf("violation of %s/%s: %s", v.Invariant, v.Clause, v.Summary)
+	lines = append(lines, lists.Unique(lists.Map(t.violations, func(v invariant.Violation) string {
+		return fmt.Sprintf("violation of %s: %s", v.Name(), v.Summary)
 	}))...)
 	for _, f := range t.diagnosis.Findings {
 		lines = append(lines, fmt.Sprintf("%s: %s", f.Cause, f.Summary))
@@ -69,7 +70,7 @@ func (t *trial) output() []string {
 	if t.Matched != nil {
 		lines = append(lines, fmt.Sprintf("matched in %s: %s", t.Matched.Component, t.Matched.Line))
 	}
-	largest := mapped(quantity.All(), func(q quantity.Quantity) string {
+	largest := lists.Map(quantity.All(), func(q quantity.Quantity) string {
 		if value, ok := t.largest(q.Name); ok {
 			return fmt.Sprintf("%s %s", q.Name, value.Format(q.Unit))
 		}
@@ -126,8 +127,8 @@ func checkCase(class, name string, check compare.Check) junitCase {
 
 func encodeJUnit(w io.Writer, name string, cases []junitCase) error {
 	suite := junitSuite{Name: "podstall " + escape.Terminal(name), Tests: len(cases), Cases: cases}
-	suite.Failures = len(where(cases, func(c junitCase) bool { return c.Failure != nil }))
-	suite.Errors = len(where(cases, func(c junitCase) bool { return c.Error != nil }))
+	suite.Failures = lists.Count(cases, func(c junitCase) bool { return c.Failure != nil })
+	suite.Errors = lists.Count(cases, func(c junitCase) bool { return c.Error != nil })
 	data, err := xml.MarshalIndent(struct {
 		XMLName xml.Name   `xml:"testsuites"`
 		Suite   junitSuite `xml:"testsuite"`

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/render"
 )
@@ -17,6 +19,11 @@ func newTable(head ...string) render.Table { return render.Table{Head: head} }
 
 func paragraphf(format string, args ...any) render.Paragraph {
 	return render.Paragraph(fmt.Sprintf(format, args...))
+}
+
+// joined joins the texts that are not empty.
+func joined(separator string, texts ...string) string {
+	return strings.Join(lists.Filter(texts, func(s string) bool { return s != "" }), separator)
 }
 
 // A place is a set of the places in which a part of a report is shown.
@@ -76,7 +83,7 @@ func layout() []part {
 func (v *view) document(in place) render.Document {
 	// What takes long with many pods is begun side by side.
 	slow := []func(){func() { v.comparison() }, v.measureAll, v.splitWaits, v.diagnose, func() { v.logged() }}
-	inParallel(slow, func(derive func()) { derive() })
+	lists.InParallel(slow, func(derive func()) { derive() })
 	doc := render.Document{Title: v.run.Scenario.Name, Subtitle: v.subtitle(), Description: v.run.Scenario.Description}
 	for i, p := range layout() {
 		if i == 0 || p.title != "" {
@@ -105,7 +112,7 @@ func widget[T any](name, dataID string, data T) blocks {
 
 // subtitle says how the run was made.
 func (v *view) subtitle() string {
-	rounds := unique(mapped(v.run.Trials, func(t results.Trial) int { return t.Round }))
+	rounds := lists.Unique(lists.Map(v.run.Trials, func(t results.Trial) int { return t.Round }))
 	return fmt.Sprintf("%s, %s, %s provider, seed %d",
 		words.Count(len(v.variants), "variant"), words.Count(len(rounds), "round"), v.run.Provider, v.run.Seed)
 }

@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/internal/redact"
@@ -15,8 +16,8 @@ const mostMessages = 5
 // NewMessages lists the errors and warnings that only a candidate logs.
 func NewMessages(messages []compare.NewMessage) render.Block {
 	var groups blocks
-	for _, name := range unique(mapped(messages, func(m compare.NewMessage) string { return m.Variant })) {
-		lines := mapped(where(messages, func(m compare.NewMessage) bool { return m.Variant == name }),
+	for _, name := range lists.Unique(lists.Map(messages, func(m compare.NewMessage) string { return m.Variant })) {
+		lines := lists.Map(lists.Filter(messages, func(m compare.NewMessage) bool { return m.Variant == name }),
 			func(m compare.NewMessage) string {
 				trials := words.Count(m.Trials, "trial")
 				return fmt.Sprintf("%s of %s, in %d of %s: %s", m.Component, name, m.Hits, trials, m.Line)
@@ -39,7 +40,7 @@ func (v *view) messages() blocks { return blocks{NewMessages(v.newMessages())} }
 
 // briefMessages only counts them where releases differ, as each logs its own, unless they may explain a verdict.
 func (v *view) briefMessages() blocks {
-	releasesDiffer := len(unique(mapped(v.variants, (*variant).versions))) > 1
+	releasesDiffer := len(lists.Unique(lists.Map(v.variants, (*variant).versions))) > 1
 	if n := len(v.newMessages()); n > 0 && releasesDiffer && !v.gated() {
 		return blocks{paragraphf("The HTML and JSON reports list %s that the baseline does not log.",
 			words.Count(n, "message"))}

@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/render"
 )
@@ -21,7 +22,7 @@ func (v *view) gatesTable() render.Table {
 				times[g.Type] = append(times[g.Type], elapsed(0, g.Opened, p.ObservedFor))
 			}
 		}
-		for _, name := range unique(types) {
+		for _, name := range lists.Unique(types) {
 			t.Add(append([]string{vr.Name, name},
 				summary(stats.NewDistribution(times[name]), stats.P50, stats.Max)...)...)
 		}
@@ -35,7 +36,7 @@ func (v *view) locksTable() render.Table {
 	for _, vr := range v.variants {
 		var holds, waits []stats.Range
 		retries, overlaps := 0, 0
-		recorded := where(vr.valid, func(tr *trial) bool { return tr.Operator != nil })
+		recorded := lists.Filter(vr.valid, func(tr *trial) bool { return tr.Operator != nil })
 		for _, tr := range recorded {
 			overlaps += tr.Operator.Overlaps
 			for _, h := range tr.Operator.Holds {

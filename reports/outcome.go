@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/reports/compare"
 )
 
@@ -73,7 +74,7 @@ func outcomeOf(run *results.Run, src *compare.Source) outcome {
 // exit ranks a failure that valid trials prove above a broken trial, and that
 // above an open answer. Only a pass that was decided stands beside invalid trials.
 func (o outcome) exit() (code int, why string) {
-	invalid := where(o.run.Trials, func(t results.Trial) bool { return !t.Valid })
+	invalid := lists.Filter(o.run.Trials, func(t results.Trial) bool { return !t.Valid })
 	switch {
 	case o.gate != nil && o.gate.Verdict == compare.Fail:
 		return ExitFailed, "the gate failed"

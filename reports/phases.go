@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/reports/diagnose/phase"
 	"github.com/podstall/podstall/reports/render"
 )
@@ -12,11 +13,11 @@ import (
 // splitWaits finds the phases of each valid trial's pods.
 func (v *view) splitWaits() {
 	v.phased.Do(func() {
-		inParallel(v.valid, func(t *trial) {
+		lists.InParallel(v.valid, func(t *trial) {
 			var err error
 			// The notes tell of evidence that cannot be read. The waits are still worth drawing.
 			if t.spans, err = t.split(); err != nil {
-				t.spans = mapped(t.Pods, func(p results.Pod) []phase.Span {
+				t.spans = lists.Map(t.Pods, func(p results.Pod) []phase.Span {
 					return []phase.Span{{Phase: phase.Unattributed, To: elapsed(0, p.Ready, p.ObservedFor).Low}}
 				})
 			}
@@ -53,7 +54,7 @@ func (v *view) phases(leastShare float64) blocks {
 		whole   float64
 		pods    int
 	}
-	tallies := mapped(v.variants, func(vr *variant) tally {
+	tallies := lists.Map(v.variants, func(vr *variant) tally {
 		sum := tally{byPhase: map[phase.Phase]float64{}}
 		for _, t := range vr.valid {
 			for i := range t.shownPods {
@@ -69,7 +70,7 @@ func (v *view) phases(leastShare float64) blocks {
 	table := render.Table{Head: append([]string{"Phase, for the mean pod"}, v.variantNames()...)}
 	for _, p := range phase.All() {
 		if slices.ContainsFunc(tallies, func(t tally) bool { return t.byPhase[p] > leastShare*t.whole }) {
-			table.Add(append([]string{string(p)}, mapped(tallies, func(t tally) string {
+			table.Add(append([]string{string(p)}, lists.Map(tallies, func(t tally) string {
 				if t.whole == 0 {
 					return none
 				}

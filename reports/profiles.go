@@ -16,6 +16,7 @@ import (
 
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/reports/render/escape"
 )
@@ -182,8 +183,8 @@ func (v *view) flameGraph() blocks {
 		CPU        frame    `json:"cpu"`
 		Heap       frame    `json:"heap"`
 	}{
-		mapped(all, func(p *profiled) string { return escape.Terminal(p.name) }),
-		mapped(all, func(p *profiled) bool { return p.whole }),
+		lists.Map(all, func(p *profiled) string { return escape.Terminal(p.name) }),
+		lists.Map(all, func(p *profiled) bool { return p.whole }),
 		graph(func(p *profiled) (*measure.CallTree, int) { return &p.cpu, p.trials }),
 		graph(func(p *profiled) (*measure.CallTree, int) { return &p.heap, p.heaps }),
 	})
@@ -202,7 +203,7 @@ func newFrame(function string, nodes []*measure.CallTree, scales, floors []float
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(visible)) {
-		f.Calls = append(f.Calls, newFrame(name, mapped(nodes, func(n *measure.CallTree) *measure.CallTree {
+		f.Calls = append(f.Calls, newFrame(name, lists.Map(nodes, func(n *measure.CallTree) *measure.CallTree {
 			return cmp.Or(n.Calls[name], &measure.CallTree{})
 		}), scales, floors))
 	}
@@ -213,7 +214,7 @@ func newFrame(function string, nodes []*measure.CallTree, scales, floors []float
 func (p *profiled) hot() []results.HotSpot {
 	const most = 20
 	costs := p.cpu.Costs()
-	return mapped(costs[:min(len(costs), most)], func(c measure.FunctionCost) results.HotSpot {
+	return lists.Map(costs[:min(len(costs), most)], func(c measure.FunctionCost) results.HotSpot {
 		return results.HotSpot{Function: c.Function, Share: rounded(c.Value / p.cpu.Total)}
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/words"
 )
 
@@ -20,12 +21,12 @@ func podsOf(trials ...*trial) (pods []*results.Pod) {
 // readyPods counts the pods that became ready and did not end up unready, and all pods.
 func readyPods(trials ...*trial) (ready, all int) {
 	pods := podsOf(trials...)
-	return len(where(pods, (*results.Pod).Healthy)), len(pods)
+	return lists.Count(pods, (*results.Pod).Healthy), len(pods)
 }
 
 // lostPods returns the pods that had been ready, and were unready when their trial ended.
 func lostPods(trials ...*trial) []*results.Pod {
-	return where(podsOf(trials...), func(p *results.Pod) bool { return p.LostReady != nil })
+	return lists.Filter(podsOf(trials...), func(p *results.Pod) bool { return p.LostReady != nil })
 }
 
 // lostReadiness is a remark on a trial's lost pods, and empty if it has none.

@@ -50,30 +50,6 @@ type Options struct {
 	Batch string
 }
 
-// A report is a run's view or a comparison. Each can be written in every format.
-type report interface {
-	writeText(io.Writer) error
-	writeMarkdown(io.Writer) error
-	writeHTML(io.Writer) error
-	writeJSON(io.Writer) error
-	writeCSV(io.Writer) error
-	writeJUnit(io.Writer) error
-	writeBenchstat(io.Writer) error
-	writeSVG(io.Writer) error
-	writeOpenMetrics(io.Writer) error
-}
-
-func (f Format) write(w io.Writer, r report) error {
-	write, ok := map[Format]func(io.Writer) error{
-		Text: r.writeText, Markdown: r.writeMarkdown, HTML: r.writeHTML, JSON: r.writeJSON, CSV: r.writeCSV,
-		JUnit: r.writeJUnit, Benchstat: r.writeBenchstat, SVG: r.writeSVG, OpenMetrics: r.writeOpenMetrics,
-	}[f]
-	if !ok {
-		return fmt.Errorf("unknown format %q; use one of %v", f, Formats())
-	}
-	return buffered(w, write)
-}
-
 // Write reports on a run.
 func Write(w io.Writer, run *results.Run, format Format, options Options) error {
 	// Of the formats, only Markdown is made for posting.
@@ -82,22 +58,51 @@ func Write(w io.Writer, run *results.Run, format Format, options Options) error 
 	if err != nil {
 		return err
 	}
-	return format.write(w, v)
+	return v.write(w, format)
 }
 
-// WriteComparison reports on a comparison alone, whatever its timings came from.
-func WriteComparison(w io.Writer, result *compare.Result, format Format, options Options) error {
-	return format.write(w, comparison{result, options})
-}
-
-// WriteWarnings writes a comparison's warnings as text, for the formats that have no place for them.
-func WriteWarnings(w io.Writer, result *compare.Result) error {
-	for _, warning := range result.Warnings {
-		if err := render.Text(w, render.Document{Title: "warning", Subtitle: warning}); err != nil {
-			return err
-		}
+func (v *view) write(w io.Writer, format Format) error {
+	write, ok := map[Format]func(io.Writer) error{
+		Text: v.writeText, Markdown: v.writeMarkdown, HTML: v.writeHTML, JSON: v.writeJSON, CSV: v.writeCSV,
+		JUnit: v.writeJUnit, Benchstat: v.writeBenchstat, SVG: v.writeSVG, OpenMetrics: v.writeOpenMetrics,
+	}[format]
+	if !ok {
+		return fmt.Errorf("unknown format %q; use one of %v", format, Formats())
 	}
-	return nil
+	return buffered(w, write)
+}
+
+// WriteComparison reports on a comparison alone, whether its timings came from runs or from tables.
+func WriteComparison(w io.Writer, result *compare.Result, format Format, options Options) error {
+	c := comparison{Result: result}
+	if write, ok := map[Format]func(io.Writer) error{
+		CSV: c.writeCSV, JUnit: c.writeJUnit, Benchstat: c.writeBenchstat, SVG: c.writeSVG,
+		OpenMetrics: c.writeOpenMetrics,
+	}[format]; ok {
+		return buffered(w, write)
+	}
+	if format == HTML {
+		c.title = "Comparison"
+	}
+	return WriteAnswer(w, c, format, options)
+}
+
+// An Answer is written as JSON for programs, and as its document for people.
+type Answer interface{ Document() render.Document }
+
+// WriteAnswer takes the formats Text, Markdown, HTML and JSON.
+func WriteAnswer(w io.Writer, answer Answer, format Format, options Options) error {
+	switch format {
+	case Text:
+		return render.Terminal{Color: options.Color}.Write(w, answer.Document())
+	case Markdown:
+		return render.Markdown(w, answer.Document())
+	case HTML:
+		return render.HTML(w, answer.Document())
+	case JSON:
+		return render.JSON(w, answer)
+	}
+	return fmt.Errorf("this cannot be written as %q; use text, markdown, html or json", format)
 }
 
 // buffered lets a writer ignore errors: the first one is kept for Flush.

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/release"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/words"
 	kindconfigs "github.com/podstall/podstall/kind-configs"
@@ -41,7 +42,7 @@ func beyondScript(vr *variant) (parts []string) {
 	add(c.APIServers > 1 || c.CacheTTL > 0, "apiServers or cacheTTL")
 	add(y.Below != "" || y.Metric != "" && !scriptMeasures(y.Metric), "symptom on "+string(y.Metric))
 	add(y.Violates != "", "check of invariants ("+y.Violates+")")
-	gated := mapped(s.AllGates(), func(g scenarios.Gate) quantity.Name { return g.Metric })
+	gated := lists.Map(s.AllGates(), func(g scenarios.Gate) quantity.Name { return g.Metric })
 	add(s.Symptom == nil && len(gated) > 0 && !slices.ContainsFunc(gated, scriptMeasures), "gated quantities")
 	for _, b := range s.Batches {
 		add(b.Image != nil, "image registry")
@@ -66,11 +67,11 @@ var decisive = regexp.MustCompile(`\.(command|args)$|^symptom\.log$`)
 // whyNoScript is empty if the export has a script. It covers all variants, as a
 // control is of no use without the variant that has the bug.
 func (v *view) whyNoScript() string {
-	if parts := gather(v.variants, beyondScript); len(parts) > 0 {
+	if parts := lists.FlatMap(v.variants, beyondScript); len(parts) > 0 {
 		return fmt.Sprintf("This needs podstall. A script for plain kind cannot provide its %s.",
-			words.And(unique(parts)))
+			words.And(lists.Unique(parts)))
 	}
-	if lost := where(v.redactor.Lost(), decisive.MatchString); len(lost) > 0 {
+	if lost := lists.Filter(v.redactor.Lost(), decisive.MatchString); len(lost) > 0 {
 		return fmt.Sprintf("There is no script for plain kind, because it needs the values of %s. "+
 			"An export with --keep-values has one.", words.And(lost))
 	}
@@ -222,7 +223,7 @@ func cuesOf(s *scenarios.Scenario, step scenarios.Step, file string) []cue {
 		if kind := s.Batch(step.Batch).Kind; kind == scenarios.KindPod || kind == scenarios.KindStatefulSet {
 			prefix = step.Batch + "-"
 		}
-		args = append(append(args, step.Batch, grace), mapped(step.Pods, func(i int) string {
+		args = append(append(args, step.Batch, grace), lists.Map(step.Pods, func(i int) string {
 			return fmt.Sprint(prefix, i)
 		})...)
 	}

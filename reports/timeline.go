@@ -6,6 +6,7 @@ import (
 
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/reports/diagnose"
 	"github.com/podstall/podstall/reports/render"
@@ -96,7 +97,7 @@ func (t *trial) costs() (all []course) {
 	}
 	add := func(title string, unit quantity.Unit, readings []results.Reading) {
 		// A reading from before the launch stands for it.
-		readings = mapped(readings, func(r results.Reading) results.Reading {
+		readings = lists.Map(readings, func(r results.Reading) results.Reading {
 			return results.Reading{At: max(r.At, 0), Value: r.Value}
 		})
 		if len(readings) > 0 {

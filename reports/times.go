@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
@@ -27,7 +28,7 @@ func fraction(part, whole int) string { return fmt.Sprintf("%d/%d", part, whole)
 // summary gives how many of some times were seen, and then statistics of them.
 func summary(d stats.Distribution, statistics ...stats.Stat) []string {
 	return append([]string{fraction(len(d.Finished()), d.Len())},
-		mapped(statistics, func(s stats.Stat) string { return stat(d, s) })...)
+		lists.Map(statistics, func(s stats.Stat) string { return stat(d, s) })...)
 }
 
 func stat(d stats.Distribution, s stats.Stat) string {
@@ -68,28 +69,30 @@ func (v *view) ratios() blocks {
 
 // quantities has a row for each one that any variant measured, and names the rest.
 func (v *view) quantities() blocks {
-	t, absent := v.quantityTable(func(quantity.Name) bool { return true })
+	table := v.quantityTable(func(quantity.Name, []stats.Range) bool { return true })
+	absent := lists.Filter(quantity.Names(), func(name string) bool { return len(v.largest(quantity.Name(name))) == 0 })
 	if len(absent) == 0 {
-		return blocks{t}
+		return blocks{table}
 	}
-	return blocks{t, render.Footnote(fmt.Sprintf("%s: %s.", words.And(absent), notMeasured))}
+	return blocks{table, render.Footnote(fmt.Sprintf("%s: %s.", words.And(absent), notMeasured))}
 }
 
 // otherQuantities leaves out the times that the tables above it show, and counts that are always 0.
 func (v *view) otherQuantities() blocks {
-	t, _ := v.quantityTable(func(name quantity.Name) bool {
-		values := gather(v.variants, func(vr *variant) []stats.Range { return vr.largest(name) })
-		return name == v.subject.Name && name != quantity.Ready ||
-			!slices.Contains([]quantity.Name{quantity.Started, quantity.Ready, quantity.Deleted}, name) &&
-				slices.ContainsFunc(values, func(r stats.Range) bool { return r.High > 0 })
-	})
-	return blocks{t}
+	return blocks{v.quantityTable(func(name quantity.Name, values []stats.Range) bool {
+		shownAbove := name == quantity.Started || name == quantity.Ready || name == quantity.Deleted
+		someAboveZero := slices.ContainsFunc(values, func(r stats.Range) bool { return r.High > 0 })
+		return !shownAbove && (someAboveZero || name == v.subject.Name)
+	})}
 }
 
-func (v *view) quantityTable(shown func(quantity.Name) bool) (t render.Table, absent []string) {
-	t.Head = append([]string{"Largest, in a typical trial"}, v.variantNames()...)
+func (v *view) quantityTable(shown func(quantity.Name, []stats.Range) bool) render.Table {
+	t := render.Table{Head: append([]string{"Largest, in a typical trial"}, v.variantNames()...)}
 	for _, q := range quantity.All() {
-		cells := mapped(v.variants, func(vr *variant) string {
+		if all := v.largest(q.Name); len(all) == 0 || !shown(q.Name, all) {
+			continue
+		}
+		t.Add(append([]string{string(q.Name)}, lists.Map(v.variants, func(vr *variant) string {
 			values := vr.largest(q.Name)
 			if len(values) == 0 {
 				return notMeasured
@@ -99,14 +102,13 @@ func (v *view) quantityTable(shown func(quantity.Name) bool) (t render.Table, ab
 				cell += fmt.Sprintf(" (in %d of %d trials)", len(values), len(vr.valid))
 			}
 			return cell
-		})
-		if !slices.ContainsFunc(cells, func(cell string) bool { return cell != notMeasured }) {
-			absent = append(absent, string(q.Name))
-		} else if shown(q.Name) {
-			t.Add(append([]string{string(q.Name)}, cells...)...)
-		}
+		})...)...)
 	}
-	return narrow(t), absent
+	return narrow(t)
+}
+
+func (v *view) largest(name quantity.Name) []stats.Range {
+	return lists.FlatMap(v.variants, func(vr *variant) []stats.Range { return vr.largest(name) })
 }
 
 // narrow turns a table with a column for each variant, if they are too many for a terminal.
@@ -136,7 +138,7 @@ func (t *trial) largest(name quantity.Name) (largest stats.Range, measured bool)
 }
 
 func (v *view) variantNames() []string {
-	return mapped(v.variants, func(vr *variant) string { return vr.Name })
+	return lists.Map(v.variants, func(vr *variant) string { return vr.Name })
 }
 
 func (v *view) trialTable() blocks {
@@ -164,7 +166,7 @@ func (t *trial) remarks() string {
 	if !t.Valid {
 		return "invalid: " + t.InvalidReason
 	}
-	remarks := unique(mapped(t.diagnosis.Findings, func(f finding.Finding) string { return string(f.Cause) }))
+	remarks := lists.Unique(lists.Map(t.diagnosis.Findings, func(f finding.Finding) string { return string(f.Cause) }))
 	if t.Reproduced != nil && *t.Reproduced {
 		remarks = slices.Insert(remarks, 0, "reproduced")
 	}
@@ -202,7 +204,7 @@ func (v *view) deliveries() blocks {
 			}
 		}
 		if awaited := vr.pool(quantity.Propagation); awaited.Len()+len(never) > 0 {
-			ways := mapped(slices.Sorted(maps.Keys(never)),
+			ways := lists.Map(slices.Sorted(maps.Keys(never)),
 				func(way results.Never) string { return fmt.Sprintf("%d (%s)", never[way], way) })
 			table.Add(slices.Concat([]string{vr.Name}, summary(awaited, stats.P50, stats.Max),
 				[]string{orNone(strings.Join(ways, ", "))})...)

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
-	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -93,17 +93,7 @@ func WriteTrend(w io.Writer, runs []*results.Run, format Format, options Options
 	if err != nil {
 		return err
 	}
-	switch format {
-	case JSON:
-		return render.JSON(w, t)
-	case HTML:
-		return render.HTML(w, t.document())
-	case Markdown:
-		return render.Markdown(w, t.document())
-	case Text:
-		return render.Terminal{Color: options.Color}.Write(w, t.document())
-	}
-	return fmt.Errorf("a trend cannot be written as %q; use text, markdown, html or json", format)
+	return WriteAnswer(w, t, format, options)
 }
 
 func newTrends(runs []*results.Run, options Options) (*trends, error) {
@@ -271,7 +261,7 @@ func (e *trendEntry) since(earlier *trendEntry) (versions, setting string) {
 
 func differences(first, other listing) string {
 	var all []string
-	for _, name := range unique(slices.Concat(slices.Sorted(maps.Keys(other)), slices.Sorted(maps.Keys(first)))) {
+	for _, name := range lists.Unique(slices.Concat(slices.Sorted(maps.Keys(other)), slices.Sorted(maps.Keys(first)))) {
 		if first[name] != other[name] {
 			all = append(all, fmt.Sprintf("%s (%.40s, not %.40s)", name, orNone(other[name]), orNone(first[name])))
 		}
@@ -290,7 +280,7 @@ func (h *history) quantities() []quantity.Quantity {
 }
 
 func (h *history) measuring(q quantity.Quantity) []*trendEntry {
-	return where(h.entries, func(e *trendEntry) bool { return e.measured(q) })
+	return lists.Filter(h.entries, func(e *trendEntry) bool { return e.measured(q) })
 }
 
 func (e *trendEntry) measured(q quantity.Quantity) bool {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
@@ -15,7 +16,7 @@ import (
 	"github.com/podstall/podstall/reports/render/chart"
 )
 
-func (t *trends) document() render.Document {
+func (t *trends) Document() render.Document {
 	shifts := newTable("History", "Quantity", "From", "To", "Ratio", "Last before", "First after", "Changed there")
 	for _, c := range t.Changes {
 		q := followed()[slices.IndexFunc(followed(), func(q quantity.Quantity) bool { return q.Name == c.Metric })]
@@ -36,14 +37,14 @@ func (t *trends) document() render.Document {
 	doc.Subtitle = fmt.Sprintf("%s, from %s to %s",
 		words.Count(len(t.Runs), "run"), day(t.Runs[0]), day(t.Runs[len(t.Runs)-1]))
 	for i, h := range t.Histories {
-		table := newTable("Quantity", "Runs", "First", "Median", "Last")
-		table.Sketch = []string{"Oldest to newest"}
+		table := newTable("Quantity", "Runs", "First", "Median", "Last", "Oldest to newest")
 		var charts render.Columns
 		for _, q := range h.quantities() {
-			values := mapped(h.measuring(q), func(e *trendEntry) stats.Range { return e.Values[q.Name] })
+			values := lists.Map(h.measuring(q), func(e *trendEntry) stats.Range { return e.Values[q.Name] })
+			first, median, last := values[0], stats.NewDistribution(values).Median(), values[len(values)-1]
 			table.Add(trendTitle(q), fmt.Sprint(len(values)),
-				values[0].Format(q.Unit), stats.NewDistribution(values).Median().Format(q.Unit), values[len(values)-1].Format(q.Unit))
-			table.Sketch, charts = append(table.Sketch, sparkline(values)), append(charts, t.chart(h, q))
+				first.Format(q.Unit), median.Format(q.Unit), last.Format(q.Unit), sparkline(values))
+			charts = append(charts, t.chart(h, q))
 		}
 		body := blocks{render.Titled(fmt.Sprintf("%s: %s", h.Name, words.Count(len(h.entries), "run")), table)}
 		if h.Apart != "" {
@@ -65,7 +66,7 @@ func trendTitle(q quantity.Quantity) string {
 }
 
 func (t *trends) headline() render.Headline {
-	metrics := unique(mapped(t.Changes, func(c change) string { return string(c.Metric) }))
+	metrics := lists.Unique(lists.Map(t.Changes, func(c change) string { return string(c.Metric) }))
 	const unmarked = "No shift is marked, but "
 	h := render.Headline{Label: strings.ToUpper(string(t.Outcome[:1])) + string(t.Outcome[1:])}
 	h.Text = map[trendOutcome]string{
@@ -86,9 +87,9 @@ func sparkline(values []stats.Range) string {
 	const width = 40
 	values = values[max(0, len(values)-width):]
 	var span extent
-	span.include(mapped(values, func(r stats.Range) float64 { return r.Low })...)
+	span.include(lists.Map(values, func(r stats.Range) float64 { return r.Low })...)
 	levels := []rune("▁▂▃▄▅▆▇█")
-	return string(mapped(values, func(r stats.Range) rune {
+	return string(lists.Map(values, func(r stats.Range) rune {
 		return levels[int(math.Round(r.Low/cmp.Or(span.high, 1)*float64(len(levels)-1)))]
 	}))
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
@@ -98,7 +99,7 @@ func (t *trends) weigh(h *history, q quantity.Quantity) {
 		t.remark(h, false, fmt.Sprintf("%s is followed by its highest reading", q.Name))
 	}
 	// A newer podstall may measure more, so the runs before the first value lack nothing.
-	unknown := where(h.entries[slices.Index(h.entries, entries[0]):], func(e *trendEntry) bool {
+	unknown := lists.Filter(h.entries[slices.Index(h.entries, entries[0]):], func(e *trendEntry) bool {
 		return !e.measured(q) || vague(e.Values[q.Name]) && !sampled
 	})
 	if h.couldHide(unknown) {
@@ -152,7 +153,7 @@ func (h *history) trialsThat(count func(*trendEntry) int) (runs []*trendEntry, s
 	for _, e := range h.entries {
 		some, all = some+count(e), all+e.Trials
 	}
-	runs = where(h.entries, func(e *trendEntry) bool { return count(e) > 0 })
+	runs = lists.Filter(h.entries, func(e *trendEntry) bool { return count(e) > 0 })
 	return runs, fmt.Sprintf("%d of %s", some, words.Count(all, "trial"))
 }
 

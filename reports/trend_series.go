@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 )
@@ -29,7 +30,7 @@ func vague(r stats.Range) bool { return r.High > 1.5*r.Low+1 }
 func newTrendSeries(
 	q quantity.Quantity, entries []*trendEntry, of func(*trendEntry) map[quantity.Name]stats.Range,
 ) trendSeries {
-	ranges := mapped(entries, func(e *trendEntry) stats.Range { return of(e)[q.Name] })
+	ranges := lists.Map(entries, func(e *trendEntry) stats.Range { return of(e)[q.Name] })
 	usual := stats.NewDistribution(slices.DeleteFunc(slices.Clone(ranges), vague)).Median().Low
 	s := trendSeries{quantity: q}
 	for i, r := range ranges {
@@ -58,7 +59,7 @@ func (s trendSeries) logs(seconds float64) []float64 {
 	if s.quantity.Unit == quantity.Seconds {
 		least = seconds
 	}
-	return mapped(s.values, func(v float64) float64 { return math.Log(v + least) })
+	return lists.Map(s.values, func(v float64) float64 { return math.Log(v + least) })
 }
 
 func (s trendSeries) changes(alpha float64) (all []change) {
@@ -94,7 +95,7 @@ func (h *history) changesOf(q quantity.Quantity, alpha float64) []change {
 	for rest := slices.Clone(entries); len(rest) > 0; {
 		setting := rest[0].setting
 		same := func(e *trendEntry) bool { return maps.Equal(e.setting, setting) }
-		if alike := where(rest, same); len(alike) < len(entries) {
+		if alike := lists.Filter(rest, same); len(alike) < len(entries) {
 			share := float64(len(alike)) / float64(len(entries))
 			all = append(all, newTrendSeries(q, alike, typicalValues).changes(0.1*alpha*share)...)
 		}

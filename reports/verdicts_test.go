@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/compare"
@@ -241,7 +242,7 @@ func TestCSVIsJudgedAsItsRunIs(t *testing.T) {
 	for want, run := range map[compare.Verdict]*results.Run{compare.Inconclusive: unfinished, compare.Fail: costly(t), compare.Pass: doubtful} {
 		direct, exported := decidedBothWays(t, run)
 		comparisons := func(r *compare.Result) []compare.Comparison { return r.Comparisons }
-		if diff := cmp.Diff(mapped(direct.Each(), comparisons), mapped(exported.Each(), comparisons)); diff != "" || exported.Verdict != want {
+		if diff := cmp.Diff(lists.Map(direct.Each(), comparisons), lists.Map(exported.Each(), comparisons)); diff != "" || exported.Verdict != want {
 			t.Errorf("%s, want %s\n%s", exported.Verdict, want, diff)
 		}
 	}
@@ -322,7 +323,7 @@ func TestOneChartHasTheLimiterOfEveryRelease(t *testing.T) {
 	v, err := newView(run, Options{KeepValues: true})
 	check(t, err)
 	limiter := v.timelines()[0].(render.Columns)[1].(render.Figure)
-	if waits := mapped(limiter.Lines, func(l chart.Line) float64 { return l.Points[0].Y }); !slices.Equal(waits, []float64{58, 0.01}) {
+	if waits := lists.Map(limiter.Lines, func(l chart.Line) float64 { return l.Points[0].Y }); !slices.Equal(waits, []float64{58, 0.01}) {
 		t.Errorf("%s has the waits %v", limiter.Title, waits)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/podstall/podstall/harness/invariant"
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
@@ -81,11 +82,11 @@ func newView(stored *results.Run, options Options) (*view, error) {
 }
 
 func newCheckedView(stored *results.Run, options Options, checks []func() compare.Checked) (*view, error) {
-	batches := gather(stored.Variants, func(vr results.Variant) []string {
-		return mapped(vr.Scenario.Batches, func(b scenarios.Batch) string { return b.Name })
+	batches := lists.FlatMap(stored.Variants, func(vr results.Variant) []string {
+		return lists.Map(vr.Scenario.Batches, func(b scenarios.Batch) string { return b.Name })
 	})
 	if batch := options.Batch; batch != "" && !slices.Contains(batches, batch) {
-		return nil, fmt.Errorf("the run has no batch %q; %s", batch, words.Suggest(batch, unique(batches)))
+		return nil, fmt.Errorf("the run has no batch %q; %s", batch, words.Suggest(batch, lists.Unique(batches)))
 	}
 	v := &view{options: options, run: stored, measured: stored, stored: stored}
 	if options.Redact {
@@ -205,7 +206,7 @@ func (t *trial) shownPods(yield func(int, *results.Pod) bool) {
 // pool holds the values of all valid trials. It describes, and never judges.
 func (vr *variant) pool(name quantity.Name) stats.Distribution {
 	if _, ok := vr.pools[name]; !ok {
-		vr.pools[name] = stats.NewDistribution(gather(vr.valid, func(t *trial) []stats.Range { return t.ranges(name) }))
+		vr.pools[name] = stats.NewDistribution(lists.FlatMap(vr.valid, func(t *trial) []stats.Range { return t.ranges(name) }))
 	}
 	return vr.pools[name]
 }
@@ -213,12 +214,12 @@ func (vr *variant) pool(name quantity.Name) stats.Distribution {
 // measureAll takes every quantity of a trial while its pods are in the processor's
 // cache, and then pools those that every report shows.
 func (v *view) measureAll() {
-	inParallel(v.valid, func(t *trial) {
+	lists.InParallel(v.valid, func(t *trial) {
 		for _, q := range quantity.All() {
 			t.ranges(q.Name)
 		}
 	})
-	inParallel(v.variants, func(vr *variant) {
+	lists.InParallel(v.variants, func(vr *variant) {
 		vr.pool(quantity.Started)
 		vr.pool(quantity.Ready)
 	})
@@ -236,7 +237,7 @@ func (vr *variant) valuesOf(name quantity.Name, batch string) (trials []stats.Di
 
 // statOfEach reduces each trial to one number.
 func statOfEach(trials []stats.Distribution, stat stats.Stat) []stats.Range {
-	return mapped(trials, func(d stats.Distribution) stats.Range { return d.Stat(stat) })
+	return lists.Map(trials, func(d stats.Distribution) stats.Range { return d.Stat(stat) })
 }
 
 // typical is the statistic of the median trial.
@@ -250,7 +251,7 @@ func (vr *variant) versions() results.Versions {
 	if len(trials) == 0 {
 		trials = vr.trials
 	}
-	collect := func(field func(*trial) string) string { return joined(",", unique(mapped(trials, field))...) }
+	collect := func(field func(*trial) string) string { return joined(",", lists.Unique(lists.Map(trials, field))...) }
 	return results.Versions{
 		Kubernetes: collect(func(t *trial) string { return t.Versions.Kubernetes }),
 		Kubelet:    collect(func(t *trial) string { return t.Versions.Kubelet }),
@@ -261,7 +262,7 @@ func (vr *variant) versions() results.Versions {
 // diagnose reads each valid trial's evidence.
 func (v *view) diagnose() {
 	v.diagnosed.Do(func() {
-		inParallel(v.valid, func(t *trial) {
+		lists.InParallel(v.valid, func(t *trial) {
 			// Damaged evidence must not cost the reader the timings.
 			_, unread := t.source.Evidence()
 			unread = cmp.Or(unread, t.checked().Err)

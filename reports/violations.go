@@ -7,6 +7,7 @@ import (
 
 	"github.com/podstall/podstall/harness/invariant"
 	"github.com/podstall/podstall/harness/release"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports/compare"
 	"github.com/podstall/podstall/reports/render"
@@ -15,7 +16,7 @@ import (
 // Violations draws each kind of violation once, with the events that prove it for one pod.
 func Violations(breaches []compare.Breach) (all []render.Block) {
 	for _, b := range breaches {
-		counts := mapped(b.Counts, func(c compare.BreachCount) string {
+		counts := lists.Map(b.Counts, func(c compare.BreachCount) string {
 			switch {
 			case c.Trials == 0:
 				return c.Variant + ": not checked"
@@ -33,7 +34,7 @@ func Violations(breaches []compare.Breach) (all []render.Block) {
 		}
 		example := fmt.Sprintf("Pod %s, in round %s of %s:", b.Pod, b.Round, b.Variant)
 		all = append(all, render.Topic{
-			Name: "Violation of " + b.Invariant + "/" + b.Clause, Aside: joined("; ", counts...), Blocks: blocks{
+			Name: "Violation of " + b.Name(), Aside: joined("; ", counts...), Blocks: blocks{
 				render.Titled(strings.TrimSuffix(b.Summary, ".")+". "+about, render.Code{Language: "text", Text: link}),
 				render.Titled(example, render.List(b.Evidence)),
 			}})
@@ -50,7 +51,7 @@ func (v *view) violations() blocks {
 func (v *view) unchecked() []string {
 	var always, sometimes []string
 	for _, promise := range invariant.All() {
-		n := len(where(v.valid, func(t *trial) bool { return slices.Contains(t.checked().Unchecked, promise.Name) }))
+		n := lists.Count(v.valid, func(t *trial) bool { return slices.Contains(t.checked().Unchecked, promise.Name) })
 		if n > 0 && n == len(v.valid) {
 			always = append(always, promise.Name)
 		} else if n > 0 {

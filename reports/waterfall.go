@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/reports/diagnose/phase"
 	"github.com/podstall/podstall/reports/render/escape"
 )
@@ -68,7 +69,7 @@ func (v *view) waterfall() blocks {
 		return nil
 	}
 	v.splitWaits()
-	w := waterfall{Phases: phase.All(), Trials: mapped(v.valid, newWaterfallTrial)}
+	w := waterfall{Phases: phase.All(), Trials: lists.Map(v.valid, newWaterfallTrial)}
 	longest := 0.0
 	for i, t := range v.valid {
 		for _, p := range t.shownPods {
@@ -84,7 +85,7 @@ func newWaterfallTrial(t *trial) waterfallTrial {
 	w := waterfallTrial{
 		Variant: escape.Terminal(t.Variant), Round: t.Round, End: millis(t.Seconds),
 		Pods: make([]waterfallPod, 0, len(t.Pods)), Locks: waterfallLocks(t),
-		Steps: mapped(t.Steps, func(s results.Step) waterfallNote {
+		Steps: lists.Map(t.Steps, func(s results.Step) waterfallNote {
 			return waterfallNote{escape.Terminal(s.Do + " " + s.Target), new(millis(s.At))}
 		}),
 	}

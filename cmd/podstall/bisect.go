@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/reports"
 	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/scenarios"
@@ -53,8 +54,7 @@ Exit codes: 0 answered, 2 bad usage or input, 3 the trials support no answer,
 
 func bisect(cmd *cobra.Command, f *searchFlags, scenario string, q search.Bisection, format reports.Format) error {
 	q.Component = search.Component(strings.ToLower(string(q.Component)))
-	unset := func(c search.Component) bool { return !cmd.Flags().Changed(string(c)) }
-	q.Pinned = slices.DeleteFunc(search.Components(), unset)
+	q.Pinned = lists.Filter(search.Components(), func(c search.Component) bool { return cmd.Flags().Changed(string(c)) })
 	switch {
 	case q.Good == "" || q.Bad == "":
 		return errors.New("bisect needs both ends, as in --good 1.20.3 --bad 1.21.2; " +

@@ -11,6 +11,7 @@ import (
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/reports"
 	"github.com/podstall/podstall/reports/compare"
+	"github.com/podstall/podstall/reports/render/escape"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -55,14 +56,13 @@ The exit code is 0 for pass, 1 for fail and 3 for inconclusive.`,
 			return err
 		}
 		result.Violations, result.NewMessages = compare.Breaches(sources...), compare.NewMessages(sources...)
-		options := reports.Options{Color: wantsColor(cmd)}
-		if err := reports.WriteComparison(cmd.OutOrStdout(), result, format.Format, options); err != nil {
+		if err := reports.WriteComparison(cmd.OutOrStdout(), result, format.Format, styleFor(cmd)); err != nil {
 			return err
 		}
-		// These formats have no place for a warning.
-		if slices.Contains([]reports.Format{reports.CSV, reports.JUnit, reports.Benchstat, reports.SVG, reports.OpenMetrics}, format.Format) {
-			if err := reports.WriteWarnings(cmd.ErrOrStderr(), result); err != nil {
-				return err
+		// The other formats have no place for a warning.
+		if !slices.Contains([]reports.Format{reports.Text, reports.Markdown, reports.HTML, reports.JSON}, format.Format) {
+			for _, warning := range result.Warnings {
+				cmd.PrintErrln("warning:", escape.Terminal(warning))
 			}
 		}
 		if code := reports.ExitCode(result.Verdict); code != reports.ExitOK {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports"
 )
@@ -20,10 +21,7 @@ type formatFlag struct {
 
 // addFormatFlag makes the first of the formats the default.
 func addFormatFlag(cmd *cobra.Command, formats ...reports.Format) *formatFlag {
-	f := &formatFlag{Format: formats[0]}
-	for _, format := range formats {
-		f.choices = append(f.choices, string(format))
-	}
+	f := &formatFlag{formats[0], lists.Map(formats, func(f reports.Format) string { return string(f) })}
 	cmd.Flags().Var(f, "format", words.Or(f.choices))
 	// It fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(f.choices, cobra.ShellCompDirectiveNoFileComp))

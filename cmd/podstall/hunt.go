@@ -44,13 +44,7 @@ Exit codes: 0 no new bug was confirmed, 1 a bug was confirmed that is not known,
 			return err
 		}
 		if !q.Around {
-			f.load = func(string) (*scenarios.Plan, error) {
-				overrides, err := f.scenario.overrides()
-				if err != nil {
-					return nil, err
-				}
-				return search.HuntPlan(overrides...)
-			}
+			f.plan = search.HuntPlan
 		}
 		var found *search.Hunt
 		err = answer(cmd, f, around, func(lab search.Lab, cases []scenarios.Case) (*search.Hunt, error) {

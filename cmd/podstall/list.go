@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -101,10 +102,9 @@ func listing(filter []string, width int) (string, error) {
 }
 
 func kubeletsOf(plan *scenarios.Plan) string {
-	var releases []string
-	for _, c := range plan.Cases {
-		releases = append(releases, string(c.Scenario.Cluster.KubeletVersion()))
-	}
+	releases := lists.Map(plan.Cases, func(c scenarios.Case) string {
+		return string(c.Scenario.Cluster.KubeletVersion())
+	})
 	slices.Sort(releases)
 	return strings.Join(slices.Compact(releases), ", ")
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -143,14 +144,8 @@ func trialSummary(t *results.Trial) string {
 	if !t.Valid {
 		return "invalid: " + t.InvalidReason
 	}
-	ready, lost := 0, 0
-	for _, p := range t.Pods {
-		if p.Healthy() {
-			ready++
-		} else if p.LostReady != nil {
-			lost++
-		}
-	}
+	ready := lists.Count(t.Pods, func(p results.Pod) bool { return p.Healthy() })
+	lost := lists.Count(t.Pods, func(p results.Pod) bool { return p.LostReady != nil })
 	summary := fmt.Sprintf("%d of %d pods ready after %.1f s", ready, len(t.Pods), t.Seconds)
 	if lost > 0 {
 		summary += fmt.Sprintf("; %d lost readiness", lost)

@@ -7,11 +7,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/reports"
 )
@@ -52,7 +52,7 @@ are merged as the shards of one run.`,
 			}
 			return err
 		}
-		options.Color = wantsColor(cmd)
+		options.Color = styleFor(cmd).Color
 		return reports.Write(cmd.OutOrStdout(), run, format.Format, options)
 	}
 	return cmd
@@ -60,7 +60,7 @@ are merged as the shards of one run.`,
 
 // printReport writes the text report to standard output.
 func printReport(cmd *cobra.Command, run *results.Run) error {
-	return reports.Write(cmd.OutOrStdout(), run, reports.Text, reports.Options{Color: wantsColor(cmd)})
+	return reports.Write(cmd.OutOrStdout(), run, reports.Text, styleFor(cmd))
 }
 
 // loadRun reads a run folder, its shards, or a folder that holds its shards.
@@ -87,15 +87,12 @@ func loadRun(dirs ...string) (*results.Run, error) {
 func refuseSearch(dir string) error {
 	folder := os.DirFS(dir)
 	manifests, _ := fs.Glob(folder, "*/run.json") // Only a malformed pattern fails.
-	answers := slices.DeleteFunc([]string{"summary.md", "report.html", "upgrade.json", "hunt.json", "findings"},
-		func(name string) bool { _, err := fs.Stat(folder, name); return err != nil })
+	answers := lists.Filter([]string{"summary.md", "report.html", "upgrade.json", "hunt.json", "findings"},
+		func(name string) bool { _, err := fs.Stat(folder, name); return err == nil })
 	if len(manifests) == 0 || len(manifests) == 1 && len(answers) == 0 {
 		return nil
 	}
-	var runs []string
-	for _, manifest := range manifests {
-		runs = append(runs, path.Dir(manifest))
-	}
+	runs := lists.Map(manifests, path.Dir)
 	first := filepath.Join(dir, runs[0])
 	if run, err := results.Load(first); err != nil || run.Shard.Count > 0 {
 		return nil
@@ -117,12 +114,8 @@ type severalRuns string
 
 func (e severalRuns) Error() string { return string(e) }
 
-func subfolders(dir string) (paths []string) {
-	entries, _ := os.ReadDir(dir)
-	for _, e := range entries {
-		if e.IsDir() {
-			paths = append(paths, filepath.Join(dir, e.Name()))
-		}
-	}
-	return paths
+func subfolders(dir string) []string {
+	entries, _ := os.ReadDir(dir) // The caller reports a folder that cannot be read.
+	folders := lists.Filter(entries, os.DirEntry.IsDir)
+	return lists.Map(folders, func(e os.DirEntry) string { return filepath.Join(dir, e.Name()) })
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/reports/diagnose/starter"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -46,9 +47,9 @@ func (f *scenarioFlags) overrides() ([]scenarios.Override, error) {
 		}
 		overrides = append(overrides, override)
 	}
-	versions := func(path string, lists []string) {
-		if len(lists) > 0 {
-			overrides = append(overrides, scenarios.Set(path, strings.Split(strings.Join(lists, ","), ",")...))
+	versions := func(path string, values []string) {
+		if len(values) > 0 {
+			overrides = append(overrides, scenarios.Set(path, strings.Split(strings.Join(values, ","), ",")...))
 		}
 	}
 	versions("cluster.kubernetes", f.kubernetes)
@@ -87,12 +88,9 @@ func (f *scenarioFlags) load(fileOrName string) (*scenarios.Plan, error) {
 
 // caseNamed finds the variant that --variant names.
 func caseNamed(plan *scenarios.Plan, name string) (scenarios.Case, error) {
-	var names []string
-	for _, c := range plan.Cases {
-		if c.Name == name {
-			return c, nil
-		}
-		names = append(names, c.Name)
+	names := lists.Map(plan.Cases, func(c scenarios.Case) string { return c.Name })
+	if i := slices.Index(names, name); i >= 0 {
+		return plan.Cases[i], nil
 	}
 	return scenarios.Case{}, fmt.Errorf("the scenario has no variant %q; it has %s", name, strings.Join(names, ", "))
 }
@@ -102,8 +100,8 @@ func completeScenario(_ *cobra.Command, args []string, prefix string) ([]string,
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	other := func(name string) bool { return !strings.HasPrefix(name, prefix) }
-	return slices.DeleteFunc(scenarios.Builtins(), other), cobra.ShellCompDirectiveDefault
+	fits := func(name string) bool { return strings.HasPrefix(name, prefix) }
+	return lists.Filter(scenarios.Builtins(), fits), cobra.ShellCompDirectiveDefault
 }
 
 // oneScenario is the argument check of a command that takes a scenario.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/reports"
-	"github.com/podstall/podstall/reports/render"
 	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/search"
 )
@@ -22,8 +21,8 @@ type searchFlags struct {
 	variant, budget string
 	// out is the folder of the search, once it has begun.
 	out string
-	// load reads the scenario that is asked about.
-	load func(string) (*scenarios.Plan, error)
+	// plan, if set, takes the place of a scenario that the user names.
+	plan func(...scenarios.Override) (*scenarios.Plan, error)
 	// generates is set for a search that makes its own scenarios, whose times are not known beforehand.
 	generates bool
 }
@@ -31,7 +30,7 @@ type searchFlags struct {
 // addSearchFlags makes cmd a search, with a default budget.
 func addSearchFlags(cmd *cobra.Command, budget string) *searchFlags {
 	f := &searchFlags{}
-	cmd.Args, f.load = oneScenario, f.scenario.load
+	cmd.Args = oneScenario
 	f.scenario.register(cmd)
 	f.harness.register(cmd)
 	flags := cmd.Flags()
@@ -96,6 +95,17 @@ func answer[T any](cmd *cobra.Command, f *searchFlags, scenario string, ask ques
 	return err
 }
 
+func (f *searchFlags) load(scenario string) (*scenarios.Plan, error) {
+	if f.plan == nil {
+		return f.scenario.load(scenario)
+	}
+	overrides, err := f.scenario.overrides()
+	if err != nil {
+		return nil, err
+	}
+	return f.plan(overrides...)
+}
+
 // estimate gives limits: the number of trials that a search needs depends on their results.
 func (f *searchFlags) estimate(plan *scenarios.Plan) string {
 	text := "this search has no time limit; --budget sets one"
@@ -108,12 +118,6 @@ func (f *searchFlags) estimate(plan *scenarios.Plan) string {
 	return text + "\neach trial takes " + explained(plan.Cases[0].Scenario.TrialTime())
 }
 
-func printAnswer(cmd *cobra.Command, format reports.Format, answer interface{ Document() render.Document }) error {
-	switch format {
-	case reports.JSON:
-		return render.JSON(cmd.OutOrStdout(), answer)
-	case reports.Markdown:
-		return render.Markdown(cmd.OutOrStdout(), answer.Document())
-	}
-	return render.Text(cmd.OutOrStdout(), answer.Document())
+func printAnswer(cmd *cobra.Command, format reports.Format, answer reports.Answer) error {
+	return reports.WriteAnswer(cmd.OutOrStdout(), answer, format, styleFor(cmd))
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+
+	"github.com/podstall/podstall/reports"
 )
 
 // isTerminal takes standard input or output.
@@ -26,8 +28,10 @@ func terminalWidth(out io.Writer) int {
 	return max(0, width)
 }
 
-func wantsColor(cmd *cobra.Command) bool {
-	return isTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+// styleFor allows colour on a terminal.
+func styleFor(cmd *cobra.Command) reports.Options {
+	color := isTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return reports.Options{Color: color}
 }
 
 // printable keeps text from a cluster or a scenario from driving the terminal.

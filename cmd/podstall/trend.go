@@ -32,7 +32,7 @@ shift. The exit code is 0 with or without a shift.`,
 			}
 			runs = append(runs, found...)
 		}
-		return reports.WriteTrend(cmd.OutOrStdout(), runs, format.Format, reports.Options{Color: wantsColor(cmd)})
+		return reports.WriteTrend(cmd.OutOrStdout(), runs, format.Format, styleFor(cmd))
 	}
 	return cmd
 }

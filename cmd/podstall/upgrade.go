@@ -51,13 +51,7 @@ budget ends, 4 the harness or its cluster failed, 130 interrupted.`,
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		q := search.NewUpgradeQuery(args[0], args[1])
-		f.load = func(string) (*scenarios.Plan, error) {
-			overrides, err := f.scenario.overrides()
-			if err != nil {
-				return nil, err
-			}
-			return q.Plan(args[2:], overrides...)
-		}
+		f.plan = func(set ...scenarios.Override) (*scenarios.Plan, error) { return q.Plan(args[2:], set...) }
 		var verdict compare.Verdict
 		err := answer(cmd, f, "", func(lab search.Lab, workloads []scenarios.Case) (*search.Upgrade, error) {
 			return lab.Upgrade(cmd.Context(), q, workloads)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -31,9 +32,7 @@ first look at a scenario from a stranger.`,
 			}
 			if asked := plan.HostAccess(); len(asked) > 0 {
 				fmt.Fprintln(table, "\nIt runs only with --allow-host-access, because it asks for:")
-				for _, line := range asked {
-					fmt.Fprintln(table, "  "+line)
-				}
+				fmt.Fprintln(table, "  "+strings.Join(asked, "\n  "))
 			}
 			return table.Flush()
 		},

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/textfile"
@@ -97,9 +98,7 @@ type sheet struct {
 func newSheet(name string, delimiter rune) *sheet {
 	s := &sheet{delimiter: delimiter, byName: map[string]*variant{}, trials: map[[2]string]*record{}}
 	s.src = &Source{name: name, errorRate: stats.ErrorRate, sheet: s}
-	for _, q := range tableQuantities() {
-		s.values = append(s.values, &valueColumn{quantity: q})
-	}
+	s.values = lists.Map(quantity.Exported(), func(q quantity.Quantity) *valueColumn { return &valueColumn{quantity: q} })
 	return s
 }
 
@@ -147,8 +146,8 @@ func (s *sheet) add(cells []string, line int) error {
 		}
 		r.add(c.quantity, batch, value)
 		// A table from elsewhere says only whether a pod ever became ready.
-		if c.quantity.Name == quantity.Ready && !s.has(UnreadyColumn) {
-			r.add(unreadyAtEnd, batch, stats.Exactly(oneIf(!value.Bounded())))
+		if c.quantity.Name == quantity.Ready && !s.has(string(quantity.Unready().Name)) {
+			r.add(quantity.Unready(), batch, stats.Exactly(oneIf(!value.Bounded())))
 		}
 	}
 	return nil

@@ -42,17 +42,14 @@ func (s *sheet) readFacts(cells []string, v *variant, r *record) error {
 	}
 	_, invalid := says(validColumn)
 	r.invalid = r.invalid || invalid
-	for _, flag := range []struct {
-		column string
-		set    *bool
-	}{
-		{saturatedColumn, &r.saturated}, {profiledColumn, &r.profiled},
-		{crashedColumn, &r.crashed}, {unperformedColumn, &r.unperformed},
-	} {
-		if yes, _ := says(flag.column); yes {
-			*flag.set = true
-		}
+	mark := func(column string, flag *bool) {
+		yes, _ := says(column)
+		*flag = *flag || yes
 	}
+	mark(saturatedColumn, &r.saturated)
+	mark(profiledColumn, &r.profiled)
+	mark(crashedColumn, &r.crashed)
+	mark(unperformedColumn, &r.unperformed)
 	if yes, no := says(reproducedColumn); yes || no && r.reproduced == nil {
 		r.reproduced = new(yes)
 	}

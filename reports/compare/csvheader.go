@@ -34,8 +34,6 @@ const (
 	TermsColumn = "podstallRun"
 	// PromisesColumn holds a trial's Promises as JSON, on its first row.
 	PromisesColumn = "podstallInvariants"
-	// UnreadyColumn is 1 for a pod of which UnreadyAtEnd is true, and else 0.
-	UnreadyColumn = "unreadyAtEnd"
 )
 
 func factColumns() []string {
@@ -44,9 +42,6 @@ func factColumns() []string {
 		errorRateColumn, rowsColumn, crashedColumn, unperformedColumn, reproducedColumn, TermsColumn, PromisesColumn,
 	}
 }
-
-// tableQuantities lists the quantities that a table may have columns for.
-func tableQuantities() []quantity.Quantity { return append(quantity.All(), unreadyAtEnd) }
 
 // A header says where the columns are.
 type header struct {
@@ -100,7 +95,7 @@ func parseHeader(cells []string) (*header, error) {
 
 // identify returns the name of the column that a title stands for, if any, and notes its unit.
 func (h *header) identify(title string) string {
-	for _, q := range tableQuantities() {
+	for _, q := range quantity.Exported() {
 		if scale, ok := scaleOf(title, q); ok {
 			h.scales[q.Name] = scale
 			return string(q.Name)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/scenarios"
@@ -79,14 +80,6 @@ func expectOf(expect scenarios.Expectation, variants ...*variant) Check {
 
 // RateOf counts the valid trials that could tell whether the symptom showed.
 func RateOf(trials []results.Trial) stats.Rate {
-	hits, n := 0, 0
-	for _, t := range trials {
-		if t.Valid && t.Reproduced != nil {
-			n++
-			if *t.Reproduced {
-				hits++
-			}
-		}
-	}
-	return stats.NewRate(hits, n)
+	told := lists.Filter(trials, func(t results.Trial) bool { return t.Valid && t.Reproduced != nil })
+	return stats.NewRate(lists.Count(told, func(t results.Trial) bool { return *t.Reproduced }), len(told))
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/scenarios"
 )
@@ -35,10 +36,7 @@ func Decide(gates []scenarios.Gate, sources ...*Source) (*Result, error) {
 	if r.Expect != nil {
 		checks = append(checks, *r.Expect)
 	}
-	for _, src := range sources {
-		checks = append(checks, src.breakages()...)
-	}
-	r.Check = gravest(checks)
+	r.Check = gravest(append(checks, lists.FlatMap(sources, (*Source).breakages)...))
 	return r, nil
 }
 
@@ -142,13 +140,11 @@ func combine(each []*Result) *Result {
 	}
 	all := *gravest(each)
 	all.Gates, all.Warnings = each, nil
-	var titles []string
 	for _, r := range each {
 		all.warn(r.Warnings...)
-		titles = append(titles, r.Title())
 	}
 	if all.Verdict == Pass {
-		all.Reason = fmt.Sprintf("All %d gates pass: %s.", len(each), words.And(titles))
+		all.Reason = fmt.Sprintf("All %d gates pass: %s.", len(each), words.And(lists.Map(each, (*Result).Title)))
 	}
 	return &all
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/scenarios"
@@ -13,14 +12,6 @@ import (
 // This file decides what else is looked at beside a gate's own number: every
 // quantity of every pod, and the slow tail. Those checks only object. They need
 // not prove that all is well, or each would make a pass harder to reach.
-
-// unreadyAtEnd is 1 for a pod that was not ready when its trial ended.
-var unreadyAtEnd = quantity.Quantity{Name: UnreadyColumn, Unit: quantity.Count, Per: quantity.PerPod}
-
-// UnreadyAtEnd reports whether a pod should have been ready when its trial ended, and was not.
-func UnreadyAtEnd(p *results.Pod) bool {
-	return !p.Healthy() && p.Outcome != results.OutcomeDeleted
-}
 
 // watched lists the quantities to look at, in the order in which their harm is
 // reported: those of the gates, and then all others that belong to pods.
@@ -33,7 +24,7 @@ func watched(gates []scenarios.Gate) []quantity.Quantity {
 			others = append(others, q)
 		}
 	}
-	return slices.Concat([]quantity.Quantity{unreadyAtEnd}, gated, others)
+	return slices.Concat([]quantity.Quantity{quantity.Unready()}, gated, others)
 }
 
 // Harm looks only for evidence that a candidate fared worse, within the limits of some
@@ -69,7 +60,7 @@ func (l lineup) findHarm(gates []scenarios.Gate) error {
 		}
 		for i := range l.pairs {
 			p := &l.pairs[i]
-			if q == unreadyAtEnd {
+			if q == quantity.Unready() {
 				p.objections = append(p.objections, p.match(DefaultGate(), q).checkAnyReady()...)
 			}
 			for _, grp := range groupBatches(q, batchesOf(q, p.candidate, cmp.Or(p.baseline, p.candidate)), limits) {
@@ -150,7 +141,7 @@ func (p pair) harmIn(grp group, judged []scenarios.Gate) (found []objection) {
 		found = append(found, m.checkLostPods()...)
 	}
 	switch {
-	case p.baseline == nil || q == unreadyAtEnd || !g.HasRatio():
+	case p.baseline == nil || q == quantity.Unready() || !g.HasRatio():
 		return found
 	case q.Unit == quantity.Count && grp.gate == (scenarios.Gate{}):
 		return append(found, whole.checkEvents()...)

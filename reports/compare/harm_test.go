@@ -24,7 +24,7 @@ func healthy(random *rand.Rand, rounds int) *Source {
 		v := &variant{VariantTerms: VariantTerms{Name: name}, planned: rounds}
 		for round := range rounds {
 			r := &record{round: fmt.Sprint(round), values: map[quantity.Name]byBatch{}, promises: breaking(nil)}
-			for _, q := range tableQuantities() {
+			for _, q := range quantity.Exported() {
 				for i := range 2 * pods {
 					value := levels[q.Unit] * math.Exp(0.02*random.NormFloat64())
 					if q.Per == quantity.PerTrial {
@@ -79,7 +79,7 @@ func harms() map[string]harm {
 			pick(random, v.records...).promises = func() Promises { return p }
 		}
 	}
-	for _, q := range tableQuantities() {
+	for _, q := range quantity.Exported() {
 		switch name := string(q.Name); {
 		case !q.HasBatch():
 		case q.Unit == quantity.Count:

@@ -8,6 +8,7 @@ import (
 	"github.com/aclements/go-moremath/vec"
 	summary "github.com/montanaflynn/stats"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
@@ -19,11 +20,7 @@ const findCause = "Find the cause with `podstall diagnose`, or raise the timeout
 type tally []float64
 
 func (s sample) tally(count func(stats.Distribution) float64) tally {
-	counts := make(tally, len(s.trials))
-	for i, t := range s.trials {
-		counts[i] = count(t.pods)
-	}
-	return counts
+	return lists.Map(s.trials, func(t trial) float64 { return count(t.pods) })
 }
 
 func (t tally) total() float64 { return vec.Sum(t) }
@@ -37,13 +34,8 @@ func (t tally) usual() float64 {
 }
 
 // above counts the trials whose count is above a limit.
-func (t tally) above(limit float64) (n int) {
-	for _, count := range t {
-		if count > limit {
-			n++
-		}
-	}
-	return n
+func (t tally) above(limit float64) int {
+	return lists.Count(t, func(n float64) bool { return n > limit })
 }
 
 // expected is the total that so many trials would have at this side's rate.
@@ -75,7 +67,7 @@ func (m match) checkLostPods() []objection {
 	count := func(d stats.Distribution) float64 { return float64(d.Unfinished()) }
 	var what string
 	switch q := m.quantity; {
-	case q == unreadyAtEnd:
+	case q == quantity.Unready():
 		count, what = stats.Distribution.SeenTotal, "not ready when their trial ended"
 	case q.Unit != quantity.Seconds:
 		return nil

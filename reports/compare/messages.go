@@ -5,13 +5,11 @@ import (
 	"maps"
 	"path"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/reports/diagnose/read"
 )
@@ -47,11 +45,7 @@ func NewMessages(sources ...*Source) (all []NewMessage) {
 }
 
 func (v *variant) logs() Logs {
-	var trials []results.Trial
-	for _, r := range v.records {
-		trials = append(trials, *r.trial.Trial)
-	}
-	return ReadLogs(trials)
+	return ReadLogs(lists.Map(v.records, func(r *record) results.Trial { return *r.trial.Trial }))
 }
 
 // Logs hold, for each component and each trial that has its log, the first line of each kind of message.
@@ -59,18 +53,8 @@ type Logs map[string][]map[string]string
 
 // ReadLogs collects the errors and warnings of some trials. Invalid trials count, as a log often says why they are.
 func ReadLogs(trials []results.Trial) Logs {
-	each := make([]map[string]map[string]string, len(trials))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range trials {
-		group.Go(func() error {
-			each[i] = complaints(&trials[i])
-			return nil
-		})
-	}
-	_ = group.Wait() // No task fails.
 	logs := Logs{}
-	for _, trial := range each {
+	for _, trial := range lists.MapInParallel(trials, complaints) {
 		for component, kinds := range trial {
 			logs[component] = append(logs[component], kinds)
 		}
@@ -125,7 +109,7 @@ const (
 )
 
 // complaints returns the first line of each kind of message, by component. A log that cannot be read is left out.
-func complaints(t *results.Trial) map[string]map[string]string {
+func complaints(t results.Trial) map[string]map[string]string {
 	all := map[string]map[string]string{}
 	names, _ := t.Files() // The report's notes tell of evidence that is damaged.
 	for _, name := range names {
@@ -134,7 +118,7 @@ func complaints(t *results.Trial) map[string]map[string]string {
 			continue
 		}
 		kinds := map[string]string{}
-		if read.TrialLines(t, name, func(line string) {
+		if read.TrialLines(&t, name, func(line string) {
 			if text, ok := complaint(line); ok && len(kinds) < mostKinds {
 				if kind := kindOf(text); kinds[kind] == "" {
 					kinds[kind] = read.Quote(text)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/scenarios"
@@ -95,13 +96,7 @@ func (r *Result) Each() []*Result {
 // Title names what the gate measures, as in "p95 ready time in batch web".
 func (r *Result) Title() string { return r.Gate.Title() }
 
-func (r *Result) warn(warnings ...string) {
-	for _, w := range warnings {
-		if !slices.Contains(r.Warnings, w) {
-			r.Warnings = append(r.Warnings, w)
-		}
-	}
-}
+func (r *Result) warn(warnings ...string) { r.Warnings = lists.Unique(append(r.Warnings, warnings...)) }
 
 // LimitText writes one of a gate's limits. A time is as it was given, with no digit rounded away.
 func LimitText(g scenarios.Gate, limit float64) string {

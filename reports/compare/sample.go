@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 )
@@ -31,11 +32,7 @@ func (v *variant) sample(q quantity.Quantity, batches ...string) sample {
 		if len(names) == 0 {
 			names = slices.Collect(maps.Keys(values))
 		}
-		parts := make([][]stats.Range, len(names))
-		for i, name := range names {
-			parts[i] = values[name]
-		}
-		kept := slices.Concat(parts...)
+		kept := lists.FlatMap(names, func(name string) []stats.Range { return values[name] })
 		switch t := (trial{r, stats.NewDistribution(kept)}); {
 		case r.invalid:
 			s.invalid = append(s.invalid, t)
@@ -50,11 +47,7 @@ func (v *variant) sample(q quantity.Quantity, batches ...string) sample {
 
 // stats reduces each trial to one number: the trial is the unit, not the pod.
 func (s sample) stats(stat stats.Stat) []stats.Range {
-	values := make([]stats.Range, len(s.trials))
-	for i, t := range s.trials {
-		values[i] = t.pods.Stat(stat)
-	}
-	return values
+	return lists.Map(s.trials, func(t trial) stats.Range { return t.pods.Stat(stat) })
 }
 
 // usualLargest is the largest value of the median trial.

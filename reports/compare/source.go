@@ -11,6 +11,7 @@ import (
 	"github.com/podstall/podstall/harness/invariant"
 	"github.com/podstall/podstall/harness/measure"
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/words"
@@ -124,11 +125,7 @@ func (src *Source) UseBaseline(name string) error {
 }
 
 func (src *Source) variantNames() []string {
-	names := make([]string, len(src.variants))
-	for i, v := range src.variants {
-		names[i] = v.Name
-	}
-	return names
+	return lists.Map(src.variants, func(v *variant) string { return v.Name })
 }
 
 // load reads a quantity's values into every record. A table that has no column
@@ -157,13 +154,6 @@ func (r *record) load(q quantity.Quantity) error {
 	}
 	values := byBatch{}
 	r.values[q.Name] = values
-	if q.Name == unreadyAtEnd.Name {
-		for i := range r.trial.Trial.Pods {
-			pod := &r.trial.Trial.Pods[i]
-			values[pod.Batch] = append(values[pod.Batch], stats.Exactly(oneIf(UnreadyAtEnd(pod))))
-		}
-		return nil
-	}
 	measured, err := r.trial.Of(q.Name)
 	for _, v := range measured {
 		values[v.Batch] = append(values[v.Batch], v.Range)
@@ -212,14 +202,7 @@ func (src *Source) checkBatch(q quantity.Quantity, batch string) error {
 }
 
 // count counts the trials of which something is true.
-func (v *variant) count(is func(*record) bool) (n int) {
-	for _, r := range v.records {
-		if is(r) {
-			n++
-		}
-	}
-	return n
-}
+func (v *variant) count(is func(*record) bool) int { return lists.Count(v.records, is) }
 
 // roundsNotIn counts the rounds of which the other variant has no trial at all.
 func (v *variant) roundsNotIn(other *variant) int {

@@ -54,12 +54,10 @@ type Promises struct {
 func (c Checked) Promises() Promises {
 	p := Promises{map[string]int{}, c.Unchecked, c.Err != nil}
 	for _, v := range c.Violations {
-		p.Broken[nameOf(v)]++
+		p.Broken[v.Name()]++
 	}
 	return p
 }
-
-func nameOf(v invariant.Violation) string { return v.Invariant + "/" + v.Clause }
 
 // podsWith counts a violation's pods in each valid trial that could tell.
 func (v *variant) podsWith(violation string) (pods tally) {
@@ -157,9 +155,9 @@ func Breaches(sources ...*Source) []Breach {
 			}
 			for _, found := range r.checked().Violations {
 				// One that no known bug explains must not hide behind one that is known.
-				if kind := [2]string{nameOf(found), *cmp.Or(found.Known, new(""))}; !told[kind] {
+				if kind := [2]string{found.Name(), *cmp.Or(found.Known, new(""))}; !told[kind] {
 					told[kind] = true
-					all = append(all, Breach{found, v.Name, r.round, countsOf(nameOf(found), variants)})
+					all = append(all, Breach{found, v.Name, r.round, countsOf(found.Name(), variants)})
 				}
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/reports/render/chart"
 )
 
@@ -76,9 +77,6 @@ type Code struct{ Language, Text string }
 type Table struct {
 	Head []string
 	Rows [][]string
-	// Sketch is a further column, head first, drawn in characters. It stands in
-	// for a chart on a terminal.
-	Sketch []string
 }
 
 // Add appends a row.
@@ -86,17 +84,8 @@ func (t *Table) Add(cells ...string) { t.Rows = append(t.Rows, cells) }
 
 // Columns returns a table of some of t's columns.
 func (t Table) Columns(indexes ...int) Table {
-	pick := func(row []string) (cells []string) {
-		for _, i := range indexes {
-			cells = append(cells, row[i])
-		}
-		return cells
-	}
-	picked := Table{Head: pick(t.Head)}
-	for _, row := range t.Rows {
-		picked.Add(pick(row)...)
-	}
-	return picked
+	pick := func(row []string) []string { return lists.Map(indexes, func(i int) string { return row[i] }) }
+	return Table{Head: pick(t.Head), Rows: lists.Map(t.Rows, pick)}
 }
 
 // Turned returns the table with its rows for columns.

@@ -163,13 +163,10 @@ func (t Terminal) table(table Table) (lines []string) {
 			widths[i] = max(widths[i], utf8.RuneCountInString(escape.Terminal(cell)))
 		}
 	}
-	for r, row := range rows {
+	for _, row := range rows {
 		var line strings.Builder
 		for i, cell := range row {
 			fmt.Fprintf(&line, "%-*s  ", widths[i], escape.Terminal(cell))
-		}
-		if r < len(table.Sketch) {
-			line.WriteString(escape.Terminal(table.Sketch[r]))
 		}
 		lines = append(lines, strings.TrimRight(line.String(), " "))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/internal/fields"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/scenarios/fieldclass"
 )
@@ -74,11 +75,8 @@ func hasValues(stored *results.Run) bool {
 }
 
 func scenariosOf(run *results.Run) []scenarios.Scenario {
-	all := []scenarios.Scenario{run.Scenario}
-	for _, v := range run.Variants {
-		all = append(all, v.Scenario)
-	}
-	return all
+	own := lists.Map(run.Variants, func(v results.Variant) scenarios.Scenario { return v.Scenario })
+	return slices.Insert(own, 0, run.Scenario)
 }
 
 // readScenarios settles the aliases of names, and then those of values, before

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/podstall/podstall/internal/lists"
 )
 
 // Terminal returns one line, with anything that could steer a terminal or
@@ -35,11 +37,7 @@ func Terminal(s string) string {
 
 // Lines returns the lines of a text, each as Terminal does.
 func Lines(text string) []string {
-	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
-	for i, line := range lines {
-		lines[i] = Terminal(line)
-	}
-	return lines
+	return lists.Map(strings.Split(strings.TrimRight(text, "\n"), "\n"), Terminal)
 }
 
 func steers(r rune) bool {
