@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/version"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
 	"github.com/podstall/podstall/internal/textfile"
@@ -43,7 +44,7 @@ func Config(c scenarios.Cluster, open func(path string) (fs.File, error)) (*v1al
 	return config, addPatches(config, c)
 }
 
-// IsBuiltIn reports whether a kindConfig is one of this package's, and no file of the user's.
+// IsBuiltIn reports whether a kindConfig is one of this package's, and not a user's file.
 func IsBuiltIn(name string) bool {
 	_, err := fs.Stat(builtIn, name+".yaml")
 	return name == "" || err == nil
@@ -57,7 +58,7 @@ func load(name string, open func(string) (fs.File, error)) (*v1alpha4.Cluster, e
 	if errors.Is(err, fs.ErrNotExist) {
 		files, _ := fs.Glob(builtIn, "*.yaml") // fails only on a bad pattern
 		names := strings.ReplaceAll(strings.Join(files, ", "), ".yaml", "")
-		return nil, fmt.Errorf("no such file, and not one of %s", names)
+		return nil, fmt.Errorf("there is no such file; the built-in configs are %s", names)
 	} else if err != nil {
 		return nil, err
 	}
@@ -80,7 +81,7 @@ func parse(data []byte) (*v1alpha4.Cluster, error) {
 		return nil, fmt.Errorf("%w%s", err, textfile.ExplainYAML(data))
 	}
 	if config.Kind != "Cluster" || config.APIVersion != "kind.x-k8s.io/v1alpha4" {
-		return nil, errors.New("a kind cluster file has kind: Cluster and apiVersion: kind.x-k8s.io/v1alpha4")
+		return nil, errors.New("a kind cluster file must have kind: Cluster and apiVersion: kind.x-k8s.io/v1alpha4")
 	}
 	if len(config.Nodes) == 0 {
 		config.Nodes = []v1alpha4.Node{{}}
@@ -102,18 +103,37 @@ func parse(data []byte) (*v1alpha4.Cluster, error) {
 	return &config, nil
 }
 
-// addWorkers makes that many nodes run pods. Beyond one they are all workers,
-// so that no kubelet under test has the control plane's pods to look after too.
+// addWorkers gives the cluster that many nodes for pods. If there are several, they are all
+// workers, so that no kubelet under test also has to run the control plane's pods.
 func addWorkers(config *v1alpha4.Cluster, nodes int) error {
 	workers := len(config.Nodes) - 1
 	switch {
 	case nodes <= 1 || nodes == workers:
 	case workers > 0:
-		return fmt.Errorf("has %d workers, but cluster.nodes is %d; leave one of the two out", workers, nodes)
+		return fmt.Errorf("has %d workers, but cluster.nodes is %d; make them equal, or remove one", workers, nodes)
 	default:
 		for range nodes {
 			config.Nodes = append(config.Nodes, v1alpha4.Node{Role: v1alpha4.WorkerRole})
 		}
 	}
 	return nil
+}
+
+// Plain returns a file for `kind create cluster --config`, with the stock image of c's minor release.
+// It reads no file, so c may be untrusted. nodeImage is release.NodeImage.
+func Plain(c scenarios.Cluster, nodeImage func(*version.Version) (string, *version.Version)) ([]byte, error) {
+	config, err := Config(c, func(string) (fs.File, error) { return nil, fs.ErrNotExist })
+	if err != nil {
+		return nil, err
+	}
+	if wanted, err := version.ParseGeneric(string(c.Kubernetes)); err == nil {
+		for i := range config.Nodes {
+			config.Nodes[i].Image, _ = nodeImage(wanted)
+		}
+	}
+	out := bytes.NewBufferString("# repro.sh adds the exact releases that plan.txt names.\n")
+	encoder := yaml.NewEncoder(out)
+	encoder.SetIndent(2)
+	err = errors.Join(encoder.Encode(config), encoder.Close())
+	return out.Bytes(), err
 }

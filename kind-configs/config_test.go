@@ -87,10 +87,10 @@ func TestNodesCountsThoseThatRunPods(t *testing.T) {
 
 func TestBadFilesAreExplained(t *testing.T) {
 	for _, tc := range []struct{ name, text, want string }{
-		{"three-worker", "", "not one of 250-pods, one-node, three-workers"},
+		{"three-worker", "", "the built-in configs are 250-pods, one-node, three-workers"},
 		{"three-workers", "", "has 3 workers, but cluster.nodes is 2"},
-		{"mine.yaml", "", "has kind: Cluster"},
-		{"mine.yaml", "kind: Pod\napiVersion: v1\n", "has kind: Cluster"},
+		{"mine.yaml", "", "must have kind: Cluster"},
+		{"mine.yaml", "kind: Pod\napiVersion: v1\n", "must have kind: Cluster"},
 		{"mine.yaml", header + "node: []\n", "line 3: field node not found"},
 		{"mine.yaml", header + "nodes: [{role: master}]\n", `role "master"`},
 		{"mine.yaml", header + "nodes: [{role: worker}]\n", "0 control-plane nodes"},

@@ -14,8 +14,8 @@ import (
 
 // addPatches appends the scenario's settings, so that they win over the file's.
 //
-// kubeadm's patches have no apiVersion: with one, kind would silently drop them on
-// releases that use another. Without, it also turns maps into v1beta4's lists.
+// The kubeadm patches have no apiVersion, because kind would silently drop them on a release
+// that uses another one. Without it, kind also converts their maps to the lists of v1beta4.
 func addPatches(config *v1alpha4.Cluster, c scenarios.Cluster) (err error) {
 	add := func(kind string, fields document) {
 		delete(fields, "apiVersion")
@@ -59,7 +59,7 @@ func TOML(settings scenarios.Patch) ([]byte, error) {
 // A document is another program's configuration, of which any part may be set.
 type document = map[string]any
 
-// decode keeps integers, which TOML tells from floats and the standard decoder does not.
+// decode keeps integers as integers. The standard decoder makes them floats, which TOML writes differently.
 func decode(patch scenarios.Patch) (fields document, err error) {
 	if err = json.Unmarshal(patch, &fields); fields == nil {
 		fields = document{}

@@ -9,12 +9,12 @@ import (
 // An Amount is a value in the unit of some metric, as it was written: 30s, 20Mi or 80.
 type Amount string
 
-// unitOf is seconds for a metric left out, which is a gate's default.
+// unitOf returns a metric's unit. For an empty metric it is seconds, the unit of a gate's default.
 func unitOf(metric quantity.Name) quantity.Unit {
 	return cmp.Or(metric.Quantity().Unit, quantity.Seconds)
 }
 
-// in returns the amount in a metric's unit, or unset if there is none to read.
+// in returns the amount in a metric's unit. If the amount is empty or invalid, it returns unset.
 func (a Amount) in(metric quantity.Name, unset float64) float64 {
 	if value, err := unitOf(metric).Parse(string(a)); err == nil {
 		return value
@@ -22,8 +22,8 @@ func (a Amount) in(metric quantity.Name, unset float64) float64 {
 	return unset
 }
 
-// normal writes a time in its usual form, and leaves out a time of 0. All else
-// stays as written, for validation to judge.
+// normal writes a time in its usual form, and a time of 0 as empty. Any other
+// amount stays as written, so that validation can report it.
 func (a Amount) normal(metric quantity.Name) Amount {
 	switch d, err := quantity.ParseDuration(string(a)); {
 	case err != nil || unitOf(metric) != quantity.Seconds:
@@ -49,5 +49,5 @@ func (a Amount) validate(at place, metric quantity.Name) {
 func validateMetricBatch(at place, metric quantity.Name, batch string) {
 	q := metric.Quantity()
 	at.refuseIf(batch != "" && q.Name != "" && !q.HasBatch(),
-		"%s has one value for each %s, which belongs to no batch; remove this", metric, q.Per)
+		"%s is measured for each %s, so it belongs to no batch; remove this field", metric, q.Per)
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// A Batch is a group of alike pods that are launched together.
+// A Batch is a group of similar pods that are launched together.
 type Batch struct {
 	Name string `json:"name" class:"batch"`
 	// Kind says what creates the pods.
@@ -61,11 +61,11 @@ const (
 	KindStaticPod Kind = "StaticPod"
 )
 
-// References says how many objects each pod refers to, and who else does.
+// References says how many objects each pod refers to, and which pods share them.
 type References struct {
 	Count   int     `json:"count,omitempty" class:"count"`
 	Sharing Sharing `json:"sharing,omitempty" class:"plain"`
-	// Shared makes this many of Count common to the batch, the rest each pod's own.
+	// Shared is how many of the objects all pods of the batch share. The others belong to one pod each.
 	Shared int `json:"shared,omitempty" class:"plain"`
 	// Pool names the shared objects, so that several batches can use the same ones.
 	Pool string `json:"pool,omitempty" class:"pool"`
@@ -73,7 +73,7 @@ type References struct {
 	Repeat int `json:"repeat,omitempty" class:"count"`
 	// Driver provides a claim's volume: hostPath, the default, or csi.
 	Driver Driver `json:"driver,omitempty" class:"plain"`
-	// Files is how many files a claim's volume holds, for an fsGroup to walk.
+	// Files is how many files a claim's volume holds. With an fsGroup, the kubelet changes each one's group.
 	Files int `json:"files,omitempty" class:"count"`
 }
 
@@ -88,7 +88,7 @@ type Objects struct {
 	Immutable bool `json:"immutable,omitempty" class:"plain"`
 	// Content is what the payload is made of: text, the default, binary or empty.
 	Content Content `json:"content,omitempty" class:"plain"`
-	// Keys divides the payload among this many keys, of which data is the first; 0 is one.
+	// Keys divides the payload among this many keys. The first is named data, and 0 is one key.
 	Keys int `json:"keys,omitempty" class:"count"`
 	// Optional lets a pod start without the objects.
 	Optional bool `json:"optional,omitempty" class:"plain"`
@@ -185,17 +185,17 @@ func (b *Batch) Separate() bool {
 		b.Image != nil && b.Image.Sharing == SharingPod {
 		return true
 	}
-	return slices.ContainsFunc(b.uses(), func(u objectUse) bool {
-		own, _ := u.Split()
+	return slices.ContainsFunc(b.Groups(), func(g Group) bool {
+		own, _ := g.Split()
 		// A StatefulSet can give each pod claims of its own.
-		return own > 0 && (u.kind != Claims || b.Kind != KindStatefulSet)
+		return own > 0 && (g.Kind != Claims || b.Kind != KindStatefulSet)
 	})
 }
 
 // UsesCSI reports whether the batch's pods need the trial's CSI driver.
 func (b *Batch) UsesCSI() bool {
-	return slices.ContainsFunc(b.uses(), func(u objectUse) bool {
-		return u.Count > 0 && (u.Driver == DriverCSI || u.Mount == MountCSI)
+	return slices.ContainsFunc(b.Groups(), func(g Group) bool {
+		return g.Count > 0 && (g.Driver == DriverCSI || g.Mount == MountCSI)
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 // Counts says how much one trial of a scenario creates. It leaves out what is
 // in the scenario's manifests.
 type Counts struct {
-	// Pods counts those that exist at one time, a selector's too.
+	// Pods counts the pods that exist at the same time, including those that a selector matches.
 	Pods       int `json:"pods"`
 	Namespaces int `json:"namespaces"`
 	// Secrets includes pull secrets.
@@ -53,21 +53,21 @@ func (s *Scenario) Counts() Counts {
 		if b.ServiceAccountToken {
 			c.Mounts += b.Pods
 		}
-		for _, u := range b.uses() {
-			own, shared := u.Split()
+		for _, g := range b.Groups() {
+			own, shared := g.Split()
 			objects := own * b.Pods
-			if u.Pool == "" {
+			if g.Pool == "" {
 				objects += shared * namespaces
 			} else {
-				sizes := append(pooled[u.pool()], make([]int, max(0, namespaces-len(pooled[u.pool()])))...)
+				sizes := append(pooled[g.pool()], make([]int, max(0, namespaces-len(pooled[g.pool()])))...)
 				for n, size := range sizes[:namespaces] {
 					sizes[n] = max(size, shared)
 					objects += sizes[n] - size
 				}
-				pooled[u.pool()] = sizes
+				pooled[g.pool()] = sizes
 			}
-			c.Bytes += int64(objects) * int64(u.Bytes())
-			switch u.kind {
+			c.Bytes += int64(objects) * int64(g.Bytes())
+			switch g.Kind {
 			case Secrets, PullSecrets:
 				c.Secrets += objects
 			case ConfigMaps:
@@ -75,7 +75,7 @@ func (s *Scenario) Counts() Counts {
 			case Claims:
 				c.Claims += objects
 			}
-			c.Mounts += u.mounts() * b.Pods
+			c.Mounts += g.mounts() * b.Pods
 		}
 	}
 	return c
@@ -84,7 +84,7 @@ func (s *Scenario) Counts() Counts {
 // An ObjectKind is the name of a batch's field of objects.
 type ObjectKind string
 
-// The kinds of object that a step can change.
+// The kinds of object that a step can act on.
 const (
 	Secrets     ObjectKind = "secrets"
 	ConfigMaps  ObjectKind = "configMaps"
@@ -97,56 +97,60 @@ type objectPool struct {
 	name string
 }
 
-// An objectUse is one group of objects that a batch's pods refer to.
-type objectUse struct {
+// A Group is a series of references with the same settings, in each pod of a batch.
+type Group struct {
 	Objects
-	kind ObjectKind
-	// group is 0 for the field itself, and counts from 1 in its Also.
-	group int
+	Kind ObjectKind
+	// First is the position of its first reference among the pod's references of that kind.
+	First int
+	// also is 0 for the batch's field itself, and counts from 1 in its Also.
+	also int
 }
 
-func (b *Batch) uses() []objectUse {
-	uses := make([]objectUse, 0, 4)
+// Groups returns all of the batch's groups of references, including the empty ones.
+func (b *Batch) Groups() []Group {
+	groups := make([]Group, 0, 4)
 	add := func(kind ObjectKind, o Objects) {
-		uses = append(uses, objectUse{o, kind, 0})
+		first := o.Count
+		groups = append(groups, Group{o, kind, 0, 0})
 		for i, also := range o.Also {
-			uses = append(uses, objectUse{also, kind, i + 1})
+			groups, first = append(groups, Group{also, kind, first, i + 1}), first+also.Count
 		}
 	}
 	add(Secrets, b.Secrets)
 	add(ConfigMaps, b.ConfigMaps)
 	add(PullSecrets, Objects{References: b.PullSecrets})
 	add(Claims, Objects{References: b.PVCs})
-	return uses
+	return groups
 }
 
-func (u objectUse) pool() objectPool { return objectPool{u.kind, u.Pool} }
+func (g Group) pool() objectPool { return objectPool{g.Kind, g.Pool} }
 
-func (u objectUse) place(batch place) place {
-	if u.group == 0 {
-		return batch.child(string(u.kind))
+func (g Group) place(batch place) place {
+	if g.also == 0 {
+		return batch.child(string(g.Kind))
 	}
-	return batch.child(string(u.kind)).child("also").index(u.group - 1)
+	return batch.child(string(g.Kind)).child("also").index(g.also - 1)
 }
 
-// mounts counts one pod's. ConfigMap and hostPath volumes are plain folders.
-func (u objectUse) mounts() int {
-	if u.Driver == DriverCSI {
+// mounts counts the mounts of one pod. ConfigMap and hostPath volumes are plain folders.
+func (g Group) mounts() int {
+	if g.Driver == DriverCSI {
 		// Each is published to the pod, and staged once for all the pods that share it.
-		own, _ := u.Split()
-		return u.Count + own
+		own, _ := g.Split()
+		return g.Count + own
 	}
 	tmpfs := 0
-	if u.kind == Secrets {
-		tmpfs = u.Count
+	if g.Kind == Secrets {
+		tmpfs = g.Count
 	}
-	switch u.Mount {
+	switch g.Mount {
 	case MountVolume, MountCSI:
 		return tmpfs
 	case MountSubPath:
-		return tmpfs + u.Count*max(1, u.SubPaths)
+		return tmpfs + g.Count*max(1, g.SubPaths)
 	case MountProjected:
-		return min(u.Count, 1)
+		return min(g.Count, 1)
 	default:
 		return 0
 	}

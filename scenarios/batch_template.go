@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/mergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	strictjson "sigs.k8s.io/json"
 )
@@ -24,7 +25,7 @@ func (b *Batch) PatchTemplate(t corev1.PodTemplateSpec) (patched corev1.PodTempl
 	defer func() {
 		// strategicpatch panics on a merge key that is not a scalar.
 		if recover() != nil {
-			err = errors.New("the patch cannot be merged: give each list item a plain name")
+			err = errors.New("it cannot be merged; the name of each list item must be a string")
 		}
 	}()
 	original, err := json.Marshal(t)
@@ -32,7 +33,9 @@ func (b *Batch) PatchTemplate(t corev1.PodTemplateSpec) (patched corev1.PodTempl
 		return patched, err
 	}
 	merged, err := strategicpatch.StrategicMergePatch(original, b.PodTemplate, t)
-	if err != nil {
+	if errors.Is(err, mergepatch.ErrBadJSONDoc) {
+		return patched, errors.New("must be a mapping, such as {spec: {restartPolicy: Never}}")
+	} else if err != nil {
 		return patched, err
 	}
 	unknown, err := strictjson.UnmarshalStrict(merged, &patched)
@@ -53,10 +56,10 @@ func (b *Batch) patchedSpec() (corev1.PodSpec, error) {
 	return t.Spec, err
 }
 
-// restoreRepeats undoes what a strategic merge does to a patch that repeats a
-// key: where the generated template has the list too, it folds the repeats into
-// one. A pod may well name a pull secret 545 times, and be slow for it. So the
-// repeats are put back as written, for the API server to accept or refuse.
+// restoreRepeats puts back the list items that the patch repeats. A strategic merge
+// joins items with the same key if the generated template has that list too. But
+// repeats can be the bug: a pod that names one pull secret 545 times starts slowly.
+// The API server then accepts or refuses the list as it was written.
 //
 // The lists here are those that package manifests fills before the patch.
 func restoreRepeats(spec *corev1.PodSpec, patch Patch) error {
@@ -119,8 +122,8 @@ func (l *patchList[T]) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// restore rewrites a merged list that has lost repeats: first the items that l
-// does not name, then those that it does, in its order.
+// restore rewrites a merged list that has lost repeats. The items that are not in l
+// come first, and then the items of l, in their order.
 func (l patchList[T]) restore(merged *[]T, key func(T) string) {
 	written, kept := map[string]int{}, map[string][]T{}
 	for _, item := range l {

@@ -14,26 +14,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
-)
-
-// The limits of one trial.
-const (
-	maxBatches = 1000
-	// maxBatchName leaves room for an ordinal in a CronJob's 52 characters.
-	maxBatchName      = 40
-	maxTrialPods      = 100_000
-	maxNamespaces     = 10_000
-	maxObjectsPerPod  = 5000
-	maxObjectGroups   = 200
-	maxTrialObjects   = 1_000_000
-	maxObjectSize     = 1 << 20
-	maxObjectKeys     = 1000
-	maxTrialBytes     = 8 << 30
-	maxReadinessGates = 100
-	minLaunchRate     = 0.0001
-	maxBatchWait      = Duration(7 * 24 * time.Hour)
-	maxVolumeFiles    = 1_000_000
 )
 
 // checkedBatches remembers, by index, the last batch that was found valid. Most
@@ -42,10 +22,10 @@ type checkedBatches map[int]*Batch
 
 func (s *Scenario) validateBatches(at place, checked checkedBatches) {
 	if at.requiredIf(len(s.Batches) == 0, "a scenario needs at least one batch of pods") ||
-		at.tooMany(len(s.Batches), maxBatches) {
+		at.tooMany(len(s.Batches), MaxBatches) {
 		return
 	}
-	pools := map[objectPool]objectUse{}
+	pools := map[objectPool]Group{}
 	// named holds the first batch of each name.
 	earlier, named := map[string]bool{}, make(map[string]*Batch, len(s.Batches))
 	for i := range slices.Backward(s.Batches) {
@@ -65,8 +45,8 @@ func (s *Scenario) validateBatches(at place, checked checkedBatches) {
 		b.validateFreeName(at.child("name"), named)
 		b.validatePools(at, pools)
 		at.refuseIf(s.Manages(b.Name) && b.Kind == KindStatefulSet && b.Separate(),
-			"the operator manages this batch as one StatefulSet, so it takes no rate or churn, "+
-				"and its secrets and ConfigMaps need sharing: batch")
+			"the operator manages this batch as one StatefulSet; remove its rate and churn, "+
+				"and set `sharing: batch` on its secrets, ConfigMaps and image")
 	}
 	// Totals of counts that are out of range would mean nothing.
 	if !at.failed() {
@@ -100,14 +80,14 @@ func (b *Batch) validate(at place) {
 		at.child("churn").child("lifetime").wait(b.Churn.Lifetime, maxBatchWait)
 	}
 	spec, err := b.patchedSpec()
-	at.child("podTemplate").invalidIf(err != nil, field.OmitValueType{}, "%v", err)
+	at.child("podTemplate").refuseIf(err != nil, "%v", err)
 	validatePrograms(at.child("programs"), b.Programs, spec.InitContainers)
 	if b.Kind == KindStaticPod {
-		hasObjects := slices.ContainsFunc(b.uses(), func(u objectUse) bool { return u.Count > 0 })
+		hasObjects := slices.ContainsFunc(b.Groups(), func(g Group) bool { return g.Count > 0 })
 		at.refuseIf(hasObjects || b.ServiceAccountToken || refersToObjects(spec),
 			"a static pod cannot use secrets, ConfigMaps, pull secrets, claims or a service account")
 		at.refuseIf(b.Churn != nil || b.ReadinessGates+len(spec.ReadinessGates)+len(spec.SchedulingGates) > 0,
-			"the API has no say over a static pod, so it takes no churn or gates")
+			"the API server does not control a static pod, so it takes no churn or gates; remove them")
 	}
 }
 
@@ -140,7 +120,7 @@ func (b *Batch) NextRun(t time.Time) (time.Time, error) {
 	}
 	next := schedule.Next(t.UTC())
 	if next.IsZero() {
-		return time.Time{}, errors.New("the schedule names a day that never comes")
+		return time.Time{}, errors.New("the schedule names a day that never comes, such as 30 February")
 	}
 	// Adding to t keeps its monotonic reading.
 	return t.Add(next.Sub(t)), nil
@@ -149,7 +129,7 @@ func (b *Batch) NextRun(t time.Time) (time.Time, error) {
 func (b *Batch) validateSelector(at place) {
 	selector, err := labels.Parse(b.Selector)
 	at.invalidIf(err != nil || selector.Empty(), b.Selector, "must be a label selector such as app=web,tier!=cache")
-	// The defaults of a batch that creates its pods do no harm here.
+	// The default kind and number of namespaces are allowed too.
 	rest := *b
 	rest.Name, rest.Selector, rest.Pods, rest.After, rest.AfterReady = "", "", 0, 0, ""
 	rest.Kind, rest.Namespaces = cmp.Or(rest.Kind, KindPod), cmp.Or(rest.Namespaces, 1)
@@ -158,65 +138,66 @@ func (b *Batch) validateSelector(at place) {
 }
 
 func (b *Batch) validateObjects(at place) {
-	uses, total := b.uses(), 0
-	if at.refuseIf(len(uses) > maxObjectGroups, "a batch may have at most %d groups of objects", maxObjectGroups) {
+	groups, total := b.Groups(), 0
+	if at.refuseIf(len(groups) > maxObjectGroups, "a batch may have at most %d groups of objects", maxObjectGroups) {
 		return
 	}
-	for _, u := range uses {
-		u.validate(u.place(at))
-		total += u.Count * max(1, u.SubPaths, u.Repeat)
+	for _, g := range groups {
+		g.validate(g.place(at))
+		total += g.Count * max(1, g.SubPaths, g.Repeat)
 	}
 	at.refuseIf(!at.failed() && total > maxObjectsPerPod,
 		"each pod would have %d references to objects, and the limit is %d", total, maxObjectsPerPod)
 }
 
-func (u objectUse) validate(at place) {
-	at.child("count").count(u.Count, 0, maxObjectsPerPod)
-	at.child("shared").count(u.Shared, 0, maxObjectsPerPod)
-	at.child("subPaths").count(u.SubPaths, 0, maxObjectsPerPod)
-	at.child("size").count(u.Size, 0, maxObjectSize)
-	at.child("repeat").count(u.Repeat, 0, maxObjectsPerPod)
-	at.child("files").count(u.Files, 0, maxVolumeFiles)
-	at.child("keys").count(u.Keys, 0, maxObjectKeys)
-	at.child("content").choice(u.Content)
-	at.child("content").refuseIf(u.Content == ContentBinary && u.Mount == MountEnv,
-		"a variable cannot hold binary content; use another mount")
-	at.child("optional").refuseIf(u.Optional && u.Mount == MountCSI, "an inline CSI volume cannot be optional")
-	at.child("sharing").choice(u.Sharing)
-	at.child("mount").choice(u.Mount)
-	at.child("driver").choice(u.Driver)
-	at.child("repeat").refuseIf(u.Repeat != 0 && u.kind != PullSecrets,
+func (g Group) validate(at place) {
+	at.child("count").count(g.Count, 0, maxObjectsPerPod)
+	at.child("shared").count(g.Shared, 0, maxObjectsPerPod)
+	at.child("subPaths").count(g.SubPaths, 0, maxObjectsPerPod)
+	at.child("size").count(g.Size, 0, MaxObjectSize)
+	at.child("repeat").count(g.Repeat, 0, maxObjectsPerPod)
+	at.child("files").count(g.Files, 0, maxVolumeFiles)
+	at.child("keys").count(g.Keys, 0, MaxObjectKeys)
+	at.child("content").choice(g.Content)
+	at.child("content").refuseIf(g.Content == ContentBinary && g.Mount == MountEnv,
+		"an environment variable cannot hold binary content; use another mount")
+	at.child("optional").refuseIf(g.Optional && g.Mount == MountCSI, "an inline CSI volume cannot be optional")
+	at.child("sharing").choice(g.Sharing)
+	at.child("mount").choice(g.Mount)
+	at.child("driver").choice(g.Driver)
+	at.child("repeat").refuseIf(g.Repeat != 0 && g.Kind != PullSecrets,
 		"is only for pullSecrets; to mount an object many times, use mount: subPath and subPaths")
-	at.child("driver").refuseIf(u.Driver != "" && u.kind != Claims,
+	at.child("driver").refuseIf(g.Driver != "" && g.Kind != Claims,
 		"is only for pvcs; for inline volumes, use mount: csi")
-	at.child("files").refuseIf(u.Files != 0 && u.Driver != DriverCSI,
-		"is only for pvcs with driver: csi, as the kubelet applies no fsGroup to a host path")
-	at.child("mount").refuseIf(u.Mount == MountCSI && u.kind != Secrets, "csi is only for secrets")
-	if u.Pool != "" {
-		validateObjectName(at.child("pool"), u.Pool)
+	at.child("files").refuseIf(g.Files != 0 && g.Driver != DriverCSI,
+		"is only for pvcs with driver: csi, because the kubelet does not apply an fsGroup to a host path")
+	at.child("mount").refuseIf(g.Mount == MountCSI && g.Kind != Secrets, "csi is only for secrets")
+	if g.Pool != "" {
+		validateObjectName(at.child("pool"), g.Pool)
 	}
-	at.child("also").refuseIf(u.group > 0 && len(u.Also) > 0, "groups do not nest: list them all in the outer also")
+	at.child("also").refuseIf(g.also > 0 && len(g.Also) > 0, "groups do not nest; list them all in the outer `also`")
 }
 
-// validatePools checks that all users of a pool describe its objects alike.
-func (b *Batch) validatePools(at place, pools map[objectPool]objectUse) {
-	for _, u := range b.uses() {
-		if _, shared := u.Split(); u.Pool == "" || shared <= 0 {
+// validatePools checks that all batches that use a pool describe its objects in the same way.
+func (b *Batch) validatePools(at place, pools map[objectPool]Group) {
+	for _, g := range b.Groups() {
+		if _, shared := g.Split(); g.Pool == "" || shared <= 0 {
 			continue
 		}
-		first, ok := pools[u.pool()]
+		first, ok := pools[g.pool()]
 		if !ok {
-			pools[u.pool()] = u
+			pools[g.pool()] = g
 			continue
 		}
-		at := u.place(at).child("pool")
-		at.invalidIf(first.Size != u.Size || first.Immutable != u.Immutable, u.Pool,
-			"its objects already have size: %d and immutable: %t; give the same here", first.Size, first.Immutable)
+		at := g.place(at).child("pool")
+		const same = "; a pool needs the same values everywhere"
+		at.invalidIf(first.Size != g.Size || first.Immutable != g.Immutable, g.Pool,
+			"its objects already have size: %d and immutable: %t"+same, first.Size, first.Immutable)
 		content, keys := cmp.Or(first.Content, ContentText), max(1, first.Keys)
-		at.invalidIf(content != cmp.Or(u.Content, ContentText) || keys != max(1, u.Keys), u.Pool,
-			"its objects already have content: %s and keys: %d; give the same here", content, keys)
-		at.invalidIf(!at.failed() && (first.driver() != u.driver() || first.Files != u.Files), u.Pool,
-			"its claims already have driver: %s and files: %d; give the same here", first.driver(), first.Files)
+		at.invalidIf(content != cmp.Or(g.Content, ContentText) || keys != max(1, g.Keys), g.Pool,
+			"its objects already have content: %s and keys: %d"+same, content, keys)
+		at.invalidIf(!at.failed() && (first.driver() != g.driver() || first.Files != g.Files), g.Pool,
+			"its claims already have driver: %s and files: %d"+same, first.driver(), first.Files)
 	}
 }
 
@@ -255,14 +236,14 @@ func (s *Scenario) validateBatchTotals(at place) {
 	c := s.Counts()
 	exceeds(int64(c.Secrets+c.ConfigMaps+c.Claims), maxTrialObjects, "secrets, ConfigMaps and claims")
 	exceeds(c.Bytes, maxTrialBytes, "bytes in its secrets and ConfigMaps")
-	exceeds(images, maxTrialImageBytes, "bytes in its images")
+	exceeds(images, int64(MaxTrialImageBytes), "bytes in its images")
 	exceeds(layers, maxTrialLayers, "layers in its images")
-	exceeds(files*int64(min(s.Cluster.Nodes, maxNodes)), maxVolumeFiles, "files in its claims' volumes, over all nodes")
+	exceeds(files*int64(min(s.Cluster.Nodes, MaxNodes)), maxVolumeFiles, "files in its claims' volumes, over all nodes")
 }
 
 func validateObjectName(at place, name string) {
 	if !at.requiredIf(name == "", "a batch needs a name, such as drivers") {
 		at.invalidIf(len(name) > maxBatchName || len(validation.IsDNS1123Label(name)) > 0, name,
-			"must be at most %d lower-case letters, digits and inner dashes", maxBatchName)
+			"must have at most %d lower-case letters, digits and dashes, and not start or end with a dash", maxBatchName)
 	}
 }

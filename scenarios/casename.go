@@ -50,7 +50,7 @@ func (m Matrix) versionAxes() int {
 	return count
 }
 
-// shortPath is as little of the end of p as tells it from the other axes.
+// shortPath returns the shortest end of p that is clear, and differs from the other axes.
 func (m Matrix) shortPath(p valuePath) string {
 	full := p.String()
 	for i := len(p.segments) - 1; i > 0; i-- {
@@ -64,8 +64,7 @@ func (m Matrix) shortPath(p valuePath) string {
 	return full
 }
 
-// caseName joins the labels. A repeat is numbered, so that a version can be
-// measured against itself.
+// caseName joins the labels. A repeated name gets a number, so that a version can be compared with itself.
 func caseName(labels []string, s *Scenario, earlier []Case) string {
 	base := strings.TrimLeft(strings.Join(labels, ","), "._+,=-")
 	if base == "" {

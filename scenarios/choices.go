@@ -1,8 +1,6 @@
 package scenarios
 
-import (
-	"reflect"
-)
+import "reflect"
 
 // An enum is a string type with a fixed set of values. The decoder accepts
 // them in any letter case, and the JSON Schema lists them.
@@ -10,33 +8,33 @@ type enum interface{ Choices() []string }
 
 // Choices lists the allowed values.
 func (Kind) Choices() []string {
-	return spell(KindPod, KindJob, KindCronJob, KindDeployment, KindStatefulSet, KindStaticPod)
+	return asStrings(KindPod, KindJob, KindCronJob, KindDeployment, KindStatefulSet, KindStaticPod)
 }
 
 // Choices lists the allowed values.
-func (Sharing) Choices() []string { return spell(SharingPod, SharingBatch) }
+func (Sharing) Choices() []string { return asStrings(SharingPod, SharingBatch) }
 
 // Choices lists the allowed values.
 func (Mount) Choices() []string {
-	return spell(MountVolume, MountProjected, MountEnv, MountSubPath, MountCSI)
+	return asStrings(MountVolume, MountProjected, MountEnv, MountSubPath, MountCSI)
 }
 
 // Choices lists the allowed values.
-func (Content) Choices() []string { return spell(ContentText, ContentBinary, ContentEmpty) }
+func (Content) Choices() []string { return asStrings(ContentText, ContentBinary, ContentEmpty) }
 
 // Choices lists the allowed values.
-func (Driver) Choices() []string { return spell(DriverHostPath, DriverCSI) }
+func (Driver) Choices() []string { return asStrings(DriverHostPath, DriverCSI) }
 
 // Choices lists the allowed values.
-func (ObjectKind) Choices() []string { return spell(Secrets, ConfigMaps, PullSecrets, Claims) }
+func (ObjectKind) Choices() []string { return asStrings(Secrets, ConfigMaps, PullSecrets, Claims) }
 
 // Choices lists the allowed values.
-func (Probe) Choices() []string { return spell(ProbeReadiness, ProbeStartup, ProbeLiveness) }
+func (Probe) Choices() []string { return asStrings(ProbeReadiness, ProbeStartup, ProbeLiveness) }
 
 // Choices lists the allowed values.
-func (Expectation) Choices() []string { return spell(ExpectReproduced, ExpectAbsent) }
+func (Expectation) Choices() []string { return asStrings(ExpectReproduced, ExpectAbsent) }
 
-func spell[T ~string](values ...T) []string {
+func asStrings[T ~string](values ...T) []string {
 	words := make([]string, len(values))
 	for i, value := range values {
 		words[i] = string(value)
@@ -44,7 +42,7 @@ func spell[T ~string](values ...T) []string {
 	return words
 }
 
-// choicesOf is nil for a type that is no enum.
+// choicesOf returns nil for a type that is not an enum.
 func choicesOf(t reflect.Type) []string {
 	if e, ok := reflect.Zero(t).Interface().(enum); ok {
 		return e.Choices()

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	kubeletconfig "k8s.io/kubelet/config/v1beta1"
 
 	"github.com/podstall/podstall/internal/fields"
@@ -29,15 +28,15 @@ func (c Cluster) validate(at place) {
 	at.child("containerd").invalidIf(c.Containerd != "" && !c.Containerd.valid(), c.Containerd, versionForms)
 	at.child("etcd").invalidIf(c.Etcd != "" && !c.Etcd.valid(), c.Etcd, versionForms)
 	at.child("runc").invalidIf(c.Runc != "" && !c.Runc.valid(), c.Runc, versionForms)
-	at.child("nodes").count(c.Nodes, 1, maxNodes)
+	at.child("nodes").count(c.Nodes, 1, MaxNodes)
 	at.child("apiServers").count(c.APIServers, 0, maxAPIServers)
 	at.child("cacheTTL").wait(c.CacheTTL, maxRunWait)
 	at.child("cacheTTL").refuseIf(c.CacheTTL.Std()%time.Second != 0,
-		"must be whole seconds, as the node's annotation is")
+		"must be whole seconds, because the node's annotation holds a number of seconds")
 	validateKubeletConfig(at.child("kubeletConfig"), c.KubeletConfig)
 	c.KubeletFlags.validate(at.child("kubeletFlags"))
 	c.APIServerFlags.validate(at.child("apiServerFlags"))
-	at.add(metavalidation.ValidateLabels(c.NodeSelector, at.path.Child("nodeSelector"))...)
+	at.child("nodeSelector").labels(c.NodeSelector)
 	isMapping := fields.IsNull(c.ContainerdConfig) || fields.Members(c.ContainerdConfig) != nil
 	at.child("containerdConfig").refuseIf(!isMapping, "must be a mapping, written as YAML rather than TOML")
 	validateFeatureGates(at.child("featureGates"), c.FeatureGates)
@@ -45,7 +44,7 @@ func (c Cluster) validate(at place) {
 		validateFiles(at, c.KindConfig)
 	} else if c.KindConfig != "" {
 		at.invalidIf(!slices.Contains(builtinKindConfigs(), c.KindConfig), c.KindConfig,
-			"is neither a path such as ./kind.yaml nor built in; %s", words.Suggest(c.KindConfig, builtinKindConfigs()))
+			"is neither built in nor a path such as ./kind.yaml; %s", words.Suggest(c.KindConfig, builtinKindConfigs()))
 	}
 }
 
@@ -69,8 +68,8 @@ func (f Flags) validate(at place) {
 	}
 }
 
-// validateKubeletConfig catches what the kubelet would not: it only warns of a
-// field that it does not know, and then runs with the default.
+// validateKubeletConfig refuses misspelled fields. The kubelet itself would only
+// log a warning, and then run with the default.
 func validateKubeletConfig(at place, config Patch) {
 	settings := fields.Members(config)
 	at.refuseIf(settings == nil && !fields.IsNull(config), "must be a mapping of KubeletConfiguration fields")
@@ -80,7 +79,7 @@ func validateKubeletConfig(at place, config Patch) {
 		at := at.child(name)
 		i := slices.IndexFunc(all, func(f fields.Field) bool { return f.Key == name })
 		if i < 0 {
-			// A name that is like no other may belong to another release.
+			// A name that is not close to a known one may be a field of another release.
 			meant, ok := words.Nearest(name, fields.Keys(known))
 			at.refuseIf(ok, "unknown field; did you mean %q?", meant)
 			continue
@@ -92,7 +91,7 @@ func validateKubeletConfig(at place, config Patch) {
 			validateFeatureGates(at, *gates)
 		}
 		if strategy, ok := value.(*kubeletconfig.ResourceChangeDetectionStrategy); ok {
-			at.among(string(*strategy), spell(kubeletconfig.WatchChangeDetectionStrategy,
+			at.among(string(*strategy), asStrings(kubeletconfig.WatchChangeDetectionStrategy,
 				kubeletconfig.TTLCacheChangeDetectionStrategy, kubeletconfig.GetChangeDetectionStrategy))
 		}
 	}

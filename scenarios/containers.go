@@ -7,19 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-const (
-	defaultImageSize Size = 1 << 20
-	// Each node that pulls an image holds it twice: as layers, and unpacked.
-	maxImageSize       Size = 1 << 30
-	maxTrialImageBytes      = 4 << 30
-	// maxImageLayers stays below what one overlay mount can take.
-	maxImageLayers = 64
-	// maxTrialLayers bounds the registry's memory, and the time to generate them.
-	maxTrialLayers = 10_000
-	maxPrograms    = 20
-	maxCrashes     = 20
-	maxExitCode    = 255
-)
+const defaultImageSize Size = 1 << 20
 
 // An Image is generated for a batch, and served by the trial's own registry.
 type Image struct {
@@ -42,9 +30,9 @@ type Program struct {
 	AnswerIn Duration `json:"answerIn,omitempty" class:"plain"`
 	// ExitAfter ends the container this long after its start.
 	ExitAfter *Duration `json:"exitAfter,omitempty" class:"plain"`
-	// ExitCode is what it then exits with.
+	// ExitCode is the code that it exits with after exitAfter.
 	ExitCode int `json:"exitCode,omitempty" class:"plain"`
-	// Crashes is how many of its first runs fail at once.
+	// Crashes is how many times the container fails immediately before it runs normally.
 	Crashes int `json:"crashes,omitempty" class:"plain"`
 	// StopAfter is the time from SIGTERM to its exit, or never. Its probe fails meanwhile.
 	StopAfter DurationOrNever `json:"stopAfter,omitempty" class:"plain"`
@@ -66,14 +54,14 @@ const (
 
 func (i *Image) validate(at place) {
 	if i != nil {
-		at.child("size").refuseIf(i.Size < 0 || i.Size > maxImageSize, "must be at most %s", maxImageSize)
+		at.child("size").refuseIf(i.Size < 0 || i.Size > MaxImageSize, "must be from 0 to %s", MaxImageSize)
 		at.child("layers").count(i.Layers, 1, maxImageLayers)
 		at.child("sharing").choice(i.Sharing)
 	}
 }
 
 func validatePrograms(at place, programs map[string]Program, inits []corev1.Container) {
-	if at.tooMany(len(programs), maxPrograms) {
+	if at.tooMany(len(programs), MaxPrograms) {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(programs)) {
@@ -85,14 +73,15 @@ func validatePrograms(at place, programs map[string]Program, inits []corev1.Cont
 		at.child("crashes").count(p.Crashes, 0, maxCrashes)
 		at.refuseIf(p.Probe == "" && (p.PassAfter != 0 || p.AnswerIn != 0),
 			"passAfter and answerIn need a probe: readiness, startup or liveness")
-		at.child("exitCode").refuseIf(p.ExitAfter == nil && p.ExitCode != 0, "needs exitAfter")
+		at.child("exitCode").refuseIf(p.ExitAfter == nil && p.ExitCode != 0,
+			"needs exitAfter as well, such as `exitAfter: 5s`")
 		at.child("passAfter").waitOrNever(p.PassAfter)
 		at.child("stopAfter").waitOrNever(p.StopAfter)
 		at.child("postStart").waitOrNever(p.PostStart)
 		at.child("preStop").waitOrNever(p.PreStop)
 		at.child("failAfter").wait(p.FailAfter, maxRunWait)
 		at.child("failAfter").refuseIf(p.FailAfter > 0 && (p.Probe == "" || p.FailAfter <= Duration(p.PassAfter)),
-			"needs a probe that has passed by then")
+			"needs a probe, and must be later than passAfter")
 		plainInit := func(c corev1.Container) bool { return c.Name == name && c.RestartPolicy == nil }
 		at.refuseIf((p.PostStart != 0 || p.PreStop != 0) && slices.ContainsFunc(inits, plainInit),
 			"an init container takes no postStart or preStop, unless it has restartPolicy: Always")

@@ -15,9 +15,8 @@ import (
 	"github.com/podstall/podstall/scenarios/internal/document"
 )
 
-// A decoder fills Go values from YAML. It is led by the Go type rather than by
-// YAML's guess at a scalar, which is how an unquoted 1.20 stays a version. It
-// carries on past mistakes, so that all are reported together.
+// A decoder fills Go values from YAML. The Go type decides how a scalar is read, so an unquoted
+// 1.20 stays a version. It continues after a mistake, so that all are reported together.
 type decoder struct {
 	source string
 	// dir is where relative paths start.
@@ -25,7 +24,7 @@ type decoder struct {
 	// positions says where each field was written.
 	positions map[string]document.Position
 	problems  document.Problems
-	// spoiled holds the fields that were left empty because of a mistake.
+	// spoiled holds the fields that were left empty because of a mistake. Validation skips them.
 	spoiled map[string]bool
 }
 
@@ -52,8 +51,8 @@ func (d *decoder) position(node *yaml.Node) document.Position {
 	return document.Position{Source: d.source, Line: node.Line, Column: node.Column}
 }
 
-// decode fills v from node. Errors name the path at; f is the struct's field
-// that v is, or is an item of, wherever its value was written.
+// decode fills v from node. Errors name the path at. f is the struct field that holds v,
+// directly or as an item, and its tags apply even to a value from the matrix.
 func (d *decoder) decode(node *yaml.Node, v reflect.Value, at *field.Path, f fields.Field) {
 	node = document.Unalias(node)
 	switch t := v.Type(); {
@@ -79,8 +78,8 @@ func (d *decoder) decode(node *yaml.Node, v reflect.Value, at *field.Path, f fie
 		if err := d.scalar(node.Value, v, f); err != nil {
 			d.fail(node, at, "%v", err)
 		} else if v.IsZero() && f.Positive() {
-			// To Go, a zero is a field left out. Running the default in its place
-			// would quietly measure something other than what was asked for.
+			// In Go, a zero looks like a field that was left out. The run would
+			// silently use the default, and not what the user asked for.
 			d.fail(node, at, "must be more than 0; leave it out for the default")
 		}
 	}
@@ -136,7 +135,7 @@ func (d *decoder) list(node *yaml.Node, v reflect.Value, at *field.Path, f field
 	}
 }
 
-// items lists a sequence.
+// items returns the items of a list.
 func (d *decoder) items(node *yaml.Node, at *field.Path) []*yaml.Node {
 	if node.Kind != yaml.SequenceNode {
 		d.fail(node, at, "must be a list such as [a, b], not %s", document.Shape(node))
@@ -145,7 +144,7 @@ func (d *decoder) items(node *yaml.Node, at *field.Path) []*yaml.Node {
 	return node.Content
 }
 
-// entries lists a mapping, and refuses keys that have the same spelling.
+// entries returns the entries of a mapping. It refuses two keys that spelling makes equal.
 func (d *decoder) entries(node *yaml.Node, at *field.Path, spelling func(string) string) []document.Entry {
 	if node.Kind != yaml.MappingNode {
 		d.fail(node, at, "must be a mapping such as {key: value}, not %s", document.Shape(node))

@@ -45,10 +45,10 @@ func (d *decoder) scalar(written string, v reflect.Value, f fields.Field) error 
 	return setNumber(written, v)
 }
 
-// numberPattern matches a number as a scenario may have it.
+// numberPattern matches the numbers that a scenario accepts.
 var numberPattern = regexp.MustCompile(`^[-+]?(\d+(_\d{3})*\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 
-// setNumber reads decimal only: to YAML, 010 would be eight.
+// setNumber reads only decimal numbers. YAML would read 010 as eight.
 func setNumber(written string, v reflect.Value) error {
 	written = strings.TrimSpace(written)
 	number, err := strconv.ParseFloat(strings.ReplaceAll(written, "_", ""), 64)
@@ -69,7 +69,7 @@ func setNumber(written string, v reflect.Value) error {
 	return nil
 }
 
-// absolute anchors a path in the decoder's folder.
+// absolute resolves a relative path from the decoder's folder.
 func (d *decoder) absolute(path string) string {
 	if path == "" || filepath.IsAbs(path) {
 		return path
@@ -77,7 +77,7 @@ func (d *decoder) absolute(path string) string {
 	return filepath.Join(d.dir, path)
 }
 
-// text tidies a string as its class asks, and anchors it if it names a file.
+// text normalizes a string according to its class. The path of a file becomes absolute.
 func (d *decoder) text(written, class string) (string, error) {
 	switch class {
 	case fieldclass.Keyword:
@@ -104,5 +104,5 @@ func (d *decoder) text(written, class string) (string, error) {
 	return written, nil
 }
 
-// namesFile tells a kind config's file from the name of an embedded one.
+// namesFile reports whether a kindConfig is a path, and not the name of a built-in one.
 func namesFile(kindConfig string) bool { return strings.ContainsAny(kindConfig, `/\.`) }

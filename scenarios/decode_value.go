@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"encoding/json"
-	"iter"
 	"reflect"
 	"slices"
 
@@ -16,49 +15,44 @@ import (
 
 func (d *decoder) matrix(node *yaml.Node, at *field.Path) Matrix {
 	var m Matrix
-	for p, values := range d.paths(node, at) {
-		axis, at := Axis{Path: p.String()}, at.Key(p.String())
+	d.eachPath(node, at, func(p valuePath, values *yaml.Node, at *field.Path) {
+		axis := Axis{Path: p.String()}
 		for i, item := range d.items(values, at) {
 			axis.Values = append(axis.Values, d.value(item, p, at.Index(i)))
 		}
 		m = append(m, axis)
-	}
+	})
 	return m
 }
 
 // settings decodes what a variant sets.
 func (d *decoder) settings(node *yaml.Node, at *field.Path) map[string]json.RawMessage {
 	set := map[string]json.RawMessage{}
-	for p, value := range d.paths(node, at) {
-		set[p.String()] = d.value(value, p, at.Key(p.String()))
-	}
+	d.eachPath(node, at, func(p valuePath, value *yaml.Node, at *field.Path) {
+		set[p.String()] = d.value(value, p, at)
+	})
 	return set
 }
 
-// paths yields the entries of a mapping whose keys are paths.
-func (d *decoder) paths(node *yaml.Node, at *field.Path) iter.Seq2[valuePath, *yaml.Node] {
+// eachPath visits the entries of a mapping whose keys are paths.
+func (d *decoder) eachPath(node *yaml.Node, at *field.Path, visit func(valuePath, *yaml.Node, *field.Path)) {
 	spelling := func(key string) string {
 		if p, err := parsePath(key); err == nil {
 			return p.String()
 		}
 		return key
 	}
-	return func(yield func(valuePath, *yaml.Node) bool) {
-		for _, e := range d.entries(node, at, spelling) {
-			p, err := parsePath(e.Key.Value)
-			if err != nil {
-				d.fail(e.Key, at.Key(e.Key.Value), "%v", err)
-				continue
-			}
+	for _, e := range d.entries(node, at, spelling) {
+		if p, err := parsePath(e.Key.Value); err != nil {
+			d.fail(e.Key, at.Key(e.Key.Value), "%v", err)
+		} else {
 			d.mark(e.Key, at.Key(p.String()))
-			if !yield(p, e.Value) {
-				return
-			}
+			visit(p, e.Value, at.Key(p.String()))
 		}
 	}
 }
 
-// value decodes what is to be put at a path.
+// value decodes a value for the path p.
 func (d *decoder) value(node *yaml.Node, p valuePath, at *field.Path) json.RawMessage {
 	d.mark(node, at)
 	if document.Unalias(node).ShortTag() == document.TagNull {
@@ -69,7 +63,7 @@ func (d *decoder) value(node *yaml.Node, p valuePath, at *field.Path) json.RawMe
 	return d.encode(node, at, v.Interface())
 }
 
-// untyped decodes part of a Patch, where YAML's own idea of a scalar decides.
+// untyped decodes part of a Patch. It has no Go type, so YAML decides the type of each scalar.
 func (d *decoder) untyped(node *yaml.Node, at *field.Path) any {
 	switch node = document.Unalias(node); {
 	case node.Kind == yaml.MappingNode:
@@ -92,7 +86,7 @@ func (d *decoder) untyped(node *yaml.Node, at *field.Path) any {
 			d.fail(node, at, "%v", err)
 		}
 		if value == 0.0 {
-			return 0 // Without its sign, which would not survive being read again.
+			return 0 // -0.0 would be stored as -0, and read back as 0.
 		}
 		return value
 	}

@@ -48,8 +48,8 @@ func (m *Matrix) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// UnmarshalJSON keeps a document's indentation out of the patches, so that a
-// scenario equals itself once it has been stored and read back.
+// UnmarshalJSON removes the indentation from the patches, so that a scenario
+// is unchanged after it has been stored and read back.
 func (s *Scenario) UnmarshalJSON(data []byte) error {
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, data); err != nil {
@@ -64,7 +64,7 @@ func (s *Scenario) UnmarshalJSON(data []byte) error {
 func (s *Scenario) normalized() (*Scenario, error) {
 	data, err := json.Marshal(s)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("copying the scenario: %w", err)
 	}
 	clone := &Scenario{OwnFolders: slices.Clone(s.OwnFolders)}
 	return clone, json.Unmarshal(data, clone)

@@ -1,11 +1,12 @@
 package scenarios
 
 import (
-	"maps"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// An Event is the moment at which the first pod of a batch gets somewhere.
+// An Event is the moment at which the first pod of a batch reaches a state.
 type Event struct {
 	Batch string    `json:"batch" class:"batch"`
 	Event EventKind `json:"event" class:"plain"`
@@ -16,20 +17,20 @@ type Event struct {
 // An EventKind is something that a pod's status shows.
 type EventKind string
 
-// The events. Without a container, started and ready are the whole pod's, and exited is any container's.
+// The events. Without a container, started and ready refer to the whole pod, and exited to any container.
 const (
 	EventScheduled EventKind = "scheduled"
 	EventStarted   EventKind = "started"
 	EventExited    EventKind = "exited"
 	EventReady     EventKind = "ready"
 	EventDeleting  EventKind = "deleting"
-	// EventAllReady is what afterReady waits for. It is no choice for when.
+	// EventAllReady is what afterReady waits for. A scenario cannot use it in `when`.
 	EventAllReady EventKind = "allReady"
 )
 
 // Choices lists the allowed values.
 func (EventKind) Choices() []string {
-	return spell(EventScheduled, EventStarted, EventExited, EventReady, EventDeleting)
+	return asStrings(EventScheduled, EventStarted, EventExited, EventReady, EventDeleting)
 }
 
 // Origin returns the event from which the step's time counts. The zero Event is the launch.
@@ -47,18 +48,18 @@ func (s *Scenario) validateEvent(at place, e *Event) {
 	if e == nil {
 		return
 	}
-	at.child("batch").requiredIf(e.Batch == "", "an event belongs to a batch")
+	at.child("batch").requiredIf(e.Batch == "", "name the batch whose pods to wait for")
 	at.child("event").requiredIf(e.Event == "", "say what to wait for, such as started")
 	at.child("event").choice(e.Event)
 	at.child("container").refuseIf(e.Container != "" && (e.Event == EventScheduled || e.Event == EventDeleting),
-		"only started, exited and ready take a container")
+		"only started, exited and ready take a container; remove it")
 	// The containers of a selector's pods are not known.
 	if b := s.referredBatch(at.child("batch"), e.Batch); b != nil && b.Selector == "" && e.Container != "" {
 		spec, _ := b.patchedSpec() // The batch's own validation reports a bad patch.
-		names := slices.Sorted(maps.Keys(b.Programs))
+		names := sets.KeySet(b.Programs)
 		for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
-			names = append(names, c.Name)
+			names.Insert(c.Name)
 		}
-		at.child("container").among(e.Container, names)
+		at.child("container").among(e.Container, sets.List(names))
 	}
 }

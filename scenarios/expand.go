@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
-
 	"github.com/podstall/podstall/internal/fields"
 	"github.com/podstall/podstall/scenarios/internal/document"
 )
@@ -47,7 +45,7 @@ type choice struct {
 func expand(s *Scenario, d *decoder, overrides []Override) (*Plan, error) {
 	s, err := s.normalized()
 	if err != nil {
-		return nil, fmt.Errorf("copying the scenario: %w", err)
+		return nil, err
 	}
 	x := &expansion{decoder: d, checked: checkedBatches{}, scenario: s}
 	for _, o := range overrides {
@@ -58,7 +56,7 @@ func expand(s *Scenario, d *decoder, overrides []Override) (*Plan, error) {
 	}
 	// A second copy drops the empty lists that overrides leave behind.
 	if x.scenario, err = x.scenario.normalized(); err != nil {
-		return nil, fmt.Errorf("copying the scenario: %w", err)
+		return nil, err
 	}
 	cases := x.cases(x.combinations())
 	if err := x.problems.Err(); err != nil {
@@ -68,17 +66,17 @@ func expand(s *Scenario, d *decoder, overrides []Override) (*Plan, error) {
 	return &Plan{Scenario: *x.scenario, Cases: cases}, nil
 }
 
-// combinations crosses the axes and the variants; the last varies fastest.
+// combinations returns every combination of the axes' values and the variants. The last varies fastest.
 func (x *expansion) combinations() []choice {
 	if err := x.scenario.checkExpansion(); err != nil {
 		x.problems = append(x.problems, document.Problem{At: x.locate("matrix"), Message: err.Error()})
 		return nil
 	}
 	var dimensions [][]choice
-	errs := mistakes(func(at place) {
+	found := findProblems(func(at place) {
 		dimensions = append(x.scenario.Matrix.choices(at.child("matrix")), x.variants(at.child("variants")))
 	})
-	x.problems = append(x.problems, x.trace(errs, nil)...)
+	x.problems = append(x.problems, x.trace(found, nil)...)
 	combinations := []choice{{}}
 	for _, dimension := range dimensions {
 		if len(dimension) == 0 {
@@ -108,11 +106,11 @@ func (s *Scenario) checkExpansion() error {
 	data, err := json.Marshal(s)
 	switch {
 	case len(s.Matrix) > maxAxes:
-		return fmt.Errorf("the matrix has more than the limit of %d paths", maxAxes)
+		return fmt.Errorf("the matrix has %d paths, and the limit is %d", len(s.Matrix), maxAxes)
 	case cases > maxCases:
-		return fmt.Errorf("the matrix and variants make more than the limit of %d combinations", maxCases)
+		return fmt.Errorf("the matrix and variants exceed the limit of %d combinations; list fewer values", maxCases)
 	case cases*(1+len(s.Matrix)+changes)*len(data) > maxExpansion:
-		return fmt.Errorf("its size times the changes in all variants is beyond the limit of %d MiB; "+
+		return fmt.Errorf("expanding the matrix and variants would copy more than the limit of %d MiB; "+
 			"split it into several scenarios", maxExpansion>>20)
 	}
 	return err
@@ -165,7 +163,7 @@ func variablePath(at place, written string) (valuePath, bool) {
 	p, err := parsePath(written)
 	if !at.refuseIf(err != nil, "%v", err) {
 		at.refuseIf(slices.Contains(fixed, p.top()),
-			"%s holds for the whole run, and cannot differ between variants", p.top())
+			"%s applies to the whole run, and cannot differ between variants", p.top())
 	}
 	return p, !at.failed()
 }
@@ -197,7 +195,7 @@ func (x *expansion) cases(combinations []choice) []Case {
 	return cases
 }
 
-// resolve makes one case's changes, then defaults and validates the outcome.
+// resolve applies one case's changes to a copy of base, fills in the defaults, and validates the result.
 func (x *expansion) resolve(base *Scenario, changes []change) (*Scenario, document.Problems) {
 	s := new(fields.Copy(*base))
 	var found document.Problems
@@ -211,7 +209,7 @@ func (x *expansion) resolve(base *Scenario, changes []change) (*Scenario, docume
 			found = append(found, document.Problem{At: x.locate(c.origin), Field: c.origin, Message: err.Error()})
 			continue
 		}
-		// Otherwise a variant would be named for a value that it does not have.
+		// Refuse to overwrite an earlier change: the variant would be named after a value that it does not have.
 		for earlier := range origins {
 			if document.Within(earlier, name) {
 				found = append(found, document.Problem{At: x.locate(c.origin), Field: name,
@@ -222,29 +220,26 @@ func (x *expansion) resolve(base *Scenario, changes []change) (*Scenario, docume
 		origins[name] = c.origin
 	}
 	s.setDefaults()
-	return s, append(found, x.trace(s.validate(x.checked), origins)...)
+	invalid := findProblems(func(at place) { s.validate(at, x.checked) })
+	return s, append(found, x.trace(invalid, origins)...)
 }
 
-// trace says where each mistake was written: in the change that set its field, if origins has one.
-func (x *expansion) trace(errs field.ErrorList, origins map[string]string) (found document.Problems) {
-	for _, err := range errs {
-		if x.isSpoiled(err.Field) {
-			continue
-		}
-		origin, _ := closest(origins, err.Field)
-		at := x.locate(cmp.Or(origin, err.Field))
-		found = append(found, document.Problem{At: at, Field: err.Field, Message: document.Describe(err)})
+// trace gives each problem its position. If a change in origins set the field, that is the change's position.
+func (x *expansion) trace(problems document.Problems, origins map[string]string) document.Problems {
+	for i, p := range problems {
+		origin, _ := closest(origins, p.Field)
+		problems[i].At = x.locate(cmp.Or(origin, p.Field))
 	}
-	return found
+	return slices.DeleteFunc(problems, func(p document.Problem) bool { return x.isSpoiled(p.Field) })
 }
 
-// isSpoiled reports whether a field's mistake is on record already.
+// isSpoiled reports whether the decoder has already reported a mistake in a field, or in one around it.
 func (x *expansion) isSpoiled(name string) bool {
 	_, spoiled := closest(x.spoiled, name)
 	return spoiled
 }
 
-// locate finds where a field was written or, if it was not, what encloses it.
+// locate returns where a field was written. For a field that was left out, it uses the field around it.
 func (x *expansion) locate(name string) document.Position {
 	if at, ok := closest(x.positions, name); ok {
 		return at
@@ -252,7 +247,7 @@ func (x *expansion) locate(name string) document.Position {
 	return document.Position{Source: x.source}
 }
 
-// relocate records that a field, with all inside it, now comes from elsewhere.
+// relocate records that a field and everything inside it now come from an override.
 func (x *expansion) relocate(name string, to document.Position) {
 	maps.DeleteFunc(x.positions, func(inner string, _ document.Position) bool { return document.Within(inner, name) })
 	x.positions[name] = to

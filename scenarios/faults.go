@@ -10,18 +10,13 @@ import (
 	"github.com/podstall/podstall/scenarios/internal/document"
 )
 
-const (
-	maxFaults        = 1000
-	maxRefusalLength = 500
-)
-
-// An Injection is a fault in a neighbour of the kubelet, containerd and the API
-// server, or on the wire between them: where, what and when.
+// An Injection is a fault in a service that the kubelet, containerd or the API server
+// calls, or in the connection to it. It says where the fault applies, what it does and when.
 type Injection struct {
 	Target Target `json:"target" class:"plain"`
 	// Match narrows the fault to some of the target's calls.
 	Match Match `json:"match,omitzero"`
-	// Delay holds each call up for this long.
+	// Delay is added to each call.
 	Delay Duration `json:"delay,omitempty" class:"plain"`
 	// Error fails each call, after any delay.
 	Error Refusal `json:"error,omitempty" class:"text"`
@@ -35,19 +30,19 @@ type Injection struct {
 	When *Event `json:"when,omitempty"`
 	// For is how long it lasts; 0 is until the end.
 	For Duration `json:"for,omitempty" class:"plain"`
-	// Share is the seeded part of the calls that meet it; 0 is all.
+	// Share is the fraction of the calls that the fault applies to, picked by the seed; 0 is all.
 	Share float64 `json:"share,omitempty" class:"plain,positive"`
-	// Avoidable is for a control that is meant to make no call that the fault applies to.
+	// Avoidable accepts a trial in which the fault applied to no call, as in a control variant.
 	Avoidable bool `json:"avoidable,omitempty" class:"plain"`
 }
 
 // HasEffect reports whether the fault does anything to a call.
 func (f Injection) HasEffect() bool { return f.Delay > 0 || f.Error != "" || f.Mute || f.Bandwidth > 0 }
 
-// A Match picks calls. What is left out matches all, but for the call of a
-// registry, CSI driver or network plugin, which is the one that starts a pod.
+// A Match picks calls. A field that is left out matches all calls. The exception is the
+// call of a registry, CSI driver or network plugin: by default it is the one that starts a pod.
 type Match struct {
-	// Client is who asks the API server: kubelet, operator, scheduler or controller-manager.
+	// Client is who calls the API server: kubelet, operator, scheduler or controller-manager.
 	Client string `json:"client,omitempty" class:"plain"`
 	// Verb is a request's verb, such as list or watch.
 	Verb string `json:"verb,omitempty" class:"plain"`
@@ -70,7 +65,7 @@ func (r Refusal) Status() (int, bool) {
 	return status, err == nil
 }
 
-// A Target is where a fault lives.
+// A Target is where a fault is injected.
 type Target string
 
 // The targets.
@@ -89,9 +84,9 @@ func faultKinds() kinds[Injection] {
 	const effects = " match.batch delay error share"
 	return kinds[Injection]{
 		{name: string(TargetAPI), takes: "match.client match.verb match.resource match.server mute" + effects,
-			meaning: "the wire from the API server's clients to it", check: checkRequest},
+			meaning: "the connections from clients to the API server", check: checkRequest},
 		{name: string(TargetEtcd), takes: "match.server match.verb match.resource mute delay error share",
-			meaning: "the wire from an API server to etcd", check: checkStorage},
+			meaning: "the connection from an API server to etcd", check: checkStorage},
 		{name: string(TargetRegistry), takes: "match.call bandwidth" + effects, check: checkRegistry,
 			meaning: "the registry that serves each batch's `image`"},
 		{name: string(TargetCSI), takes: "match.call" + effects, check: checkCSI,
@@ -116,7 +111,7 @@ const (
 	runtimeCalls = `RunPodSandbox StopPodSandbox RemovePodSandbox PodSandboxStatus ListPodSandbox CreateContainer
 		StartContainer StopContainer RemoveContainer ListContainers ContainerStatus Status Version ExecSync
 		PullImage ImageStatus ListImages`
-	// match.batch cannot pick these calls, and can pick only these resources.
+	// match.batch does not work with nodeWideCalls, and works only with batchResources.
 	nodeWideCalls  = "Register ListPodSandbox ListContainers Status Version ListImages"
 	batchResources = "pods secrets configmaps persistentvolumeclaims persistentvolumes"
 )
@@ -124,16 +119,16 @@ const (
 // Choices lists the allowed values.
 func (Target) Choices() []string { return faultKinds().names() }
 
-// usualCall is the call that a fault meets if it names none: one that each pod
-// makes once, so that a delay of 12 s makes a pod 12 s late.
-func (f Injection) usualCall() string {
+// defaultCall is the call that a fault applies to if it names none. Each pod makes
+// this call once, so that a delay of 12 s makes a pod 12 s late.
+func (f Injection) defaultCall() string {
 	if f.Target == TargetRegistry && f.Bandwidth > 0 {
 		return "blob"
 	}
 	return map[Target]string{TargetRegistry: "manifest", TargetCSI: "NodePublishVolume", TargetCNI: "ADD"}[f.Target]
 }
 
-// validateFault allows a fault with no effect, which is the control for one that has.
+// validateFault allows a fault with no effect, because it is the control for a fault with one.
 func (s *Scenario) validateFault(at place, f Injection) {
 	row := faultKinds().validateFields(at, "target", string(f.Target), f, "at when for avoidable")
 	if at.failed() {
@@ -148,18 +143,18 @@ func (s *Scenario) validateFault(at place, f Injection) {
 	at.child("share").refuseIf(!(f.Share >= 0 && f.Share <= 1), "must be from 0 to 1; 0.5 is half of the calls")
 	at.child("bandwidth").refuseIf(f.Bandwidth < 0, "must not be negative")
 	at.child("mute").refuseIf(f.Mute && (f.Delay != 0 || f.Error != ""),
-		"a mute call gets no answer, so it takes no delay or error")
+		"a muted call gets no answer; remove delay and error, or remove mute")
 	status, isStatus := f.Error.Status()
 	at.child("error").refuseIf(isStatus && (status < http.StatusBadRequest || status > 599),
 		"must be an HTTP status from 400 to 599, or the text of an error")
-	at.child("error").refuseIf(len(f.Error) > maxRefusalLength || !document.IsOneLine(string(f.Error)),
-		"must be one line of at most %d characters", maxRefusalLength)
+	at.child("error").refuseIf(len(f.Error) > maxErrorLength || !document.IsOneLine(string(f.Error)),
+		"must be one line of at most %d characters", maxErrorLength)
 	if row.check != nil {
 		row.check(s, at.enter(at.path), f)
 	}
 }
 
-// OfBatches reports whether the resource, if the match has one, is of a kind that batches have.
+// OfBatches reports whether the match names no resource, or one that can belong to a batch.
 func (m Match) OfBatches() bool {
 	resource, _, _ := strings.Cut(m.Resource, "/")
 	return resource == "" || slices.Contains(strings.Fields(batchResources), resource)
@@ -167,8 +162,9 @@ func (m Match) OfBatches() bool {
 
 func (s *Scenario) validateMatchedBatch(at place, m Match) {
 	if b := s.referredBatch(at, m.Batch); b != nil {
-		at.refuseIf(b.Selector != "", "a batch with a selector does not name its pods, so no call can be matched to it")
-		at.refuseIf(slices.Contains(strings.Fields(nodeWideCalls), m.Call), "%s is about no single pod", m.Call)
+		at.refuseIf(b.Selector != "", "this batch has a selector, so its pods' names are not known; remove match.batch")
+		at.refuseIf(slices.Contains(strings.Fields(nodeWideCalls), m.Call),
+			"%s is about the whole node and no single pod; remove match.batch", m.Call)
 		at.refuseIf(!m.OfBatches(), "a batch has no %s, only %s", m.Resource, words.And(strings.Fields(batchResources)))
 	}
 }
@@ -176,15 +172,15 @@ func (s *Scenario) validateMatchedBatch(at place, m Match) {
 func checkRequest(s *Scenario, at place, f Injection) {
 	at.child("match.client").among(f.Match.Client, strings.Fields(apiClients))
 	at.child("match.verb").among(f.Match.Verb, strings.Fields(apiVerbs))
-	// Manifests may bring an operator, and define resources of their own.
+	// Manifests may install an operator, and define resources of their own.
 	if len(s.Manifests) == 0 {
 		at.child("match.client").refuseIf(f.Match.Client == "operator" && s.Operator == nil,
-			"the scenario has no operator")
+			"the scenario has no operator; add `operator`, or choose another client")
 		at.child("match.resource").among(f.Match.Resource, strings.Fields(apiResources))
 	}
 }
 
-// checkStorage allows what an etcd call shows: not which kind of write it is, nor a subresource.
+// checkStorage allows less than checkRequest: an etcd call does not show the kind of write, or a subresource.
 func checkStorage(s *Scenario, at place, f Injection) {
 	at.child("match.verb").among(f.Match.Verb, strings.Fields("get list watch update"))
 	at.child("match.resource").refuseIf(strings.Contains(f.Match.Resource, "/"),

@@ -13,9 +13,7 @@ import (
 	"github.com/podstall/podstall/internal/stats"
 )
 
-const maxGates = 50
-
-// A Gate sets the limits that variants must keep, against the first.
+// A Gate limits how much worse than the first variant each other variant may be.
 type Gate struct {
 	Metric quantity.Name `json:"metric,omitempty" class:"plain"`
 	// Stat reduces a trial's values to one number. Without it, every pod counts.
@@ -30,16 +28,16 @@ type Gate struct {
 	Max Amount `json:"max,omitempty" class:"plain"`
 }
 
-// WithDefaults fills a gate in: ready times may grow by a fifth. The statistic
-// stays unset, as a gate that names none covers every pod.
+// WithDefaults returns the gate with its defaults: ready times may grow by 20%.
+// Stat stays empty, because a gate without one covers every pod.
 func (g Gate) WithDefaults() Gate {
 	g.Metric, g.MaxRatio = cmp.Or(g.Metric, quantity.Ready), cmp.Or(g.MaxRatio, 1.2)
 	g.MinDelta, g.Max = g.MinDelta.normal(g.Metric), g.Max.normal(g.Metric)
 	return g
 }
 
-// Statistic returns the statistic whose ratio is judged. A gate that names none
-// judges the p95, and covers the slowest pod as well.
+// Statistic returns the statistic whose ratio is judged. A gate without a Stat
+// judges the p95, and also the slowest pod.
 func (g Gate) Statistic() stats.Stat { return cmp.Or(g.Stat, stats.P95) }
 
 // Ratio returns the largest allowed ratio, which is +Inf if there is none.
@@ -60,14 +58,10 @@ func (g Gate) Title() string { return g.Metric.Quantity().Title(string(g.Statist
 
 // Validate says why a gate with its defaults cannot be applied.
 func (g Gate) Validate() error {
-	errs := mistakes(func(at place) { validateGate(at, g) })
-	if len(errs) == 0 {
-		return nil
+	if problems := findProblems(func(at place) { validateGate(at, g) }); len(problems) > 0 {
+		return problems[:1]
 	}
-	if value, _ := errs[0].BadValue.(string); value != "" {
-		return fmt.Errorf("%s %q: %s", errs[0].Field, value, errs[0].Detail)
-	}
-	return fmt.Errorf("%s: %s", errs[0].Field, errs[0].Detail)
+	return nil
 }
 
 func validateGate(at place, g Gate) {
@@ -78,7 +72,7 @@ func validateGate(at place, g Gate) {
 	validateMetricBatch(at.child("batch"), g.Metric, g.Batch)
 	_, limited := g.Limit()
 	ratio := at.child("maxRatio")
-	ratio.refuseIf(!g.HasRatio() && !limited, "none leaves this gate with nothing to judge; give it a max")
+	ratio.refuseIf(!g.HasRatio() && !limited, "is none, so the gate has nothing to judge; give it a max")
 	ratio.invalidIf(!(g.MaxRatio > 0), g.Ratio(), "must be more than 0; 1.2 allows a slowdown of 20%%")
 }
 
@@ -101,7 +95,7 @@ func (s *Scenario) validateGates(at place, validate func(place, Gate)) {
 	validateList(at.child("gates"), s.Gates, maxGates, validate)
 }
 
-// A Ratio is a number, or none for +Inf, which JSON cannot hold.
+// A Ratio is a number. +Inf is written as none, because JSON has no infinity.
 type Ratio float64
 
 const noRatio = "none"
@@ -130,7 +124,7 @@ func (r *Ratio) UnmarshalText(text []byte) error {
 	case strings.EqualFold(written, noRatio):
 		value = math.Inf(1)
 	case err != nil || !numberPattern.MatchString(written):
-		return fmt.Errorf("%.40q is not a number; write it like 1.2, or none for an absolute limit alone", written)
+		return fmt.Errorf("%.40q is not a number; write it like 1.2, or none to use only the gate's max", written)
 	}
 	*r = Ratio(value)
 	return nil

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
-
 	"github.com/podstall/podstall/internal/fields"
 	"github.com/podstall/podstall/internal/words"
 )
@@ -18,7 +16,7 @@ type kind[T Step | Injection] struct {
 	// needs are the fields that must be set, and takes those that may be.
 	needs, takes string
 	meaning      string
-	// check adds what only this kind demands. It sees a value that has the right fields.
+	// check adds the rules of this kind alone. It is called only if the right fields are set.
 	check func(*Scenario, place, T)
 }
 
@@ -32,12 +30,12 @@ func (ks kinds[T]) names() []string {
 	return names
 }
 
-// validateFields checks that value, whose field key holds the kind's name, sets
-// what its row needs and nothing that it does not take. It returns the row.
+// validateFields finds the row called name, and checks that value sets all the fields that
+// the row needs, and only fields that it takes. key is the field of value that holds the name.
 func (ks kinds[T]) validateFields(at place, key, name string, value T, common string) (row kind[T]) {
 	i := slices.Index(ks.names(), name)
 	if i < 0 {
-		at.add(field.Invalid(at.path.Child(key), name, words.Suggest(name, ks.names())))
+		at.child(key).refuseIf(true, "is missing or not known; %s", words.Suggest(name, ks.names()))
 		return row
 	}
 	set := fieldsSet(reflect.ValueOf(value), "")
@@ -52,7 +50,7 @@ func (ks kinds[T]) validateFields(at place, key, name string, value T, common st
 	return ks[i]
 }
 
-// fieldsSet lists the fields that hold something, as in match.verb.
+// fieldsSet lists the paths, such as match.verb, of the fields that are not empty.
 func fieldsSet(v reflect.Value, prefix string) []string {
 	var set []string
 	for _, f := range fields.Of(v.Type()) {

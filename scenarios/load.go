@@ -91,7 +91,7 @@ func Parse(name string, data []byte, overrides ...Override) (*Plan, error) {
 	return expand(&s, d, overrides)
 }
 
-// notAScenario spares the wrong kind of file an error for each of its lines.
+// notAScenario says why a file is not a scenario at all. That one error replaces an error for each line.
 func notAScenario(root *yaml.Node) string {
 	const example = "; `podstall show quickstart` prints one to start from"
 	switch {
@@ -117,5 +117,5 @@ func notAScenario(root *yaml.Node) string {
 var schemaJSON string
 
 // Schema returns a JSON Schema for scenario files, with which an editor can
-// complete and check them. It describes the usual spelling; Parse takes more.
+// complete and check them. It describes the usual spelling; Parse accepts others too.
 func Schema() string { return schemaJSON }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"time"
-
-	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 // The readiness gates of a pod that the operator manages.
@@ -22,7 +20,7 @@ const (
 	defaultWorkers    = 6
 	maxWorkers        = 1024
 	defaultRetryDelay = Duration(10 * time.Second)
-	// minRetryDelay is kopf's batching window, which no retry can outrun.
+	// minRetryDelay is kopf's batching window, and no retry can come sooner.
 	minRetryDelay = Duration(100 * time.Millisecond)
 	maxRetryDelay = Duration(time.Hour)
 )
@@ -37,8 +35,7 @@ type Operator struct {
 	// time; 0 is no limit.
 	WorkerLimit int `json:"workerLimit,omitempty" class:"plain"`
 	// RetryDelay is how long a handler that lost the lock waits to try again.
-	// The handlers' other delays keep their real ratio to it, so a shorter one
-	// speeds up the whole mock.
+	// The handlers' other delays scale with it, so a shorter one speeds up the whole mock.
 	RetryDelay Duration `json:"retryDelay,omitempty" class:"plain,positive"`
 	// HoldLock is how long a healthy handler holds the lock: by default a fifth
 	// of RetryDelay.
@@ -47,7 +44,7 @@ type Operator struct {
 	Fault Fault `json:"fault,omitzero"`
 	// CallTimeout puts a deadline on calls; 0 is none.
 	CallTimeout Duration `json:"callTimeout,omitempty" class:"plain"`
-	// LockExpiry lets a waiter take a lock this old; 0 is never.
+	// LockExpiry is the age at which a waiting handler may take over a lock; 0 is never.
 	LockExpiry Duration `json:"lockExpiry,omitempty" class:"plain"`
 	// WatchTimeout reopens the operator's watch this often; 0 is never.
 	WatchTimeout Duration `json:"watchTimeout,omitempty" class:"plain"`
@@ -62,17 +59,16 @@ type Fault struct {
 	Kind FaultKind `json:"kind,omitempty" class:"plain"`
 	// Batches limits the fault to some of the managed batches.
 	Batches []string `json:"batches,omitempty" class:"batch"`
-	// Pod is the ordinal of the pod whose handler meets the fault.
+	// Pod is the number of the pod, from 0, whose handler gets the fault.
 	Pod int `json:"pod,omitempty" class:"plain"`
-	// After arms the fault this long into the trial.
+	// After is the time from the trial's start until the fault can apply.
 	After Duration `json:"after,omitempty" class:"plain"`
-	// Recreated spares the pod until it has been a member and been replaced.
+	// Recreated applies the fault only after the pod has joined its group and has been replaced.
 	Recreated bool `json:"recreated,omitempty" class:"plain"`
-	// First lets the pod win the race for the lock: the sidecars of other new
-	// pods wait until it has had its turn.
+	// First makes the pod get the lock first: the sidecars of other new pods wait for it.
 	First bool `json:"first,omitempty" class:"plain"`
-	// Member is the state that the pod's server keeps once the call of a
-	// hung-holder hangs: recovering or online. By default it has not joined.
+	// Member is the state of the pod's server while a hung-holder's call hangs:
+	// recovering or online. By default the server has not joined its group.
 	Member MemberState `json:"member,omitempty" class:"plain"`
 }
 
@@ -86,7 +82,7 @@ const (
 )
 
 // Choices lists the allowed values.
-func (MemberState) Choices() []string { return spell(MemberRecovering, MemberOnline) }
+func (MemberState) Choices() []string { return asStrings(MemberRecovering, MemberOnline) }
 
 // A FaultKind names a fault.
 type FaultKind string
@@ -109,7 +105,7 @@ const (
 
 // Choices lists the allowed values.
 func (FaultKind) Choices() []string {
-	return spell(FaultNone, FaultHungHolder, FaultNestedRetries, FaultLeakedLock, FaultMuteWatch, FaultFailingDelete)
+	return asStrings(FaultNone, FaultHungHolder, FaultNestedRetries, FaultLeakedLock, FaultMuteWatch, FaultFailingDelete)
 }
 
 // Manages reports whether the scenario's operator manages a batch.
@@ -127,24 +123,22 @@ func (o *Operator) SetDefaults() {
 
 // Validate checks the settings of an operator that runs without a scenario.
 func (o *Operator) Validate() error {
-	return mistakes(func(at place) { o.validate(at.child("operator")) }).ToAggregate()
+	return findProblems(func(at place) { o.validate(at.child("operator")) }).Err()
 }
 
 func (o *Operator) validate(at place) {
-	notNegative := func(name string, d Duration) { at.child(name).invalidIf(d < 0, d.String(), "must not be negative") }
 	at.child("workers").count(o.Workers, 1, maxWorkers)
 	at.child("workerLimit").count(o.WorkerLimit, 0, maxTrialPods)
 	at.child("retryDelay").invalidIf(o.RetryDelay < minRetryDelay || o.RetryDelay > maxRetryDelay,
-		o.RetryDelay.String(), "must be from %s, kopf's batching window, to 1h", minRetryDelay)
-	notNegative("holdLock", o.HoldLock)
-	notNegative("callTimeout", o.CallTimeout)
-	notNegative("lockExpiry", o.LockExpiry)
-	notNegative("watchTimeout", o.WatchTimeout)
-	notNegative("fault.after", o.Fault.After)
+		o.RetryDelay, "must be from %s (kopf's batching window) to %s", minRetryDelay, maxRetryDelay)
+	at.child("holdLock").notNegative(o.HoldLock)
+	at.child("callTimeout").notNegative(o.CallTimeout)
+	at.child("lockExpiry").notNegative(o.LockExpiry)
+	at.child("watchTimeout").notNegative(o.WatchTimeout)
+	at.child("fault.after").notNegative(o.Fault.After)
 	at.child("fault.pod").invalidIf(o.Fault.Pod < 0, o.Fault.Pod, "must not be negative")
-	if kinds := o.Fault.Kind.Choices(); !slices.Contains(kinds, string(o.Fault.Kind)) {
-		at.add(field.NotSupported(at.path.Child("fault", "kind"), string(o.Fault.Kind), kinds))
-	}
+	at.child("fault.kind").requiredIf(o.Fault.Kind == "", "write none for no fault")
+	at.child("fault.kind").choice(o.Fault.Kind)
 	at.child("fault.member").choice(o.Fault.Member)
 	at.child("command").index(0).requiredIf(len(o.Command) > 0 && o.Command[0] == "", "name the program to run")
 }
@@ -163,7 +157,7 @@ func (s *Scenario) validateOperator(at place) {
 		switch b := s.referredBatch(item, name); {
 		case item.requiredIf(name == "", "name a batch"), b == nil:
 		case item.duplicateIf(slices.Index(o.Manages, name) < i, name):
-		case item.invalidIf(b.Selector != "", name, "a batch with a selector creates no pods to manage"):
+		case item.invalidIf(b.Selector != "", name, "a batch with a selector creates no pods, so it cannot be managed"):
 		case item.invalidIf(b.Kind != KindStatefulSet, name,
 			"a managed batch is a StatefulSet, not a %s: remove its kind", b.Kind):
 		case item.invalidIf(b.Namespaces > 1, name,
@@ -174,9 +168,8 @@ func (s *Scenario) validateOperator(at place) {
 		}
 	}
 	for i, name := range o.Fault.Batches {
-		if !s.Manages(name) {
-			at.add(field.NotSupported(at.path.Child("fault", "batches").Index(i), name, o.Manages))
-		}
+		at.child("fault.batches").index(i).invalidIf(!s.Manages(name), name,
+			"the operator does not manage this batch; add it to operator.manages, or remove it here")
 	}
 }
 

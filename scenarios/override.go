@@ -42,7 +42,7 @@ func (o Override) String() string { return o.Path + "=" + strings.Join(o.Values,
 
 // override applies o to the scenario that x is about to expand.
 func (x *expansion) override(o Override) error {
-	// JSON would replace the stray bytes without a word.
+	// JSON would silently replace the invalid bytes.
 	if !utf8.ValidString(o.String()) {
 		return errors.New("it is not UTF-8 text; type it again in a UTF-8 locale")
 	}
@@ -60,7 +60,7 @@ func (x *expansion) override(o Override) error {
 		chooses := func(v Variant) bool { return v.Set[p.String()] != nil || v.Set["cluster"] != nil }
 		if i := slices.IndexFunc(s.Variants, chooses); i >= 0 {
 			return fmt.Errorf("variant %q chooses this version itself; "+
-				"drop the variants first with --set variants=null", s.Variants[i].Name)
+				"remove the variants first with --set variants=null", s.Variants[i].Name)
 		}
 		for _, value := range values {
 			var v Version
@@ -77,7 +77,8 @@ func (x *expansion) override(o Override) error {
 	}
 	for _, axis := range s.Matrix {
 		if outer := s.fieldOf(axis); outer != name && document.Within(name, outer) {
-			return fmt.Errorf("the matrix replaces all of %s, which would undo this; set that as a whole", axis.Path)
+			return fmt.Errorf("the matrix replaces all of %[1]s, which would undo this; set all of %[1]s instead",
+				axis.Path)
 		}
 	}
 	// The new axis takes the old one's place, since the order sets the baseline.
@@ -140,11 +141,11 @@ func (o Override) decode(p valuePath) ([]json.RawMessage, error) {
 		}
 		values = append(values, d.value(node, p, field.NewPath(p.String())))
 	}
-	if len(d.problems) > 0 {
-		var messages []string
-		for _, p := range d.problems {
-			messages = append(messages, p.Message)
-		}
+	var messages []string
+	for _, p := range d.problems {
+		messages = append(messages, p.Message)
+	}
+	if messages != nil {
 		return nil, errors.New(strings.Join(messages, "; "))
 	}
 	return values, nil

@@ -14,8 +14,8 @@ import (
 	"github.com/podstall/podstall/internal/fields"
 )
 
-// A Part is something that a scenario could do without: a step, a fault, a
-// container, a volume or a field. Counts and times are no parts.
+// A Part is something that can be removed from a scenario: a step, a fault, a
+// container, a volume or a field. Counts and times are not parts.
 type Part struct {
 	// Trait says what kind of part it is, with no name or number in it:
 	// "restart-kubelet", "sidecar.probe=startup" or "secrets.mount=subPath".
@@ -74,7 +74,7 @@ func only(o object, keys string) object {
 	return o
 }
 
-// keyword fits a value that is one of few, such as Never, and no number or duration.
+// keyword matches a value that is a single word, such as Never. It does not match a number or duration.
 var keyword = regexp.MustCompile(`^"([A-Za-z]+)"$`)
 
 // addFields makes a part of each field of the object at a path.
@@ -105,7 +105,7 @@ func takeList(o object, key string) map[string]object {
 	return named
 }
 
-// addPod keeps together what the API server refuses apart: a volume and its
+// addPod makes one part of things that are only valid together: a volume and its
 // mounts, a container and its program, a probe and its settings.
 func (l *partList) addPod(batch string, b *Batch) {
 	template, at := fields.Members(b.PodTemplate), batch+".podTemplate.spec"
@@ -156,7 +156,7 @@ func (s *Scenario) Without(parts []Part) Scenario {
 	for _, part := range slices.Backward(parts) {
 		for _, written := range part.Paths {
 			if path, err := parsePath(written); err == nil {
-				_, _ = less.set(path, nil) // It fails only for what is absent already.
+				_, _ = less.set(path, nil) // It fails only if the part is already gone.
 			}
 		}
 	}
@@ -213,9 +213,9 @@ func (s *Scenario) Traits() sets.Set[string] {
 		traits.Insert(part.Trait)
 	}
 	for i := range s.Batches {
-		for _, use := range s.Batches[i].uses() {
-			if use.Count > 0 {
-				traits.Insert(string(use.kind))
+		for _, g := range s.Batches[i].Groups() {
+			if g.Count > 0 {
+				traits.Insert(string(g.Kind))
 			}
 		}
 	}

@@ -14,7 +14,7 @@ import (
 type valuePath struct {
 	// leaf is the type of the value.
 	leaf reflect.Type
-	// field is the last struct's field on the way to it.
+	// field is the last struct field in the path.
 	field    fields.Field
 	segments []segment
 }
@@ -91,7 +91,7 @@ func (p valuePath) String() string {
 	return strings.Join(names, ".")
 }
 
-// mapKey lets flags be pasted with their dashes.
+// mapKey removes a flag's leading dashes, so that users can paste flags as they are.
 func mapKey(t reflect.Type, key string) string {
 	if fields.Is[Flags](t) {
 		return strings.TrimLeft(key, "-")

@@ -47,7 +47,7 @@ func (s *Scenario) set(p valuePath, value json.RawMessage) (string, error) {
 	}
 	changed := reflect.New(v.Type())
 	if !fields.IsNull(data) {
-		// A scenario equals itself once stored only if its patches are compact.
+		// Patches must be compact, or the scenario would change when it is stored and read back.
 		if data, err = json.Marshal(json.RawMessage(data)); err == nil {
 			err = json.Unmarshal(data, changed.Interface())
 		}

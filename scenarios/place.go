@@ -2,73 +2,66 @@ package scenarios
 
 import (
 	"fmt"
+	"maps"
+	"reflect"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/scenarios/internal/document"
 )
 
-// A place is a field under validation. Its methods add to a list of mistakes
-// that all places share. One that ends in If reports whether it added any.
+// A place is a field that is being validated. Its methods add to a list of problems
+// that all places share. Those that end in If report whether they added one.
 type place struct {
-	path *field.Path
-	errs *field.ErrorList
-	// before is how long the list was when validation came here.
+	path     *field.Path
+	problems *document.Problems
+	// before is the length of the list when validation reached this field.
 	before int
 }
 
-// mistakes returns what validate finds, starting from the top.
-func mistakes(validate func(place)) (errs field.ErrorList) {
-	validate(place{errs: &errs})
-	return errs
+// findProblems runs validate from the top of a scenario.
+func findProblems(validate func(place)) (problems document.Problems) {
+	validate(place{problems: &problems})
+	return problems
 }
 
-func (p place) enter(path *field.Path) place { return place{path, p.errs, len(*p.errs)} }
+func (p place) enter(path *field.Path) place { return place{path, p.problems, len(*p.problems)} }
 func (p place) child(name string) place      { return p.enter(p.path.Child(name)) }
 func (p place) key(key string) place         { return p.enter(p.path.Key(key)) }
 func (p place) index(i int) place            { return p.enter(p.path.Index(i)) }
 
-// failed reports whether a mistake was found since validation came here.
-func (p place) failed() bool { return len(*p.errs) > p.before }
-
-func (p place) add(errs ...*field.Error) { *p.errs = append(*p.errs, errs...) }
+// failed reports whether a problem was found since validation reached this field.
+func (p place) failed() bool { return len(*p.problems) > p.before }
 
 func (p place) refuseIf(wrong bool, format string, args ...any) bool {
 	if wrong {
-		p.add(field.Forbidden(p.path, fmt.Sprintf(format, args...)))
+		problem := document.Problem{Field: p.path.String(), Message: fmt.Sprintf(format, args...)}
+		*p.problems = append(*p.problems, problem)
 	}
 	return wrong
 }
 
-// invalidIf is like refuseIf, and also quotes the value.
+// invalidIf is like refuseIf, and also shows the value.
 func (p place) invalidIf(wrong bool, value any, format string, args ...any) bool {
-	if wrong {
-		p.add(field.Invalid(p.path, value, fmt.Sprintf(format, args...)))
+	if wrong && reflect.TypeOf(value).Kind() == reflect.String {
+		value = fmt.Sprintf("%q", value)
 	}
-	return wrong
+	return wrong && p.refuseIf(true, "%v: %s", value, fmt.Sprintf(format, args...))
 }
 
 func (p place) requiredIf(missing bool, why string) bool {
-	if missing {
-		p.add(field.Required(p.path, why))
-	}
-	return missing
+	return p.refuseIf(missing, "is required: %s", why)
 }
 
 func (p place) duplicateIf(twice bool, value any) bool {
-	if twice {
-		p.add(field.Duplicate(p.path, value))
-	}
-	return twice
+	return p.invalidIf(twice, value, "is in the list twice; remove or change one of the two")
 }
 
 func (p place) tooMany(n, most int) bool {
-	if n > most {
-		p.add(field.TooMany(p.path, n, most))
-	}
-	return n > most
+	return p.refuseIf(n > most, "has %d items, and the limit is %d", n, most)
 }
 
 func (p place) count(n, least, most int) {
@@ -80,8 +73,17 @@ func (p place) wait(d, most Duration) {
 }
 
 func (p place) waitOrNever(d DurationOrNever) {
-	if d != Never {
-		p.wait(Duration(d), maxRunWait)
+	p.invalidIf(d != Never && (d < 0 || Duration(d) > maxRunWait), Duration(d), "must be from 0 to %s, or never",
+		maxRunWait)
+}
+
+func (p place) notNegative(d Duration) { p.invalidIf(d < 0, d, "must not be negative") }
+
+func (p place) labels(labels map[string]string) {
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		p.invalidIf(len(validation.IsQualifiedName(key)) > 0, key, "is not a label's key, such as example.com/pool")
+		p.key(key).invalidIf(len(validation.IsValidLabelValue(labels[key])) > 0, labels[key],
+			"must have at most 63 letters, digits and -_. characters, and start and end with a letter or digit")
 	}
 }
 
@@ -94,15 +96,14 @@ func (p place) choice(value enum) { p.among(fmt.Sprint(value), value.Choices()) 
 
 func (p place) among(value string, choices []string) {
 	if value != "" && !slices.Contains(choices, value) {
-		p.add(field.Invalid(p.path, value, words.Suggest(value, choices)))
+		p.refuseIf(true, "%q is not known; %s", value, words.Suggest(value, choices))
 	}
 }
 
 func validateList[T any](at place, items []T, most int, validate func(place, T)) {
-	if at.tooMany(len(items), most) {
-		return
-	}
-	for i, item := range items {
-		validate(at.index(i), item)
+	if !at.tooMany(len(items), most) {
+		for i, item := range items {
+			validate(at.index(i), item)
+		}
 	}
 }

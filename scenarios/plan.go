@@ -29,16 +29,14 @@ type Variant struct {
 
 // A Plan is a scenario with its matrix and variants expanded.
 type Plan struct {
-	// Scenario has its overrides applied, and keeps its matrix. What holds for
-	// the whole run (trials, timeout, gate) is defaulted. The cluster, batches
-	// and operator stay as written, since a variant can change their defaults.
+	// Scenario has its overrides applied, and keeps its matrix. Only trials, timeout and
+	// gates have their defaults filled in, because a variant can change the other defaults.
 	Scenario Scenario `json:"scenario"`
 	// Cases are the variants to run. The first is the baseline.
 	Cases []Case `json:"cases"`
 }
 
-// A Case is one variant, resolved: defaulted, valid, and with no matrix or
-// variants of its own.
+// A Case is one variant, ready to run: it is valid, has its defaults, and has no matrix or variants.
 type Case struct {
 	Name     string   `json:"name"`
 	Scenario Scenario `json:"scenario"`
@@ -56,40 +54,35 @@ func (p *Plan) Validate() error {
 	if p == nil || len(p.Cases) == 0 {
 		return errors.New("the plan has no cases; make it with Load, Parse or Scenario.Plan")
 	}
-	var found document.Problems
-	for _, err := range mistakes(p.Scenario.validateRun) {
-		found = append(found, document.Problem{Field: err.Field, Message: document.Describe(err)})
-	}
+	problems := findProblems(p.Scenario.validateRun)
 	seen, checked := map[string]bool{}, checkedBatches{}
 	for _, c := range p.Cases {
-		at := document.Position{Source: fmt.Sprintf("case %q", c.Name)}
-		if !caseNamePattern.MatchString(c.Name) || seen[c.Name] {
-			found = append(found, document.Problem{At: at, Field: "name",
-				Message: "must be unique, start with a letter or digit, and hold only those and ._+,=-"})
+		for _, problem := range findProblems(func(at place) {
+			at.child("name").refuseIf(!caseNamePattern.MatchString(c.Name) || seen[c.Name],
+				"must be unique, start with a letter or digit, and have only letters, digits and ._+,=- characters")
+			at.child("scenario").refuseIf(len(c.Scenario.Matrix)+len(c.Scenario.Variants) > 0,
+				"has a matrix or variants of its own; expand it with Scenario.Plan")
+			c.Scenario.validate(at, checked)
+		}) {
+			problem.At.Source = fmt.Sprintf("case %q", c.Name)
+			problems = append(problems, problem)
 		}
 		seen[c.Name] = true
-		if len(c.Scenario.Matrix)+len(c.Scenario.Variants) > 0 {
-			found = append(found, document.Problem{At: at,
-				Message: "has a matrix or variants of its own; expand it with Scenario.Plan"})
-		}
-		for _, err := range c.Scenario.validate(checked) {
-			found = append(found, document.Problem{At: at, Field: err.Field, Message: document.Describe(err)})
-		}
 	}
-	return found.Err()
+	return problems.Err()
 }
 
-// HostAccess lists what the plan asks for that can reach the host, one line
-// each, safe to print. A plan from a stranger may run only if there is nothing.
+// HostAccess lists the settings of the plan that can reach the host, one line each,
+// safe to print. An untrusted plan may run only if the list is empty.
 //
-// It works from lists of what is known to be harmless, so a field that a later
-// Kubernetes adds, or one in odd letter case, is listed rather than let by.
+// It lists everything that is not known to be harmless. That includes a field that
+// a later Kubernetes adds, and a field written in the wrong letter case.
 func (p *Plan) HostAccess() []string {
 	audit := fieldclass.NewAudit()
 	for i := range p.Cases {
 		s := &p.Cases[i].Scenario
 		audit.Add(reflect.ValueOf(s), map[string][]string{
-			fieldclass.Version: spell(s.OwnFolders...), fieldclass.KindConfig: builtinKindConfigs(),
+			fieldclass.Version: asStrings(s.OwnFolders...), fieldclass.KindConfig: builtinKindConfigs(),
 		})
 	}
 	for i, line := range audit.Lines {

@@ -1,10 +1,11 @@
-// Package scenarios reads, defaults, validates and expands scenario files, and
-// holds the built-in ones.
+// Package scenarios reads, validates and expands scenario files, and holds the built-in ones.
 package scenarios
 
 import (
 	"cmp"
 	"time"
+
+	"github.com/podstall/podstall/internal/fields"
 )
 
 // APIVersion names the scenario format.
@@ -28,30 +29,30 @@ type Scenario struct {
 	Manifests []string  `json:"manifests,omitempty" class:"manifests"`
 	Operator  *Operator `json:"operator,omitempty"`
 	Steps     []Step    `json:"steps,omitempty"`
-	// Faults are injected into the cluster's neighbours, and into the wires
-	// between its components.
+	// Faults are injected into the services that the cluster calls, and into the
+	// connections between its components.
 	Faults []Injection `json:"faults,omitempty"`
 
 	// Matrix gives one variant for every combination of its values.
 	Matrix Matrix `json:"matrix,omitempty" class:"private"`
-	// Variants are named changes to the scenario, crossed with the matrix.
+	// Variants are named changes to the scenario. Each is combined with every value of the matrix.
 	Variants []Variant `json:"variants,omitempty" class:"private"`
 
 	// Trials is the number of rounds; a round is one trial of each variant.
 	Trials int `json:"trials,omitempty" class:"plain,positive"`
 	// MaxTrials allows more rounds for as long as the gate is inconclusive.
 	MaxTrials int `json:"maxTrials,omitempty" class:"plain"`
-	// Timeout is how long pods are awaited after the last launch or step.
+	// Timeout is how long to wait for pods after the last launch or step.
 	Timeout Duration `json:"timeout,omitempty" class:"plain,positive"`
-	// LaunchJitter bounds a seeded random wait between each kubelet's start and
-	// the launch, so that trials meet its periodic work at different phases.
+	// LaunchJitter is the longest random wait between each kubelet's start and the launch. It
+	// makes trials launch at different points of the kubelet's periodic work. The seed picks the wait.
 	LaunchJitter Duration `json:"launchJitter,omitempty" class:"plain"`
 
 	Symptom *Symptom `json:"symptom,omitempty"`
-	// Expect turns the symptom into the exit code.
+	// Expect says whether the symptom should show, and so decides the exit code.
 	Expect Expectation `json:"expect,omitempty" class:"plain"`
 	Gate   *Gate       `json:"gate,omitempty"`
-	// Gates are further gates. All must pass, and they share the error rate.
+	// Gates are further gates. All must pass, and the 5% error rate is split between them.
 	Gates []Gate `json:"gates,omitempty"`
 
 	// OwnFolders are the folders of binaries that came from an Override. The
@@ -99,7 +100,7 @@ func (c Cluster) KubeletVersion() Version { return cmp.Or(c.Kubelet, c.Kubernete
 const (
 	defaultKubernetes Version = "1.34.3"
 	defaultTrials             = 6
-	// DefaultTimeout is that of a scenario which sets none.
+	// DefaultTimeout applies to a scenario without a timeout.
 	DefaultTimeout = Duration(10 * time.Minute)
 )
 
@@ -115,7 +116,7 @@ func (s *Scenario) setDefaults() {
 		s.Operator.SetDefaults()
 	}
 	for i, f := range s.Faults {
-		s.Faults[i].Match.Call = cmp.Or(f.Match.Call, f.usualCall())
+		s.Faults[i].Match.Call = cmp.Or(f.Match.Call, f.defaultCall())
 	}
 }
 
@@ -128,5 +129,44 @@ func (s *Scenario) setRunDefaults() {
 	}
 	for i, g := range s.Gates {
 		s.Gates[i] = g.WithDefaults()
+	}
+}
+
+// Terse returns a copy without the commonest defaults, as a person would write it.
+func (s *Scenario) Terse() Scenario {
+	t := fields.Copy(*s)
+	unset(&t.Cluster.Nodes, 1)
+	if t.Symptom != nil {
+		unset(&t.Symptom.Pods, 1)
+	}
+	for i := range t.Batches {
+		b := &t.Batches[i]
+		unset(&b.Pods, 1)
+		unset(&b.Namespaces, 1)
+		for _, o := range []*Objects{&b.Secrets, &b.ConfigMaps} {
+			unset(&o.Mount, MountVolume)
+			unset(&o.Size, defaultObjectSize)
+		}
+		if b.Image != nil {
+			unset(&b.Image.Layers, 1)
+			unset(&b.Image.Sharing, SharingBatch)
+		}
+		// An operator and a pool change the other defaults.
+		if t.Operator != nil {
+			continue
+		}
+		unset(&b.Kind, KindPod)
+		for _, r := range []*References{&b.Secrets.References, &b.ConfigMaps.References, &b.PullSecrets, &b.PVCs} {
+			if r.Pool == "" {
+				unset(&r.Sharing, SharingPod)
+			}
+		}
+	}
+	return t
+}
+
+func unset[T comparable](field *T, usual T) {
+	if *field == usual {
+		*field = *new(T)
 	}
 }

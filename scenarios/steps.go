@@ -6,13 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-)
-
-const (
-	maxSteps   = 1000
-	maxRepeats = 1000
 )
 
 // A Step is a timed action during a trial.
@@ -27,29 +20,29 @@ type Step struct {
 	Do Action `json:"do" class:"plain"`
 	// Batch holds the pods or objects to act on.
 	Batch string `json:"batch,omitempty" class:"batch"`
-	// Pods are ordinals within the batch; none means all.
+	// Pods picks pods of the batch by their numbers, from 0. The default is all.
 	Pods []int `json:"pods,omitempty" class:"plain"`
 	// Of is the kind of the objects to act on.
 	Of ObjectKind `json:"of,omitempty" class:"plain"`
-	// Objects are ordinals among each pod's objects of that kind; none means all.
+	// Objects picks among each pod's objects of that kind by their numbers, from 0. The default is all.
 	Objects []int `json:"objects,omitempty" class:"plain"`
 	// Force removes pods from the API at once, without waiting for their kubelet.
 	Force bool `json:"force,omitempty" class:"plain"`
 	// Grace replaces the pods' own grace period.
 	Grace *Duration `json:"grace,omitempty" class:"plain"`
-	// Node is the node to act on; none means all.
+	// Node is the node to act on. The default is all.
 	Node string `json:"node,omitempty" class:"node"`
 	// Labels are set on the node. A null removes one.
 	Labels map[string]*string `json:"labels,omitempty" class:"nodeLabels"`
-	// Server is the API server that restarts, counted from 1; none means all.
+	// Server is the API server that restarts, counted from 1. The default is all.
 	Server int `json:"server,omitempty" class:"plain,positive"`
 	// Down keeps the component stopped for this long.
 	Down Duration `json:"down,omitempty" class:"plain"`
-	// Kill ends it with SIGKILL, in place of a graceful stop.
+	// Kill ends the component with SIGKILL, in place of a graceful stop.
 	Kill bool `json:"kill,omitempty" class:"plain"`
 	// Times is how often the step is carried out; 0 is once.
 	Times int `json:"times,omitempty" class:"plain,positive"`
-	// Every is the time from one of those to the next.
+	// Every is the time between two repeats of the step.
 	Every Duration `json:"every,omitempty" class:"plain"`
 }
 
@@ -115,18 +108,19 @@ func (s *Scenario) validateStep(at place, step Step) {
 	}
 	s.referredBatch(at.child("afterReady"), step.AfterReady)
 	s.validateEvent(at.child("when"), step.When)
-	at.child("when").refuseIf(step.When != nil && step.AfterReady != "", "give either when or afterReady")
-	if b := s.referredBatch(at.child("batch"), step.Batch); b != nil {
+	at.child("when").refuseIf(step.When != nil && step.AfterReady != "", "give either when or afterReady, not both")
+	// The batch's own validation reports a wrong number of pods.
+	if b := s.referredBatch(at.child("batch"), step.Batch); b != nil && b.Pods > 0 {
 		step.validateTargets(at.enter(at.path), b)
 	}
-	at.child("at").refuseIf(step.At < 0, "must not be negative")
+	at.child("at").notNegative(step.At)
 	at.child("down").wait(step.Down, maxRunWait)
 	at.child("every").wait(step.Every, maxRunWait)
 	at.child("times").count(step.Times, 0, maxRepeats)
-	at.child("times").refuseIf(step.Times > 1 && step.Every == 0, "needs every, such as every: 20s")
-	at.child("every").refuseIf(step.Times == 0 && step.Every != 0, "needs times, such as times: 3")
+	at.child("times").refuseIf(step.Times > 1 && step.Every == 0, "needs every as well, such as `every: 20s`")
+	at.child("every").refuseIf(step.Times == 0 && step.Every != 0, "needs times as well, such as `times: 3`")
 	s.Cluster.validateServer(at.child("server"), step.Server)
-	// A kind config brings its own number of nodes.
+	// A kind config sets its own number of nodes.
 	if step.Node != "" && s.Cluster.KindConfig == "" {
 		n, _ := strconv.Atoi(strings.TrimPrefix(step.Node, "node-"))
 		at.child("node").invalidIf(n < 1 || n > s.Cluster.Nodes || step.Node != "node-"+strconv.Itoa(n), step.Node,
@@ -143,16 +137,16 @@ func (step Step) validateTargets(at place, b *Batch) {
 	of.choice(step.Of)
 	validateOrdinals(at.child("pods"), step.Pods, b.Pods, "the pods of "+b.Name)
 	count := 0
-	for _, u := range b.uses() {
-		if u.kind == step.Of {
-			count += u.Count
+	for _, g := range b.Groups() {
+		if g.Kind == step.Of {
+			count += g.Count
 		}
 	}
 	switch {
 	case step.Of == "" || at.failed():
 	case of.invalidIf(step.Of == Claims && step.Do != DeleteObjects, step.Of,
-		"claims have no content, so only delete-objects takes them"):
-	case of.invalidIf(count == 0, step.Of, "batch %s has none", b.Name):
+		"claims have no content to change, so only delete-objects works on them"):
+	case of.invalidIf(count == 0, step.Of, "batch %s has none; add them to the batch", b.Name):
 	default:
 		validateOrdinals(at.child("objects"), step.Objects, count, "the "+string(step.Of)+" of each pod of "+b.Name)
 	}
@@ -170,22 +164,17 @@ func validateOrdinals(at place, ordinals []int, count int, what string) {
 
 func (c Cluster) validateServer(at place, server int) {
 	servers := max(1, c.APIServers)
-	at.invalidIf(server < 0 || server > servers, server,
-		"the API servers are numbered 1 to %d; cluster.apiServers adds more", servers)
+	at.invalidIf(server < 0 || server > servers, server, "must be from 1 to cluster.apiServers, which is %d", servers)
 }
 
 func checkMutable(s *Scenario, at place, step Step) {
-	first := 0
-	for _, u := range s.referredBatch(at, step.Batch).uses() {
-		if u.kind != step.Of || at.failed() {
-			continue
-		}
-		inGroup := func(ordinal int) bool { return first <= ordinal && ordinal < first+u.Count }
-		picked := u.Count > 0 && (len(step.Objects) == 0 || slices.ContainsFunc(step.Objects, inGroup))
-		at.child("do").invalidIf(u.Immutable && picked, step.Do,
-			"cannot change immutable %s; use recreate-objects, or pick others with objects", step.Of)
-		first += u.Count
-	}
+	picked := slices.ContainsFunc(s.Batch(step.Batch).Groups(), func(g Group) bool {
+		inGroup := func(n int) bool { return g.First <= n && n < g.First+g.Count }
+		return g.Kind == step.Of && g.Immutable && g.Count > 0 &&
+			(len(step.Objects) == 0 || slices.ContainsFunc(step.Objects, inGroup))
+	})
+	at.child("do").invalidIf(picked, step.Do,
+		"cannot change immutable %s; use recreate-objects, or pick the mutable ones with `objects`", step.Of)
 }
 
 func checkRemoval(s *Scenario, at place, step Step) {
@@ -204,10 +193,10 @@ func checkLabels(_ *Scenario, at place, step Step) {
 	for key, value := range step.Labels {
 		labels[key] = *cmp.Or(value, new(""))
 	}
-	at.add(metavalidation.ValidateLabels(labels, at.path.Child("labels"))...)
+	at.child("labels").labels(labels)
 }
 
 func checkOperator(s *Scenario, at place, step Step) {
 	at.child("do").invalidIf(s.Operator == nil && len(s.Manifests) == 0, step.Do,
-		"the scenario has no operator, and no manifests that could bring one")
+		"the scenario has no operator to restart; add `operator`, or `manifests` that install one")
 }

@@ -25,7 +25,7 @@ type Symptom struct {
 	Below Amount `json:"below,omitempty" class:"plain"`
 	// Violates matches pods that break an invariant: its name, NAME/CLAUSE, or any.
 	Violates string `json:"violates,omitempty" class:"plain"`
-	// Pods is how many pods must match, or values where they are not of pods.
+	// Pods is how many pods must match. For a metric that is not measured per pod, it counts values.
 	Pods int `json:"pods,omitempty" class:"plain,positive"`
 	// Batch limits the pods that count to one batch.
 	Batch string `json:"batch,omitempty" class:"batch"`
@@ -42,8 +42,7 @@ const (
 	ExpectAbsent     Expectation = "absent"
 )
 
-// Bounds returns what a value of Metric must lie strictly between. A side that
-// is not set is infinite.
+// Bounds returns the limits that a value of Metric must lie strictly between. One that is not set is infinite.
 func (y Symptom) Bounds() (above, below float64) {
 	return y.Above.in(y.Metric, math.Inf(-1)), y.Below.in(y.Metric, math.Inf(1))
 }
@@ -69,7 +68,7 @@ func (s *Scenario) validateSymptom(top place) {
 	if !at.refuseIf(empty, "needs notReadyAfter, notDeletedAfter, metric, violates or log") {
 		most := s.mostMatches()
 		at.child("pods").invalidIf(y.countsPods() && y.Pods < 1, y.Pods, "must be at least 1")
-		at.child("pods").invalidIf(most > 0 && y.Pods > most, y.Pods, "could never match, as there are only %d", most)
+		at.child("pods").invalidIf(most > 0 && y.Pods > most, y.Pods, "could never match, as a trial has only %d", most)
 	}
 }
 
@@ -77,14 +76,14 @@ func (y Symptom) validateMetric(at place) {
 	metric := at.child("metric")
 	metric.choice(y.Metric)
 	metric.refuseIf(y.Metric == "" && y.Above+y.Below != "",
-		"is needed for above or below; %s", words.Suggest("", y.Metric.Choices()))
+		"is needed with above or below; %s", words.Suggest("", y.Metric.Choices()))
 	if y.Metric == "" || metric.failed() {
 		return
 	}
 	y.Above.validate(at.child("above"), y.Metric)
 	y.Below.validate(at.child("below"), y.Metric)
 	validateMetricBatch(at.child("batch"), y.Metric, y.Batch)
-	at.refuseIf(y.Above+y.Below == "", "needs above or below beside its metric")
+	at.refuseIf(y.Above+y.Below == "", "has a metric, so it needs above or below, such as `above: 30s`")
 	above, below := y.Bounds()
 	at.child("below").refuseIf(above >= below || below == 0,
 		"could never match; it must be more than 0, and more than above")
@@ -126,8 +125,7 @@ func (y Symptom) validateViolates(at place) {
 	}
 }
 
-// mostMatches is how many pods or values the symptom could match, and 0 where
-// the scenario does not say.
+// mostMatches is how many pods or values the symptom could match, or 0 if that is not known in advance.
 func (s *Scenario) mostMatches() int {
 	switch q := s.Symptom.Metric.Quantity(); {
 	case q.Per == quantity.PerTrial:

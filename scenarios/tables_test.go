@@ -125,7 +125,7 @@ func TestAnyValidJSONIsRead(t *testing.T) {
 
 func largest(variants int) []byte {
 	text := []byte(heading + "batches:\n")
-	for i := range maxBatches {
+	for i := range MaxBatches {
 		text = fmt.Appendf(text, "- {name: b%d, secrets: {count: 3}, podTemplate: {spec: {hostname: h}}}\n", i)
 	}
 	text = append(text, "matrix:\n  batches.b999.pods:\n"...)
@@ -149,6 +149,18 @@ func TestVariantsShareTheWorkOfValidation(t *testing.T) {
 		t.Errorf("one variant takes %s, and %d take %s", one, maxCases, all)
 	} else {
 		t.Log(one, all)
+	}
+}
+
+func TestErrorsGiveUsableChoices(t *testing.T) {
+	const step = "steps: [{do: delete-pods, batch: web, pods: [0]}]"
+	_, err := Parse("s.yaml", []byte(heading+step))
+	wantError(t, err, "no batch has this name; there are none to choose from")
+	_, err = Parse("s.yaml", []byte(heading+"batches: [{name: web, podTemplate: x}]"))
+	wantError(t, err, "podTemplate: must be a mapping")
+	_, err = Parse("s.yaml", []byte(heading+"batches: [{name: web, pods: -1}]\n"+step))
+	if err == nil || strings.Contains(err.Error(), "numbered") {
+		t.Errorf("got %v, want the batch's pods alone refused", err)
 	}
 }
 

@@ -3,41 +3,28 @@ package scenarios
 import (
 	"net/url"
 	"strings"
-	"time"
-
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/scenarios/internal/document"
 )
 
-// The limits on a run.
-const (
-	maxRounds     = 1000
-	maxNodes      = 250
-	maxAPIServers = 5
-	maxRunWait    = Duration(24 * time.Hour)
-)
-
-// validate checks a scenario that has been defaulted and expanded.
-func (s *Scenario) validate(checked checkedBatches) field.ErrorList {
-	return mistakes(func(at place) {
-		s.validateRun(at)
-		s.Cluster.validate(at.child("cluster"))
-		s.validateSymptom(at)
-		s.validateBatches(at.child("batches"), checked)
-		s.validateOperator(at.child("operator"))
-		validateList(at.child("steps"), s.Steps, maxSteps, s.validateStep)
-		validateList(at.child("faults"), s.Faults, maxFaults, s.validateFault)
-		// This is no part of validateRun, as variants can change the batches.
-		s.validateGates(at, func(at place, g Gate) { s.referredBatch(at.child("batch"), g.Batch) })
-		validateFiles(at.child("images"), s.Images...)
-		validateFiles(at.child("manifests"), s.Manifests...)
-		at.child("launchJitter").wait(s.LaunchJitter, maxRunWait)
-	})
+// validate checks a scenario that has its defaults, and no matrix or variants.
+func (s *Scenario) validate(at place, checked checkedBatches) {
+	s.validateRun(at)
+	s.Cluster.validate(at.child("cluster"))
+	s.validateSymptom(at)
+	s.validateBatches(at.child("batches"), checked)
+	s.validateOperator(at.child("operator"))
+	validateList(at.child("steps"), s.Steps, maxSteps, s.validateStep)
+	validateList(at.child("faults"), s.Faults, maxFaults, s.validateFault)
+	// This is not part of validateRun, because variants can change the batches.
+	s.validateGates(at, func(at place, g Gate) { s.referredBatch(at.child("batch"), g.Batch) })
+	validateFiles(at.child("images"), s.Images...)
+	validateFiles(at.child("manifests"), s.Manifests...)
+	at.child("launchJitter").wait(s.LaunchJitter, maxRunWait)
 }
 
-// validateRun checks what setRunDefaults covers, and the scenario's heading.
+// validateRun checks the fields that are the same for the whole run.
 func (s *Scenario) validateRun(at place) {
 	validateName(at.child("name"), s.Name)
 	version := at.child("apiVersion")
@@ -62,9 +49,9 @@ func isURL(address string) bool {
 }
 
 func validateName(at place, name string) {
-	if !at.requiredIf(name == "", "") {
+	if !at.requiredIf(name == "", "give a short name, such as slow-start") {
 		at.invalidIf(!namePattern.MatchString(name), name,
-			"must start with a letter or digit, hold only those and ._+-, and have at most 63 characters")
+			"must start with a letter or digit, and have at most 63 letters, digits and ._+- characters")
 	}
 }
 
@@ -74,17 +61,18 @@ func validateFiles(at place, files ...string) {
 	}
 }
 
-// referredBatch finds the batch that a field names. It is nil for no name, or a wrong one.
+// referredBatch returns the batch that a field names, or nil if the name is empty or wrong.
 func (s *Scenario) referredBatch(at place, name string) *Batch {
 	if name == "" {
 		return nil
 	}
-	names := make([]string, len(s.Batches))
-	for i := range s.Batches {
-		if names[i] = s.Batches[i].Name; names[i] == name {
-			return &s.Batches[i]
+	b := s.Batch(name)
+	if b == nil {
+		var names []string
+		for _, other := range s.Batches {
+			names = append(names, other.Name)
 		}
+		at.invalidIf(true, name, "no batch has this name; %s", words.Suggest(name, names))
 	}
-	at.add(field.Invalid(at.path, name, "no batch has this name; "+words.Suggest(name, names)))
-	return nil
+	return b
 }

@@ -123,8 +123,8 @@ func (v Version) label() string {
 	return name
 }
 
-// A Patch is part of another program's configuration, as JSON. It stays a
-// document because a Go struct cannot tell a zero from a field left out.
+// A Patch is part of another program's configuration. It is kept as JSON, because
+// in a Go struct a zero looks like a field that was left out.
 type Patch = json.RawMessage
 
 // Flags are a component's command-line flags, by name without dashes.

@@ -47,17 +47,17 @@ const (
 	Fixed Direction = "fixed"
 )
 
-// A Flip is the answer to a Bisection.
+// A Flip is the answer to a Bisection: the two versions between which the bug began or ended.
 type Flip struct {
 	Component Component `json:"component"`
 	Direction Direction `json:"direction"`
 	// Before and After are the older and the newer of the two releases or commits.
 	Before string `json:"before"`
 	After  string `json:"after"`
-	// Subject is that of After, if it is a commit.
+	// Subject is the commit subject of After, if that is a commit.
 	Subject string `json:"subject,omitempty"`
-	// Untested lists what lies between them, any of which may be the real
-	// flip. 1.20.4+ stands for 1.20.4 and later patches of 1.20, if there are any.
+	// Untested lists the versions between them. The change may be in any of
+	// these. 1.20.4+ stands for 1.20.4 and later patches of 1.20, if there are any.
 	Untested   []string `json:"untested"`
 	Confidence float64  `json:"confidence"`
 	// Tried holds the releases or commits that were tried, oldest first.
@@ -65,7 +65,7 @@ type Flip struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// Tried is what became of one release's trials or, for a gate, its runs.
+// Tried is the result of one release's trials or, for a gate, its runs.
 type Tried struct {
 	Version string `json:"version"`
 	Shown   int    `json:"shown"`
@@ -79,17 +79,17 @@ type Tried struct {
 type route struct {
 	// noun is release or commit.
 	noun string
-	// versions are as the answer gives them, and names as folders and notes do.
+	// versions appear in the answer. names are short forms, for folders and progress lines.
 	versions, names []string
 	// oldest is the index at which the route turns from older versions to newer.
 	oldest int
-	// newest is the release that the control plane must not be behind.
+	// newest is the newest release of the route. The control plane must not be older.
 	newest release
-	// untriedCost is what a version's first trial costs beyond a later one, in trials.
+	// untriedCost is the extra cost of a version's first trial, in trials.
 	untriedCost float64
 	// obtain makes a version ready to run.
 	obtain func(ctx context.Context, i int) (scenarios.Version, error)
-	// between names what lies between an older version and a newer.
+	// between lists the versions between an older and a newer one.
 	between func(older, newer int) []string
 }
 
@@ -139,10 +139,10 @@ func (l Lab) bisect(ctx context.Context, b Bisection, r route) (*Flip, error) {
 	case err != nil:
 		return nil, err
 	case b.UsesGate() && len(s.AllGates()) == 0:
-		return nil, errors.New("the scenario has no gate to search by; add one, as with --set gate.maxRatio=1.5")
+		return nil, errors.New("the scenario has no gate to search by; add one, for example with --set gate.maxRatio=1.5")
 	case !b.UsesGate() && s.Symptom == nil:
 		return nil, errors.New("the scenario has no symptom or gate to search by; " +
-			"add one, as with --set symptom.notReadyAfter=2m")
+			"add one, for example with --set symptom.notReadyAfter=2m")
 	}
 	l.budget.maxTrials, l.options.StopEarly = cmp.Or(l.budget.maxTrials, DefaultMaxTrials), !b.UsesGate()
 	l.sameDefaults = true
@@ -227,7 +227,7 @@ func failsGates(run *results.Run) (bool, error) {
 		return false, fmt.Errorf("%w: %w", ErrNoAnswer, err)
 	}
 	if result.Verdict == compare.Inconclusive {
-		return false, fmt.Errorf("%w: the gate is inconclusive; `podstall compare %s` says what would settle it",
+		return false, fmt.Errorf("%w: the gate is inconclusive; `podstall compare %s` says what would decide it",
 			ErrNoAnswer, run.Dirs[0])
 	}
 	return result.Verdict == compare.Fail, nil

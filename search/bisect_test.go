@@ -82,7 +82,7 @@ func TestBisectSaysWhatItSkipped(t *testing.T) {
 		t.Fatal(err)
 	}
 	const want = `kubernetes: last good 1.20.1, first bad 1.21.2 (confidence 96%)
-Could not try, and the change may be in one of: 1.20.2, 1.20.3, 1.20.4+, 1.21.0, 1.21.1
+The change may be in one of these, which could not be tried: 1.20.2, 1.20.3, 1.20.4+, 1.21.0, 1.21.1
 
 VERSION  BUG SHOWN
 1.18.8   0 of 1
@@ -217,7 +217,7 @@ func TestBisectRefusals(t *testing.T) {
 		is     error
 		says   string
 	}{
-		{always(0, nil), ErrNoAnswer, "1.21.2, did not show the bug enough to search by (shown in 0 of 10)"},
+		{always(0, nil), ErrNoAnswer, "1.21.2, did not show the bug often enough for a search (shown in 0 of 10)"},
 		{always(1, nil), ErrNoAnswer, "1.18.8, has the bug too"},
 		{always(-1, nil), errInvalidTrials, "the kubelet exited"},
 		{always(0, errors.New("needs root")), nil, "cannot run: needs root"},

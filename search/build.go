@@ -13,7 +13,7 @@ import (
 	"github.com/podstall/podstall/internal/sudo"
 )
 
-// A builder builds commits, one at a time, in a clone of its own, and keeps what each leaves.
+// A builder builds commits one at a time in its own clone, and keeps the programs of each.
 type builder struct {
 	lab          Lab
 	repo         *repo
@@ -28,10 +28,10 @@ func (l Lab) newBuilder(r *repo, command string) (*builder, error) {
 		return nil, err
 	}
 	b := &builder{l, r, command, dir}
-	// A command that has built nothing yet may still be corrected.
+	// The command is recorded only after its first good build, so the user can correct a wrong one.
 	if earlier, err := os.ReadFile(b.commandFile()); err == nil && string(earlier) != command {
 		return nil, fmt.Errorf("the builds in %s were made by another command, %q; "+
-			"repeat that one, or name another folder with --out", dir, earlier)
+			"use that command again, or name another folder with --out", dir, earlier)
 	}
 	return b, nil
 }
@@ -104,9 +104,9 @@ func (b *builder) checkOut(ctx context.Context, commit string) (tree string, err
 			return "", err
 		}
 	}
-	// Named outright, so that git never looks further up and finds the user's repository.
+	// With these explicit, git never searches parent folders and finds the user's repository.
 	own := []string{"--git-dir=.git", "--work-tree=."}
-	// An interrupted checkout leaves its lock, and nobody else works here.
+	// An interrupted checkout leaves its lock. No other process uses this clone, so it is safe to remove.
 	if err := os.RemoveAll(filepath.Join(tree, ".git", "index.lock")); err != nil {
 		return "", err
 	}
@@ -117,7 +117,8 @@ func (b *builder) checkOut(ctx context.Context, commit string) (tree string, err
 	return tree, err
 }
 
-// create makes a file anew for the caller. It follows no link, as the folder is theirs to write in.
+// create replaces a file with an empty one that the sudo caller owns. It follows no link,
+// because the caller can write in the folder.
 func create(path string) (*os.File, error) {
 	if err := os.RemoveAll(path); err != nil {
 		return nil, err
@@ -133,7 +134,7 @@ func create(path string) (*os.File, error) {
 
 // lastLine returns the end of a log, where a build usually says what is wrong.
 func lastLine(path string) string {
-	data, _ := os.ReadFile(path) // The message is whole without it.
+	data, _ := os.ReadFile(path) // The message also works without it.
 	text := strings.TrimSpace(string(data))
 	if text == "" {
 		return ""

@@ -37,16 +37,17 @@ type tally struct {
 	busyHits, busyClean int
 	// failed counts the trials of a search by a measure whose workload did not run.
 	failed int
-	// invalid counts the trials that say nothing, and why holds the last reason.
+	// invalid counts the trials without a usable result, and why holds the last reason.
 	invalid int
 	why     string
-	// refusal is set when no further trial would say anything.
+	// refusal is set when no further trial could give a result.
 	refusal error
 	// crowded is set if a trial shared its cluster, which shifts its times.
 	crowded bool
 	// longest is the duration of the slowest trial.
 	longest time.Duration
-	// trials holds the hits. A search by a measure counts its trials as clean, and keeps them with their numbers.
+	// trials holds the hits. In a search by a measure, it holds all valid trials, which count
+	// as clean, and values holds their numbers.
 	trials []*results.Trial
 	values []stats.Range
 }
@@ -61,11 +62,13 @@ func (t tally) unusable() bool {
 	return t.refusal != nil || t.invalid >= maxInvalid && t.invalid > t.valid()
 }
 
-// A counter enters one trial in a tally.
+func (t *tally) addInvalid(why string) { t.invalid, t.why = t.invalid+1, why }
+
+// A counter adds one trial to a tally.
 type counter func(*tally, *results.Trial) error
 
-// watch returns the oracle of one case, whose trials are the rounds of the named
-// run. add enters each in the tally, once, and describe words the tally for a note.
+// watch returns the oracle of one case, whose trials are the rounds of the named run.
+// add is called once for each trial, and describe writes the tally for a progress line.
 func (l Lab) watch(name string, c scenarios.Case, add counter, describe func(tally) string) oracle {
 	// The search decides how many trials there are, and what they mean.
 	c.Scenario.Trials, c.Scenario.MaxTrials, c.Scenario.Expect, c.Scenario.Gate, c.Scenario.Gates = 1, 0, "", nil, nil
@@ -78,7 +81,7 @@ func (l Lab) watch(name string, c scenarios.Case, add counter, describe func(tal
 		if len(run.Trials) < n {
 			return fmt.Errorf("the run %s has %d of its %d trials", name, len(run.Trials), n)
 		}
-		// A resumed run may hold more trials; each waits until it is asked for.
+		// A resumed run may hold more trials. They are counted only when the search asks for them.
 		for i := t.valid() + t.invalid; i < n; i++ {
 			t.longest = max(t.longest, duration(&run.Trials[i]))
 			if err := add(t, &run.Trials[i]); err != nil {
@@ -95,15 +98,15 @@ func (l Lab) watchSymptom(name string, c scenarios.Case, counts func(*results.Tr
 	return l.watch(name, c, func(t *tally, trial *results.Trial) (err error) {
 		if trial.Valid && trial.Reproduced == nil && len(trial.Unperformed()) > 0 {
 			if missing := l.unperformed(trial); len(missing) > 0 {
-				t.invalid, t.why = t.invalid+1, missing[0]
+				t.addInvalid(missing[0])
 			} else {
 				t.clean++ // It only avoided a fault, as it was allowed to.
 			}
 			return nil
 		}
 		if !trial.Valid || trial.Reproduced == nil {
-			t.invalid++
-			t.why = cmp.Or(trial.InvalidReason, "the trial ended before its symptom was settled; raise the timeout")
+			t.addInvalid(cmp.Or(trial.InvalidReason,
+				"the trial ended before it could tell whether the symptom showed; raise the timeout"))
 			return nil
 		}
 		hit := *trial.Reproduced
@@ -121,7 +124,7 @@ func (l Lab) watchSymptom(name string, c scenarios.Case, counts func(*results.Tr
 	}, tally.String)
 }
 
-// duration includes the making of the cluster.
+// duration returns how long a trial took, including the start of its cluster.
 func duration(trial *results.Trial) time.Duration {
 	seconds := trial.Seconds + *cmp.Or(trial.ClusterUpSeconds, new(0.0)) + *cmp.Or(trial.SetupSeconds, new(0.0))
 	return time.Duration(seconds * float64(time.Second))
@@ -152,17 +155,17 @@ func (t tally) skipped() string {
 	return ""
 }
 
-// warnings qualifies an answer that rests on t's hits. A busy machine can make
-// any pod late, and it does so in trial after trial, unlike chance.
+// warnings warns if all of t's hits came from a saturated machine. Such a machine can
+// make any pod late in every trial, so more trials do not rule it out.
 func (t tally) warnings(name string) []string {
 	if t.busyHits < t.hits || t.hits == 0 {
 		return nil
 	}
 	return []string{"the machine was saturated whenever " + name +
-		" showed the bug; check it on a quiet one, or with a lower --parallel"}
+		" showed the bug; check it on an idle machine, or with a lower --parallel"}
 }
 
-// failure is the error for an unusable candidate that the search cannot do without.
+// failure returns the error for an unusable candidate that the search needs.
 func (t tally) failure(name string) error {
 	if t.refusal != nil {
 		return fmt.Errorf("%s: %w", name, t.refusal)

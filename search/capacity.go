@@ -18,7 +18,7 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// mostCount is beyond what any field of a scenario allows.
+// mostCount is at least as large as any count that a scenario allows.
 const mostCount = 1_000_000
 
 // A CapacityQuery asks for the largest count at which a limit still holds.
@@ -54,7 +54,7 @@ type Capacity struct {
 	holdsAtMost bool
 }
 
-// A Load is what became of the trials at one count.
+// A Load is the result of the trials at one count.
 type Load struct {
 	Count int `json:"count"`
 	// Held counts the Valid trials that kept the limit.
@@ -75,8 +75,8 @@ type sizing struct {
 	Limit float64
 }
 
-// Capacity brackets the largest count at which the limit holds. If it cannot
-// settle that, it returns what it is sure of, and an error that wraps ErrNoAnswer.
+// Capacity finds the largest count at which the limit holds, and the next at which it breaks.
+// If it cannot, it returns what it is sure of, and an error that wraps ErrNoAnswer.
 func (l Lab) Capacity(ctx context.Context, q CapacityQuery) (*Capacity, error) {
 	if l.options.Provider == harness.Existing && q.UpTo == 0 {
 		return nil, errors.New("on an existing cluster the load must have a ceiling; add --up-to")
@@ -111,7 +111,7 @@ func (l Lab) Capacity(ctx context.Context, q CapacityQuery) (*Capacity, error) {
 	case err != nil:
 		return nil, err
 	case found.holds < 0:
-		err = fmt.Errorf("%w: the limit breaks even at %d; raise --max, or lighten the rest of the scenario",
+		err = fmt.Errorf("%w: the limit breaks even at %d; raise --max, or make the rest of the scenario lighter",
 			ErrNoAnswer, counts[0])
 	case found.breaks == len(h.counts):
 		err = fmt.Errorf("the limit still holds at %d, the most that could be tried, so there is %w to where it breaks",
@@ -158,8 +158,8 @@ func (z sizing) at(s scenarios.Scenario, n int) (scenarios.Scenario, error) {
 	return plan.Cases[0].Scenario, nil
 }
 
-// timeout lets a trial run well past a limit on the pods' wait, and where every
-// pod is held to it, no further: pods that do not fit would wait for ever.
+// timeout lets a trial run well past a limit on the pods' wait. If the limit applies to every
+// pod, the trial ends there, because pods that do not fit on a node would wait for ever.
 func (z sizing) timeout(s scenarios.Scenario) scenarios.Duration {
 	if q := z.Metric.Quantity(); q.Unit != quantity.Seconds || q.Name == quantity.KubeletCPU {
 		return s.Timeout
@@ -195,7 +195,8 @@ func (z sizing) answer(found bracket, usable int, counts []int, line []*candidat
 	c := &Capacity{Path: z.Path, Measure: z.Measure, Limit: z.Limit, Confidence: found.confidence, Tried: []Load{}}
 	var ends []tally
 	for i, p := range line {
-		load := Load{Count: counts[i], Valid: p.valid(), Invalid: p.invalid, Typical: median(p.values), Skipped: p.skipped()}
+		load := Load{Count: counts[i], Valid: p.valid(), Invalid: p.invalid, Typical: median(p.values),
+			Skipped: p.skipped()}
 		for _, v := range p.values {
 			if v.High <= z.Limit {
 				load.Held++
@@ -208,8 +209,8 @@ func (z sizing) answer(found bracket, usable int, counts []int, line []*candidat
 		case i == found.holds:
 			c.Holds, ends = &counts[i], append(ends, p.tally)
 			if load.Held < load.Valid {
-				c.Warnings = append(c.Warnings, fmt.Sprintf("the typical trial keeps the limit at %d, but %d of %s did not; "+
-					"leave room for that",
+				c.Warnings = append(c.Warnings, fmt.Sprintf(
+					"the typical trial keeps the limit at %d, but %d of %s did not; leave a safety margin",
 					load.Count, load.Valid-load.Held, words.Count(load.Valid, "trial")))
 			}
 		case i == found.breaks && i < usable:

@@ -46,7 +46,7 @@ func TestCapacityResumesWithoutLosingOrRepeatingATrial(t *testing.T) {
 	}
 	b.interruptAt = 0
 	got, err := b.lab(2).Capacity(t.Context(), newQuery(t))
-	if err != nil || !got.Settled || *got.Holds > 97 || *got.Breaks <= 97 || !near(*got.Holds, *got.Breaks) || !strings.Contains(textOf(t, got), "The cause at the break is") {
+	if err != nil || !got.Settled || *got.Holds > 97 || *got.Breaks <= 97 || !near(*got.Holds, *got.Breaks) || !strings.Contains(textOf(t, got), "Where it breaks, the cause is") {
 		t.Fatalf("got %v, %v", got, err)
 	}
 	listed, ran := 0, b.trials

@@ -58,8 +58,8 @@ func commitRoute(commits []string, fork int, build func(context.Context, string)
 	for _, commit := range commits {
 		r.names = append(r.names, fmt.Sprintf("%.12s", commit))
 	}
-	// A build is taken to cost as much as half a trial, so that a commit that is
-	// built is tried again before a neighbour that would tell little more.
+	// A build is assumed to cost half a trial. So the search prefers to repeat a commit that
+	// is already built, if a neighbour would give only a little more information.
 	r.untriedCost = 0.5
 	r.obtain = func(ctx context.Context, i int) (scenarios.Version, error) {
 		dir, err := build(ctx, commits[i])
@@ -75,7 +75,7 @@ func commitRoute(commits []string, fork int, build func(context.Context, string)
 	return r
 }
 
-// componentIn tells from a build's programs what it is a build of.
+// componentIn returns the component that a build's programs belong to.
 func componentIn(dir string) Component {
 	has := func(program string) bool {
 		_, err := os.Stat(filepath.Join(dir, program))

@@ -64,7 +64,7 @@ func (c Component) common(cases []scenarios.Case, newest release) (scenarios.Sce
 }
 
 // controlPlaneFor returns the newest control plane of the cases, or the kubelet's
-// own version if they are all older: no kubelet may be ahead of its API server.
+// own version if they are all older: a kubelet must not be newer than its API server.
 func controlPlaneFor(cases []scenarios.Case, kubelet release) scenarios.Version {
 	chosen, least := scenarios.Version(kubelet.String()), version.MajorMinor(kubelet.Major(), kubelet.Minor())
 	for _, c := range cases {

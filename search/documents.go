@@ -36,7 +36,7 @@ func (c *Capacity) Document() render.Document {
 		head.Text = fmt.Sprintf("No value of %s is known yet to hold or to break.", c.Path)
 	}
 	if c.Cause != "" {
-		head.Text += fmt.Sprintf(" The cause at the break is %s.", c.Cause)
+		head.Text += fmt.Sprintf(" Where it breaks, the cause is %s.", c.Cause)
 	}
 	table := render.Table{Head: []string{"Count", "Typical " + c.String(), "Limit kept"}}
 	for _, load := range c.Tried {
@@ -98,7 +98,7 @@ func (a *Advice) blamesProbes() bool {
 }
 
 func (a *Advice) headline() render.Headline {
-	head := render.Headline{Label: "Nothing helps", Text: "No remedy was shown to save a tenth of that."}
+	head := render.Headline{Label: "Nothing helps", Text: "No remedy was shown to lower that by 10% or more."}
 	switch {
 	case len(a.Remedies) > 0 && a.Remedies[0].Confirmed:
 		best := a.Remedies[0]
@@ -113,7 +113,7 @@ func (a *Advice) headline() render.Headline {
 		head.Text = "The budget ended before a remedy was confirmed."
 	case a.tooRare:
 		head.Tone, head.Label = render.Inconclusive, "Not settled"
-		head.Text = "The symptom showed too seldom to judge a remedy by."
+		head.Text = "The symptom showed too rarely to judge a remedy."
 	case len(a.Dropped) > 0 && !slices.ContainsFunc(a.Dropped, func(o Outcome) bool { return o.Reason != byHand }):
 		head.Label, head.Text = "Not tested", "You have to try the known remedies yourself."
 	case len(a.Dropped) == 0:

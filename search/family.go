@@ -12,9 +12,10 @@ import (
 	"github.com/podstall/podstall/scenarios/fieldclass"
 )
 
-// A family is a scenario and all those smaller than it. A point lists the
-// nodes; for each batch, 1 if it is kept, its pods, and its other counts; and 1
-// for each part that is kept: a step, a fault, a container or a field.
+// A family is a scenario and all smaller versions of it. A point picks one of them, and lists:
+//   - the number of nodes;
+//   - for each batch, 1 if it is kept, then its pods and its other counts;
+//   - for each part (a step, a fault, a container or a field), 1 if it is kept.
 type family struct {
 	original scenarios.Scenario
 	parts    []scenarios.Part
@@ -52,18 +53,18 @@ func (f family) with(p point, i, value int) point {
 	return p
 }
 
-// floor asks the scenario's own rules, which know that a step or a symptom may
-// need a batch or a certain pod.
+// floor returns the lowest value for p[i]. It uses the scenario's validation, which knows
+// that a step or a symptom may need a batch or a certain pod.
 func (f family) floor(p point, i int) int {
 	least := 0
 	if batch := f.batchAt(i - 1); batch >= 0 && f.original.Batches[batch].Selector != "" {
-		// These pods are only awaited: a lower count would remove none.
+		// The trial only waits for these pods, so a lower count would remove none.
 		return p[i]
 	} else if i == 0 || batch >= 0 {
-		// No nodes or no pods would read as the default.
+		// 0 nodes or 0 pods would become the default.
 		least = min(1, p[i])
 	} else if i >= f.firstPart() && reflect.DeepEqual(f.scenario(p), f.scenario(f.with(p, i, 0))) {
-		// It has gone with the batch or the container that held it, or is a default.
+		// The part was already removed with its batch or container, or it is a default.
 		return p[i]
 	}
 	return least + sort.Search(p[i]-least, func(n int) bool {
@@ -72,7 +73,7 @@ func (f family) floor(p point, i int) int {
 	})
 }
 
-// size weighs a node, a step or a fault as ten pods, and a pod as ten fields or references to objects.
+// size counts a node, a step or a fault as ten pods, and a pod as ten fields or references to objects.
 func (f family) size(p point) int {
 	size := 100 * p[0]
 	for i, kept := range p[f.firstPart():] {
@@ -102,7 +103,7 @@ func (f family) scenario(p point) scenarios.Scenario {
 
 func (f family) cut(p point) *scenarios.Scenario {
 	s := fields.Copy(f.original)
-	// A search judges the symptom alone, and a gate would hold on to its batch.
+	// A search judges only the symptom, and a gate would prevent the removal of its batch.
 	s.Gate, s.Gates, s.Cluster.Nodes = nil, nil, p[0]
 	for i := range s.Batches {
 		for j, n := range fieldclass.Counts(&s.Batches[i]) {
@@ -142,8 +143,8 @@ func tidy(b *scenarios.Batch) {
 	}
 }
 
-// dropBatch removes a batch, with its steps and faults. Whatever waited for it
-// waits for what it waited for, and as long.
+// dropBatch removes a batch, with its steps and faults. A batch or step that waited
+// for it takes over its afterReady, and adds its delay.
 func dropBatch(s *scenarios.Scenario, i int) {
 	gone := s.Batches[i]
 	s.Batches = slices.Delete(s.Batches, i, i+1)

@@ -12,19 +12,19 @@ import (
 	"github.com/podstall/podstall/internal/stats"
 )
 
-// noise is what a search assumes of single observations.
+// noise is what a search assumes about the reliability of one trial.
 type noise struct {
 	// rates are the chances, at first equally likely, with which an affected
 	// candidate might show the bug.
 	rates []float64
 	// falseAlarm is the chance that an unaffected one shows it.
 	falseAlarm float64
-	// chances is how many observations the bad end has in which to show it.
+	// chances is how many clean trials the bad end may have before the search gives up.
 	chances int
 }
 
-// symptomNoise never takes a bug for certain, however often it has shown: it
-// may be rarer in the release where it began than in the one reported.
+// symptomNoise never assumes that a bug shows in every trial, however often it has shown.
+// It may be rarer in the release where it began than in the one reported.
 func symptomNoise() noise {
 	return noise{rates: []float64{0.2, 0.4, 0.6, 0.8}, falseAlarm: 0.02, chances: 10}
 }
@@ -42,7 +42,7 @@ type bisector struct {
 	Lab
 	line  []*candidate
 	noise noise
-	// noun and untriedCost are those of the route.
+	// noun and untriedCost are copied from the route.
 	noun        string
 	untriedCost float64
 }
@@ -79,11 +79,11 @@ func (f bisector) find(ctx context.Context) (best guess, err error) {
 	return best, err
 }
 
-// unproven returns the trials that a likely guess still needs, to rule out two
-// things that the probabilities do not.
+// unproven returns the trials that a likely guess still needs. They rule out two
+// errors that the probabilities do not cover: a busy machine, and a rare bug.
 func (f bisector) unproven(g guess, affected []tally) []*candidate {
 	good, bad := f.line[g.good], f.line[g.bad]
-	// A busy machine can make any pod late, and does so in trial after trial, unlike chance.
+	// A busy machine can make any pod late in every trial, so compare both versions under the same load.
 	if bad.hits > 0 && bad.busyHits == bad.hits && good.busyClean == 0 {
 		if good.asked < bad.asked {
 			return []*candidate{good, bad}
@@ -97,15 +97,15 @@ func (f bisector) unproven(g guess, affected []tally) []*candidate {
 	if hits == trials {
 		return nil
 	}
-	// A few lucky hits make a rare bug look common, and then a few clean trials clear
-	// a bad release. So the last good one must stay clean even at the lowest likely rate.
+	// A few early hits make a rare bug look common, and then a few clean trials make a bad release
+	// look good. So the last good release needs enough clean trials for the lowest likely rate.
 	rate := max(stats.NewRate(hits, trials).Low, f.noise.rates[0])
 	needed := int(math.Ceil(math.Log(1-f.confidence) / math.Log(1-rate)))
 	return slices.Repeat([]*candidate{good}, max(0, needed-good.valid()))
 }
 
 // ends returns the indexes of the good and the bad end. An end that the provider
-// does not support gives way to its neighbour, as long as two are left.
+// does not support is replaced by its neighbour, as long as two are left.
 func (f bisector) ends() (good, bad int) {
 	supported := func(i int) bool { return !errors.Is(f.line[i].refusal, errors.ErrUnsupported) }
 	good, bad = 0, len(f.line)-1
@@ -143,7 +143,7 @@ func (f bisector) pickEnds() (picks []*candidate, err error) {
 }
 
 // spread returns n of the candidates, evenly spaced. If they are too few, it
-// returns each a second time, as no one trial settles anything.
+// returns each a second time, because one trial is never enough.
 func spread(line []*candidate, n int) []*candidate {
 	if n > len(line) {
 		return slices.Concat(line, spread(line, min(n-len(line), len(line))))
@@ -173,7 +173,7 @@ func (f bisector) checkEnds(allAffected, noneAffected bool) error {
 		return fmt.Errorf("%w: the good %s, %s, has the bug too (%s); give a --good further from %s",
 			ErrNoAnswer, f.noun, good.name, good.tally, bad.name)
 	case noneAffected || bad.hits == 0 && bad.clean >= f.noise.chances:
-		return fmt.Errorf("%w: the bad %s, %s, did not show the bug enough to search by (%s); "+
+		return fmt.Errorf("%w: the bad %s, %s, did not show the bug often enough for a search (%s); "+
 			"make the scenario heavier, or give another --bad", ErrNoAnswer, f.noun, bad.name, bad.tally)
 	}
 	return nil
@@ -188,7 +188,7 @@ func (f bisector) usable() (indexes []int, tallies []tally) {
 	return indexes, tallies
 }
 
-// pick chooses a wave, which is empty once the flip is sure. Each further trial
+// pick chooses the next wave of trials, or none once the answer is sure. Each further trial
 // is chosen as though the ones before it had had their likeliest result.
 func (f bisector) pick(indexes []int, tallies []tally) []*candidate {
 	var picks []*candidate

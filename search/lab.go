@@ -51,8 +51,8 @@ type Lab struct {
 	// waveSize is how many trials are started together.
 	waveSize int
 	budget   *budget
-	// mayAvoidFaults is set for scenarios that the search changed itself. That a
-	// change keeps a fault from applying is then a result.
+	// mayAvoidFaults is set for scenarios that the search changed itself. If the change
+	// keeps a fault from applying, the trial still counts.
 	mayAvoidFaults bool
 	// sameDefaults gives every run the default releases of the first, also after a resume.
 	sameDefaults bool
@@ -104,8 +104,8 @@ func (l Lab) notef(format string, args ...any) {
 	}
 }
 
-// askingOnce lets the user's first answer stand for all runs on an existing
-// cluster. It is for a search that never creates more than it does at first.
+// askingOnce reuses the user's first confirmation for all runs on an existing cluster.
+// Use it only in a search whose later runs create no more than its first.
 func (l Lab) askingOnce() Lab {
 	if confirm := l.options.Cluster.Confirm; confirm != nil {
 		var once sync.Once
@@ -128,11 +128,11 @@ func (l Lab) extend(
 		o.Earlier = l.storedVariants()
 	}
 	if o.Seed != 0 {
-		// Trials with the same seed would have the same jitter, and not be fresh.
+		// Trials with the same seed would have the same jitter, and not be independent.
 		o.Seed += uint64(crc32.ChecksumIEEE([]byte(name)))
 	}
 	run, err := l.run(ctx, &plan, o)
-	// A release may be listed and yet not be fetched: its run then never begins.
+	// The download of a listed release can fail, and its run then never begins.
 	if err != nil && (run == nil || harness.IsRefusal(err)) && ctx.Err() == nil && !errors.Is(err, results.ErrInUse) {
 		return nil, fmt.Errorf("%w: %w", errCannotRun, harnessError(err))
 	}
@@ -163,7 +163,7 @@ func (l Lab) cause(t *results.Trial) (string, error) {
 
 func causeName(cause string) string { return cmp.Or(cause, unknownCause) }
 
-// ErrNoAnswer means that the trials ran, and support no answer.
+// ErrNoAnswer means that the trials ran, but their results do not give an answer.
 var ErrNoAnswer = errors.New("no answer")
 
 var (
@@ -172,7 +172,7 @@ var (
 )
 
 // A HarnessError is a failure of the harness or its cluster. An error that is
-// neither this nor ErrNoAnswer is about the question that was asked.
+// neither this nor ErrNoAnswer is a mistake in the caller's input.
 type HarnessError struct{ error }
 
 func (e HarnessError) Unwrap() error { return e.error }

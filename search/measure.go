@@ -29,8 +29,8 @@ func (m Measure) String() string { return m.Metric.Quantity().Title(string(m.Sta
 
 func (m Measure) format(r stats.Range) string { return r.Format(m.Metric.Quantity().Unit) }
 
-// onlyScenario returns the scenario of a search that varies it in a way of its
-// own. It refuses a measure that the scenario's own gate could not have.
+// onlyScenario returns the scenario of the only case, for a search that makes its own
+// variants. It validates the measure as if it were the scenario's gate.
 func (m Measure) onlyScenario(cases []scenarios.Case) (scenarios.Scenario, error) {
 	if len(cases) != 1 {
 		return scenarios.Scenario{}, fmt.Errorf("the scenario has %s; choose one with --variant: %s",
@@ -53,7 +53,7 @@ func (m Measure) failed(t *results.Trial) bool {
 }
 
 // read returns a trial's number, and false if it did not measure the quantity.
-// That of a failed trial is unbounded, whatever the statistic or the quantity:
+// A failed trial's number is unbounded, whatever the statistic or the quantity:
 // a workload that does not run is neither fast nor cheap.
 func (m Measure) read(t *results.Trial) (stats.Range, bool, error) {
 	if !t.Valid {
@@ -72,18 +72,18 @@ func (m Measure) read(t *results.Trial) (stats.Range, bool, error) {
 }
 
 // watchMeasure returns the oracle of one case, whose tally holds each valid trial's number.
-// A trial whose range lies on both sides of one of the limits says nothing.
+// A trial whose range lies on both sides of one of the limits is invalid.
 func (l Lab) watchMeasure(name string, s scenarios.Scenario, m Measure, limits ...float64) oracle {
 	return l.watch(name, scenarios.Case{Name: name, Scenario: s}, func(t *tally, trial *results.Trial) error {
-		if m.failed(trial) {
-			t.failed++
-		} else if !trial.Valid {
-			t.invalid, t.why = t.invalid+1, trial.InvalidReason
+		failed := m.failed(trial)
+		switch missing := l.unperformed(trial); {
+		case failed:
+			t.failed++ // A stall can keep steps from running, and is still a result.
+		case !trial.Valid:
+			t.addInvalid(trial.InvalidReason)
 			return nil
-		}
-		// A stall may itself keep steps from running, and is a result all the same.
-		if missing := l.unperformed(trial); len(missing) > 0 && !m.failed(trial) {
-			t.invalid, t.why = t.invalid+1, missing[0]
+		case len(missing) > 0:
+			t.addInvalid(missing[0])
 			return nil
 		}
 		value, ok, err := m.read(trial)
@@ -93,9 +93,8 @@ func (l Lab) watchMeasure(name string, s scenarios.Scenario, m Measure, limits .
 				"choose another --metric, or add the steps that it needs", errCannotRun, m))
 		}
 		// A failed trial breaks any limit.
-		if !m.failed(trial) && slices.ContainsFunc(limits, func(l float64) bool { return value.Low <= l && l < value.High }) {
-			t.invalid++
-			t.why = fmt.Sprintf("the %s was %s, which may be on either side of the limit", m, m.format(value))
+		if !failed && slices.ContainsFunc(limits, func(l float64) bool { return value.Low <= l && l < value.High }) {
+			t.addInvalid(fmt.Sprintf("the %s was %s, which may be on either side of the limit", m, m.format(value)))
 			return err
 		}
 		t.clean++
@@ -112,7 +111,7 @@ func (l Lab) watchMeasure(name string, s scenarios.Scenario, m Measure, limits .
 
 func median(values []stats.Range) stats.Range { return stats.NewDistribution(values).Median() }
 
-// busyWarnings qualifies an answer that rests on trials from a saturated machine.
+// busyWarnings warns if an answer depends on trials from a saturated machine.
 func busyWarnings(tallies ...tally) []string {
 	busy, all := 0, 0
 	for _, t := range tallies {
@@ -126,7 +125,7 @@ func busyWarnings(tallies ...tally) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("the machine was saturated in %d of %s, so other work may have slowed them; "+
-		"use a quiet one, or a lower --parallel", busy, words.Count(all, "trial"))}
+		"use an idle machine, or a lower --parallel", busy, words.Count(all, "trial"))}
 }
 
 func namesOf(cases []scenarios.Case) string {

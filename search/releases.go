@@ -92,9 +92,9 @@ func releaseLine(good, bad string, available []string) ([]release, error) {
 	return slices.Concat([]release{first}, between, []release{last}), nil
 }
 
-// releasesBetween names all releases after older and before newer. Numbering
-// tells which ones must exist, but not where a minor version's patches end: those
-// after the last known one are written as 1.20.4+, and may be none.
+// releasesBetween lists all releases after older and before newer. The numbers show which
+// ones must exist, but not which patch of a minor version is its last. So 1.20.4+
+// stands for the patches after the last known one, if there are any.
 func releasesBetween(older, newer release, known []release) []string {
 	// lastPatch holds the highest patch known of each minor version.
 	type minor struct{ major, minor uint }

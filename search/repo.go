@@ -15,7 +15,7 @@ import (
 
 // A repo is the user's git repository. It is only ever read.
 type repo struct {
-	// dir is where the user pointed, and gitDir what holds the objects.
+	// dir is the folder that the user gave, and gitDir is the one that holds the objects.
 	dir, gitDir string
 }
 
@@ -28,7 +28,7 @@ func openRepo(ctx context.Context, dir string) (*repo, error) {
 	return &repo{dir, gitDir}, nil
 }
 
-// resolve also takes a release for its tag, as 1.21.0 for v1.21.0.
+// resolve returns a revision's hash. It also accepts 1.21.0 for the tag v1.21.0.
 func (r *repo) resolve(ctx context.Context, revision string) (string, error) {
 	for _, name := range []string{revision, "v" + revision} {
 		hash, err := git(ctx, r.dir, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
@@ -40,9 +40,9 @@ func (r *repo) resolve(ctx context.Context, revision string) (string, error) {
 		r.dir, revision)
 }
 
-// path returns the whole hashes of the commits from one revision to another:
-// back to the newest commit that both descend from, whose index is fork, and on
-// from there. Release branches make that the usual case. It follows first
+// path returns the full hashes of the commits from one revision to another. With release
+// branches, neither usually descends from the other. So the path goes back to their newest
+// common ancestor, whose index is fork, and forward from there. It follows first
 // parents, so a merged pull request is one step.
 func (r *repo) path(ctx context.Context, from, to string) (commits []string, fork int, err error) {
 	first, err := r.resolve(ctx, from)

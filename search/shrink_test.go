@@ -86,7 +86,7 @@ func TestShrinkKeepsTheCause(t *testing.T) {
 		return "relist"
 	}
 	got, err := b.lab(1).Shrink(t.Context(), casesOf(t, "batches: [{name: a, pods: 30}]\nsymptom: {notReadyAfter: 1m}"))
-	const want = "Shrunk from 30 pods to 7 pods.\nConfirmed in 3 of 3 fresh trials, with the cause relist.\nNo one count can be lowered further.\n"
+	const want = "Shrunk from 30 pods to 7 pods.\nConfirmed in 3 of 3 fresh trials, with the cause relist.\nNo single count can be lowered further.\n"
 	if err != nil || got.String() != want {
 		t.Errorf("got %v, %v; want %s", got, err, want)
 	}

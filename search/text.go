@@ -23,7 +23,7 @@ func (f *Flip) String() string {
 		fmt.Fprintf(&b, "%.12s is %q\n", f.After, f.Subject)
 	}
 	if len(f.Untested) > 0 {
-		fmt.Fprintf(&b, "Could not try, and the change may be in one of: %s\n", strings.Join(f.Untested, ", "))
+		fmt.Fprintf(&b, "The change may be in one of these, which could not be tried: %s\n", strings.Join(f.Untested, ", "))
 	}
 	b.WriteString(warningLines(f.Warnings) + "\n")
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
@@ -44,7 +44,7 @@ func (f *Flip) String() string {
 
 // String says what was cut, what confirms it, and whether more might go.
 func (s *Shrunk) String() string {
-	limit := "No one count can be lowered further."
+	limit := "No single count can be lowered further."
 	if !s.Minimal {
 		limit = "A smaller case may exist."
 	}

@@ -13,9 +13,9 @@ import (
 // tolerance is how far above the count that holds the one that breaks may lie.
 const tolerance = 1.1
 
-// ladder returns the counts worth trying, from 1 to most. Any four in a row are
-// within the tolerance, or adjacent, so that a bracket can step over a count
-// which is too near the limit for any number of trials to tell.
+// ladder returns the counts worth trying, from 1 to most. Any four in a row are within
+// the tolerance, or adjacent. So a bracket can skip a count whose result is too
+// close to the limit for any number of trials to decide.
 func ladder(most int) []int {
 	var counts []int
 	for n := 1; n < most; n = max(n+1, int(float64(n)*math.Cbrt(tolerance))) {
@@ -48,9 +48,9 @@ type bracket struct {
 }
 
 const (
-	// clearMargin is where more distance from the limit tells no more.
+	// clearMargin is the distance from the limit beyond which a larger one gives no more information.
 	clearMargin = 1
-	// Until repeated trials show the noise, it is taken for 10%, as firmly as two repeats would show it.
+	// Until repeated trials show the noise, it is assumed to be 10%, with the weight of two repeats.
 	assumedNoise, assumedRepeats = 0.1, 2
 	// A count is tried only up to twice one that held, or four times one that held
 	// by the clear margin. A trial far beyond the limit is slow, and may not fit.
@@ -58,14 +58,14 @@ const (
 	// Values that jump by stepMargin within the tolerance rise faster than with the cube
 	// of the count, which only a step does.
 	stepMargin = 0.3
-	// A bracket that is likelier than not has its ends tried, and nothing between.
+	// Once a bracket is this likely, only its two ends are tried.
 	likely = 0.6
 	// More trials at once would mostly repeat what the first of them show.
 	widestWave = 4
 )
 
-// find returns a near bracket at the confidence or, with an error that says
-// what ran out, the narrowest that it is sure of.
+// find returns a bracket within the tolerance that reaches the confidence. If the budget
+// ends first, it returns an error, and the narrowest bracket that it is sure of.
 func (h *threshold) find(ctx context.Context) (found bracket, err error) {
 	err = h.runWaves(ctx, func() ([]*candidate, error) {
 		if i := slices.IndexFunc(h.line, (*candidate).unusable); i == 0 {
@@ -90,7 +90,7 @@ func (h *threshold) find(ctx context.Context) (found bracket, err error) {
 }
 
 // target allows a quarter of the error that was asked for: the probabilities
-// treat neighbouring counts as independent, and are looked at after every trial.
+// treat neighbouring counts as independent, and are checked after every trial.
 func (h *threshold) target() float64 { return 1 - (1-h.confidence)/4 }
 
 // settles reports whether a bracket is sure enough, and both of its ends were tried twice.
@@ -139,7 +139,7 @@ func (h *threshold) weigh() cumulative {
 	return below[:len(h.line)]
 }
 
-// atAStep reports whether the values leap over the limit: counts that are near
+// atAStep reports whether the values jump over the limit: counts that are near
 // each other held and broke, and no trial came close to it from both sides.
 func (h *threshold) atAStep(margins [][]float64) bool {
 	under, over := math.Inf(-1), math.Inf(1)
@@ -157,8 +157,8 @@ func (h *threshold) atAStep(margins [][]float64) bool {
 }
 
 // oddsByVote is the logarithm of the odds that most of a count's trials break the
-// limit. At a step's edge chance puts a trial on either side, and it lands as far
-// from the limit as any other, so only their number tells.
+// limit. At the edge of a step, a trial lands on either side by chance, and always
+// far from the limit. So only the number of trials on each side is informative.
 func oddsByVote(margins []float64) float64 {
 	broke := 0
 	for _, m := range margins {
@@ -249,7 +249,7 @@ func (h *threshold) pick(below cumulative, best bracket) []*candidate {
 	worth := func(i int) float64 {
 		tried := h.line[i].valid() + picked[i]
 		if best.confidence >= h.target() {
-			return -float64(tried) // Only a repeat is lacking.
+			return -float64(tried) // Only a second trial is still needed.
 		}
 		return below[i] * (1 - below[i]) / float64(1+tried)
 	}

@@ -18,8 +18,8 @@ import (
 	"al.essio.dev/pkg/shellescape"
 )
 
-// waitDelay bounds the wait for a child that has left the program's process
-// group, and could hold its pipes for ever.
+// waitDelay limits the wait for a child that has left the program's process
+// group. Such a child could keep the output pipes open for ever.
 const waitDelay = 5 * time.Second
 
 // A Command is a program with its arguments. No shell reads them.

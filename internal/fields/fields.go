@@ -1,4 +1,4 @@
-// Package fields sees a Go struct as a file spells it: by its JSON names.
+// Package fields gives access to the fields of a Go struct by their JSON names.
 package fields
 
 import (
@@ -44,14 +44,13 @@ func Named(t reflect.Type, key string) (Field, bool) {
 	return Field{}, false
 }
 
-// Class is what the field's class tag begins with. Package fieldclass has the table.
+// Class returns the first word of the field's class tag. Package fieldclass has the table.
 func (f Field) Class() string {
 	class, _, _ := strings.Cut(f.Tag.Get("class"), ",")
 	return class
 }
 
-// Positive reports whether a file may not set the field to zero, as that would
-// stand for its default.
+// Positive reports whether a file may not set the field to zero, because a zero would become its default.
 func (f Field) Positive() bool {
 	return slices.Contains(strings.Split(f.Tag.Get("class"), ","), "positive")
 }
@@ -73,7 +72,7 @@ func Members[T any](value T) (members map[string]json.RawMessage) {
 	return members
 }
 
-// ItemName is what a path calls the item of a list: its name, if it has one.
+// ItemName returns the name of a list's item, if it has one. Paths use it in place of the index.
 func ItemName(item reflect.Value) (string, bool) {
 	if item.Kind() != reflect.Struct {
 		return "", false

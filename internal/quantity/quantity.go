@@ -1,5 +1,5 @@
 // Package quantity is the table of what a trial can measure. Validation, the
-// schema, gates, reports and the docs all follow from its rows.
+// schema, gates, reports and the docs all use this table.
 package quantity
 
 // A Name is a quantity as scenarios and reports spell it.
@@ -50,16 +50,16 @@ func All() []Quantity {
 		{Started, Seconds, PerPod, "from its creation until every container runs"},
 		{Ready, Seconds, PerPod, "from its creation until it is ready"},
 		{Deleted, Seconds, PerPod, "from when its deletion began until it is gone"},
-		{Admitted, Seconds, PerPod, "from when it was due until it existed: webhooks, a controller's queue"},
+		{Admitted, Seconds, PerPod, "from its planned launch until it exists: time in webhooks or a controller's queue"},
 		{KubeletCPU, Seconds, PerNode, "the kubelet's CPU time, from the launch to the end"},
 		{KubeletMemory, Bytes, PerProcess, "the kubelet's peak memory"},
 		{APIServerMemory, Bytes, PerProcess, "the API server's peak memory"},
 		{APIWatches, Count, PerTrial, "the most watches of secrets and ConfigMaps at once"},
 		{APIRequests, Count, PerTrial, "GETs and LISTs of secrets and ConfigMaps, from the launch"},
 		{Propagation, Seconds, PerChange, "from the write until the pod's volume shows it"},
-		{StaleReads, Count, PerPod, "objects that it was given in a state already replaced when it was created"},
+		{StaleReads, Count, PerPod, "objects whose content was already out of date when the pod was created"},
 		{Recovery, Seconds, PerRestart, "from the step until the component serves again"},
-		{ReadyFlips, Count, PerPod, "times that it went from ready to not ready"},
+		{ReadyFlips, Count, PerPod, "how often it went from ready to not ready"},
 		{Restarts, Count, PerPod, "its containers' restarts"},
 	}
 }

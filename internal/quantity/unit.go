@@ -43,7 +43,7 @@ func (u Unit) Format(value float64) string {
 
 var byteUnits = [...]string{"B", "KiB", "MiB", "GiB", "TiB"}
 
-// threeFigures keeps as many decimals as tell one measurement from the next.
+// threeFigures writes a value with about three significant digits.
 func threeFigures(value float64) string {
 	switch {
 	case value >= 99.95:
@@ -58,7 +58,7 @@ var (
 	decimal = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)$`)
 	// Spaces may go only beside a unit, so that "1 30s" is not read as 130s.
 	spaceByUnit = regexp.MustCompile(`(?: +([a-z]+) *|([a-z]+) +)`)
-	// A lone m is left out: it is minutes to podstall and thousandths to Kubernetes.
+	// The suffix m is refused: it means minutes in podstall and thousandths in Kubernetes.
 	size = regexp.MustCompile(`^(\d+\.?\d*|\.\d+) ?(B|[kKMGT]i?B?)?$`)
 )
 

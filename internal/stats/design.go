@@ -20,7 +20,7 @@ const (
 	Paired
 )
 
-// Resolution stands in for shorter times in a ratio: below it they are the clock's noise.
+// Resolution replaces any shorter time in a ratio, because such times are only the clock's noise.
 const Resolution = 0.001
 
 // Gap estimates candidate minus baseline.
@@ -31,16 +31,15 @@ func (d Design) Gap(baseline, candidate []Range, alpha float64) Estimate {
 	return unpairedShift(baseline, candidate, alpha)
 }
 
-// Ratio estimates candidate over baseline. Of counts and sizes, none against
-// none is 1, and some against none is infinite.
+// Ratio estimates candidate divided by baseline. For counts and sizes, 0/0 is 1, and n/0 is infinite.
 func (d Design) Ratio(baseline, candidate []Range, unit quantity.Unit, alpha float64) Estimate {
 	e := d.Gap(logs(baseline, unit), logs(candidate, unit), alpha)
 	exp := func(r Range) Range { return Range{math.Exp(r.Low), math.Exp(r.High)} }
 	return Estimate{exp(e.Point), exp(e.Interval)}
 }
 
-// logOfZero is finite, so that two zeros cancel, and yet so low that a quarter
-// of it, the least that an estimate can hold, is beyond the reach of Exp.
+// logOfZero is finite, so that two zeros cancel. An estimate holds at least a quarter
+// of it, and Exp of a quarter is still 0 (or infinite, for its negative).
 const logOfZero = -4000
 
 func logs(values []Range, unit quantity.Unit) []Range {
@@ -57,7 +56,7 @@ func logs(values []Range, unit quantity.Unit) []Range {
 	return out
 }
 
-// FewestTrials is how many trials a side any interval needs.
+// FewestTrials is the smallest number of trials on each side that gives an interval.
 func (d Design) FewestTrials(alpha float64) int {
 	for n := 1; ; n++ {
 		if d == Paired && signedRankCut(n, alpha) > 0 || d == Unpaired && rankSumCut(n, n, alpha) > 0 {
@@ -66,8 +65,8 @@ func (d Design) FewestTrials(alpha float64) int {
 	}
 }
 
-// TrialsToTell is how many trials as noisy as these would tell a ratio from 1
-// four times in five. It is NaN or infinite where no number would.
+// TrialsToTell is how many trials with this much noise would detect that a ratio differs
+// from 1, with a chance of 80%. It is NaN or infinite if no number of trials would.
 func (d Design) TrialsToTell(ratio float64, baseline, candidate []Range, unit quantity.Unit, alpha float64) float64 {
 	before, after := logs(baseline, unit), logs(candidate, unit)
 	variance := func(values []Range) float64 {

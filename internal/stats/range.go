@@ -89,8 +89,8 @@ func Figure(v float64) string {
 
 // A Distribution is a set of times, some of which may be unbounded.
 type Distribution struct {
-	// Each end is sorted by itself: a percentile grows with every time, so its
-	// own ends are that percentile of the lows and of the highs.
+	// The two ends are sorted separately. A percentile never falls when a time grows,
+	// so it lies between the same percentile of the lows and of the highs.
 	lows, highs []float64
 }
 
@@ -128,7 +128,7 @@ func (d Distribution) Finished() []float64 {
 // Unfinished counts the times that are unbounded.
 func (d Distribution) Unfinished() int { return d.Len() - len(d.Finished()) }
 
-// SeenTotal adds up the lower ends: all that is known to have happened.
+// SeenTotal adds up the lower ends, so the true total is at least this.
 func (d Distribution) SeenTotal() float64 { return vec.Sum(d.lows) }
 
 // A Stat names a nearest-rank percentile.
@@ -145,8 +145,7 @@ const (
 // Choices lists the values that a Stat may have.
 func (Stat) Choices() []string { return []string{string(P50), string(P95), string(P99), string(Max)} }
 
-// Stat returns a nearest-rank percentile. That of an empty set is wholly
-// unknown, never zero.
+// Stat returns a nearest-rank percentile. For an empty set it is unknown, not zero.
 func (d Distribution) Stat(stat Stat) Range {
 	if d.Len() == 0 {
 		return AtLeast(0)
@@ -156,8 +155,7 @@ func (d Distribution) Stat(stat Stat) Range {
 	return Range{d.lows[rank-1], d.highs[rank-1]}
 }
 
-// MedianInterval is the sign test's interval for the median of whatever the
-// values were drawn from. With too few of them it is wholly unknown.
+// MedianInterval is the sign test's confidence interval for the true median. With too few values it is unknown.
 func (d Distribution) MedianInterval(alpha float64) Range {
 	cut := signCut(d.Len(), alpha)
 	if cut == 0 {

@@ -50,7 +50,7 @@ func shift(lows, highs sums, cut int) Estimate {
 	return e
 }
 
-// sums stands for every x[i]+y[j] of two sorted lists without storing them;
+// sums represents every x[i]+y[j] of two sorted lists without storing them;
 // with triangle set, only for those with i <= j.
 type sums struct {
 	x, y     []float64
@@ -117,7 +117,7 @@ func signedRankCut(n int, alpha float64) int {
 	return exactCut(ways, alpha)
 }
 
-// rankSumCut is signedRankCut for the U of two samples of m and n.
+// rankSumCut is like signedRankCut, for the U statistic of two samples of sizes m and n.
 func rankSumCut(m, n int, alpha float64) int {
 	top := m * n
 	if top > maxExactCross {
@@ -142,7 +142,7 @@ func rankSumCut(m, n int, alpha float64) int {
 	return exactCut(ways, alpha)
 }
 
-// signCut is signedRankCut for the number of n values below their median.
+// signCut is like signedRankCut, for the number of n values below their median.
 func signCut(n int, alpha float64) int {
 	ways := make([]float64, n+1)
 	for k := range ways {

@@ -9,7 +9,7 @@ import (
 	"github.com/podstall/podstall/internal/words"
 )
 
-// ErrorRate is the chance of a wrong answer that one question is allowed in all.
+// ErrorRate is the largest total chance of a wrong answer to one question.
 const ErrorRate = 0.05
 
 // A Rate is how often trials showed the symptom, with its exact (Clopper-Pearson)
@@ -37,7 +37,7 @@ func NewRate(hits, n int) Rate {
 	return r
 }
 
-// lowestRate is the rate at which this many hits or more would just be a surprise.
+// lowestRate returns the rate at which the chance of this many hits or more is half the error rate.
 func lowestRate(hits, n int) float64 {
 	low, high := 0.0, 1.0
 	for range 50 {
@@ -52,16 +52,17 @@ func lowestRate(hits, n int) float64 {
 }
 
 func (r Rate) String() string {
+	seen := fmt.Sprintf("%d of %s", r.Hits, words.Count(r.Trials, "trial"))
 	switch {
 	case r.Trials == 0:
 		return "no trial could tell"
 	case r.Hits == 0:
-		return fmt.Sprintf("0 of %s (a rate of up to %s is still possible)", words.Count(r.Trials, "trial"), percent(r.High))
+		return fmt.Sprintf("%s (a rate of up to %s is still possible)", seen, percent(r.High))
 	}
-	return fmt.Sprintf("%d of %s (95%% interval %s to %s)", r.Hits, words.Count(r.Trials, "trial"), percent(r.Low), percent(r.High))
+	return fmt.Sprintf("%s (95%% interval %s to %s)", seen, percent(r.Low), percent(r.High))
 }
 
-// percent does not round a rate to never or to always.
+// percent adds decimals near the ends, so that a rate is not rounded to 0% or 100%.
 func percent(rate float64) string {
 	if rate < 0.01 || rate > 0.99 && rate < 1 {
 		return fmt.Sprintf("%.2f%%", 100*rate)

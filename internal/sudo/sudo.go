@@ -1,4 +1,4 @@
-// Package sudo gives what podstall writes as root to the user who asked for it.
+// Package sudo makes the user who ran sudo the owner of the files that podstall writes as root.
 package sudo
 
 import (
@@ -16,7 +16,7 @@ func Caller() (uid, gid int, ok bool) {
 	return uid, gid, os.Geteuid() == 0 && uidErr == nil && gidErr == nil
 }
 
-// MkdirAll is os.MkdirAll, with the folders that it makes given to the caller.
+// MkdirAll is like os.MkdirAll, and makes the caller the owner of the new folders.
 func MkdirAll(dir string) error {
 	dir = filepath.Clean(dir)
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
@@ -34,7 +34,7 @@ func MkdirAll(dir string) error {
 	return nil
 }
 
-// GiveContents gives all that is in a folder to the caller. It follows no link.
+// GiveContents makes the caller the owner of everything in a folder. It follows no link.
 func GiveContents(dir string) error {
 	uid, gid, ok := Caller()
 	if !ok {

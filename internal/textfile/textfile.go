@@ -1,4 +1,4 @@
-// Package textfile reads files as editors and shells really save them.
+// Package textfile reads text files in the encodings and line ends that editors and shells use.
 package textfile
 
 import (
@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Read reads all of r, and refuses at once to go beyond limit bytes.
+// Read reads all of r. It stops with an error as soon as there are more than limit bytes.
 func Read(r io.Reader, limit int) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if err == nil && len(data) > limit {
@@ -23,7 +23,7 @@ func Read(r io.Reader, limit int) ([]byte, error) {
 
 // NewReader returns r's text as UTF-8. A byte-order mark says how the text is
 // encoded, and is dropped. Without one the bytes pass unchanged, so a reader of
-// logs can step over a damaged line.
+// logs can skip a damaged line.
 func NewReader(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
@@ -42,15 +42,15 @@ func Decode(data []byte) ([]byte, error) {
 	for line := range bytes.Lines(data) {
 		number++
 		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, fmt.Errorf("line %d is not UTF-8 or UTF-16 text with a byte-order mark; save the file as UTF-8", number)
+			return nil, fmt.Errorf("line %d is not UTF-8, or UTF-16 with a byte-order mark; save the file as UTF-8",
+				number)
 		}
 	}
 	return data, nil
 }
 
-// ExplainYAML names the likely cause of a syntax error that pasting brought
-// into a file, which parsers report obscurely. It returns "" or a clause that
-// starts with a semicolon.
+// ExplainYAML looks for mistakes that come from pasting, for which parsers give unclear
+// errors. It returns "" or a clause that starts with a semicolon.
 func ExplainYAML(text []byte) string {
 	for _, cause := range []struct{ pattern, advice string }{
 		{"^```", "is a Markdown fence; remove it"},

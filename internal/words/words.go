@@ -45,24 +45,24 @@ func Some(first []string, total int) string {
 	return And(first)
 }
 
-// Nearest returns the candidate that word is most likely a slip for, if any.
+// Nearest returns the candidate that word is most likely a misspelling of, if any.
 func Nearest(word string, candidates []string) (string, bool) {
 	word = strings.ToLower(word)
-	// One slip in four letters; with more than three, it is another word.
+	// Allow one typo, and one more for every four letters. With more than three, it is another word.
 	best, limit := "", min(1+len(word)/4, 3)
 	for _, candidate := range candidates {
 		if max(len(word)-len(candidate), len(candidate)-len(word)) > limit {
 			continue
 		}
-		if n := slips(word, strings.ToLower(candidate)); n <= limit {
+		if n := typos(word, strings.ToLower(candidate)); n <= limit {
 			best, limit = candidate, n-1
 		}
 	}
 	return best, best != ""
 }
 
-// slips is the edit distance, except that two letters typed in the wrong order are one slip.
-func slips(a, b string) int {
+// typos is the edit distance, except that two letters typed in the wrong order are one typo.
+func typos(a, b string) int {
 	distance := levenshtein.ComputeDistance(a, b)
 	if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b)))) {
 		return 1
@@ -72,6 +72,9 @@ func slips(a, b string) int {
 
 // Suggest asks whether the nearest candidate was meant, or else lists them all.
 func Suggest(word string, candidates []string) string {
+	if len(candidates) == 0 {
+		return "there are none to choose from"
+	}
 	if best, ok := Nearest(word, candidates); ok {
 		return fmt.Sprintf("did you mean %q?", best)
 	}

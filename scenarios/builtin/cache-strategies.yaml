@@ -7,7 +7,7 @@ batches:
     pods: 4
     secrets: {count: 75}
 
-# The restart comes after the latest moment for a sync, and the wait lets the watches return.
+# The restart comes after every pod has synced, and the wait gives the watches time to reconnect.
 steps:
   - {afterReady: web, at: 5s, do: update-objects, batch: web, of: secrets, objects: [0]}
   - {afterReady: web, at: 98s, do: restart-apiserver, kill: true}

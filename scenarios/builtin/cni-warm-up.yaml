@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: cni-warm-up
-description: On a new node, pods fail until the network plugin has addresses, and then sit out a back-off.
+description: On a new node, pods fail until the network plugin has addresses, and then wait for a back-off.
 source: https://github.com/aws/amazon-vpc-cni-k8s/issues/330
 
 # The report's plugin had no addresses for 7 s. The kubelet tries a failed
@@ -12,7 +12,7 @@ faults:
 
 variants:
   - {name: pods-first, set: {expect: reproduced}}
-  # As when the node turns ready only once the plugin has addresses.
+  # This models a node that turns ready only once the plugin has addresses.
   - name: plugin-first
     set: {batches.web.after: 7s, faults.0.avoidable: true, expect: absent}
 

@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: delete-while-mounting
-description: Deleting a pod that waits for a missing ConfigMap takes until its mount times out.
+description: A pod that waits for a missing ConfigMap cannot be deleted until its mount times out.
 source: https://github.com/kubernetes/kubernetes/issues/115459
 
 batches:

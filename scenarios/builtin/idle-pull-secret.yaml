@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: idle-pull-secret
-description: A kubelet lists a secret again after it lay idle, and asks a second API server that lags (injected) for a version that it has not got.
+description: A kubelet lists an idle secret again, and asks a lagging API server (injected) for a version that the server does not have yet.
 source: https://github.com/kubernetes/kubernetes/issues/117972
 
 cluster:
@@ -27,7 +27,7 @@ faults:
 steps:
   # This gives the kubelet a version that only the first server has seen.
   - {afterReady: early, do: update-objects, batch: early, of: secrets}
-  # After an idle minute, and one for the sweep to come round, the node moves.
+  # After one idle minute, and one more for the cache's cleanup, the node moves to the second server.
   - {afterReady: early, at: 2m10s, do: restart-apiserver, server: 1, kill: true, down: 5s}
 
 variants:

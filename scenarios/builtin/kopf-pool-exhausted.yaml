@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: kopf-pool-exhausted
-description: Once long handlers (injected) fill the thread pool, those of other objects never start, and nothing is logged.
+description: Once long handlers (injected) fill the thread pool, other objects' handlers never start, and nothing is logged.
 source: https://github.com/nolar/kopf/pull/894
 
 batches:

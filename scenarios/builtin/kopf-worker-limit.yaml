@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: kopf-worker-limit
-description: With kopf's worker_limit below the number of objects, those that wait for another keep the places that it needs.
+description: With kopf's worker_limit below the number of objects, pods that wait for the first pod take all the workers, so it is never handled.
 source: https://github.com/nolar/kopf/issues/1243
 
 batches:

@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: late-csi-driver
-description: Pods that reach a new node before its CSI driver wait long after the driver has come.
+description: Pods that reach a new node before its CSI driver keep waiting long after the driver is ready.
 source: https://github.com/Azure/secrets-store-csi-driver-provider-azure/issues/759
 
 # Each failed mount doubles the wait for the next, and the driver's arrival does
@@ -15,7 +15,7 @@ faults:
 
 variants:
   - {name: pods-first, set: {expect: reproduced}}
-  # As when a taint keeps pods off the node until its driver is there.
+  # This models a taint that keeps pods off the node until its driver is there.
   - name: driver-first
     set: {batches.web.after: 42s, expect: absent}
 

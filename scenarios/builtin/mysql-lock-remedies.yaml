@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: mysql-lock-remedies
-description: What a deadline, an expiring lock, a restart and a larger pool each do for an injected hung holder, and what they cost.
+description: Compares a deadline, an expiring lock, a restart and a larger pool as remedies for a lock holder that hangs (injected).
 source: https://bugs.mysql.com/bug.php?id=117768
 
 batches:
@@ -30,7 +30,7 @@ variants:
   - name: member-online
     set: {operator.fault.member: online}
 
-  # The cost of the first two: nothing is wrong here, but joins outlast the limit.
+  # The cost of the first two: nothing is wrong here, but joins take longer than the limit.
   - name: slow-joins
     set: {operator.fault.kind: none, operator.holdLock: 12s, steps: []}
   - name: slow-joins-call-deadline

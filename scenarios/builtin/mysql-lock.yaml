@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: mysql-lock
-description: Two recreated pods of each database stay at 1/2 readiness gates behind a lock, whose holder hangs by an injected fault.
+description: Two recreated pods of each database stay at 1/2 readiness gates while they wait for a lock whose holder hangs (injected).
 source: https://bugs.mysql.com/bug.php?id=117768
 
 # For a run ten times as fast:
@@ -23,5 +23,5 @@ steps:
 trials: 1
 timeout: 3m
 
-# Three healthy pods are through the lock in about a minute.
+# Three healthy pods all get the lock within about a minute.
 symptom: {notReadyAfter: 2m, pods: 4, log: busy. lock_owner=}

@@ -1,7 +1,7 @@
 apiVersion: podstall/v1
 name: mysql-stuck-finalizer
 description: The delete handler raises an exception (injected) before it removes its finalizer, and the pod stays Terminating.
-# MySQL bug 34860802 is known by its fix, in operator 8.0.32-2.0.8.
+# MySQL bug 34860802 is known only from its fix, in operator 8.0.32-2.0.8.
 source: https://github.com/mysql/mysql-operator/commit/72d49a9fa5cb05727bfe0ed91dbd2d2be629ac89
 
 batches:

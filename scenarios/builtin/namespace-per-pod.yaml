@@ -7,8 +7,8 @@ cluster:
   kubernetes: 1.25.3
 
 # Nothing is cached for a new namespace, and the kubelet's fetches share one rate
-# limit with its status updates. The pace is more than 5 requests a second can
-# serve, and little enough for a small machine's CPUs.
+# limit with its status updates. This rate needs more than 5 requests a second,
+# but is low enough for a small machine's CPUs.
 batches:
   - name: tenants
     pods: 60

@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: pleg-hung-status
-description: One pod whose status the runtime never gives makes PLEG unhealthy, and with it the node.
+description: The runtime never returns one pod's status, which makes PLEG and the node unhealthy.
 source: https://github.com/kubernetes/kubernetes/issues/94829
 
 # A relist asks for a changed pod's status, and asks again for any that failed

@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: pool-starvation
-description: One injected hung holder pins all of the operator's threads, and an unrelated database never becomes ready.
+description: One lock holder that hangs (injected) blocks all of the operator's threads, and an unrelated database never becomes ready.
 
 batches:
   - {name: shop-db, pods: 7}
@@ -13,7 +13,7 @@ operator:
 
 steps:
   - {afterReady: shop-db, at: 2s, do: delete-pods, batch: shop-db, pods: [0, 1]}
-  # Any event on a member has a handler wait for the lock inside a thread. These
+  # Any event on a member makes a handler wait for the lock inside a thread. These
   # five and the holder make six.
   - {afterReady: shop-db, at: 75s, do: touch-pods, batch: shop-db, pods: [2, 3, 4, 5, 6]}
 

@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: pvc-queue
-description: Some 200 claims on a node delay even the pods that have none.
+description: About 200 claims on a node delay even the pods that have none.
 source: https://github.com/kubernetes/kubernetes/issues/112209
 
 # Each time it syncs a pod, the kubelet reads every one of its claims and volumes
@@ -10,7 +10,7 @@ batches:
   - name: holders
     pods: 7
     pvcs: {count: 30}
-  # They arrive one by one, to meet that loop at different points.
+  # They arrive one by one, so each finds that loop at a different point.
   - name: bystanders
     pods: 4
     rate: 0.05

@@ -3,7 +3,7 @@ name: restart-unready
 description: A ready pod with a slow probe turns unready when its kubelet restarts.
 source: https://github.com/kubernetes/kubernetes/issues/125397
 
-# A new kubelet takes a probe to have failed until it has seen it pass.
+# A new kubelet treats a probe as failed until it has seen it pass.
 batches:
   - name: web
     programs:

@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: same-symptom
-description: One pod, made about 20 s late in five different ways, for a diagnosis to tell apart.
+description: One pod is made about 20 s late in five different ways, which the diagnosis must tell apart.
 
 batches:
   - name: web
@@ -9,7 +9,7 @@ batches:
     pvcs: {count: 1, driver: csi}
 
 # A mount that finds no secret is tried again at about 12 s and 21 s, so the
-# first two need only hold the secrets up until between those.
+# first two only need to delay the secrets until a time between those.
 variants:
   - {name: healthy, set: {expect: absent}}
   - name: limiter

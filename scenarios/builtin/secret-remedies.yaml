@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: secret-remedies
-description: What cures two pods with 300 secrets each that are stuck on 1.21, tried one change at a time.
+description: Tries one remedy at a time for two pods with 300 secrets each that are stuck on 1.21.
 source: https://github.com/kubernetes/kubernetes/issues/104579
 
 cluster:
@@ -37,5 +37,5 @@ variants:
 trials: 1
 timeout: 5m
 
-# As in secret-stall: only a pod that outlasts the retry at about 260 s is stuck.
+# As in secret-stall: a pod is stuck only if it still waits after the retry at about 260 s.
 symptom: {notReadyAfter: 4m40s}

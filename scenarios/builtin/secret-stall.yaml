@@ -18,5 +18,5 @@ timeout: 5m
 # At 5 requests a second, any kubelet needs two minutes for 600 secrets, and
 # logs "failed to sync secret cache" meanwhile. A mount that just misses its
 # turn is tried again at about 135 s and next at about 260 s, so only a pod
-# that outlasts both retries is stuck rather than slow.
+# that still waits after both retries is stuck rather than slow.
 symptom: {notReadyAfter: 4m40s}

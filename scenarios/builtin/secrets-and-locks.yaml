@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: secrets-and-locks
-description: The same pods wait first for a throttled kubelet to fetch their secrets, then for a lock whose holder hangs by an injected fault.
+description: The same pods wait first for a throttled kubelet to fetch their secrets, then for a lock whose holder hangs (injected).
 
 cluster:
   kubernetes: 1.22.4

@@ -3,7 +3,7 @@ name: shared-secrets
 description: Pods that share 300 secrets keep the CPU of kubelet 1.34 busy. Run it with --profile.
 source: https://github.com/kubernetes/kubernetes/pull/126575
 
-# Its makers support this containerd with all three releases.
+# The containerd project supports this version with all three releases.
 cluster: {containerd: 2.1.9}
 
 batches:

@@ -17,7 +17,7 @@ batches:
     configMaps: {count: 3}
     pvcs: {count: 3}
 
-# A kubelet sweeps its secret cache once a minute, and where the launch falls in
+# A kubelet cleans its secret cache once a minute, and where the launch falls in
 # that minute decides whether its pods stall. Each node gets its own phase.
 launchJitter: 1m
 

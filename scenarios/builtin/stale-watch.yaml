@@ -1,10 +1,10 @@
 apiVersion: podstall/v1
 name: stale-watch
-description: A new pod reads a secret's old value, as the node's watch of it is behind.
+description: A new pod reads a secret's old value, because the node's watch of it is behind.
 source: https://github.com/kubernetes/kubernetes/issues/129645
 
-# The reporter saw this twice, and suspected a slow API server. The silent watch
-# that stands for it here is injected.
+# The reporter saw this twice, and suspected a slow API server. Here an injected
+# silent watch takes its place.
 batches:
   - name: first
     secrets: {count: 1, pool: keys}

@@ -3,8 +3,8 @@ name: token-no-space
 description: A memory limit without its unit leaves no room for the token, on a node with a free disk.
 source: https://github.com/bitnami/charts/issues/31347
 
-# The report gives the message alone; that such a limit lies behind it is
-# inferred. A token's volume is a tmpfs as large as the pod's memory limit.
+# The report gives only the message; the memory limit is our own
+# explanation. A token's volume is a tmpfs as large as the pod's memory limit.
 batches:
   - name: web
     serviceAccountToken: true

@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: too-large-resource-version
-description: After an outage a kubelet lists from a second API server that lags (injected), and 1.18.2 never stops asking it for a version that it has not got.
+description: After an outage, a kubelet lists from a lagging API server (injected), and 1.18.2 keeps asking for a version that the server does not have.
 source: https://github.com/kubernetes/kubernetes/issues/91073
 
 cluster: {apiServers: 2}
@@ -10,7 +10,7 @@ batches:
 
 faults:
   - {target: etcd, match: {server: 2, verb: watch, resource: secrets}, delay: 10m}
-  # A watch that is only cut goes on where it was. One that is refused lists again.
+  # A watch that is only disconnected resumes where it was. One that is refused lists again.
   - {target: api, match: {client: kubelet, verb: watch, resource: secrets}, error: 503, at: 25s, for: 15s}
 
 steps:

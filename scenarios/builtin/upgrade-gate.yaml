@@ -4,7 +4,7 @@ description: Fails if a newer Kubernetes starts pods with many secret volumes mo
 
 # Each volume is a mount of its own, and the kubelet's work for one grows with
 # the mounts that the node has. The secrets are shared and fewer than the rate
-# limiter's burst of 100, so that its CPU sets the pace and the limiter does not.
+# limiter's burst of 100, so the kubelet's CPU decides the speed, not the limiter.
 batches:
   - name: workers
     pods: 30

@@ -1,6 +1,6 @@
 apiVersion: podstall/v1
 name: watchlist-bookmark
-description: With WatchList on, a lone secret can miss the kubelet's one-second wait on an idle cluster.
+description: With WatchList on, a single secret can miss the kubelet's one-second wait on an idle cluster.
 source: https://github.com/kubernetes/kubernetes/issues/126958
 
 # A streamed list is complete once its bookmark comes, and up to 1.31 the API
@@ -8,8 +8,8 @@ source: https://github.com/kubernetes/kubernetes/issues/126958
 cluster:
   featureGates: {WatchList: true, WatchListClient: true}
 
-# One pod is enough, but it is seldom unlucky. These come too slowly to be
-# throttled or to be in each other's way. A pull secret is read as soon as its
+# One pod can show the bug, but rarely does. These are launched too slowly to be
+# throttled or to delay each other. A pull secret is read as soon as its
 # watch starts; a volume is mounted a little later, which mostly hides the bug.
 batches:
   - name: readers

@@ -6,17 +6,16 @@ import (
 	"slices"
 )
 
-// A blend spreads a number of distinct objects over pods that have count each.
-// All pods share the first of them; the first few pods share one fewer, and so
-// have one more of their own.
+// A blend describes pods that use count objects each. All pods share the first
+// `shared` of them, except that the first `few` pods share one fewer.
 type blend struct {
 	style
 	count, shared, few int
 	size               size
 }
 
-// If n pods have c objects of which s are shared, there are s + n(c-s) distinct
-// ones. That grows in steps of n-1, and each of the few adds one.
+// newBlend keeps the number of distinct objects. If n pods have c objects of which s are shared, there
+// are s + n(c-s) distinct ones. That number grows in steps of n-1, so each of the `few` pods adds one more.
 func newBlend(pods, references, distinct int) blend {
 	b := blend{count: max(1, divide(references, pods), (distinct+pods-1)/pods)}
 	beyond, step := max(0, distinct-b.count), max(1, pods-1)
@@ -75,7 +74,7 @@ func blendsOf(pods []*pod) (blends []blend, ownClaims int) {
 	return blends, ownClaims
 }
 
-// podsBetween slices pods by their copies.
+// podsBetween returns the pods numbered from `from` to below `to`, where each copy of a pod has a number.
 func podsBetween(pods []*pod, from, to int) []*pod {
 	var between []*pod
 	for _, p := range pods {

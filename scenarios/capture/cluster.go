@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	utilversion "k8s.io/apimachinery/pkg/util/version"
 	kubeletconfig "k8s.io/kubelet/config/v1beta1"
 
@@ -17,18 +18,14 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-const (
-	defaultMaxPods = 110
-	maxNodes       = 250
-)
+const defaultMaxPods = 110
 
 func (in *Input) cluster(pods []*pod, n *notes) scenarios.Cluster {
-	used := map[string]bool{}
+	used := sets.New[string]()
 	for _, p := range pods {
-		used[p.node] = true
+		used.Insert(p.node)
 	}
-	delete(used, "")
-	nodes := slices.Sorted(maps.Keys(used))
+	nodes := sets.List(used.Delete(""))
 	if len(nodes) == 0 {
 		nodes = slices.Sorted(maps.Keys(in.nodes))
 	}
@@ -60,14 +57,14 @@ func (in *Input) cluster(pods []*pod, n *notes) scenarios.Cluster {
 		c.FeatureGates = harmlessGates(config.FeatureGates, n)
 		perNode = cmp.Or(max(0, int(config.MaxPods)), perNode)
 	}
-	// Left out, the kubelet follows when --kubernetes or bisect changes the version.
+	// Without a version of its own, the kubelet follows --kubernetes and bisect.
 	if c.Kubelet == c.Kubernetes {
 		c.Kubelet = ""
 	}
 	needed := max(len(nodes), (countPods(pods)+perNode-1)/perNode)
-	n.count("nodes beyond the limit of 250", needed-maxNodes)
+	n.count("nodes beyond the limit of 250", needed-scenarios.MaxNodes)
 	if needed > 1 {
-		c.Nodes = min(needed, maxNodes)
+		c.Nodes = min(needed, scenarios.MaxNodes)
 	}
 	return c
 }
@@ -82,8 +79,8 @@ func release(version string) scenarios.Version {
 	return ""
 }
 
-// changedSettings keeps the settings that bear on a pod's start and are not the
-// release's defaults. To pin a default would hide its change from a bisect.
+// changedSettings keeps the settings that affect a pod's start and differ from the release's
+// defaults. If the scenario set a default explicitly, a bisect would not see that default change.
 func changedSettings(config *kubeletconfig.KubeletConfiguration, kubelet scenarios.Version) scenarios.Patch {
 	qps, burst := "50", "100"
 	if v, err := utilversion.ParseGeneric(string(kubelet)); err == nil && v.LessThan(utilversion.MajorMinor(1, 27)) {

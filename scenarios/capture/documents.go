@@ -17,13 +17,13 @@ import (
 
 const (
 	maxFileSize = 256 << 20
-	// The YAML parser takes up to 70 times a document's size, so a List beyond
-	// wholeListSize is parsed an item at a time, and nothing beyond maxObjectText.
+	// The YAML parser needs up to 70 times a document's size in memory. So a List larger than
+	// wholeListSize is parsed one item at a time, and an object larger than maxObjectText is refused.
 	wholeListSize = 1 << 20
 	maxObjectText = 8 << 20
 )
 
-// Read takes in manifests: YAML or JSON, any number of documents, Lists too. It
+// Read reads manifests in YAML or JSON, with any number of documents and Lists. It
 // also understands `helm install --dry-run`, `kubectl version -o json` and a
 // kubelet's /configz.
 func (in *Input) Read(r io.Reader) error {
@@ -70,7 +70,7 @@ func splitBefore(text []byte, begins func(line []byte) bool) iter.Seq[[]byte] {
 	}
 }
 
-// withoutHelmProse keeps the hooks and the manifest of what Helm prints of a release.
+// withoutHelmProse keeps only the hooks and the manifest from Helm's output for a release.
 func withoutHelmProse(text []byte) []byte {
 	head, manifest, isHelm := bytes.Cut(text, []byte("\nMANIFEST:\n"))
 	if !isHelm {
@@ -86,7 +86,7 @@ func (in *Input) readDocument(document []byte) error {
 	if json.Valid(document) {
 		return in.readValue(bytes.TrimSpace(document), metav1.TypeMeta{}, 0)
 	}
-	// Outputs of kubectl that were appended to one file would read as the last alone.
+	// If several outputs of kubectl were appended to one file, the parser would keep only the last.
 	kinds := bytes.Count(document, []byte("\nkind:"))
 	if kinds > 1 || kinds == 1 && bytes.HasPrefix(document, []byte("kind:")) {
 		return errors.New("it has more than one `kind:`; put a line of `---` between the objects")
@@ -99,7 +99,7 @@ func (in *Input) readDocument(document []byte) error {
 	return eachValue(document, func(value []byte) error { return in.readValue(value, metav1.TypeMeta{}, 0) })
 }
 
-// eachValue hands each value in a text over as JSON.
+// eachValue calls use with each value in a text, converted to JSON.
 func eachValue(text []byte, use func(value []byte) error) error {
 	var values interface{ Decode(any) error } = yaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 4096)
 	if len(text) > maxObjectText {
@@ -127,7 +127,7 @@ var (
 	firstItem = regexp.MustCompile(`^(?: *(?:#.*)?\n)*( *-)[ \n]`)
 )
 
-// cutItems parts a List's block of items from its other keys. A bare sequence is all items.
+// cutItems separates a List's items from its other keys. A document that is only a sequence has no other keys.
 func cutItems(document []byte) (head, items []byte) {
 	if firstItem.Match(document) {
 		return []byte("kind: List"), document
@@ -157,7 +157,7 @@ func (in *Input) readLongList(head, items []byte) error {
 		if err := eachValue(item, func(value []byte) error {
 			return in.readValue(value[1:len(value)-1], itemType(list), 1)
 		}); err != nil {
-			return fmt.Errorf("item %d, read by itself as in any List of over %d MiB: %w",
+			return fmt.Errorf("item %d (in a List of over %d MiB, each item is read by itself): %w",
 				number, wholeListSize>>20, err)
 		}
 	}

@@ -41,7 +41,7 @@ func TestALongListIsReadAnItemAtATime(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		strings.Replace(kubectl, "name: acme-7\n", "name: [\n", 1):  "item 8, read by itself",
+		strings.Replace(kubectl, "name: acme-7\n", "name: [\n", 1):  "item 8 (in a List of over 1 MiB, each item is read by itself)",
 		"kind: ConfigMap\nx: " + strings.Repeat("y", maxObjectText): "8 MiB at most",
 	} {
 		if err := new(Input).Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {

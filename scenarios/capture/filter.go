@@ -15,7 +15,7 @@ type rule struct {
 	fate fate
 	// why is how a field is modelled, or why it is left out or irrelevant.
 	why string
-	// usual matches the values that are as good as none, such as the API server's default.
+	// usual matches the values that mean the same as no value, such as the API server's default.
 	usual *regexp.Regexp
 	// A text is kept only if it matches words. Otherwise it becomes standIn, or stem and a number.
 	words         *regexp.Regexp
@@ -53,7 +53,7 @@ func (r rule) or(standIn string) rule {
 }
 
 type (
-	// rules holds a rule for each list of fields, which spaces separate.
+	// rules maps field names, separated by spaces, to their rule.
 	rules = map[string]rule
 	field struct{ parent, key string }
 )
@@ -87,7 +87,7 @@ type filter struct {
 	dropped map[string]bool
 }
 
-// copy sets to, which is zero, to what a rule keeps of the field from.
+// copy applies a rule to the field `from`, and stores what it keeps in `to`, which must be zero.
 func (f *filter) copy(to, from reflect.Value, key string, r rule) {
 	switch {
 	case r.fate == fateIrrelevant, r.usual != nil && r.usual.MatchString(fmt.Sprint(reflect.Indirect(from))):
@@ -108,7 +108,7 @@ func (f *filter) value(to, from reflect.Value, key string, r rule) {
 		to.SetString(f.text(from.String(), key, r))
 	case kind == reflect.Pointer:
 		item := reflect.New(from.Type().Elem())
-		// A pointer to false or 0 says something, but one to an empty struct or text does not.
+		// A pointer to false or 0 has a meaning, but one to an empty struct or text does not.
 		if f.value(item.Elem(), from.Elem(), key, r); r.ifEmpty || !item.Elem().IsZero() ||
 			item.Elem().CanInt() || item.Elem().Kind() == reflect.Bool {
 			to.Set(item)

@@ -9,17 +9,16 @@ import (
 
 // Beyond these, an exact scenario would pass the limits on a scenario file.
 const (
-	maxExactBatches = 1000
-	maxBatchGroups  = 40
-	maxExactGroups  = 3000
-	maxExactShapes  = 250_000 // in bytes of JSON
+	maxBatchGroups = 40
+	maxExactGroups = 3000
+	maxExactShapes = 250_000 // in bytes of JSON
 )
 
-// A few alike Deployments of one pod are different programs, to be scaled one by
-// one. More than this are a fleet, such as one for each tenant, and make one batch.
-const largestHandful = 10
+// Up to maxSeparateWorkloads similar Deployments of one pod each get their own batch, so that they can
+// be scaled separately. More than that are taken as copies, such as one for each tenant, and make one batch.
+const maxSeparateWorkloads = 10
 
-// A batch is a scenario's batch in the making, with the pods that it stands for.
+// A batch is a scenario's batch under construction, with the pods that it stands for.
 type batch struct {
 	scenarios.Batch
 	members []*pod
@@ -44,8 +43,8 @@ func countPods(pods []*pod) int {
 	return count
 }
 
-// group sorts pods into batches: alike in their traits and in the objects that
-// they use, and launched together.
+// group sorts pods into batches. The pods of a batch have the same traits, use objects
+// in the same way, and were launched together.
 func group(pods []*pod, n *notes) []*batch {
 	podsOf := map[objectKey]int{}
 	for _, p := range pods {
@@ -74,7 +73,8 @@ func group(pods []*pod, n *notes) []*batch {
 		}
 		parts := waves(alike)
 		kind := alike[0].kind
-		if len(alike) <= largestHandful && (kind == scenarios.KindDeployment || kind == scenarios.KindStatefulSet) {
+		scalable := kind == scenarios.KindDeployment || kind == scenarios.KindStatefulSet
+		if scalable && len(alike) <= maxSeparateWorkloads {
 			parts = slices.Collect(slices.Chunk(alike, 1))
 		}
 		for _, part := range parts {
@@ -87,9 +87,9 @@ func group(pods []*pod, n *notes) []*batch {
 		b.setObjects(classes.groups(b, pools), n)
 	}
 	agreeOnDrivers(batches)
-	if batches = joinNamespaces(batches); isIntricate(batches) {
-		n.add("which pods share which objects, as the pattern is too intricate: " +
-			"alike pods keep the mean number for a pod and the number of distinct ones")
+	if batches = joinNamespaces(batches); isTooComplex(batches) {
+		n.add("which pods share which objects, as the pattern is too complex: " +
+			"similar pods keep their mean number of objects, and their number of distinct objects")
 		batches = approximate(pods, n)
 	}
 
@@ -100,12 +100,12 @@ func group(pods []*pod, n *notes) []*batch {
 			namespaces[p.namespace] = true
 		}
 	}
-	n.count("namespaces whose pods moved in with others, though not sharing their objects", len(namespaces)-kept)
+	n.count("separate namespaces: their pods run in another namespace here, but keep their own objects", len(namespaces)-kept)
 	return batches
 }
 
-// agreeOnDrivers moves a pool of claims to the CSI driver if any of its batches
-// needs that, as a batch has one driver and so has a pool.
+// agreeOnDrivers moves a pool of claims to the CSI driver if any of its batches needs that.
+// All batches that use a pool must have the same driver.
 func agreeOnDrivers(batches []*batch) {
 	onCSI := map[string]bool{}
 	for _, b := range batches {
@@ -120,13 +120,14 @@ func agreeOnDrivers(batches []*batch) {
 	}
 }
 
-func isIntricate(batches []*batch) bool {
+func isTooComplex(batches []*batch) bool {
 	total, most, shapes := 0, 0, 0
 	for _, b := range batches {
 		further := len(b.Secrets.Also) + len(b.ConfigMaps.Also)
 		total, most, shapes = total+further, max(most, further), shapes+len(b.members[0].shape)
 	}
-	return len(batches) > maxExactBatches || most > maxBatchGroups || total > maxExactGroups || shapes > maxExactShapes
+	return len(batches) > scenarios.MaxBatches || most > maxBatchGroups || total > maxExactGroups ||
+		shapes > maxExactShapes
 }
 
 // partition splits items by a key, in the order in which keys first appear.
@@ -162,8 +163,8 @@ func joinNamespaces(batches []*batch) []*batch {
 			members = append(members, b.members...)
 			least, most = min(least, b.Pods), max(most, b.Pods)
 		}
-		// A batch deals its pods out evenly. Pools never span namespaces, so
-		// batches that name one are left apart by the first test.
+		// A batch spreads its pods evenly over its namespaces. A pool never spans namespaces,
+		// so the first condition keeps batches with a pool separate.
 		if len(namespaces) < len(alike) || len(alike) == 1 || most > least+1 {
 			joined = append(joined, alike...)
 			continue

@@ -22,16 +22,15 @@ import (
 // An Input is what is known of a workload. Its zero value is empty and ready.
 type Input struct {
 	// Now is when the pods were seen. If it is zero, the latest time in the
-	// pods' status stands in for it.
+	// pods' status is used.
 	Now time.Time
 	// ServerVersion is the API server's, with any vendor's suffix.
 	ServerVersion string
 	// KubeletConfig holds the settings in force on the BusiestNode.
 	KubeletConfig *kubeletconfig.KubeletConfiguration
-	// Unread says what could not be collected. It is published, so it must hold
-	// nothing of the user's.
+	// Unread says what could not be collected. It is published, so it must hold no private text.
 	Unread []string
-	// KeepNames calls the batches after the workloads. The scenario is then private.
+	// KeepNames names the batches after the workloads. The scenario is then private.
 	KeepNames bool
 
 	workloads []*workload
@@ -43,9 +42,9 @@ type Input struct {
 	nodes      map[string]corev1.NodeSystemInfo
 	imageSizes map[string]scenarios.Size
 	custom     map[string]int
-	// latest is the earliest moment at which the input can have been saved.
+	// latest is the latest time found in the input, which cannot have been saved earlier.
 	latest time.Time
-	// otherKinds and foreign count objects that were passed over, and documents that are none.
+	// otherKinds and foreign count the objects that were skipped, and the documents that are not objects.
 	otherKinds, foreign int
 	// webhooks counts the admission webhooks that see the creation of pods.
 	webhooks int
@@ -85,7 +84,7 @@ type workload struct {
 	replicas  int
 	schedule  string
 	ordered   bool
-	// idle is set if it will create no pods as things stand.
+	// idle is set if it is suspended or finished, and so creates no pods.
 	idle bool
 	// ended and progress are set only for a pod.
 	ended    bool
@@ -98,9 +97,9 @@ type payload struct {
 	immutable, binary bool
 }
 
-// Add takes in a pod, a controller of pods or its autoscaler, a ConfigMap, a
-// secret, a service account, a persistent volume, a node or webhooks. Other
-// objects do not bear on a scenario, and are passed over.
+// Add records a pod, a controller of pods or its autoscaler, a ConfigMap, a secret,
+// a service account, a persistent volume, a node or webhooks. It skips other objects,
+// which do not affect a scenario.
 func (in *Input) Add(object runtime.Object) {
 	switch o := object.(type) {
 	case *corev1.Pod:

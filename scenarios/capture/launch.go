@@ -16,10 +16,10 @@ import (
 const (
 	// Creation times have whole seconds, so a burst can seem to take this long.
 	burst = time.Second
-	// A longer pause between launches is taken for idle time, and shortened.
+	// A longer pause between launches counts as idle time, and is shortened.
 	longestPause = 5 * time.Minute
 	shortPause   = 10 * time.Second
-	// longestLaunch keeps the launch of a whole namespace within a trial's reach.
+	// longestLaunch keeps the launch of a whole namespace short enough for a trial.
 	longestLaunch = 30 * time.Minute
 	// controllerPace is the controller manager's default request rate.
 	controllerPace = 20
@@ -60,7 +60,7 @@ func schedule(batches []*batch, n *notes) {
 	})
 }
 
-// chain has each batch of a chart wait for the last batch of the step before its own.
+// chain makes each batch of a chart wait for the last batch of Helm's previous step.
 // Helm runs hooks one at a time.
 func chain(batches []*batch) {
 	for i, b := range batches {
@@ -80,7 +80,7 @@ func launchOffsets(batches []*batch, n *notes) map[*pod]time.Duration {
 	var pods []*pod
 	for _, b := range batches {
 		for _, p := range b.members {
-			// A CronJob keeps its own time.
+			// A CronJob follows its own schedule.
 			if !p.created.IsZero() && p.kind != scenarios.KindCronJob {
 				pods = append(pods, p)
 			}
@@ -99,7 +99,7 @@ func launchOffsets(batches []*batch, n *notes) map[*pod]time.Duration {
 		offsets[p] = offset
 	}
 	if offset > longestLaunch {
-		n.add("the length of the launch: it is squeezed into 30 minutes")
+		n.add("the length of the launch: it is shortened to 30 minutes")
 		for p := range offsets {
 			offsets[p] = time.Duration(float64(offsets[p]) / float64(offset) * float64(longestLaunch))
 		}
@@ -123,7 +123,7 @@ func (b *batch) setPace(offsets map[*pod]time.Duration) {
 	}
 	atOnce := burst
 	if b.controlled {
-		// The controller will take as long again by itself.
+		// A controller needs this long to create its pods, and will need it in the trial too.
 		atOnce += burst + time.Duration(b.Pods)*time.Second/controllerPace
 	}
 	if span > atOnce {
@@ -152,7 +152,7 @@ func hookOf(name string, annotations map[string]string) (h hook, installed bool)
 		return hook{}, true
 	}
 	h.name = name
-	// Helm too takes a weight that it cannot read as 0.
+	// Like Helm, this uses 0 for a weight that is not a number.
 	if weight, err := strconv.Atoi(annotations["helm.sh/hook-weight"]); err == nil {
 		h.weight = weight
 	}

@@ -21,7 +21,7 @@ const maxKeptName = 35
 
 var notInName = regexp.MustCompile(`^[^a-z]+|[^a-z0-9]+`)
 
-// name calls the batches after their kinds, or with KeepNames after their owners.
+// name names the batches after their kinds, or with KeepNames after their owners.
 func (in *Input) name(batches []*batch) []Origin {
 	origins := make([]Origin, len(batches))
 	taken, numbers := map[string]bool{}, map[string]int{}

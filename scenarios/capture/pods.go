@@ -2,17 +2,17 @@ package capture
 
 import (
 	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A pod is one that exists, or all those that a template will make.
+// A pod is one existing pod, or all the copies that a template will create.
 type pod struct {
 	traits
 	copies    int
@@ -44,7 +44,7 @@ type traits struct {
 
 // An index finds workloads by their keys.
 type index struct {
-	// namespace is where objects without one are taken to go.
+	// namespace is the one assumed for objects that name none.
 	namespace string
 	order     []objectKey
 	byKey     map[objectKey]*workload
@@ -52,17 +52,16 @@ type index struct {
 
 // index keeps the last of any object that was given twice.
 func (in *Input) index() index {
-	namespaces := map[string]bool{}
+	namespaces := sets.New[string]()
 	for _, w := range in.workloads {
-		namespaces[w.namespace] = true
+		namespaces.Insert(w.namespace)
 	}
 	for key := range in.payloads {
-		namespaces[key.namespace] = true
+		namespaces.Insert(key.namespace)
 	}
-	delete(namespaces, "")
 	x := index{namespace: metav1.NamespaceDefault, byKey: map[objectKey]*workload{}}
 	// Charts often name the release's namespace on some objects only.
-	if named := slices.Collect(maps.Keys(namespaces)); len(named) == 1 {
+	if named := sets.List(namespaces.Delete("")); len(named) == 1 {
 		x.namespace = named[0]
 	}
 	for _, w := range in.workloads {
@@ -119,7 +118,7 @@ func (in *Input) pods(x index, n *notes) []*pod {
 		lineage := x.lineage(key)
 		top := lineage[len(lineage)-1]
 		existing[top]++
-		// Its ReplicaSet may be missing from the input, but is named after it.
+		// The input may lack the ReplicaSet that links the pod to its Deployment, but the names match.
 		if top.kind == "ReplicaSet" {
 			existing[objectKey{"Deployment", top.namespace, templateHash.ReplaceAllString(top.name, "")}]++
 		}
@@ -161,10 +160,10 @@ func (in *Input) pods(x index, n *notes) []*pod {
 			p.copies = max(1, len(in.nodes))
 		}
 		if top.kind == kindDaemonSet {
-			n.add("a DaemonSet's tie to the nodes: it became a Deployment")
+			n.add("a DaemonSet's placement of one pod on each node: it became a Deployment")
 		}
 		if owner.ordered && owner.replicas > 1 {
-			n.add("the order of a StatefulSet's pods: each no longer waits for the one before")
+			n.add("the order of a StatefulSet's pods: here a pod does not wait for the one before")
 		}
 		in.fill(p, s, n)
 		pods = append(pods, p)
@@ -199,7 +198,7 @@ func (x index) currentPods(n *notes) map[objectKey]bool {
 
 var everyFewMinutes = regexp.MustCompile(`^\*(/[1-5])? \* \* \* \*$`)
 
-// frequentSchedule keeps a trial from waiting until three in the morning.
+// frequentSchedule drops a schedule that would make a trial wait for more than five minutes.
 func frequentSchedule(schedule string, n *notes) string {
 	if schedule == "" || everyFewMinutes.MatchString(schedule) {
 		return schedule
@@ -229,6 +228,6 @@ func (in *Input) fill(p *pod, s spec, n *notes) {
 		n.add("whatever opens the readiness gates: podstall opens them at once, unless you add an `operator`")
 	}
 	if s.fsGroup && p.csiClaims {
-		n.add("the number of files that an fsGroup has to walk: set pvcs.files")
+		n.add("the number of files whose group the kubelet must change for an fsGroup: set pvcs.files")
 	}
 }

@@ -23,7 +23,7 @@ import (
 
 const maxListDepth = 8
 
-// A span is a part of the text that is being decoded, where a json.RawMessage is a copy.
+// A span is like a json.RawMessage, but it points into the decoded text and does not copy it.
 type span []byte
 
 func (s *span) UnmarshalJSON(text []byte) error {
@@ -40,7 +40,7 @@ type envelope struct {
 	ServerVersion *version.Info                       `json:"serverVersion"`
 }
 
-// readValue takes implied as the type of a list's item that states none.
+// readValue reads one JSON value. implied is the type for a list's item that has no apiVersion and kind.
 func (in *Input) readValue(value []byte, implied metav1.TypeMeta, depth int) error {
 	var e envelope
 	switch {
@@ -85,8 +85,8 @@ func itemType(list metav1.TypeMeta) metav1.TypeMeta {
 	return metav1.TypeMeta{APIVersion: list.APIVersion, Kind: strings.TrimSuffix(list.Kind, "List")}
 }
 
-// isCustom tells an operator's API group from Kubernetes' own. The suffix does
-// not: Spark's operator uses sparkoperator.k8s.io.
+// isCustom reports whether an API group is not one of Kubernetes' own. The suffix is
+// not enough: Spark's operator uses sparkoperator.k8s.io.
 func isCustom(group string) bool {
 	name, _ := strings.CutSuffix(group, ".k8s.io")
 	return strings.Contains(group, ".") && !slices.Contains([]string{
@@ -109,7 +109,7 @@ func (in *Input) readItems(list []byte, implied metav1.TypeMeta, depth int) erro
 	return nil
 }
 
-// readObject goes by the kind alone: the fields that matter here are the same
+// readObject ignores the apiVersion: the fields that matter here are the same
 // in the beta versions that old charts use.
 func (in *Input) readObject(kind string, value []byte) error {
 	kinds := []runtime.Object{
@@ -137,8 +137,8 @@ func (in *Input) readObject(kind string, value []byte) error {
 	return nil
 }
 
-// readSecret measures values without decoding them, as people blank them out
-// before they share a manifest, and no error may quote one.
+// readSecret measures values without decoding them. People replace them with invalid
+// text before they share a manifest, and no error may quote one.
 func (in *Input) readSecret(value []byte) error {
 	var secret struct {
 		Metadata         struct{ Namespace, Name string }

@@ -17,8 +17,8 @@ func fitResources(batches []*batch, n *notes) {
 	fit(batches, corev1.ResourceEphemeralStorage, "1Gi", "64Mi", "1Mi", n)
 }
 
-// fit divides all requests by one number, so that they add up to room at most, in whole units. It raises
-// limits to leastLimit, below which the runtime cannot start a container or a probe in good time.
+// fit divides all requests by one number, so that they add up to at most room. It rounds them to whole
+// units. It raises limits to leastLimit, because with less, a container or a probe starts too slowly.
 func fit(batches []*batch, name corev1.ResourceName, room, leastLimit, unit string, n *notes) {
 	most, least, step := resource.MustParse(room), resource.MustParse(leastLimit), resource.MustParse(unit)
 	var all []corev1.ResourceRequirements

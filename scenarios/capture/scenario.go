@@ -29,7 +29,7 @@ type Result struct {
 	Origins []Origin
 }
 
-// Scenario draws a scenario from the objects seen so far.
+// Scenario builds a scenario from the objects seen so far.
 func (in *Input) Scenario() (*Result, error) {
 	var n notes
 	x := in.index()
@@ -68,9 +68,9 @@ func (in *Input) Scenario() (*Result, error) {
 		n.count("what admission webhooks do to pods, and how long they take: podstall's own admits every pod at once, "+
 			"on the local provider; add a `delay` under `faults`", in.webhooks)
 	}
-	judge(&s, batches)
+	setSymptomOrGates(&s, batches)
 	r := &Result{Scenario: s, Notes: append(n.lines(), in.Unread...), CustomKinds: customKinds, Origins: origins}
-	// Reading the file back also holds it to the limits on a file.
+	// Parsing the file also checks the limits on its size.
 	text, err := r.YAML()
 	if err != nil {
 		return nil, err
@@ -102,7 +102,7 @@ func (r *Result) YAML() ([]byte, error) {
 	return text, err
 }
 
-// notes gathers what is left out. Its texts are podstall's own, never the input's.
+// notes lists what the scenario leaves out. No text in it may come from the input.
 type notes struct {
 	order  []string
 	counts map[string]int

@@ -291,7 +291,7 @@ func TestIntricateSharingKeepsTheTotals(t *testing.T) {
 		in.Add(livePod(0, 1, names...))
 	}
 	text, s := publish(t, &in)
-	wantText(t, text, "too intricate")
+	wantText(t, text, "too complex")
 	if c := s.Counts(); c.Pods != 20 || c.Mounts != 20*100 || c.Secrets != len(distinct) {
 		t.Errorf("got %+v, want %d secrets", c, len(distinct))
 	}
@@ -359,7 +359,7 @@ func TestCapturingAScenariosManifestsGivesTheSameObjects(t *testing.T) {
 		text, captured := publish(t, objectsOf(t, original))
 
 		want, got := original.Counts(), captured.Counts()
-		if strings.Contains(text, "namespaces whose pods moved") {
+		if strings.Contains(text, "their pods run in another namespace") {
 			want.Namespaces = got.Namespaces
 		}
 		// A pod's projected objects make one volume for each group.

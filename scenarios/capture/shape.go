@@ -27,27 +27,23 @@ type shape struct {
 
 const (
 	defaultProbePeriod = 10
-	// maxProbeSeconds keeps a probe's wait within a trial's reach.
+	// maxProbeSeconds keeps a probe's wait short enough for a trial.
 	maxProbeSeconds = 600
-	// maxPrograms is how many programs a batch may have.
-	maxPrograms = 20
 	// initTime is about what the kubelet takes to see that an init container has ended.
 	initTime = 2 * time.Second
-	// nobody stands for the user that the workload's own image names.
-	nobody = 65535
 )
 
 // shapeOf returns a shape as JSON, which is small and can be compared, and what is left out of it.
 func shapeOf(pod *corev1.PodSpec) (text string, dropped []string) {
 	spec, notes := filtered(pod)
 	dropLeftovers(&spec)
-	// A second pass numbers the names that are left without gaps, so that alike pods come out the same.
+	// A second pass renumbers the remaining names without gaps, so that similar pods get the same shape.
 	var s shape
 	s.Spec, _ = filtered(&spec)
 	if len(s.Spec.Containers) == 0 {
 		s.Spec.Containers = []corev1.Container{{Name: scenarios.MainContainer}}
 	}
-	s.Spec.InitContainers = s.Spec.InitContainers[:min(len(pod.InitContainers), maxPrograms)]
+	s.Spec.InitContainers = s.Spec.InitContainers[:min(len(pod.InitContainers), scenarios.MaxPrograms)]
 	for i := range s.Spec.InitContainers {
 		s.Delay += initTime + s.adapt(&s.Spec.InitContainers[i], &pod.InitContainers[i], fmt.Sprint("init-", i+1))
 	}
@@ -66,7 +62,7 @@ func shapeOf(pod *corev1.PodSpec) (text string, dropped []string) {
 			set(&notes, "what exec and HTTP hooks do: each takes 1s, or as long as the `sleep` in its command", true)
 		}
 	}
-	if len(s.Programs) == maxPrograms || len(pod.InitContainers) > maxPrograms {
+	if len(s.Programs) == scenarios.MaxPrograms || len(pod.InitContainers) > scenarios.MaxPrograms {
 		set(&notes, "any init containers, and containers' exec or HTTP hooks, beyond a pod's first 20", true)
 	}
 	data, _ := json.Marshal(s) // None of its types can fail.
@@ -97,17 +93,18 @@ func (s *shape) adapt(c, original *corev1.Container, name string) time.Duration 
 	pod := cmp.Or(s.Spec.SecurityContext, &corev1.PodSecurityContext{})
 	own := cmp.Or(c.SecurityContext, &corev1.SecurityContext{})
 	if isTrue(cmp.Or(own.RunAsNonRoot, pod.RunAsNonRoot)) && cmp.Or(own.RunAsUser, pod.RunAsUser) == nil {
-		own.RunAsUser, c.SecurityContext = new(int64(nobody)), own
+		// The original image names a user, and busybox does not.
+		own.RunAsUser, c.SecurityContext = new(int64(manifests.Nobody)), own
 	}
 
 	hooks := cmp.Or(original.Lifecycle, &corev1.Lifecycle{})
-	// An init container that is no sidecar may have no hooks, and needs a program in order to end.
+	// An init container that is not a sidecar cannot have hooks, and needs a program in order to end.
 	ends := strings.HasPrefix(name, "init-") && c.RestartPolicy == nil
 	if ends {
 		hooks = &corev1.Lifecycle{}
 	}
 	program := scenarios.Program{PostStart: hookTime(hooks.PostStart), PreStop: hookTime(hooks.PreStop)}
-	if (ends || program != scenarios.Program{}) && len(s.Programs) < maxPrograms {
+	if (ends || program != scenarios.Program{}) && len(s.Programs) < scenarios.MaxPrograms {
 		set(&s.Programs, name, program)
 	}
 	delay := time.Duration(program.PostStart)
@@ -145,7 +142,7 @@ func limitProbe(p *corev1.Probe) time.Duration {
 	return (time.Duration(p.InitialDelaySeconds) + passes*period) * time.Second
 }
 
-// template is nil for the pod that a batch has anyway.
+// template returns the batch's podTemplate, or nil if the default pod needs no change.
 func (s shape) template() scenarios.Patch {
 	data, _ := json.Marshal(s.Spec) // None of its types can fail.
 	// Kubernetes' types write these two even when they are empty.

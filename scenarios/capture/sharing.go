@@ -50,7 +50,7 @@ func classify(pods []*pod) classes {
 	return all
 }
 
-// A slot is a run of a pod's objects: those of a class, or its own if class is nil.
+// A slot is a subset of a pod's objects: those of a class, or the unshared ones if class is nil.
 type slot struct {
 	style
 	class *class
@@ -58,7 +58,7 @@ type slot struct {
 
 func (s slot) classID() int { return cmp.Or(s.class, &class{}).id }
 
-// slots counts a pod's objects, and puts its own before the shared of each style.
+// slots counts a pod's objects. Within each style, the unshared objects come first.
 func (cs classes) slots(p *pod) ([]slot, map[slot]int) {
 	counts := map[slot]int{}
 	for _, u := range p.uses {
@@ -120,18 +120,18 @@ func (cs classes) groups(b *batch, pools map[*class]string) []objectGroup {
 	return groups
 }
 
-// shareWithReplicas marks as shared the objects that a controller's only pod
-// seems to have to itself, as any further replica would use the same ones.
+// shareWithReplicas marks the objects of a controller's only pod as shared,
+// because any further replica would use the same ones.
 func (b *batch) shareWithReplicas(groups []objectGroup) {
 	for i, g := range groups {
-		// A batch has one group of claims and one of pull secrets, which a pool would claim whole.
+		// A batch has only one group of claims and one of pull secrets, so a pool would take these too.
 		pooled := g.mount == "" && slices.ContainsFunc(groups, func(other objectGroup) bool {
 			return other.kind == g.kind && other.pool != ""
 		})
 		perPod := 0
 		if g.kind == kindClaim {
 			perPod = b.members[0].ownClaims
-			// A StatefulSet's live pod does not say which claims came of its templates.
+			// A StatefulSet's live pod does not say which claims came from its templates.
 			if b.Kind == scenarios.KindStatefulSet && !b.members[0].created.IsZero() {
 				perPod = g.own
 			}
@@ -186,7 +186,7 @@ func asObjects(groups []objectGroup) scenarios.Objects {
 	return all
 }
 
-// asReferences adds groups up, as claims and pull secrets have only one.
+// asReferences joins the groups, because a batch has only one group of claims and one of pull secrets.
 func asReferences(groups []objectGroup, n *notes) scenarios.References {
 	var sum objectGroup
 	for _, g := range groups {

@@ -12,7 +12,7 @@ import (
 	"github.com/podstall/podstall/scenarios/manifests"
 )
 
-// A spec is all that is kept of a pod's, which takes many times the room.
+// A spec is the part of a PodSpec that a capture needs. A whole PodSpec takes many times the memory.
 type spec struct {
 	references []reference
 	// ownClaims counts claims that are made for each pod.
@@ -25,10 +25,10 @@ type spec struct {
 	account   string
 	// automount is nil if the service account decides.
 	automount *bool
-	// tokens counts the volumes with a service account's token, the usual one too.
+	// tokens counts the volumes with a service account's token, including the default one.
 	tokens     int
 	usualToken bool
-	// dropped holds a note for each thing of a pod that is left out.
+	// dropped holds a note for each part of the pod that is left out.
 	dropped []string
 }
 
@@ -41,7 +41,7 @@ type reference struct {
 const tokenFolder = "/var/run/secrets/kubernetes.io/serviceaccount"
 
 // specOf lists each object that a pod refers to once. The kubelet fetches an
-// object once however it is used, so a mount outranks an environment variable.
+// object once however it is used, so a mount is kept in preference to an environment variable.
 func specOf(pod *corev1.PodSpec) spec {
 	s := spec{node: pod.NodeName, account: cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount, "default"),
 		automount: pod.AutomountServiceAccountToken, gates: len(pod.ReadinessGates),
@@ -75,7 +75,7 @@ func specOf(pod *corev1.PodSpec) spec {
 		all = append(all, reference{secret.Name, style{kind: kindPullSecret}})
 	}
 	seen := map[objectKey]bool{}
-	// The clone is without the room that append left.
+	// The clone frees the spare capacity that append left.
 	s.references = slices.Clone(slices.DeleteFunc(all, func(r reference) bool {
 		key := objectKey{kind: r.kind, name: r.name}
 		again := seen[key]
@@ -95,7 +95,7 @@ func (s *spec) referencesOf(v corev1.Volume, subPaths int) []reference {
 	case v.Ephemeral != nil:
 		s.ownClaims++
 	case v.CSI != nil:
-		// What the driver is asked for stands for the secret that it serves.
+		// The volume names no secret, so its settings identify the secret that the driver serves.
 		name := fmt.Sprint("/", v.Name, v.CSI.Driver, v.CSI.VolumeAttributes, v.CSI.NodePublishSecretRef)
 		return []reference{{name, style{kind: kindSecret, mount: scenarios.MountCSI}}}
 	case v.Projected != nil:
@@ -108,7 +108,7 @@ func (s *spec) referencesOf(v corev1.Volume, subPaths int) []reference {
 	case subPaths == 0:
 		mount = scenarios.MountVolume
 	case subPaths == 1:
-		subPaths = 0 // A scenario's way to say once.
+		subPaths = 0 // In a scenario, 0 means once.
 	}
 	return asStyled(manifests.VolumeUses(v), mount, subPaths)
 }

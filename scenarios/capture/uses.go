@@ -32,12 +32,8 @@ func (s style) compare(other style) int {
 		cmp.Compare(fmt.Sprint(s.immutable, s.optional), fmt.Sprint(other.immutable, other.optional)))
 }
 
-const (
-	maxObjectSize = 1 << 20
-	maxObjectKeys = 1000
-	// Linux limits a process's environment.
-	maxEnvSize = 4096
-)
+// maxEnvSize exists because Linux limits the size of a process's environment.
+const maxEnvSize = 4096
 
 // measure gives each use its object's size, which stays 0 if it is not known.
 func (in *Input) measure(x index, pods []*pod, n *notes) {
@@ -56,7 +52,7 @@ func (in *Input) measure(x index, pods []*pod, n *notes) {
 			known, ok := find(x, in.payloads, u.object)
 			switch {
 			case ok:
-				u.size = size{min(known.bytes, maxObjectSize), min(known.keys, maxObjectKeys)}
+				u.size = size{min(known.bytes, scenarios.MaxObjectSize), min(known.keys, scenarios.MaxObjectKeys)}
 				u.immutable = known.immutable
 				if known.bytes == 0 {
 					u.content = scenarios.ContentEmpty

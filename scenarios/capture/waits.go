@@ -12,8 +12,8 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A progress is how far a pod has come with what a scenario can show: its first
-// container's start, and its gates. Its zero value says that this is unknown.
+// A progress says whether a pod has started its first container and passed its readiness
+// gates. These are the waits that a scenario can repeat. The zero value means unknown.
 type progress struct {
 	// done is when the wait ended, unless the pod is still waiting.
 	done    time.Time
@@ -72,16 +72,16 @@ func progressOf(pod *corev1.Pod) progress {
 }
 
 const (
-	// A shorter wait is no stall, given whole seconds and two machines' clocks.
+	// A shorter wait is not a stall: the times have whole seconds, and come from two machines' clocks.
 	shortestStall = 8 * time.Second
 	// A pod that has waited this long is stuck, and longer trials add nothing.
 	longestSymptom = 5 * time.Minute
 	longestTimeout = 20 * time.Minute
 )
 
-// judge gives a scenario the symptom that was seen or, if no pod was stuck, gates.
-// What probes and hooks add to a healthy start comes on top, or it would pass for a stall.
-func judge(s *scenarios.Scenario, batches []*batch) {
+// setSymptomOrGates gives a scenario the symptom that was seen or, if no pod was stuck, gates. It adds
+// the time that probes and hooks need in a healthy start, which would otherwise look like a stall.
+func setSymptomOrGates(s *scenarios.Scenario, batches []*batch) {
 	var longest, delay, pulls time.Duration
 	for _, b := range batches {
 		delay = min(max(delay, b.shape.Delay), longestTimeout)
@@ -91,19 +91,19 @@ func judge(s *scenarios.Scenario, batches []*batch) {
 		}
 	}
 	if longest >= shortestStall {
-		// The symptom is somewhat short of the longest wait, so that a trial like the original still counts.
+		// The symptom is somewhat shorter than the longest wait, so that a trial like the original still counts.
 		threshold := min((longest * 3 / 4).Truncate(time.Second), longestSymptom)
 		s.Symptom = &scenarios.Symptom{NotReadyAfter: scenarios.Duration(threshold + delay)}
 		s.Timeout = scenarios.Duration(min((2*longest).Truncate(time.Minute)+time.Minute, longestTimeout) + delay)
 		s.Trials = 3 // Stalls come at random, and one trial cannot show how often.
 		return
 	}
-	// The limit gives one release a verdict. It is several times what a small, healthy machine needs.
+	// An absolute limit lets a run of one release pass or fail. It is several times what a small, healthy machine needs.
 	c := s.Counts()
 	work := time.Duration(c.Pods)*3*time.Second + time.Duration(c.Mounts+c.Secrets+c.ConfigMaps)*time.Second/5
 	limit := min(30*time.Second+work+pulls, longestTimeout).Round(10 * time.Second)
 	amount := func(d time.Duration) scenarios.Amount { return scenarios.Amount(scenarios.Duration(d).String()) }
-	// A probe's period makes ready times jump, so releases are compared by the start.
+	// A probe's period makes ready times jump, so releases are compared by their start times.
 	s.Gates = []scenarios.Gate{
 		{Metric: quantity.Ready, MaxRatio: scenarios.Ratio(math.Inf(1)), Max: amount(limit + delay)},
 		{Metric: quantity.Started, MaxRatio: 1.2, MinDelta: amount(2 * time.Second), Max: amount(limit + delay)},

@@ -32,7 +32,7 @@ func TestTenantsKeepTheirOwnSecrets(t *testing.T) {
 			text.WriteString(controller("Deployment", fmt.Sprint("acme-", i), 5, mounting(fmt.Sprint("a", i), fmt.Sprint("b", i))))
 		}
 		got, s := publish(t, read(t, text.String()))
-		if c := s.Counts(); c.Pods != 5*tenants || c.Secrets != 2*tenants || c.Mounts != 15*tenants || strings.Contains(got, "too intricate") != intricate {
+		if c := s.Counts(); c.Pods != 5*tenants || c.Secrets != 2*tenants || c.Mounts != 15*tenants || strings.Contains(got, "too complex") != intricate {
 			t.Errorf("%d tenants became %+v", tenants, c)
 		}
 	}

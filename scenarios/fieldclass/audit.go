@@ -16,32 +16,25 @@ import (
 
 // An Audit lists what scenarios ask for that can reach the host.
 type Audit struct {
-	// Lines show each value whole: cut short, it could hide what it does.
+	// Lines show each value in full, because a shortened value could hide what it does.
 	Lines []string
 
 	classes map[string]class
 	walker  walker
-	// seen spares the variants of a scenario all that they have in common.
+	// seen holds the values and lines that are done, as the variants of a scenario share most of them.
 	seen map[string]bool
 }
 
 // NewAudit returns an audit that has found nothing yet.
-func NewAudit() *Audit {
-	a := &Audit{classes: classes(), seen: map[string]bool{}}
-	a.walker = newWalker(func(name string) bool {
-		c, known := a.classes[name]
-		return !known || c.risk != ""
-	})
-	return a
-}
+func NewAudit() *Audit { return &Audit{classes: classes(), walker: walker{}, seen: map[string]bool{}} }
 
-// Add audits a scenario, but for the values, by class, that its caller vouches for.
+// Add audits a scenario. It skips the values in trusted, whose keys are classes.
 func (a *Audit) Add(scenario reflect.Value, trusted map[string][]string) {
 	a.walker.walk(scenario, nil, func(name string, v reflect.Value, at *field.Path) {
 		switch c, known := a.classes[name]; {
 		case !known:
 			a.add(at, fmt.Sprint(v), "it has not been classed as harmless")
-		case v.Kind() == reflect.String && slices.Contains(trusted[name], v.String()):
+		case c.risk == "", v.Kind() == reflect.String && slices.Contains(trusted[name], v.String()):
 		case c.harmless != nil:
 			a.check(c, v, at)
 		case v.Kind() == reflect.String:
@@ -76,7 +69,7 @@ func (a *Audit) check(c class, v reflect.Value, at *field.Path) {
 	if fields.IsNull(data) || !a.first(at.String()+"\x00"+string(data)) {
 		return
 	}
-	// Readers disagree on which of two equal keys counts, so neither is trusted.
+	// Parsers disagree on which of two equal keys wins, so a value with such keys is not trusted.
 	var value any
 	strict, err := strictjson.UnmarshalStrict(data, &value, strictjson.DisallowDuplicateFields)
 	if err != nil || len(strict) > 0 {

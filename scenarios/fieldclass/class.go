@@ -1,6 +1,6 @@
-// Package fieldclass says what each field of a scenario can do to the host that
-// runs it, and what of it may be shown in public. A field names its row of the
-// table in its class tag. The audit, redaction and shrinking follow from that.
+// Package fieldclass says what each field of a scenario can do to the host that runs
+// it, and how much of it may be shown in public. A field's class tag names its row in
+// the table of classes. The host access audit, redaction and shrinking use that table.
 package fieldclass
 
 import (
@@ -12,7 +12,7 @@ import (
 	"github.com/podstall/podstall/internal/fields"
 )
 
-// The classes that others ask about.
+// The classes that other packages use.
 const (
 	// Count is a number of things that shrinking may lower.
 	Count      = "count"
@@ -30,7 +30,7 @@ const (
 type class struct {
 	// risk says how a value can reach the host, and is empty if none can.
 	risk string
-	// harmless allows the values that do not. Without it, all do.
+	// harmless accepts the values that cannot reach the host. If it is nil, every value has the risk.
 	harmless rule
 	redact   redaction
 }
@@ -38,7 +38,7 @@ type class struct {
 func classes() map[string]class {
 	const rawFlag = "a raw flag of a program that runs as root"
 	return map[string]class{
-		// A number, a switch, or text that validation holds to a fixed form.
+		// A number, a switch, or text whose form is fixed by validation.
 		"plain": {redact: keep},
 		Count:   {redact: keep},
 		Keyword: {redact: keep},
@@ -71,16 +71,8 @@ func classes() map[string]class {
 	}
 }
 
-// A walker visits the fields of some classes, and enters nothing that holds none.
-type walker struct {
-	wanted func(class string) bool
-	// entered remembers which fields of a type are worth a look.
-	entered map[reflect.Type][]fields.Field
-}
-
-func newWalker(wanted func(class string) bool) walker {
-	return walker{wanted, map[reflect.Type][]fields.Field{}}
-}
+// A walker visits the fields of a scenario that are set. It caches each type's fields, which are slow to list.
+type walker map[reflect.Type][]fields.Field
 
 func (w walker) walk(v reflect.Value, at *field.Path, visit func(class string, v reflect.Value, at *field.Path)) {
 	switch v = reflect.Indirect(v); v.Kind() {
@@ -93,34 +85,23 @@ func (w walker) walk(v reflect.Value, at *field.Path, visit func(class string, v
 			w.walk(v.Index(i), at.Child(name), visit)
 		}
 	case reflect.Struct:
-		for _, f := range w.fieldsOf(v.Type()) {
-			if value := v.FieldByIndex(f.Index); isGroup(f) {
+		if w[v.Type()] == nil {
+			w[v.Type()] = fields.Of(v.Type())
+		}
+		for _, f := range w[v.Type()] {
+			value := v.FieldByIndex(f.Index)
+			if value.IsZero() {
+				continue
+			}
+			// A struct needs no class, because its fields have their own.
+			if class := f.Class(); class == "" && element(f.Type).Kind() == reflect.Struct {
 				w.walk(value, at.Child(f.Key), visit)
-			} else if !value.IsZero() {
-				visit(f.Class(), value, at.Child(f.Key))
+			} else {
+				visit(class, value, at.Child(f.Key))
 			}
 		}
 	}
 }
-
-func (w walker) fieldsOf(t reflect.Type) []fields.Field {
-	chosen, known := w.entered[t]
-	if known {
-		return chosen
-	}
-	// A type may contain itself, and is then taken to be worth entering.
-	w.entered[t] = fields.Of(t)
-	for _, f := range fields.Of(t) {
-		if isGroup(f) && len(w.fieldsOf(element(f.Type))) > 0 || !isGroup(f) && w.wanted(f.Class()) {
-			chosen = append(chosen, f)
-		}
-	}
-	w.entered[t] = chosen
-	return chosen
-}
-
-// isGroup reports whether a field needs no class, as it holds fields that have theirs.
-func isGroup(f fields.Field) bool { return f.Class() == "" && element(f.Type).Kind() == reflect.Struct }
 
 func element(t reflect.Type) reflect.Type {
 	if t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
@@ -132,9 +113,10 @@ func element(t reflect.Type) reflect.Type {
 // Counts returns the counts in value that are not zero, in the order of its fields.
 func Counts[T any](value *T) []*int {
 	var counts []*int
-	w := newWalker(func(class string) bool { return class == Count })
-	w.walk(reflect.ValueOf(value), nil, func(_ string, v reflect.Value, _ *field.Path) {
-		counts = append(counts, v.Addr().Interface().(*int))
+	walker{}.walk(reflect.ValueOf(value), nil, func(class string, v reflect.Value, _ *field.Path) {
+		if class == Count {
+			counts = append(counts, v.Addr().Interface().(*int))
+		}
 	})
 	return counts
 }

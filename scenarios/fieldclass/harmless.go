@@ -2,7 +2,7 @@ package fieldclass
 
 import "strings"
 
-// This file lists what a stranger's scenario may set. To belong here, a setting
+// This file lists what an untrusted scenario may set. To belong here, a setting
 // must name no path, address, program, device or cgroup, and leave
 // authentication, authorization and confinement alone, in every release.
 
@@ -78,10 +78,14 @@ func harmlessContainerdConfig() rule {
 	return only(rules{
 		"debug": only(rules{"level": oneOf("debug", "info", "warn", "error")}),
 		"plugins": only(rules{
-			"io.containerd.gc.v1.scheduler": onlyKeys("deletion_threshold mutation_threshold pause_threshold schedule_delay startup_delay"),
+			"io.containerd.gc.v1.scheduler": onlyKeys(
+				"deletion_threshold mutation_threshold pause_threshold schedule_delay startup_delay"),
 			"io.containerd.grpc.v1.cri": only(rules{
-				"image_pull_progress_timeout max_concurrent_downloads max_container_log_line_size stats_collect_period": anything,
-				"containerd": only(rules{"snapshotter": oneOf("overlayfs", "native"), "discard_unpacked_layers": anything}),
+				"image_pull_progress_timeout max_concurrent_downloads": anything,
+				"max_container_log_line_size stats_collect_period":     anything,
+				"containerd": only(rules{
+					"snapshotter": oneOf("overlayfs", "native"), "discard_unpacked_layers": anything,
+				}),
 			}),
 		}),
 	})
@@ -103,7 +107,7 @@ func harmlessPodTemplate() rule {
 	})
 }
 
-// Runtimes and network plug-ins take orders from annotations in their domains.
+// Runtimes and network plugins change their behaviour for annotations in their own domains.
 func harmlessAnnotation(key string) rule {
 	domain, _, _ := strings.Cut(key, "/")
 	if domain == "example.com" || !strings.ContainsAny(domain, ".$") {
@@ -156,11 +160,12 @@ func harmlessSecurityContext() rule {
 func harmlessVolume() rule {
 	items := listOf(onlyKeys("fieldRef key path resourceFieldRef"))
 	object := only(rules{"name optional secretName": anything, "items": items})
+	sources := listOf(only(rules{"configMap downwardAPI secret": object}))
 	return only(rules{
 		"name":                         anything,
 		"configMap downwardAPI secret": object,
 		"emptyDir":                     only(rules{"medium": oneOf("", "Memory"), "sizeLimit": anything}),
 		"persistentVolumeClaim":        onlyKeys("claimName readOnly"),
-		"projected":                    only(rules{"sources": listOf(only(rules{"configMap downwardAPI secret": object}))}),
+		"projected":                    only(rules{"sources": sources}),
 	})
 }

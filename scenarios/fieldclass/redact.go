@@ -23,20 +23,21 @@ type Names interface {
 	Value(text string) string
 }
 
-// Redact returns a copy of a scenario that keeps the workload's shape and none
-// of its author's words. Its matrix and variants are dropped, as their paths and
-// values may hold anything. lost has the paths of the changes that are more than
-// a renaming, and so may change what the scenario does.
+// Redact returns a copy of a scenario with the same workload and none of its author's
+// words. The matrix and variants are dropped, because their paths and values may hold
+// anything. lost lists the paths where the change is more than a renaming, and so may
+// change what the scenario does.
 func Redact[T any](scenario T, names Names) (redacted T, lost []string) {
 	scenario = fields.Copy(scenario)
 	table, r := classes(), &redactor{Names: names}
-	// Batches go first, as paths and other names are made from theirs.
+	// Batches and pools go first, because paths and other names contain their names.
 	for _, first := range []bool{true, false} {
-		w := newWalker(func(name string) bool { return first == (name == "batch" || name == "pool") })
-		w.walk(reflect.ValueOf(&scenario), nil, func(name string, v reflect.Value, at *field.Path) {
-			if c, known := table[name]; known {
+		walker{}.walk(reflect.ValueOf(&scenario), nil, func(name string, v reflect.Value, at *field.Path) {
+			switch c, known := table[name]; {
+			case first != (name == "batch" || name == "pool"):
+			case known:
 				c.redact(r, v, at)
-			} else {
+			default:
 				drop(r, v, at)
 			}
 		})
@@ -55,7 +56,7 @@ type redaction func(*redactor, reflect.Value, *field.Path)
 
 func keep(*redactor, reflect.Value, *field.Path) {}
 
-// omit is for a field without which each variant does the same.
+// omit removes a field that has no effect on what a variant does.
 func omit(_ *redactor, v reflect.Value, _ *field.Path) { v.SetZero() }
 
 func drop(r *redactor, v reflect.Value, at *field.Path) {
@@ -76,7 +77,7 @@ func rewrite(change func(Names, string) string) redaction {
 	}
 }
 
-// replace is rewrite for a text whose change is a loss.
+// replace is like rewrite, and records the field as lost if its text changed.
 func replace(change func(Names, string) string) redaction {
 	return func(r *redactor, v reflect.Value, at *field.Path) {
 		before := encode(v.Interface())

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// editJSON changes a field by way of its JSON, and drops one that has none.
+// editJSON edits a field as a JSON object. It drops a field that is not one.
 func editJSON(r *redactor, v reflect.Value, at *field.Path, edit func(map[string]any) any) {
 	var object map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(encode(v.Interface())))
@@ -28,7 +28,7 @@ func editJSON(r *redactor, v reflect.Value, at *field.Path, edit func(map[string
 	}
 }
 
-// settings keeps those of a component that hold nothing private. The others are
+// settings keeps the settings of a component that hold nothing private. The others are
 // dropped, as a component would not start with an alias for a path or an address.
 func settings(r *redactor, v reflect.Value, at *field.Path) {
 	var public func(value any) bool
@@ -56,7 +56,7 @@ func settings(r *redactor, v reflect.Value, at *field.Path) {
 }
 
 func isQuantity(text string) bool {
-	// Parsing a longer one, or one with an exponent, can take without limit.
+	// Parsing a longer text, or one with an exponent, can take very long.
 	const longest = 24
 	if len(text) > longest || strings.ContainsAny(strings.TrimRight(text, "Ei"), "eE") {
 		return false
@@ -84,7 +84,7 @@ var (
 		`(env|httpHeaders)\.value)$`)
 	quantity = regexp.MustCompile(`\.(limits|requests|overhead|sizeLimit|divisor)$`)
 	naming   = regexp.MustCompile(`\.(name|\w+Name|key|topologyKey|conditionType|finalizers|driver|port)$`)
-	// What these hold means something only within the scenario, where an alias means the same.
+	// These values only refer to other parts of the scenario, so an alias changes nothing.
 	internal = regexp.MustCompile(`\.(name|secretName|claimName|containerName|key|conditionType|finalizers|port|` +
 		`labels|matchLabels|labelSelector\.matchExpressions\.values|mountPath|subPath|items\.path|fieldPath)$`)
 
@@ -124,7 +124,7 @@ func (r *redactor) template(value any, root *field.Path, path string) any {
 	return value
 }
 
-// templateText quotes whatever it does not know, which keeps Kubernetes' enum values.
+// templateText passes text of an unknown kind to Quote, which keeps Kubernetes' enum values.
 func (r *redactor) templateText(text, path string) string {
 	_, notAddress := netip.ParseAddr(text)
 	switch {

@@ -12,7 +12,7 @@ import (
 // A rule calls refuse with each part of a JSON value that it does not allow.
 type rule func(value any, at *field.Path, refuse func(*field.Path, any))
 
-// anything is for values of which no spelling can do harm.
+// anything is for fields in which no value can do harm.
 func anything(any, *field.Path, func(*field.Path, any)) {}
 
 func satisfying[T any](ok func(T) bool) rule {

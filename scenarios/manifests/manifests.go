@@ -1,5 +1,5 @@
-// Package manifests turns a scenario's batches into Kubernetes objects. It is
-// pure, so that what a report exports is what the harness created.
+// Package manifests turns a scenario's batches into Kubernetes objects. It depends only
+// on its input, so that a report exports the same objects that the harness created.
 package manifests
 
 import (
@@ -31,12 +31,11 @@ type Object interface {
 
 // A Site is what the objects must know of their cluster. Only Image is required.
 type Site struct {
-	// Image is a busybox, or else runs until it is told to stop and plays no programs.
+	// Image is a busybox image. Any other image must run until it is stopped, and cannot run programs.
 	Image string
 	// Registry serves the batches' own images. Without one they get Image.
 	Registry string
-	// Restricted confines the containers that run Image as Pod Security's
-	// restricted level asks.
+	// Restricted makes the containers that run Image meet Pod Security's restricted level.
 	Restricted bool
 	// Namespace names the first namespace; the others add -1, -2 and so on.
 	Namespace string
@@ -60,7 +59,7 @@ type Builder struct {
 	site     Site
 }
 
-// New returns the builder for a scenario that is defaulted and valid.
+// New returns the builder for a valid scenario that has its defaults.
 func New(s *scenarios.Scenario, site Site) *Builder {
 	site.Namespace = cmp.Or(site.Namespace, "podstall")
 	site.VolumeRoot = cmp.Or(site.VolumeRoot, "/var/lib/podstall-volumes")
@@ -99,14 +98,9 @@ func (b *Builder) Accounts() iter.Seq[*corev1.ServiceAccount] {
 	})
 }
 
-func coreKind(kind string) metav1.TypeMeta {
-	return metav1.TypeMeta{APIVersion: "v1", Kind: kind}
-}
+func coreKind(kind string) metav1.TypeMeta { return metav1.TypeMeta{APIVersion: "v1", Kind: kind} }
 
-// What follows are the names on which the generated objects agree with podstall's
-// own registry and CSI driver.
-
-// The CSI driver, and the attributes of its volumes.
+// The name of podstall's own CSI driver, and the attributes of its volumes.
 const (
 	CSIDriver = "csi.podstall.invalid"
 	// FilesAttribute is how many files a claim's volume holds.
@@ -115,13 +109,13 @@ const (
 	SecretAttribute = "secret"
 )
 
-// The registry's one account guards nothing but noise, and is no secret.
+// The only account of podstall's own registry. It is not a secret: the images hold only random data.
 const (
 	RegistryUser     = "podstall"
 	RegistryPassword = "podstall"
 )
 
-// ImageTag is that of every image in the registry.
+// ImageTag is the tag of every image in the registry.
 const ImageTag = "1"
 
 // ImageRepository names the image of a pod in a batch that has one.

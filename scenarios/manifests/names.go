@@ -9,7 +9,7 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// NamesOf returns a test of whether a name is that of one of a batch's pods,
+// NamesOf returns a function that reports whether a name belongs to one of a batch's pods,
 // secrets, ConfigMaps, claims, volumes or images.
 func (b *Builder) NamesOf(batch *scenarios.Batch) func(name string) bool {
 	// Controllers draw their suffixes and hashes from these characters.

@@ -21,7 +21,7 @@ const dataKey = "data"
 func (b *Builder) Secrets() iter.Seq[*corev1.Secret] {
 	return build(b.referents(scenarios.Secrets, scenarios.PullSecrets), func(r referent) *corev1.Secret {
 		secret := &corev1.Secret{TypeMeta: coreKind("Secret"), ObjectMeta: r.meta(), Immutable: r.immutable()}
-		if r.group.kind == scenarios.PullSecrets {
+		if r.group.Kind == scenarios.PullSecrets {
 			secret.Type = corev1.SecretTypeDockerConfigJson
 			secret.Data = map[string][]byte{corev1.DockerConfigJsonKey: b.dockerConfig()}
 		} else {
@@ -131,7 +131,7 @@ func (r referent) volumeName() string { return r.namespace + "." + r.name }
 
 func (r referent) immutable() *bool { return ifSet(r.group.Immutable) }
 
-// ifSet leaves a switch that is off out of the manifest.
+// ifSet returns nil for false, so that the field is left out of the manifest.
 func ifSet(on bool) *bool {
 	if !on {
 		return nil

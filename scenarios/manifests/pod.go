@@ -3,21 +3,20 @@ package manifests
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podstall/podstall/scenarios"
 )
 
-const (
-	mountRoot = "/podstall"
-	// nobody is the user of Kubernetes' own pause image.
-	nobody = 65535
-)
+const mountRoot = "/podstall"
+
+// Nobody is the ID of the user of Kubernetes' own pause image.
+const Nobody = 65535
 
 // Gates returns the readiness gates that the batch's readinessGates asks for.
 func Gates(batch *scenarios.Batch) []corev1.PodConditionType {
@@ -32,14 +31,14 @@ func (u Unit) template() (corev1.PodTemplateSpec, error) {
 	site := u.builder.site
 	spec := corev1.PodSpec{
 		Containers:   []corev1.Container{{Name: scenarios.MainContainer}},
-		NodeSelector: maps.Clone(site.NodeSelector),
+		NodeSelector: site.NodeSelector,
 		// A token is one more volume, so the scenario has to ask for it.
 		AutomountServiceAccountToken: new(u.batch.ServiceAccountToken),
 		EnableServiceLinks:           new(false),
 	}
 	if u.batch.Kind == scenarios.KindJob || u.batch.Kind == scenarios.KindCronJob {
 		spec.RestartPolicy = corev1.RestartPolicyNever
-		// Crashes are counted in the pod, so each new pod would only crash again.
+		// The count of crashes is kept in the pod, so a replacement pod would crash again.
 		for _, p := range u.batch.Programs {
 			if p.Crashes > 0 {
 				spec.RestartPolicy = corev1.RestartPolicyOnFailure
@@ -59,8 +58,8 @@ func (u Unit) template() (corev1.PodTemplateSpec, error) {
 		return t, fmt.Errorf("batch %s: podTemplate: %w", u.batch.Name, err)
 	}
 	// What follows is set after the patch, as the trial depends on it.
-	t.Labels = merged(t.Labels, u.labels())
-	t.Spec.NodeSelector = merged(t.Spec.NodeSelector, site.NodeSelector)
+	t.Labels = labels.Merge(t.Labels, u.labels())
+	t.Spec.NodeSelector = labels.Merge(t.Spec.NodeSelector, site.NodeSelector)
 	gates := Gates(u.batch)
 	if u.managed() {
 		gates = append(gates, scenarios.GateConfigured, scenarios.GateReady)
@@ -98,17 +97,9 @@ func restricted(pod *corev1.PodSecurityContext) *corev1.SecurityContext {
 		SeccompProfile:           &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 	}
 	if pod == nil || pod.RunAsUser == nil {
-		context.RunAsNonRoot, context.RunAsUser = new(true), new(int64(nobody))
+		context.RunAsNonRoot, context.RunAsUser = new(true), new(int64(Nobody))
 	}
 	return context
-}
-
-func merged(base, over map[string]string) map[string]string {
-	if base == nil {
-		return maps.Clone(over)
-	}
-	maps.Copy(base, over)
-	return base
 }
 
 func (u Unit) addReferences(spec *corev1.PodSpec) {
@@ -144,9 +135,9 @@ func (g group) addVolumes(spec *corev1.PodSpec, pod int) {
 				Driver: CSIDriver, ReadOnly: new(true),
 				VolumeAttributes: map[string]string{SecretAttribute: g.object(pod, j)},
 			}
-		case g.kind == scenarios.Secrets:
+		case g.Kind == scenarios.Secrets:
 			volume.Secret = &corev1.SecretVolumeSource{SecretName: g.object(pod, j), Optional: ifSet(g.Optional)}
-		case g.kind == scenarios.ConfigMaps:
+		case g.Kind == scenarios.ConfigMaps:
 			volume.ConfigMap = &corev1.ConfigMapVolumeSource{
 				LocalObjectReference: g.reference(pod, j), Optional: ifSet(g.Optional),
 			}
@@ -175,7 +166,7 @@ func (g group) addProjected(spec *corev1.PodSpec, pod int) {
 			items = append(items, corev1.KeyToPath{Key: key, Path: g.slot(j) + "." + key})
 		}
 		from, optional := g.reference(pod, j), ifSet(g.Optional)
-		if g.kind == scenarios.Secrets {
+		if g.Kind == scenarios.Secrets {
 			sources[j].Secret = &corev1.SecretProjection{LocalObjectReference: from, Items: items, Optional: optional}
 		} else {
 			sources[j].ConfigMap = &corev1.ConfigMapProjection{
@@ -195,7 +186,7 @@ func (g group) addEnv(spec *corev1.PodSpec, pod int) {
 	main := &spec.Containers[0]
 	for j := range g.Count {
 		source, from, optional := corev1.EnvVarSource{}, g.reference(pod, j), ifSet(g.Optional)
-		if g.kind == scenarios.Secrets {
+		if g.Kind == scenarios.Secrets {
 			source.SecretKeyRef = &corev1.SecretKeySelector{
 				LocalObjectReference: from, Key: dataKey, Optional: optional,
 			}
@@ -214,8 +205,8 @@ func mount(spec *corev1.PodSpec, volume, at, subPath string) {
 	spec.Containers[0].VolumeMounts = append(spec.Containers[0].VolumeMounts, m)
 }
 
-// spread shares the batch evenly among the nodes, as a node's load decides how
-// slow it is. The real scheduler still places each pod.
+// spread distributes the batch evenly over the nodes, because a node's load decides
+// how slow it is. The real scheduler still places each pod.
 func (u Unit) spread(spec *corev1.PodSpec) {
 	nodes := u.builder.site.Nodes
 	if !u.builder.site.Spread || len(nodes) < 2 {

@@ -25,11 +25,11 @@ func IsBusybox(image string) bool { return strings.HasPrefix(path.Base(image), "
 const (
 	// exitOnSignal begins every container's script, as PID 1 ignores a signal that has no handler.
 	exitOnSignal = "trap 'exit 0' INT TERM"
-	// forever, like every sleep, runs in the background: only a shell that waits runs a trap at once.
+	// forever, like every sleep, runs in the background, because the shell runs a trap at once only during `wait`.
 	forever = "sleep infinity & wait"
-	// marks is where a program remembers things. Any user may write there, it
-	// outlasts a container's restart, and it adds no volume to the pod.
-	marks = "/dev/shm/"
+	// stateDir is where a program keeps its state. Any user may write there, it
+	// survives a container's restart, and it adds no volume to the pod.
+	stateDir = "/dev/shm/"
 	// probeSlack is added to a probe's timeout, as starting it on a busy node
 	// can take longer than the default of a second.
 	probeSlack = 10 * time.Second
@@ -37,8 +37,7 @@ const (
 	defaultFailures = 3
 )
 
-// addPrograms follows the patch, which declares the init containers and may
-// tune the probes.
+// addPrograms must run after the patch, which declares the init containers and may tune the probes.
 func addPrograms(spec *corev1.PodSpec, programs map[string]scenarios.Program) {
 	for _, name := range slices.Sorted(maps.Keys(programs)) {
 		p := programs[name]
@@ -48,11 +47,11 @@ func addPrograms(spec *corev1.PodSpec, programs map[string]scenarios.Program) {
 		}
 		all := Containers(spec)
 		i := slices.IndexFunc(all, named)
-		// The pod would wait for ever for an init container that is no sidecar.
+		// An init container that is not a sidecar must exit, or the pod would wait for ever.
 		if i < len(spec.InitContainers) && all[i].RestartPolicy == nil {
 			p.ExitAfter = cmp.Or(p.ExitAfter, new(scenarios.Duration(0)))
 		}
-		play(all[i], p)
+		setProgram(all[i], p)
 	}
 }
 
@@ -60,7 +59,7 @@ func addPrograms(spec *corev1.PodSpec, programs map[string]scenarios.Program) {
 // but a validated name, and no $(...), which the kubelet would replace with a variable.
 func shell(lines ...string) []string { return []string{"/bin/sh", "-c", strings.Join(lines, "\n")} }
 
-// sleep returns the command that takes so long.
+// sleep returns a shell command that sleeps for d.
 func sleep[D scenarios.Duration | scenarios.DurationOrNever](d D) string {
 	if d == D(scenarios.Never) {
 		return "sleep infinity"
@@ -68,8 +67,8 @@ func sleep[D scenarios.Duration | scenarios.DurationOrNever](d D) string {
 	return "sleep " + strconv.FormatFloat(time.Duration(d).Seconds(), 'f', -1, 64)
 }
 
-func play(c *corev1.Container, p scenarios.Program) {
-	passed, stopping := marks+c.Name+".passed", marks+c.Name+".stopping"
+func setProgram(c *corev1.Container, p scenarios.Program) {
+	passed, stopping := stateDir+c.Name+".passed", stateDir+c.Name+".stopping"
 	trap, wait, test, stale := exitOnSignal, " & wait", "test -e "+passed, passed
 	if p.StopAfter != 0 {
 		test, stale = test+" -a ! -e "+stopping, stale+" "+stopping
@@ -86,7 +85,7 @@ func play(c *corev1.Container, p scenarios.Program) {
 		addProbe(c, p, test)
 	}
 	for run := range p.Crashes {
-		script = append(script, fmt.Sprintf("mkdir %s%s.run-%d 2>/dev/null && exit 1", marks, c.Name, run))
+		script = append(script, fmt.Sprintf("mkdir %s%s.run-%d 2>/dev/null && exit 1", stateDir, c.Name, run))
 	}
 	var elapsed scenarios.Duration
 	runAt := func(at scenarios.Duration, line string) {
@@ -136,7 +135,7 @@ func addProbe(c *corev1.Container, p scenarios.Program, test string) {
 	probe.ProbeHandler = corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: shell(test)}}
 	probe.PeriodSeconds = cmp.Or(probe.PeriodSeconds, 1)
 	probe.TimeoutSeconds = cmp.Or(probe.TimeoutSeconds, int32((p.AnswerIn.Std()+probeSlack)/time.Second))
-	// A startup probe is there to outwait the start.
+	// A startup probe must allow enough failures to last until it passes.
 	if p.Probe == scenarios.ProbeStartup && p.PassAfter != scenarios.Never {
 		failures := int32(time.Duration(p.PassAfter)/time.Second) + defaultFailures
 		probe.FailureThreshold = cmp.Or(probe.FailureThreshold, failures)

@@ -10,35 +10,29 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A group is a run of alike references in each pod of a batch.
+// A group is one of a batch's groups of references.
 type group struct {
-	scenarios.Objects
+	scenarios.Group
 	batch *scenarios.Batch
-	kind  scenarios.ObjectKind
-	// noun is the word for that kind in generated names.
-	noun string
-	// first is the position of its first reference among the pod's of that kind.
-	first int
 }
 
 func groupsOf(batch *scenarios.Batch, kinds ...scenarios.ObjectKind) (groups []group) {
-	for _, kind := range kinds {
-		all := map[scenarios.ObjectKind]group{
-			scenarios.Secrets:     {noun: "secret", Objects: batch.Secrets},
-			scenarios.ConfigMaps:  {noun: "configmap", Objects: batch.ConfigMaps},
-			scenarios.PullSecrets: {noun: "pull", Objects: scenarios.Objects{References: batch.PullSecrets}},
-			scenarios.Claims:      {noun: "claim", Objects: scenarios.Objects{References: batch.PVCs}},
-		}[kind]
-		for _, o := range all.Groups() {
-			groups = append(groups, group{o, batch, kind, all.noun, all.first})
-			all.first += o.Count
+	for _, g := range batch.Groups() {
+		if g.Count > 0 && slices.Contains(kinds, g.Kind) {
+			groups = append(groups, group{g, batch})
 		}
 	}
 	return groups
 }
 
-// slot is what every pod calls its reference j, as a volume or a file.
-func (g group) slot(j int) string { return fmt.Sprintf("%s-%d", g.noun, g.first+j) }
+// nouns are the words for the kinds in generated names.
+var nouns = map[scenarios.ObjectKind]string{
+	scenarios.Secrets: "secret", scenarios.ConfigMaps: "configmap",
+	scenarios.PullSecrets: "pull", scenarios.Claims: "claim",
+}
+
+// slot is the name of the volume or file for reference j. It is the same in every pod.
+func (g group) slot(j int) string { return fmt.Sprintf("%s-%d", nouns[g.Kind], g.First+j) }
 
 // isShared reports whether reference j is to an object that other pods use too.
 func (g group) isShared(j int) bool {
@@ -48,15 +42,15 @@ func (g group) isShared(j int) bool {
 
 // fromTemplate reports whether a StatefulSet names the object of reference j.
 func (g group) fromTemplate(j int) bool {
-	return g.kind == scenarios.Claims && !g.isShared(j) && !g.batch.Separate()
+	return g.Kind == scenarios.Claims && !g.isShared(j) && !g.batch.Separate()
 }
 
-// object names what a pod's reference j is to. The word before the noun is
-// "pool", "shared" or a number, so no choice of names makes two collide.
+// object returns the name of the object behind a pod's reference j. The word before
+// the noun is "pool", "shared" or a number, so two names can never collide.
 func (g group) object(pod, j int) string {
 	switch {
 	case g.isShared(j) && g.Pool != "":
-		return fmt.Sprintf("%s-pool-%s-%d", g.Pool, g.noun, j)
+		return fmt.Sprintf("%s-pool-%s-%d", g.Pool, nouns[g.Kind], j)
 	case g.isShared(j):
 		return fmt.Sprintf("%s-shared-%s", g.batch.Name, g.slot(j))
 	case g.fromTemplate(j):
@@ -114,7 +108,7 @@ func (b *Builder) Referred(batch *scenarios.Batch, step scenarios.Step) []types.
 	for _, g := range groupsOf(batch, step.Of) {
 		for pod := range batch.Pods {
 			for j := range g.Count {
-				if !picks(step.Pods, pod) || !picks(step.Objects, g.first+j) {
+				if !picks(step.Pods, pod) || !picks(step.Objects, g.First+j) {
 					continue
 				}
 				namespace := b.Namespace(pod % batch.UsedNamespaces())

@@ -16,7 +16,7 @@ import (
 // A Unit is an object that is created at the launch: a pod or a controller.
 type Unit struct {
 	Namespace, Name string
-	// Pods is how many pods come of it.
+	// Pods is how many pods it creates.
 	Pods int
 	// Offset is when it is due, from the launch of its batch.
 	Offset time.Duration
@@ -32,19 +32,19 @@ func (b *Builder) Units(batch *scenarios.Batch) []Unit {
 	if batch.Selector != "" {
 		return nil
 	}
-	namespaces := batch.UsedNamespaces()
-	if !batch.Separate() {
-		units := make([]Unit, namespaces)
-		for i := range units {
-			pods := (batch.Pods - i + namespaces - 1) / namespaces
-			units[i] = Unit{Namespace: b.Namespace(i), Name: batch.Name, Pods: pods, builder: b, batch: batch, pod: i}
-		}
-		return units
+	// A controller takes all the pods of a namespace, unless each pod is launched separately.
+	namespaces, separate := batch.UsedNamespaces(), batch.Separate()
+	count := namespaces
+	if separate {
+		count = batch.Pods
 	}
-	units := make([]Unit, batch.Pods)
+	units := make([]Unit, count)
 	for i := range units {
-		units[i] = Unit{Namespace: b.Namespace(i % namespaces),
-			Name: fmt.Sprintf("%s-%d", batch.Name, i), Pods: 1, builder: b, batch: batch, pod: i}
+		units[i] = Unit{Namespace: b.Namespace(i % namespaces), Name: batch.Name,
+			Pods: (batch.Pods - i + count - 1) / count, builder: b, batch: batch, pod: i}
+		if separate {
+			units[i].Name = fmt.Sprintf("%s-%d", batch.Name, i)
+		}
 		if batch.Rate > 0 {
 			units[i].Offset = time.Duration(float64(i) / batch.Rate * float64(time.Second))
 		}
@@ -64,36 +64,28 @@ func (u Unit) Object() (Object, error) {
 	// Deleted pods count as failures, and must not end the Job.
 	job := batchv1.JobSpec{Parallelism: &pods, Completions: &pods, BackoffLimit: new(int32(math.MaxInt16)),
 		Template: template}
+	inBatch := metav1.TypeMeta{APIVersion: "batch/v1", Kind: string(u.batch.Kind)}
+	inApps := metav1.TypeMeta{APIVersion: "apps/v1", Kind: string(u.batch.Kind)}
 
 	switch u.batch.Kind {
 	case scenarios.KindJob:
-		return &batchv1.Job{
-			TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"}, ObjectMeta: meta, Spec: job,
-		}, nil
+		return &batchv1.Job{TypeMeta: inBatch, ObjectMeta: meta, Spec: job}, nil
 	case scenarios.KindCronJob:
-		return &batchv1.CronJob{
-			TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "CronJob"}, ObjectMeta: meta,
-			Spec: batchv1.CronJobSpec{
-				Schedule:          u.batch.Schedule,
-				ConcurrencyPolicy: batchv1.ForbidConcurrent,
-				JobTemplate:       batchv1.JobTemplateSpec{Spec: job},
-			},
-		}, nil
+		return &batchv1.CronJob{TypeMeta: inBatch, ObjectMeta: meta, Spec: batchv1.CronJobSpec{
+			Schedule:          u.batch.Schedule,
+			ConcurrencyPolicy: batchv1.ForbidConcurrent,
+			JobTemplate:       batchv1.JobTemplateSpec{Spec: job},
+		}}, nil
 	case scenarios.KindDeployment:
-		return &appsv1.Deployment{
-			TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"}, ObjectMeta: meta,
-			Spec: appsv1.DeploymentSpec{Replicas: &pods, Selector: selector, Template: template},
-		}, nil
+		spec := appsv1.DeploymentSpec{Replicas: &pods, Selector: selector, Template: template}
+		return &appsv1.Deployment{TypeMeta: inApps, ObjectMeta: meta, Spec: spec}, nil
 	case scenarios.KindStatefulSet:
-		return &appsv1.StatefulSet{
-			TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "StatefulSet"}, ObjectMeta: meta,
-			Spec: appsv1.StatefulSetSpec{
-				Replicas: &pods, Selector: selector, Template: template,
-				ServiceName:          u.Name,
-				PodManagementPolicy:  appsv1.ParallelPodManagement,
-				VolumeClaimTemplates: u.claimTemplates(),
-			},
-		}, nil
+		return &appsv1.StatefulSet{TypeMeta: inApps, ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{
+			Replicas: &pods, Selector: selector, Template: template,
+			ServiceName:          u.Name,
+			PodManagementPolicy:  appsv1.ParallelPodManagement,
+			VolumeClaimTemplates: u.claimTemplates(),
+		}}, nil
 	default:
 		meta.Labels, meta.Annotations, meta.Finalizers = template.Labels, template.Annotations, template.Finalizers
 		return &corev1.Pod{TypeMeta: coreKind("Pod"), ObjectMeta: meta, Spec: template.Spec}, nil

@@ -28,7 +28,7 @@ func (b *Builder) writeSetup(w io.Writer, only sets.Set[types.NamespacedName]) e
 		writeAll(w, b.Secrets(), only), writeAll(w, b.ConfigMaps(), only), writeAll(w, b.Claims(), only))
 }
 
-// WriteLaunch writes the pods and controllers. A manifest cannot hold their
+// WriteLaunch writes the pods and controllers. A manifest cannot express their
 // timing, churn or the opening of their readiness gates.
 func (b *Builder) WriteLaunch(w io.Writer) error {
 	for i := range b.scenario.Batches {

@@ -78,7 +78,7 @@ gates:
 # - your programs: containers sleep, init containers end at once, and probes are exec probes that pass
 # - which container uses which secret, ConfigMap or claim: the first container uses all
 # - whatever opens the readiness gates: podstall opens them at once, unless you add an `operator`
-# - the order of a StatefulSet's pods: each no longer waits for the one before
+# - the order of a StatefulSet's pods: here a pod does not wait for the one before
 # - a CronJob's schedule: it runs every minute here
 # - Helm hooks that do not run on install or upgrade (1)
 # - custom resources, and any pods that their operator will create; capture the live namespace once those exist (1)

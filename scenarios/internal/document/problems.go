@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 // A Position says where a value was written.
@@ -69,31 +67,13 @@ func (ps Problems) Err() error {
 	return slices.Compact(ps)
 }
 
-// Describe words a validation error without the API server's jargon.
-func Describe(err *field.Error) string {
-	switch {
-	case err.Type == field.ErrorTypeRequired && err.Detail == "":
-		return "is required"
-	case err.Type == field.ErrorTypeRequired:
-		return "is required: " + err.Detail
-	case err.Type == field.ErrorTypeForbidden && err.Detail != "":
-		return err.Detail
-	case err.Type == field.ErrorTypeInvalid && err.Detail != "":
-		if d, ok := err.BadValue.(fmt.Stringer); ok {
-			return d.String() + ": " + err.Detail
-		}
-		return strings.TrimPrefix(strings.TrimPrefix(err.ErrorBody(), err.Type.String()), ": ")
-	}
-	return err.ErrorBody()
-}
-
 // Within reports whether a field is parent, or lies inside it.
 func Within(name, parent string) bool {
 	rest, ok := strings.CutPrefix(name, parent)
 	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
-// Printable keeps a stranger's text from sending escape codes to a terminal.
+// Printable replaces control characters, so that untrusted text cannot send escape codes to a terminal.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsGraphic(r) {

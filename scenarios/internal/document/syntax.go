@@ -32,8 +32,8 @@ const (
 	tagMerge  = "!!merge"
 )
 
-// Parse returns the one document in data, or nil if there is none. What it
-// returns is safe to walk, aliases and all.
+// Parse returns the one document in data, or nil if there is none. The result has
+// a limited size and depth, even with its aliases expanded.
 func Parse(source string, data []byte) (*yaml.Node, error) {
 	refuse := func(err error) error { return Problems{{At: Position{Source: source}, Message: err.Error()}} }
 	if len(data) > MaxSize {
@@ -70,8 +70,8 @@ func firstDocument(source string, data []byte) (*yaml.Node, error) {
 		case root != nil:
 			return nil, Problems{{
 				At: Position{source, document.Line, document.Column},
-				Message: "a second document starts here, and a file holds one scenario; " +
-					"`podstall capture` turns manifests into one",
+				Message: "a second document starts here, but a file can hold only one scenario; " +
+					"if these are Kubernetes manifests, use `podstall capture`",
 			}}
 		}
 		root = document.Content[0]
@@ -90,7 +90,7 @@ func syntaxProblem(source string, data []byte, err error) Problem {
 	return p
 }
 
-// An extent adds up a document with its aliases expanded.
+// An extent is the size of a document with its aliases expanded.
 type extent struct{ values, size int }
 
 func (e *extent) measure(node *yaml.Node, depth int) error {
@@ -116,8 +116,7 @@ func (e *extent) measure(node *yaml.Node, depth int) error {
 // An Entry is one key of a mapping with its value.
 type Entry struct{ Key, Value *yaml.Node }
 
-// Entries lists a mapping's own keys, then those that "<<" merges in and that
-// it does not override.
+// Entries lists a mapping's own keys, and then the other keys that "<<" merges in.
 func Entries(mapping *yaml.Node) []Entry {
 	var own, merged []Entry
 	seen := map[string]bool{}
@@ -144,7 +143,7 @@ func Entries(mapping *yaml.Node) []Entry {
 	return own
 }
 
-// Unalias returns the node that an alias stands for, and any other as it is.
+// Unalias returns the node that an alias refers to, or node itself if it is not an alias.
 func Unalias(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		return node.Alias
