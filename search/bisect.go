@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/harness/results"
@@ -139,10 +140,10 @@ func (l Lab) bisect(ctx context.Context, b Bisection, r route) (*Flip, error) {
 	case err != nil:
 		return nil, err
 	case b.UsesGate() && len(s.AllGates()) == 0:
-		return nil, errors.New("the scenario has no gate to search by; add one, for example with --set gate.maxRatio=1.5")
+		return nil, errors.New("the scenario has no gate to search by; add one, such as --set gate.maxRatio=1.5")
 	case !b.UsesGate() && s.Symptom == nil:
 		return nil, errors.New("the scenario has no symptom or gate to search by; " +
-			"add one, for example with --set symptom.notReadyAfter=2m")
+			"add one, such as --set symptom.notReadyAfter=2m")
 	}
 	l.budget.maxTrials, l.options.StopEarly = cmp.Or(l.budget.maxTrials, DefaultMaxTrials), !b.UsesGate()
 	l.sameDefaults = true
@@ -151,25 +152,27 @@ func (l Lab) bisect(ctx context.Context, b Bisection, r route) (*Flip, error) {
 		// A gated run has many trials of its own to run side by side.
 		f.noise, f.waveSize = gateNoise(), 1
 	}
-	caseAt := func(ctx context.Context, i int) (scenarios.Case, error) {
-		v, err := r.obtain(ctx, i)
-		return scenarios.Case{Name: r.names[i], Scenario: b.Component.at(s, v)}, err
-	}
-	for _, end := range []int{0, len(r.names) - 1} {
-		// An end that cannot be built is reported when it is tried.
-		if c, err := caseAt(ctx, end); err == nil {
-			l.options.ComparedWith = append(l.options.ComparedWith, c)
-		}
-	}
+	// Each version is obtained only once, so that a build that fails is not repeated.
+	cases := make([]func() (scenarios.Case, error), len(r.names))
 	for i, name := range r.names {
-		f.line = append(f.line, &candidate{name: name, prepare: func(ctx context.Context) (oracle, error) {
-			c, err := caseAt(ctx, i)
+		cases[i] = sync.OnceValues(func() (scenarios.Case, error) {
+			v, err := r.obtain(ctx, i)
+			return scenarios.Case{Name: name, Scenario: b.Component.at(s, v)}, err
+		})
+		f.line = append(f.line, &candidate{name: name, prepare: func(context.Context) (oracle, error) {
+			c, err := cases[i]()
 			if err != nil || !b.UsesGate() {
 				return l.watchSymptom(name, c, func(*results.Trial) (bool, error) { return true, nil }), err
 			}
-			good, err := caseAt(ctx, 0)
+			good, err := cases[0]()
 			return l.watchGate(good, c), err
 		}})
+	}
+	for _, end := range []int{0, len(cases) - 1} {
+		// An end that cannot be built is reported when it is tried.
+		if c, err := cases[end](); err == nil {
+			l.options.ComparedWith = append(l.options.ComparedWith, c)
+		}
 	}
 	l.notef("bisecting %s: %d %ss from %s (good) to %s (bad)",
 		b.Component, len(r.names), r.noun, r.names[0], r.names[len(r.names)-1])
