@@ -244,6 +244,6 @@ func (s *Scenario) validateBatchTotals(at place) {
 func validateObjectName(at place, name string) {
 	if !at.requiredIf(name == "", "a batch needs a name, such as drivers") {
 		at.invalidIf(len(name) > maxBatchName || len(validation.IsDNS1123Label(name)) > 0, name,
-			"must have at most %d lower-case letters, digits and dashes, and not start or end with a dash", maxBatchName)
+			"must have at most %d lower-case letters, digits and dashes, with no dash at either end", maxBatchName)
 	}
 }

@@ -53,7 +53,8 @@ func validateFeatureGates(at place, gates map[string]bool) {
 	for _, name := range slices.Sorted(maps.Keys(gates)) {
 		meant, near := words.Nearest(name, fieldclass.HarmlessFeatureGates())
 		if !at.key(name).refuseIf(near && meant != name, "unknown feature gate; did you mean %q?", meant) {
-			at.key(name).refuseIf(!featureGatePattern.MatchString(name), "must be a feature gate's name, such as WatchList")
+			at.key(name).refuseIf(!featureGatePattern.MatchString(name),
+				"must be a feature gate's name, such as WatchList")
 		}
 	}
 }

@@ -105,7 +105,8 @@ const (
 
 // Choices lists the allowed values.
 func (FaultKind) Choices() []string {
-	return asStrings(FaultNone, FaultHungHolder, FaultNestedRetries, FaultLeakedLock, FaultMuteWatch, FaultFailingDelete)
+	return asStrings(FaultNone, FaultHungHolder, FaultNestedRetries, FaultLeakedLock, FaultMuteWatch,
+		FaultFailingDelete)
 }
 
 // Manages reports whether the scenario's operator manages a batch.

@@ -94,7 +94,8 @@ func (a *Advice) Document() render.Document {
 
 // blamesProbes reports whether the pods' probes are the strongest cause of the wait, and nothing else helped.
 func (a *Advice) blamesProbes() bool {
-	return a.Metric == quantity.Ready && len(a.Remedies) == 0 && len(a.Dropped) > 0 && isAboutProbes(a.Dropped[0].Remedy)
+	return a.Metric == quantity.Ready && len(a.Remedies) == 0 && len(a.Dropped) > 0 &&
+		isAboutProbes(a.Dropped[0].Remedy)
 }
 
 func (a *Advice) headline() render.Headline {

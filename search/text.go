@@ -23,7 +23,8 @@ func (f *Flip) String() string {
 		fmt.Fprintf(&b, "%.12s is %q\n", f.After, f.Subject)
 	}
 	if len(f.Untested) > 0 {
-		fmt.Fprintf(&b, "The change may be in one of these, which could not be tried: %s\n", strings.Join(f.Untested, ", "))
+		fmt.Fprintf(&b, "The change may be in one of these, which could not be tried: %s\n",
+			strings.Join(f.Untested, ", "))
 	}
 	b.WriteString(warningLines(f.Warnings) + "\n")
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)

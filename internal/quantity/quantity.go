@@ -50,7 +50,7 @@ func All() []Quantity {
 		{Started, Seconds, PerPod, "from its creation until every container runs"},
 		{Ready, Seconds, PerPod, "from its creation until it is ready"},
 		{Deleted, Seconds, PerPod, "from when its deletion began until it is gone"},
-		{Admitted, Seconds, PerPod, "from its planned launch until it exists: time in webhooks or a controller's queue"},
+		{Admitted, Seconds, PerPod, "from its planned launch until it exists (webhooks, a controller's queue)"},
 		{KubeletCPU, Seconds, PerNode, "the kubelet's CPU time, from the launch to the end"},
 		{KubeletMemory, Bytes, PerProcess, "the kubelet's peak memory"},
 		{APIServerMemory, Bytes, PerProcess, "the API server's peak memory"},

@@ -100,7 +100,8 @@ func group(pods []*pod, n *notes) []*batch {
 			namespaces[p.namespace] = true
 		}
 	}
-	n.count("separate namespaces: their pods run in another namespace here, but keep their own objects", len(namespaces)-kept)
+	n.count("separate namespaces: their pods run in another namespace here, but keep their own objects",
+		len(namespaces)-kept)
 	return batches
 }
 

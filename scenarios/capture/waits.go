@@ -98,7 +98,8 @@ func setSymptomOrGates(s *scenarios.Scenario, batches []*batch) {
 		s.Trials = 3 // Stalls come at random, and one trial cannot show how often.
 		return
 	}
-	// An absolute limit lets a run of one release pass or fail. It is several times what a small, healthy machine needs.
+	// An absolute limit lets a run of one release pass or fail. It is several
+	// times what a small, healthy machine needs.
 	c := s.Counts()
 	work := time.Duration(c.Pods)*3*time.Second + time.Duration(c.Mounts+c.Secrets+c.ConfigMaps)*time.Second/5
 	limit := min(30*time.Second+work+pulls, longestTimeout).Round(10 * time.Second)
