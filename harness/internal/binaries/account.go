@@ -63,11 +63,16 @@ func CacheDir() (string, error) {
 // mayOwn reports whether dir, or the place where it would be made, is the
 // account's to write in. A cache that is root's own stays so.
 func (a account) mayOwn(dir string) bool {
-	info, err := os.Stat(dir)
-	if errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) {
-		return a.mayOwn(filepath.Dir(dir))
-	}
+	info, err := os.Stat(nearestExisting(dir))
 	return err == nil && (info.Mode().Perm()&0o002 != 0 || info.Sys().(*syscall.Stat_t).Uid == a.credential.Uid)
+}
+
+// nearestExisting returns dir or, if that does not exist yet, its closest parent that does.
+func nearestExisting(dir string) string {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) {
+		return nearestExisting(filepath.Dir(dir))
+	}
+	return dir
 }
 
 // own gives a file that podstall made to the account.
@@ -80,20 +85,17 @@ func (a account) own(path string) error {
 
 // mkdir makes dir and its missing parents, for the account.
 func (a account) mkdir(dir string) error {
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	if a.credential == nil {
+		return os.MkdirAll(dir, 0o755)
 	}
-	if err := a.mkdir(filepath.Dir(dir)); err != nil {
-		return err
-	}
-	if err := os.Mkdir(dir, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return a.own(dir)
+	return sudo.MkdirAll(dir)
 }
 
-// writeFile replaces a file in one step, for the account.
+// writeFile replaces a file atomically, and makes its folder if needed. Both belong to the account.
 func (a account) writeFile(path string, data []byte) error {
+	if err := a.mkdir(filepath.Dir(path)); err != nil {
+		return err
+	}
 	f, err := os.CreateTemp(filepath.Dir(path), ".write-")
 	if err != nil {
 		return err

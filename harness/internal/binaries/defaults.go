@@ -2,7 +2,6 @@ package binaries
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -75,7 +74,7 @@ func (s *Store) resolveDefault(ctx context.Context, c Component, defaults []stri
 		if i > 0 && !known && ctx.Err() == nil {
 			s.note(fmt.Sprintf("no source has a download of %s %s, so %s is the default", c, defaults[0], want))
 			// If this fails, the sources are only asked again.
-			_ = errors.Join(s.account.mkdir(filepath.Dir(lacking)), s.account.writeFile(lacking, nil))
+			_ = s.account.writeFile(lacking, nil)
 		}
 		return want, nil
 	}

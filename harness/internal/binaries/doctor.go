@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -31,10 +30,7 @@ func Doctor(ctx context.Context) []cluster.Finding {
 
 func (s *Store) checkCache() cluster.Finding {
 	check := cluster.Finding{Name: "cache", Found: s.dir}
-	existing := s.dir
-	for _, err := os.Stat(existing); err != nil && existing != filepath.Dir(existing); _, err = os.Stat(existing) {
-		existing = filepath.Dir(existing)
-	}
+	existing := nearestExisting(s.dir)
 	if info, err := os.Stat(existing); err != nil || !info.IsDir() || unix.Access(existing, unix.W_OK) != nil {
 		check.Found += " cannot be written"
 		check.Fix = "set PODSTALL_CACHE to a folder that you can write in"

@@ -94,7 +94,7 @@ func (s *Store) listing(ctx context.Context, src source, c Component) ([]string,
 	}
 	releases = sorted(releases)
 	data, err := json.Marshal(releases)
-	if err := errors.Join(err, s.account.mkdir(filepath.Dir(path)), s.account.writeFile(path, data)); err != nil {
+	if err := errors.Join(err, s.account.writeFile(path, data)); err != nil {
 		s.note(fmt.Sprintf("the list of %s releases could not be cached: %v", c, err))
 	}
 	return releases, nil

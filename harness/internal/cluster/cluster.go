@@ -161,6 +161,12 @@ type NodeFiles interface {
 	Files(node string) (fs.FS, error)
 }
 
+// A LogReader reads the logs of a node's components while they run.
+type LogReader interface {
+	// OpenLog reads what has been logged so far, from a byte offset.
+	OpenLog(ctx context.Context, p Process, offset int64) (io.ReadCloser, error)
+}
+
 // An Injector carries out the scenario's faults. None applies before Launch.
 type Injector interface {
 	// Launch sets the moment from which the faults' times count.

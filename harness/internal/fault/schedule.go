@@ -26,8 +26,8 @@ type Schedule struct {
 	seed   uint64
 	// launch returns the zero time until the trial is launched.
 	launch func() time.Time
-	// events has the same for each fault that waits for an event, by its index.
-	events map[int]func() time.Time
+	// origins has, for each fault, the time from which it counts: the launch, or its event. It is zero until then.
+	origins []func() time.Time
 	// batches has a test of names for each batch that a fault matches.
 	batches map[string]func() func(name string) bool
 	// met records, for each fault, that a call has met it.
@@ -47,7 +47,7 @@ func NewSchedule(env *addon.Env) *Schedule {
 	})
 	for i, f := range s.faults {
 		if f.When != nil {
-			s.events[i] = launchIn(addon.EventFile(i))
+			s.origins[i] = launchIn(addon.EventFile(i))
 		}
 		if batch := env.Scenario.Batch(f.Match.Batch); batch != nil {
 			s.batches[batch.Name] = sync.OnceValue(func() func(string) bool {
@@ -61,9 +61,10 @@ func NewSchedule(env *addon.Env) *Schedule {
 func newSchedule(faults []scenarios.Injection, seed uint64, launch func() time.Time, met func(fault int)) *Schedule {
 	s := &Schedule{
 		faults: faults, seed: seed, launch: launch, tries: map[Call]int{},
-		events: map[int]func() time.Time{}, batches: map[string]func() func(string) bool{},
+		batches: map[string]func() func(string) bool{},
 	}
 	for i := range faults {
+		s.origins = append(s.origins, launch)
 		s.met = append(s.met, sync.OnceFunc(func() { met(i) }))
 	}
 	return s
@@ -166,15 +167,8 @@ func draw(seed uint64, fault int, call Call, try int) float64 {
 }
 
 func (p picked) at(now time.Time) (e Effect) {
-	if len(p.indexes) == 0 {
-		return e
-	}
-	launch := p.schedule.launch()
 	for _, i := range p.indexes {
-		f, origin := p.schedule.faults[i], launch
-		if f.When != nil {
-			origin = p.schedule.events[i]()
-		}
+		f, origin := p.schedule.faults[i], p.schedule.origins[i]()
 		since := now.Sub(origin) - f.At.Std()
 		if origin.IsZero() || since < 0 || f.For > 0 && since >= f.For.Std() {
 			continue

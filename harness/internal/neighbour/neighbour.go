@@ -29,7 +29,7 @@ func Addons() []addon.Addon {
 			Serve: serveDriver, Install: installDriver},
 		{Name: "csi-attacher", AskedBy: askedByAttaching, Serve: serveAttacher},
 		{Name: "network", To: "disturb the pods' network plugin", On: addon.EveryNode,
-			AskedBy: fault.AskedBy(scenarios.TargetCNI), Exec: runNetworkPlugin, NetworkPlugin: true},
+			AskedBy: fault.AskedBy(scenarios.TargetCNI), NetworkPlugin: runNetworkPlugin},
 		{Name: "webhook", To: "run podstall's admission webhook", AskedBy: fault.AskedBy(scenarios.TargetWebhook),
 			Serve: serveWebhook, Install: installWebhook},
 		{Name: "runtime-proxy", To: "put a proxy before the container runtime", On: addon.EveryNode,

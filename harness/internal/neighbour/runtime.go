@@ -110,9 +110,9 @@ func podOf(call string, request []byte) string {
 // about names the pod or image of any other call. Most have an ID as their first field.
 func (p *runtimeProxy) about(ctx context.Context, method string, request []byte) string {
 	var image cri.ImageStatusRequest
+	var pull cri.PullImageRequest
 	var byID cri.ContainerStatusRequest
 	service, call := path.Split(method)
-	var pull cri.PullImageRequest
 	if call == "PullImage" && proto.Unmarshal(request, &pull) == nil {
 		return pull.GetSandboxConfig().GetMetadata().GetName()
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// An Addon has either Serve or Exec.
+// An Addon has either Serve or NetworkPlugin.
 type Addon struct {
 	// Name is that of its process and its log.
 	Name string
@@ -28,15 +28,13 @@ type Addon struct {
 	// Serve runs for as long as the machine; if it returns, the trial is invalid.
 	// The API server, or a node's kubelet, starts only after it has called Ready.
 	Serve func(context.Context, *Env) error
-	// Exec is a command that others run, as Program(Name).
-	Exec func(context.Context, *Env) error
+	// NetworkPlugin answers one CNI call. It is chained before the pods' real network plugin.
+	NetworkPlugin func(context.Context, *Env) error
 
 	// ContainerdEnv holds NAME=VALUE for every node's containerd.
 	ContainerdEnv []string
 	// RuntimeSocket, if set, is where the kubelets look for their runtime.
 	RuntimeSocket string
-	// NetworkPlugin has Exec chained before the pods' real network plugin.
-	NetworkPlugin bool
 	// Install, if set, runs in podstall itself once the cluster is up.
 	Install func(ctx context.Context, s *scenarios.Scenario, client kubernetes.Interface, ca []byte) error
 }

@@ -78,8 +78,8 @@ func (a Addon) run(ctx context.Context) error {
 	if err := json.Unmarshal(data, env); err != nil {
 		return err
 	}
-	if a.Exec != nil {
-		return a.Exec(ctx, env)
+	if a.NetworkPlugin != nil {
+		return a.NetworkPlugin(ctx, env)
 	}
 	return errors.Join(a.Serve(ctx, env), errors.New("it has stopped serving"))
 }

@@ -39,6 +39,7 @@ var _ interface {
 	cluster.ImageLoader
 	cluster.Meter
 	cluster.Keeper
+	cluster.LogReader
 } = (*running)(nil)
 
 // workers returns the nodes that run pods.
@@ -94,11 +95,8 @@ func (c *running) Usage(ctx context.Context) (all []cluster.Usage, err error) {
 	return all, nil
 }
 
-func (c *running) ResetPeaks(ctx context.Context) (err error) {
-	for _, n := range c.nodes {
-		err = errors.Join(err, n.resetPeaks(ctx))
-	}
-	return err
+func (c *running) ResetPeaks(ctx context.Context) error {
+	return each(c.nodes, func(_ int, n *node) error { return n.resetPeaks(ctx) })
 }
 
 func (c *running) Mounts(ctx context.Context, name string) (int, error) {

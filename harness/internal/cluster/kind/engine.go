@@ -41,6 +41,13 @@ func (e engine) pipe(ctx context.Context, in io.Reader, out io.Writer, args ...s
 	return err
 }
 
+// stream runs the client and returns its output as it comes.
+func (e engine) stream(ctx context.Context, args ...string) io.ReadCloser {
+	r, w := io.Pipe()
+	go func() { w.CloseWithError(e.pipe(ctx, nil, w, args...)) }()
+	return r
+}
+
 func (e engine) library() *kindcluster.Provider {
 	option := kindcluster.ProviderWithDocker()
 	if e == podman {

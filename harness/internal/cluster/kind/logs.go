@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/results"
 )
 
@@ -27,13 +28,11 @@ func (c *running) saveStartLogs(ctx context.Context) {
 	defer cancel()
 	_ = c.saveLogs(ctx)
 	_ = each(c.nodes, func(_ int, n *node) error {
-		err := c.saveOutput(ctx, n.name, "console", "logs", n.container)
 		if !n.runsPods {
-			err = errors.Join(err,
-				c.saveOutput(ctx, n.name, kubelet, n.logCommand(kubelet)...),
-				c.saveOutput(ctx, n.name, containerd, n.logCommand(containerd)...))
+			_ = c.saveOutput(ctx, n.name, kubelet, n.logCommand(kubelet)...)
+			_ = c.saveOutput(ctx, n.name, containerd, n.logCommand(containerd)...)
 		}
-		return err
+		return c.saveOutput(ctx, n.name, "console", "logs", n.container)
 	})
 }
 
@@ -49,7 +48,18 @@ func (n *node) logCommand(component string) []string {
 }
 
 func (c *running) saveOutput(ctx context.Context, machine, component string, args ...string) error {
-	r, w := io.Pipe()
-	go func() { w.CloseWithError(c.record.engine.pipe(ctx, nil, w, args...)) }()
+	r := c.record.engine.stream(ctx, args...)
 	return errors.Join(c.logs.Copy(results.LogName(machine, component), r), r.Close())
+}
+
+func (c *running) OpenLog(ctx context.Context, p cluster.Process, offset int64) (io.ReadCloser, error) {
+	n, err := c.worker(p.Machine)
+	if err != nil {
+		return nil, err
+	}
+	r := c.record.engine.stream(ctx, n.logCommand(p.Component)...)
+	if _, err := io.CopyN(io.Discard, r, offset); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
 }

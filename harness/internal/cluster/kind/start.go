@@ -91,9 +91,7 @@ func (c *running) create(ctx context.Context, d *design) error {
 		return err
 	}
 	// kind reports success even where a worker's kubelet keeps crashing.
-	return each(c.nodes, func(_ int, n *node) error {
-		return cluster.AwaitNode(ctx, c.client, n.name)
-	})
+	return each(c.nodes, func(_ int, n *node) error { return cluster.AwaitNode(ctx, c.client, n.name) })
 }
 
 // explain puts the reason why a command failed in place of its long arguments,

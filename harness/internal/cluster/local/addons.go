@@ -45,8 +45,10 @@ func Needs(s *scenarios.Scenario) (needs []cluster.Need) {
 // serviceAddressTaken reports whether an addon answers at the API's service address. If none
 // does, the one API server listens on every address, and so on that one too.
 func serviceAddressTaken(s *scenarios.Scenario) bool {
-	return askForBalancer(s) != "" || fault.AskedBy(scenarios.TargetAPI)(s) != ""
+	return askForBalancer(s) != "" || hasAPIFault(s)
 }
+
+func hasAPIFault(s *scenarios.Scenario) bool { return fault.AskedBy(scenarios.TargetAPI)(s) != "" }
 
 func askForStaticPods(s *scenarios.Scenario) string {
 	return addon.First("batches[%d].kind", s.Batches, func(b scenarios.Batch) bool {
@@ -64,7 +66,7 @@ func askForServices(s *scenarios.Scenario) string {
 
 // askForBalancer finds what else wants port 443: another API server, or a Service.
 func askForBalancer(s *scenarios.Scenario) string {
-	if fault.AskedBy(scenarios.TargetAPI)(s) != "" {
+	if hasAPIFault(s) {
 		return "" // That fault's proxy balances too.
 	}
 	if s.Cluster.APIServers > 1 {

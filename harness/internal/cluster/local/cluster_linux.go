@@ -184,3 +184,18 @@ func (c *running) Close(context.Context) error {
 func (c *running) saveLogs() error {
 	return errors.Join(c.scratch.checkRoom(), c.eachHost(func(h *host) error { return h.saveLogs(c.logs) }))
 }
+
+func (c *running) OpenLog(_ context.Context, p cluster.Process, offset int64) (io.ReadCloser, error) {
+	h, err := c.host(p.Machine)
+	if err != nil {
+		return nil, err
+	}
+	log, err := os.Open(machine.LogFile(h.scratch, p.Component))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := log.Seek(offset, io.SeekStart); err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	return log, nil
+}

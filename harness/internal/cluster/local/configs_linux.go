@@ -56,7 +56,7 @@ func containerdConfig(snapshotter string, patches ...scenarios.Patch) ([]byte, e
 func cniConfig(index int, addons []addon.Addon) []byte {
 	var before []byte
 	for _, a := range addons {
-		if a.NetworkPlugin {
+		if a.NetworkPlugin != nil {
 			before = fmt.Appendf(before, `{"type": %q}, `, path.Base(addon.Program(a.Name)))
 		}
 	}

@@ -29,8 +29,14 @@ func awaitDefaults(ctx context.Context, client kubernetes.Interface) error {
 	if err := retry.Until(ctx, "the API server's default roles", cluster.Ready(client)); err != nil {
 		return err
 	}
-	return retry.Until(ctx, "the API server's Service", func(ctx context.Context) error {
-		_, err := client.CoreV1().Services(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
+	services := client.CoreV1().Services(metav1.NamespaceDefault)
+	return awaitObject(ctx, "the API server's Service", services.Get, "kubernetes")
+}
+
+func awaitObject[T any](ctx context.Context, what string,
+	get func(context.Context, string, metav1.GetOptions) (T, error), name string) error {
+	return retry.Until(ctx, what, func(ctx context.Context) error {
+		_, err := get(ctx, name, metav1.GetOptions{})
 		return err
 	})
 }
@@ -41,10 +47,8 @@ func awaitDefaults(ctx context.Context, client kubernetes.Interface) error {
 // warms no kubelet.
 func awaitControllers(ctx context.Context, client kubernetes.Interface) error {
 	const namespace, name = metav1.NamespaceSystem, "podstall-probe"
-	if err := retry.Until(ctx, "the controller manager", func(ctx context.Context) error {
-		_, err := client.CoreV1().ServiceAccounts(namespace).Get(ctx, "default", metav1.GetOptions{})
-		return err
-	}); err != nil {
+	accounts := client.CoreV1().ServiceAccounts(namespace)
+	if err := awaitObject(ctx, "the controller manager", accounts.Get, "default"); err != nil {
 		return err
 	}
 	pods := client.CoreV1().Pods(namespace)
@@ -86,10 +90,7 @@ func awaitControllers(ctx context.Context, client kubernetes.Interface) error {
 // step of the kubelet's start, which is to publish its CSINode.
 func awaitNode(ctx context.Context, client kubernetes.Interface, index int, cacheTTL time.Duration) error {
 	name, nodes := nodeName(index), client.CoreV1().Nodes()
-	if err := retry.Until(ctx, "the kubelet on "+name, func(ctx context.Context) error {
-		_, err := client.StorageV1().CSINodes().Get(ctx, name, metav1.GetOptions{})
-		return err
-	}); err != nil {
+	if err := awaitObject(ctx, "the kubelet on "+name, client.StorageV1().CSINodes().Get, name); err != nil {
 		return err
 	}
 	var annotations string

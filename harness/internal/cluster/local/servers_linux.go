@@ -6,7 +6,6 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
-	"github.com/podstall/podstall/harness/internal/fault"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -30,7 +29,7 @@ type apiServers struct {
 
 func planServers(s *scenarios.Scenario) apiServers {
 	count := max(1, s.Cluster.APIServers)
-	plan := apiServers{fronted: count > 1 || fault.AskedBy(scenarios.TargetAPI)(s) != ""}
+	plan := apiServers{fronted: count > 1 || hasAPIFault(s)}
 	for n := 1; n <= count; n++ {
 		one := server{cluster.APIServer(n).Component, addon.APIServerIP(n), addon.Etcd}
 		if slices.ContainsFunc(s.Faults, func(f scenarios.Injection) bool {

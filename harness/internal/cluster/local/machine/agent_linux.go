@@ -41,10 +41,10 @@ func (e Exit) String() string {
 	return fmt.Sprintf("exit status %d", e.Status.ExitStatus())
 }
 
-// An Agent is a machine's PID 1. Its methods are the other end of Machine's.
-type Agent struct {
+// An agent is a machine's PID 1. Machine calls its exported methods through net/rpc.
+type agent struct {
 	hostname string
-	lingers  atomic.Bool
+	detached atomic.Bool
 	booted   bootState
 
 	mu       sync.Mutex
@@ -67,7 +67,7 @@ func (c *child) running() bool {
 }
 
 // reap collects our own children and the orphans that fall to PID 1.
-func (a *Agent) reap() {
+func (a *agent) reap() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for {
@@ -85,8 +85,7 @@ func (a *Agent) reap() {
 	}
 }
 
-// Setup builds the machine's file system.
-func (a *Agent) Setup(config Config, _ *none) (err error) {
+func (a *agent) Setup(config Config, _ *none) (err error) {
 	a.hostname = config.Hostname
 	if err := unix.Sethostname([]byte(config.Hostname)); err != nil {
 		return err
@@ -117,8 +116,7 @@ func (a *Agent) Setup(config Config, _ *none) (err error) {
 	return err
 }
 
-// Start serves Machine.Start.
-func (a *Agent) Start(p Process, _ *none) error {
+func (a *agent) Start(p Process, _ *none) error {
 	log, err := os.OpenFile(LogFile("/var", p.Name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
@@ -134,7 +132,7 @@ func (a *Agent) Start(p Process, _ *none) error {
 	return log.Close()
 }
 
-func (a *Agent) child(name string) (*child, error) {
+func (a *agent) child(name string) (*child, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if c, ok := a.children[name]; ok {
@@ -143,8 +141,7 @@ func (a *Agent) child(name string) (*child, error) {
 	return nil, fmt.Errorf("%s was never started", name)
 }
 
-// Wait serves Machine.Wait.
-func (a *Agent) Wait(name string, exit *Exit) error {
+func (a *agent) Wait(name string, exit *Exit) error {
 	c, err := a.child(name)
 	if err != nil {
 		return err
@@ -160,8 +157,7 @@ type Termination struct {
 	Signal syscall.Signal
 }
 
-// Terminate serves Machine.Terminate.
-func (a *Agent) Terminate(t Termination, _ *none) error {
+func (a *agent) Terminate(t Termination, _ *none) error {
 	c, err := a.child(t.Name)
 	if err != nil {
 		return err
@@ -179,7 +175,7 @@ func (a *Agent) Terminate(t Termination, _ *none) error {
 	return fmt.Errorf("%s outlived SIGKILL", t.Name)
 }
 
-func (a *Agent) signal(c *child, sig unix.Signal) error {
+func (a *agent) signal(c *child, sig unix.Signal) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if !c.running() {
@@ -190,7 +186,7 @@ func (a *Agent) signal(c *child, sig unix.Signal) error {
 }
 
 // eachRunning holds the lock, so that no process is reaped while it is looked at.
-func (a *Agent) eachRunning(visit func(name string, pid int) error) (err error) {
+func (a *agent) eachRunning(visit func(name string, pid int) error) (err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for name, c := range a.children {
@@ -201,8 +197,7 @@ func (a *Agent) eachRunning(visit func(name string, pid int) error) (err error) 
 	return err
 }
 
-// Usage serves Machine.Usage.
-func (a *Agent) Usage(_ none, usage *[]cluster.Usage) error {
+func (a *agent) Usage(_ none, usage *[]cluster.Usage) error {
 	const tick = 10 * time.Millisecond // USER_HZ is 100 on every Linux port that we build for.
 	return a.eachRunning(func(name string, pid int) error {
 		proc, err := procfs.NewProc(pid)
@@ -220,23 +215,20 @@ func (a *Agent) Usage(_ none, usage *[]cluster.Usage) error {
 	})
 }
 
-// ResetPeaks serves Machine.ResetPeaks.
-func (a *Agent) ResetPeaks(_ none, _ *none) error {
+func (a *agent) ResetPeaks(_ none, _ *none) error {
 	const resetPeak = "5" // See proc_pid_clear_refs(5).
 	return a.eachRunning(func(_ string, pid int) error {
 		return os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", pid), []byte(resetPeak), 0)
 	})
 }
 
-// Mounts serves Machine.Mounts.
-func (a *Agent) Mounts(_ none, count *int) error {
+func (a *agent) Mounts(_ none, count *int) error {
 	table, err := os.ReadFile("/proc/self/mounts")
 	*count = bytes.Count(table, []byte{'\n'})
 	return err
 }
 
-// Linger serves Machine.Detach.
-func (a *Agent) Linger(_ none, _ *none) error {
-	a.lingers.Store(true)
+func (a *agent) Detach(_ none, _ *none) error {
+	a.detached.Store(true)
 	return nil
 }

@@ -63,16 +63,16 @@ func enter() error {
 func serve() error {
 	unix.CloseOnExec(controlFD)
 	unix.Umask(0o022)
-	agent := &Agent{children: map[string]*child{}}
+	a := &agent{children: map[string]*child{}}
 	deaths := make(chan os.Signal, 1)
 	signal.Notify(deaths, unix.SIGCHLD)
 	go func() {
 		for range deaths {
-			agent.reap()
+			a.reap()
 		}
 	}()
 	server := rpc.NewServer()
-	if err := server.Register(agent); err != nil {
+	if err := server.RegisterName(agentName, a); err != nil {
 		return err
 	}
 	// ServeConn would outwait the socket's end for calls that are still open.
@@ -83,7 +83,7 @@ func serve() error {
 		io.WriteCloser
 	}{calls, conn})
 	_, _ = io.Copy(forward, conn) // However it ends, the parent is gone.
-	for agent.lingers.Load() {
+	for a.detached.Load() {
 		time.Sleep(time.Hour)
 	}
 	return nil

@@ -71,7 +71,7 @@ func Start(ctx context.Context, config Config) (*Machine, error) {
 		_, err = conn.Write([]byte{byte(len(config.Forward))})
 	}
 	if err == nil {
-		_, err = call[none](ctx, m, "Setup", config)
+		err = m.do(ctx, "Setup", config)
 	}
 	if err != nil {
 		m.Stop()
@@ -133,10 +133,7 @@ func (m *Machine) spawn(forward []string) (conn net.Conn, err error) {
 func (m *Machine) PID() int { return m.cmd.Process.Pid }
 
 // Start starts a process. Its output is appended to LogFile.
-func (m *Machine) Start(ctx context.Context, p Process) error {
-	_, err := call[none](ctx, m, "Start", p)
-	return err
-}
+func (m *Machine) Start(ctx context.Context, p Process) error { return m.do(ctx, "Start", p) }
 
 // Wait returns once the process has ended.
 func (m *Machine) Wait(ctx context.Context, name string) (Exit, error) {
@@ -145,22 +142,15 @@ func (m *Machine) Wait(ctx context.Context, name string) (Exit, error) {
 
 // Terminate ends the process and waits for that.
 func (m *Machine) Terminate(ctx context.Context, t Termination) error {
-	_, err := call[none](ctx, m, "Terminate", t)
-	return err
+	return m.do(ctx, "Terminate", t)
 }
 
 // KillAll sends SIGKILL to all of the machine's processes at once.
-func (m *Machine) KillAll(ctx context.Context) error {
-	_, err := call[none](ctx, m, "KillAll", none(false))
-	return err
-}
+func (m *Machine) KillAll(ctx context.Context) error { return m.do(ctx, "KillAll", none(false)) }
 
 // Reset follows KillAll. It waits for the processes to end, removes their mounts and
 // what they added to /run, and gives the machine a new boot ID.
-func (m *Machine) Reset(ctx context.Context) error {
-	_, err := call[none](ctx, m, "Reset", none(false))
-	return err
-}
+func (m *Machine) Reset(ctx context.Context) error { return m.do(ctx, "Reset", none(false)) }
 
 // Path is the host's name for a file inside. Links to absolute paths lead out.
 func (m *Machine) Path(inside string) string {
@@ -202,10 +192,7 @@ func (m *Machine) Usage(ctx context.Context) ([]cluster.Usage, error) {
 }
 
 // ResetPeaks makes the PeakMemoryBytes of those processes count from now.
-func (m *Machine) ResetPeaks(ctx context.Context) error {
-	_, err := call[none](ctx, m, "ResetPeaks", none(false))
-	return err
-}
+func (m *Machine) ResetPeaks(ctx context.Context) error { return m.do(ctx, "ResetPeaks", none(false)) }
 
 // Mounts counts the machine's mounts.
 func (m *Machine) Mounts(ctx context.Context) (int, error) {
@@ -214,7 +201,7 @@ func (m *Machine) Mounts(ctx context.Context) (int, error) {
 
 // Detach lets the machine outlive this process. Removing its cgroup ends it.
 func (m *Machine) Detach(ctx context.Context) error {
-	if _, err := call[none](ctx, m, "Linger", none(false)); err != nil {
+	if err := m.do(ctx, "Detach", none(false)); err != nil {
 		return err
 	}
 	return m.agent.Close()
@@ -231,10 +218,16 @@ func (m *Machine) Stop() {
 	}
 }
 
-func call[Reply, Args any](ctx context.Context, m *Machine, method string, args Args) (Reply, error) {
+// do calls a method of the agent that has no reply.
+func (m *Machine) do(ctx context.Context, method string, args any) error {
+	_, err := call[none](ctx, m, method, args)
+	return err
+}
+
+func call[Reply any](ctx context.Context, m *Machine, method string, args any) (Reply, error) {
 	var reply, zero Reply
 	select {
-	case done := <-m.agent.Go("Agent."+method, args, &reply, make(chan *rpc.Call, 1)).Done:
+	case done := <-m.agent.Go(agentName+"."+method, args, &reply, make(chan *rpc.Call, 1)).Done:
 		return reply, done.Error
 	case <-ctx.Done():
 		return zero, context.Cause(ctx)

@@ -24,8 +24,7 @@ func currentState() (bootState, error) {
 	return bootState{mounts, run}, errors.Join(mountsErr, runErr)
 }
 
-// KillAll serves Machine.KillAll.
-func (a *Agent) KillAll(_ none, _ *none) error {
+func (a *agent) KillAll(_ none, _ *none) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, c := range a.children {
@@ -40,8 +39,7 @@ func (a *Agent) KillAll(_ none, _ *none) error {
 	return nil
 }
 
-// Reset serves Machine.Reset.
-func (a *Agent) Reset(_ none, _ *none) error {
+func (a *agent) Reset(_ none, _ *none) error {
 	for deadline := time.Now().Add(time.Minute); unix.Kill(-1, 0) == nil; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return errors.New("a process outlived SIGKILL")
