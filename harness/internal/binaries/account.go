@@ -16,12 +16,11 @@ import (
 	"github.com/podstall/podstall/internal/sudo"
 )
 
-// An account is the person who asked for the binaries. Under sudo that is not
-// who podstall runs as, yet it is their cache and their package clients that
-// must be used, and what is fetched must stay theirs.
+// An account is the user who asked for the binaries. Under sudo, podstall runs as root but uses
+// that user's cache and package managers, and the fetched files must belong to that user.
 type account struct {
 	home string
-	// credential is nil unless podstall runs as root on another's behalf.
+	// credential is nil unless podstall runs under sudo.
 	credential *syscall.Credential
 }
 
@@ -38,7 +37,7 @@ func homeOf(uid int) string {
 	if u, err := user.LookupId(strconv.Itoa(uid)); err == nil {
 		return u.HomeDir
 	}
-	// A static program sees only /etc/passwd, and so no user of a directory service.
+	// A static program reads only /etc/passwd, so it does not see users from LDAP and the like.
 	entry, _ := command.Run(context.Background(), "getent", "passwd", strconv.Itoa(uid))
 	if fields := strings.Split(string(entry), ":"); len(fields) == 7 {
 		return fields[5]
@@ -60,8 +59,7 @@ func CacheDir() (string, error) {
 	return filepath.Join(home, ".cache", "podstall"), nil
 }
 
-// mayOwn reports whether dir, or the place where it would be made, is the
-// account's to write in. A cache that is root's own stays so.
+// mayOwn reports whether the account may write in dir, or create it. A cache that belongs to root stays root's.
 func (a account) mayOwn(dir string) bool {
 	info, err := os.Stat(nearestExisting(dir))
 	return err == nil && (info.Mode().Perm()&0o002 != 0 || info.Sys().(*syscall.Stat_t).Uid == a.credential.Uid)
@@ -75,7 +73,7 @@ func nearestExisting(dir string) string {
 	return dir
 }
 
-// own gives a file that podstall made to the account.
+// own makes the account the owner of a file.
 func (a account) own(path string) error {
 	if a.credential == nil {
 		return nil
@@ -112,7 +110,7 @@ func (a account) run(ctx context.Context, c command.Command) ([]byte, error) {
 	if c.User = a.credential; c.User != nil {
 		c.Env = append(c.Env, "HOME="+a.home)
 	}
-	// The working folder may be closed to the account, or hold a go.mod.
+	// The account may have no access to the working folder, or that folder may hold a go.mod.
 	c.Dir = cmp.Or(c.Dir, "/")
 	return c.Run(ctx)
 }

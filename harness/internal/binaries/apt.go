@@ -14,9 +14,8 @@ import (
 	"github.com/podstall/podstall/internal/command"
 )
 
-// apt fetches the packages of several Debian suites from the mirror that the
-// host already uses. It has a source list and state of its own, so nothing is
-// installed and root is not needed; apt checks signatures as it always does.
+// apt fetches packages of several Debian suites from the mirror that the host already uses. It has its own
+// source list and state, so it installs nothing and does not need root. apt checks signatures as usual.
 type apt struct {
 	client
 	state string
@@ -37,7 +36,7 @@ const debianKeyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 func (apt) name() string { return "apt" }
 
-func (apt) carries(c Component) bool { return aptPackages[c].name != "" }
+func (apt) supports(c Component) bool { return aptPackages[c].name != "" }
 
 func (s apt) usable(ctx context.Context, _ Component) error {
 	_, err := s.mirror(ctx)
@@ -52,7 +51,7 @@ func (s apt) mirror(ctx context.Context) (string, error) {
 	}
 	mirrors := strings.Fields(out)
 	if len(mirrors) == 0 {
-		return "", errors.New("apt knows no Debian mirror; this source serves Debian only, after `apt-get update`")
+		return "", errors.New("apt knows no Debian mirror; this source works only on Debian, after `apt-get update`")
 	}
 	return mirrors[0], nil
 }
@@ -93,7 +92,7 @@ func (s apt) update(ctx context.Context) error {
 	for _, suite := range aptSuites {
 		fmt.Fprintf(&list, "deb [signed-by=%s target=Packages] %s %s main\n", debianKeyring, mirror, suite)
 	}
-	// The host's update hooks are about the host's lists, and write outside the cache.
+	// The host's update hooks are meant for the host's lists, and would write outside the cache.
 	const noHooks = "#clear APT::Update::Pre-Invoke;\n#clear APT::Update::Post-Invoke;\n" +
 		"#clear APT::Update::Post-Invoke-Success;\n"
 	config := filepath.Join(s.state, "apt.conf")
@@ -112,8 +111,8 @@ func (s apt) update(ctx context.Context) error {
 	return err
 }
 
-// onlySuitesLost reports whether an update failed only for suites that have
-// left the mirror, or whose keys this host lacks. apt then uses the others.
+// onlySuitesLost reports whether an update failed only for suites that the mirror no longer has,
+// or whose keys this host lacks. apt then uses the other suites.
 func onlySuitesLost(err error) bool {
 	failure, ok := errors.AsType[*command.Error](err)
 	if !ok {

@@ -13,9 +13,8 @@ import (
 	"strings"
 )
 
-// unpack takes the named programs from a gzipped tar, at whatever depth. The
-// archive has no say in where anything is written: its paths are only compared
-// with the names, and it can make no link, folder or device.
+// unpack extracts the named programs from a gzipped tar, at any depth. The archive cannot choose where
+// files are written: its paths are only compared with the names, and no link, folder or device is created.
 func unpack(archive io.Reader, dir string, programs []string) error {
 	unzipped, err := gzip.NewReader(archive)
 	if err != nil {

@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 )
 
-// pullBusybox takes busybox from a stock image, since its project publishes no
-// program for arm64. The layers are checked against their digests as they end.
+// pullBusybox takes busybox from a stock image, because its project publishes no binary for arm64.
+// The layer is checked against its digest when it has been read to its end.
 func pullBusybox(ctx context.Context, reference, arch, dir string) error {
 	ref, err := name.ParseReference(reference)
 	if err != nil {
@@ -38,7 +38,7 @@ func pullBusybox(ctx context.Context, reference, arch, dir string) error {
 	if err != nil {
 		return err
 	}
-	// The commands are hard links to one file, which an archive holds under the first name in its order.
+	// The commands are hard links to one file. A tar stores the content under the first name, which may be "[".
 	if unpack(bytes.NewReader(layer), dir, []string{"["}) == nil {
 		return os.Rename(filepath.Join(dir, "["), filepath.Join(dir, "busybox"))
 	}

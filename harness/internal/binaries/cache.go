@@ -18,7 +18,7 @@ import (
 	"github.com/podstall/podstall/internal/command"
 )
 
-// lock takes a lock that other processes respect, and that ends with this one.
+// lock takes a file lock, which is released at the latest when this process ends.
 func (a account) lock(ctx context.Context, path string) (unlock func(), err error) {
 	if err := a.mkdir(filepath.Dir(path)); err != nil {
 		return nil, fmt.Errorf("%w; set PODSTALL_CACHE to a folder that you can write in", err)
@@ -36,9 +36,9 @@ func (a account) lock(ctx context.Context, path string) (unlock func(), err erro
 	return unlock, nil
 }
 
-// fill returns the set that is cached in dir, having fill make it below an empty folder.
-// The set appears whole or not at all, and is made once however many ask.
-func (s *Store) fill(ctx context.Context, dir string, fill func(work string) (Set, error)) (Set, error) {
+// fill returns the set that is cached in dir. If there is none, build makes it inside an empty
+// folder. The set appears atomically, and is built only once even if many processes ask for it.
+func (s *Store) fill(ctx context.Context, dir string, build func(work string) (Set, error)) (Set, error) {
 	if set, err := readSet(dir); err == nil {
 		return set, nil
 	}
@@ -55,12 +55,12 @@ func (s *Store) fill(ctx context.Context, dir string, fill func(work string) (Se
 		s.note(fmt.Sprintf("replacing %s: %v", dir, err))
 	}
 
-	// The name is fixed so that the next fetch clears up after a killed one.
+	// The name is fixed so that the next fetch removes what a killed one left.
 	work := dir + ".work"
 	if err := errors.Join(os.RemoveAll(work), s.account.mkdir(work)); err != nil {
 		return Set{}, err
 	}
-	set, err = fill(work)
+	set, err = build(work)
 	if err == nil {
 		err = s.commit(set, dir)
 	}
@@ -155,6 +155,6 @@ func (s *Store) askVersion(ctx context.Context, c Component, program string) (st
 		if release := ReleaseIn(string(out)); release != "" {
 			return release, nil
 		}
-		return "", fmt.Errorf("%s names no version in %.100q", filepath.Base(program), out)
+		return "", fmt.Errorf("%s printed no version number: %.100q", filepath.Base(program), out)
 	}
 }

@@ -10,13 +10,13 @@ import (
 	"github.com/podstall/podstall/internal/command"
 )
 
-// A client is the package manager through which a source fetches, and which checks what it fetches.
+// A client is the package manager that a source uses to fetch and verify packages.
 type client struct {
 	account account
 	arch    string
-	// programs are the names that it may be installed under, and remedy is for when it is not.
-	programs []string
-	remedy   string
+	// programs are the names that it may be installed under. installHint is shown if none is installed.
+	programs    []string
+	installHint string
 }
 
 // homeBins are where the clients' installers put them, below the home folder.
@@ -28,7 +28,7 @@ var homeBins = []string{
 // find returns the path of the first of the programs that is installed.
 func (c client) find() (string, error) {
 	dirs := []string{""}
-	// sudo replaces PATH, so look where the user's own would have led.
+	// sudo replaces PATH, so also look in the folders that a user's PATH usually has.
 	if c.account.credential != nil {
 		for _, dir := range homeBins {
 			dirs = append(dirs, filepath.Join(c.account.home, dir))
@@ -42,7 +42,7 @@ func (c client) find() (string, error) {
 			}
 		}
 	}
-	return "", fmt.Errorf("%s is not on PATH; %s", strings.Join(c.programs, " or "), c.remedy)
+	return "", fmt.Errorf("%s is not on PATH; %s", strings.Join(c.programs, " or "), c.installHint)
 }
 
 func (c client) usable(context.Context, Component) error {

@@ -21,7 +21,7 @@ const (
 
 // A recipe says what a component consists of, whatever its source.
 type recipe struct {
-	// programs are all in every release. A folder may hold only some.
+	// programs are part of every release. A user's own folder may hold only some of them.
 	programs []string
 	// versionArgs make a program print its version. Nil if none does.
 	versionArgs []string

@@ -12,9 +12,8 @@ import (
 // checks them against the channel's checksums.
 type conda struct{ client }
 
-// condaPackages hold each component's programs, in dir. The first name decides
-// which versions there are. runc is left out, as it runs only beside conda's
-// own libseccomp.
+// condaPackages lists each component's packages and the folder of its programs. The first package
+// decides which versions exist. runc is left out, because it needs conda's own libseccomp at run time.
 var condaPackages = map[Component]struct {
 	names []string
 	dir   string
@@ -26,7 +25,7 @@ var condaPackages = map[Component]struct {
 
 func (conda) name() string { return "conda" }
 
-func (conda) carries(c Component) bool { return condaPackages[c].names != nil }
+func (conda) supports(c Component) bool { return condaPackages[c].names != nil }
 
 func (s conda) run(ctx context.Context, verb string, args ...string) (string, error) {
 	platform := map[string]string{"amd64": "linux-64", "arm64": "linux-aarch64"}[s.arch]
@@ -73,7 +72,7 @@ func parseCondaSearch(out []byte, name string) ([]string, error) {
 
 func (s conda) fetch(ctx context.Context, c Component, release, work string) (dir, origin string, err error) {
 	prefix := filepath.Join(work, "env")
-	// The programs need no library but the host's, and dependencies would be thrown away.
+	// The programs need only the host's libraries, so dependencies are not installed.
 	args := []string{"--yes", "--quiet", "--no-deps", "--prefix", prefix}
 	for _, name := range condaPackages[c].names {
 		args = append(args, name+"=="+release)

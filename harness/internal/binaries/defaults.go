@@ -17,7 +17,7 @@ type request struct {
 	version   scenarios.Version
 }
 
-// releasesOf returns the release that each request of stored runs got. The last variant decides.
+// releasesOf returns the release that each request was resolved to in stored runs. The last variant wins.
 func releasesOf(variants []results.Variant) map[request]string {
 	releases := map[request]string{}
 	for _, v := range variants {
@@ -34,8 +34,8 @@ func releasesOf(variants []results.Variant) map[request]string {
 	return releases
 }
 
-// ContainerdFor returns the containerd that a local cluster runs. All compared
-// clusters that name none get the same one.
+// ContainerdFor returns the containerd that a local cluster runs. All compared clusters that do
+// not set cluster.containerd get the same one.
 func (s *Store) ContainerdFor(ctx context.Context, c scenarios.Cluster) (scenarios.Version, error) {
 	if c.Containerd != "" || s.kept[request{Containerd, ""}] != "" {
 		return c.Containerd, nil
@@ -61,12 +61,12 @@ func (s *Store) ContainerdFor(ctx context.Context, c scenarios.Cluster) (scenari
 // resolveDefault returns the first of the defaults that is cached or can be downloaded.
 // If there is none, it returns the preferred one, which may then be compiled.
 func (s *Store) resolveDefault(ctx context.Context, c Component, defaults []string) (string, error) {
-	// Behind a firewall each question takes a timeout, so the lack of a download is remembered.
-	lacking := filepath.Join(s.dir, listingsDir, fmt.Sprintf("no-%s-%s-in", c, defaults[0]))
+	// Behind a firewall each request waits for a timeout, so a marker file records that there is no download.
+	marker := filepath.Join(s.dir, listingsDir, fmt.Sprintf("no-%s-%s-in", c, defaults[0]))
 	for _, src := range s.sourcesOf(c) {
-		lacking += "-" + src.name()
+		marker += "-" + src.name()
 	}
-	known := isRecent(lacking)
+	known := isRecent(marker)
 	for i, want := range defaults {
 		if !s.Holds(c, want) && (i == 0 && known || !s.downloadable(ctx, c, want)) {
 			continue
@@ -74,7 +74,7 @@ func (s *Store) resolveDefault(ctx context.Context, c Component, defaults []stri
 		if i > 0 && !known && ctx.Err() == nil {
 			s.note(fmt.Sprintf("no source has a download of %s %s, so %s is the default", c, defaults[0], want))
 			// If this fails, the sources are only asked again.
-			_ = s.account.writeFile(lacking, nil)
+			_ = s.account.writeFile(marker, nil)
 		}
 		return want, nil
 	}
@@ -86,7 +86,7 @@ func (s *Store) downloadable(ctx context.Context, c Component, release string) b
 		if _, compiles := src.(goModule); compiles {
 			return false
 		}
-		has, _ := s.offers(ctx, src, c, release) // One that does not answer gives way.
+		has, _ := s.offers(ctx, src, c, release) // A source that does not answer is skipped.
 		return has
 	})
 }

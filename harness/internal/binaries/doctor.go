@@ -12,7 +12,7 @@ import (
 	"github.com/podstall/podstall/internal/words"
 )
 
-// roomNeeded holds the quickstart's two versions, and the copies made on the way.
+// roomNeeded is enough for the quickstart's two versions, and for the temporary copies made while fetching.
 const roomNeeded = 3 << 30
 
 // Doctor checks the cache and the sources, without the network.

@@ -15,11 +15,10 @@ import (
 	"github.com/podstall/podstall/internal/textfile"
 )
 
-// versionFile states a folder's release where its programs cannot be asked:
-// on a Mac, or when they were built without a version.
+// versionFile states a folder's release when --version cannot: on a Mac, or for a build without a version.
 const versionFile = "VERSION"
 
-// A folder holds someone's own build of some of a component's programs.
+// A folder holds a user's own build of some of a component's programs.
 type folder struct {
 	dir      string
 	programs []string
@@ -53,8 +52,8 @@ func (s *Store) openFolder(c Component, path string) (folder, error) {
 	return f, nil
 }
 
-// folderVersion returns the release of a folder's programs, of which runnable
-// holds executable copies or the originals.
+// folderVersion returns the release of a folder's programs. To ask them, it runs those in the
+// folder runnable, which holds either the originals or executable copies.
 func (s *Store) folderVersion(ctx context.Context, c Component, f folder, runnable string) (string, error) {
 	path := filepath.Join(f.dir, versionFile)
 	stated, err := os.ReadFile(path)
@@ -70,7 +69,7 @@ func (s *Store) folderVersion(ctx context.Context, c Component, f folder, runnab
 		return "", cluster.Refuse("reading %s: %w", path, err)
 	}
 	if !s.native() || recipes[c].versionArgs == nil {
-		return "", cluster.Refuse("the programs in %s cannot be asked their version here; write it in %s", f.dir, path)
+		return "", cluster.Refuse("the programs in %s cannot be asked for their version; write it in %s", f.dir, path)
 	}
 	release, err := s.askVersion(ctx, c, filepath.Join(runnable, f.programs[0]))
 	if err != nil {
@@ -97,7 +96,7 @@ func (s *Store) getFolder(ctx context.Context, c Component, path string) (Set, e
 		}
 		fmt.Fprintln(key, name, sums[name])
 	}
-	// A missing file adds nothing to the key, and folderVersion reports any other trouble.
+	// A missing file adds nothing to the key, and folderVersion reports any other error.
 	stated, _ := os.ReadFile(filepath.Join(f.dir, versionFile))
 	key.Write(stated)
 

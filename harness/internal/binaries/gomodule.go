@@ -11,20 +11,20 @@ import (
 	"github.com/podstall/podstall/internal/command"
 )
 
-// goModule compiles containerd 2 and runc, where the distributions lag behind. The
+// goModule compiles releases of containerd 2 and runc that the distributions do not have yet. The
 // go command checks the source against its checksum database.
 type goModule struct{ client }
 
 const (
 	containerdModule = "github.com/containerd/containerd/v2"
 	runcModule       = "github.com/opencontainers/runc"
-	// oldestRunc leaves out those that Debian has.
+	// oldestRunc is the oldest that is compiled. Debian has the earlier ones.
 	oldestRunc = "1.2.0"
 )
 
 func (goModule) name() string { return "go" }
 
-func (goModule) carries(c Component) bool { return c == Containerd || c == Runc }
+func (goModule) supports(c Component) bool { return c == Containerd || c == Runc }
 
 // usable refuses a runc without seccomp, which could start no pod.
 func (s goModule) usable(ctx context.Context, c Component) error {
@@ -66,8 +66,8 @@ func (s goModule) fetch(ctx context.Context, c Component, release, work string) 
 	if err != nil {
 		return "", "", err
 	}
-	// `go install PATH@VERSION` refuses a go.mod with an exclude directive, as those
-	// of 2.0.2 to 2.2.0 have. Built as the main module, every release will do.
+	// `go install PATH@VERSION` refuses a go.mod with an exclude directive, which containerd 2.0.2 to
+	// 2.2.0 have. Building it as the main module works for every release.
 	dir = filepath.Join(work, "bin")
 	// With the flags of podstall's own build, the packages that both use are compiled once.
 	args := []string{

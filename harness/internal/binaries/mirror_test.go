@@ -123,7 +123,7 @@ func openStore(t *testing.T, arch string) *Store {
 			if u.web.mirror == nil {
 				t.Fatal("the test would reach the real hosts")
 			}
-			u.web.pause = time.Millisecond
+			u.web.retryDelay = time.Millisecond
 			s.sources[i] = u
 		}
 	}

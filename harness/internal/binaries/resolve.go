@@ -13,19 +13,20 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// Resolve returns the release that Get would, without fetching it. A release
-// that is cached needs no network. A minor version such as 1.21 has the
-// sources asked once a day, and settles for the cache if they do not answer.
-func (s *Store) Resolve(ctx context.Context, c Component, v scenarios.Version) (release string, cached bool, err error) {
+// Resolve returns the release that Get would return, and whether it is cached. A cached release needs no network.
+// For a minor version such as 1.21, the sources are asked once a day. If they do not answer, the cache is used.
+func (s *Store) Resolve(ctx context.Context, c Component, v scenarios.Version) (string, bool, error) {
 	if _, path, ok := v.Folder(); ok {
 		f, err := s.openFolder(c, path)
 		if err != nil {
 			return "", false, err
 		}
-		release, err = s.folderVersion(ctx, c, f, f.dir)
+		release, err := s.folderVersion(ctx, c, f, f.dir)
 		return release, true, err
 	}
 	want := strings.TrimPrefix(cmp.Or(s.kept[request{c, v}], string(v)), "v")
+	var release string
+	var err error
 	switch {
 	case want == "" && recipes[c].defaults != nil:
 		release, err = s.resolveDefault(ctx, c, recipes[c].defaults)
@@ -64,13 +65,12 @@ func (s *Store) resolveMinor(ctx context.Context, c Component, want string) (str
 	}
 	release := patches[len(patches)-1]
 	if catalog.failed {
-		s.note(fmt.Sprintf("taking %s %s for %s; a source that did not answer may have a newer one", c, release, want))
+		s.note(fmt.Sprintf("using %s %s for %s; a source that did not answer may have a newer one", c, release, want))
 	}
 	return release, nil
 }
 
-// missing explains that a version was not found. That is the user's to mend
-// only if every source that could have answered did.
+// missing explains that a version was not found. It is a refusal only if every usable source answered.
 func (s *Store) missing(ctx context.Context, c Component, want string, catalog Catalog) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -17,7 +17,7 @@ import (
 
 // A Set is one version of a component, in the cache.
 type Set struct {
-	// Dir holds the programs, with no folder in between.
+	// Dir directly contains the programs.
 	Dir string `json:"-"`
 	// Version has no prefix and no builder's suffix: 1.21.2 or 1.35.0-rc.1.
 	Version string `json:"version"`

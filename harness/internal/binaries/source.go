@@ -15,13 +15,13 @@ import (
 // A source is a place that releases come from.
 type source interface {
 	name() string
-	// carries reports whether the source has any release of the component.
-	carries(c Component) bool
+	// supports reports whether the source has any release of the component.
+	supports(c Component) bool
 	// usable says, without the network, what this machine lacks to use the source.
 	usable(ctx context.Context, c Component) error
 	list(ctx context.Context, c Component) ([]string, error)
-	// fetch may use the empty folder work as it likes. It returns the folder
-	// within that holds the programs, and says exactly where they came from.
+	// fetch downloads a release into the empty folder work. It returns the folder that holds the
+	// programs, and their exact origin.
 	fetch(ctx context.Context, c Component, release, work string) (dir, origin string, err error)
 }
 
@@ -59,23 +59,22 @@ func chooseSources(setting string, all []source) ([]source, error) {
 	return chosen, nil
 }
 
-// An unusableError says that a source cannot serve this machine at all, as
-// opposed to having failed this once.
+// An unusableError means that a source can never work on this machine. Other errors may be temporary.
 type unusableError struct{ error }
 
-// listingLife is how long a source's list of releases is believed.
-const listingLife = 24 * time.Hour
+// listingTTL is how long a source's list of releases is cached.
+const listingTTL = 24 * time.Hour
 
-// listingsDir is renamed when a source gains releases, so that lists without them are not believed.
+// listingsDir gets a new name when podstall adds releases to a source, so that older cached lists are ignored.
 const listingsDir = "listings-2"
 
 func isRecent(listing string) bool {
 	info, err := os.Stat(listing)
-	return err == nil && time.Since(info.ModTime()) < listingLife
+	return err == nil && time.Since(info.ModTime()) < listingTTL
 }
 
 // listing returns the releases that a source has. It asks the source only if
-// the answer on disk is older than listingLife.
+// the answer on disk is older than listingTTL.
 func (s *Store) listing(ctx context.Context, src source, c Component) ([]string, error) {
 	if err := src.usable(ctx, c); err != nil {
 		return nil, fmt.Errorf("%s: %w", src.name(), unusableError{err})
@@ -102,5 +101,5 @@ func (s *Store) listing(ctx context.Context, src source, c Component) ([]string,
 
 // sourcesOf returns the chosen sources that carry a component, in order.
 func (s *Store) sourcesOf(c Component) []source {
-	return slices.DeleteFunc(slices.Clone(s.sources), func(src source) bool { return !src.carries(c) })
+	return slices.DeleteFunc(slices.Clone(s.sources), func(src source) bool { return !src.supports(c) })
 }

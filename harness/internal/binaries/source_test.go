@@ -21,7 +21,7 @@ func TestMachineWithoutClients(t *testing.T) {
 	_, err := s.Get(t.Context(), Kubernetes, "1.21.2")
 	wantError(t, err, true, "install micromamba", "add upstream to PODSTALL_SOURCES")
 	_, err = s.Get(t.Context(), Containerd, "")
-	wantError(t, err, true, "serves Debian only", "install Go")
+	wantError(t, err, true, "works only on Debian", "install Go")
 	if check := Doctor(t.Context())[1]; !strings.Contains(check.Fix, "install micromamba") {
 		t.Errorf("doctor says %+v", check)
 	}

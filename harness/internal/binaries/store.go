@@ -21,11 +21,11 @@ import (
 type Options struct {
 	// Arch is amd64 or arm64. Empty is this machine's.
 	Arch string
-	// Note hears of slow steps and of what was worked around. It may be nil.
+	// Note is told about slow steps and about problems that were worked around. It may be nil.
 	Note func(string)
 	// Compared are the clusters whose results will be compared with each other.
 	Compared []scenarios.Cluster
-	// Earlier are the variants of stored runs. A version that they left open gets the release that they got.
+	// Earlier are the variants of stored runs. A version that is unset or has no patch number resolves as it did there.
 	Earlier []results.Variant
 }
 
@@ -36,7 +36,7 @@ type Store struct {
 	arch    string
 	account account
 	sources []source
-	// ordered is set if the user chose the sources, whose order then outranks the cache.
+	// ordered is set if the user chose the sources. Their order then applies even if a later one's build is cached.
 	ordered  bool
 	note     func(string)
 	compared []scenarios.Cluster
@@ -67,7 +67,7 @@ func Open(o Options) (*Store, error) {
 	aptState := filepath.Join(s.dir, listingsDir, "apt")
 	s.sources, err = chooseSources(os.Getenv("PODSTALL_SOURCES"), []source{
 		conda{client{s.account, s.arch, []string{"micromamba", "mamba", "conda"}, "install micromamba"}},
-		apt{client{s.account, s.arch, []string{"apt-get"}, "this source serves Debian only"}, aptState},
+		apt{client{s.account, s.arch, []string{"apt-get"}, "this source works only on Debian"}, aptState},
 		upstream{web, s.arch},
 		goModule{client{s.account, s.arch, []string{"go"}, "install Go"}},
 	})
@@ -89,9 +89,9 @@ func (s *Store) Get(ctx context.Context, c Component, v scenarios.Version) (Set,
 		return Set{}, err
 	}
 	failures := []error{fmt.Errorf("%s %s could not be fetched", c, release)}
-	sources := s.route(c, release)
+	sources := s.sourceOrder(c, release)
 	for i, src := range sources {
-		dir := s.copyDir(src, c, release)
+		dir := s.buildDir(src, c, release)
 		if set, err := readSet(dir); err == nil {
 			return set, nil
 		}

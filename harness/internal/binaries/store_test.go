@@ -27,7 +27,7 @@ func get(t *testing.T, s *Store, c Component, version string) Set {
 // ageListings makes the lists of releases too old to be believed.
 func ageListings(t *testing.T, s *Store) {
 	t.Helper()
-	dir, then := filepath.Join(s.dir, listingsDir), time.Now().Add(-2*listingLife)
+	dir, then := filepath.Join(s.dir, listingsDir), time.Now().Add(-2*listingTTL)
 	for _, name := range filesBelow(t, dir) {
 		if err := os.Chtimes(filepath.Join(dir, name), then, then); err != nil {
 			t.Fatal(err)
@@ -278,6 +278,20 @@ func TestEachSourceHasItsOwnCopy(t *testing.T) {
 		_, cached, _ := s.Resolve(t.Context(), Kubernetes, "1.21.2")
 		if got := get(t, s, Kubernetes, "1.21.2").Source; !strings.HasPrefix(got, step.want) || cached != step.cached {
 			t.Errorf("%+v: got %s, cached %v", step, got, cached)
+		}
+	}
+}
+
+func TestCompilingIsTheLastSourceByDefault(t *testing.T) {
+	newMirror(t)
+	t.Setenv("PODSTALL_SOURCES", "")
+	for _, c := range []Component{Containerd, Runc} {
+		var names []string
+		for _, src := range openStore(t, foreignArch).sourceOrder(c, recipes[c].defaults[0]) {
+			names = append(names, src.name())
+		}
+		if want := []string{"apt", "upstream", "go"}; !slices.Equal(names, want) {
+			t.Errorf("%s comes from %v, want %v", c, names, want)
 		}
 	}
 }

@@ -41,14 +41,14 @@ type asset struct {
 	program            string
 }
 
-// firstStatic is the first containerd that is published with no need of a C
-// library. The usual build needs a newer one than older node images and hosts have.
+// firstStatic is the first containerd with a published static build. The usual build needs a newer
+// C library than older node images and hosts have.
 const firstStatic = "1.7.0"
 
 // find returns a release's downloads. It asks for a checksum: unlike a listing,
 // that needs no API with a rate limit, and works on a mirror of a few files.
 func (s upstream) find(ctx context.Context, c Component, release string) ([]asset, error) {
-	// Busybox is pulled from a registry, for which a mirror has plain files.
+	// Busybox is pulled from a registry, unless a mirror is set. A mirror holds it as a plain file.
 	if c == Busybox && s.web.mirror == nil {
 		return nil, nil
 	}
@@ -99,7 +99,7 @@ func (s upstream) assets(c Component, release string) []asset {
 
 func (upstream) name() string { return "upstream" }
 
-func (upstream) carries(Component) bool { return true }
+func (upstream) supports(Component) bool { return true }
 
 func (upstream) usable(context.Context, Component) error { return nil }
 
@@ -132,7 +132,7 @@ func (s upstream) listTags(ctx context.Context, repository string) ([]string, er
 	return releases, nil
 }
 
-// listKubernetes counts up to the newest patch of each minor version.
+// listKubernetes lists every patch of each minor version, from 0 to the newest.
 func (s upstream) listKubernetes(ctx context.Context) ([]string, error) {
 	newest, err := s.marker(ctx, "stable.txt")
 	if err != nil {
@@ -192,5 +192,5 @@ func (s upstream) fetch(ctx context.Context, c Component, release, dir string) (
 			return nil
 		})
 	}
-	return dir, s.web.shown(path.Dir(assets[0].address)), group.Wait()
+	return dir, s.web.displayURL(path.Dir(assets[0].address)), group.Wait()
 }

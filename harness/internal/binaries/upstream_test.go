@@ -91,7 +91,7 @@ func TestUpstreamFaults(t *testing.T) {
 		"cut twice":        {kubelet, []http.HandlerFunc{cut, cut}, ""},
 		"reset":            {kubelet + ".sha256", []http.HandlerFunc{reset, reset}, ""},
 		"overloaded":       {kubelet, []http.HandlerFunc{status(429), status(500)}, ""},
-		"always cut":       {kubelet, []http.HandlerFunc{cut, cut, cut}, "the download was cut"},
+		"always cut":       {kubelet, []http.HandlerFunc{cut, cut, cut}, "the download was interrupted"},
 		"wrong checksum":   {kubelet, []http.HandlerFunc{body(string(program(foreignArch, "other")))}, "wrong checksum"},
 		"forbidden":        {kubelet, []http.HandlerFunc{status(403)}, "403 Forbidden"},
 		"no checksum":      {kubernetesAddress("1.21.2", "kubeadm.sha256"), []http.HandlerFunc{status(404)}, "kubeadm.sha256: not found"},
@@ -127,9 +127,9 @@ func TestSilentServerIsGivenUp(t *testing.T) {
 	}
 	m.fail("host/file", hang, hang, hang)
 	w := openStore(t, foreignArch).sources[0].(upstream).web
-	w.silence = 50 * time.Millisecond
+	w.idleTimeout = 50 * time.Millisecond
 	_, err := w.read(t.Context(), "host/file")
-	wantError(t, err, false, "nothing came for 50ms")
+	wantError(t, err, false, "no data came for 50ms")
 }
 
 func TestStalledHandshakeIsTriedAgain(t *testing.T) {
@@ -147,7 +147,7 @@ func TestStalledHandshakeIsTriedAgain(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	w.transport, w.pause = server.Client().Transport.(*http.Transport), time.Millisecond
+	w.transport, w.retryDelay = server.Client().Transport.(*http.Transport), time.Millisecond
 	w.transport.TLSHandshakeTimeout = time.Second
 	if got, err := w.read(t.Context(), "host/file"); string(got) != "here" || handshakes.Load() < 2 {
 		t.Errorf("got %q, %v after %d handshakes", got, err, handshakes.Load())

@@ -10,16 +10,15 @@ import (
 
 const number = `(0|[1-9]\d{0,3})`
 
-// Versions become paths and arguments, so only these two shapes get that far.
+// Versions are used in paths and arguments, so only those that match the first two patterns are accepted.
 var (
 	releasePattern = regexp.MustCompile(fmt.Sprintf(`^%s\.%[1]s\.%[1]s(-(alpha|beta|rc)\.%[1]s)?$`, number))
 	minorPattern   = regexp.MustCompile(`^` + number + `\.` + number + `$`)
 	numberPattern  = regexp.MustCompile(`\d+\.\d+\.\d+(-(alpha|beta|rc)\.\d+)?`)
 )
 
-// ReleaseIn returns the first release number in text, or "". It turns what
-// programs say of themselves (v1.21.2-dirty, containerd://1.6.20~ds1,
-// v1.35.0-rc.1.12+abc) into the form that a Set's Version has.
+// ReleaseIn returns the first release number in text, or "". It turns the versions that programs report
+// (v1.21.2-dirty, containerd://1.6.20~ds1, v1.35.0-rc.1.12+abc) into the form of a Set's Version.
 func ReleaseIn(text string) string {
 	if found := numberPattern.FindString(text); releasePattern.MatchString(found) {
 		return found

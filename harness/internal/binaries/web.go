@@ -26,10 +26,10 @@ type web struct {
 	// mirror, if set, serves each address below its own path.
 	mirror    *url.URL
 	transport *http.Transport
-	// silence is how long a server may send nothing.
-	silence time.Duration
-	// pause is the wait before the second attempt, and grows after it.
-	pause time.Duration
+	// idleTimeout is how long a server may send nothing.
+	idleTimeout time.Duration
+	// retryDelay is the wait before the second attempt. It doubles after that.
+	retryDelay time.Duration
 }
 
 const (
@@ -43,21 +43,22 @@ var errNotFound = errors.New("not found")
 
 // newWeb takes the setting of PODSTALL_MIRROR.
 func newWeb(mirror string) (web, error) {
-	w := web{transport: http.DefaultTransport.(*http.Transport).Clone(), silence: 30 * time.Second, pause: time.Second}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	w := web{transport: transport, idleTimeout: 30 * time.Second, retryDelay: time.Second}
 	if mirror == "" {
 		return w, nil
 	}
 	u, err := url.Parse(mirror)
-	if err != nil || u.Host == "" || !trustworthy(u) {
+	if err != nil || u.Host == "" || !isSecure(u) {
 		return web{}, errors.New("PODSTALL_MIRROR must be an https address, or an http one on loopback: " +
-			"what it serves is run as root")
+			"the programs that it serves are run as root")
 	}
 	w.mirror = u
 	return w, nil
 }
 
-// trustworthy reports whether nobody on the way can swap both a program and its checksum.
-func trustworthy(u *url.URL) bool {
+// isSecure reports whether the connection is safe from an attacker who could replace a program and its checksum.
+func isSecure(u *url.URL) bool {
 	loopback := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
 	return u.Scheme == "https" || u.Scheme == "http" && loopback
 }
@@ -70,8 +71,8 @@ func (w web) locate(address string) *url.URL {
 	return &url.URL{Scheme: "https", Host: host, Path: "/" + rest}
 }
 
-// shown is an address's URL without the mirror's credentials.
-func (w web) shown(address string) string {
+// displayURL is an address's URL without the mirror's credentials.
+func (w web) displayURL(address string) string {
 	u := w.locate(address)
 	u.User, u.RawQuery = nil, ""
 	return u.String()
@@ -94,7 +95,7 @@ func (w web) download(ctx context.Context, a asset, to string) error {
 	}
 	want, ok := checksumFor(list, path.Base(a.address))
 	if !ok {
-		return fmt.Errorf("%s has no SHA-256 for %s", w.shown(a.checksums), path.Base(a.address))
+		return fmt.Errorf("%s has no SHA-256 for %s", w.displayURL(a.checksums), path.Base(a.address))
 	}
 	hash := sha256.New()
 	err = w.get(ctx, a.address, maxFileBytes, func(body io.Reader) error {
@@ -107,8 +108,8 @@ func (w web) download(ctx context.Context, a asset, to string) error {
 		return errors.Join(err, f.Close())
 	})
 	if got := hex.EncodeToString(hash.Sum(nil)); err == nil && got != want {
-		return fmt.Errorf("%s has the wrong checksum, and was thrown away: its SHA-256 is %s, and %s was published",
-			w.shown(a.address), got, want)
+		return fmt.Errorf("%s has the wrong checksum, and was discarded: its SHA-256 is %s, and %s was published",
+			w.displayURL(a.address), got, want)
 	}
 	return err
 }
@@ -130,9 +131,9 @@ func checksumFor(list []byte, name string) (string, bool) {
 	return "", false
 }
 
-// get hands an address's body to consume, afresh each time that it is cut.
+// get passes an address's body to consume. If the download is interrupted, it starts again from the beginning.
 func (w web) get(ctx context.Context, address string, limit int64, consume func(io.Reader) error) error {
-	pauses := &backoff.ExponentialBackOff{InitialInterval: w.pause, Multiplier: 2, MaxInterval: time.Minute}
+	pauses := &backoff.ExponentialBackOff{InitialInterval: w.retryDelay, Multiplier: 2, MaxInterval: time.Minute}
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		again, err := w.try(ctx, address, limit, consume)
 		if !again {
@@ -141,7 +142,7 @@ func (w web) get(ctx context.Context, address string, limit int64, consume func(
 		return struct{}{}, err
 	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(attempts), backoff.WithMaxElapsedTime(0))
 	if err != nil {
-		return fmt.Errorf("%s: %w", w.shown(address), err)
+		return fmt.Errorf("%s: %w", w.displayURL(address), err)
 	}
 	return nil
 }
@@ -159,8 +160,8 @@ func wasDropped(err error) bool {
 func (w web) try(ctx context.Context, address string, limit int64, use func(io.Reader) error) (again bool, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := time.AfterFunc(w.silence, func() { cancel(fmt.Errorf("nothing came for %v", w.silence)) })
-	defer silence.Stop()
+	idle := time.AfterFunc(w.idleTimeout, func() { cancel(fmt.Errorf("no data came for %v", w.idleTimeout)) })
+	defer idle.Stop()
 
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, w.locate(address).String(), nil)
 	if err != nil {
@@ -183,7 +184,7 @@ func (w web) try(ctx context.Context, address string, limit int64, use func(io.R
 
 	body := http.MaxBytesReader(nil, response.Body, limit)
 	err = use(readerFunc(func(p []byte) (int, error) {
-		silence.Reset(w.silence)
+		idle.Reset(w.idleTimeout)
 		return body.Read(p)
 	}))
 	if _, disk := errors.AsType[*fs.PathError](err); disk || err == nil {
@@ -192,14 +193,14 @@ func (w web) try(ctx context.Context, address string, limit int64, use func(io.R
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
 		return false, fmt.Errorf("larger than %d MiB", limit>>20)
 	}
-	return true, fmt.Errorf("the download was cut: %w", err)
+	return true, fmt.Errorf("the download was interrupted: %w", err)
 }
 
 func checkRedirect(next *http.Request, via []*http.Request) error {
 	if len(via) >= 10 {
 		return errors.New("too many redirects")
 	}
-	if !trustworthy(next.URL) {
+	if !isSecure(next.URL) {
 		return errors.New("redirected to an address that is not https")
 	}
 	return nil

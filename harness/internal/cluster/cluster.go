@@ -1,4 +1,4 @@
-// Package cluster is what the harness asks of the places where trials run.
+// Package cluster defines the interface between the harness and the providers of clusters.
 package cluster
 
 import (
@@ -29,14 +29,14 @@ type Provider interface {
 	Prepare(ctx context.Context, s *scenarios.Scenario) (*Blueprint, error)
 }
 
-// An Outlook is what a provider foresees for a scenario.
+// An Outlook is the result of checking a scenario.
 type Outlook struct {
 	// Fetch names what is not cached yet.
 	Fetch    []string
 	Warnings []string
 }
 
-// A Blueprint makes any number of alike clusters, side by side if need be.
+// A Blueprint starts any number of identical clusters, in parallel if needed.
 type Blueprint struct {
 	Binaries []results.Binary
 	// Versions and KubeletConfig are what a cluster must report, or its trial
@@ -52,7 +52,7 @@ type Blueprint struct {
 type Request struct {
 	// Stagger delays each node's kubelet, where the provider can.
 	Stagger []time.Duration
-	// Seed decides which calls a fault with a share hits.
+	// Seed decides which calls a fault with a share applies to.
 	Seed uint64
 	// Logs receives the components' logs, under results.LogName, when the
 	// cluster ends.
@@ -64,8 +64,7 @@ type Sink interface {
 	Copy(name string, r io.Reader) error
 }
 
-// A Cluster runs one trial. It may also be a Restarter, a Rebooter, a NodeFiles,
-// an Injector, an ImageLoader, a Meter, a CPUAccount or a Keeper.
+// A Cluster runs one trial. It may also implement any of the other interfaces in this file.
 type Cluster interface {
 	Access() Access
 	// Broken yields an error when a component dies. It is nil if the provider cannot tell.
@@ -76,19 +75,19 @@ type Cluster interface {
 
 // Access says how to reach and use a cluster.
 type Access struct {
-	// Name is as `podstall clean` takes it.
+	// Name is the one that `podstall clean` takes.
 	Name string
 	// Config has the request rate that suits the cluster; copy it to change it.
 	Config *rest.Config
 	// Kubeconfig is a file with the same credentials, for other programs.
 	Kubeconfig string
-	// Operator is what an operator is given, if that is not Config and
-	// Kubeconfig: the way that passes through the scenario's faults.
+	// Operator, if set, replaces Config and Kubeconfig for an operator. Its requests pass through the
+	// scenario's faults.
 	Operator *Credentials
 	// APIServers are those that the cluster's components use, in order. There
 	// are none if the provider cannot tell them apart; Config then stands for all.
 	APIServers []Server
-	// Image is a busybox, or else runs until it is told to stop.
+	// Image is a busybox, or another image that runs until it is stopped.
 	Image string
 	// Nodes are the nodes that may run the workload.
 	Nodes []Node
@@ -119,7 +118,7 @@ type Credentials struct {
 	Kubeconfig string
 }
 
-// A Server is one API server, and the way to it that passes through no proxy.
+// A Server is one API server. Its Config connects directly, without any proxy.
 type Server struct {
 	Process
 	Config *rest.Config
@@ -137,7 +136,7 @@ type Node struct {
 	StaticPodDir string
 }
 
-// A Restarter can take a component away for a while. That is not breakage.
+// A Restarter can stop a component and start it again. The cluster does not count as broken meanwhile.
 type Restarter interface {
 	// Stop returns once the process has ended. The signal is SIGTERM, after
 	// which it has StopGrace to end, or SIGKILL.
@@ -148,8 +147,8 @@ type Restarter interface {
 
 // A Rebooter is a Restarter that can also take a whole node down.
 type Rebooter interface {
-	// Reboot kills all on a node, and leaves it as it is just after a boot: with its disks, a
-	// new boot ID, and containerd and the kubelet still to be started. Its Files stay good.
+	// Reboot kills every process on a node. The node keeps its disks and gets a new boot ID. The
+	// caller must start containerd and the kubelet again. The node's Files stay valid.
 	Reboot(ctx context.Context, node string) error
 }
 
@@ -173,7 +172,7 @@ type Injector interface {
 	Launch(at time.Time) error
 	// Trigger takes the place of Launch for a fault that waits for an event.
 	Trigger(fault int, at time.Time) error
-	// Unmet returns the indexes of the faults that no call has met.
+	// Unmet returns the indexes of the faults that have not applied to any call.
 	Unmet() []int
 }
 
@@ -182,7 +181,7 @@ type ImageLoader interface {
 	LoadImage(ctx context.Context, archive string) error
 }
 
-// A Meter can see the cluster's processes.
+// A Meter measures the cluster's processes.
 type Meter interface {
 	// Usage is cheap enough to call every few seconds.
 	Usage(ctx context.Context) ([]Usage, error)
@@ -204,20 +203,20 @@ type Usage struct {
 	Stopped bool
 }
 
-// A CPUAccount knows the CPU time of all in the cluster, its pods included.
+// A CPUAccount reports the CPU time of the whole cluster, including its pods.
 type CPUAccount interface {
 	CPUTime() (time.Duration, error)
 }
 
 // A Keeper can leave its cluster running after podstall exits.
 type Keeper interface {
-	// Keep is called in place of Close, and hands over the logs so far. Access
-	// stays good until `podstall clean` ends the cluster.
+	// Keep is called in place of Close, and saves the logs so far. Access stays valid until `podstall
+	// clean` removes the cluster.
 	Keep(ctx context.Context) error
 }
 
-// A Refusal is an error that the user can mend by asking for something else,
-// as opposed to a failure of the harness or its cluster.
+// A Refusal is an error that the user can fix by changing the request. It is not a failure of the
+// harness or its cluster.
 type Refusal struct{ Err error }
 
 // Refuse formats a Refusal.
@@ -280,8 +279,8 @@ type Need struct {
 	Providers []string
 }
 
-// CheckNeeds refuses what the provider cannot do, and names those that can.
-// Of many parts that need the same, it names the first.
+// CheckNeeds refuses what the provider cannot do, and names the providers that can. If several
+// fields need the same thing, it names only the first.
 func CheckNeeds(provider string, needs []Need) error {
 	var errs []error
 	said := map[string]bool{}

@@ -14,12 +14,12 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
-// Image is what pods and their sandboxes run on podstall's own clusters. Should
-// a runtime ever try to pull it, it asks only itself.
+// Image is what pods and their sandboxes run on podstall's own clusters. Its registry is
+// localhost, so that a pull never leaves the node.
 const Image = "localhost/podstall/busybox:1"
 
-// NewImage returns an image of a static busybox, for a Go architecture. By itself
-// it only sleeps until it is killed, which is the cheapest that a sandbox can be.
+// NewImage returns an image of a static busybox, for a Go architecture. Its default command only
+// sleeps, which makes the cheapest possible sandbox.
 func NewImage(arch string, busybox []byte) (v1.Image, error) {
 	var layer bytes.Buffer
 	files := tar.NewWriter(&layer)

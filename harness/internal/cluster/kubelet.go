@@ -45,9 +45,8 @@ func KubeletSettings(c scenarios.Cluster) (scenarios.Patch, error) {
 	return Merge(gates, c.KubeletConfig)
 }
 
-// UnmetSettings describes each of the wanted KubeletConfiguration fields that
-// is not in force. A kubelet ignores fields that it does not know, so nothing
-// else would tell.
+// UnmetSettings describes each wanted KubeletConfiguration field that is not in effect. A kubelet
+// silently ignores fields that it does not know.
 func UnmetSettings(want, inForce scenarios.Patch) ([]string, error) {
 	patched, err := Merge(inForce, want)
 	if err != nil {

@@ -8,21 +8,21 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// A Sweep chooses which to remove of the leftovers: the clusters on this machine that
-// no run is using. A leftover is kept if --keep left it. Otherwise its run was killed.
+// A Sweep chooses which leftovers to remove. A leftover is a cluster on this machine that no run
+// is using. kept is true if --keep left it, and false if its run was killed.
 type Sweep func(name string, kept bool) bool
 
-// Abandoned is the Sweep that spares what was kept.
+// Abandoned is the Sweep that removes only the clusters of killed runs.
 func Abandoned(_ string, kept bool) bool { return !kept }
 
-// A Folder marks a cluster on this machine as podstall's. Its run holds the lock,
-// which the kernel lifts however the run ends.
+// A Folder marks a cluster on this machine as podstall's. Its run holds the lock, which the kernel
+// releases even if the run is killed.
 type Folder struct {
 	Name, Dir string
 	Lock      *flock.Flock
 }
 
-// Keep gives the folder up, and marks its cluster as left on purpose.
+// Keep marks the cluster as kept, and releases the lock.
 func (f Folder) Keep() error {
 	return errors.Join(os.WriteFile(filepath.Join(f.Dir, "kept"), nil, 0o600), f.Lock.Unlock())
 }

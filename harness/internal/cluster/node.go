@@ -25,14 +25,14 @@ func Connect(kubeconfig string) (*rest.Config, kubernetes.Interface, error) {
 		return nil, nil, err
 	}
 	config.QPS = -1
-	// Naming a proxy function, though it picks none, keeps the transport out of
-	// client-go's cache, which would grow by one for every cluster of a run.
+	// Setting a proxy function, even one that returns no proxy, keeps the transport out of client-go's
+	// cache. That cache would otherwise grow with every cluster of a run.
 	config.Proxy = http.ProxyURL(nil)
 	client, err := kubernetes.NewForConfig(config)
 	return config, client, err
 }
 
-// Ready returns a check that an API server passes its own, but for those named.
+// Ready returns a check of an API server's /readyz, which skips the named checks.
 func Ready(client kubernetes.Interface, except ...string) func(context.Context) error {
 	return func(ctx context.Context) error {
 		request := client.CoreV1().RESTClient().Get().AbsPath("/readyz").MaxRetries(0)
@@ -54,7 +54,7 @@ func AwaitNode(ctx context.Context, client kubernetes.Interface, name string) er
 			return fmt.Errorf("it is not ready: %s", ready.Message)
 		}
 		for _, taint := range node.Spec.Taints {
-			// Other taints are the scenario's own doing.
+			// Other taints come from the scenario.
 			if strings.HasPrefix(taint.Key, "node.kubernetes.io/") {
 				return fmt.Errorf("it has the taint %s", taint.Key)
 			}
@@ -82,7 +82,7 @@ func Sysctl(name string) (int, error) {
 	return strconv.Atoi(strings.TrimSpace(string(text)))
 }
 
-// FreeBytes returns the room that is left on a folder's disk.
+// FreeBytes returns the free space on a folder's disk.
 func FreeBytes(dir string) (uint64, error) {
 	var disk syscall.Statfs_t
 	if err := syscall.Statfs(dir, &disk); err != nil {

@@ -11,8 +11,8 @@ import (
 	"github.com/podstall/podstall/harness/results"
 )
 
-// Unsupported refuses a release as such, which tells a search to try another.
-// It is a Refusal and an errors.ErrUnsupported.
+// Unsupported refuses a scenario because of its release, which tells a search to try another
+// release. The error is a Refusal and an errors.ErrUnsupported.
 func Unsupported(format string, args ...any) error {
 	return Refusal{unsupported{fmt.Errorf(format, args...)}}
 }
@@ -21,8 +21,8 @@ type unsupported struct{ error }
 
 func (unsupported) Is(target error) bool { return target == errors.ErrUnsupported }
 
-// CheckVersions refuses releases that cannot work together or on the nodes' cgroups,
-// and warns of those that may not. An empty containerd version is not checked.
+// CheckVersions refuses releases that cannot work together or with the nodes' cgroup version, and
+// warns about those that may not work. An empty containerd version is not checked.
 func CheckVersions(v results.Versions, cgroupV2 bool) (warnings []string, err error) {
 	for _, text := range []string{v.Kubernetes, v.Kubelet} {
 		if release.TraitsOf(text).Minor == 0 {

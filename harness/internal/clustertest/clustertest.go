@@ -34,7 +34,7 @@ func Long(t testing.TB) {
 	}
 }
 
-// Prepare fetches what s needs. A nil s asks for one node of a current release.
+// Prepare fetches what s needs. A nil s asks for one node of the default release.
 func Prepare(t testing.TB, s *scenarios.Scenario) *cluster.Blueprint {
 	t.Helper()
 	var defaulted scenarios.Scenario

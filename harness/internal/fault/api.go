@@ -24,9 +24,8 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// serveAPI stands at the API's service address. It gives each client's
-// connection one of its own to an API server, with that client's certificate,
-// so the server authorizes and queues each request as it would without it.
+// serveAPI is a proxy at the API's service address. For each client connection it opens one to an API server,
+// with that client's certificate. So the server authorizes and queues each request as it would without the proxy.
 func serveAPI(_ context.Context, env *addon.Env) error {
 	ca, err := certutil.NewPool(addon.CAFile)
 	if err != nil {
@@ -74,8 +73,8 @@ func serveAPI(_ context.Context, env *addon.Env) error {
 
 type linkKey struct{}
 
-// A link ties a client's connection to one API server. When that goes away the
-// client is hung up on, and its next connection finds another.
+// A link ties a client's connection to one API server. If that server goes down, the connection is
+// closed, and the client's next connection uses another server.
 type link struct {
 	client net.Conn
 
@@ -91,12 +90,12 @@ func (l *link) open(env *addon.Env, first *http.Request, config *tls.Config) err
 	if l.transport != nil {
 		return nil
 	}
-	// A client with a token needs no certificate, and must not be lent one.
+	// A client that uses a token must not be given a certificate.
 	if user := userOf(first); user != "" {
 		file := filepath.Join(addon.ClientsDir, filepath.Base(user))
 		certificate, err := tls.LoadX509KeyPair(file, file)
 		if err != nil {
-			log.Printf("cannot speak for %q, whose certificate podstall did not issue: %v", user, err)
+			log.Printf("cannot forward the requests of %q, whose certificate podstall did not issue: %v", user, err)
 			return err
 		}
 		config.Certificates = []tls.Certificate{certificate}
@@ -105,8 +104,8 @@ func (l *link) open(env *addon.Env, first *http.Request, config *tls.Config) err
 	if err != nil {
 		return err
 	}
-	// The first request takes this connection, rather than leave the server a broken
-	// handshake to log. If a fault holds that up, the server would not wait for it.
+	// The first request reuses this connection, so that the server logs no failed handshake. If a
+	// fault delays that request, the connection is closed, because the server would time it out.
 	spare := make(chan net.Conn, 1)
 	spare <- probe
 	time.AfterFunc(time.Second, func() {
@@ -133,7 +132,7 @@ func (l *link) open(env *addon.Env, first *http.Request, config *tls.Config) err
 	return nil
 }
 
-func (l *link) hangUp() { _ = l.client.Close() } // It fails only if it has happened already.
+func (l *link) hangUp() { _ = l.client.Close() } // It fails only if it is already closed.
 
 func (l *link) release() {
 	l.mu.Lock()
@@ -151,7 +150,7 @@ func userOf(r *http.Request) string {
 	return r.TLS.PeerCertificates[0].Subject.CommonName
 }
 
-// clientOf takes any pod that calls the API for a part of the operator.
+// clientOf names a user as match.client does. Any pod that calls the API counts as the operator.
 func clientOf(user string) string {
 	switch {
 	case strings.HasPrefix(user, addon.NodeUserPrefix):
@@ -204,7 +203,7 @@ func describeRequest(r *http.Request) Call {
 	return call
 }
 
-// refuseRequest answers as the API server would. Text is an internal error.
+// refuseRequest answers with an error as the API server would. An error that is not a status code becomes a 500.
 func refuseRequest(w http.ResponseWriter, refusal scenarios.Refusal) {
 	status := metav1.Status{
 		Status: metav1.StatusFailure, Code: http.StatusInternalServerError,

@@ -21,8 +21,8 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// serveEtcd stands between each API server and etcd. gRPC is HTTP/2, so it needs
-// none of etcd's types.
+// serveEtcd is a proxy between each API server and etcd. It forwards gRPC as plain HTTP/2, so it
+// needs none of etcd's types.
 func serveEtcd(_ context.Context, env *addon.Env) error {
 	schedule := NewSchedule(env)
 	plainHTTP2 := new(http.Protocols)

@@ -19,8 +19,8 @@ import (
 	"github.com/podstall/podstall/scenarios/manifests"
 )
 
-// A Schedule decides which faults a call meets. It depends only on the seed and
-// the times of the launch and of events, so that those of different processes agree.
+// A Schedule decides which faults apply to a call. It depends only on the seed and on the times of
+// the launch and of events, so the schedules of different processes agree.
 type Schedule struct {
 	faults []scenarios.Injection
 	seed   uint64
@@ -30,24 +30,24 @@ type Schedule struct {
 	origins []func() time.Time
 	// batches has a test of names for each batch that a fault matches.
 	batches map[string]func() func(name string) bool
-	// met records, for each fault, that a call has met it.
-	met []func()
+	// applied records, for each fault, that it has applied to a call.
+	applied []func()
 
 	mu sync.Mutex
-	// tries counts alike calls, so that a retry is drawn afresh.
+	// tries counts identical calls, so that each retry gets a new random draw.
 	tries map[Call]int
 }
 
 // NewSchedule returns the schedule of the trial that an addon runs in.
 func NewSchedule(env *addon.Env) *Schedule {
-	s := newSchedule(env.Scenario.Faults, env.Seed, launchIn(addon.LaunchFile), func(fault int) {
-		if err := os.WriteFile(addon.MetFile(fault), nil, 0o600); err != nil {
+	s := newSchedule(env.Scenario.Faults, env.Seed, timeInFile(addon.LaunchFile), func(fault int) {
+		if err := os.WriteFile(addon.AppliedFile(fault), nil, 0o600); err != nil {
 			log.Println(err)
 		}
 	})
 	for i, f := range s.faults {
 		if f.When != nil {
-			s.origins[i] = launchIn(addon.EventFile(i))
+			s.origins[i] = timeInFile(addon.EventFile(i))
 		}
 		if batch := env.Scenario.Batch(f.Match.Batch); batch != nil {
 			s.batches[batch.Name] = sync.OnceValue(func() func(string) bool {
@@ -58,20 +58,20 @@ func NewSchedule(env *addon.Env) *Schedule {
 	return s
 }
 
-func newSchedule(faults []scenarios.Injection, seed uint64, launch func() time.Time, met func(fault int)) *Schedule {
+func newSchedule(faults []scenarios.Injection, seed uint64, launch func() time.Time, applied func(int)) *Schedule {
 	s := &Schedule{
 		faults: faults, seed: seed, launch: launch, tries: map[Call]int{},
 		batches: map[string]func() func(string) bool{},
 	}
 	for i := range faults {
 		s.origins = append(s.origins, launch)
-		s.met = append(s.met, sync.OnceFunc(func() { met(i) }))
+		s.applied = append(s.applied, sync.OnceFunc(func() { applied(i) }))
 	}
 	return s
 }
 
-// launchIn looks at the file until it holds a whole time.
-func launchIn(file string) func() time.Time {
+// timeInFile returns a function that reads the time in a file. That time is zero until the file is complete.
+func timeInFile(file string) func() time.Time {
 	var mu sync.Mutex
 	var launch time.Time
 	return func() time.Time {
@@ -117,17 +117,17 @@ type Effect struct {
 	Mute  bool
 	// Bandwidth is the lowest of theirs, in bytes a second. Zero is no limit.
 	Bandwidth int64
-	// Link is the batch that has that bandwidth to itself, if any.
+	// Link is the batch that the bandwidth applies to. If it is empty, all batches share the bandwidth.
 	Link string
 }
 
-// Effect returns what a call that begins now meets.
+// Effect returns the effect of the faults on a call that begins now.
 func (s *Schedule) Effect(target scenarios.Target, call Call) Effect {
 	return s.pick(target, call).at(time.Now())
 }
 
-// picked holds the faults that one call meets while they last. A watch outlives
-// their beginnings and ends, so it asks more than once.
+// picked holds the faults that apply to one call while they are active. A watch can last longer
+// than a fault, so it asks for the effect more than once.
 type picked struct {
 	schedule *Schedule
 	indexes  []int
@@ -157,7 +157,7 @@ func matches(want, got scenarios.Match) bool {
 		fits(want.Server, got.Server) && fits(want.Call, got.Call)
 }
 
-// fits takes anything if want is unset.
+// fits reports whether want is unset or equal to got.
 func fits[T comparable](want, got T) bool { return cmp.Or(want, got) == got }
 
 // draw is uniform from 0 to 1.
@@ -173,7 +173,7 @@ func (p picked) at(now time.Time) (e Effect) {
 		if origin.IsZero() || since < 0 || f.For > 0 && since >= f.For.Std() {
 			continue
 		}
-		p.schedule.met[i]()
+		p.schedule.applied[i]()
 		e.Delay += f.Delay.Std()
 		e.Mute = e.Mute || f.Mute
 		e.Error = cmp.Or(e.Error, f.Error)

@@ -17,13 +17,13 @@ func seconds(n float64) scenarios.Duration { return scenarios.Duration(n * float
 
 func TestEffects(t *testing.T) {
 	lists := scenarios.Match{Client: "kubelet", Verb: "list", Resource: "secrets", Server: 1}
-	launch, met := time.Now(), map[int]int{}
+	launch, applied := time.Now(), map[int]int{}
 	s := newSchedule([]scenarios.Injection{
 		{Target: scenarios.TargetAPI, Match: scenarios.Match{Verb: "list"}, Delay: seconds(3)},
 		{Target: scenarios.TargetAPI, Delay: seconds(1), Error: "429", At: seconds(10), For: seconds(5)},
 		{Target: scenarios.TargetAPI, Match: scenarios.Match{Server: 2}, Mute: true},
 		{Target: scenarios.TargetEtcd, Delay: seconds(100)},
-	}, 1, func() time.Time { return launch }, func(fault int) { met[fault]++ })
+	}, 1, func() time.Time { return launch }, func(fault int) { applied[fault]++ })
 	for since, want := range map[time.Duration]Effect{
 		-time.Second:     {},
 		0:                {Delay: 3 * time.Second},
@@ -34,14 +34,14 @@ func TestEffects(t *testing.T) {
 			t.Errorf("at %s: got %+v, want %+v", since, got, want)
 		}
 	}
-	if want := map[int]int{0: 1, 1: 1}; !maps.Equal(met, want) {
-		t.Errorf("met = %v, want %v", met, want)
+	if want := map[int]int{0: 1, 1: 1}; !maps.Equal(applied, want) {
+		t.Errorf("met = %v, want %v", applied, want)
 	}
 }
 
 func TestNothingAppliesBeforeTheLaunch(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "launch")
-	s := newSchedule([]scenarios.Injection{{Target: scenarios.TargetAPI, Mute: true}}, 1, launchIn(file), func(int) {})
+	s := newSchedule([]scenarios.Injection{{Target: scenarios.TargetAPI, Mute: true}}, 1, timeInFile(file), func(int) {})
 	whole := time.Now().Format(time.RFC3339Nano)
 	for _, text := range []string{"", whole[:19], whole} {
 		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {

@@ -1,6 +1,5 @@
-// Package fault injects a scenario's faults. A Schedule says which of them a
-// call meets. The injectors on the wire are here, one file for each target;
-// those that live in the kubelet's neighbours are in package neighbour.
+// Package fault injects a scenario's faults. A Schedule says which of them apply to a call. The
+// proxies for the API server and etcd are here. The other targets are in package neighbour.
 package fault
 
 import (
@@ -20,12 +19,12 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// Addons is the table of the injectors on the wire.
+// Addons lists the proxies for the API server and etcd.
 func Addons() []addon.Addon {
 	api, etcd := AskedBy(scenarios.TargetAPI), AskedBy(scenarios.TargetEtcd)
 	return []addon.Addon{
-		{Name: "api-proxy", To: "disturb the way to the API server", AskedBy: api, Serve: serveAPI},
-		{Name: "etcd-proxy", To: "disturb the way to etcd", AskedBy: etcd, Serve: serveEtcd},
+		{Name: "api-proxy", To: "inject faults into calls to the API server", AskedBy: api, Serve: serveAPI},
+		{Name: "etcd-proxy", To: "inject faults into calls to etcd", AskedBy: etcd, Serve: serveEtcd},
 	}
 }
 
@@ -52,8 +51,8 @@ type exchange struct {
 	unreachable func()
 }
 
-// serve holds a request up before the server sees it. A watch is held up on its
-// way back, so that a fault also meets the watches that are already open.
+// serve delays a request before the server sees it. For a watch it delays the response instead, so
+// that a fault also applies to watches that are already open.
 func (x exchange) serve(w http.ResponseWriter, r *http.Request) {
 	began := time.Now()
 	if effect := x.faults.at(began); !x.watch || effect.Error != "" {
@@ -69,11 +68,11 @@ func (x exchange) serve(w http.ResponseWriter, r *http.Request) {
 		Rewrite:    func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = x.to.Scheme, x.to.Host },
 		Transport:  x.via,
 		BufferPool: buffers{},
-		// Every watch ends in a cancelled read, which is no news.
+		// Every watch ends with a cancelled read, which is not worth logging.
 		ErrorLog: log.New(io.Discard, "", 0),
 		ErrorHandler: func(_ http.ResponseWriter, r *http.Request, err error) {
 			if r.Context().Err() == nil {
-				log.Printf("%s is out of reach: %v", x.to.Host, err)
+				log.Printf("%s is unreachable: %v", x.to.Host, err)
 				x.unreachable()
 			}
 			panic(http.ErrAbortHandler)
@@ -90,7 +89,7 @@ func (x exchange) serve(w http.ResponseWriter, r *http.Request) {
 	proxy.ServeHTTP(w, r)
 }
 
-// holding keeps the faults that can hold an answer up. An open watch meets no other.
+// holding keeps only the faults that delay or mute a response. No others apply to an open watch.
 func (p picked) holding() picked {
 	p.indexes = slices.DeleteFunc(slices.Clone(p.indexes), func(i int) bool {
 		f := p.schedule.faults[i]
@@ -99,8 +98,8 @@ func (p picked) holding() picked {
 	return p
 }
 
-// hold returns when something that was sent at a given time may arrive: after
-// the delay that was in force then, and once nothing is mute.
+// hold waits until data that was sent at a given time may arrive: after the delay that applied at
+// that time, and once no mute fault is active.
 func (p picked) hold(ctx context.Context, sent time.Time) error {
 	if err := retry.Sleep(ctx, p.at(sent).Delay-time.Since(sent)); err != nil {
 		return err
@@ -115,8 +114,8 @@ const (
 	chunksInFlight = 4096
 )
 
-// delayLine delivers all that body does, in order, each piece late by itself:
-// delays do not add up. Closing it closes body.
+// delayLine returns the content of body in order. Each chunk is delayed from its own arrival, so
+// delays do not add up. Closing the result closes body.
 func (p picked) delayLine(ctx context.Context, body io.ReadCloser) io.ReadCloser {
 	type chunk struct {
 		data []byte
@@ -160,7 +159,7 @@ type readCloser struct {
 	io.Closer
 }
 
-// buffers spares each request the 32 KiB that it would allocate to copy an answer.
+// buffers saves each request from allocating 32 KiB to copy a response.
 type buffers struct{}
 
 var bufferPool = sync.Pool{New: func() any { return new([chunkSize]byte) }}
@@ -168,6 +167,6 @@ var bufferPool = sync.Pool{New: func() any { return new([chunkSize]byte) }}
 func (buffers) Get() []byte  { return bufferPool.Get().(*[chunkSize]byte)[:] }
 func (buffers) Put(b []byte) { bufferPool.Put((*[chunkSize]byte)(b)) }
 
-// maxStreams is what the API server allows on one connection at most. With
-// fewer, a kubelet would open connections that it does not open in life.
+// maxStreams is the API server's limit for one connection. With a lower limit, a kubelet would
+// open more connections than it does without the proxy.
 const maxStreams = 1000

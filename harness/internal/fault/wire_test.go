@@ -50,11 +50,11 @@ func (a answer) RoundTrip(*http.Request) (*http.Response, error) {
 
 func TestAnOpenWatchDoesNotMeetAnError(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		launch, met := time.Now(), make(chan int, 2)
+		launch, applied := time.Now(), make(chan int, 2)
 		faults := newSchedule([]scenarios.Injection{
 			{Error: "500", At: seconds(1)},
 			{Delay: seconds(1), At: seconds(1)},
-		}, 1, func() time.Time { return launch }, func(fault int) { met <- fault }).pick("", Call{})
+		}, 1, func() time.Time { return launch }, func(fault int) { applied <- fault }).pick("", Call{})
 		body, server := io.Pipe()
 		go func() {
 			time.Sleep(2 * time.Second)
@@ -63,7 +63,7 @@ func TestAnOpenWatchDoesNotMeetAnError(t *testing.T) {
 		}()
 		reply := httptest.NewRecorder()
 		exchange{faults: faults, watch: true, via: answer{body}}.serve(reply, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil))
-		if n := len(met); reply.Body.String() != "event" || n != 1 || <-met != 1 {
+		if n := len(applied); reply.Body.String() != "event" || n != 1 || <-applied != 1 {
 			t.Errorf("got %q, and %d faults were met; want the event, and the delay alone", reply.Body, n)
 		}
 	})

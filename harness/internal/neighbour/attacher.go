@@ -37,9 +37,8 @@ const (
 	lastAttachRetry  = 5 * time.Minute
 )
 
-// askedByAttaching has volumes attached only where a fault is about that. The
-// kubelet mounts such a volume after its next status report, up to 10 s later,
-// which would blur every other measurement.
+// askedByAttaching turns attaching on only if a fault applies to it. The kubelet mounts an attached volume
+// after its next status report, up to 10 s later, which would add noise to every other measurement.
 func askedByAttaching(s *scenarios.Scenario) string {
 	return fault.AskedBy(scenarios.TargetCSI, attachCall, detachCall)(s)
 }
@@ -85,7 +84,7 @@ func serveAttacher(ctx context.Context, env *addon.Env) error {
 func (a attacher) work(ctx context.Context) {
 	for {
 		name, _ := a.queue.Get() // The queue is never shut down.
-		if err := a.settle(ctx, name); err != nil && !apierrors.IsNotFound(err) {
+		if err := a.reconcile(ctx, name); err != nil && !apierrors.IsNotFound(err) {
 			a.queue.AddRateLimited(name)
 		} else {
 			a.queue.Forget(name)
@@ -94,13 +93,13 @@ func (a attacher) work(ctx context.Context) {
 	}
 }
 
-func (a attacher) settle(ctx context.Context, name string) error {
+func (a attacher) reconcile(ctx context.Context, name string) error {
 	va, err := a.client.Get(ctx, name, metav1.GetOptions{})
 	switch {
 	case err != nil || va.Spec.Attacher != manifests.CSIDriver:
 		return err
 	case va.DeletionTimestamp != nil:
-		if err := a.disturb(ctx, detachCall, va, "detachError"); err != nil {
+		if err := a.inject(ctx, detachCall, va, "detachError"); err != nil {
 			return err
 		}
 		return a.patch(ctx, name, `{"metadata": {"finalizers": null}}`)
@@ -110,16 +109,16 @@ func (a attacher) settle(ctx context.Context, name string) error {
 	if err := a.patch(ctx, name, fmt.Sprintf(`{"metadata": {"finalizers": [%q]}}`, attachedFinalizer)); err != nil {
 		return err
 	}
-	if err := a.disturb(ctx, attachCall, va, "attachError"); err != nil {
+	if err := a.inject(ctx, attachCall, va, "attachError"); err != nil {
 		return err
 	}
 	return a.patch(ctx, name, `{"status": {"attached": true, "attachError": null}}`, "status")
 }
 
-// disturb reports a failure in the attachment's status, where the controller
-// manager finds it. An attachment's name follows from its volume and node.
-func (a attacher) disturb(ctx context.Context, call string, va *storagev1.VolumeAttachment, field string) error {
-	failure := a.faults.disturbRPC(ctx, call, va.Name, *cmp.Or(va.Spec.Source.PersistentVolumeName, new("")))
+// inject reports an injected failure in the attachment's status, where the controller manager finds
+// it. The name of an attachment depends only on its volume and node, so it is a stable subject.
+func (a attacher) inject(ctx context.Context, call string, va *storagev1.VolumeAttachment, field string) error {
+	failure := a.faults.injectRPC(ctx, call, va.Name, *cmp.Or(va.Spec.Source.PersistentVolumeName, new("")))
 	if failure == nil {
 		return nil
 	}

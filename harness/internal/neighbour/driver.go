@@ -96,7 +96,7 @@ func awaitRegistering(ctx context.Context, f faults, node string) error {
 	if err := f.AwaitLaunch(ctx); err != nil {
 		return err
 	}
-	for f.disturb(ctx, registerCall, node, "") != nil {
+	for f.inject(ctx, registerCall, node, "") != nil {
 		if err := retry.Sleep(ctx, time.Second); err != nil {
 			return err
 		}
@@ -116,8 +116,8 @@ func (registrar) GetInfo(context.Context, *registration.InfoRequest) (*registrat
 	}, nil
 }
 
-// NotifyRegistrationStatus makes the socket appear anew after a failure, as when the API server
-// was away. The kubelet may not try again otherwise, and a real registrar restarts for that reason.
+// NotifyRegistrationStatus makes the socket appear again after a failure, such as an API server
+// outage. Otherwise the kubelet may never retry. A real registrar restarts for the same reason.
 func (registrar) NotifyRegistrationStatus(_ context.Context,
 	status *registration.RegistrationStatus) (*registration.RegistrationStatusResponse, error) {
 	if !status.PluginRegistered {
@@ -157,7 +157,7 @@ func installDriver(ctx context.Context, s *scenarios.Scenario, client kubernetes
 		}
 		registered := slices.DeleteFunc(nodes.Items, func(n storagev1.CSINode) bool { return len(n.Spec.Drivers) == 0 })
 		if len(registered) < s.Cluster.Nodes {
-			return fmt.Errorf("%d of %d have", len(registered), s.Cluster.Nodes)
+			return fmt.Errorf("%d of %d have registered it", len(registered), s.Cluster.Nodes)
 		}
 		return nil
 	})

@@ -18,8 +18,7 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// generate puts layers of noise, which no two images have in common, on top of
-// the image that every node has.
+// generate adds layers of random data to the image that every node has. No two images share such a layer.
 func generate(base v1.Image, repository string, spec *scenarios.Image) (v1.Image, error) {
 	var layers []v1.Layer
 	for i := range int64(spec.Layers) {
@@ -33,8 +32,8 @@ func generate(base v1.Image, repository string, spec *scenarios.Image) (v1.Image
 	return mutate.AppendLayers(base, layers...)
 }
 
-// noise is a layer of one file. Its bytes follow from the file's name and are
-// made anew for each reader, so that gigabytes of images take no room.
+// noise is a layer with one file of random data. The data is generated from the file's name for
+// each reader, so that gigabytes of images take no space.
 type noise struct {
 	header []byte
 	length int64

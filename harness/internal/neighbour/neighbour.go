@@ -1,8 +1,7 @@
-// Package neighbour gives a trial the neighbours that make pods slow on real
-// clusters: a registry, a CSI driver, a network plugin, an admission webhook and
-// a proxy before the runtime. Each speaks its real protocol to the real kubelet,
-// containerd or API server, and asks package fault how slow to be. None logs a
-// fault, so a diagnosis has only the components' own evidence to go by.
+// Package neighbour runs the components around a kubelet that make pods slow on real clusters: a
+// registry, a CSI driver, a network plugin, an admission webhook and a proxy in front of the runtime.
+// Each speaks its real protocol to the real kubelet, containerd or API server, and gets its delays and
+// errors from package fault. None logs a fault, so a diagnosis can use only the components' own evidence.
 package neighbour
 
 import (
@@ -25,14 +24,14 @@ func Addons() []addon.Addon {
 		{Name: "registry", To: "serve generated images", AskedBy: askedByImages, Serve: serveRegistry,
 			// This is Go's own setting, as containerd's differ between releases.
 			ContainerdEnv: []string{"SSL_CERT_FILE=" + addon.CAFile}},
-		{Name: "csi-driver", To: "run podstall's CSI driver", On: addon.EveryNode, AskedBy: askedByVolumes,
+		{Name: "csi-driver", To: "run podstall's CSI driver", OnNodes: true, AskedBy: askedByVolumes,
 			Serve: serveDriver, Install: installDriver},
 		{Name: "csi-attacher", AskedBy: askedByAttaching, Serve: serveAttacher},
-		{Name: "network", To: "disturb the pods' network plugin", On: addon.EveryNode,
+		{Name: "network", To: "inject faults into the pods' network plugin", OnNodes: true,
 			AskedBy: fault.AskedBy(scenarios.TargetCNI), NetworkPlugin: runNetworkPlugin},
 		{Name: "webhook", To: "run podstall's admission webhook", AskedBy: fault.AskedBy(scenarios.TargetWebhook),
 			Serve: serveWebhook, Install: installWebhook},
-		{Name: "runtime-proxy", To: "put a proxy before the container runtime", On: addon.EveryNode,
+		{Name: "runtime-proxy", To: "inject faults into the container runtime", OnNodes: true,
 			AskedBy: fault.AskedBy(scenarios.TargetRuntime), Serve: serveRuntimeProxy, RuntimeSocket: proxySocket},
 	}
 }
@@ -59,8 +58,8 @@ func (f faults) effect(call, subject, about string) fault.Effect {
 	return f.Effect(f.target, fault.Call{Match: scenarios.Match{Call: call}, Subject: subject, About: about})
 }
 
-// disturb holds a call up, and returns the error that it is to fail with.
-func (f faults) disturb(ctx context.Context, call, subject, about string) error {
+// inject delays a call, and returns the error that it must fail with.
+func (f faults) inject(ctx context.Context, call, subject, about string) error {
 	effect := f.effect(call, subject, about)
 	if err := retry.Sleep(ctx, effect.Delay); err != nil || effect.Error == "" {
 		return err
@@ -68,10 +67,10 @@ func (f faults) disturb(ctx context.Context, call, subject, about string) error 
 	return errors.New(string(effect.Error))
 }
 
-// disturbRPC is disturb for a gRPC server. An internal error is final: it tells
-// the kubelet that the call is not still at work.
-func (f faults) disturbRPC(ctx context.Context, call, subject, about string) error {
-	switch err := f.disturb(ctx, call, subject, about); {
+// injectRPC is inject for a gRPC server. It uses the code Internal, which tells the kubelet that
+// the call has finished and is not still in progress.
+func (f faults) injectRPC(ctx context.Context, call, subject, about string) error {
+	switch err := f.inject(ctx, call, subject, about); {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
@@ -81,8 +80,8 @@ func (f faults) disturbRPC(ctx context.Context, call, subject, about string) err
 	}
 }
 
-// disturbHTTP holds a request up or fails it, and reports whether to answer it.
-func disturbHTTP(w http.ResponseWriter, r *http.Request, effect fault.Effect) bool {
+// injectHTTP delays or fails a request, and reports whether the caller should still answer it.
+func injectHTTP(w http.ResponseWriter, r *http.Request, effect fault.Effect) bool {
 	if retry.Sleep(r.Context(), effect.Delay) != nil {
 		return false
 	}

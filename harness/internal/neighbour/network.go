@@ -23,22 +23,22 @@ const triesDir = addon.Dir + "/network-tries"
 // real plugin, next in the chain, does.
 func runNetworkPlugin(ctx context.Context, env *addon.Env) error {
 	faults := faultsOf(env, scenarios.TargetCNI)
-	disturb := func(call string, args *skel.CmdArgs) error {
+	inject := func(call string, args *skel.CmdArgs) error {
 		subject, pod, err := nextTry(call, args)
 		if err != nil {
 			return err
 		}
-		return faults.disturb(ctx, call, subject, pod)
+		return faults.inject(ctx, call, subject, pod)
 	}
 	failure := skel.PluginMainFuncsWithError(skel.CNIFuncs{
 		Add: func(args *skel.CmdArgs) error {
 			spoken, err := new(version.ConfigDecoder).Decode(args.StdinData)
-			if err := errors.Join(err, disturb("ADD", args)); err != nil {
+			if err := errors.Join(err, inject("ADD", args)); err != nil {
 				return err
 			}
 			return types.PrintResult(&current.Result{CNIVersion: current.ImplementedSpecVersion}, spoken)
 		},
-		Del:   func(args *skel.CmdArgs) error { return disturb("DEL", args) },
+		Del:   func(args *skel.CmdArgs) error { return inject("DEL", args) },
 		Check: func(*skel.CmdArgs) error { return nil },
 	}, version.All, "podstall's network plugin")
 	if failure != nil {
@@ -48,8 +48,8 @@ func runNetworkPlugin(ctx context.Context, env *addon.Env) error {
 	return nil
 }
 
-// nextTry names a pod's call and counts it. Each call is a new process, whose
-// schedule would otherwise draw the same lot for every retry.
+// nextTry names a pod's call and counts it. Each call is a new process, so without the count every
+// retry would get the same random draw.
 func nextTry(call string, args *skel.CmdArgs) (subject, name string, err error) {
 	var pod struct {
 		types.CommonArgs

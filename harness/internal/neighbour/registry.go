@@ -29,7 +29,7 @@ import (
 // Registry is where the nodes of a local cluster pull generated images from.
 const Registry = addon.ControlPlaneIP + ":5000"
 
-// The calls of a pull. It begins with the one, and makes the other for each layer.
+// A pull makes one manifest call, and then one blob call for each layer.
 const (
 	manifestCall = "manifest"
 	blobCall     = "blob"
@@ -47,7 +47,7 @@ func serveRegistry(_ context.Context, env *addon.Env) error {
 	return serveTLS(env, Registry, r)
 }
 
-// An imageRegistry puts a password and the faults before a read-only registry.
+// An imageRegistry is a read-only registry with a password check and faults.
 type imageRegistry struct {
 	store  http.Handler
 	blobs  blobs
@@ -137,7 +137,7 @@ func (r *imageRegistry) ServeHTTP(w http.ResponseWriter, request *http.Request) 
 		return
 	}
 	effect := r.faults.effect(call, request.URL.Path, repository)
-	if !disturbHTTP(w, request, effect) {
+	if !injectHTTP(w, request, effect) {
 		return
 	}
 	if effect.Bandwidth > 0 {
@@ -157,7 +157,7 @@ func (r *imageRegistry) completeRange(request *http.Request, reference string) {
 }
 
 func (r *imageRegistry) limiter(l link) *rate.Limiter {
-	// An idle link saves up this part of a second, which smooths over late timers.
+	// The burst is a twentieth of a second of bandwidth, which makes up for late timers.
 	const burstsPerSecond = 20
 	r.mu.Lock()
 	defer r.mu.Unlock()

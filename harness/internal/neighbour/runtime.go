@@ -25,7 +25,7 @@ import (
 const proxySocket = addon.Dir + "/runtime-proxy.sock"
 
 func serveRuntimeProxy(_ context.Context, env *addon.Env) error {
-	// containerd may be down for a while, and the proxy must not add to that.
+	// containerd may be down for a while. The proxy reconnects quickly so that it does not lengthen the outage.
 	const redial = 20 * time.Millisecond
 	runtime, err := grpc.NewClient("unix://"+addon.ContainerdSocket,
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
@@ -47,12 +47,11 @@ func serveRuntimeProxy(_ context.Context, env *addon.Env) error {
 	return grpc.NewServer(grpc.UnknownServiceHandler(proxy.relay), grpc.MaxRecvMsgSize(math.MaxInt32)).Serve(listener)
 }
 
-// A runtimeProxy passes messages on as the unknown fields of empty ones, so it
-// serves every version of the CRI alike.
+// A runtimeProxy decodes each message as an Empty with unknown fields, so it can forward every version of the CRI.
 type runtimeProxy struct {
 	runtime *grpc.ClientConn
 	faults  faults
-	// byBatch is set if a fault needs to know whose each call is.
+	// byBatch is set if a fault has match.batch, and so needs the pod of each call.
 	byBatch bool
 	// pods holds the name of the pod of each sandbox's or container's ID.
 	pods sync.Map
@@ -72,7 +71,7 @@ func (p *runtimeProxy) relay(_ any, kubelet grpc.ServerStream) error {
 	if about == "" && p.byBatch {
 		about = p.about(ctx, method, request)
 	}
-	if err := p.faults.disturbRPC(ctx, call, subject, about); err != nil {
+	if err := p.faults.injectRPC(ctx, call, subject, about); err != nil {
 		return err
 	}
 	runtime, err := p.runtime.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, method)
@@ -127,8 +126,8 @@ func (p *runtimeProxy) about(ctx context.Context, method string, request []byte)
 	if name, known := p.pods.Load(id); known {
 		return name.(string)
 	}
-	// The runtime is asked, as the reply that told an ID may have been lost, or come before a reboot.
-	// If it cannot answer, the call itself is about to fail.
+	// Ask the runtime, because the proxy may not have seen the reply that created the ID, for example
+	// before a reboot. If the runtime cannot answer, the call itself is about to fail.
 	var sandboxes cri.ListPodSandboxResponse
 	var containers cri.ListContainersResponse
 	_ = p.runtime.Invoke(ctx, service+"ListPodSandbox",

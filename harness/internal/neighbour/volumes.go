@@ -58,10 +58,9 @@ func ensureVolume(id string, attributes map[string]string) (dir string, err erro
 	return dir, err
 }
 
-// A nodeService is the driver on one node. A claim's volume is a folder, bound
-// to its staging path and from there to each pod's. An inline volume is a tmpfs
-// with a secret that the driver fetches itself, past the kubelet's cache and
-// rate limit, as a secrets store's driver does.
+// A nodeService is the driver on one node. A claim's volume is a folder, which is bind-mounted to its
+// staging path and from there into each pod. An inline volume is a tmpfs with a secret. Like a secrets
+// store driver, this driver fetches the secret itself, without the kubelet's cache and rate limit.
 type nodeService struct {
 	csi.UnimplementedNodeServer
 	name   string
@@ -83,7 +82,7 @@ func (*nodeService) NodeGetCapabilities(
 	return &csi.NodeGetCapabilitiesResponse{Capabilities: capabilities}, nil
 }
 
-// intercept serves the calls about a volume, which all meet the faults first and all have an empty reply.
+// intercept serves the four calls about a volume. Each has the faults applied first, and has an empty reply.
 func (n *nodeService) intercept(ctx context.Context, request any, info *grpc.UnaryServerInfo,
 	others grpc.UnaryHandler) (any, error) {
 	var subject, about string
@@ -104,7 +103,7 @@ func (n *nodeService) intercept(ctx context.Context, request any, info *grpc.Una
 	default:
 		return others(ctx, request)
 	}
-	if err := n.faults.disturbRPC(ctx, path.Base(info.FullMethod), subject, about); err != nil {
+	if err := n.faults.injectRPC(ctx, path.Base(info.FullMethod), subject, about); err != nil {
 		return nil, err
 	}
 	if err := work(); err != nil {

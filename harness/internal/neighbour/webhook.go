@@ -26,7 +26,7 @@ const (
 	webhookAddress = "127.0.0.1:8443"
 	// webhookTimeout is the longest that Kubernetes allows, in seconds.
 	webhookTimeout = 30
-	// probePod is the one pod that the webhook denies, which shows it to be in force.
+	// probePod is the only pod that the webhook denies. Its denial shows that the webhook is active.
 	probePod = "podstall-webhook-probe"
 )
 
@@ -37,12 +37,12 @@ func serveWebhook(_ context.Context, env *addon.Env) error {
 		var pod metav1.PartialObjectMetadata
 		if json.NewDecoder(r.Body).Decode(&review) != nil || review.Request == nil ||
 			json.Unmarshal(review.Request.Object.Raw, &pod) != nil {
-			http.Error(w, "this is no AdmissionReview", http.StatusBadRequest)
+			http.Error(w, "the request is not an AdmissionReview", http.StatusBadRequest)
 			return
 		}
 		// A generated name is random, and would not repeat with the seed.
 		subject := review.Request.Namespace + "/" + cmp.Or(pod.GenerateName, pod.Name)
-		if !disturbHTTP(w, r, faults.effect("", subject, pod.Name)) {
+		if !injectHTTP(w, r, faults.effect("", subject, pod.Name)) {
 			return
 		}
 		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: pod.Name != probePod}

@@ -13,16 +13,18 @@ import (
 )
 
 const (
-	// Limit is how long an API server may keep failing before it is given up on.
+	// Limit is how long Do keeps retrying a failing request.
 	Limit = 30 * time.Second
 	// attemptLimit is above the API server's own limit of a minute.
 	attemptLimit = 70 * time.Second
+
+	shortestPause, longestPause = 20 * time.Millisecond, time.Second
 )
 
-// Do calls request until it succeeds, fails for good, or has failed for Limit.
+// Do calls request until it succeeds, fails permanently, or has failed for Limit.
 func Do(ctx context.Context, request func(context.Context) error) error {
 	var last error
-	pauses := &backoff.ExponentialBackOff{InitialInterval: 20 * time.Millisecond, Multiplier: 2, MaxInterval: time.Second}
+	pauses := &backoff.ExponentialBackOff{InitialInterval: shortestPause, Multiplier: 2, MaxInterval: longestPause}
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		attempt, cancel := context.WithTimeout(ctx, attemptLimit)
 		defer cancel()
@@ -41,8 +43,8 @@ func Do(ctx context.Context, request func(context.Context) error) error {
 	return last
 }
 
-// Until polls through errors, which are normal while a cluster starts. If ctx
-// ends first, it says why the check last failed.
+// Until repeats check until it succeeds, because errors are normal while a cluster starts. If ctx
+// ends first, it returns the check's last error.
 func Until(ctx context.Context, what string, check func(context.Context) error) error {
 	var last error
 	for began := time.Now(); ; {
@@ -53,15 +55,15 @@ func Until(ctx context.Context, what string, check func(context.Context) error) 
 		if ctx.Err() == nil || last == nil {
 			last = err
 		}
-		// On a crowded machine, eager polling would itself hold the start up.
-		pause := min(max(20*time.Millisecond, time.Since(began)/100), time.Second)
+		// On a busy machine, frequent polling would itself slow the start.
+		pause := min(max(shortestPause, time.Since(began)/100), longestPause)
 		if Sleep(ctx, pause) != nil {
 			return fmt.Errorf("waiting for %s: %w", what, errors.Join(context.Cause(ctx), last))
 		}
 	}
 }
 
-// Transient reports whether err is anything but the server's considered answer.
+// Transient reports whether a retry may help: the server did not answer, or answered with 429 or 5xx.
 func Transient(err error) bool {
 	var status apierrors.APIStatus
 	if !errors.As(err, &status) {

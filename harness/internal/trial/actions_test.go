@@ -16,7 +16,7 @@ import (
 	"github.com/podstall/podstall/harness/results"
 )
 
-// onReleases runs a trial of a scenario on the current release and, as a long test, on an old one.
+// onReleases runs a trial of a scenario on the default release and, as a long test, on an old one.
 func onReleases(t *testing.T, body string, check func(*testing.T, cluster.Cluster, results.Trial)) {
 	for _, release := range []string{"1.34.3", "1.23.6"} {
 		t.Run(release, func(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -18,11 +19,12 @@ import (
 type Addon struct {
 	// Name is that of its process and its log.
 	Name string
-	// To completes the refusal "the kind provider cannot ...". An addon without
-	// one stands in for something that other providers have anyway.
+	// To completes the refusal "the kind provider cannot ...". It is empty if the addon replaces
+	// something that the other providers already have.
 	To string
-	On Place
-	// AskedBy returns the path of a field that needs the addon, or nothing.
+	// OnNodes makes the addon run on every node, instead of on the control plane.
+	OnNodes bool
+	// AskedBy returns the path of a scenario field that needs the addon, or "".
 	AskedBy func(*scenarios.Scenario) string
 
 	// Serve runs for as long as the machine; if it returns, the trial is invalid.
@@ -39,14 +41,8 @@ type Addon struct {
 	Install func(ctx context.Context, s *scenarios.Scenario, client kubernetes.Interface, ca []byte) error
 }
 
-// A Place is where an addon runs.
-type Place int
-
-// The places.
-const (
-	ControlPlane Place = iota
-	EveryNode
-)
+// RunsOn reports whether the addon runs on the named machine.
+func (a Addon) RunsOn(machine string) bool { return a.OnNodes == (machine != cluster.ControlPlane) }
 
 // Wanted returns those of the addons that a scenario asks for.
 func Wanted(addons []Addon, s *scenarios.Scenario) []Addon {

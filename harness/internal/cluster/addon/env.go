@@ -22,14 +22,14 @@ type Env struct {
 	Scenario *scenarios.Scenario
 	// Machine is the control plane's name, or a node's.
 	Machine string
-	// Seed decides which calls a fault with a share hits.
+	// Seed decides which calls a fault with a share applies to.
 	Seed uint64
 
 	name string
 }
 
-// Ready lets the cluster's start go on. The API server and the kubelet are not
-// up before that, so an addon must not wait for them first.
+// Ready lets the cluster continue to start. The API server and the kubelet start only afterwards,
+// so an addon must not wait for them before it calls Ready.
 func (e *Env) Ready() error { return os.WriteFile(ReadyFile(e.name), nil, 0o600) }
 
 // Listen is net.Listen followed by Ready.
@@ -44,8 +44,8 @@ func (e *Env) Listen(network, address string) (net.Listener, error) {
 	return listener, e.Ready()
 }
 
-// AwaitAPI calls Ready, and returns an administrator's client once the API server serves. An informer
-// that started sooner would back off into the trial. The client goes round every fault.
+// AwaitAPI calls Ready, and returns an administrator's client once the API server is ready. An informer
+// that started sooner would still be backing off when the trial begins. No fault applies to the client.
 func (e *Env) AwaitAPI(ctx context.Context) (kubernetes.Interface, error) {
 	_, client, err := cluster.Connect(KubeconfigFile)
 	if err := errors.Join(err, e.Ready()); err != nil {
@@ -81,12 +81,11 @@ func (a Addon) run(ctx context.Context) error {
 	if a.NetworkPlugin != nil {
 		return a.NetworkPlugin(ctx, env)
 	}
-	return errors.Join(a.Serve(ctx, env), errors.New("it has stopped serving"))
+	return errors.Join(a.Serve(ctx, env), errors.New("the addon stopped serving"))
 }
 
-// DialAPIServer connects to the API server for a client, and returns its number.
-// Node N gets server N, round and round, and any other client the first. While
-// that one is away they get the next.
+// DialAPIServer connects to an API server on behalf of a client, and returns the server's number. Nodes are
+// assigned to servers round-robin, and other clients get the first. If that server is down, the next is tried.
 func (e *Env) DialAPIServer(client net.Addr) (conn net.Conn, number int, err error) {
 	count, first := max(1, e.Scenario.Cluster.APIServers), 0
 	for i := range e.Scenario.Cluster.Nodes {

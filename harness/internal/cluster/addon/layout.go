@@ -7,10 +7,10 @@ const (
 	Dir = "/run/podstall"
 
 	CAFile = Dir + "/ca.crt"
-	// CertFile and KeyFile are the machine's. They serve its addresses.
+	// CertFile and KeyFile are the machine's serving certificate and its key.
 	CertFile = Dir + "/machine.crt"
 	KeyFile  = Dir + "/machine.key"
-	// KubeconfigFile may do anything, and goes round every fault.
+	// KubeconfigFile has an administrator's rights, and no fault applies to its requests.
 	KubeconfigFile = Dir + "/addon.kubeconfig"
 	// ClientsDir, on the control plane, has each client's certificate and key in
 	// a file named as its user.
@@ -58,7 +58,7 @@ func APIServerIP(number int) string {
 // NodeIP is the address of a node. They count from 0.
 func NodeIP(index int) string { return "10.250.0." + strconv.Itoa(index+2) }
 
-// EtcdProxy is where an API server finds etcd, in a scenario that disturbs it.
+// EtcdProxy is where an API server finds etcd in a scenario with an etcd fault.
 func EtcdProxy(server int) string { return "127.0.0.1:" + strconv.Itoa(23790+server) }
 
 // Program is the file that runs an addon.
@@ -67,8 +67,8 @@ func Program(name string) string { return BinDir + "/podstall-" + name }
 // ReadyFile appears when an addon has called Ready.
 func ReadyFile(name string) string { return Dir + "/" + name + ".ready" }
 
-// MetFile appears when a call has met the fault with that index.
-func MetFile(fault int) string { return Dir + "/fault-" + strconv.Itoa(fault) + ".met" }
+// AppliedFile appears when the fault with that index has applied to a call.
+func AppliedFile(fault int) string { return Dir + "/fault-" + strconv.Itoa(fault) + ".met" }
 
-// EventFile holds the time of the event that the fault with that index waits for, once it has come.
+// EventFile appears when the event that a fault waits for has happened, and holds its time.
 func EventFile(fault int) string { return Dir + "/fault-" + strconv.Itoa(fault) + ".event" }

@@ -16,10 +16,9 @@ import (
 
 const enforceLabel = "pod-security.kubernetes.io/enforce"
 
-// checkAdmission asks the API server whether it would admit the scenario's pods,
-// and stores none. A trial's namespaces do not exist yet, so the default one
-// stands in. That may have policies and quotas of its own, so the only refusal
-// that is sure to apply to a new namespace is Pod Security's cluster-wide level.
+// checkAdmission creates the scenario's pods as a dry run. A trial's namespaces do not exist yet,
+// so it uses the default namespace, which may have its own policies and quotas. So only a
+// rejection by the cluster-wide Pod Security level is a refusal. Any other rejection is a warning.
 func (p *Provider) checkAdmission(ctx context.Context, s *scenarios.Scenario, site site) ([]string, error) {
 	var warnings []string
 	asked := map[string]bool{}
@@ -34,15 +33,16 @@ func (p *Provider) checkAdmission(ctx context.Context, s *scenarios.Scenario, si
 		}
 		dryRun := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
 		_, err = p.client.CoreV1().Pods(pod.Namespace).Create(ctx, pod, dryRun)
+		insecure := apierrors.IsForbidden(err) && strings.Contains(err.Error(), "violates PodSecurity")
 		switch {
-		case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "violates PodSecurity") && p.followsDefaults(ctx):
-			return nil, cluster.Refuse("this cluster would not admit the pods of batch %s; mend its podTemplate: %w",
+		case insecure && p.followsDefaults(ctx):
+			return nil, cluster.Refuse("this cluster would not admit the pods of batch %s; fix its podTemplate: %w",
 				b.Name, err)
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
 		case err != nil && len(warnings) == 0:
 			warnings = append(warnings, fmt.Sprintf("the pods of batch %s may not be admitted, "+
-				"as one tried in namespace default was not: %v", b.Name, err))
+				"because a dry run in the namespace default failed: %v", b.Name, err))
 		}
 	}
 	return warnings, nil
@@ -55,7 +55,7 @@ func (p *Provider) followsDefaults(ctx context.Context) bool {
 	return err == nil && len(list.Items) == 0
 }
 
-// samplePod returns a pod as a trial would make it for the batch, but for its name.
+// samplePod returns a pod as a trial would create it for the batch, but with a generated name.
 func (s site) samplePod(b scenarios.Batch, namespace string) (*corev1.Pod, error) {
 	b.Kind, b.Pods, b.Namespaces = scenarios.KindPod, 1, 1
 	builder := manifests.New(&scenarios.Scenario{Batches: []scenarios.Batch{b}}, manifests.Site{

@@ -11,9 +11,8 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// Approve shows the user what the whole plan will create and where, and asks
-// once. Nothing is written to the cluster before it has succeeded. It then
-// removes what killed runs have left, which would weigh on the same nodes.
+// Approve shows the user what the whole plan will create and where, and asks once. Nothing is written to the cluster
+// before it has succeeded. It then removes what killed runs have left, which would add load to the same nodes.
 func (p *Provider) Approve(ctx context.Context, plan *scenarios.Plan) error {
 	sites := make([]site, len(plan.Cases))
 	for i := range plan.Cases {
@@ -28,10 +27,10 @@ func (p *Provider) Approve(ctx context.Context, plan *scenarios.Plan) error {
 	}
 	summary := p.summary(plan, sites, namesOf(leftovers))
 	if p.options.Confirm == nil {
-		return cluster.Refuse("%s\nnobody was asked, so nothing was created; pass --yes to agree", summary)
+		return cluster.Refuse("%s\nnothing was created, because nobody confirmed this; pass --yes to confirm", summary)
 	}
 	if !p.options.Confirm(summary) {
-		return cluster.Refuse("not agreed to, so nothing was created; where there is no terminal to ask on, pass --yes")
+		return cluster.Refuse("nothing was created, because the run was not confirmed; without a terminal, pass --yes")
 	}
 	p.mu.Lock()
 	p.approved = true
@@ -64,12 +63,12 @@ func (p *Provider) summary(plan *scenarios.Plan, sites []site, leftovers []strin
 			fmt.Fprintf(&b, "    and once, to pull that image, %s\n", words.Count(n, "more pod"))
 		}
 		if o := c.Scenario.Operator; o != nil && len(o.Command) > 0 {
-			fmt.Fprintf(&b, "    %q runs with your credentials, and podstall cannot keep it to these namespaces\n",
+			fmt.Fprintf(&b, "    %q runs with your credentials, and podstall cannot restrict it to these namespaces\n",
 				o.Command[0])
 		}
 	}
 	if len(leftovers) > 0 {
-		fmt.Fprintf(&b, "First, what killed runs left is removed: %s\n", strings.Join(leftovers, ", "))
+		fmt.Fprintf(&b, "First, these namespaces of killed runs are removed: %s\n", strings.Join(leftovers, ", "))
 	}
 	b.WriteString("Other pods on these nodes may be slow to start meanwhile.")
 	return b.String()

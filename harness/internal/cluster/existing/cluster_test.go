@@ -159,9 +159,9 @@ func (f fixture) refusals(t *testing.T) {
 	if checks := existing.Doctor(t.Context(), o); checks[len(checks)-1].Found != "2 nodes can take pods" {
 		t.Errorf("doctor says %+v", checks)
 	}
-	existing.WantRefusal(t, approve(o, onePod), "nobody was asked", "on 2 nodes (--any-node)")
+	existing.WantRefusal(t, approve(o, onePod), "nobody confirmed", "on 2 nodes (--any-node)")
 	o.Confirm = func(string) bool { return false }
-	existing.WantRefusal(t, approve(o, onePod), "not agreed to")
+	existing.WantRefusal(t, approve(o, onePod), "was not confirmed")
 	o.NodeSelector = map[string]string{"pool": "none"}
 	existing.WantRefusal(t, approve(o, onePod), "no node matches pool=none")
 	o.NodeSelector = map[string]string{corev1.LabelHostname: "node-1"}
@@ -195,7 +195,7 @@ func (f fixture) closeRemovesWhatIsStuck(t *testing.T) {
 	ctx, core := t.Context(), f.admin.CoreV1()
 	var heard notes
 	p := f.provider(t, existing.Options{Kubeconfig: f.Kubeconfig, Note: heard.Note}, os.Getpid())
-	loan := f.lend(t, p, ns)
+	trialCluster := f.startTrial(t, p, ns)
 	p.WaitForKubelets(2 * time.Second)
 
 	held := func(name string) metav1.ObjectMeta {
@@ -216,9 +216,9 @@ func (f fixture) closeRemovesWhatIsStuck(t *testing.T) {
 		must(core.PersistentVolumes().Create(ctx, v, create))(t)
 	}
 	// Labels can be copied, by hand or by a controller.
-	f.addNamespace(t, "bystander", loan.Access().Labels)
+	f.addNamespace(t, "bystander", trialCluster.Access().Labels)
 
-	check(t, loan.Close(ctx))
+	check(t, trialCluster.Close(ctx))
 	if left := f.present(t, ns, "bystander"); !slices.Equal(left, []string{"bystander"}) {
 		t.Errorf("%v remain, want only the bystander", left)
 	}
@@ -237,9 +237,9 @@ func (f fixture) cleanRemovesOnlyDeadRuns(t *testing.T) {
 	o := existing.Options{Kubeconfig: f.user(t, "cleaner"), Note: heard.Note}
 	alive, dead, elsewhere := f.provider(t, o, os.Getpid()), f.provider(t, o, ended.Process.Pid), f.provider(t, o, os.Getpid())
 	elsewhere.Impersonate("another-machine", ended.Process.Pid)
-	f.lend(t, alive, "podstall-alive")
-	f.lend(t, dead, "podstall-dead")
-	f.lend(t, elsewhere, "podstall-elsewhere")
+	f.startTrial(t, alive, "podstall-alive")
+	f.startTrial(t, dead, "podstall-dead")
+	f.startTrial(t, elsewhere, "podstall-elsewhere")
 
 	// Another test's trial may be terminating just now, and so count as removed too.
 	if removed := must(alive.Clean(t.Context()))(t); !slices.Contains(removed, "namespace podstall-dead") {
@@ -248,5 +248,5 @@ func (f fixture) cleanRemovesOnlyDeadRuns(t *testing.T) {
 	if left := f.present(t, "podstall-alive", "podstall-dead", "podstall-elsewhere"); !slices.Equal(left, []string{"podstall-alive", "podstall-elsewhere"}) {
 		t.Errorf("%v remain", left)
 	}
-	wantText(t, heard.text, "may still be going", "podstall-elsewhere")
+	wantText(t, heard.text, "may still be active", "podstall-elsewhere")
 }

@@ -124,12 +124,12 @@ func plan(t *testing.T, text string) *scenarios.Plan {
 }
 
 // lend starts a trial, and makes its namespace as the trial would.
-func (f fixture) lend(t *testing.T, p *existing.Provider, namespace string) cluster.Cluster {
+func (f fixture) startTrial(t *testing.T, p *existing.Provider, namespace string) cluster.Cluster {
 	t.Helper()
 	blueprint := must(p.Prepare(t.Context(), &plan(t, onePod).Cases[0].Scenario))(t)
-	loan := must(blueprint.Start(t.Context(), cluster.Request{}))(t)
-	f.addNamespace(t, namespace, loan.Access().Labels)
-	return loan
+	trialCluster := must(blueprint.Start(t.Context(), cluster.Request{}))(t)
+	f.addNamespace(t, namespace, trialCluster.Access().Labels)
+	return trialCluster
 }
 
 func (f fixture) addNamespace(t *testing.T, name string, set labels.Set) {

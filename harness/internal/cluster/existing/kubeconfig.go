@@ -36,7 +36,7 @@ func LoadKubeconfig(path, name string) (*clientcmdapi.Config, *rest.Config, erro
 	default:
 		return nil, nil, fmt.Errorf("the kubeconfig has no context %q; pass --context with one of %s", name, names)
 	}
-	// Given the rules, a refreshed OIDC token is saved, so that the user's stays good.
+	// Passing the rules makes client-go save a refreshed OIDC token, so that the user's kubeconfig stays valid.
 	chosen := clientcmd.NewNonInteractiveClientConfig(*loaded, name, &clientcmd.ConfigOverrides{}, rules)
 	config, err := chosen.ClientConfig()
 	if err != nil {

@@ -27,7 +27,7 @@ const (
 	// namePrefix begins the name of every namespace that podstall makes. A
 	// namespace without it is never removed, whatever labels it was given.
 	namePrefix = "podstall"
-	// abandonedAfter is when a trial whose process cannot be seen counts as dead.
+	// abandonedAfter is the age at which a trial of another machine counts as dead.
 	abandonedAfter = 24 * time.Hour
 )
 
@@ -66,7 +66,7 @@ func (o owner) abandoned(ns *corev1.Namespace, now time.Time) bool {
 	return err == nil && pid > 0 && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
 }
 
-// leftovers sorts podstall's namespaces into those of dead runs and the rest.
+// leftovers splits podstall's namespaces into those of dead runs and the rest.
 func (p *Provider) leftovers(ctx context.Context) (abandoned, inUse []corev1.Namespace, err error) {
 	all, err := p.namespaces(ctx, managedByLabel+"=podstall,"+trialLabel)
 	if err != nil {
@@ -92,7 +92,7 @@ func (p *Provider) Clean(ctx context.Context) (removed []string, err error) {
 		return nil, err
 	}
 	if names := strings.Join(namesOf(inUse), " "); names != "" {
-		p.options.Note("keeping namespaces whose run may still be going; if it is not, " +
+		p.options.Note("keeping namespaces whose run may still be active; if it is not, " +
 			"run `kubectl delete --wait=false namespace " + names + "` and clean again")
 	}
 	if err := p.remove(ctx, abandoned); err != nil {

@@ -25,7 +25,7 @@ type need struct {
 	evidence string
 }
 
-// cleanupNeeds are those of removing a trial's namespaces.
+// cleanupNeeds are the permissions needed to remove a trial's namespaces.
 var cleanupNeeds = []need{
 	{resource: "namespaces", verbs: "list delete"},
 	{resource: "pods", verbs: "list patch delete deletecollection"},
@@ -40,7 +40,7 @@ var resources = map[scenarios.ObjectKind]string{
 func needsOf(s *scenarios.Scenario) []need {
 	needs := append([]need{
 		{resource: "nodes", verbs: "list"},
-		{resource: "nodes", verbs: "watch", evidence: "word of a node that dies, whose pods then pass for slow ones"},
+		{resource: "nodes", verbs: "watch", evidence: "node failures, so a failed node's pods will look slow"},
 		{resource: "namespaces", verbs: "create"},
 		{resource: "serviceaccounts", verbs: "create"},
 		{resource: "pods", verbs: "create watch"},
@@ -78,7 +78,7 @@ func needsOf(s *scenarios.Scenario) []need {
 	return needs
 }
 
-// checkPermissions names all that is missing at once. What only costs evidence is a warning.
+// checkPermissions lists all missing permissions at once. One that only provides evidence is a warning.
 func (p *Provider) checkPermissions(ctx context.Context, needs []need) (warnings []string, err error) {
 	var missing []string
 	for _, n := range needs {
@@ -97,7 +97,7 @@ func (p *Provider) checkPermissions(ctx context.Context, needs []need) (warnings
 	}
 	if len(missing) > 0 {
 		return nil, cluster.Refuse("context %s lacks these permissions, for all namespaces:\n  %s\n"+
-			"have them granted in a ClusterRole; docs/examples/cluster-role.yaml is one",
+			"ask for a ClusterRole that grants them, such as docs/examples/cluster-role.yaml",
 			p.kubeconfig.CurrentContext, strings.Join(missing, "\n  "))
 	}
 	return warnings, nil

@@ -11,19 +11,19 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// selector returns the labels that a variant's nodes must have. The user's own
-// are a fence: a scenario, which may be a stranger's, can only narrow them.
+// selector returns the labels that a variant's nodes must have. A scenario may come from a
+// stranger, so it can only narrow the user's --node-selector.
 func (p *Provider) selector(s *scenarios.Scenario) (map[string]string, error) {
-	fence, own := p.options.NodeSelector, s.Cluster.NodeSelector
-	if len(fence)+len(own) == 0 && !p.options.AnyNode {
+	allowed, own := p.options.NodeSelector, s.Cluster.NodeSelector
+	if len(allowed)+len(own) == 0 && !p.options.AnyNode {
 		return nil, cluster.Refuse("this load can stall other people's pods on the nodes that it reaches; " +
 			"choose the nodes with --node-selector KEY=VALUE, or pass --any-node")
 	}
-	if labels.Conflicts(fence, own) {
+	if labels.Conflicts(allowed, own) {
 		return nil, cluster.Refuse("cluster.nodeSelector asks for %s, which is outside --node-selector %s; "+
-			"both must hold, so change one of them", labels.Set(own), labels.Set(fence))
+			"both must hold, so change one of them", labels.Set(own), labels.Set(allowed))
 	}
-	selector := labels.Merge(fence, own)
+	selector := labels.Merge(allowed, own)
 	if _, err := labels.ValidatedSelectorFromSet(selector); err != nil {
 		return nil, cluster.Refuse("the node selector is not valid: %w", err)
 	}
@@ -32,7 +32,7 @@ func (p *Provider) selector(s *scenarios.Scenario) (map[string]string, error) {
 
 // checkPlacement refuses a podTemplate that asks for a node outside the site.
 // Affinities, tolerations and other schedulers need no check: every pod carries
-// the selector, and a kubelet turns away a pod whose selector it does not match.
+// the selector, and a kubelet rejects a pod whose selector it does not match.
 func (s site) checkPlacement(batches []scenarios.Batch) error {
 	for _, b := range batches {
 		plain := corev1.PodSpec{Containers: []corev1.Container{{Name: scenarios.MainContainer}}}

@@ -1,6 +1,5 @@
-// Package existing runs trials on a cluster that is somebody else's. It sets no
-// version and touches no node: it asks first, stays inside labelled namespaces
-// of its own, and removes them.
+// Package existing runs trials on a cluster that podstall did not create. It sets no version and changes no
+// node. It asks for confirmation first, stays inside its own labelled namespaces, and removes them afterwards.
 package existing
 
 import (
@@ -45,7 +44,7 @@ type Options struct {
 	Note func(string)
 }
 
-// A Provider lends one cluster to each trial in turn.
+// A Provider runs one trial after another on the same cluster.
 type Provider struct {
 	options Options
 	// kubeconfig has the chosen context as its current one.
@@ -58,12 +57,12 @@ type Provider struct {
 	kubeletTimeout, pullTimeout time.Duration
 
 	reviewing sync.Mutex
-	// allowed spares each variant from asking again what the others have.
+	// allowed caches the answers to access reviews.
 	allowed map[authorizationv1.ResourceAttributes]bool
 
 	mu       sync.Mutex
 	approved bool
-	// pulled holds the nodes that have been made to pull each image.
+	// pulled records which nodes have already pulled which image.
 	pulled map[pull]bool
 }
 
@@ -129,38 +128,40 @@ func (p *Provider) Prepare(ctx context.Context, s *scenarios.Scenario) (*cluster
 		return nil, err
 	}
 	return &cluster.Blueprint{
-		Start: func(ctx context.Context, _ cluster.Request) (cluster.Cluster, error) { return p.lend(ctx, s, site) },
+		Start: func(ctx context.Context, _ cluster.Request) (cluster.Cluster, error) {
+			return p.startTrial(ctx, s, site)
+		},
 	}, nil
 }
 
-// Doctor checks a cluster for the commonest scenario, pods with secrets and
+// Doctor checks a cluster for the most common scenario, pods with secrets and
 // ConfigMaps. It only reads.
 func Doctor(ctx context.Context, o Options) []cluster.Finding {
 	p, err := New(o)
 	if err != nil {
-		return []cluster.Finding{lack("context", err, "choose the cluster with --kubeconfig and --context")}
+		return []cluster.Finding{failedCheck("context", err, "choose the cluster with --kubeconfig and --context")}
 	}
 	checks := []cluster.Finding{{Name: "context", Found: p.describeContext()}}
 	if err := p.client.Discovery().RESTClient().Get().AbsPath("/version").Do(ctx).Error(); err != nil {
-		return append(checks, lack("API server", p.unreachable(err), "check your network and login with `kubectl version`"))
+		return append(checks, failedCheck("API server", p.unreachable(err), "test your access with `kubectl version`"))
 	}
 
 	one := scenarios.Objects{References: scenarios.References{Count: 1}}
 	typical := &scenarios.Scenario{Batches: []scenarios.Batch{{Pods: 1, Namespaces: 1, Secrets: one, ConfigMaps: one}}}
 	warnings, err := p.checkPermissions(ctx, needsOf(typical))
 	if err != nil {
-		return append(checks, lack("permissions", err, "ask the cluster's administrator"))
+		return append(checks, failedCheck("permissions", err, "ask the cluster's administrator"))
 	}
 	found := strings.Join(append([]string{"enough"}, warnings...), "; ")
 	checks = append(checks, cluster.Finding{Name: "permissions", Found: found})
 
 	nodes, err := p.usableNodes(ctx, o.NodeSelector)
 	if err != nil {
-		return append(checks, lack("nodes", err, "podstall needs a Linux node that is Ready, with no taint"))
+		return append(checks, failedCheck("nodes", err, "podstall needs a Linux node that is Ready, with no taint"))
 	}
 	return append(checks, cluster.Finding{Name: "nodes", Found: words.Count(len(nodes), "node") + " can take pods"})
 }
 
-func lack(name string, err error, fix string) cluster.Finding {
+func failedCheck(name string, err error, fix string) cluster.Finding {
 	return cluster.Finding{Name: name, Found: err.Error(), Fix: fix}
 }

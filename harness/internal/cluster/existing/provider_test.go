@@ -144,8 +144,8 @@ func TestUnfitNodes(t *testing.T) {
 			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
 			NodeInfo:   corev1.NodeSystemInfo{OperatingSystem: "linux"},
 		}}
-		if change(&n); unfit(&n) != want {
-			t.Errorf("got %q, want %q", unfit(&n), want)
+		if change(&n); whyUnusable(&n) != want {
+			t.Errorf("got %q, want %q", whyUnusable(&n), want)
 		}
 	}
 }

@@ -56,7 +56,7 @@ func (p *Provider) pullImage(ctx context.Context, site site, like scenarios.Batc
 	return err
 }
 
-// puller returns a bare pod that has what policies commonly ask of the batch's own.
+// puller returns a minimal pod with the batch's labels, security contexts and resources, which policies often require.
 func (s site) puller(like scenarios.Batch) (*corev1.Pod, error) {
 	pod, err := s.samplePod(scenarios.Batch{Name: "pull"}, "")
 	model, modelErr := s.samplePod(scenarios.Batch{Name: "pull", PodTemplate: like.PodTemplate}, "")
@@ -98,8 +98,8 @@ func (p *Provider) runPullers(ctx context.Context, namespace metav1.ObjectMeta, 
 			done = done && pod.Status.Phase != corev1.PodPending
 			for _, c := range pod.Status.ContainerStatuses {
 				if w := c.State.Waiting; w != nil && slices.Contains(failures, w.Reason) {
-					return false, cluster.Refuse("node %s cannot pull %s (%s); pass --image with one "+
-						"that it can, and that runs until it is stopped",
+					return false, cluster.Refuse("node %s cannot pull %s (%s); pass --image with an image "+
+						"that the node can pull, and that runs until it is stopped",
 						pod.Spec.NodeName, pod.Spec.Containers[0].Image, w.Message)
 				}
 			}

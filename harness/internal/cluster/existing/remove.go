@@ -22,9 +22,9 @@ import (
 // How long each kind of wait may last.
 const (
 	requestTimeout = time.Minute
-	// kubeletTimeout is the time that kubelets get to remove pods, before the pods are
-	// deleted without them. Waiting spares the next trial this one's unmounts.
-	// A kubelet that is waiting for a pod's volumes attends to it again after two minutes.
+	// kubeletTimeout is how long kubelets get to remove pods before the pods are force-deleted.
+	// Waiting keeps this trial's unmounts out of the next trial. A kubelet that is waiting for a pod's
+	// volumes looks at the pod again only after two minutes.
 	kubeletTimeout = 150 * time.Second
 	removalTimeout = 10 * time.Minute
 	pullTimeout    = 3 * time.Minute
@@ -73,20 +73,20 @@ func (p *Provider) removeMatching(ctx context.Context, selector string) error {
 	ctx, cancel := context.WithTimeout(ctx, removalTimeout)
 	defer cancel()
 	r := removal{Provider: p, selector: selector, started: time.Now(), begun: map[types.UID]bool{}}
-	var obstacle error
+	var lastErr error
 	for {
 		done, err := r.round(ctx)
 		if done {
 			return nil
 		}
 		if ctx.Err() == nil {
-			obstacle = err
+			lastErr = err
 		}
-		// Asking again will not mend these.
+		// Retrying does not fix a permission error.
 		if !apierrors.IsForbidden(err) && !apierrors.IsUnauthorized(err) && retry.Sleep(ctx, pollInterval) == nil {
 			continue
 		}
-		return errors.Join(fmt.Errorf("gave up removing the namespaces %s", r.describe()), obstacle)
+		return errors.Join(fmt.Errorf("gave up removing the namespaces %s", r.describe()), lastErr)
 	}
 }
 
@@ -110,18 +110,18 @@ func (r *removal) round(ctx context.Context) (done bool, err error) {
 		return true, nil
 	}
 	if !slices.ContainsFunc(left, func(ns corev1.Namespace) bool { return !awaitsOnlyDiscovery(&ns) }) {
-		r.options.Note(fmt.Sprintf("%s emptied, and will go once the cluster's unavailable API service is back",
+		r.options.Note(fmt.Sprintf("emptied %s; the deletion finishes when an unavailable API service is back",
 			strings.Join(namesOf(left), ", ")))
 		return true, nil
 	}
 	if len(r.begun) == 0 {
 		if err := r.releaseVolumes(ctx, namesOf(left)); err != nil {
-			r.options.Note(fmt.Sprintf("volumes that their class retains may be left: %v", err))
+			r.options.Note(fmt.Sprintf("volumes with the reclaim policy Retain may be left behind: %v", err))
 		}
 	}
 	var errs []error
 	for _, ns := range left {
-		errs = append(errs, r.begin(ctx, &ns), r.unstick(ctx, &ns))
+		errs = append(errs, r.begin(ctx, &ns), r.unblock(ctx, &ns))
 	}
 	return false, errors.Join(errs...)
 }
@@ -148,8 +148,8 @@ func (r *removal) deletePods(ctx context.Context, namespace string, graceSeconds
 	return r.client.CoreV1().Pods(namespace).DeleteCollection(ctx, options, metav1.ListOptions{})
 }
 
-// unstick takes away what keeps a namespace's objects from going.
-func (r *removal) unstick(ctx context.Context, ns *corev1.Namespace) error {
+// unblock removes what keeps a namespace's objects from being deleted.
+func (r *removal) unblock(ctx context.Context, ns *corev1.Namespace) error {
 	// The operator that would have removed its finalizers has stopped.
 	pods, err := r.stripFinalizers(ctx, podsResource, ns.Name)
 	if err != nil || time.Since(r.started) < r.kubeletTimeout {
@@ -164,7 +164,7 @@ func (r *removal) unstick(ctx context.Context, ns *corev1.Namespace) error {
 		return nil
 	}
 	for _, resource := range otherResources {
-		// These permissions are not demanded, and not every cluster has every kind.
+		// Check does not require these permissions, and not every cluster has every kind.
 		if _, err := r.stripFinalizers(ctx, resource, ns.Name); ignoreGone(err) != nil && !apierrors.IsForbidden(err) {
 			return err
 		}
@@ -172,8 +172,8 @@ func (r *removal) unstick(ctx context.Context, ns *corev1.Namespace) error {
 	return nil
 }
 
-// stripFinalizers frees the objects that are being deleted, and counts all that
-// there are. It reads only their metadata.
+// stripFinalizers removes the finalizers of objects that are being deleted, and returns the number
+// of all objects. It reads only their metadata.
 func (r *removal) stripFinalizers(ctx context.Context, kind schema.GroupVersionResource, ns string) (int, error) {
 	objects := r.metadata.Resource(kind).Namespace(ns)
 	list, err := objects.List(ctx, metav1.ListOptions{})

@@ -67,16 +67,16 @@ func (p *Provider) usableNodes(ctx context.Context, selector map[string]string) 
 	if len(list.Items) == 0 {
 		return nil, cluster.Refuse("no node matches %s; `kubectl get nodes --show-labels` lists their labels", asked)
 	}
-	nodes := slices.DeleteFunc(slices.Clone(list.Items), func(n corev1.Node) bool { return unfit(&n) != "" })
+	nodes := slices.DeleteFunc(slices.Clone(list.Items), func(n corev1.Node) bool { return whyUnusable(&n) != "" })
 	if len(nodes) == 0 {
-		first := &list.Items[0]
-		return nil, cluster.Refuse("no node that matches %s can take pods: %s %s", asked, first.Name, unfit(first))
+		n := &list.Items[0]
+		return nil, cluster.Refuse("no node that matches %s can take pods: %s %s", asked, n.Name, whyUnusable(n))
 	}
 	return nodes, nil
 }
 
-// unfit says why a node takes no pods, or returns "".
-func unfit(n *corev1.Node) string {
+// whyUnusable says why a node takes no pods, or returns "".
+func whyUnusable(n *corev1.Node) string {
 	switch {
 	case cluster.ReadyCondition(n).Status != corev1.ConditionTrue:
 		return "is not Ready"
@@ -142,13 +142,13 @@ func pauseImageOn(nodes []corev1.Node) string {
 	return ""
 }
 
-// hasImage may be wrongly false, as a node lists only its largest images.
+// hasImage can miss an image, because a node lists only its largest ones.
 func hasImage(n *corev1.Node, name string) bool {
 	named := func(i corev1.ContainerImage) bool { return slices.Contains(i.Names, name) }
 	return slices.ContainsFunc(n.Status.Images, named)
 }
 
-// unreachable explains a failed look at the cluster.
+// unreachable explains a failed request to the cluster.
 func (p *Provider) unreachable(err error) error {
 	if apierrors.IsUnauthorized(err) {
 		return cluster.Refuse("the cluster of context %s does not accept its credentials; log in again: %w",
@@ -164,7 +164,7 @@ func checkScenario(s *scenarios.Scenario) (err error) {
 		err = cluster.Refuse("images cannot be loaded on an existing cluster's nodes" + otherwise)
 	}
 	if len(s.Manifests) > 0 {
-		const reason = "manifests are not applied to an existing cluster, as they may change what is not podstall's"
+		const reason = "manifests are not applied to an existing cluster, because they may change others' objects"
 		err = errors.Join(err, cluster.Refuse(reason+otherwise))
 	}
 	return err
@@ -172,7 +172,7 @@ func checkScenario(s *scenarios.Scenario) (err error) {
 
 func hasPrograms(b scenarios.Batch) bool { return len(b.Programs) > 0 }
 
-// checkPrograms refuses programs if --image names an image that cannot play them.
+// checkPrograms refuses programs if --image names an image that cannot run them.
 func (s site) checkPrograms(batches []scenarios.Batch) error {
 	if i := slices.IndexFunc(batches, hasPrograms); i >= 0 && !manifests.IsBusybox(s.image) {
 		return cluster.Refuse("batch %s has programs, which need busybox; drop --image, or name a copy of %s",

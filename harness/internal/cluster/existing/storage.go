@@ -33,7 +33,7 @@ func (p *Provider) surveyStorage(ctx context.Context, s *site) error {
 		s.warn("storage class %s binds on first use, so start times include making the volumes", class.Name)
 	}
 	if class.Provisioner == noProvisioner {
-		s.warn("storage class %s makes no volumes: each trial takes some, and leaves them Released", class.Name)
+		s.warn("storage class %s has no provisioner: trials bind existing volumes and leave them Released", class.Name)
 	} else if policy := class.ReclaimPolicy; policy != nil && *policy == corev1.PersistentVolumeReclaimRetain {
 		_, err = p.checkPermissions(ctx, []need{{resource: "persistentvolumes", verbs: "list patch"}})
 	}
@@ -50,7 +50,7 @@ func chooseClass(classes []storagev1.StorageClass, name string) (*storagev1.Stor
 	for _, class := range classes {
 		isDefault := name == "" && class.Annotations[defaultClassAnnotation] == "true"
 		if isDefault && class.Provisioner == noProvisioner {
-			return nil, cluster.Refuse("the default storage class %[1]s makes no volumes, so trials would use up "+
+			return nil, cluster.Refuse("the default storage class %[1]s has no provisioner, so trials would use up "+
 				"existing ones, which their reclaim policy may then erase; "+
 				"pass --storage-class with another class, or with %[1]s to agree", class.Name)
 		}
@@ -70,8 +70,8 @@ func chooseClass(classes []storagev1.StorageClass, name string) (*storagev1.Stor
 	return nil, cluster.Refuse("the cluster has no storage class %q; %s", name, otherwise)
 }
 
-// releaseVolumes sees to it that the volumes provisioned for the namespaces'
-// claims are deleted with them, even by a class that retains its volumes.
+// releaseVolumes makes sure that the volumes provisioned for the namespaces' claims are deleted
+// with them, even if their reclaim policy is Retain.
 func (p *Provider) releaseVolumes(ctx context.Context, namespaces []string) error {
 	volumes := p.client.CoreV1().PersistentVolumes()
 	list, err := volumes.List(ctx, metav1.ListOptions{})

@@ -68,8 +68,8 @@ func (c *running) Access() cluster.Access {
 
 func (c *running) Broken() <-chan error { return c.broken }
 
-// watch reports the first component that dies. systemd or the kubelet would
-// soon start another, and the trial would merely look slow.
+// watch reports the first component that dies. systemd or the kubelet would soon restart it, and
+// the trial would only look slow.
 func (c *running) watch() {
 	ctx, cancel := context.WithCancel(context.Background())
 	var done sync.WaitGroup

@@ -33,9 +33,8 @@ const (
 	containerd        = "containerd"
 )
 
-// At the default 20 requests a second, binding claims would outlast most trials.
-// A controller that is late to renew its lease exits, as it may under the load
-// of a trial, and with one control plane there is no leader to elect.
+// At the default of 20 requests a second, binding claims would take longer than most trials. Leader
+// election is off: there is one control plane, and under load a controller may miss its lease and exit.
 const fasterControllers = `kind: ClusterConfiguration
 controllerManager:
   extraArgs: {kube-api-qps: "1000", kube-api-burst: "1000", leader-elect: "false"}
@@ -43,7 +42,7 @@ scheduler:
   extraArgs: {leader-elect: "false"}
 `
 
-// kubeadm passes these only to the kubelets of its own time.
+// Old kubelets need these flags, which a newer kubeadm no longer passes.
 const remoteRuntime = `kind: %s
 nodeRegistration:
   kubeletExtraArgs:
@@ -160,7 +159,7 @@ func adapt(config *v1alpha4.Cluster, h host, base image, versions results.Versio
 			continue
 		}
 		if strings.Contains(strings.Join(config.KubeadmConfigPatches, "\n"), "extraVolumes") {
-			return cluster.Refuse("cluster.kindConfig sets extraVolumes, which podstall needs in order to swap in %s %s; "+
+			return cluster.Refuse("cluster.kindConfig sets extraVolumes, which podstall needs to mount %s %s; "+
 				"choose the version that the node image holds", p.Name, p.Version)
 		}
 		patch, err := mountPatch(p)
@@ -174,7 +173,7 @@ func adapt(config *v1alpha4.Cluster, h host, base image, versions results.Versio
 	return nil
 }
 
-// mountPatch mounts a program over its namesake in the control plane's pod.
+// mountPatch mounts a program over the one with the same name in the control plane's pod.
 func mountPatch(p program) (string, error) {
 	keys := map[string]string{apiServer: "apiServer", controllerManager: "controllerManager", scheduler: "scheduler"}
 	patch := fmt.Sprintf("kind: ClusterConfiguration\n%s:\n  extraVolumes:\n", keys[p.Name])

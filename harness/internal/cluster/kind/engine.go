@@ -102,7 +102,7 @@ func (e engine) describe(ctx context.Context) (host, error) {
 	if parseErr == nil {
 		return h, err
 	}
-	// What the client says of a stopped engine follows a page of empty fields.
+	// If the engine is stopped, the client prints many empty fields, and then the reason.
 	if failure, ok := errors.AsType[*command.Error](err); ok {
 		lines := strings.Split(failure.Output, "\n")
 		return host{}, errors.New(cmp.Or(lines[len(lines)-1], failure.Err.Error()))
@@ -132,7 +132,7 @@ func parseInfo(e engine, data []byte) (host, error) {
 		Version struct{ Version string }
 	}
 	if err := json.Unmarshal(data, &info); err != nil {
-		return host{}, fmt.Errorf("reading its description of itself: %w", err)
+		return host{}, fmt.Errorf("reading the output of its info command: %w", err)
 	}
 	h := host{engine: e, version: info.ServerVersion, os: info.OSType, arch: info.Architecture}
 	h.rootless = slices.Contains(info.SecurityOptions, "name=rootless") || info.Host.Security.Rootless
@@ -145,8 +145,8 @@ func parseInfo(e engine, data []byte) (host, error) {
 		info.resources = info.Host.resources
 	}
 	if h.arch == "" || info.MemTotal <= 0 {
-		// This is also how a podman that goes by the name of docker is passed over.
-		return host{}, errors.New(cmp.Or(strings.Join(info.ServerErrors, "; "), "it describes no host"))
+		// This also skips a podman that is installed under the name docker.
+		return host{}, errors.New(cmp.Or(strings.Join(info.ServerErrors, "; "), "its info command reports no host"))
 	}
 	h.arch = strings.NewReplacer("x86_64", "amd64", "aarch64", "arm64").Replace(h.arch)
 	h.memory, h.cgroupV2 = info.MemTotal, strings.HasSuffix(info.CgroupVersion, "2")

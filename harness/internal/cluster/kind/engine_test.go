@@ -21,7 +21,7 @@ func TestParseInfo(t *testing.T) {
 	}{
 		{engine: docker, info: dockerInfo, want: host{engine: docker, version: "20.10.24", os: "linux", arch: "arm64", memory: 8 << 30}},
 		{engine: podman, info: podmanInfo, want: host{engine: podman, version: "4.3.1", os: "linux", arch: "amd64", memory: 2 << 30, cgroupV2: true}},
-		{engine: docker, info: podmanInfo, failure: "describes no host"},
+		{engine: docker, info: podmanInfo, failure: "reports no host"},
 		{engine: docker, info: `{"MemTotal":0,"ServerErrors":["Is the docker daemon running?"]}`, failure: "daemon running"},
 		{engine: docker, info: "", failure: "unexpected end"},
 	} {

@@ -20,8 +20,8 @@ while read -r verb path; do
 	echo
 done`
 
-// nodeFiles reads a node's files whole and tells their times, which is all that a trial asks. The
-// engine's host may be another machine, so its /proc is of no use.
+// nodeFiles supports only ReadFile and Stat, which is all that a trial needs. It cannot use /proc,
+// because the engine's host may be another machine.
 type nodeFiles struct{ node *node }
 
 func (c *running) Files(name string) (fs.FS, error) {
@@ -55,8 +55,8 @@ func (f nodeFiles) ReadFile(name string) ([]byte, error) {
 	return base64.StdEncoding.DecodeString(content)
 }
 
-// Stat knows only a file's name and its time, which it gives by this machine's
-// clock: that of an engine's virtual machine may have drifted.
+// Stat returns only a file's name and modification time. The time is converted to this machine's
+// clock, because the clock of an engine's virtual machine may have drifted.
 func (f nodeFiles) Stat(name string) (fs.FileInfo, error) {
 	times, err := f.ask("age", name)
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 	"github.com/podstall/podstall/harness/results"
 )
 
-// An image is a node image. All but ref and holds come from inspecting it.
+// An image is a node image. Its id and inotify limits are known only after inspect.
 type image struct {
 	ref   string
 	holds results.Versions
@@ -41,7 +41,7 @@ func (h host) inspect(ctx context.Context, ref string) (image, error) {
 	arch, id, _ := strings.Cut(out, " ")
 	if arch != h.arch {
 		return image{}, cluster.Refuse("the node image %s is for %s, so this %s engine would emulate it, "+
-			"and times would mean nothing; name another with --image", ref, arch, h.arch)
+			"and the measured times would be wrong; name another with --image", ref, arch, h.arch)
 	}
 	const script = `echo $(cat /kind/version); kubelet --version; containerd --version
 		cd /proc/sys/fs/inotify; cat max_user_instances max_user_watches`
@@ -61,7 +61,7 @@ func parseImage(text string) (image, error) {
 	var i image
 	lines := strings.SplitN(text, "\n", 4)
 	if len(lines) < 4 {
-		return i, fmt.Errorf("it describes itself as %q", text)
+		return i, fmt.Errorf("it reports its versions as %q", text)
 	}
 	for n, release := range []*string{&i.holds.Kubernetes, &i.holds.Kubelet, &i.holds.Containerd} {
 		if *release = binaries.ReleaseIn(lines[n]); *release == "" {
@@ -85,9 +85,8 @@ const (
 	journalConfig = "[Journal]\nRateLimitIntervalSec=0\nStorage=persistent\n"
 )
 
-// derive returns an image that is base with the programs in it, building it
-// unless the engine has it from an earlier run. Mounting them instead would, on
-// a Mac, have the programs under test paged in through a file share.
+// derive returns base with the programs added. It builds that image unless the engine has it from an earlier
+// run. The programs are not mounted, because a Mac would then page them in through a slow file share.
 func (e engine) derive(ctx context.Context, base image, programs []program) (ref string, err error) {
 	key := sha256.New()
 	fmt.Fprint(key, base.id, journalConfig)
@@ -114,7 +113,7 @@ func (e engine) derive(ctx context.Context, base image, programs []program) (ref
 	return ref, nil
 }
 
-// build needs no image builder, which not every engine comes with.
+// build uses create, cp and commit, because not every engine has an image builder.
 func (e engine) build(ctx context.Context, base image, programs []program, ref string) (err error) {
 	r, err := newRecord(e)
 	if err != nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/podstall/podstall/internal/words"
 )
 
-// Roughly what a cluster takes from its host. Below the needs of its idle
-// nodes, a cluster fails in ways that look like slow pods.
+// These are roughly what a cluster needs from its host. With less than its idle nodes need, a
+// cluster fails in ways that look like slow pods.
 const (
 	controlPlaneMemory = 1 << 30
 	workerMemory       = 256 << 20
@@ -31,18 +31,19 @@ func Doctor(ctx context.Context) []cluster.Finding {
 		found := strings.ReplaceAll(err.Error(), "\n", "; ")
 		return []cluster.Finding{{Name: "container engine", Found: found, Fix: installEngine}}
 	}
-	checks := []cluster.Finding{
-		{Name: "container engine", Found: fmt.Sprintf("%s %s", h.engine, h.version)},
-		h.checkPlatform(runtime.GOARCH),
-		h.checkMode(),
-		h.checkMemory(nodes, 0),
-	}
+	found := cluster.Finding{Name: "container engine", Found: fmt.Sprintf("%s %s", h.engine, h.version)}
+	checks := append([]cluster.Finding{found}, h.checks(nodes)...)
 	instances, instancesErr := cluster.Sysctl("fs/inotify/max_user_instances")
 	watches, watchesErr := cluster.Sysctl("fs/inotify/max_user_watches")
 	if instancesErr != nil || watchesErr != nil {
 		return append(checks, cluster.Finding{Name: "inotify limits", Found: "a run checks them inside the engine"})
 	}
 	return append(checks, inotifyLimits{instances, watches}.check(nodes))
+}
+
+// checks returns the requirements that a host must meet to run a cluster of idle nodes.
+func (h host) checks(nodes int) []cluster.Finding {
+	return []cluster.Finding{h.checkPlatform(runtime.GOARCH), h.checkMode(), h.checkMemory(nodes, 0)}
 }
 
 func (h host) checkPlatform(ownArch string) cluster.Finding {
@@ -52,13 +53,12 @@ func (h host) checkPlatform(ownArch string) cluster.Finding {
 		c.Fix = "switch the engine to Linux containers"
 	case h.arch != ownArch:
 		c.Found += ", but podstall is built for " + ownArch
-		c.Fix = "times taken under emulation mean nothing: use an engine and a podstall that both match the processor"
+		c.Fix = "times measured under emulation are wrong; use an engine and a podstall that both match the processor"
 	}
 	return c
 }
 
-// checkMode holds kind's own demands of a rootless engine, and says which
-// releases the engine leaves out.
+// checkMode checks kind's requirements for a rootless engine, and says which releases the engine can run.
 func (h host) checkMode() cluster.Finding {
 	const guide = " (https://kind.sigs.k8s.io/docs/user/rootless/), or use a rootful engine"
 	c := cluster.Finding{Name: "engine's mode"}

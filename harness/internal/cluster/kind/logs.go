@@ -22,7 +22,7 @@ func (c *running) saveLogs(ctx context.Context) error {
 }
 
 // saveStartLogs keeps whatever logs a cluster that failed to start has so far.
-// Errors are expected, and would only bury the one that matters.
+// Errors are expected, and would only hide the one that matters.
 func (c *running) saveStartLogs(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()

@@ -57,11 +57,11 @@ func (n *node) attach(ctx context.Context) (err error) {
 		return err
 	}
 	n.processes = map[string]process{}
-	return n.remember(ctx, n.components()...)
+	return n.track(ctx, n.components()...)
 }
 
-// remember notes the components' processes, whose end then breaks the cluster.
-func (n *node) remember(ctx context.Context, components ...string) error {
+// track records the components' processes. If one of them ends, the cluster is broken.
+func (n *node) track(ctx context.Context, components ...string) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	sample, err := n.sample(ctx, everyProcess)
@@ -81,8 +81,8 @@ func (n *node) remember(ctx context.Context, components ...string) error {
 	return nil
 }
 
-// forget lets a component end, and returns its process if it had one.
-func (n *node) forget(component string) (pid int64, ok bool) {
+// untrack allows a component to end, and returns its process ID if it was running.
+func (n *node) untrack(component string) (pid int64, ok bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	p, ok := n.processes[component]
@@ -96,7 +96,7 @@ func (n *node) kubeletStarted() time.Time {
 	return n.started
 }
 
-// usage fails if a component is no longer the process that it was.
+// usage fails if a component has exited or been restarted.
 func (n *node) usage(ctx context.Context) ([]cluster.Usage, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -106,7 +106,7 @@ func (n *node) usage(ctx context.Context) ([]cluster.Usage, error) {
 	}
 	sample, err := n.sample(ctx, pids)
 	if err != nil {
-		return nil, fmt.Errorf("lost sight of %s: %w", n.name, err)
+		return nil, fmt.Errorf("reading the processes of %s: %w", n.name, err)
 	}
 	var usage []cluster.Usage
 	for _, component := range n.components() {

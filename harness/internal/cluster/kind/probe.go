@@ -55,7 +55,7 @@ const (
 	clockTick = 10 * time.Millisecond
 )
 
-// oldest passes over a program's children, which bear its name until they exec.
+// oldest finds a program's main process. Its children have the same name until they exec.
 func (s sample) oldest(program string) (oldest process, ok bool) {
 	for _, p := range s.processes {
 		if p.name == program[:min(len(program), nameLength)] && (!ok || p.started < oldest.started) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/podstall/podstall/harness/internal/binaries"
@@ -21,7 +20,7 @@ type Provider struct {
 	Store *binaries.Store
 	// Image replaces the stock node images.
 	Image string
-	// Note hears of slow steps and of what was removed.
+	// Note is told about slow steps and removed leftovers.
 	Note func(string)
 }
 
@@ -36,7 +35,7 @@ func (p *Provider) Check(ctx context.Context, s *scenarios.Scenario) (outlook cl
 	h, err := findHost(ctx)
 	if err != nil {
 		outlook.Warnings = append(outlook.Warnings, noEngine(err).Error())
-	} else if err := cluster.Require(h.checkPlatform(runtime.GOARCH), h.checkMode(), h.checkMemory(nodes, 0)); err != nil {
+	} else if err := cluster.Require(h.checks(nodes)...); err != nil {
 		return outlook, err
 	} else if c := h.checkMemory(nodes, s.Counts().Pods); c.Fix != "" {
 		outlook.Warnings = append(outlook.Warnings, fmt.Sprintf("the pods may not fit in %s; %s", c.Found, c.Fix))
@@ -141,8 +140,8 @@ func (p *Provider) design(ctx context.Context, c scenarios.Cluster) (*design, *c
 	return d, blueprint, errors.Join(binaryErr, err)
 }
 
-// sweep removes what a killed run left, which would otherwise share the
-// machine with this one. Whatever resists is no reason not to run.
+// sweep removes the clusters of killed runs, which would otherwise share the machine with this
+// run. A failure to remove one does not stop the run.
 func (p *Provider) sweep(ctx context.Context) {
 	removed, err := Sweep(ctx, cluster.Abandoned)
 	for _, what := range removed {

@@ -9,7 +9,7 @@ import (
 	"github.com/podstall/podstall/harness/internal/retry"
 )
 
-// systemd would start a killed unit again, and gives a stopped one a minute and a half.
+// systemd would restart a killed unit, and would wait 90 s for a unit to stop. These scripts avoid both.
 const (
 	killScript = `kill -9 "$1"; systemctl stop "$0"`
 	stopScript = `timeout "$2" systemctl stop "$0" || { ` + killScript + `; }`
@@ -28,7 +28,7 @@ func (c *running) Stop(ctx context.Context, p cluster.Process, signal syscall.Si
 	if err != nil {
 		return err
 	}
-	pid, ok := n.forget(p.Component)
+	pid, ok := n.untrack(p.Component)
 	if !ok {
 		return fmt.Errorf("%s is stopped already", p)
 	}
@@ -49,7 +49,7 @@ func (c *running) Start(ctx context.Context, p cluster.Process) error {
 	if _, err := n.run(ctx, "systemctl", "start", p.Component); err != nil {
 		return err
 	}
-	err = retry.Until(ctx, p.String(), func(ctx context.Context) error { return n.remember(ctx, p.Component) })
+	err = retry.Until(ctx, p.String(), func(ctx context.Context) error { return n.track(ctx, p.Component) })
 	if err != nil || p.Component == containerd {
 		return err
 	}

@@ -45,15 +45,14 @@ func startShell(e engine, container, script string) (*shell, error) {
 	s.lines.Buffer(nil, longestReply)
 	go func() {
 		defer close(s.done)
-		// However the shell ends, ask reports that its replies have.
+		// If the shell ends for any reason, ask reports that.
 		_ = e.pipe(ctx, stdin, stdout, "exec", "--interactive", container, "sh", "-c", script)
 		_, _ = stdin.Close(), stdout.Close()
 	}()
 	return s, nil
 }
 
-// ask finishes what it begins, whatever becomes of ctx, or the next reply would
-// be this one's remainder.
+// ask always reads the whole reply, even if ctx ends. Otherwise the next call would read the rest of it.
 func (s *shell) ask(ctx context.Context, request string) ([]string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -80,7 +79,7 @@ func (s *shell) close() error {
 	if s == nil {
 		return nil
 	}
-	// The end of its input ends the shell, which a kept cluster should not hold.
+	// Closing its input ends the shell, so that it does not stay running in a kept cluster.
 	err := s.requests.Close()
 	select {
 	case <-s.done:

@@ -21,7 +21,7 @@ import (
 	"github.com/podstall/podstall/harness/results"
 )
 
-// startTimeout is beyond kubeadm's own, whose errors say more.
+// startTimeout is longer than kubeadm's own timeouts, because kubeadm's errors say more.
 const startTimeout = 10 * time.Minute
 
 // A design is all that the clusters of one variant have in common.
@@ -41,7 +41,7 @@ func (d *design) start(ctx context.Context, request cluster.Request) (cluster.Cl
 	startCtx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("not up after %v", startTimeout))
 	defer cancel()
 	if err = c.create(startCtx, d); err == nil {
-		err = c.settle(startCtx, d.podImage, request.Stagger)
+		err = c.warmUp(startCtx, d.podImage, request.Stagger)
 	}
 	if err != nil {
 		err = fmt.Errorf("starting kind cluster %s: %w", c.record.Name, err)
@@ -64,8 +64,8 @@ func (d *design) newCluster(logs cluster.Sink) (*running, error) {
 	return c, nil
 }
 
-// create returns once every node is schedulable. kind takes no context, so if
-// ctx ends first, kind is still at work until abandon stops it.
+// create returns once every node is schedulable. kind takes no context, so if ctx ends first, kind
+// keeps running until abandon stops it.
 func (c *running) create(ctx context.Context, d *design) error {
 	var err error
 	go func() {
@@ -75,7 +75,7 @@ func (c *running) create(ctx context.Context, d *design) error {
 			kindcluster.CreateWithNodeImage(d.image),
 			// Without a path, kind edits the user's kubeconfig.
 			kindcluster.CreateWithKubeconfigPath(c.record.kubeconfig()),
-			// Or the logs would go with the nodes.
+			// Keep the nodes after a failure, so that their logs can be saved.
 			kindcluster.CreateWithRetain(true))
 	}()
 	select {
@@ -94,8 +94,7 @@ func (c *running) create(ctx context.Context, d *design) error {
 	return each(c.nodes, func(_ int, n *node) error { return cluster.AwaitNode(ctx, c.client, n.name) })
 }
 
-// explain puts the reason why a command failed in place of its long arguments,
-// and keeps both in a log.
+// explain replaces a failed command's long arguments with the reason for its failure, and saves both in a log.
 func (c *running) explain(err error) error {
 	run := kindexec.RunErrorForError(err)
 	if run == nil {
@@ -112,8 +111,8 @@ func (c *running) explain(err error) error {
 		c.logs.Copy(results.LogName("host", "kind"), strings.NewReader(fmt.Sprintf("%v\n%s", err, run.Output))))
 }
 
-// settle does all that would otherwise happen while pods are being timed.
-func (c *running) settle(ctx context.Context, archive []byte, stagger []time.Duration) error {
+// warmUp finishes the work that would otherwise happen while pods are being timed.
+func (c *running) warmUp(ctx context.Context, archive []byte, stagger []time.Duration) error {
 	load := func(_ int, n *node) error { return n.loadImage(ctx, bytes.NewReader(archive)) }
 	if err := each(c.workers(), load); err != nil {
 		return err
@@ -159,7 +158,7 @@ func (c *running) addOnsStarted(ctx context.Context) error {
 // abandon removes a cluster that did not come up.
 func (c *running) abandon(ctx context.Context) error {
 	c.saveStartLogs(ctx)
-	// The one way to stop kind is to take its nodes away, and it may be about to make more.
+	// The only way to stop kind is to remove its nodes. This is repeated, because kind may be about to create more.
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	_ = retry.Until(ctx, "kind", func(ctx context.Context) error { // remove reports what is left
@@ -167,7 +166,7 @@ func (c *running) abandon(ctx context.Context) error {
 		case <-c.created:
 			return nil
 		default:
-			return errors.Join(errors.New("kind is still at work"), c.record.removeContainers(ctx))
+			return errors.Join(errors.New("kind is still running"), c.record.removeContainers(ctx))
 		}
 	})
 	return errors.Join(c.detach(), c.record.remove(context.WithoutCancel(ctx)))

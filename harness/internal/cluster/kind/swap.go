@@ -43,7 +43,8 @@ type program struct {
 }
 
 // chooseImage names the node image, and says what it is expected to hold.
-func (p *Provider) chooseImage(ctx context.Context, e engine, c scenarios.Cluster, config *v1alpha4.Cluster) (image, error) {
+func (p *Provider) chooseImage(ctx context.Context, e engine, c scenarios.Cluster,
+	config *v1alpha4.Cluster) (image, error) {
 	wanted, err := version.ParseSemantic(string(c.Kubernetes))
 	if err != nil {
 		resolved, _, err := p.Store.Resolve(ctx, binaries.Kubernetes, c.Kubernetes)
@@ -56,7 +57,7 @@ func (p *Provider) chooseImage(ctx context.Context, e engine, c scenarios.Cluste
 	var named string
 	for _, node := range config.Nodes {
 		if named = cmp.Or(named, node.Image); node.Image != "" && node.Image != named {
-			return image{}, cluster.Refuse("cluster.kindConfig names several images; name one, and vary cluster.kubelet")
+			return image{}, cluster.Refuse("cluster.kindConfig names several images; use one, and set cluster.kubelet")
 		}
 	}
 	ref := cmp.Or(p.Image, named)
@@ -86,7 +87,7 @@ func (p *Provider) chooseSwaps(ctx context.Context, c scenarios.Cluster, base im
 		{binaries.Kubernetes, c.KubeletVersion(), kubeletDir, []string{kubelet}, &versions.Kubelet, false},
 		{binaries.Containerd, c.Containerd, containerdDir, binaries.Containerd.Programs(), &versions.Containerd, false},
 	} {
-		// What the image holds need not be had from anywhere else.
+		// Nothing is fetched for a version that the image already holds.
 		held := *part.release
 		if part.wanted == "" || strings.TrimPrefix(string(part.wanted), "v") == held {
 			continue

@@ -56,7 +56,7 @@ func askForStaticPods(s *scenarios.Scenario) string {
 	})
 }
 
-// Only manifests can bring a Service that leads anywhere.
+// askForServices relies on the fact that only manifests can create a Service with endpoints.
 func askForServices(s *scenarios.Scenario) string {
 	if len(s.Manifests) > 0 {
 		return "manifests"
@@ -64,7 +64,7 @@ func askForServices(s *scenarios.Scenario) string {
 	return ""
 }
 
-// askForBalancer finds what else wants port 443: another API server, or a Service.
+// askForBalancer finds a field that needs port 443 on a second address: for another API server, or for a Service.
 func askForBalancer(s *scenarios.Scenario) string {
 	if hasAPIFault(s) {
 		return "" // That fault's proxy balances too.

@@ -15,11 +15,11 @@ import (
 // ownExecutable is podstall inside a machine, wherever it lies on the host.
 const ownExecutable = "/proc/1/exe"
 
-// equip gives a machine what the addons that run there need.
-func (c *running) equip(config *machine.Config, place addon.Place) (err error) {
+// addAddonFiles adds to a machine's config the files that its addons need.
+func (c *running) addAddonFiles(config *machine.Config) (err error) {
 	env := addon.Env{Scenario: c.design.scenario, Machine: config.Hostname, Seed: c.seed}
 	for _, a := range c.design.addons {
-		if a.On == place && err == nil {
+		if a.RunsOn(config.Hostname) && err == nil {
 			config.Links[addon.Program(a.Name)] = ownExecutable
 			config.Files[addon.KubeconfigFile] = c.admin.kubeconfig(c.design.servers.observer.address())
 			config.Files[addon.EnvFile], err = json.Marshal(env)
@@ -29,10 +29,10 @@ func (c *running) equip(config *machine.Config, place addon.Place) (err error) {
 }
 
 // startAddons returns once a machine's addons are ready.
-func (c *running) startAddons(ctx context.Context, h *host, place addon.Place) error {
+func (c *running) startAddons(ctx context.Context, h *host) error {
 	var started []string
 	for _, a := range c.design.addons {
-		if a.On != place || a.Serve == nil {
+		if !a.RunsOn(h.name) || a.Serve == nil {
 			continue
 		}
 		p := machine.Process{Name: a.Name, Args: []string{addon.Program(a.Name)}, Env: environment()}
@@ -72,7 +72,7 @@ func (c *running) announce(file string, at time.Time) error {
 func (c *running) Unmet() (unmet []int) {
 	for i := range c.design.scenario.Faults {
 		if !slices.ContainsFunc(c.hosts(), func(h *host) bool {
-			_, err := os.Stat(h.Path(addon.MetFile(i)))
+			_, err := os.Stat(h.Path(addon.AppliedFile(i)))
 			return err == nil
 		}) {
 			unmet = append(unmet, i)

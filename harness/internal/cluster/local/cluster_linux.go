@@ -13,12 +13,11 @@ import (
 	"time"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
-	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/internal/cluster/local/machine"
 	"github.com/podstall/podstall/harness/internal/retry"
 )
 
-// running is a cluster that is up, or on its way.
+// running is a cluster that is up or starting.
 type running struct {
 	design         *design
 	scratch        *scratch
@@ -43,8 +42,8 @@ func (c *running) report(err error) {
 	}
 }
 
-// supervise starts a program that should outlast the trial. It is not restarted: a
-// trial in which it died has measured something else.
+// supervise starts a program that must run for the whole trial. If it dies, the trial is invalid,
+// so it is not restarted.
 func (c *running) supervise(ctx context.Context, h *host, p machine.Process) error {
 	if err := h.Start(ctx, p); err != nil {
 		return err
@@ -65,7 +64,7 @@ func (c *running) hosts() []*host {
 	return slices.DeleteFunc(append([]*host{c.control}, c.nodes...), func(h *host) bool { return h == nil })
 }
 
-// eachHost acts on one host after another, whatever fails.
+// eachHost acts on one host after another, and continues after errors.
 func (c *running) eachHost(act func(*host) error) (err error) {
 	for _, h := range c.hosts() {
 		err = errors.Join(err, act(h))
@@ -117,7 +116,7 @@ func (c *running) Reboot(ctx context.Context, node string) error {
 	if err := errors.Join(c.scratch.cgroup.Child(node).Child("kubepods").Remove(), h.Reset(ctx)); err != nil {
 		return fmt.Errorf("rebooting %s: %v", node, err) //nolint:errorlint // A PathError would end the whole run.
 	}
-	return c.startAddons(ctx, h, addon.EveryNode)
+	return c.startAddons(ctx, h)
 }
 
 func (c *running) Files(node string) (fs.FS, error) {
@@ -167,7 +166,7 @@ func (c *running) Keep(ctx context.Context) error {
 }
 
 func (c *running) Close(context.Context) error {
-	// Nodes go first, or their logs would end in complaints about the API server.
+	// Nodes stop first. Otherwise their logs would end with errors about the missing API server.
 	var nodes sync.WaitGroup
 	for _, h := range c.hosts() {
 		if h != c.control {

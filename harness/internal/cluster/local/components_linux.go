@@ -65,10 +65,10 @@ func (d *design) etcdDaemon() machine.Process {
 		"listen-client-urls":    etcdURL,
 		"advertise-client-urls": etcdURL,
 		"listen-peer-urls":      "http://127.0.0.1:2380",
-		// A lone member still waits out part of an election before it serves.
+		// Even a single member waits for part of the election timeout before it serves.
 		"heartbeat-interval": "20",
 		"election-timeout":   "100",
-		// Idle watch caches stay fresh by these, as under kubeadm.
+		// Progress notifications keep idle watch caches fresh. kubeadm sets the same.
 		release.EtcdProgressFlag(d.etcd.Version): "5s",
 	})
 }
@@ -96,7 +96,7 @@ func (d *design) apiServer(s server) machine.Process {
 		"kubelet-client-key":               addon.KeyFile,
 		"kubelet-preferred-address-types":  "InternalIP",
 	},
-		// A lone server otherwise also answers at the API's service address.
+		// Without this flag, the API server also listens at the API's service address.
 		when(serviceAddressTaken(d.scenario), flags{"bind-address": s.ip}),
 		when(d.answersHealthCheck(), flags{"permit-port-sharing": "true"}),
 		when(d.serverTraits.InsecurePorts, flags{"insecure-port": "0"}),
@@ -118,11 +118,11 @@ func (d *design) controllerManager() machine.Process {
 		"root-ca-file":                     addon.CAFile,
 		"service-account-private-key-file": tokenKeyFile,
 		"flex-volume-plugin-dir":           "/var/lib/volume-plugins",
-		// At the default 20 a second, binding claims would outlast most trials.
+		// At the default of 20 requests a second, binding claims would take longer than most trials.
 		"kube-api-qps":   "1000",
 		"kube-api-burst": "1000",
 	},
-		// That controller would put a node's cache lifetime back within seconds.
+		// The TTL controller would reset a node's cache lifetime within seconds.
 		when(d.scenario.Cluster.CacheTTL > 0, flags{"controllers": "*,-ttl"}))
 }
 

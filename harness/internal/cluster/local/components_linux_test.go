@@ -54,7 +54,7 @@ func TestContainerdPatchKeepsIntegersAndOurSettings(t *testing.T) {
 }
 
 func TestCheckFit(t *testing.T) {
-	small := room{memoryBytes: 4 << 30, mounts: 10000}
+	small := capacity{memoryBytes: 4 << 30, mounts: 10000}
 	for fields, want := range map[string]string{
 		`batches: [{name: a, pods: 110}]`:                                            "",
 		`batches: [{name: a, pods: 111}]`:                                            "maxPods",

@@ -15,8 +15,8 @@ import (
 // fields that old kubelets reject. Rate limits, caches and periods keep each
 // release's defaults: they are what is measured.
 //
-// A client certificate is required, and is enough. Asking the API server about
-// each request would put podstall's own scrapes in the kubelet's limiter.
+// Any valid client certificate is authorized. Webhook authorization would make podstall's own
+// scrapes use the kubelet's rate limiter.
 func kubeletConfig(t release.Traits, settings scenarios.Patch) ([]byte, error) {
 	config := fmt.Appendf(nil, `{
 		"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration",
@@ -35,7 +35,7 @@ func kubeletConfig(t release.Traits, settings scenarios.Patch) ([]byte, error) {
 	return cluster.Merge(config, settings)
 }
 
-// containerdConfig turns off what would need more of the host than a machine has.
+// containerdConfig turns off the features that need more access to the host than a machine has.
 func containerdConfig(snapshotter string, patches ...scenarios.Patch) ([]byte, error) {
 	config, err := cluster.Merge(fmt.Appendf(nil, `{
 		"version": 2,

@@ -14,26 +14,26 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// room is what this machine allows a cluster.
-type room struct {
+// capacity is how much of this machine a cluster may use.
+type capacity struct {
 	memoryBytes   int64
 	tasks, mounts int
 }
 
-// measureRoom leaves the host, or podstall's container, a quarter of its memory and half of the process IDs.
-func measureRoom() (room, error) {
+// measureCapacity reserves a quarter of the memory and half of the process IDs for the host, or podstall's container.
+func measureCapacity() (capacity, error) {
 	var info unix.Sysinfo_t
 	pids, pidsErr := cluster.Sysctl("kernel/pid_max")
 	threads, threadsErr := cluster.Sysctl("kernel/threads-max")
 	mounts, mountsErr := cluster.Sysctl("fs/mount-max")
 	err := errors.Join(unix.Sysinfo(&info), pidsErr, threadsErr, mountsErr)
 	memory := min(float64(info.Totalram)*float64(info.Unit), cgroups.OwnLimits().Memory)
-	return room{int64(memory) / 4 * 3, min(pids, threads) / 2, mounts}, err
+	return capacity{int64(memory) / 4 * 3, min(pids, threads) / 2, mounts}, err
 }
 
-// checkFit refuses a scenario that is sure to measure this machine's limits instead
-// of Kubernetes, and warns of one that may.
-func checkFit(s *scenarios.Scenario, r room) (warnings []string, err error) {
+// checkFit refuses a scenario that would certainly measure this machine's limits instead of
+// Kubernetes, and warns about one that might.
+func checkFit(s *scenarios.Scenario, r capacity) (warnings []string, err error) {
 	counts, nodes := s.Counts(), max(1, s.Cluster.Nodes)
 
 	// The scenario is valid, so this fails only when there are no settings.
@@ -53,7 +53,7 @@ func checkFit(s *scenarios.Scenario, r room) (warnings []string, err error) {
 	const mib = 1 << 20
 	memory := 600*mib + int64(nodes)*150*mib + int64(counts.Pods)*12*mib + int64(counts.Mounts)*mib/16 + 6*counts.Bytes
 	if memory > r.memoryBytes {
-		warnings = append(warnings, fmt.Sprintf("the cluster needs roughly %d MiB of memory and is capped at %d MiB here; "+
+		warnings = append(warnings, fmt.Sprintf("the cluster needs about %d MiB of memory but may use only %d MiB; "+
 			"use fewer pods or objects", memory/mib, r.memoryBytes/mib))
 	}
 	return warnings, nil

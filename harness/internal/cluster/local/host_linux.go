@@ -79,7 +79,7 @@ func (h *host) run(ctx context.Context, p machine.Process) error {
 	return h.exitError(p.Name, exit)
 }
 
-// exitError quotes the end of the log, where a program that gives up says why.
+// exitError quotes the line of the log that most likely says why a program exited.
 func (h *host) exitError(name string, exit machine.Exit) error {
 	err := fmt.Errorf("%s on %s ended (%s)", name, h.name, exit)
 	if exit.Status.Signaled() {
@@ -115,7 +115,7 @@ func (h *host) saveLogs(sink cluster.Sink) error {
 	return err
 }
 
-// loadImage goes through scratch, as the archive may lie where a machine cannot see.
+// loadImage copies the archive to the scratch folder, because the machine may not see the original.
 func (h *host) loadImage(ctx context.Context, archive io.Reader) error {
 	const name = "podstall-image.tar"
 	copied, err := os.Create(filepath.Join(h.scratch, "lib", name))

@@ -52,20 +52,20 @@ const (
 
 func nodeName(index int) string { return "node-" + strconv.Itoa(index+1) }
 
-// kubeconfigFile is a component's own.
+// kubeconfigFile is the path of a component's kubeconfig.
 func kubeconfigFile(component string) string { return addon.Dir + "/" + component + ".kubeconfig" }
 
 func podSubnet(index int) netip.Prefix {
 	return netip.PrefixFrom(netip.AddrFrom4([4]byte{10, byte(128 + index/16), byte(index % 16 * 16), 0}), 20)
 }
 
-// makeMachines leaves the cluster capped, wired and empty.
+// makeMachines creates the machines, their resource limits and their network. It starts no component.
 func (c *running) makeMachines(ctx context.Context) error {
-	room, err := measureRoom()
+	limits, err := measureCapacity()
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(c.scratch.cgroup.Make(), c.scratch.cgroup.Cap(room.memoryBytes, room.tasks)); err != nil {
+	if err := errors.Join(c.scratch.cgroup.Make(), c.scratch.cgroup.Cap(limits.memoryBytes, limits.tasks)); err != nil {
 		return err
 	}
 	users, err := c.design.issueIdentities()
@@ -82,7 +82,7 @@ func (c *running) makeMachines(ctx context.Context) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if err := c.wire(); err != nil {
+	if err := c.connectMachines(); err != nil {
 		return err
 	}
 	return c.grantAccess(users[addon.OperatorUser])
@@ -94,7 +94,7 @@ const (
 	controlPlaneUser = "podstall:control-plane"
 )
 
-// issueIdentities returns all of a new cluster's, by their users' names.
+// issueIdentities creates all certificates of a new cluster, by user name.
 func (d *design) issueIdentities() (map[string]identity, error) {
 	ca, err := newAuthority()
 	if err != nil {
@@ -143,13 +143,13 @@ func (c *running) makeControlPlane(ctx context.Context, users map[string]identit
 	for _, s := range d.servers.all() {
 		config.Forward = append(config.Forward, s.address())
 	}
-	if d.servers.fronted {
+	if d.servers.proxied {
 		config.Forward = append(config.Forward, d.servers.clientAddress())
 		for user, id := range users {
 			config.Files[addon.ClientsDir+"/"+user] = slices.Concat(id.cert, id.key)
 		}
 	}
-	c.control, err = c.makeHost(ctx, config, addon.ControlPlane)
+	c.control, err = c.makeHost(ctx, config)
 	return err
 }
 
@@ -169,7 +169,7 @@ func (c *running) makeNode(ctx context.Context, id identity, index int) (err err
 		config.Links[addon.BinDir+"/"+plugin] = cniBin + "/" + plugin
 	}
 	config.Files[kubeconfigFile(kubeletName)] = id.kubeconfig(d.servers.clientAddress())
-	node, err := c.makeHost(ctx, config, addon.EveryNode)
+	node, err := c.makeHost(ctx, config)
 	if err != nil {
 		return err
 	}
@@ -180,14 +180,14 @@ func (c *running) makeNode(ctx context.Context, id identity, index int) (err err
 	return nil
 }
 
-func (c *running) makeHost(ctx context.Context, config machine.Config, place addon.Place) (*host, error) {
+func (c *running) makeHost(ctx context.Context, config machine.Config) (*host, error) {
 	config.Scratch = filepath.Join(c.scratch.Dir, config.Hostname)
 	config.Cgroup = c.scratch.cgroup.Child(config.Hostname)
 	if err := errors.Join(
 		os.MkdirAll(filepath.Join(config.Scratch, "lib"), 0o755),
 		os.MkdirAll(filepath.Join(config.Scratch, "log"), 0o755),
 		config.Cgroup.Make(),
-		c.equip(&config, place),
+		c.addAddonFiles(&config),
 	); err != nil {
 		return nil, err
 	}
@@ -225,7 +225,7 @@ func (c *running) grantAccess(operator identity) error {
 	return err
 }
 
-// credentials reach an address inside the control plane from the host.
+// credentials writes a kubeconfig with which the host reaches an address inside the control plane.
 func (c *running) credentials(id identity, address, file string) (*cluster.Credentials, error) {
 	file = filepath.Join(c.scratch.Dir, file)
 	if err := os.WriteFile(file, id.kubeconfig(c.control.Forwarded[address]), 0o600); err != nil {

@@ -15,10 +15,10 @@ import (
 
 const bridgeName = "nodes"
 
-// wire joins the machines by a bridge in the control plane's namespace, without touching
-// the host's network. No machine has a default route, so whatever is aimed elsewhere fails
-// at once. Old kubelets would otherwise spend 11 s of their start looking for a cloud.
-func (c *running) wire() error {
+// connectMachines joins the machines with a bridge in the control plane's namespace, without
+// touching the host's network. No machine has a default route, so connections to other addresses
+// fail at once. Old kubelets would otherwise spend 11 s of their start looking for a cloud.
+func (c *running) connectMachines() error {
 	control, err := handleFor(c.control.PID())
 	if err != nil {
 		return err
@@ -35,7 +35,7 @@ func (c *running) wire() error {
 	// The loopback answers for its whole subnet. So every Service's address is
 	// the control plane's own, and pods reach the API without kube-proxy.
 	services := netip.PrefixFrom(netip.MustParseAddr(addon.APIServiceIP), netip.MustParsePrefix(serviceSubnet).Bits())
-	if err := errors.Join(raise(control, "lo", services), raise(control, bridgeName, addresses...)); err != nil {
+	if err := errors.Join(bringUp(control, "lo", services), bringUp(control, bridgeName, addresses...)); err != nil {
 		return err
 	}
 	for i, node := range c.nodes {
@@ -64,8 +64,8 @@ func attach(control *netlink.Handle, bridge netlink.Link, index, pid int) error 
 		return err
 	}
 	return errors.Join(
-		raise(node, "lo"),
-		raise(node, "eth0", machineAddress(addon.NodeIP(index))),
+		bringUp(node, "lo"),
+		bringUp(node, "eth0", machineAddress(addon.NodeIP(index))),
 		route(node, netip.MustParsePrefix(serviceSubnet), addon.ControlPlaneIP),
 		route(node, netip.MustParsePrefix(allPodSubnets), addon.ControlPlaneIP),
 		route(control, podSubnet(index), addon.NodeIP(index)),
@@ -81,7 +81,7 @@ func handleFor(pid int) (*netlink.Handle, error) {
 	return handle, errors.Join(err, ns.Close())
 }
 
-func raise(h *netlink.Handle, name string, addresses ...netip.Prefix) error {
+func bringUp(h *netlink.Handle, name string, addresses ...netip.Prefix) error {
 	link, err := h.LinkByName(name)
 	if err != nil {
 		return err

@@ -18,14 +18,14 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 )
 
-// An authority signs one cluster's certificates. Its key is never written down.
-// Keys are elliptic because an RSA key takes a noticeable time to make.
+// An authority signs one cluster's certificates. Its key is never written to a file. Keys are
+// ECDSA, because generating an RSA key is slow.
 type authority struct {
 	cert *x509.Certificate
 	key  *ecdsa.PrivateKey
 }
 
-// An identity serves and authenticates as one name. All of it is PEM.
+// An identity is a certificate for both serving and client authentication. All fields are PEM.
 type identity struct{ ca, cert, key []byte }
 
 func newAuthority() (authority, error) {
@@ -81,7 +81,7 @@ func (id identity) kubeconfig(address string) []byte {
 	return data
 }
 
-// files are those that let a machine serve as id.
+// files returns the files that a machine needs to serve with this identity.
 func (id identity) files() map[string][]byte {
 	return map[string][]byte{addon.CAFile: id.ca, addon.CertFile: id.cert, addon.KeyFile: id.key}
 }

@@ -27,7 +27,7 @@ func New(store *binaries.Store) cluster.Provider { return provider{store} }
 
 type provider struct{ store *binaries.Store }
 
-// A design is all that is the same in the clusters of one variant.
+// A design holds what all clusters of one variant have in common.
 type design struct {
 	scenario          *scenarios.Scenario
 	containerdVersion scenarios.Version
@@ -36,7 +36,7 @@ type design struct {
 	parent            cgroups.Group
 	serverTraits      release.Traits
 	kubeletTraits     release.Traits
-	// nodeFiles are those that every node has alike.
+	// nodeFiles are the files that are the same on every node.
 	nodeFiles map[string][]byte
 
 	kubernetes, kubelet, containerd, etcd, runc, cni, busybox binaries.Set
@@ -100,11 +100,11 @@ func (p provider) Check(ctx context.Context, s *scenarios.Scenario) (outlook clu
 			outlook.Fetch = append(outlook.Fetch, fmt.Sprintf("%s %s", part.component, release))
 		}
 	}
-	room, err := measureRoom()
+	available, err := measureCapacity()
 	if err != nil {
 		return outlook, err
 	}
-	tight, err := checkFit(s, room)
+	tight, err := checkFit(s, available)
 	if err != nil {
 		return outlook, err
 	}

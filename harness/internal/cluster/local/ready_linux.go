@@ -23,8 +23,8 @@ const (
 	prioritiesCheck = "poststarthook/scheduling/bootstrap-system-priority-classes"
 )
 
-// awaitDefaults waits for the last that an API server makes: its roles, and then
-// the Service whose address the kubelet gives to every container.
+// awaitDefaults waits for the last objects that an API server creates: its roles, and then the
+// Service whose address the kubelet gives to every container.
 func awaitDefaults(ctx context.Context, client kubernetes.Interface) error {
 	if err := retry.Until(ctx, "the API server's default roles", cluster.Ready(client)); err != nil {
 		return err
@@ -41,10 +41,9 @@ func awaitObject[T any](ctx context.Context, what string,
 	})
 }
 
-// awaitControllers proves the controller manager and the scheduler at work, or
-// their start would be counted in the first pods' wait. The probe is admitted
-// only once its service account has been made, and fits no node, so that it
-// warms no kubelet.
+// awaitControllers waits until the controller manager and the scheduler work. Otherwise their
+// start would count in the first pods' wait. The probe pod is admitted only once its service
+// account exists. It fits no node, so that it does not warm up a kubelet.
 func awaitControllers(ctx context.Context, client kubernetes.Interface) error {
 	const namespace, name = metav1.NamespaceSystem, "podstall-probe"
 	accounts := client.CoreV1().ServiceAccounts(namespace)
@@ -74,7 +73,7 @@ func awaitControllers(ctx context.Context, client kubernetes.Interface) error {
 	}); err != nil {
 		return err
 	}
-	return retry.Until(ctx, "the probe pod to go", func(ctx context.Context) error {
+	return retry.Until(ctx, "the probe pod to be deleted", func(ctx context.Context) error {
 		if err := pods.Delete(ctx, name, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
 			return err
 		}
@@ -84,10 +83,9 @@ func awaitControllers(ctx context.Context, client kubernetes.Interface) error {
 
 // awaitNode returns once pods can be scheduled on the node.
 //
-// An old kubelet reports its status every 10 s, but for one early report that it
-// makes on seeing its pod subnet. Assigned at registration, as a controller
-// would, that report says "not ready". So the subnet is held back until the last
-// step of the kubelet's start, which is to publish its CSINode.
+// An old kubelet reports its status every 10 s, and once more when it first sees its pod subnet. If the
+// subnet is assigned at registration, as a controller would do, that extra report says "not ready". So
+// the subnet is assigned after the last step of the kubelet's start, which is to publish its CSINode.
 func awaitNode(ctx context.Context, client kubernetes.Interface, index int, cacheTTL time.Duration) error {
 	name, nodes := nodeName(index), client.CoreV1().Nodes()
 	if err := awaitObject(ctx, "the kubelet on "+name, client.StorageV1().CSINodes().Get, name); err != nil {

@@ -19,7 +19,7 @@ import (
 
 const (
 	scratchPattern = "podstall-cluster-*"
-	// cgroupRecord is written before the cgroup is made, so none goes unrecorded.
+	// cgroupRecord is written before the cgroup is created, so that a sweep can find every cgroup.
 	cgroupRecord = "cgroup.json"
 )
 
@@ -55,7 +55,7 @@ func newScratch(parent cgroups.Group) (*scratch, error) {
 		if err == nil {
 			return s, nil
 		}
-		// Before the lock, another run's sweep can take the folder for a leftover.
+		// Until the lock is held, another run's sweep may remove the folder as a leftover. Then try again.
 		if err = errors.Join(err, s.remove()); !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
@@ -71,11 +71,11 @@ func (s *scratch) remove() error {
 	return errors.Join(err, s.Lock.Close())
 }
 
-// checkRoom fails on a full disk, where components lose log lines without a word.
+// checkRoom fails if the disk is full, because components then lose log lines silently.
 func (s *scratch) checkRoom() error {
 	free, err := cluster.FreeBytes(s.Dir)
 	if err == nil && free < 1<<20 {
-		return fmt.Errorf("the disk that holds %s is full; free some, or set PODSTALL_SCRATCH", scratchRoot())
+		return fmt.Errorf("the disk that holds %s is full; free some space, or set PODSTALL_SCRATCH", scratchRoot())
 	}
 	return err
 }
@@ -108,7 +108,7 @@ func Sweep(chosen cluster.Sweep) (removed []string, err error) {
 
 // adopt takes over an abandoned scratch folder. It returns nil for any other.
 func adopt(dir string, chosen cluster.Sweep) (*scratch, error) {
-	// Anyone can make a folder of this name, but only root one that root owns.
+	// Any user can create a folder with this name, so only those that root owns are trusted.
 	info, err := os.Lstat(dir)
 	if err != nil || !info.IsDir() || info.Sys().(*syscall.Stat_t).Uid != 0 {
 		return nil, ignoreMissing(err)

@@ -20,16 +20,16 @@ func (s server) address() string { return net.JoinHostPort(s.ip, addon.APIPort) 
 type apiServers struct {
 	// shared are the scenario's, which its components use.
 	shared []server
-	// observer is podstall's: the first, unless a fault stands between that and etcd.
+	// observer is the server that podstall itself uses. It is the first shared one, unless an etcd
+	// fault applies to that.
 	observer server
-	// fronted is set when kubelets and controllers, like pods, go through the
-	// addon at the API's service address.
-	fronted bool
+	// proxied is set if kubelets and controllers, like pods, connect through the addon at the API's service address.
+	proxied bool
 }
 
 func planServers(s *scenarios.Scenario) apiServers {
 	count := max(1, s.Cluster.APIServers)
-	plan := apiServers{fronted: count > 1 || hasAPIFault(s)}
+	plan := apiServers{proxied: count > 1 || hasAPIFault(s)}
 	for n := 1; n <= count; n++ {
 		one := server{cluster.APIServer(n).Component, addon.APIServerIP(n), addon.Etcd}
 		if slices.ContainsFunc(s.Faults, func(f scenarios.Injection) bool {
@@ -54,7 +54,7 @@ func (a apiServers) all() []server {
 
 // clientAddress is where kubelets, controllers and the operator find the API.
 func (a apiServers) clientAddress() string {
-	if a.fronted {
+	if a.proxied {
 		return addon.APIService
 	}
 	return a.shared[0].address()

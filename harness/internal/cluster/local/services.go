@@ -55,7 +55,7 @@ func serveServices(ctx context.Context, env *addon.Env) error {
 	return p.serveNames(names)
 }
 
-// listen brings the listeners into line with the Services.
+// listen opens and closes listeners so that they match the Services.
 func (p *proxy) listen() {
 	services, _ := p.services.List(labels.Everything()) // A cache cannot fail.
 	wanted := map[port]bool{}
@@ -110,7 +110,7 @@ func (p *proxy) dial(at port) (net.Conn, error) {
 }
 
 // serveNames answers for the addresses of Services, and of the pods behind them.
-// Any other name does not exist, as the cluster's network leads nowhere.
+// Any other name does not exist, because the cluster has no route to the outside.
 func (p *proxy) serveNames(conn net.PacketConn) error {
 	for packet := make([]byte, 1500); ; {
 		n, client, err := conn.ReadFrom(packet)

@@ -14,13 +14,11 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster/addon"
 )
 
-// answerHealthCheck lets the controller manager start while the API server
-// sleeps before making its default roles. It needs none of them, yet its first
-// request is for /healthz, which fails until they exist.
+// answerHealthCheck lets the controller manager start while the API server sleeps before creating its default
+// roles. The controller manager needs none of them, but it first requests /healthz, which fails until they exist.
 //
-// It is pointed at the API's service address, where the API server listens along
-// with every other. A listener on that one address takes precedence, so this
-// gets the first connection, answers it, and is gone before the second.
+// The controller manager connects to the API's service address. The API server listens on all addresses, but a
+// listener on that one address takes precedence. This listener answers the first connection, and then closes.
 func (h *host) answerHealthCheck(ctx context.Context, id identity) (stop func(), err error) {
 	certificate, err := tls.X509KeyPair(id.cert, id.key)
 	if err != nil {
@@ -40,7 +38,7 @@ func (h *host) answerHealthCheck(ctx context.Context, id identity) (stop func(),
 	}
 	config := &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
 	return answer(tls.NewListener(listener, config), func(w http.ResponseWriter, r *http.Request) {
-		_ = listener.Close() // It fails only if it has happened already.
+		_ = listener.Close() // It fails only if it is already closed.
 		w.Header().Set("Connection", "close")
 		if r.URL.Path != "/healthz" {
 			// client-go repeats this at once, and reaches the API server.
@@ -50,10 +48,9 @@ func (h *host) answerHealthCheck(ctx context.Context, id identity) (stop func(),
 	}), nil
 }
 
-// answerDockerProbe spares an old kubelet five seconds of sleep. Whatever its
-// runtime, it asks Docker for its root folder five times before it assumes the
-// default. This gives it that default at once. The answer has no version, so the
-// kubelet still concludes that there is no Docker.
+// answerDockerProbe saves an old kubelet five seconds of sleep. Whatever its runtime, the kubelet
+// asks Docker for its root folder five times before it assumes the default. This answers with the
+// default at once. The answer has no version, so the kubelet still concludes that there is no Docker.
 func (h *host) answerDockerProbe() (stop func(), err error) {
 	listener, err := net.Listen("unix", h.Path("/run/docker.sock"))
 	if err != nil {

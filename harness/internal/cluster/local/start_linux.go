@@ -11,15 +11,14 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
-	"github.com/podstall/podstall/harness/internal/cluster/addon"
 	"github.com/podstall/podstall/harness/internal/retry"
 )
 
-// startLimit is generous, as an emulated or crowded machine is slow, not broken.
+// startLimit is long, because an emulated or busy machine is slow but still works.
 const startLimit = 5 * time.Minute
 
 func (d *design) start(ctx context.Context, r cluster.Request) (cluster.Cluster, error) {
-	// Leftovers are no concern of this cluster; `podstall clean` reports on them.
+	// A leftover that cannot be removed does not stop this cluster. `podstall clean` reports the error.
 	_, _ = Sweep(cluster.Abandoned)
 	s, err := newScratch(d.parent)
 	if err != nil {
@@ -49,7 +48,7 @@ func (c *running) boot(ctx context.Context, stagger []time.Duration) error {
 		select {
 		case err := <-c.broken:
 			abort(err)
-			// If the boot was just over, the failure is for the trial to find.
+			// Put the error back, so that the trial sees it if the boot has just finished.
 			c.report(err)
 		case <-ctx.Done():
 		}
@@ -84,7 +83,7 @@ func (c *running) bootControlPlane(ctx context.Context, client kubernetes.Interf
 	if err := c.supervise(ctx, c.control, d.etcdDaemon()); err != nil {
 		return err
 	}
-	if err := c.startAddons(ctx, c.control, addon.ControlPlane); err != nil {
+	if err := c.startAddons(ctx, c.control); err != nil {
 		return err
 	}
 	if err := c.supervise(ctx, c.control, d.apiServer(d.servers.observer)); err != nil {
@@ -93,8 +92,8 @@ func (c *running) bootControlPlane(ctx context.Context, client kubernetes.Interf
 	if err := retry.Until(ctx, "the API server", cluster.Ready(client, rolesCheck, prioritiesCheck)); err != nil {
 		return err
 	}
-	// The others follow the first, as old ones that start together race to make
-	// the same objects, and the loser exits.
+	// The other API servers start after the first. Old releases that start together race to create the
+	// same objects, and the loser exits.
 	others, starting := errgroup.WithContext(ctx)
 	for i, s := range d.servers.shared {
 		if s != d.servers.observer {
@@ -112,7 +111,7 @@ func (c *running) bootControlPlane(ctx context.Context, client kubernetes.Interf
 }
 
 func (c *running) startControllerManager(ctx context.Context, client kubernetes.Interface) error {
-	// It insists on every check, and asks only once a second.
+	// The controller manager waits until all of the API server's health checks pass, and asks only once a second.
 	if c.design.answersHealthCheck() {
 		stop, err := c.control.answerHealthCheck(ctx, c.serving)
 		if err != nil {
@@ -140,7 +139,7 @@ func (c *running) bootNode(ctx context.Context, client kubernetes.Interface, ind
 	if err := node.run(ctx, importImage(imageFile)); err != nil {
 		return err
 	}
-	if err := c.startAddons(ctx, node, addon.EveryNode); err != nil {
+	if err := c.startAddons(ctx, node); err != nil {
 		return err
 	}
 	select {

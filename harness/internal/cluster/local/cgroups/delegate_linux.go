@@ -16,8 +16,8 @@ import (
 	"github.com/godbus/dbus/v5"
 )
 
-// On cgroup v2, a group with processes in it cannot have capped children. So
-// podstall steps aside into a leaf of this name.
+// On cgroup v2, a group that contains processes cannot have children with limits. So podstall
+// moves itself into a child group with this name.
 const leaf = "podstall"
 
 // Parent returns the group below which clusters go: the caller's own. On cgroup
@@ -31,7 +31,7 @@ func Parent(ctx context.Context) (Group, error) {
 	if filepath.Base(dir) == leaf {
 		return own.Child(".."), nil
 	}
-	// The machine's root group is exempt, and alone has no type.
+	// That rule does not apply to the root group, which is the only one without cgroup.type.
 	if _, err := read(dir, "cgroup.type"); errors.Is(err, fs.ErrNotExist) {
 		return own, nil
 	}
@@ -41,12 +41,12 @@ func Parent(ctx context.Context) (Group, error) {
 	}
 	if members != strconv.Itoa(os.Getpid()) {
 		if own, err = enterScope(ctx, dir); err != nil {
-			return nil, fmt.Errorf("podstall shares the cgroup %s with other processes, so it cannot cap "+
-				"clusters below it, and systemd gave it none of its own; "+
+			return nil, fmt.Errorf("podstall shares the cgroup %s with other processes, so it cannot limit "+
+				"a cluster's resources, and systemd did not give it a cgroup of its own; "+
 				"start podstall alone in a delegated cgroup, or use --provider kind: %w", dir, err)
 		}
 	}
-	return own, stepAside(own[0].Path)
+	return own, moveToLeaf(own[0].Path)
 }
 
 // enterScope has systemd move this process to a delegated scope in the slice
@@ -85,8 +85,8 @@ func enterScope(ctx context.Context, current string) (Group, error) {
 	return nil, fmt.Errorf("systemd did not start %s", scope)
 }
 
-// stepAside moves this process from dir to a leaf below it.
-func stepAside(dir string) error {
+// moveToLeaf moves this process from dir to a leaf below it.
+func moveToLeaf(dir string) error {
 	if err := os.MkdirAll(filepath.Join(dir, leaf), 0o755); err != nil {
 		return err
 	}

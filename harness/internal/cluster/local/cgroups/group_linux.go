@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Child names a group below g, without making it.
+// Child returns a group below g. It does not create it.
 func (g Group) Child(name string) Group {
 	child := slices.Clone(g)
 	for i := range child {
@@ -70,7 +70,7 @@ func (g Group) set(controller, file, value string) error {
 			return write(f.Path, file, value)
 		}
 	}
-	return fmt.Errorf("the %s cgroup controller is not mounted, and podstall runs no cluster without a cap", controller)
+	return fmt.Errorf("podstall needs the %s cgroup controller to limit a cluster; mount it", controller)
 }
 
 // Add moves a process into the group.
@@ -118,8 +118,7 @@ func removeTree(dir string) error {
 }
 
 func killMembers(dir string) error {
-	// A frozen v1 process does not die, and runc may have been cut off while it
-	// held a container frozen.
+	// On cgroup v1 a frozen process cannot be killed, and runc may have died while it had a container frozen.
 	if err := write(dir, "freezer.state", "THAWED"); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

@@ -91,7 +91,7 @@ func (g Group) Mount() error {
 		if err := unix.Mount("cgroup2", mountRoot, "cgroup2", flags, ""); err != nil {
 			return fmt.Errorf("mounting cgroup2: %w", err)
 		}
-		return stepAside(mountRoot)
+		return moveToLeaf(mountRoot)
 	}
 	if err := unix.Mount("tmpfs", mountRoot, "tmpfs", flags, "mode=755"); err != nil {
 		return fmt.Errorf("mounting %s: %w", mountRoot, err)

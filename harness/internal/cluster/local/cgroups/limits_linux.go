@@ -9,8 +9,7 @@ import (
 	"time"
 )
 
-// Limits are the tightest that a group and those above it have, as in a container.
-// Where there is none, the figure is infinite.
+// Limits are the lowest limits of a group and its ancestors, such as a container's. No limit is +Inf.
 type Limits struct {
 	CPUs float64
 	// CPUTime is what the group with the CPU limit has used.
@@ -76,7 +75,7 @@ func limitIn(dir, file string) float64 {
 	return parseLimit(text)
 }
 
-// parseLimit knows the ways to write that there is none: max, -1, and nearly 2^63.
+// parseLimit returns +Inf for the three ways to write "no limit": max, -1, and nearly 2^63.
 func parseLimit(text string) float64 {
 	if n, err := strconv.ParseFloat(text, 64); err == nil && n >= 0 && n < 1<<62 {
 		return n

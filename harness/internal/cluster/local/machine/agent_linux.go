@@ -18,7 +18,7 @@ import (
 	"github.com/podstall/podstall/harness/internal/cluster"
 )
 
-// none stands for no argument or reply, which net/rpc has no way to say.
+// none is a placeholder, because net/rpc requires an argument and a reply.
 type none = bool
 
 // LogFile is where a process's output goes, given its machine's scratch folder.
@@ -66,7 +66,7 @@ func (c *child) running() bool {
 	}
 }
 
-// reap collects our own children and the orphans that fall to PID 1.
+// reap collects the agent's own children, and the orphans that PID 1 inherits.
 func (a *agent) reap() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -172,7 +172,7 @@ func (a *agent) Terminate(t Termination, _ *none) error {
 		case <-time.After(cluster.StopGrace):
 		}
 	}
-	return fmt.Errorf("%s outlived SIGKILL", t.Name)
+	return fmt.Errorf("%s is still running after SIGKILL", t.Name)
 }
 
 func (a *agent) signal(c *child, sig unix.Signal) error {

@@ -16,8 +16,8 @@ import (
 const (
 	self      = "/proc/self/exe"
 	agentName = "podstall-machine"
-	// A program that forgot Init rejects this flag and exits, which beats
-	// running its tests again inside every machine.
+	// A program that does not call Init rejects this flag and exits. Without the flag, a test binary
+	// would run its tests again inside every machine.
 	agentFlag  = "-podstall-machine"
 	stageEnter = "enter"
 	stageServe = "serve"
@@ -42,16 +42,15 @@ func Init() {
 	os.Exit(0)
 }
 
-// enter makes the cgroup namespace, which must wait until the parent has moved
-// us into the group that is to be its root. Only the calling thread joins a new
-// namespace, so that thread then becomes the whole process.
+// enter creates the cgroup namespace, after the parent has moved this process into the group that
+// will be its root. Only the calling thread joins a new namespace, so that thread then calls exec.
 func enter() error {
 	var listeners [1]byte
 	if n, err := unix.Read(controlFD, listeners[:]); n != 1 {
 		return fmt.Errorf("waiting for the cgroup: %w", errors.Join(io.ErrUnexpectedEOF, err))
 	}
-	// A kept machine must not hold open a pipe that podstall's caller waits on.
-	// Before Linux 5.11 this fails, and that is all that is lost.
+	// A kept machine must not hold open a pipe that podstall's caller waits on. Before Linux 5.11 this
+	// call fails, which does no other harm.
 	_ = unix.CloseRange(firstListenerFD+uint(listeners[0]), ^uint(0)>>32, unix.CLOSE_RANGE_CLOEXEC)
 	runtime.LockOSThread()
 	if err := unix.Unshare(unix.CLONE_NEWCGROUP); err != nil {
@@ -75,7 +74,7 @@ func serve() error {
 	if err := server.RegisterName(agentName, a); err != nil {
 		return err
 	}
-	// ServeConn would outwait the socket's end for calls that are still open.
+	// ServeConn waits for unfinished calls even after the socket has closed, so the socket is read here.
 	conn := os.NewFile(controlFD, "parent")
 	calls, forward := io.Pipe()
 	go server.ServeConn(struct {

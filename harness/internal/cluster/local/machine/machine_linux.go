@@ -96,8 +96,8 @@ func (m *Machine) spawn(forward []string) (conn net.Conn, err error) {
 		}
 	}()
 	for _, address := range forward {
-		// The socket belongs to the host's network though the agent serves it,
-		// so the machine needs no interface on the host.
+		// The agent serves this socket, but it belongs to the host's network. So the machine needs no
+		// interface on the host.
 		listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 		if err != nil {
 			return nil, err
@@ -113,7 +113,7 @@ func (m *Machine) spawn(forward []string) (conn net.Conn, err error) {
 		Path: self, Args: []string{agentName, agentFlag, stageEnter},
 		Dir: "/", Env: []string{}, ExtraFiles: inherited, Stderr: &m.output,
 		SysProcAttr: &syscall.SysProcAttr{
-			// Its own session keeps Ctrl-C from it: the parent saves logs first.
+			// In its own session the agent does not receive Ctrl-C, so the parent can save the logs first.
 			Setsid: true,
 			Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID |
 				unix.CLONE_NEWUTS | unix.CLONE_NEWIPC,
@@ -123,7 +123,7 @@ func (m *Machine) spawn(forward []string) (conn net.Conn, err error) {
 		return nil, fmt.Errorf("making namespaces: %w", err)
 	}
 	go func() {
-		_ = m.cmd.Wait() // It ends by being killed; calls report an earlier death.
+		_ = m.cmd.Wait() // It normally ends by SIGKILL. If it dies sooner, the next call fails.
 		close(m.exited)
 	}()
 	return net.FileConn(ours)
@@ -152,13 +152,13 @@ func (m *Machine) KillAll(ctx context.Context) error { return m.do(ctx, "KillAll
 // what they added to /run, and gives the machine a new boot ID.
 func (m *Machine) Reset(ctx context.Context) error { return m.do(ctx, "Reset", none(false)) }
 
-// Path is the host's name for a file inside. Links to absolute paths lead out.
+// Path returns the host's path to a file in the machine. Absolute symbolic links in it resolve on the host.
 func (m *Machine) Path(inside string) string {
 	return fmt.Sprintf("/proc/%d/root%s", m.PID(), inside)
 }
 
-// InNetwork calls open in the machine's network, where the sockets that it makes
-// stay. It must make them itself, and not in another goroutine.
+// InNetwork calls open in the machine's network namespace. The sockets that open creates stay in
+// that namespace. It must not create them in another goroutine.
 func (m *Machine) InNetwork(open func() error) error {
 	ns, err := netns.GetFromPid(m.PID())
 	if err != nil {
@@ -209,12 +209,12 @@ func (m *Machine) Detach(ctx context.Context) error {
 
 // Stop ends the machine and all in it.
 func (m *Machine) Stop() {
-	// Either fails only if it has happened already.
+	// These fail only if the agent has already ended.
 	_, _ = m.cmd.Process.Kill(), m.agent.Close()
 	select {
 	case <-m.exited:
 	case <-time.After(10 * time.Second):
-		// A frozen container holds it up. Removing the cgroup thaws that.
+		// A frozen container is blocking the exit. Removing the cgroup thaws it.
 	}
 }
 

@@ -12,8 +12,8 @@ import (
 
 const restricted = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
 
-// buildFileSystem turns the copy of the host's mount table into the machine's.
-// Any failure is final, since what follows relies on the host being covered.
+// buildFileSystem turns the copy of the host's mount table into the machine's. Any failure stops
+// the start, because everything that follows relies on the host being protected.
 func buildFileSystem(config Config) error {
 	// Until this is done, a mount here would appear on the host too.
 	if err := mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
@@ -49,8 +49,8 @@ func makeHostReadOnly() error {
 	return os.NewSyscallError("mount_setattr", err)
 }
 
-// replace unmounts first: the kubelet and runc read the mount table, and would
-// find the host's cgroups in it even where they are hidden.
+// replace mounts a new file system at target. It unmounts the old one first, because the kubelet
+// and runc read the mount table, and would find the host's cgroups there even if they were covered.
 func replace(target, fsType string, flags uintptr) error {
 	if err := unix.Unmount(target, unix.MNT_DETACH); err != nil {
 		return fmt.Errorf("unmounting %s: %w", target, err)
@@ -99,8 +99,8 @@ func mountFolders(config Config) (err error) {
 	return nil
 }
 
-// coverSysctls keeps the kubelet from changing the host. It insists on six
-// settings that no namespace holds, so it is shown files that have them already.
+// coverSysctls keeps the kubelet from changing the host. The kubelet requires six host-wide
+// settings, so each is covered by a read-only file that already holds the required value.
 func coverSysctls() error {
 	const covers = "/run/sysctl"
 	if err := errors.Join(

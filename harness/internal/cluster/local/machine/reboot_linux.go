@@ -42,7 +42,7 @@ func (a *agent) KillAll(_ none, _ *none) error {
 func (a *agent) Reset(_ none, _ *none) error {
 	for deadline := time.Now().Add(time.Minute); unix.Kill(-1, 0) == nil; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			return errors.New("a process outlived SIGKILL")
+			return errors.New("a process is still running a minute after SIGKILL")
 		}
 	}
 	now, err := currentState()
@@ -53,7 +53,8 @@ func (a *agent) Reset(_ none, _ *none) error {
 		if slices.ContainsFunc(a.booted.mounts, func(b *procfs.MountInfo) bool { return b.MountID == m.MountID }) {
 			continue
 		}
-		// A mount may have gone with another. A pod's network goes with its mount.
+		// The mount may already be gone with its parent. Unmounting a pod's network namespace also removes
+		// that network.
 		err := unix.Unmount(m.MountPoint, unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW)
 		if err != nil && !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOENT) {
 			return &os.PathError{Op: "unmount", Path: m.MountPoint, Err: err}

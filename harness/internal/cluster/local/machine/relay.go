@@ -7,15 +7,15 @@ import (
 	"time"
 )
 
-// Relay joins each connection to the one that dial makes for it, until the listener is closed.
-// TLS goes through untouched. It drops errors: a client sees each as a closed connection.
+// Relay forwards each connection to the one that dial returns, until the listener is closed. TLS
+// passes through unchanged. A client sees any error as a closed connection.
 func Relay(listener net.Listener, dial func(client net.Addr) (net.Conn, error)) {
 	for {
 		client, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return
 		} else if err != nil {
-			// Out of descriptors, most likely; that passes.
+			// Most likely the process is out of file descriptors, which is temporary.
 			time.Sleep(100 * time.Millisecond)
 			continue
 		}

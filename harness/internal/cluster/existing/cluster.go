@@ -13,17 +13,17 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// A loan is the cluster as one trial has it.
-type loan struct {
+// A trialCluster is one trial's access to the cluster.
+type trialCluster struct {
 	provider *Provider
 	access   cluster.Access
 }
 
-func (p *Provider) lend(ctx context.Context, s *scenarios.Scenario, site site) (cluster.Cluster, error) {
+func (p *Provider) startTrial(ctx context.Context, s *scenarios.Scenario, site site) (cluster.Cluster, error) {
 	// Nodes come and go between trials.
 	nodes, err := p.usableNodes(ctx, site.selector)
 	if err != nil {
-		// It was a refusal before the run; now it is the cluster's failure.
+		// Drop the Refusal: once the run has begun, this is a failure of the cluster.
 		return nil, errors.New(err.Error())
 	}
 	access := cluster.Access{
@@ -43,18 +43,17 @@ func (p *Provider) lend(ctx context.Context, s *scenarios.Scenario, site site) (
 			return nil, err
 		}
 	}
-	return &loan{p, access}, nil
+	return &trialCluster{p, access}, nil
 }
 
-func (l *loan) Access() cluster.Access { return l.access }
+func (c *trialCluster) Access() cluster.Access { return c.access }
 
-func (l *loan) Broken() <-chan error { return nil }
+func (c *trialCluster) Broken() <-chan error { return nil }
 
-// Close removes the namespaces that carry the loan's labels. There are no logs
-// to hand over.
-func (l *loan) Close(ctx context.Context) error {
-	// An empty name, like a missing file, is no error to RemoveAll.
-	return errors.Join(os.RemoveAll(l.access.Kubeconfig), l.provider.removeLabelled(ctx, l.access.Labels))
+// Close removes the trial's namespaces. This provider has no logs to save.
+func (c *trialCluster) Close(ctx context.Context) error {
+	// RemoveAll accepts an empty path.
+	return errors.Join(os.RemoveAll(c.access.Kubeconfig), c.provider.removeLabelled(ctx, c.access.Labels))
 }
 
 func (p *Provider) removeLabelled(ctx context.Context, set labels.Set) error {
