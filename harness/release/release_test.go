@@ -47,3 +47,34 @@ func TestTheStockImageHoldsTheDefaultBusybox(t *testing.T) {
 		t.Errorf("%s does not hold busybox %s", manifests.Busybox, DefaultBusybox)
 	}
 }
+
+func TestOneEtcdAndRuncServeEveryRelease(t *testing.T) {
+	// kubeadm 1.35 to 1.37 needs this etcd, and containerd 2.3.4 recommends this runc.
+	for got, least := range map[string]string{DefaultEtcd[0]: "3.5.24", DefaultRunc[0]: "1.4.3"} {
+		if version.MustParseGeneric(got).LessThan(version.MustParseGeneric(least)) {
+			t.Errorf("the default is %s, want %s or later", got, least)
+		}
+	}
+}
+
+func TestWhatEndedIn2026(t *testing.T) {
+	kubernetes, day := "1.34.3", time.Date(2026, 11, 7, 0, 0, 0, 0, time.UTC)
+	if !Kubernetes.Ended(kubernetes, day) || !Containerd.Ended("2.2.10", day) || Containerd.Ended("2.4.0", day) {
+		t.Errorf("on %v, %s and containerd 2.2 have ended, and containerd 2.4 has not", day, kubernetes)
+	}
+}
+
+func TestBackportsBoundTheKnownBugs(t *testing.T) {
+	for _, c := range []struct{ issue, affected, unaffected string }{
+		{"115459", "1.27.16", "1.28.0"},
+		{"123968", "1.23.14", "1.23.15"},
+		{"123968", "1.24.3", "1.24.4"},
+		{"120126", "1.22.9", "1.22.8"},
+		{"105642", "1.24.13", "1.24.14"},
+	} {
+		bug, _ := BugAt("https://github.com/kubernetes/kubernetes/issues/" + c.issue)
+		if !bug.Releases.Include(c.affected) || bug.Releases.Include(c.unaffected) {
+			t.Errorf("%+v: the releases are %v", c, bug.Releases)
+		}
+	}
+}

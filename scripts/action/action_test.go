@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -127,5 +129,29 @@ func TestActionlint(t *testing.T) {
 	cmd.Dir = repository
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("%v:\n%s", err, out)
+	}
+}
+
+func TestNoActionRunsOnNode20(t *testing.T) {
+	firstOnNode24 := map[string]int{"cache": 5, "checkout": 5, "setup-go": 6, "upload-artifact": 6, "download-artifact": 7}
+	files := []string{"../../action.yml", "../../README.md"}
+	check(t, filepath.WalkDir("../../docs", func(path string, entry os.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, path)
+		}
+		return err
+	}))
+	uses, found := regexp.MustCompile(`uses: actions/([a-z-]+)[a-z/]*@v(\d+)`), 0
+	for _, file := range files {
+		for _, match := range uses.FindAllStringSubmatch(read(t, file), -1) {
+			found++
+			major, _ := strconv.Atoi(match[2])
+			if first, known := firstOnNode24[match[1]]; !known || major < first {
+				t.Errorf("%s has %q, which is not known to run on Node 24", file, match[0])
+			}
+		}
+	}
+	if found == 0 {
+		t.Error("no action was found")
 	}
 }
