@@ -68,6 +68,9 @@ func (w *workspace) bash(line string) *process {
 func TestGuidesShowRealOutput(t *testing.T) {
 	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	eachGuide(t, func(t *testing.T, w *workspace, commands []guideCommand) {
+		if commands[0].needsCluster() {
+			t.Skip("this guide starts with a cluster; TestGuidesRunToTheirEnd runs it")
+		}
 		for _, c := range commands {
 			if c.needsCluster() {
 				break
