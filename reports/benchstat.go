@@ -15,7 +15,8 @@ import (
 // writeBenchstat writes a line for each valid trial, for `benchstat -col /variant`.
 func (v *view) writeBenchstat(w io.Writer) error {
 	host := v.run.Host
-	for _, config := range [][2]string{{"goos", host.OS}, {"goarch", host.Arch}, {"cpu", host.CPUModel}, {"provider", v.run.Provider}} {
+	all := [][2]string{{"goos", host.OS}, {"goarch", host.Arch}, {"cpu", host.CPUModel}, {"provider", v.run.Provider}}
+	for _, config := range all {
 		if config[1] != "" {
 			fmt.Fprintf(w, "%s: %s\n", config[0], escape.Terminal(config[1]))
 		}

@@ -22,7 +22,7 @@ func (v *view) timeCharts() blocks {
 		return nil
 	}
 	charts := render.Columns{render.Figure{Chart: v.distributionChart(v.subject), File: v.chartFile}}
-	// The starts are worth a chart only if they tell another story than readiness.
+	// Start times get a chart only if they differ visibly from ready times.
 	for _, name := range []quantity.Name{quantity.Ready, quantity.Started} {
 		if name != v.subject.Name && slices.ContainsFunc(v.variants, (*variant).readyAfterStart) {
 			charts = append(charts, render.Figure{Chart: v.distributionChart(name.Quantity())})
@@ -110,7 +110,8 @@ func (v *view) distributionChart(q quantity.Quantity) chart.Chart {
 		c.Name(series, legend)
 	}
 	c.X = chart.Fit(span.low, span.high, suffix)
-	c.Caption = fmt.Sprintf("One value for each %s of all valid trials. Further left is less.", q.Per) + c.X.Note()
+	c.Caption = fmt.Sprintf("One value for each %s of all valid trials. A line further to the left has smaller values.",
+		q.Per) + c.X.Note()
 	return c
 }
 
@@ -118,7 +119,9 @@ func (v *view) distributionChart(q quantity.Quantity) chart.Chart {
 func spreadChart(g scenarios.Gate, sides []compare.Side) render.Figure {
 	unit := g.Metric.Quantity().Unit
 	suffix, size := axisUnit(unit)
-	c := chart.Chart{Title: "The " + g.Title() + " of each trial", Height: rowHeight * len(sides), Y: chart.Rows(len(sides))}
+	c := chart.Chart{
+		Title: "The " + g.Title() + " of each trial", Height: rowHeight * len(sides), Y: chart.Rows(len(sides)),
+	}
 	var span extent
 	for row, side := range sides {
 		c.Labels = append(c.Labels, chart.Label{At: -float64(row), Text: side.Name})
@@ -138,7 +141,7 @@ func spreadChart(g scenarios.Gate, sides []compare.Side) render.Figure {
 		c.Rules = []chart.Label{{At: limit / size, Text: "limit " + unit.Format(limit)}}
 	}
 	c.X = chart.Fit(span.low, span.high, suffix)
-	c.Caption = "One mark a trial: these, not the pods, are what is compared." + c.X.Note()
+	c.Caption = "Each mark is one trial. The comparison is between trials, not pods." + c.X.Note()
 	return render.Figure{Chart: c}
 }
 

@@ -103,7 +103,8 @@ func comparisonTable(result *compare.Result) render.Table {
 // sides lists each variant of a comparison once.
 func sides(result *compare.Result) (all []compare.Side) {
 	for _, c := range result.Comparisons {
-		if c.Baseline != nil && !slices.ContainsFunc(all, func(s compare.Side) bool { return s.Name == c.Baseline.Name }) {
+		isBaseline := func(s compare.Side) bool { return s.Name == c.Baseline.Name }
+		if c.Baseline != nil && !slices.ContainsFunc(all, isBaseline) {
 			all = append(all, *c.Baseline)
 		}
 		all = append(all, c.Candidate)

@@ -79,14 +79,15 @@ func (t *trial) sheet(plan compare.Plan, terms string) *sheet {
 	}
 	promises, _ := json.Marshal(t.checked().Promises()) // It holds only names and counts.
 	s := &sheet{rows: max(1, len(t.Pods)), cells: map[string][]string{
-		"pod":               ofPods(func(p *results.Pod) string { return p.Name }),
-		"outcome":           ofPods(func(p *results.Pod) string { return string(p.Outcome) }),
-		"batch":             ofPods(func(p *results.Pod) string { return p.Batch }),
-		"namespace":         ofPods(func(p *results.Pod) string { return p.Namespace }),
-		"node":              ofPods(func(p *results.Pod) string { return p.Node }),
-		"uid":               ofPods(func(p *results.Pod) string { return p.UID }),
-		"created":           ofPods(func(p *results.Pod) string { return decimal(p.Created) }),
-		"scheduled":         ofPods(func(p *results.Pod) string { return csvValue(elapsed(0, p.Scheduled, p.ObservedFor)) }),
+		"pod":       ofPods(func(p *results.Pod) string { return p.Name }),
+		"outcome":   ofPods(func(p *results.Pod) string { return string(p.Outcome) }),
+		"batch":     ofPods(func(p *results.Pod) string { return p.Batch }),
+		"namespace": ofPods(func(p *results.Pod) string { return p.Namespace }),
+		"node":      ofPods(func(p *results.Pod) string { return p.Node }),
+		"uid":       ofPods(func(p *results.Pod) string { return p.UID }),
+		"created":   ofPods(func(p *results.Pod) string { return decimal(p.Created) }),
+		"scheduled": ofPods(func(p *results.Pod) string { return csvValue(elapsed(0, p.Scheduled, p.ObservedFor)) }),
+
 		compare.TermsColumn: {terms}, compare.PromisesColumn: {string(promises)},
 	}, usual: map[string]string{
 		"variant": escape.Cell(t.Variant), "trial": strconv.Itoa(t.Round),
@@ -157,7 +158,9 @@ func (s *sheet) text(columns []string) []byte {
 }
 
 func (c comparison) writeCSV(w io.Writer) error {
-	rows := [][]string{{"baseline", "candidate", "verdict", "ratio", "low", "high", "confidence", "reason", "metric", "stat", "batch"}}
+	rows := [][]string{
+		{"baseline", "candidate", "verdict", "ratio", "low", "high", "confidence", "reason", "metric", "stat", "batch"},
+	}
 	for _, result := range c.Each() {
 		for _, c := range result.Comparisons {
 			var baseline, ratio, low, high string

@@ -26,7 +26,7 @@ func (v *view) differences() blocks {
 	components, _ := v.components()
 	differing, changed := v.settings()
 	return blocks{
-		render.Titled("All that differs between the variants (with the start of each program's SHA-256)",
+		render.Titled("Everything that differs between the variants (with the start of each program's SHA-256)",
 			components, differing),
 		render.Titled("Other settings that are not podstall's default", changed),
 	}
@@ -34,7 +34,10 @@ func (v *view) differences() blocks {
 
 func (v *view) environment() blocks {
 	return blocks{
-		render.Columns{render.Titled("Versions, as read back from the clusters", v.supportedVersions()), render.Titled("Host", v.host())},
+		render.Columns{
+			render.Titled("Versions, as read back from the clusters", v.supportedVersions()),
+			render.Titled("Host", v.host()),
+		},
 		render.Details{Summary: "Every program, with its source and digest", Blocks: blocks{v.binaries()}},
 	}
 }
@@ -83,7 +86,7 @@ func (v *view) supportedVersions() render.Table {
 // A listing maps the names of things to a text for each.
 type listing map[string]string
 
-// split parts the variants' listings into what differs, with a column for each
+// split divides the variants' listings into what differs, with a column for each
 // variant, and what all of them share.
 func (v *view) split(subject string, list func(*variant) listing) (differing, shared render.Table) {
 	listings := lists.Map(v.variants, list)
@@ -91,7 +94,8 @@ func (v *view) split(subject string, list func(*variant) listing) (differing, sh
 	shared.Head = []string{subject, "Value"}
 	names := lists.FlatMap(listings, func(l listing) []string { return slices.Collect(maps.Keys(l)) })
 	for _, name := range lists.Unique(slices.Sorted(slices.Values(names))) {
-		if values := lists.Map(listings, func(l listing) string { return orNone(l[name]) }); len(lists.Unique(values)) > 1 {
+		values := lists.Map(listings, func(l listing) string { return orNone(l[name]) })
+		if len(lists.Unique(values)) > 1 {
 			differing.Add(append([]string{name}, values...)...)
 		} else {
 			shared.Add(name, values[0])
@@ -134,7 +138,9 @@ func defaultsFor(s scenarios.Scenario) listing {
 		APIVersion: scenarios.APIVersion, Name: "defaults",
 		Batches: lists.Map(s.Batches, func(b scenarios.Batch) scenarios.Batch {
 			// One object of a kind brings out that kind's defaults.
-			one := func(r scenarios.References) scenarios.References { return scenarios.References{Count: min(r.Count, 1)} }
+			one := func(r scenarios.References) scenarios.References {
+				return scenarios.References{Count: min(r.Count, 1)}
+			}
 			return scenarios.Batch{
 				Name: b.Name, PVCs: one(b.PVCs), PullSecrets: one(b.PullSecrets),
 				Secrets:    scenarios.Objects{References: one(b.Secrets.References)},
@@ -198,7 +204,7 @@ func (v *view) host() render.Table {
 	add("cgroups", h.Cgroups)
 	add("Provider", m.Provider)
 	if m.Parallel > 1 {
-		add("Trials side by side", fmt.Sprint(m.Parallel))
+		add("Trials in parallel", fmt.Sprint(m.Parallel))
 	}
 	if shards := len(v.run.Dirs); shards > 1 {
 		add("Shards", fmt.Sprintf("%d; these facts are those of the first", shards))
@@ -210,7 +216,8 @@ func (v *view) host() render.Table {
 
 func (v *view) binaries() render.Table {
 	t := newTable("Program", "Version", "Source", "SHA-256")
-	for _, b := range lists.Unique(lists.FlatMap(v.variants, func(vr *variant) []results.Binary { return vr.Binaries })) {
+	all := lists.FlatMap(v.variants, func(vr *variant) []results.Binary { return vr.Binaries })
+	for _, b := range lists.Unique(all) {
 		t.Add(b.Name, b.Version, orNone(b.Source), orNone(b.SHA256))
 	}
 	return t

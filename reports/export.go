@@ -70,7 +70,7 @@ func Export(dir string, run *results.Run, options Options) ([]string, error) {
 	return written, nil
 }
 
-// writeScenario tells of what was removed, as the file may be passed on alone.
+// writeScenario says that values were removed, as the file may be passed on alone.
 func (v *view) writeScenario(w io.Writer) error {
 	data, err := v.run.Scenario.YAML()
 	if len(v.redactor.Lost()) > 0 {

@@ -15,7 +15,7 @@ import (
 	"github.com/podstall/podstall/reports/render"
 )
 
-// A shown finding is one cause in one variant, told by its worst trial.
+// A shown finding is one cause in one variant, with the evidence of its worst trial.
 type shown struct {
 	finding.Finding
 	// round is that of the worst trial, and rounds those of all that show the cause.
@@ -63,7 +63,7 @@ func (s shown) topic(vr *variant) render.Topic {
 	return finding.Topic(s.Finding, where, render.Details{Summary: from, Blocks: finding.Case(s.Finding)})
 }
 
-// findingTopics begin with the variant whose pods fared worst.
+// findingTopics begin with the variant whose pods did worst.
 func (v *view) findingTopics() (all blocks) {
 	v.diagnose()
 	worstFirst := slices.SortedStableFunc(slices.Values(v.variants), func(a, b *variant) int {
@@ -77,13 +77,15 @@ func (v *view) findingTopics() (all blocks) {
 			all = append(all, f.topic(vr))
 		}
 		if len(found) == 0 && vr.rate.Hits > 0 {
-			all = append(all, paragraphf("The symptom showed on %s, for a cause that podstall cannot name from the evidence.", vr.Name))
+			all = append(all,
+				paragraphf("The symptom showed on %s, but podstall cannot name its cause from the evidence.", vr.Name))
 		}
 	}
 	if len(all) == 0 && len(v.valid) > 0 {
 		all = blocks{render.Paragraph("The evidence shows no cause of delay.")}
 		if slices.ContainsFunc(v.valid, func(t *trial) bool { return len(t.diagnosis.Notes) > 0 }) {
-			all = blocks{render.Paragraph("No cause was found. The notes say what was seen, and what could not be read.")}
+			all = blocks{render.Paragraph(
+				"No cause was found. The notes say what was seen, and what could not be read.")}
 		}
 	}
 	leads := lists.FlatMap(v.valid, func(t *trial) []finding.Lead { return t.diagnosis.Leads })
@@ -110,7 +112,8 @@ func (v *view) notes() []string {
 	v.profiled()
 	notes := slices.Clone(v.run.Notes)
 	if shard := v.run.Shard; shard.Count > 1 {
-		notes = append(notes, fmt.Sprintf("This is shard %d/%d. Give all the shards to `podstall compare` for the verdict.", shard.Index, shard.Count))
+		notes = append(notes, fmt.Sprintf("This is shard %d/%d. "+
+			"Give all the shards to `podstall compare` for the verdict.", shard.Index, shard.Count))
 	}
 	if v.gated() {
 		notes = append(notes, v.comparison().Warnings...)

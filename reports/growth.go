@@ -34,7 +34,7 @@ func (v *view) curves() (families [][]curve) {
 			for _, group := range groups {
 				c := curve{Path: axis[0], Where: v.sharedName(group), Quantity: q.Name}
 				for _, i := range group {
-					// No power of zero is a size, so that variant is left out.
+					// Zero has no logarithm, so such a variant is left out.
 					if at, _ := strconv.ParseFloat(axis[1+i], 64); at > 0 {
 						for _, value := range v.variants[i].largest(q.Name) {
 							c.Points = append(c.Points, growthPoint{at, value})
@@ -114,8 +114,8 @@ func (v *view) growth() blocks {
 	if len(t.Rows) == 0 {
 		return nil
 	}
-	return blocks{t, render.Footnote("Of each trial's largest value. An exponent of 1 is in proportion, " +
-		"and 2 with the square. A fixed cost lowers it, and it holds only for the sizes that were run.")}
+	return blocks{t, render.Footnote("The fit uses each trial's largest value. An exponent of 1 is linear growth, " +
+		"and 2 is quadratic. A fixed cost lowers the exponent, which holds only for the sizes that were run.")}
 }
 
 func (c curve) exponent() string {

@@ -29,7 +29,7 @@ func (v *view) headlines() (all blocks) {
 	}
 	all = append(all, v.injected()...)
 	if v.options.Batch != "" {
-		all = append(all, noticef("Tables and charts of pods are for the batch %s alone.", v.options.Batch))
+		all = append(all, noticef("Tables and charts of pods show only the batch %s.", v.options.Batch))
 	}
 	return append(all, v.matches()...)
 }
@@ -109,8 +109,8 @@ func (v *view) injected() (notices blocks) {
 		}
 	}
 	if len(told) > 0 {
-		notices = append(notices, noticef(
-			"This was injected: %s. The run shows which symptoms follow, not that a real cluster has such a fault.", strings.Join(told, "; ")))
+		notices = append(notices, noticef("This was injected: %s. The run shows which symptoms follow, "+
+			"not that a real cluster has such a fault.", strings.Join(told, "; ")))
 	}
 	return notices
 }
@@ -124,7 +124,8 @@ func describeFault(f scenarios.Injection) string {
 	flatten(fields, "", f)
 	delete(fields, "target")
 	delete(fields, "avoidable")
-	settings := lists.Map(slices.Sorted(maps.Keys(fields)), func(name string) string { return name + " " + fields[name] })
+	names := slices.Sorted(maps.Keys(fields))
+	settings := lists.Map(names, func(name string) string { return name + " " + fields[name] })
 	return fmt.Sprintf("a fault of the %s (%s)", f.Target, strings.Join(settings, ", "))
 }
 
@@ -187,7 +188,7 @@ func checkHeadline(c compare.Check, pass, fail string) render.Headline {
 	return render.Headline{Tone: render.Tone(c.Verdict), Label: labels[c.Verdict], Text: c.Reason, Remedy: c.Remedy}
 }
 
-// crashes tells of each variant's first crash.
+// crashes describes each variant's first crash.
 func crashes(run *results.Run) (all []headline) {
 	for _, variant := range run.Variants {
 		trials := run.TrialsOf(variant.Name)
@@ -235,7 +236,7 @@ func symptomHeadlines(run *results.Run) []render.Headline {
 	}
 	if len(untold) > 0 {
 		h.Text = joined(" ", h.Text, "No trial of "+words.Or(untold)+" could tell whether the symptom showed.")
-		// A healthy control says nothing of the variant that could not be judged.
+		// A healthy control says nothing about the variant that could not be judged.
 		if len(hit) == 0 {
 			h.Label = "Cannot tell"
 		}

@@ -106,7 +106,7 @@ func gateCases(all *compare.Result) (cases []junitCase) {
 			cases = append(cases, checkCase("gate", name, c.Check))
 		}
 	}
-	// A verdict that no comparison bears must not be lost.
+	// The overall verdict must appear, even if no single comparison has it.
 	if !slices.ContainsFunc(all.Comparisons, func(c compare.Comparison) bool { return c.Verdict == all.Verdict }) {
 		cases = append(cases, checkCase("gate", "whole", all.Check))
 	}

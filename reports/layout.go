@@ -81,7 +81,7 @@ func layout() []part {
 }
 
 func (v *view) document(in place) render.Document {
-	// What takes long with many pods is begun side by side.
+	// These are slow with many pods, so they start in parallel.
 	slow := []func(){func() { v.comparison() }, v.measureAll, v.splitWaits, v.diagnose, func() { v.logged() }}
 	lists.InParallel(slow, func(derive func()) { derive() })
 	doc := render.Document{Title: v.run.Scenario.Name, Subtitle: v.subtitle(), Description: v.run.Scenario.Description}

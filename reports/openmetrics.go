@@ -59,8 +59,8 @@ func metricName(q quantity.Quantity) string {
 	return name + "_" + string(q.Unit)
 }
 
-// writeOpenMetrics sums up each variant. Its samples bear no time, as a
-// Pushgateway and the node exporter's text files both refuse those that do.
+// writeOpenMetrics sums up each variant. Its samples have no timestamp, as a
+// Pushgateway and the node exporter's text files both refuse samples that have one.
 func (v *view) writeOpenMetrics(w io.Writer) error {
 	var g gauges
 	run := []string{"scenario", v.run.Scenario.Name}

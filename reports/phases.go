@@ -15,7 +15,7 @@ func (v *view) splitWaits() {
 	v.phased.Do(func() {
 		lists.InParallel(v.valid, func(t *trial) {
 			var err error
-			// The notes tell of evidence that cannot be read. The waits are still worth drawing.
+			// The notes report evidence that cannot be read. The waits are still worth drawing.
 			if t.spans, err = t.split(); err != nil {
 				t.spans = lists.Map(t.Pods, func(p results.Pod) []phase.Span {
 					return []phase.Span{{Phase: phase.Unattributed, To: elapsed(0, p.Ready, p.ObservedFor).Low}}

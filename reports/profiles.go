@@ -109,7 +109,7 @@ func (v *view) hotFunctions() blocks {
 					seconds(perTrial[c.Function]), calledFrom(c))
 			}
 		}
-		// A sample of a stall is not the whole of anything, and so compares with nothing.
+		// A sample of a stall covers only part of a trial, so it cannot be compared.
 		if i == 0 && p.whole && p.name == v.variants[0].Name {
 			first = perTrial
 		} else if p.whole && first != nil {
@@ -142,7 +142,7 @@ func largestChange(before, after map[string]float64) (function string, by float6
 }
 
 func coverage(all []*profiled) string {
-	const charged = "A function is charged with what it calls outside Kubernetes. "
+	const charged = "A function's time includes its calls to code outside Kubernetes. "
 	least := 1.0
 	for _, p := range all {
 		if !p.whole {
@@ -193,7 +193,8 @@ func (v *view) flameGraph() blocks {
 // newFrame joins the variants' nodes for one function, of which some may be empty.
 // It keeps the calls that pass the floor of any variant.
 func newFrame(function string, nodes []*measure.CallTree, scales, floors []float64) frame {
-	f, visible := frame{Name: escape.Terminal(measure.ShortName(function)), Values: make([]float64, len(nodes))}, map[string]bool{}
+	f := frame{Name: escape.Terminal(measure.ShortName(function)), Values: make([]float64, len(nodes))}
+	visible := map[string]bool{}
 	for i, n := range nodes {
 		f.Values[i] = math.Round(n.Total*scales[i]*1000) / 1000
 		for name, call := range n.Calls {

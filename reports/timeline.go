@@ -76,13 +76,13 @@ func (t *trial) courses() []course {
 	caption := fmt.Sprintf("By time since the launch: a line for each of a variant's first %d valid trials.",
 		timelineTrials)
 	all := []course{{podsStarted, caption, quantity.Count, t.starts()}}
-	// The notes tell of evidence that cannot be read.
+	// The notes report evidence that cannot be read.
 	series, _ := diagnose.Charts(t.stored)
 	for _, s := range series {
 		c := course{title: s.Name, unit: quantity.Count, readings: s.Points}
 		if s.Unit == "s" {
 			c.unit = quantity.Seconds
-			c.caption = "Kubelets before 1.22 tell only a request's whole time, with this wait in it."
+			c.caption = "Kubelets before 1.22 report only a request's total time, which includes this wait."
 		}
 		all = append(all, c)
 	}
@@ -96,7 +96,7 @@ func (t *trial) costs() (all []course) {
 		return nil
 	}
 	add := func(title string, unit quantity.Unit, readings []results.Reading) {
-		// A reading from before the launch stands for it.
+		// A reading from before the launch is drawn at the launch.
 		readings = lists.Map(readings, func(r results.Reading) results.Reading {
 			return results.Reading{At: max(r.At, 0), Value: r.Value}
 		})

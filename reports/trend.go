@@ -79,7 +79,7 @@ type trends struct {
 	Outcome trendOutcome `json:"outcome"`
 	Runs    []*trendRun  `json:"runs"`
 	Changes []change     `json:"changes"`
-	// Failures tell of crashes and stalls, and Doubts of what could hide a shift.
+	// Failures describe crashes and stalls, and Doubts what could hide a shift.
 	Failures  []string   `json:"failures,omitempty"`
 	Doubts    []string   `json:"doubts,omitempty"`
 	Histories []*history `json:"histories"`
@@ -103,7 +103,8 @@ func newTrends(runs []*results.Run, options Options) (*trends, error) {
 	options.KeepValues = true
 	t := &trends{Changes: []change{}}
 	seen, anyValid := map[string]string{}, false
-	for _, run := range slices.SortedStableFunc(slices.Values(runs), func(a, b *results.Run) int { return a.StartedAt.Compare(b.StartedAt) }) {
+	byStart := func(a, b *results.Run) int { return a.StartedAt.Compare(b.StartedAt) }
+	for _, run := range slices.SortedStableFunc(slices.Values(runs), byStart) {
 		v, err := newView(run, options)
 		if err != nil {
 			return nil, err
@@ -245,8 +246,8 @@ func (v *view) setting(vr *variant) listing {
 	maps.Copy(l, listing{
 		"provider": v.run.Provider, "system": h.OS + "/" + h.Arch, "kernel": h.Kernel, "cgroups": h.Cgroups,
 		"processor": h.CPUModel, "CPUs": fmt.Sprint(h.CPUs),
-		"memory":              fmt.Sprintf("%.0f GiB", float64(h.MemoryBytes)/(1<<30)),
-		"trials side by side": fmt.Sprint(max(1, v.run.Parallel)),
+		"memory":             fmt.Sprintf("%.0f GiB", float64(h.MemoryBytes)/(1<<30)),
+		"trials in parallel": fmt.Sprint(max(1, v.run.Parallel)),
 	})
 	return l
 }

@@ -48,7 +48,8 @@ func (t *trends) Document() render.Document {
 		}
 		body := blocks{render.Titled(fmt.Sprintf("%s: %s", h.Name, words.Count(len(h.entries), "run")), table)}
 		if h.Apart != "" {
-			body = append(body, render.Footnote("Kept apart from the first, as it differs in "+h.Apart+"."))
+			body = append(body,
+				render.Footnote("This is shown separately from the first history, because it differs in "+h.Apart+"."))
 		}
 		doc.Sections = append(doc.Sections,
 			render.Section{ID: fmt.Sprint("history-", i+1), Blocks: append(body, charts)})
@@ -70,14 +71,15 @@ func (t *trends) headline() render.Headline {
 	const unmarked = "No shift is marked, but "
 	h := render.Headline{Label: strings.ToUpper(string(t.Outcome[:1])) + string(t.Outcome[1:])}
 	h.Text = map[trendOutcome]string{
-		trendShifted:    fmt.Sprintf("%s, in %s.", words.Count(len(t.Changes), "shift"), words.And(metrics)),
-		trendFailing:    unmarked + "some trials crashed or had pods that stalled.",
-		trendTooFewRuns: unmarked + fmt.Sprintf("with fewer than %d runs only a very large one would be.", enoughRuns),
+		trendShifted: fmt.Sprintf("%s, in %s.", words.Count(len(t.Changes), "shift"), words.And(metrics)),
+		trendFailing: unmarked + "some trials crashed or had pods that stalled.",
+		trendTooFewRuns: unmarked + fmt.Sprintf("with fewer than %d runs, only a very large shift can be detected.",
+			enoughRuns),
 		trendCannotTell: unmarked + "these runs could hide one.",
-		trendSteady:     "No quantity shifted by more than its noise between runs, and a lasting doubling is ruled out.",
+		trendSteady:     "No quantity shifted by more than its usual noise, and a lasting doubling is ruled out.",
 	}[t.Outcome]
 	if len(t.Histories) > 1 {
-		h.Text += fmt.Sprintf(" Other variants and workloads are kept apart, in %d histories.", len(t.Histories))
+		h.Text += fmt.Sprintf(" Each variant and workload has its own history; there are %d.", len(t.Histories))
 	}
 	return h
 }
@@ -108,7 +110,8 @@ func (t *trends) chart(h *history, q quantity.Quantity) render.Figure {
 		span.include(at.Y)
 		c.Lines[0].Points = append(c.Lines[0].Points, at)
 		c.Mark(0, at, fmt.Sprintf("%s, %s: %s", e.run.Dir, day(e.run), value.Format(q.Unit)), !value.Bounded())
-		if slices.ContainsFunc(t.Changes, func(c change) bool { return c.History == h.Name && c.Metric == q.Name && c.After == e.run.Dir }) {
+		isHere := func(c change) bool { return c.History == h.Name && c.Metric == q.Name && c.After == e.run.Dir }
+		if slices.ContainsFunc(t.Changes, isHere) {
 			c.Rules = append(c.Rules, chart.Label{At: at.X - 0.5, Text: day(e.run)})
 		}
 	}

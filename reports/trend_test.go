@@ -66,7 +66,7 @@ func TestTrendKeepsOtherWorkApart(t *testing.T) {
 		for _, run := range runs[8:] {
 			change(run)
 		}
-		if text := strings.Join(strings.Fields(trendText(t, runs, "text")), " "); !strings.Contains(text, "CANNOT TELL") || !strings.Contains(text, "Kept apart from the first, as it differs in "+says) {
+		if text := strings.Join(strings.Fields(trendText(t, runs, "text")), " "); !strings.Contains(text, "CANNOT TELL") || !strings.Contains(text, "separately from the first history, because it differs in "+says) {
 			t.Errorf("want %q in:\n%s", says, text)
 		}
 	}

@@ -21,7 +21,7 @@ import (
 )
 
 // A view is a run with all that the formats derive from it, so that they
-// cannot disagree. What is dear is derived once, by the first format to ask.
+// cannot disagree. What is expensive is derived once, when a format first needs it.
 type view struct {
 	options Options
 	// run is already redacted, if that was asked for.
@@ -29,7 +29,7 @@ type view struct {
 	// measured is run with its nodes' own names, by which the evidence knows them.
 	measured *results.Run
 	redactor *redact.Redactor
-	// stored is the run as it was read. Only it has the command line and the matrix, and none of it is shown.
+	// stored is the run as it was read. It alone has the command line and matrix. It is never shown.
 	stored   *results.Run
 	variants []*variant
 	// trials and valid are those of all the variants, in their order.
@@ -72,7 +72,7 @@ type trial struct {
 	split phase.Splitter
 	// spans holds the phases of each pod.
 	spans [][]phase.Span
-	// unread tells of profiles that are damaged.
+	// unread has a note for each damaged profile.
 	unread []string
 }
 
@@ -162,7 +162,7 @@ func (v *view) firstGate() scenarios.Gate {
 func (v *view) gated() bool { return v.outcome().gate != nil }
 
 // values returns all of a quantity's, or nil if it was not measured. The notes
-// tell of evidence that cannot be read.
+// report evidence that cannot be read.
 func (t *trial) values(name quantity.Name) []measure.Value {
 	values, _ := t.source.Of(name)
 	return values
@@ -206,7 +206,8 @@ func (t *trial) shownPods(yield func(int, *results.Pod) bool) {
 // pool holds the values of all valid trials. It describes, and never judges.
 func (vr *variant) pool(name quantity.Name) stats.Distribution {
 	if _, ok := vr.pools[name]; !ok {
-		vr.pools[name] = stats.NewDistribution(lists.FlatMap(vr.valid, func(t *trial) []stats.Range { return t.ranges(name) }))
+		all := lists.FlatMap(vr.valid, func(t *trial) []stats.Range { return t.ranges(name) })
+		vr.pools[name] = stats.NewDistribution(all)
 	}
 	return vr.pools[name]
 }

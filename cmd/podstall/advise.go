@@ -12,10 +12,10 @@ func newAdviseCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "advise SCENARIO",
 		Short: "Try the remedies for a scenario's waits, and rank them",
-		Long: `Run a scenario, take the remedies of its findings and of its longest phase, try
-each, and rank those that help by what they save. The best is confirmed on fresh
-trials. The aim is what the scenario's symptom or first gate is about, unless
---metric names another.
+		Long: `Run a scenario, and diagnose it. Try each remedy for its findings and its longest
+phase, and rank the remedies by what they save. The best is confirmed with new
+trials. The quantity to lower is that of the scenario's symptom or first gate,
+unless --metric names another.
 
 Exit codes: 0 answered, even if nothing helps, 2 bad usage or input, 3 the budget
 ended first, 4 the harness or its cluster failed, 130 interrupted.`,

@@ -23,8 +23,8 @@ func newBisectCommand() *cobra.Command {
 one, in which it was fixed. Both ends are checked first, and trials are repeated
 until the answer reaches --confidence.
 
-With --repo, the ends are revisions and the answer is a commit. Each is built by
---build, as the calling user, in a work tree of podstall's own.
+With --repo, the ends are revisions and the answer is a commit. --build builds
+each commit in a separate work tree, as the user who called sudo.
 
 Exit codes: 0 answered, 2 bad usage or input, 3 the trials support no answer,
 4 the harness or its cluster failed, 130 interrupted.`,
@@ -43,7 +43,8 @@ Exit codes: 0 answered, 2 bad usage or input, 3 the trials support no answer,
 		"`what` to vary: kubernetes (the default), kubelet or containerd")
 	flags.IntVar(&f.limits.MaxTrials, "max-trials", search.DefaultMaxTrials,
 		"give up after this `number` of trials, or of gated runs")
-	flags.BoolVar(&q.Gate, "gate", false, "search by the gate against --good, even if the scenario has a symptom")
+	flags.BoolVar(&q.Gate, "gate", false,
+		"compare each version with --good by the gate, even if the scenario has a symptom")
 	flags.StringVar(&q.Repo, "repo", "", "search the commits of the git repository in this `folder`")
 	flags.StringVar(&q.Build, "build", "", "with --repo: the shell `command` that builds a commit into $PODSTALL_OUT")
 	flags.Lookup("trials").Hidden = false
@@ -54,7 +55,8 @@ Exit codes: 0 answered, 2 bad usage or input, 3 the trials support no answer,
 
 func bisect(cmd *cobra.Command, f *searchFlags, scenario string, q search.Bisection, format reports.Format) error {
 	q.Component = search.Component(strings.ToLower(string(q.Component)))
-	q.Pinned = lists.Filter(search.Components(), func(c search.Component) bool { return cmd.Flags().Changed(string(c)) })
+	hasFlag := func(c search.Component) bool { return cmd.Flags().Changed(string(c)) }
+	q.Pinned = lists.Filter(search.Components(), hasFlag)
 	switch {
 	case q.Good == "" || q.Bad == "":
 		return errors.New("bisect needs both ends, as in --good 1.20.3 --bad 1.21.2; " +
@@ -62,7 +64,7 @@ func bisect(cmd *cobra.Command, f *searchFlags, scenario string, q search.Bisect
 	case (q.Repo == "") != (q.Build == ""):
 		return errors.New(`--repo and --build go together, as in --repo . --build 'make && cp kubelet "$PODSTALL_OUT"'`)
 	case q.Component == "" || q.Component == search.Kubernetes:
-		// A captured scenario may pin its kubelet. Only --kubelet holds it still.
+		// A captured scenario may pin its kubelet, but without --kubelet it must follow the bisected release.
 		f.scenario.set = slices.Insert(f.scenario.set, 0, "cluster.kubelet=null")
 	}
 	return answer(cmd, f, scenario, func(lab search.Lab, cases []scenarios.Case) (*search.Flip, error) {

@@ -15,12 +15,12 @@ func newCapacityCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "capacity SCENARIO --vary PATH --max LIMIT",
 		Short: "Find the largest count at which a limit still holds",
-		Long: `Raise one count of a scenario until a limit breaks, and narrow down where. The
-answer is a count that holds and one that breaks, within 10% of each other or
-adjacent, and the cause at the break.
+		Long: `Raise one count of a scenario, such as its pods, until a limit is exceeded. The
+answer is a count at which the limit holds, a count at which it breaks, and the
+cause of the break. The two counts are adjacent, or within 10% of each other.
 
-Exit codes: 0 answered, 2 bad usage or input, 3 the trials did not settle it,
-4 the harness or its cluster failed, 130 interrupted.`,
+Exit codes: 0 answered, 2 bad usage or input, 3 no such pair of counts was
+found, 4 the harness or its cluster failed, 130 interrupted.`,
 		Example: `  sudo podstall capacity my.yaml --vary batches.web.secrets.count --max 20s
   sudo podstall capacity my.yaml --vary batches.web.pods --metric kubeletMemory --max 200Mi`,
 	}

@@ -55,7 +55,7 @@ be carried over.`,
 	flags.StringVar(&live.Kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default as for kubectl)")
 	flags.StringVar(&live.Context, "context", "", "the kubeconfig context's `name`")
 	flags.BoolVar(&keepNames, "keep-names", false,
-		"call the batches after your workloads, for a scenario that stays private")
+		"name the batches after your workloads; do not post such a scenario in public")
 	return cmd
 }
 
@@ -119,7 +119,7 @@ func checkRendered(folder string) error {
 		"Kustomization": "kubectl kustomize", "Chart.yaml": "helm template",
 	} {
 		if info, err := os.Stat(filepath.Join(folder, name)); err == nil && !info.IsDir() {
-			return fmt.Errorf("%s has a %s, so its files are not yet the objects; render it first: "+
+			return fmt.Errorf("%s has a %s, so its files are templates; render it first: "+
 				"%s %[1]s | podstall capture -", filepath.Clean(folder), name, render)
 		}
 	}

@@ -50,7 +50,7 @@ only that cluster, which --keep left running. Running trials, results and the ca
 			return harnessError(err)
 		},
 	}
-	cmd.Flags().BoolVar(&kept, "kept", false, "also end the clusters that --keep left running")
+	cmd.Flags().BoolVar(&kept, "kept", false, "also remove the clusters that --keep left running")
 	cmd.Flags().StringVar(&provider, "provider", "",
 		"`existing` removes podstall's namespaces from a cluster of your own instead")
 	addKubeconfigFlags(cmd, &existing)

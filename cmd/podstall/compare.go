@@ -18,14 +18,15 @@ import (
 func newCompareCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare BASELINE [CANDIDATE]",
-		Short: "Judge timings against a limit: pass, fail or inconclusive",
-		Long: `Judge timings against a limit. Each argument is a run folder, a folder of one run's shards,
-a CSV file, or - for CSV on standard input.
+		Short: "Compare timings with a baseline or a limit: pass, fail or inconclusive",
+		Long: `Compare timings with a baseline or a limit. Each argument is a run folder, a folder of one
+run's shards, a CSV file, or - for CSV on standard input.
 
-Given one run or all of its shards, each variant is judged against the first, round by round.
-Given two, the second is judged against the first. Limits come from the flags, then from the
-scenario's gates, among which --metric and --batch choose. Whatever the metric, a candidate
-whose pods fared worse does not pass. With one run, the scenario's expect is judged too.
+With one run, or all of its shards, each variant is compared with the first, round by round, and
+the scenario's expect is checked too. With two runs, the second is compared with the first.
+
+The limits are those of the scenario's gates. --metric and --batch choose among the gates, and the
+other flags change their limits. For any metric, a candidate does not pass if its pods do worse.
 
 The exit code is 0 for pass, 1 for fail and 3 for inconclusive.`,
 		Example: `  podstall compare results/run --max-ratio 1.1 --min-delta 500ms
@@ -37,7 +38,8 @@ The exit code is 0 for pass, 1 for fail and 3 for inconclusive.`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	limits := addGateFlags(cmd.Flags())
-	baseline := cmd.Flags().String("baseline", "", "`name` of the variant that the others are compared with (default: the first)")
+	baseline := cmd.Flags().String("baseline", "",
+		"`name` of the variant that the others are compared with (default: the first)")
 	format := addFormatFlag(cmd, reports.Formats()...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		sources, err := loadSources(cmd, args)
@@ -60,7 +62,8 @@ The exit code is 0 for pass, 1 for fail and 3 for inconclusive.`,
 			return err
 		}
 		// The other formats have no place for a warning.
-		if !slices.Contains([]reports.Format{reports.Text, reports.Markdown, reports.HTML, reports.JSON}, format.Format) {
+		showWarnings := []reports.Format{reports.Text, reports.Markdown, reports.HTML, reports.JSON}
+		if !slices.Contains(showWarnings, format.Format) {
 			for _, warning := range result.Warnings {
 				cmd.PrintErrln("warning:", escape.Terminal(warning))
 			}

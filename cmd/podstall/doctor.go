@@ -23,7 +23,7 @@ func newDoctorCommand() *cobra.Command {
 		Short: "Check this machine for each provider, and say how to fix what it lacks",
 		Long: `Check this machine for each provider, and say how to fix what it lacks.
 
-Nothing is changed or fetched, and your own cluster is asked only with
+Nothing is changed or downloaded. Your own cluster is contacted only with
 --provider existing. The exit code is 0 if a provider can run, and 4 if none can.`,
 		Example: `  sudo podstall doctor
   podstall doctor --provider kind
@@ -40,10 +40,11 @@ Nothing is changed or fetched, and your own cluster is asked only with
 				printCheckup(cmd.OutOrStdout(), checkup)
 			}
 			if chosen == harness.Auto {
-				fmt.Fprintln(cmd.OutOrStdout(), "existing: not checked; add --provider existing to ask your cluster")
+				fmt.Fprintln(cmd.OutOrStdout(), "existing: not checked; add --provider existing to check your cluster")
 			}
 			if !slices.ContainsFunc(checkups, harness.Checkup.OK) {
-				return exitError{reports.ExitBroken, errors.New("no provider that was checked can run yet")}
+				return exitError{reports.ExitBroken,
+					errors.New("none of these providers can run; apply the fixes above")}
 			}
 			return nil
 		},

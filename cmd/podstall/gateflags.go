@@ -27,7 +27,7 @@ type gateFlags struct {
 func addMeasureFlags(flags *pflag.FlagSet) *gateFlags {
 	f, usual := &gateFlags{flags: flags}, compare.DefaultGate()
 	flags.StringVar(&f.metric, "metric", string(usual.Metric), "`quantity` to judge: "+words.Or(quantity.Names()))
-	flags.StringVar(&f.batch, "batch", "", "judge only the pods of the batch of this `name`")
+	flags.StringVar(&f.batch, "batch", "", "judge only the pods of the batch with this `name`")
 	flags.StringVar(&f.stat, "stat", "",
 		"`statistic` of each trial's values: p50, p95, p99 or max (default p95; a gate also covers the slowest pod)")
 	return f
@@ -51,14 +51,15 @@ func (f *gateFlags) given() bool {
 // over returns the gates to judge by.
 func (f *gateFlags) over(stored []scenarios.Gate) ([]scenarios.Gate, error) {
 	gates := slices.DeleteFunc(slices.Clone(stored), func(g scenarios.Gate) bool {
-		return f.flags.Changed("metric") && g.Metric != f.chosenMetric() || f.flags.Changed("batch") && g.Batch != f.batch
+		return f.flags.Changed("metric") && g.Metric != f.chosenMetric() ||
+			f.flags.Changed("batch") && g.Batch != f.batch
 	})
 	if len(gates) == 0 {
 		gates = []scenarios.Gate{f.adapt(stored)}
 	}
 	mixed := slices.ContainsFunc(gates, func(g scenarios.Gate) bool { return g.Metric != gates[0].Metric })
 	if mixed && (f.flags.Changed("max") || f.flags.Changed("min-delta")) {
-		return nil, errors.New("the scenario has gates on several metrics; say with --metric which one the limit is for")
+		return nil, errors.New("the scenario has gates on several metrics; add --metric to choose one for this limit")
 	}
 	for i := range gates {
 		if err := f.setLimits(&gates[i]); err != nil {

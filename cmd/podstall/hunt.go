@@ -15,10 +15,10 @@ func newHuntCommand() *cobra.Command {
 		Use:   "hunt",
 		Short: "Search for kubelet bugs with generated pods, steps and faults",
 		Long: `Generate pods, steps and faults from a seed, run them on real clusters, and check
-the promises that Kubernetes makes about every pod. A case that breaks one is
+Kubernetes' invariants for every pod. A case that violates an invariant is
 repeated alone, shrunk, tried on the other releases, and written as a scenario.
 
-Exit codes: 0 no new bug was confirmed, 1 a bug was confirmed that is not known,
+Exit codes: 0 no new bug was confirmed, 1 a new bug was confirmed,
 2 bad usage or input, 4 the harness or its cluster failed, 130 interrupted.`,
 		Example: `  sudo podstall hunt --kubernetes 1.34.3 --budget 1h
   sudo podstall hunt --kubernetes 1.33.4,1.34.3 --around captured.yaml

@@ -97,7 +97,7 @@ func addCommands(root *cobra.Command, commandLine []string) {
 	root.AddCommand(newSchemaCommand(), newOperatorCommand())
 }
 
-// endOnSignal has a command that only reads and computes return as soon as it is
+// endOnSignal makes a command that only reads and computes return as soon as it is
 // interrupted. Those that start clusters or fetch binaries clean up first.
 func endOnSignal(cmd *cobra.Command) *cobra.Command {
 	run := cmd.RunE

@@ -49,7 +49,7 @@ Like a real operator it puts finalizers on pods, so delete them while it runs.`,
 	duration(&settings.WatchTimeout, "watch-timeout", "reopen the watch this often (default never)")
 	flags.StringVar((*string)(&settings.Fault.Kind), "fault", string(settings.Fault.Kind),
 		"`kind` to inject: hung-holder, nested-retries, leaked-lock, mute-watch or failing-delete")
-	flags.IntVar(&settings.Fault.Pod, "fault-pod", 0, "`ordinal` of the pod that meets the fault")
-	duration(&settings.Fault.After, "fault-after", "arm the fault after this long")
+	flags.IntVar(&settings.Fault.Pod, "fault-pod", 0, "`ordinal` of the pod that the fault applies to")
+	duration(&settings.Fault.After, "fault-after", "enable the fault after this long")
 	return cmd
 }

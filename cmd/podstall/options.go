@@ -29,7 +29,7 @@ func (f *harnessFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&o.Out, "out", "", "`folder` for the results (default podstall-results/NAME-TIME)")
 	flags.BoolVar(&o.Resume, "resume", false, "finish what was interrupted in the --out folder")
 	flags.Uint64Var(&o.Seed, "seed", 0, "`number` that decides the order of trials and their jitter (default random)")
-	flags.StringVar(&f.parallel, "parallel", "1", "`number` of trials to run side by side, or auto for as many as fit")
+	flags.StringVar(&f.parallel, "parallel", "1", "`number` of trials to run in parallel, or auto for as many as fit")
 	flags.BoolVar(&o.AllowHostAccess, "allow-host-access", false,
 		"allow the parts of a scenario that can reach this machine")
 	flags.StringVar(&o.Image, "image", "", "kind: the node `image`; existing: the pods' image")
@@ -39,8 +39,8 @@ func (f *harnessFlags) register(cmd *cobra.Command) {
 	flags.StringToStringVar(&o.Cluster.NodeSelector, "node-selector", nil,
 		"existing: run pods only on nodes with these `labels`, as pool=test")
 	flags.BoolVar(&o.Cluster.AnyNode, "any-node", false,
-		"existing: run pods on any node, though they may stall its other pods")
-	flags.Float32Var(&o.Cluster.QPS, "qps", 0, "existing: podstall's own `requests` a second")
+		"existing: allow any node, although the run may stall your other pods there")
+	flags.Float32Var(&o.Cluster.QPS, "qps", 0, "existing: the most API `requests` that podstall makes per second")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "existing: do not ask before creating objects")
 }
 
@@ -55,7 +55,7 @@ func (f *harnessFlags) resolve(cmd *cobra.Command, name string) (harness.Options
 	} else if n, err := strconv.Atoi(f.parallel); err == nil {
 		o.Parallel = n
 	} else {
-		return o, nil, fmt.Errorf("--parallel %q is neither a number nor auto", f.parallel)
+		return o, nil, fmt.Errorf("--parallel %q is not valid; give a number, or auto", f.parallel)
 	}
 	if o.Out == "" {
 		if o.Resume {

@@ -17,7 +17,7 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// plainInterval is how often a log that is no terminal hears of a running trial.
+// plainInterval is how often a running trial's progress is printed to a file or a pipe.
 const plainInterval = 20 * time.Second
 
 // eraseLine takes back the last line printed. Erasing the rest of the screen at
@@ -28,7 +28,7 @@ const eraseLine = "\r\x1b[A\x1b[2K"
 // running trial, and elsewhere as plain lines.
 type display struct {
 	out io.Writer
-	// width returns 0 where out is no terminal.
+	// width returns 0 if out is not a terminal.
 	width func() int
 	// estimate is shown when the first trial begins, so that it never precedes a refusal.
 	estimate string

@@ -35,7 +35,7 @@ are merged as the shards of one run.`,
 	cmd.Flags().BoolVar(&options.Redact, "redact", false, "replace names, for posting in public")
 	cmd.Flags().BoolVar(&options.KeepValues, "keep-values", false,
 		"keep free-text values, such as env values and annotations, in --export and Markdown")
-	cmd.Flags().StringVar(&options.Batch, "batch", "", "keep the tables and charts of pods to the batch of this `name`")
+	cmd.Flags().StringVar(&options.Batch, "batch", "", "show only the pods of the batch with this `name`")
 	cmd.Flags().StringVar(&export, "export", "", "write the files for a bug report to a new `folder`: "+
 		"Markdown, chart, manifests, a script for kind, profiles and quoted lines")
 	cmd.MarkFlagsMutuallyExclusive("format", "export")

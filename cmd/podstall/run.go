@@ -50,7 +50,8 @@ input, 3 inconclusive, 4 the harness or its cluster failed, 130 interrupted.`,
 	f.scenario.register(cmd)
 	f.harness.register(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the rounds, and leave the gate to compare")
+	flags.StringVar(&f.shard, "shard", "",
+		"run only part `I/N` of the rounds; give all parts to compare for the verdict")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the trials, time, objects and downloads, and stop")
 	flags.BoolVar(&f.harness.options.Keep, "keep", false, "leave the last trial's cluster running")
 	flags.BoolVar(&f.harness.options.NoEvidence, "no-evidence", false, "collect no metrics or profiles")
@@ -133,7 +134,7 @@ func cutShort(cmd *cobra.Command, run *results.Run, err error) error {
 	} else if judged, why := reports.Judge(run); judged == reports.ExitFailed {
 		code, err = reports.ExitFailed, errors.Join(errors.New(why), err, printReport(cmd, run))
 	}
-	const hint = "%d finished trial(s) are kept; to go on, repeat the command with --resume --out %s"
+	const hint = "%d finished trial(s) are kept; to continue, repeat the command with --resume --out %s"
 	return exitError{code, fmt.Errorf("%w\n"+hint, err, len(run.Trials), run.Dirs[0])}
 }
 
@@ -159,7 +160,7 @@ func parseShard(text string) (shard results.Shard, err error) {
 		shard.Count, err = strconv.Atoi(count)
 	}
 	if err != nil || shard.Count < 1 {
-		return shard, fmt.Errorf("--shard %q is not a part of a whole; write it as 1/4", text)
+		return shard, fmt.Errorf("--shard %q is not valid; write it as I/N, such as 1/4", text)
 	}
 	return shard, nil
 }

@@ -79,7 +79,7 @@ func (f *scenarioFlags) load(fileOrName string) (*scenarios.Plan, error) {
 		y := cmp.Or(c.Scenario.Symptom, &scenarios.Symptom{})
 		if wait := max(y.NotReadyAfter, y.NotDeletedAfter); len(c.Scenario.Steps) == 0 && wait > c.Scenario.Timeout {
 			f.cmd.PrintErrf("warning: the timeout of %s is shorter than the symptom's wait of %s, "+
-				"so a trial may end unable to tell whether it reproduced\n", c.Scenario.Timeout, wait)
+				"so a trial may end before the symptom can show; raise --timeout\n", c.Scenario.Timeout, wait)
 			break
 		}
 	}

@@ -34,10 +34,10 @@ func addSearchFlags(cmd *cobra.Command, budget string) *searchFlags {
 	f.scenario.register(cmd)
 	f.harness.register(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.variant, "variant", "", "search only the variant of this `name`")
+	flags.StringVar(&f.variant, "variant", "", "search only the variant with this `name`")
 	flags.Float64Var(&f.limits.Confidence, "confidence", search.DefaultConfidence,
-		"`probability` that the answer must reach")
-	flags.StringVar(&f.budget, "budget", budget, "`duration` of the search; 0 is no limit")
+		"required `probability` that the answer is right")
+	flags.StringVar(&f.budget, "budget", budget, "start no trial after this `duration`; 0 is no limit")
 	flags.Lookup("trials").Hidden = true
 	return f
 }
@@ -49,7 +49,7 @@ type question[T any] func(search.Lab, []scenarios.Case) (*T, error)
 func answer[T any](cmd *cobra.Command, f *searchFlags, scenario string, ask question[T], show func(*T) error) error {
 	var err error
 	if f.limits.Budget, err = quantity.ParseDuration(f.budget); err != nil || f.limits.Budget < 0 {
-		return fmt.Errorf("--budget %q is not a length of time; write it as 30m or 2h", f.budget)
+		return fmt.Errorf("--budget %q is not a duration; write it as 30m or 2h", f.budget)
 	}
 	if trials := cmd.Flags().Lookup("trials"); trials.Changed && trials.Hidden {
 		return fmt.Errorf("%s decides the number of trials itself; use --budget or --confidence", cmd.Name())
@@ -86,7 +86,7 @@ func answer[T any](cmd *cobra.Command, f *searchFlags, scenario string, ask ques
 	}
 	switch {
 	case err != nil && cmd.Context().Err() != nil:
-		return fmt.Errorf("interrupted; to go on, repeat the command with --resume --out %s", f.out)
+		return fmt.Errorf("interrupted; to continue, repeat the command with --resume --out %s", f.out)
 	case errors.As(err, new(search.HarnessError)):
 		return exitError{reports.ExitBroken, err}
 	case errors.Is(err, search.ErrNoAnswer):

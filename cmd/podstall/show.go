@@ -17,7 +17,7 @@ func newShowCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "show SCENARIO",
-		Short: "Print a scenario, to read or to start your own from",
+		Short: "Print a scenario, to read it or to copy and edit it",
 		Long: `Print a built-in scenario as it was written. A file, or a scenario changed by
 flags, is printed as podstall understood it.`,
 		Example: `  podstall show quickstart > mine.yaml
@@ -34,7 +34,7 @@ flags, is printed as podstall understood it.`,
 		},
 	}
 	flags.register(cmd)
-	cmd.Flags().StringVar(&variant, "variant", "", "print the variant of this `name` alone, with its defaults")
+	cmd.Flags().StringVar(&variant, "variant", "", "print only the variant with this `name`, with its defaults")
 	return cmd
 }
 

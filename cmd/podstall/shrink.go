@@ -10,7 +10,7 @@ import (
 func newShrinkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "shrink SCENARIO",
-		Short: "Cut a scenario down to the least that shows the same bug",
+		Short: "Reduce a scenario to the smallest one that shows the same bug",
 		Long: `Remove a scenario's nodes, pods, objects, steps, faults and fields for as long
 as its symptom shows with the same cause, confirm the result with fresh trials,
 and print it as a scenario. Of several variants, the first to show the symptom
@@ -33,7 +33,7 @@ Exit codes: 0 confirmed, 2 bad usage or input, 3 the symptom did not show,
 			}
 			cmd.PrintErr(shrunk)
 			if !shrunk.Minimal {
-				cmd.PrintErrf("To go on, repeat the command with --resume --out %s\n", f.out)
+				cmd.PrintErrf("To continue, repeat the command with --resume --out %s\n", f.out)
 			}
 			_, err = cmd.OutOrStdout().Write(text)
 			return err

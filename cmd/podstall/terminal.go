@@ -13,8 +13,8 @@ import (
 )
 
 // isTerminal takes standard input or output.
-func isTerminal[Stream any](stream Stream) bool {
-	file, ok := any(stream).(*os.File)
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 

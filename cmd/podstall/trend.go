@@ -13,11 +13,11 @@ import (
 func newTrendCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "trend DIR...",
-		Short: "Follow each quantity over many stored runs, and mark where it shifted",
+		Short: "Show each quantity over many stored runs, and mark where it shifted",
 		Long: `Follow each quantity over many stored runs, in the order in which they began, and mark where it
-shifted. Each argument is a run folder, a folder of one run's shards, or a folder of those.
-Runs of other workloads are kept apart. A change of version, host or settings is named beside a
-shift. The exit code is 0 with or without a shift.`,
+shifted. Each argument is a run folder, a folder of one run's shards, or a folder of runs.
+Different workloads are shown separately. Each shift lists the versions, host and settings that
+changed with it. The exit code is 0 with or without a shift.`,
 		Example: `  podstall trend nightly/
   podstall trend results/* --format html > trend.html`,
 		Args: cobra.MinimumNArgs(1),

@@ -16,16 +16,17 @@ import (
 func newUpgradeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "upgrade OLD NEW [SCENARIO...]",
-		Short: "Test whether your pods fare as well on a new Kubernetes release",
+		Short: "Test whether your pods work as well on a new Kubernetes release",
 		Long: `Run your scenarios, or a built-in suite, on two releases. OLD and NEW are
 releases or folders of binaries.
 
-It gates start times and the kubelet's costs. It checks the invariants while the
-pods start, have their secrets rotated, survive a kubelet restart and are deleted.
-It repeats the known bugs that NEW adds, and spends spare time on a hunt.
+It compares start times and the kubelet's CPU and memory use. It checks the
+invariants while the pods start, their secrets change, the kubelet restarts and
+the pods are deleted. It reproduces the known bugs that NEW adds, and uses the
+remaining time to hunt for others.
 
-Exit codes: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive, as when the
-budget ends, 4 the harness or its cluster failed, 130 interrupted.`,
+Exit codes: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive or the budget
+ran out, 4 the harness or its cluster failed, 130 interrupted.`,
 		Example: `  sudo podstall upgrade 1.33.4 1.34.3
   sudo podstall upgrade 1.33 1.34 captured.yaml --budget 30m
   sudo podstall upgrade ./base ./fix`,

@@ -12,10 +12,10 @@ func newValidateCommand() *cobra.Command {
 	var flags scenarioFlags
 	cmd := &cobra.Command{
 		Use:   "validate SCENARIO",
-		Short: "Check a scenario, and show its variants and what it asks of the host",
+		Short: "Check a scenario, and show its variants and the host access that it needs",
 		Long: `Check a scenario and each of its variants, and report every mistake with its line
-and column. It starts and fetches nothing and needs no root, so it is the safe
-first look at a scenario from a stranger.`,
+and column. It starts and fetches nothing and needs no root, so it is a safe
+way to inspect a scenario that you do not trust.`,
 		Example: `  podstall validate ./from-a-bug-report.yaml
   podstall validate quickstart --set batches.web.secrets.count=100`,
 		Args: oneScenario,

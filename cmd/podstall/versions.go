@@ -47,7 +47,7 @@ PODSTALL_CACHE moves the cache from ~/.cache/podstall.`,
 					return harnessError(err)
 				}
 				for _, warning := range catalog.Warnings {
-					cmd.PrintErrf("warning: the list of %s may be short: %s\n", catalog.Component, warning)
+					cmd.PrintErrf("warning: the list of %s may be incomplete: %s\n", catalog.Component, warning)
 				}
 				catalogs = append(catalogs, catalog)
 			}

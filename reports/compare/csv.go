@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/internal/quantity"
 	"github.com/podstall/podstall/internal/stats"
 	"github.com/podstall/podstall/internal/textfile"
@@ -98,7 +97,9 @@ type sheet struct {
 func newSheet(name string, delimiter rune) *sheet {
 	s := &sheet{delimiter: delimiter, byName: map[string]*variant{}, trials: map[[2]string]*record{}}
 	s.src = &Source{name: name, errorRate: stats.ErrorRate, sheet: s}
-	s.values = lists.Map(quantity.Exported(), func(q quantity.Quantity) *valueColumn { return &valueColumn{quantity: q} })
+	for _, q := range quantity.Exported() {
+		s.values = append(s.values, &valueColumn{quantity: q})
+	}
 	return s
 }
 
@@ -179,7 +180,8 @@ func (s *sheet) readHeader(cells []string, line int) (isHeader bool, err error) 
 	case h == nil:
 		return true, lacksColumns(cells, quantity.Ready)
 	case s.header != nil && h.has(variantColumn) != s.has(variantColumn):
-		return true, errors.New("only one of the joined files has a variant column; give it to both, or pass the two files apart")
+		return true, errors.New(
+			"only one of the joined files has a variant column; give it to both, or pass them as two arguments")
 	}
 	s.header, s.last = h, slices.Max(slices.Collect(maps.Values(h.columns)))
 	for _, c := range s.values {
@@ -226,7 +228,7 @@ func (s *sheet) recordOf(name, round string) (*variant, *record, error) {
 }
 
 // finish applies the run's terms. A variant that they name and that has no rows is
-// added without trials, so that its absence forbids a pass.
+// added without trials, so that the gate cannot pass without it.
 func (s *sheet) finish() (*Source, error) {
 	if len(s.trials) == 0 {
 		return nil, errors.New("it has a header and no rows; add a row for each pod")

@@ -77,7 +77,7 @@ func TestTablesThatOncePassed(t *testing.T) {
 	for file, want := range map[string]string{
 		"one-slow-pod.csv":     "fail: new stalled in",
 		"joined-swapped.csv":   "fail: The p95 ready time of new is 9.96× that of old",
-		"thousands-points.csv": `the point of "1.798" on line 3 may part thousands`,
+		"thousands-points.csv": `the point of "1.798" on line 3 may separate thousands`,
 		"p95-hides.csv":        "fail: The max",
 		"three-of-24.csv":      "inconclusive: The max ready time was far above the usual 10.1 s in 3 of 24 trials of new",
 		"one-invalid.csv":      "inconclusive: Trial 7 of new is invalid, but it cannot be left out",
@@ -139,7 +139,7 @@ func TestTables(t *testing.T) {
 		{"none against none", table("variant,trial,apiWatches", "old,#,0", "new,#,0"), watches, "pass"},
 		{"one against none", table("variant,trial,apiWatches", "old,#,0", "new,#,1"), watches, "fail: The apiWatches of new is 1 and that of old is 0"},
 		{"not measured", table("variant,trial,apiWatches", "old,#,80", "new,#,unmeasured"), watches, "inconclusive: The apiWatches was not measured in 7 of 7 trials of new"},
-		{"a count with a point", table("variant,trial,apiWatches", "old,#,980", "new,#,1.200"), watches, "no mark between thousands"},
+		{"a count with a point", table("variant,trial,apiWatches", "old,#,980", "new,#,1.200"), watches, "no thousands separator"},
 		{"a limit of 0, kept", table("trial,restarts", "#,0"), noRestarts, "pass"},
 		{"a limit of 0, broken", table("trial,restarts", "#,1"), noRestarts, "fail"},
 	} {

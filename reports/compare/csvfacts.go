@@ -84,7 +84,7 @@ func (s *sheet) readTerms(text string) error {
 	return nil
 }
 
-// leastErrorRate is below the share of any look, and keeps a mistyped one from
+// leastErrorRate is below the share of any checkpoint, and keeps a mistyped one from
 // asking for trials without end.
 const leastErrorRate = 1e-6
 
@@ -112,7 +112,8 @@ func (s *sheet) checkOrder(names []string) error {
 	if s.ordered || old < 1 || !isAny(names[0], "new", "after", "candidate") {
 		return nil
 	}
-	return fmt.Errorf("the first variant is the baseline, but here %s comes before %s; say which you mean, as in --baseline %[2]s",
+	return fmt.Errorf(
+		"the first variant is the baseline, but here %s comes before %s; say which you mean, as in --baseline %[2]s",
 		names[0], names[old])
 }
 

@@ -134,7 +134,8 @@ func findHeader(data []byte) (delimiter rune, number int, rest []byte, err error
 				return delimiter, number, data, nil
 			}
 			known := header{scales: map[quantity.Name]float64{}}
-			if nearest == nil && slices.ContainsFunc(cells, func(cell string) bool { return known.identify(trimCell(cell)) != "" }) {
+			isKnown := func(cell string) bool { return known.identify(trimCell(cell)) != "" }
+			if nearest == nil && slices.ContainsFunc(cells, isKnown) {
 				nearest = cells
 			}
 		}
@@ -143,7 +144,8 @@ func findHeader(data []byte) (delimiter rune, number int, rest []byte, err error
 	if nearest != nil {
 		return 0, 0, nil, lacksColumns(nearest, quantity.Ready)
 	}
-	return 0, 0, nil, errors.New("found no header; give a run folder, or a CSV file that begins like variant,trial,ready")
+	return 0, 0, nil, errors.New(
+		"found no header; give a run folder, or a CSV file that begins like variant,trial,ready")
 }
 
 func lacksColumns(cells []string, metric quantity.Name) error {

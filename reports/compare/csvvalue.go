@@ -18,7 +18,7 @@ import (
 const maxSeconds = 1e7
 
 var (
-	// In these, the mark that parts thousands is certain.
+	// In these, it is certain which mark separates thousands.
 	groupedWithPoint = regexp.MustCompile(`^\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,})$`)
 	groupedWithComma = regexp.MustCompile(`^\d{1,3}((\.\d{3})+,\d+|(\.\d{3}){2,})$`)
 	groupedWithSpace = regexp.MustCompile(`^\d{1,3}([ ']\d{3})+([.,]\d+)?$`)
@@ -40,7 +40,7 @@ type valueColumn struct {
 	// scale is the column's unit, in the quantity's.
 	scale        float64
 	point, comma mark
-	// whole is set by a number with no mark, as one below 1000 has where marks part thousands.
+	// whole is set by a number with no mark, as one below 1000 has where marks separate thousands.
 	whole bool
 	// small is set by a doubtful number in a unit of which thousands are usual.
 	small  bool
@@ -48,7 +48,7 @@ type valueColumn struct {
 }
 
 // A mark holds the first cell, with its line, in which it can only be the
-// decimal mark, and the first in which it may part thousands.
+// decimal mark, and the first in which it may separate thousands.
 type mark struct{ decimal, doubtful string }
 
 // read returns a cell's value, if it has one. An invalid trial's cells may hold
@@ -107,9 +107,11 @@ func (c *valueColumn) number(cell string, line int) (float64, error) {
 	case err != nil:
 		return 0, fmt.Errorf("%.200w", err)
 	case unit == quantity.Seconds && !(value >= 0 && value <= maxSeconds):
-		return 0, fmt.Errorf("%.40q cannot be a pod's wait; give the seconds from its creation, or >600 for a pod that ran out of time", cell)
+		return 0, fmt.Errorf("%.40q cannot be a pod's wait; "+
+			"give the seconds from its creation, or >600 for a pod that ran out of time", cell)
 	case !(value >= 0 && value < math.MaxInt64) || unit == quantity.Count && value != math.Trunc(value):
-		return 0, fmt.Errorf("%.40q cannot be a value of %s; give a whole number from 0, with no mark between thousands", cell, c.quantity.Name)
+		return 0, fmt.Errorf("%.40q cannot be a value of %s; give a whole number from 0, with no thousands separator",
+			cell, c.quantity.Name)
 	}
 	return value, nil
 }
@@ -117,7 +119,8 @@ func (c *valueColumn) number(cell string, line int) (float64, error) {
 // withPoint rewrites a number with a decimal point and no marks between thousands.
 func (c *valueColumn) withPoint(text string, line int) string {
 	// Most cells are plain numbers, which need no pattern.
-	if whole, fraction, point := strings.Cut(text, "."); isDigits(whole) && (!point || len(fraction) != 3 && isDigits(fraction)) {
+	whole, fraction, point := strings.Cut(text, ".")
+	if isDigits(whole) && (!point || len(fraction) != 3 && isDigits(fraction)) {
 		if c.whole = c.whole || !point; point && c.point.decimal == "" {
 			c.point.decimal = fmt.Sprintf("%.40q on line %d", text, line)
 		}
@@ -161,21 +164,23 @@ func (c *valueColumn) withPoint(text string, line int) string {
 
 func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
-// check refuses a column in which a mark may part thousands, unless some other
+// check refuses a column in which a mark may separate thousands, unless some other
 // cell shows it to be the decimal mark.
 func (c *valueColumn) check(delimiter rune) error {
 	point, comma := cmp.Or(c.point.decimal, c.point.doubtful), cmp.Or(c.comma.decimal, c.comma.doubtful)
-	// Files are parted by semicolons where the comma is the decimal mark.
+	// Cells are separated by semicolons where the comma is the decimal mark.
 	semicolons := delimiter == ';'
 	switch {
 	case point != "" && comma != "":
-		return fmt.Errorf("it has both %s and %s; use one decimal mark, and none between thousands", point, comma)
+		return fmt.Errorf("it has both %s and %s; use one decimal mark, and no thousands separator", point, comma)
 	case c.point.decimal != "" || c.comma.decimal != "":
 		return nil
 	case comma != "" && (!semicolons || c.small && c.whole):
-		return fmt.Errorf("the comma of %s may part thousands or decimals; use a decimal point, and no mark between thousands", comma)
+		return fmt.Errorf("the comma of %s may separate thousands or decimals; "+
+			"use a decimal point, and no thousands separator", comma)
 	case point != "" && (c.small && c.whole || semicolons && (c.small || c.whole)):
-		return fmt.Errorf("the point of %s may part thousands or decimals; save the numbers with no mark between thousands, or with other than three decimals", point)
+		return fmt.Errorf("the point of %s may separate thousands or decimals; "+
+			"save the numbers with no thousands separator, or with two or four decimals", point)
 	}
 	return nil
 }

@@ -12,8 +12,8 @@ import (
 
 // The remedies for data that are missing.
 const (
-	mend   = "Fix what broke them (the report gives each reason) and run again."
-	finish = "Give all of its shards, or finish it with `podstall run --resume`."
+	fixTrials = "The report says why each trial broke. Fix that, and run again."
+	finishRun = "Give all of its shards, or finish it with `podstall run --resume`."
 )
 
 // checkData withholds a pass when the data that are absent could hide a failure.
@@ -32,19 +32,22 @@ func (m match) checkData() []objection {
 		if s.unmeasured > 0 {
 			object("Check that the workload has what it measures, and that the run collected evidence; "+
 				"`podstall report --format json` lists each trial's measurements.",
-				"The %s was not measured in %d of %s of %s.", m.gate.Title(), s.unmeasured, words.Count(valid, "trial"), s.Name)
+				"The %s was not measured in %d of %s of %s.",
+				m.gate.Title(), s.unmeasured, words.Count(valid, "trial"), s.Name)
 		}
 		// One lost trial is an accident; two more than the other side is a pattern.
 		if invalid >= len(other.invalid)+2 || invalid > valid {
-			object(mend, "%s has %d of %s invalid, which could hide a failure.", s.Name, invalid, words.Count(invalid+valid, "trial"))
+			object(fixTrials, "%s has %d of %s invalid, which could hide a failure.",
+				s.Name, invalid, words.Count(invalid+valid, "trial"))
 		}
 		if missing := s.planned - len(s.records); missing > 0 {
-			object(finish, "The run is incomplete: %s lacks %s.", s.Name, words.Count(missing, "planned trial"))
+			object(finishRun, "The run is incomplete: %s lacks %s.", s.Name, words.Count(missing, "planned trial"))
 		}
 		if lacking := other.roundsNotIn(s.variant); lacking > 0 && m.design == stats.Paired {
-			object("Add them, or remove those rounds from both; "+
+			object("Add the missing trials, or remove those rounds from both variants; "+
 				"if the trials were not run in rounds, give each variant a file of its own.",
-				"%s lacks %s that %s has, which could hide a failure.", s.Name, words.Count(lacking, "trial"), other.Name)
+				"%s lacks %s that %s has, which could hide a failure.",
+				s.Name, words.Count(lacking, "trial"), other.Name)
 		}
 		if short, planned := m.shortTrial(s); short != nil {
 			object("Add the pods that never started as >TIMEOUT; "+
@@ -53,12 +56,13 @@ func (m match) checkData() []objection {
 				short.round, s.Name, words.Count(short.rows, "row"), planned)
 		}
 		if n := s.count(func(r *record) bool { return r.unperformed && !r.invalid }); n > 0 {
-			object("The run's report says which. Correct the scenario, or use a quieter machine, and run again.",
+			object("The run's report names it. Correct the scenario, or use a quieter machine, and run again.",
 				"In %s of %s, a fault or a step did not take place as written.", words.Count(n, "trial"), s.Name)
 		}
 	}
 	if n := m.candidate.count(func(r *record) bool { return r.crashed }); n > 0 {
-		object(mend, "A component of %s crashed in %s, which forbids a pass.", m.candidate.Name, words.Count(n, "trial"))
+		object(fixTrials, "A component of %s crashed in %s, so the gate cannot pass.",
+			m.candidate.Name, words.Count(n, "trial"))
 	}
 	return found
 }
@@ -123,7 +127,7 @@ func (m match) warnings() (warnings []string) {
 	shared, _ := m.baseline.sharedWith(m.candidate)
 	lone := len(m.baseline.trials) + len(m.candidate.trials) - 2*len(shared.trials)
 	if m.design == stats.Paired && lone > 0 {
-		warn("The ratio of %s to %s leaves out %s with no partner in the same round.",
+		warn("The ratio of %s to %s leaves out %s whose round has no valid trial of the other variant.",
 			m.candidate.Name, m.baseline.Name, words.Count(lone, "trial"))
 	}
 	if m.baseline.stored != nil && m.candidate.stored != nil {

@@ -17,8 +17,8 @@ func environmentWarnings(baseline, candidate *results.Run) []string {
 	}
 	var warnings, differences []string
 	if baseline.Provider != candidate.Provider {
-		warnings = append(warnings, fmt.Sprintf("The provider differs (%s against %s), which alone can move the times.",
-			baseline.Provider, candidate.Provider))
+		const text = "The provider differs (%s against %s), which can change the times by itself."
+		warnings = append(warnings, fmt.Sprintf(text, baseline.Provider, candidate.Provider))
 	}
 	before, after := hostFacts(baseline), hostFacts(candidate)
 	for i := range before {
@@ -27,7 +27,7 @@ func environmentWarnings(baseline, candidate *results.Run) []string {
 		}
 	}
 	if len(differences) > 0 {
-		warnings = append(warnings, fmt.Sprintf("The host differs (%s), which alone can move the times.",
+		warnings = append(warnings, fmt.Sprintf("The host differs (%s), which can change the times by itself.",
 			strings.Join(differences, "; ")))
 	}
 	return warnings
@@ -36,33 +36,34 @@ func environmentWarnings(baseline, candidate *results.Run) []string {
 func hostFacts(run *results.Run) []string {
 	h := run.Host
 	return []string{
-		h.OS + "/" + h.Arch, "kernel " + h.Kernel, "processor " + h.CPUModel, words.Count(h.CPUs, "CPU"), "cgroups " + h.Cgroups,
-		fmt.Sprintf("%.0f GiB",
-			math.Round(float64(h.MemoryBytes)/(1<<30))), fmt.Sprintf("--parallel %d", max(1, run.Parallel)),
+		h.OS + "/" + h.Arch, "kernel " + h.Kernel, "processor " + h.CPUModel, words.Count(h.CPUs, "CPU"),
+		"cgroups " + h.Cgroups, fmt.Sprintf("%.0f GiB", math.Round(float64(h.MemoryBytes)/(1<<30))),
+		fmt.Sprintf("--parallel %d", max(1, run.Parallel)),
 	}
 }
 
-// A source begins with its party: "conda-forge ...", "dl.k8s.io/..." or "kindest/node...".
+// A source begins with its builder: "conda-forge ...", "dl.k8s.io/..." or "kindest/node...".
 var firstName = regexp.MustCompile(`^[^ /]*`)
 
 // builderWarnings says when the two sides' programs come from different
-// parties, whose compilers and flags differ.
+// builders, whose compilers and flags differ.
 func builderWarnings(baseline, candidate sample) []string {
-	party := func(b results.Binary) string {
+	builder := func(b results.Binary) string {
 		return firstName.FindString(strings.TrimPrefix(b.Source, "https://"))
 	}
 	var programs []string
 	var builders string
 	for _, b := range baseline.stored.Binaries {
 		for _, c := range candidate.stored.Binaries {
-			if b.Name == c.Name && party(b) != party(c) && b.SHA256 != c.SHA256 {
-				programs, builders = append(programs, b.Name), party(b)+" against "+party(c)
+			if b.Name == c.Name && builder(b) != builder(c) && b.SHA256 != c.SHA256 {
+				programs, builders = append(programs, b.Name), builder(b)+" against "+builder(c)
 			}
 		}
 	}
 	if len(programs) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s and %s were built by different parties (%s: %s), which alone can move the times; take both from one source (PODSTALL_SOURCES).",
+	return []string{fmt.Sprintf("%s and %s come from different builders (%s: %s), "+
+		"which can change the times by itself; take both from one source (PODSTALL_SOURCES).",
 		baseline.Name, candidate.Name, words.And(programs), builders)}
 }

@@ -71,7 +71,8 @@ func expectOf(expect scenarios.Expectation, variants ...*variant) Check {
 		}
 		remedy := "Give all shards, finish the run with --resume, or fix what broke the trials and run again."
 		if unperformed > 0 {
-			remedy = "A fault or a step did not take place as written. The run's notes say which; correct it, and run again."
+			remedy = "A fault or a step did not take place as written. The run's notes name it; " +
+				"correct it, and run again."
 		}
 		return Check{Inconclusive, reason, remedy}
 	}

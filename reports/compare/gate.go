@@ -45,11 +45,11 @@ func Decide(gates []scenarios.Gate, sources ...*Source) (*Result, error) {
 func (src *Source) breakages() (checks []Check) {
 	for _, v := range src.variants {
 		if v.count(func(r *record) bool { return r.crashed }) > 0 {
-			checks = append(checks, Check{Inconclusive, fmt.Sprintf("A component of %s crashed, which forbids a pass.",
-				v.Name), mend})
+			reason := fmt.Sprintf("A component of %s crashed, so the run cannot pass.", v.Name)
+			checks = append(checks, Check{Inconclusive, reason, fixTrials})
 		}
 		if v.count(func(r *record) bool { return !r.invalid }) == 0 {
-			checks = append(checks, Check{Inconclusive, fmt.Sprintf("%s has no valid trial.", v.Name), mend})
+			checks = append(checks, Check{Inconclusive, fmt.Sprintf("%s has no valid trial.", v.Name), fixTrials})
 		}
 	}
 	return checks
@@ -133,7 +133,7 @@ func (l lineup) judge(g scenarios.Gate) (*Result, error) {
 	return r, nil
 }
 
-// combine lets the first of the gravest gates speak for all.
+// combine gives the verdict and reason of the first gate with the worst verdict.
 func combine(each []*Result) *Result {
 	if len(each) == 1 {
 		return each[0]

@@ -47,7 +47,7 @@ func TestVerdicts(t *testing.T) {
 
 		{"alone, within", []timings{around(3, 6)}, scenarios.Gate{Max: "5s"}, Pass, "in all 6 trials"},
 		{"alone, beyond", []timings{around(8, 6)}, scenarios.Gate{Max: "5s"}, Fail, "in 6 of 6"},
-		{"alone, sometimes beyond", []timings{around(3, 20).with(4, 6)}, scenarios.Gate{Max: "5s"}, Inconclusive, "every trial within"},
+		{"alone, sometimes beyond", []timings{around(3, 20).with(4, 6)}, scenarios.Gate{Max: "5s"}, Inconclusive, "every trial must be within"},
 		{"alone, too few", []timings{around(3, 2)}, scenarios.Gate{Max: "5s"}, Inconclusive, "at least 6"},
 		{"stuck until the limit", []timings{stuck(6)}, scenarios.Gate{Max: "10m"}, Fail, ""},
 		{"stuck short of the limit", []timings{stuck(6)}, scenarios.Gate{Max: "20m"}, Inconclusive, "never ready"},
@@ -57,7 +57,7 @@ func TestVerdicts(t *testing.T) {
 		{"the limit alone, broken", []timings{around(12, 6), around(12, 6)}, scenarios.Gate{Max: "10s", MaxRatio: noRatio}, Fail, "limit of 10s"},
 		{"only the baseline is beyond", []timings{around(8, 6), around(3, 6)}, scenarios.Gate{Max: "5s"}, Pass, ""},
 
-		{"both stuck", []timings{stuck(30), stuck(30)}, scenarios.Gate{MaxRatio: 100, MinDelta: "1000s"}, Inconclusive, "forbids a pass"},
+		{"both stuck", []timings{stuck(30), stuck(30)}, scenarios.Gate{MaxRatio: 100, MinDelta: "1000s"}, Inconclusive, "gate cannot pass"},
 		{"candidate stuck", []timings{around(10, 6), stuck(6)}, scenarios.Gate{}, Fail, "> 600 s"},
 		{"baseline stuck", []timings{stuck(6), around(10, 6)}, scenarios.Gate{}, Pass, "is < 0.017×"},
 		{"baseline stuck, candidate slower than its timeout", []timings{stuck(6), around(900, 6)}, scenarios.Gate{}, Inconclusive, "Raise the timeout"},
@@ -68,7 +68,7 @@ func TestVerdicts(t *testing.T) {
 		{"a pod that stalls in every trial", []timings{crowd(6, 10), crowd(6, 100)}, scenarios.Gate{}, Fail, "stalled in 6 of 6 trials (a pod far slower than usual, at worst 100 s)"},
 		{"the same slow pod on both sides", []timings{crowd(6, 100), crowd(6, 100)}, scenarios.Gate{}, Pass, ""},
 		{"alone, a pod far beyond the limit", []timings{crowd(6, 100)}, scenarios.Gate{Max: "12s"}, Fail, "max ready time"},
-		{"alone, a pod far beyond the limit on p95", []timings{crowd(6, 100)}, scenarios.Gate{Max: "12s", Stat: "p95"}, Inconclusive, "forbids a pass"},
+		{"alone, a pod far beyond the limit on p95", []timings{crowd(6, 100)}, scenarios.Gate{Max: "12s", Stat: "p95"}, Inconclusive, "gate cannot pass"},
 		{"a slow tail, judged by p95", []timings{crowd(6, 10), crowd(6, 20)}, scenarios.Gate{Stat: stats.P95}, Pass, ""},
 		{"a slow tail, with no statistic named", []timings{crowd(6, 10), crowd(6, 20)}, scenarios.Gate{}, Fail, "max"},
 		{"a slow tail, judged by max", []timings{crowd(6, 10), crowd(6, 20)}, scenarios.Gate{Stat: stats.Max}, Fail, ""},
@@ -198,7 +198,7 @@ func TestRefusals(t *testing.T) {
 func TestLooksShareTheErrorRate(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		trials, most, variants := rapid.IntRange(1, 30).Draw(t, "trials"), rapid.IntRange(0, 300).Draw(t, "most"), rapid.IntRange(2, 9).Draw(t, "variants")
-		looks, spent := planLooks(trials, most, variants-1), 0.0
+		looks, spent := planCheckpoints(trials, most, variants-1), 0.0
 		for i, l := range looks {
 			spent += l.alpha * float64(variants-1)
 			if i < len(looks)-1 && (l.rounds < stats.Paired.FewestTrials(l.alpha) || l.rounds >= looks[i+1].rounds) {

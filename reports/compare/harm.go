@@ -27,7 +27,7 @@ func watched(gates []scenarios.Gate) []quantity.Quantity {
 	return slices.Concat([]quantity.Quantity{quantity.Unready()}, gated, others)
 }
 
-// Harm looks only for evidence that a candidate fared worse, within the limits of some
+// Harm looks only for evidence that a candidate did worse, within the limits of some
 // gates. Unlike a gate it does not prove that all is well, so one round can pass.
 func Harm(limits []scenarios.Gate, src Source) (Check, error) {
 	src.gates = limits
@@ -36,7 +36,8 @@ func Harm(limits []scenarios.Gate, src Source) (Check, error) {
 		return Check{}, err
 	}
 	err = l.findHarm(nil)
-	checks := append(src.breakages(), Check{Verdict: Pass, Reason: "The candidate's pods fared no worse."})
+	checks := append(src.breakages(),
+		Check{Verdict: Pass, Reason: "The candidate's pods did no worse than the baseline's."})
 	for _, p := range l.pairs {
 		for _, o := range p.objections {
 			checks = append(checks, o.Check)
@@ -117,7 +118,7 @@ func covers(g scenarios.Gate, q quantity.Quantity) bool {
 	}
 }
 
-// harmIn looks for each way in which a group of pods can fare worse.
+// harmIn looks for each way in which a group of pods can do worse.
 func (p pair) harmIn(grp group, judged []scenarios.Gate) (found []objection) {
 	q, g := grp.quantity, grp.limits
 	whole := p.match(g, q, grp.batches...)

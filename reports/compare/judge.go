@@ -136,7 +136,7 @@ func (m match) values() (before, after []stats.Range) {
 	return base.stats(m.gate.Statistic()), cand.stats(m.gate.Statistic())
 }
 
-// claim words a comparison's ratio, as a sentence without its end.
+// claim describes a comparison's ratio, as the start of a sentence.
 func (m match) claim(c Comparison) string {
 	base, cand := *c.Baseline, c.Candidate
 	subject := fmt.Sprintf("The %s of %s is", m.gate.Title(), cand.Name)
@@ -159,7 +159,8 @@ func (m match) checkRatio(c Comparison) objection {
 		return m.tooFew(fmt.Sprintf("%s and %s have no valid trials to compare.", base.Name, cand.Name), m.design)
 	}
 	claim := m.claim(c)
-	limit, minDelta, ignored := m.gate.Ratio()*(1+rounding), m.gate.Delta()*(1+rounding), LimitText(m.gate, m.gate.Delta())
+	limit, minDelta := m.gate.Ratio()*(1+rounding), m.gate.Delta()*(1+rounding)
+	ignored := LimitText(m.gate, m.gate.Delta())
 	switch {
 	case c.Interval.High <= limit:
 		return decided(Pass, fmt.Sprintf("%s, within the limit of %g×.", claim, m.gate.Ratio()))
@@ -174,7 +175,8 @@ func (m match) checkRatio(c Comparison) objection {
 		}
 		return m.tooFew(fmt.Sprintf("%s, from only %s.", claim, words.Count(n, noun)), m.design)
 	case !c.Ratio.Exact() && cand.UnfinishedPods+base.UnfinishedPods > 0:
-		return undecided(claim+", and unfinished pods leave the ratio open.", "Raise the timeout so that they finish.")
+		return undecided(claim+", and the ratio is uncertain because some pods did not finish.",
+			"Raise the timeout so that they finish.")
 	}
 
 	reason := fmt.Sprintf("%s, which does not settle the limit of %g×.", claim, m.gate.Ratio())
@@ -182,13 +184,15 @@ func (m match) checkRatio(c Comparison) objection {
 		reason = fmt.Sprintf("%s, but the gap may be within the %s that is ignored.", claim, ignored)
 	}
 	if m.quantity.Unit != quantity.Seconds && slices.Contains(slices.Concat(before, after), stats.Exactly(0)) {
-		return undecided(reason, "A ratio says little where a value is 0; allow a gap (--min-delta), or judge by --max with --max-ratio none.")
+		return undecided(reason,
+			"A ratio means little if a value is 0; allow a gap with --min-delta, or use --max with --max-ratio none.")
 	}
-	// The gate flips at whichever is the laxer of the ratio and the ignored gap.
+	// The verdict changes at the ratio or at the ignored gap, whichever allows more.
 	flip := max(m.gate.Ratio(), 1+minDelta/max(stats.Resolution, base.Typical.Low))
 	needed := m.design.TrialsToTell(c.Ratio.Low/flip, before, after, m.quantity.Unit, m.alpha)
 	if !(needed <= mostTrials) || n >= mostTrials {
-		return undecided(reason, "It is too near the limit for more trials to tell; move the limit, or use a quieter machine.")
+		return undecided(reason, "The ratio is so near the limit that more trials will not decide; "+
+			"change the limit, or use a quieter machine.")
 	}
 	// Fewer than half as many again would hardly narrow the interval.
 	trials := max(int(needed), n+(n+1)/2)
@@ -196,7 +200,8 @@ func (m match) checkRatio(c Comparison) objection {
 }
 
 func (m match) tooFew(reason string, design stats.Design) objection {
-	return needing(design.FewestTrials(m.alpha), reason, "A verdict needs at least %d valid trials of each variant (--trials).")
+	return needing(design.FewestTrials(m.alpha), reason,
+		"A verdict needs at least %d valid trials of each variant (--trials).")
 }
 
 func needing(trials int, reason, remedy string) objection {
@@ -229,7 +234,8 @@ func (m match) checkMax(limit float64) objection {
 	switch {
 	// The sign test needs as many values as the signed-rank test needs pairs.
 	case n < stats.Paired.FewestTrials(m.alpha):
-		return m.tooFew(fmt.Sprintf("%s against a limit of %s, from only %s.", claim, text, words.Count(n, "trial")), stats.Paired)
+		return m.tooFew(fmt.Sprintf("%s against a limit of %s, from only %s.", claim, text, words.Count(n, "trial")),
+			stats.Paired)
 	case over == 0:
 		return decided(Pass, fmt.Sprintf("%s, and within the limit of %s in all %d trials.", claim, text, n))
 	case stats.NewDistribution(values).MedianInterval(m.alpha).Low > limit:
@@ -237,5 +243,6 @@ func (m match) checkMax(limit float64) objection {
 	case 2*over > n:
 		return undecided(tally, "More trials would likely prove a failure (--trials, or maxTrials).")
 	}
-	return undecided(tally, "A pass needs every trial within it: find why those were not with `podstall diagnose`, or raise the limit.")
+	return undecided(tally,
+		"To pass, every trial must be within the limit. Find the cause with `podstall diagnose`, or raise the limit.")
 }

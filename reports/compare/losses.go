@@ -54,8 +54,8 @@ func (m match) checkAnyReady() []objection {
 	}
 	for _, t := range m.candidate.trials {
 		if t.pods.SeenTotal() == float64(t.pods.Len()) {
-			return []objection{undecided(
-				fmt.Sprintf("No pod of %s was ready at the end of trial %s, which forbids a pass.", m.candidate.Name, t.round), findCause)}
+			const reason = "No pod of %s was ready at the end of trial %s, so the gate cannot pass."
+			return []objection{undecided(fmt.Sprintf(reason, m.candidate.Name, t.round), findCause)}
 		}
 	}
 	return nil
@@ -85,7 +85,7 @@ func (m match) checkLostPods() []objection {
 		if cand.total() == 0 {
 			return nil
 		}
-		return []objection{undecided(reason+", which forbids a pass.", findCause)}
+		return []objection{undecided(reason+", so the gate cannot pass.", findCause)}
 	}
 	base := m.baseline.tally(count)
 	if cand.total() <= base.expected(len(cand)) {

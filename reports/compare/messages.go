@@ -111,7 +111,7 @@ const (
 // complaints returns the first line of each kind of message, by component. A log that cannot be read is left out.
 func complaints(t results.Trial) map[string]map[string]string {
 	all := map[string]map[string]string{}
-	names, _ := t.Files() // The report's notes tell of evidence that is damaged.
+	names, _ := t.Files() // The report's notes mention evidence that is damaged.
 	for _, name := range names {
 		component := componentLog.FindStringSubmatch(path.Base(name))
 		if component == nil {

@@ -75,7 +75,8 @@ func (l *lineup) within(src *Source) error {
 		p := pair{baseline: baseline, candidate: candidate, design: stats.Paired}
 		if src.run == nil && baseline.roundsNotIn(candidate) == len(baseline.records) {
 			p.design = stats.Unpaired
-			l.warn("%s and %s have no trial number in common, so they are not paired by round.", baseline.Name, candidate.Name)
+			l.warn("%s and %s have no trial number in common, so they are not paired by round.",
+				baseline.Name, candidate.Name)
 		}
 		// Within one run, a difference in the workload is what the user chose to compare.
 		if parts := baseline.workloadDifferences(candidate.VariantTerms); parts != nil {
@@ -91,7 +92,7 @@ func (l *lineup) within(src *Source) error {
 // in the first, or with its only one. Separate runs cannot be paired.
 func (l *lineup) between(before, after *Source) error {
 	l.warn("Two separate runs cannot be paired, and the interval leaves out any drift between them; " +
-		"for a firmer answer, run both as variants of one run.")
+		"for a more reliable answer, run both as variants of one run.")
 	l.warnings = append(l.warnings, environmentWarnings(before.run, after.run)...)
 	for _, candidate := range after.variants {
 		i := slices.Index(before.variantNames(), candidate.Name)
@@ -125,7 +126,8 @@ func (l *lineup) between(before, after *Source) error {
 
 // requireVariants withholds a pass if a source lacks variants that the other has.
 func (l *lineup) requireVariants(src, other *Source) {
-	missing := slices.DeleteFunc(other.variantNames(), func(name string) bool { return slices.Contains(src.variantNames(), name) })
+	has := func(name string) bool { return slices.Contains(src.variantNames(), name) }
+	missing := slices.DeleteFunc(other.variantNames(), has)
 	if len(missing) == 0 {
 		return
 	}

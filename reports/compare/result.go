@@ -115,7 +115,7 @@ type Comparison struct {
 	// Paired is set when trials were compared within their rounds.
 	Paired bool `json:"paired"`
 	// Confidence is that of the intervals. It exceeds 0.95 when several
-	// comparisons or looks share the error rate.
+	// comparisons or checkpoints share the error rate.
 	Confidence float64 `json:"confidence"`
 	// Ratio estimates candidate over baseline. Unfinished pods leave it a range.
 	Ratio stats.Range `json:"ratioBounds"`
@@ -148,7 +148,7 @@ func (c Comparison) MarshalJSON() ([]byte, error) {
 	return json.Marshal(out)
 }
 
-// MediansAgree reports whether the sides' typical values tell the same story as the
+// MediansAgree reports whether the sides' typical values agree with the
 // ratio. With noisy trials they need not, as the ratio is not that of two medians.
 func (c Comparison) MediansAgree() bool {
 	if c.Baseline == nil || !c.Ratio.Exact() || !c.Baseline.Typical.Exact() || !c.Candidate.Typical.Exact() {
@@ -184,7 +184,8 @@ func (c Comparison) IntervalText() string {
 	if c.Interval.Bounded() {
 		high = stats.Figure(c.Interval.High)
 	}
-	return fmt.Sprintf("%g%% interval %s to %s", math.Floor(1000*c.Confidence+rounding)/10, stats.Figure(c.Interval.Low), high)
+	return fmt.Sprintf("%g%% interval %s to %s", math.Floor(1000*c.Confidence+rounding)/10,
+		stats.Figure(c.Interval.Low), high)
 }
 
 // A Side sums up one variant's trials.

@@ -62,7 +62,8 @@ func (m match) checkGrowth() []objection {
 	}
 	return append(m.checkProvenGrowth(nearMargin), undecided(
 		fmt.Sprintf("%s, so it may be above the limit of %g×.", m.claim(m.compare()), m.gate.Ratio()),
-		fmt.Sprintf("Run more trials (--trials, or maxTrials), or give %s a gate with limits of its own.", m.quantity.Name)))
+		fmt.Sprintf("Run more trials (--trials, or maxTrials), or give %s a gate with limits of its own.",
+			m.quantity.Name)))
 }
 
 // isSlow reports whether one trial's value is far above the one that was expected.
@@ -123,8 +124,8 @@ func (m match) checkInvalidTrials() []objection {
 	limit, limited := m.gate.Limit()
 	for _, t := range m.candidate.invalid {
 		if waited := t.largest().Low; m.isSlow(waited, usual) || limited && waited > limit {
-			return []objection{undecided(fmt.Sprintf(
-				"Trial %s of %s is invalid, but it cannot be left out: it broke while its %s was far above the usual %s.",
+			return []objection{undecided(fmt.Sprintf("Trial %s of %s is invalid, but it cannot be left out: "+
+				"it broke while its %s was far above the usual %s.",
 				t.round, m.candidate.Name, m.quantity.Title("max", m.gate.Batch), m.quantity.Unit.Format(usual)),
 				"Find why its pods stalled with `podstall diagnose`, and run again.")}
 		}

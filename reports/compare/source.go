@@ -26,7 +26,7 @@ type Source struct {
 	variants []*variant
 	gates    []scenarios.Gate
 	expect   scenarios.Expectation
-	// errorRate is what the look that the run reached may spend.
+	// errorRate is what the checkpoint that the run reached may spend.
 	errorRate float64
 	// run is nil for a table, and sheet for a run.
 	run   *results.Run
@@ -58,7 +58,7 @@ type record struct {
 	values map[quantity.Name]byBatch
 	// trial is the source of the others. It is unset for a table.
 	trial measure.Observations
-	// checked is nil for a table, and promises for one that is no export.
+	// checked is nil for a table. promises is nil for a table that podstall did not export.
 	checked  func() Checked
 	promises func() Promises
 }
@@ -73,7 +73,9 @@ func FromRun(run *results.Run) *Source { return FromChecked(run, Checks(run, inv
 // FromChecked is FromRun for a caller that has the trials' Checks already.
 func FromChecked(run *results.Run, checks []func() Checked) *Source {
 	plan, terms := PlanOf(run), TermsOf(run)
-	src := &Source{name: run.Scenario.Name, run: run, gates: terms.Gates, expect: terms.Expect, errorRate: plan.ErrorRate}
+	src := &Source{
+		name: run.Scenario.Name, run: run, gates: terms.Gates, expect: terms.Expect, errorRate: plan.ErrorRate,
+	}
 	if len(run.Dirs) > 0 {
 		src.name = run.Dirs[0]
 	}

@@ -57,7 +57,7 @@ func (m match) checkStalls(c Comparison) []objection {
 		cand.Name, cand.Stalled, words.Count(cand.Trials, "trial"), m.stallText(cand))
 	base := c.Baseline
 	if base == nil || base.Trials == 0 {
-		return []objection{undecided(reason+", which forbids a pass.", findCause)}
+		return []objection{undecided(reason+", so the gate cannot pass.", findCause)}
 	}
 	reason += fmt.Sprintf(" and %s in %d of %d", base.Name, base.Stalled, base.Trials)
 	if cand.UnfinishedPods == 0 {
@@ -81,11 +81,11 @@ func (m match) stallText(cand Side) string {
 	return fmt.Sprintf("%s far above the usual, at worst %s", m.gate.Metric, worst)
 }
 
-// objectToSlowTrials is objectToTrials for values that were all seen. Those get no
-// verdict from fewer trials than their ratio needs.
+// objectToSlowTrials is objectToTrials for values that were all seen. Those need as
+// many trials for a verdict as their ratio does.
 func (m match) objectToSlowTrials(base, cand int, reason string) []objection {
 	if len(m.candidate.trials) < m.design.FewestTrials(m.alpha) {
-		return []objection{m.tooFew(reason+", which forbids a pass.", m.design)}
+		return []objection{m.tooFew(reason+", so the gate cannot pass.", m.design)}
 	}
 	return m.objectToTrials(base, cand, reason)
 }
@@ -103,13 +103,13 @@ func (b badTrials) chance() float64 { return stats.Fisher(b.base, b.before, b.ca
 // object withholds a pass. It fails the candidate if that has too many more than the baseline for chance.
 func (b badTrials) object(reason string, alpha float64) []objection {
 	if p := b.chance(); p <= alpha/2*(1+rounding) {
-		reason = fmt.Sprintf("%s: too many for chance (Fisher's exact test, p = %.2g).", reason, p)
+		reason = fmt.Sprintf("%s: too many to be chance (Fisher's exact test, p = %.2g).", reason, p)
 		return []objection{decided(Fail, reason)}
 	}
-	o := undecided(reason+". That forbids a pass, but proves no regression.", findCause)
+	o := undecided(reason+". So the gate cannot pass, but this does not prove a regression.", findCause)
 	for n := b.after + 1; n <= mostTrials && b.cand*b.before > b.base*b.after; n++ {
 		if stats.Fisher((b.base*n+b.before-1)/b.before, n, b.cand*n/b.after, n) <= alpha/2 {
-			const remedy = "At these rates about %d trials would prove one; `podstall diagnose` names the cause."
+			const remedy = "At these rates, about %d trials would prove one; `podstall diagnose` names the cause."
 			return []objection{needing(n, o.Reason, remedy)}
 		}
 	}

@@ -84,7 +84,8 @@ func (p pair) checkViolations() (found []objection) {
 			continue
 		}
 		if maps.Copy(seen, r.promises().Broken); r.promises().Damaged {
-			reason := fmt.Sprintf("The history of the pods in round %s cannot be read, which forbids a pass.", r.round)
+			reason := fmt.Sprintf("The history of the pods in round %s cannot be read, so the gate cannot pass.",
+				r.round)
 			found = append(found, undecided(reason, "Copy the run folder again, or repeat the run."))
 		}
 	}
@@ -118,7 +119,7 @@ func (p pair) checkViolation(name string, alpha float64) []objection {
 	return bad.object(reason, alpha)
 }
 
-// A Breach is all violations of one kind, told by the first of them.
+// A Breach is all violations of one kind, with the first as an example.
 type Breach struct {
 	invariant.Violation
 	// Variant and Round are those of that example.

@@ -90,7 +90,7 @@ func (r *Redactor) readScenarios(all []scenarios.Scenario) {
 	}
 }
 
-// namesOnly meets the names that are kept, and the batches, and changes no other text.
+// namesOnly registers the names that are kept, and the batches, and changes no other text.
 type namesOnly struct{ *Redactor }
 
 func (namesOnly) Quote(text string) string { return text }

@@ -106,7 +106,8 @@ func (c Chart) Document() string {
 	var b strings.Builder
 	below := above + c.Height + 48
 	height := below + line*len(c.Legend)
-	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" class="chart" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" role="img">`, width, height)
+	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" class="chart" width="%d" height="%d" `+
+		`viewBox="0 0 %[1]d %[2]d" role="img">`, width, height)
 	fmt.Fprintf(&b, "\n<title>%s</title><desc>%s</desc>\n<style>%s</style>\n", text(c.Title), text(c.Caption), CSS)
 	fmt.Fprintf(&b, `<rect class="paper" width="100%%" height="100%%"/><text class="title" x="16" y="26">%s</text>`,
 		text(c.Title))
@@ -127,7 +128,8 @@ func (c Chart) plot() string {
 			c.left(math.Inf(1)), text(c.Beyond))
 	}
 	for _, y := range c.Y.ticks {
-		fmt.Fprintf(&b, `<line class="grid" x2="100%%" y1="%.1f%%" y2="%.1[1]f%%"/><text x="-7" y="%.1[1]f%%" dy="4" text-anchor="end">%s</text>`, c.top(y), c.Y.format(y))
+		fmt.Fprintf(&b, `<line class="grid" x2="100%%" y1="%.1f%%" y2="%.1[1]f%%"/>`+
+			`<text x="-7" y="%.1[1]f%%" dy="4" text-anchor="end">%s</text>`, c.top(y), c.Y.format(y))
 	}
 	for _, l := range c.Labels {
 		fmt.Fprintf(&b, `<line class="grid" x2="100%%" y1="%.1f%%" y2="%.1[1]f%%"/>`, c.top(l.At))
@@ -137,11 +139,13 @@ func (c Chart) plot() string {
 		if c.Beyond != "" && c.X.share(x) > 0.92 {
 			break
 		}
-		fmt.Fprintf(&b, `<line class="grid" x1="%.1f%%" x2="%.1[1]f%%" y2="100%%"/><text x="%.1[1]f%%" y="100%%" dy="17" text-anchor="middle">%s</text>`, c.left(x), c.X.format(x))
+		fmt.Fprintf(&b, `<line class="grid" x1="%.1f%%" x2="%.1[1]f%%" y2="100%%"/>`+
+			`<text x="%.1[1]f%%" y="100%%" dy="17" text-anchor="middle">%s</text>`, c.left(x), c.X.format(x))
 	}
 	b.WriteString(`<line class="axis" x2="100%" y1="100%" y2="100%"/>`)
 	for _, r := range c.Rules {
-		fmt.Fprintf(&b, `<line class="rule" x1="%.1f%%" x2="%.1[1]f%%" y2="100%%"/><text class="label" x="%.1[1]f%%" y="-5" text-anchor="middle">%s</text>`, c.left(r.At), text(r.Text))
+		fmt.Fprintf(&b, `<line class="rule" x1="%.1f%%" x2="%.1[1]f%%" y2="100%%"/>`+
+			`<text class="label" x="%.1[1]f%%" y="-5" text-anchor="middle">%s</text>`, c.left(r.At), text(r.Text))
 	}
 	b.WriteString(`<svg viewBox="0 0 100 100" preserveAspectRatio="none">`)
 	for _, l := range c.Lines {
@@ -186,7 +190,8 @@ func (c Chart) path(l Line) string {
 
 // Swatch draws the series' line and marker, for a legend.
 func (s Series) Swatch() string {
-	return fmt.Sprintf(`<svg class="chart swatch" width="34" height="12" aria-hidden="true"><path class="line %s" d="M0 6H34"/><svg x="17" y="6">%s</svg></svg>`,
+	return fmt.Sprintf(`<svg class="chart swatch" width="34" height="12" aria-hidden="true">`+
+		`<path class="line %s" d="M0 6H34"/><svg x="17" y="6">%s</svg></svg>`,
 		s.class(), s.marker(false))
 }
 

@@ -72,7 +72,7 @@ func (j jsonWriter) Write(data []byte) (int, error) {
 }
 
 // GitHub finds mentions, issue numbers, links and emoji in the rendered text,
-// where a backslash is no help, so those are parted by a word joiner.
+// where a backslash is no help, so a word joiner breaks them up.
 var markdown = strings.NewReplacer(
 	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "~", `\~`, "[", `\[`, "]", `\]`, "|", `\|`, "$", `\$`,
 	"<", "&lt;", ">", "&gt;", "&", "&amp;",
