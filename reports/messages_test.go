@@ -84,3 +84,15 @@ func TestReportsShowNewMessages(t *testing.T) {
 		}
 	}
 }
+
+func TestTextOnlyCountsTheNewMessagesOfAnotherRelease(t *testing.T) {
+	run := runWithLogs(t, func(variant string, _ int) (string, string) {
+		return "kubelet", map[string]string{"off": "I", "on": klogError + `"failed to receive event"`}[variant]
+	})
+	for i, trial := range run.Trials {
+		run.Trials[i].Versions.Kubelet = map[string]string{"off": "1.33.4", "on": "1.34.3"}[trial.Variant]
+	}
+	if out := written(t, run, Text, Options{}); !strings.Contains(out, "list 1 message") || strings.Contains(out, "receive") {
+		t.Errorf("got:\n%s", out)
+	}
+}

@@ -207,7 +207,7 @@ func TestEveryFormatHasEveryQuantity(t *testing.T) {
 func TestTablesForOneBatch(t *testing.T) {
 	run := costly(t)
 	says(t, run, Options{}, "29/30")
-	says(t, run, Options{Batch: "acme-web"}, "19/20", "!29/30", "for the batch acme-web alone")
+	says(t, run, Options{Batch: "acme-web"}, "19/20", "!29/30", "only the batch acme-web")
 	says(t, run, Options{Batch: "acme-web", Redact: true}, "19/20", "!acme")
 	if page := written(t, run, "html", Options{Batch: "acme-db"}); strings.Contains(page, `"n":"acme-web-1"`) || !strings.Contains(page, `"n":"acme-web-2"`) {
 		t.Error("the waterfall is not of the batch alone")

@@ -35,7 +35,7 @@ func TestVerdicts(t *testing.T) {
 		{"exactly at the limit", []timings{each(1, 2, 3, 4, 5, 6), each(1.2, 2.4, 3.6, 4.8, 6, 7.2)}, scenarios.Gate{}, Pass, ""},
 		{"drift cancels within rounds", []timings{each(1, 2, 4, 8, 16, 32), each(1.5, 3, 6, 12, 24, 48)}, scenarios.Gate{}, Fail, "1.50×"},
 		{"noisy", []timings{around(10, 6), each(9, 10, 11, 13, 10, 12)}, scenarios.Gate{}, Inconclusive, "trials in all would likely settle it"},
-		{"too near the limit", []timings{each(10, 10, 10, 10, 10, 10), each(10, 14.4, 11, 13.1, 12, 12)}, scenarios.Gate{}, Inconclusive, "too near the limit"},
+		{"too near the limit", []timings{each(10, 10, 10, 10, 10, 10), each(10, 14.4, 11, 13.1, 12, 12)}, scenarios.Gate{}, Inconclusive, "so near the limit"},
 		{"five rounds", []timings{around(10, 5), around(100, 5)}, scenarios.Gate{}, Inconclusive, "at least 6 valid trials"},
 		{"two candidates share the error rate", []timings{around(10, 6), around(10, 6), around(10, 6)}, scenarios.Gate{}, Inconclusive, "at least 7"},
 		{"two candidates pass", []timings{around(10, 7), around(10, 7), around(9, 7)}, scenarios.Gate{}, Pass, "All 2 candidates"},
@@ -278,7 +278,7 @@ func TestRunsThatDoNotCompare(t *testing.T) {
 		run.Variants[0].Binaries = []results.Binary{{Name: "kubelet", Source: "conda-forge kubernetes-server-1.33.4", SHA256: "a"}}
 		run.Variants[1].Binaries = []results.Binary{{Name: "kubelet", Source: source, SHA256: "b"}}
 		warnings := strings.Join(judged(t, run, scenarios.Gate{}).Warnings, "\n")
-		if strings.Contains(warnings, "different parties (kubelet: conda-forge against dl.k8s.io)") != differs || !differs && warnings != "" {
+		if strings.Contains(warnings, "different builders (kubelet: conda-forge against dl.k8s.io)") != differs || !differs && warnings != "" {
 			t.Errorf("%s: %q", source, warnings)
 		}
 	}
