@@ -146,7 +146,7 @@ func (p *Pods) record(n update) (timed bool) {
 		stamp = p.lag.add(n, first || counted || t.started.Equal(n.at) || t.ready.Equal(n.at))
 	}
 	if timed || counted {
-		t.doubts = append(t.doubts, doubt{at: n.at, since: n.since, stamp: stamp})
+		t.arrivals = append(t.arrivals, arrival{at: n.at, since: n.since, stamp: stamp})
 	}
 	close(p.changed)
 	p.changed = make(chan struct{})

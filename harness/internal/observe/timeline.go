@@ -42,7 +42,7 @@ type timeline struct {
 	initStarted, initialized                         time.Time
 	failed, terminating, deleted                     time.Time
 	gates                                            []gate
-	doubts                                           []doubt
+	arrivals                                         []arrival
 	lag                                              *lag
 
 	succeeded, finished, readyNow bool
@@ -59,8 +59,8 @@ type timeline struct {
 	reason, message string
 }
 
-// A doubt says how late an update may have been.
-type doubt struct {
+// An arrival holds what is needed to tell how late an update may have been.
+type arrival struct {
 	// at and since are the update's, and stamp is what lag.add returned for it.
 	at, since, stamp time.Time
 }
@@ -174,9 +174,9 @@ func (t *timeline) skipTo(n update) {
 
 // earliest returns the earliest time at which a change that was seen at moment can have happened.
 func (t *timeline) earliest(moment time.Time) time.Time {
-	for _, d := range t.doubts {
-		if d.at.Equal(moment) {
-			return cmp.Or(d.since, t.lag.earliest(d.stamp, d.at), moment)
+	for _, a := range t.arrivals {
+		if a.at.Equal(moment) {
+			return cmp.Or(a.since, t.lag.earliest(a.stamp, a.at), moment)
 		}
 	}
 	return moment
@@ -200,7 +200,7 @@ func (t *timeline) lostReady(end time.Time) time.Time {
 
 // ranges returns the durations that are uncertain because their start or end was delivered late.
 func (t *timeline) ranges(due, end time.Time) map[string]results.Range {
-	if !slices.ContainsFunc(t.doubts, func(d doubt) bool { return t.earliest(d.at).Before(d.at) }) {
+	if !slices.ContainsFunc(t.arrivals, func(a arrival) bool { return t.earliest(a.at).Before(a.at) }) {
 		return nil
 	}
 	ranges := map[string]results.Range{}

@@ -31,7 +31,8 @@ func onObjects(writes ...write) action {
 		unordered := slices.ContainsFunc(r.all, func(p *planned) bool { return p.When != nil && p.Of == step.Of })
 		// The change must reach the pods that are running now.
 		r.volumes.Look()
-		err := workload.InParallel(ctx, slices.Values(step.objects), func(ctx context.Context, o *workload.Object) error {
+		objects := slices.Values(step.objects)
+		err := workload.InParallel(ctx, objects, func(ctx context.Context, o *workload.Object) error {
 			for _, write := range writes {
 				revision, err := write(ctx, r.Workload, o)
 				misplaced := apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err)

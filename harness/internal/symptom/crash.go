@@ -48,7 +48,8 @@ func (l componentLog) crash() (crash *results.Crash, err error) {
 		} else if m := place.FindStringSubmatch(line); m != nil && reporting.MatchString(function) {
 			crash.Stack = nil
 		} else if m != nil && function != "" {
-			crash.Stack, function = append(crash.Stack, fmt.Sprintf("%s (%s)", path.Base(function), path.Base(m[1]))), ""
+			crash.Stack = append(crash.Stack, fmt.Sprintf("%s (%s)", path.Base(function), path.Base(m[1])))
+			function = ""
 		}
 		// The first goroutine is the one that failed, and an empty line ends it.
 		return len(crash.Stack) == 0 || strings.TrimSpace(line) != ""

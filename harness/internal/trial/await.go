@@ -15,7 +15,6 @@ import (
 	"github.com/podstall/podstall/scenarios"
 )
 
-// pollInterval decides only how soon a trial ends. No pod's time depends on it.
 const (
 	// pollInterval decides only how soon a trial ends. No pod's time depends on it.
 	pollInterval = 200 * time.Millisecond
@@ -42,6 +41,7 @@ func (r *run) await(ctx context.Context) (end time.Time, unfinished results.Outc
 	return time.Now(), results.OutcomeStopped, err
 }
 
+// over reports whether the trial can end, going by what the watch has delivered so far.
 func (r *run) over() (end time.Time, unfinished results.Outcome, over bool) {
 	// idle is read first, because work changes the pods before it releases its hold.
 	idle, summary, now := r.schedule.Idle(), r.timelines.Summary(), time.Now()

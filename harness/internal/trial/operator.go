@@ -24,7 +24,7 @@ func (r *run) startOperator(ctx context.Context) error {
 	}
 	if command := r.Scenario.Operator.Command; len(command) > 0 {
 		if _, err := exec.LookPath(command[0]); err != nil {
-			return cluster.Refuse("operator.command: %w; write the program and each argument as a separate list item", err)
+			return cluster.Refuse("operator.command: %w; make the program and each argument a separate list item", err)
 		}
 	}
 	log, err := r.Evidence.Create(results.LogName("host", "operator"))

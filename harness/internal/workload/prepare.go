@@ -123,7 +123,7 @@ func (w *Workload) awaitTokens(ctx context.Context) error {
 		return nil
 	}
 	pending := w.Namespaces()
-	return awaitNone(ctx, "namespaces are not ready for service account tokens", func(ctx context.Context) ([]string, error) {
+	return awaitNone(ctx, "namespaces cannot issue tokens", func(ctx context.Context) ([]string, error) {
 		for len(pending) > 0 {
 			if ready, err := w.givesTokens(ctx, pending[0]); !ready {
 				return pending, err

@@ -93,7 +93,8 @@ func (r *Recorder) describe(ctx context.Context, k *results.Kubelet) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	if node, err := r.client.CoreV1().Nodes().Get(ctx, k.Node, metav1.GetOptions{}); r.check("the nodes' versions", err) {
+	node, err := r.client.CoreV1().Nodes().Get(ctx, k.Node, metav1.GetOptions{})
+	if r.check("the nodes' versions", err) {
 		k.Version = node.Status.NodeInfo.KubeletVersion
 	}
 }

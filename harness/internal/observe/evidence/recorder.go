@@ -18,7 +18,6 @@ import (
 	"github.com/podstall/podstall/harness/results"
 )
 
-// stalledAfter is how long a pod waits to start before its kubelet is profiled.
 const (
 	// stalledAfter is how long a pod waits to start before its kubelet is profiled.
 	stalledAfter = 15 * time.Second

@@ -80,8 +80,8 @@ type delivery struct {
 // NewTracker returns a tracker for pods whose specs are kept.
 func NewTracker(pods func() []observe.Live, nodes map[string]fs.FS) *Tracker {
 	return &Tracker{
-		pods: pods, nodes: nodes,
-		history: map[results.Object][]*change{}, readers: map[types.UID]*reader{}, users: map[results.Object][]*reader{},
+		pods: pods, nodes: nodes, readers: map[types.UID]*reader{},
+		history: map[results.Object][]*change{}, users: map[results.Object][]*reader{},
 	}
 }
 
