@@ -211,3 +211,10 @@
   releases: ["1.19-"]
   scenario: immutable-recreated
   with: [secrets.immutable]
+
+- link: https://github.com/kubernetes/kubernetes/issues/142305
+  title: A kubelet's restart marks a container as started, and so as ready, though its startup probe has not passed
+  # No fix is known.
+  releases: ["1.18-"]
+  violates: [order-kept/ready-early, order-kept/starts-early, order-kept/probe-ignored]
+  with: [restart-kubelet, "probe=startup|startupProbe"]
