@@ -99,7 +99,7 @@ func (c Cluster) KubeletVersion() Version { return cmp.Or(c.Kubelet, c.Kubernete
 // The defaults.
 const (
 	defaultKubernetes Version = "1.34.3"
-	defaultTrials             = 6
+	defaultTrials     int     = 6
 	// DefaultTimeout applies to a scenario without a timeout.
 	DefaultTimeout = Duration(10 * time.Minute)
 )

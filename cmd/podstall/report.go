@@ -95,7 +95,7 @@ func refuseSearch(dir string) error {
 	runs := lists.Map(manifests, path.Dir)
 	first := filepath.Join(dir, runs[0])
 	if run, err := results.Load(first); err != nil || run.Shard.Count > 0 {
-		return nil
+		return nil //nolint:nilerr // The caller loads the folder next, and reports what is wrong with it.
 	}
 	const most = 30
 	if len(runs) > most {

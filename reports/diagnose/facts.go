@@ -147,9 +147,10 @@ func (f *facts) addMessage(m *read.Message) bool {
 		f.Operator.add(line, m.Line())
 		return true
 	}
-	if m.Form == read.Log {
+	switch m.Form {
+	case read.Log:
 		f.addLine(m)
-	} else if m.Form == read.Event {
+	case read.Event:
 		if f.events++; m.Reason == "SuccessfulDelete" {
 			f.remove(m.Deleted())
 		}

@@ -66,9 +66,10 @@ const maxPods = 50_000
 // addProgress takes a message that may tell of a step, and reports whether it did.
 func (f *facts) addProgress(m *read.Message) bool {
 	step, at := m.Progress(), moment{m.Last, f.messages}
-	if step.Step == "" {
+	switch step.Step {
+	case "":
 		return false
-	} else if step.Step == read.NodeReady {
+	case read.NodeReady:
 		f.node(m.Node).ready = at
 		return true
 	}

@@ -30,13 +30,13 @@ func TestTheOrderOfAnalyzersMakesNoDifference(t *testing.T) {
 	check(t, err)
 	var samples []string
 	for _, path := range paths {
-		switch folder, name := filepath.Base(filepath.Dir(path)), filepath.Base(path); {
-		case folder == "trials":
+		switch folder, name := filepath.Base(filepath.Dir(path)), filepath.Base(path); folder {
+		case "trials":
 			trial := load(t, name)
 			trial.Reproduced = new(true)
 			inputs[path], err = trialFacts(trial, builtIn(), phase.Once(trial))
 			check(t, err)
-		case folder == "pasted":
+		case "pasted":
 			samples = append(samples, sample(t, name))
 			fallthrough
 		default:

@@ -37,7 +37,8 @@ func (r *Runner) follow(ctx context.Context, origin time.Time, steps []*planned)
 			}
 			targets, err := kinds()[step.Do].act(r, ctx, step)
 			if err != nil {
-				return fmt.Errorf("step %s at %s: %w", step.Do, step.due.Sub(r.start).Round(time.Second), err)
+				at := step.due.Sub(r.start).Round(time.Second)
+				return r.failed(ctx, step, fmt.Errorf("step %s at %s: %w", step.Do, at, err))
 			}
 			step.targets = targets
 			close(step.done)
@@ -45,6 +46,20 @@ func (r *Runner) follow(ctx context.Context, origin time.Time, steps []*planned)
 		})
 	}
 	return nil
+}
+
+// failed returns the error that ends the trial. Invariants are checked pod by pod, so in a trial that
+// looks for violations, one batch's step does not end it for the others. That step stays unfinished.
+func (r *Runner) failed(ctx context.Context, step *planned, err error) error {
+	s := r.Scenario
+	if step.Batch == "" || len(s.Batches) == 1 || s.Symptom == nil || s.Symptom.Violates == "" || ctx.Err() != nil {
+		return err
+	}
+	r.mu.Lock()
+	r.notes = append(r.notes, fmt.Sprintf("batch %s: %s", step.Batch, err))
+	r.mu.Unlock()
+	<-ctx.Done()
+	return err
 }
 
 // awaitTurn waits for the earlier steps that p depends on, and briefly for the others.

@@ -2,6 +2,7 @@ package step
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -55,4 +56,28 @@ func TestAStepWaitsLongOnlyForWhatItDependsOn(t *testing.T) {
 			r.Fatalf("waited %s (%v), want %s", got, err, want)
 		}
 	})
+}
+
+func TestAFailedStepSparesOnlyTheOtherCasesOfAHunt(t *testing.T) {
+	two, violates := []scenarios.Batch{{Name: "a"}, {Name: "b"}}, &scenarios.Symptom{Violates: scenarios.AnyInvariant}
+	for name, c := range map[string]struct {
+		scenario scenarios.Scenario
+		batch    string
+		goesOn   bool
+	}{
+		"one of several cases":  {scenarios.Scenario{Batches: two, Symptom: violates}, "a", true},
+		"the only case":         {scenarios.Scenario{Batches: two[:1], Symptom: violates}, "a", false},
+		"a step on the node":    {scenarios.Scenario{Batches: two, Symptom: violates}, "", false},
+		"a trial that is timed": {scenarios.Scenario{Batches: two}, "a", false},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			r := &Runner{Stage: Stage{Scenario: &c.scenario}}
+			err := r.failed(ctx, &planned{Step: scenarios.Step{Batch: c.batch}}, errors.New("refused"))
+			if goesOn := ctx.Err() != nil; err == nil || goesOn != c.goesOn || goesOn != (len(r.notes) == 1) {
+				t.Errorf("%s: got %v and the notes %q; the trial went on: %t", name, err, r.notes, goesOn)
+			}
+		})
+	}
 }

@@ -63,7 +63,7 @@ func controllerIsDeleted(t *testing.T, c cluster.Cluster) {
 timeout: 20s
 symptom: {notReadyAfter: 5s}
 batches: [{name: doomed, kind: StatefulSet, podTemplate: {spec: {nodeSelector: {fits: nowhere}}}}]
-`)}, "was deleted during the trial")
+`)}, "was deleted by something outside the scenario")
 }
 
 func lateChangeStopsEarly(t *testing.T, c cluster.Cluster) {

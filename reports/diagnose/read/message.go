@@ -179,7 +179,13 @@ func Identity(line string) string { return wordAfter(line, "between node ") }
 type Step string
 
 // The steps that tell more than how far a pod got.
-const Pulling, Pulled, Started, Killed, NodeReady Step = "Pulling", "Pulled", "Started", "Killing", "NodeReady"
+const (
+	Pulling   Step = "Pulling"
+	Pulled    Step = "Pulled"
+	Started   Step = "Started"
+	Killed    Step = "Killing"
+	NodeReady Step = "NodeReady"
+)
 
 // A Progress is a step, with the last stage that it leaves behind.
 type Progress struct {

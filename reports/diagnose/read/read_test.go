@@ -76,7 +76,7 @@ func TestWhoSpeaks(t *testing.T) {
 		{"kopf in a dump", "", dumped("db-operator", kopfLine), Other},
 		{"Karpenter in a dump", "", dumped("karpenter-1", `{"level":"ERROR","message":"it"}`+"\n"), ControlPlane},
 		{"after a log that has no last newline", "", dumped("web", "bye") + library, UnknownSpeaker},
-		{"minikube's own part, translated", "", "* ==> Dernier démarrage <==\n" + library, nobody},
+		{"minikube's own part, translated", "", "* ==> Letzter Start <==\n" + library, nobody},
 		{"a pod in minikube's log", "", "==> coredns [49aee3bbddc5] <==\n" + library, nobody},
 		{"the kubelet in minikube's log", "", "==> Audit <==\n==> kubelet <==\n" + library, Kubelet},
 		{"a flag", "", klog("flags.go", `FLAG: --it="true"`), nobody},
