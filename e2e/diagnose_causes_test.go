@@ -82,6 +82,10 @@ func TestEachCauseIsNamed(t *testing.T) {
 		cause := strings.TrimSuffix(file, ".yaml")
 		t.Run("starter-"+cause, func(t *testing.T) {
 			tt := provocation{args: []string{starter.Prefix + cause}, want: finding.Cause(cause), says: starterAdvice[cause]}
+			if cause == "kubelet-cpu-bound" {
+				// A fast machine is done before podstall would profile a stall by itself.
+				tt.args = append(tt.args, "--profile")
+			}
 			showed := map[bool]int{}
 			for _, trial := range tt.run(t).Trials {
 				if trial.Reproduced == nil {
