@@ -85,7 +85,7 @@ func (h *hunter) dispatch(ctx context.Context) {
 
 // hasTimeToExamine lets a hunt with no finding overrun its budget a little, as suspects alone are of no use.
 func (h *hunter) hasTimeToExamine() bool {
-	return h.budget.allows(h.reserve*2/3) || len(h.Findings)+len(h.examining) == 0 && len(h.Suspects) < mostDismissed
+	return h.budget.allows(h.reserve/2) || len(h.Findings)+len(h.examining) == 0 && len(h.Suspects) < mostDismissed
 }
 
 // examine confirms and shrinks a suspect, and records what came of it.

@@ -187,7 +187,7 @@ func (h *Hunt) Document() render.Document {
 			aside = "known: " + *f.Known
 		}
 		blocks = append(blocks, render.Topic{Number: i + 1, Name: f.Name(), Aside: aside, Blocks: []render.Block{
-			render.Paragraph(f.Summary + " " + f.where()), render.List(f.Evidence),
+			render.Paragraph(f.Summary + ". " + f.where()), render.List(f.Evidence),
 			render.Code{Language: "sh", Text: "sudo podstall run " + shellescape.Quote(f.Scenario)},
 		}})
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/words"
 	"github.com/podstall/podstall/scenarios"
 	"github.com/podstall/podstall/search/internal/generate"
 )
@@ -65,7 +66,7 @@ func (h *hunter) harvest(name string, pack *scenarios.Scenario, t *results.Trial
 		}
 	}
 	h.Covered = Coverage{Traits: sets.List(h.traits), Transitions: len(h.transitions)}
-	h.notef("%s: %d suspects; %d cases so far", name, len(suspected), h.Cases)
+	h.notef("%s: %s; %d cases so far", name, words.Count(len(suspected), "suspect"), h.Cases)
 	novel := slices.SortedFunc(maps.Keys(news), func(a, b string) int {
 		return cmp.Or(news[b]-news[a], cmp.Compare(a, b))
 	})

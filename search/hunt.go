@@ -55,7 +55,7 @@ type hunter struct {
 	// seats is the most small clusters that run at once.
 	seats int
 	// admitPack waits until the machine has room for one more pack.
-	admitPack func(context.Context) (leave func(), err error)
+	admitPack func(context.Context) error
 	work      *errgroup.Group
 
 	mu sync.Mutex
@@ -80,7 +80,7 @@ func (l Lab) Hunt(ctx context.Context, q HuntQuery) (*Hunt, error) {
 	h.notef("hunting with seed %d", h.Seed)
 	h.work, ctx = errgroup.WithContext(ctx)
 	// A pack keeps a third of a CPU busy, and all of one at its start and after a restart.
-	for range max(1, min(h.seats/(2*packSeats), runtime.GOMAXPROCS(0)*3/2)) {
+	for range max(1, min(h.seats/(2*packSeats), runtime.GOMAXPROCS(0)*5/2)) {
 		h.work.Go(func() error { return h.explore(ctx) })
 	}
 	if err = h.work.Wait(); h.Cases == 0 {
@@ -102,7 +102,6 @@ func (l Lab) newHunter(q HuntQuery) (h *hunter, err error) {
 		Lab: l, Hunt: Hunt{Shard: q.Shard}, began: time.Now(), reserve: examination,
 		traits: sets.New[string](), transitions: sets.New[string](), examining: sets.New[string](),
 		turns: map[string]int{}, seats: l.waveSize,
-		admitPack: func(context.Context) (func(), error) { return func() {}, nil },
 	}
 	if !l.budget.deadline.IsZero() {
 		h.reserve = min(examination, time.Until(l.budget.deadline)/3)
@@ -201,12 +200,12 @@ func (h *hunter) runPack(ctx context.Context, name string, pack *scenarios.Scena
 func (h *hunter) startPack(
 	ctx context.Context, name string, pack *scenarios.Scenario, needed bool,
 ) (*results.Trial, error) {
-	leave, err := h.admitPack(ctx)
-	if err != nil {
+	tooLate := func() bool { return !needed && !h.budget.allows(h.reserve) }
+	if tooLate() {
+		return nil, errOutOfTime
+	} else if err := h.admitPack(ctx); err != nil {
 		return nil, err
-	}
-	defer leave()
-	if !needed && !h.budget.allows(h.reserve) {
+	} else if tooLate() {
 		return nil, errOutOfTime
 	}
 	return h.runOnce(ctx, name, pack)

@@ -97,7 +97,7 @@ func (g *huntingGround) hunt(o harness.Options, q HuntQuery, releases ...string)
 	if err := errors.Join(err, planErr); err != nil {
 		g.t.Fatal(err)
 	}
-	l.run, l.check, l.startCost, q.Cases = g.run, g.check, 0, plan.Cases
+	l.run, l.check, l.packLaunch, q.Cases = g.run, g.check, 0, plan.Cases
 	l.load = func(dir string, _ ...string) (*results.Run, error) {
 		g.mu.Lock()
 		defer g.mu.Unlock()

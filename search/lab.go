@@ -67,8 +67,8 @@ type backend struct {
 	remedies func(*results.Trial) ([]finding.Remedy, error)
 	judge    func(*results.Run) (failed bool, err error)
 	check    func(*scenarios.Scenario, *results.Trial) (invariant.Result, error)
-	// startCost is the CPU time that a cluster takes to start.
-	startCost time.Duration
+	// packLaunch is about how long a hunt's pack takes to start its cluster and most of its pods.
+	packLaunch time.Duration
 }
 
 // NewLab starts the budget's clock. The options apply to every run, but o.Out
@@ -79,7 +79,7 @@ func NewLab(o harness.Options, limits Limits) (Lab, error) {
 		budget: &budget{maxTrials: limits.MaxTrials},
 		backend: backend{
 			run: harness.Run, load: results.Load, diagnose: diagnose.Trial, remedies: diagnose.Changes,
-			judge: failsGates, check: invariant.Check, startCost: 5 * time.Second,
+			judge: failsGates, check: invariant.Check, packLaunch: 30 * time.Second,
 		},
 	}
 	if limits.Budget > 0 {

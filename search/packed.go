@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -55,6 +56,25 @@ func (l Lab) pack(wave []*candidate) {
 		}
 	}
 }
+
+// joinPace makes one part of the settings that only set the node's pace. Few
+// bugs need them, and the cut of each would take a cluster of its own.
+func joinPace(parts []scenarios.Part) []scenarios.Part {
+	var joined scenarios.Part
+	parts = slices.DeleteFunc(parts, func(p scenarios.Part) bool {
+		if nodePace.MatchString(p.Trait) {
+			joined.Paths = append(joined.Paths, p.Paths...)
+		}
+		return nodePace.MatchString(p.Trait)
+	})
+	if len(joined.Paths) == 0 {
+		return parts
+	}
+	// The last part is removed first, while the indexes of the steps still hold.
+	return append(parts, joined)
+}
+
+var nodePace = regexp.MustCompile(`\.(down|kill|syncFrequency)$`)
 
 func (t *tally) countPacked(trial *results.Trial, hit bool) {
 	t.longest = max(t.longest, duration(trial))

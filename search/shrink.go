@@ -54,6 +54,9 @@ func (l Lab) shrink(
 	parts := slices.DeleteFunc(first.Scenario.Parts(), func(p scenarios.Part) bool {
 		return l.options.Provider == harness.Existing && !p.IsAction()
 	})
+	if e.packed {
+		parts = joinPace(parts)
+	}
 	members, whole := newFamily(first.Scenario, parts)
 	l.notef("shrinking %s (%s), whose cause is %s", first.Name, describe(&first.Scenario), causeName(first.cause))
 	r := reduction{Lab: l, effort: e, space: trialFamily{members, l, first, e.packed}, fits: fits}

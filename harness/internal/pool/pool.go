@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/podstall/podstall/harness/internal/retry"
 )
 
@@ -23,6 +25,8 @@ const (
 	// added. The rest is for its start, which keeps more than one CPU busy.
 	calmShare  = 0.5
 	calmWindow = time.Second
+	// slackShare of the machine may be busy for AwaitSlack to return.
+	slackShare = 0.75
 	// startRoom is kept free before another trial's launch: more than a cluster
 	// takes to start and be set up.
 	startRoom = 10 * time.Second
@@ -35,6 +39,7 @@ type Pool struct {
 	size       int
 	readCPU    func() (CPU, error)
 	freeMemory func() (int64, error)
+	turn       *semaphore.Weighted
 
 	mu sync.Mutex
 	// queue holds the trials that wait, in the order in which they asked.
@@ -51,7 +56,10 @@ func New() *Pool {
 }
 
 func newPool(size int, readCPU func() (CPU, error), freeMemory func() (int64, error)) *Pool {
-	return &Pool{size: size, readCPU: readCPU, freeMemory: freeMemory, cpuBound: map[string]bool{}}
+	return &Pool{
+		size: size, readCPU: readCPU, freeMemory: freeMemory,
+		turn: semaphore.NewWeighted(1), cpuBound: map[string]bool{},
+	}
 }
 
 // Size is the most trials that the pool ever runs at once.
@@ -96,6 +104,28 @@ func (p *Pool) Admit(ctx context.Context, kind string, alone bool) (*Seat, error
 		}
 	}
 	return s, nil
+}
+
+// AwaitSlack is for trials whose times do not count, and which therefore take no seat. It waits until the
+// machine has had CPU time to spare for a whole window, or for at most the limit. Callers take turns, so
+// each sees the load that the one before it added.
+func (p *Pool) AwaitSlack(ctx context.Context, limit time.Duration) error {
+	if err := p.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer p.turn.Release(1)
+	for began := time.Now(); time.Since(began) < limit; {
+		// A load that cannot be read counts as none.
+		from, _ := p.readCPU()
+		if err := retry.Sleep(ctx, calmWindow); err != nil {
+			return err
+		}
+		to, _ := p.readCPU()
+		if load := to.Since(from); load.Busy <= slackShare*load.Total {
+			break
+		}
+	}
+	return nil
 }
 
 func (l Load) calm() bool { return l.Busy <= calmShare*l.Total }

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 func TestWhenASecondTrialMayStart(t *testing.T) {
@@ -103,4 +105,20 @@ func admitted(p *Pool, kind string, alone bool) *Seat {
 	defer cancel()
 	seat, _ := p.Admit(ctx, kind, alone)
 	return seat
+}
+
+func TestSlackIsAwaitedInTurn(t *testing.T) {
+	const limit = 8 * time.Second
+	for busy, want := range map[float64]time.Duration{0.7: 3 * calmWindow, 0.9: 3 * limit} {
+		synctest.Test(t, func(t *testing.T) {
+			p, began := fakePool(3, busy, 8<<30), time.Now()
+			var group errgroup.Group
+			for range 3 {
+				group.Go(func() error { return p.AwaitSlack(t.Context(), limit) })
+			}
+			if err := group.Wait(); err != nil || time.Since(began) != want {
+				t.Errorf("at a load of %v, three turns took %v, want %v: %v", busy, time.Since(began), want, err)
+			}
+		})
+	}
 }

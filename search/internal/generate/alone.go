@@ -23,6 +23,9 @@ func Alone(pack scenarios.Scenario, name string) scenarios.Scenario {
 	}
 	s.Cluster.KubeletConfig, s.Timeout = patchOf(settings), 2*patience
 	s.Cluster.CSIRepublish = s.Cluster.CSIRepublish && s.Batches[0].UsesCSI()
+	if !s.Traits().Has("pod.nodeSelector") {
+		s.Steps = slices.DeleteFunc(s.Steps, func(step scenarios.Step) bool { return step.Do == scenarios.LabelNode })
+	}
 	times := launchTimes(&s)
 	first := *slices.MinFunc(times, func(a, b *scenarios.Duration) int { return cmp.Compare(*a, *b) })
 	for _, t := range times {
