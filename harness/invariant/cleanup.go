@@ -1,6 +1,10 @@
 package invariant
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/podstall/podstall/internal/words"
+)
 
 func cleanedUp() Invariant {
 	return Invariant{
@@ -57,7 +61,8 @@ func checkLeftovers(p *pod) {
 		if w.from, w.to = max(from, s.At), s.Until; !s.Exists {
 			continue
 		}
-		p.expect(clause, w, gone, happened(s.Until, "its folder was still there, with %d volumes", s.Volumes))
+		volumes := words.Count(s.Volumes, "volume")
+		p.expect(clause, w, gone, happened(s.Until, "its folder was still there, with %s", volumes))
 		if i == len(p.Folder)-1 && len(p.broken) == 0 {
 			p.unchecked, p.pending = true, p.pending || p.due(w) != never
 		}

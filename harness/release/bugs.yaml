@@ -23,6 +23,13 @@
   releases: ["1.18-"]
   scenario: serial-pulls
 
+- link: https://github.com/kubernetes/kubernetes/issues/86207
+  title: The folder of a deleted pod stays if its CSI volume could not be staged
+  # Repeated on 1.25.3.
+  releases: ["-1.27"]
+  violates: [cleaned-up/volume-stays]
+  with: [fault.csi.NodeStageVolume, "delete-pods|evict-pods"]
+
 - link: https://github.com/kubernetes/kubernetes/issues/91073
   title: A reflector that reaches an API server which lags never recovers
   releases: [1.18.0-1.18.5]
@@ -81,6 +88,13 @@
   releases: [1.22-1.26]
   violates: [cleaned-up/container-runs, cleaned-up/sandbox-runs]
   with: [delete-pods.force, fault.runtime.Stop]
+
+- link: https://github.com/kubernetes/kubernetes/issues/113979
+  title: A restarted kubelet unmounts the volumes of a deleted pod whose containers still run
+  # Repeated on 1.25.3.
+  releases: ["-1.26"]
+  violates: [volumes-intact/unmounted, volumes-intact/emptied]
+  with: [restart-kubelet, "delete-pods|evict-pods"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/115006
   title: A restarted kubelet that cannot read a claim unmounts the volume of a running pod
@@ -152,6 +166,13 @@
   violates: [pod-ends/no-sigterm, pod-ends/stays-mounted, pod-ends/stays-empty]
   with: [restart-kubelet, "^delete-objects.(secrets|configMaps)", "delete-pods|evict-pods"]
 
+- link: https://github.com/kubernetes/kubernetes/issues/124586
+  title: A restarted kubelet rejects a running pod whose node has lost a label, and drops its containers' statuses
+  # No fix is known.
+  releases: ["1.18-"]
+  violates: [status-true/status-lost]
+  with: [label-node, pod.nodeSelector, restart-kubelet]
+
 - link: https://github.com/kubernetes/kubernetes/issues/125397
   title: A kubelet's restart turns ready pods with a readiness probe unready
   releases: ["-1.34"]
@@ -211,6 +232,13 @@
   releases: ["1.19-"]
   scenario: immutable-recreated
   with: [secrets.immutable]
+
+- link: https://github.com/kubernetes/kubernetes/issues/135795
+  title: A kubelet's restart marks a container as ready for a moment, though its readiness probe fails
+  # No fix is known.
+  releases: ["1.18-"]
+  violates: [order-kept/ready-early]
+  with: [restart-kubelet, "probe=readiness|readinessProbe"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/142305
   title: A kubelet's restart marks a container as started, and so as ready, though its startup probe has not passed
