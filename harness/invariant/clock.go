@@ -228,12 +228,16 @@ func (p *pod) addHindrances() {
 		if window.Index < 0 || window.Index >= len(p.scenario.Faults) {
 			continue
 		}
-		f, during := p.scenario.Faults[window.Index], p.withBackOff(span{window.From, orNever(window.To)})
+		f, open := p.scenario.Faults[window.Index], span{window.From, orNever(window.To)}
+		// A call that a fault delays at its last moment still waits for the whole delay.
+		during := span{open.from, p.withBackOff(open).to + f.Delay.Seconds()}
 		among := func(calls string) bool { return slices.Contains(strings.Fields(calls), f.Match.Call) }
 		// A slow call holds up all pods if the kubelet makes such calls one after another.
 		alone := f.Target == scenarios.TargetCNI || f.Target == scenarios.TargetCSI && !among("Register") ||
 			among("RunPodSandbox StopPodSandbox CreateContainer StartContainer StopContainer")
 		slow := f.Delay > 0 || f.Mute || f.Error == "429"
+		// A call that is only late does not fail, so no back-off follows it.
+		onlyLate := alone && f.Error == "" && f.Delay.Std() < time.Minute
 		ours := f.Match.Batch == "" || f.Match.Batch == p.Batch
 		p.faulted = p.faulted || f.Target == scenarios.TargetRuntime && ours
 		switch {
@@ -243,7 +247,9 @@ func (p *pod) addHindrances() {
 				p.startHindrances = append(p.startHindrances, during)
 			}
 		case !ours && (alone || !slow || among("ExecSync")):
-		case alone && f.Error == "" && f.Delay.Std() < time.Minute:
+		case onlyLate && open.to-open.from < usualDeadline:
+			p.hindrances = append(p.hindrances, span{open.from, open.to + f.Delay.Seconds()})
+		case onlyLate:
 			p.slack += f.Delay.Seconds() * float64(1+len(p.Shape.Containers))
 		case !slow && among("NodePublishVolume NodeStageVolume CreateContainer StartContainer"):
 			p.startHindrances = append(p.startHindrances, during)

@@ -95,6 +95,7 @@ func TestExcuses(t *testing.T) {
 	elsewhere.Match.Batch = "other"
 	registry := scenarios.Injection{Target: scenarios.TargetRegistry, Bandwidth: 1}
 	slowStart := scenarios.Injection{Target: scenarios.TargetCNI, Delay: scenarios.Duration(50 * time.Second)}
+	hang := scenarios.Injection{Target: scenarios.TargetCNI, Delay: scenarios.Duration(longWait * time.Second)}
 	for _, test := range []struct {
 		name, flaw string
 		change     func(*model)
@@ -106,6 +107,8 @@ func TestExcuses(t *testing.T) {
 		{"a fault without effect", "not-started", fault(scenarios.Injection{Target: scenarios.TargetAPI}, longWait),
 			false},
 		{"a delay of each call", "no-sandbox", fault(slowStart, longWait), true},
+		{"a delay that outlasts its fault", "no-sandbox", fault(hang, 2), true},
+		{"a delay that ended long ago", "no-sandbox", fault(slowStart, 2), false},
 		{"a slow registry, for a start", "not-started", fault(registry, longWait), true},
 		{"a slow registry, for a deletion", "stays-pulling", fault(registry, longWait), false},
 		{"a failing API, for a volume", "unmounted",
