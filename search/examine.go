@@ -119,6 +119,8 @@ func (h *hunter) confirm(ctx context.Context, s suspect) (f Finding, err error) 
 	// Each examination runs dozens of trials, whose progress would bury the hunt's.
 	l := h.Lab
 	l.options.Out, l.options.Observer, l.options.StopEarly = filepath.Join(l.options.Out, "suspects", s.id), nil, true
+	// Alone, a pod may be past the call that a fault was waiting for.
+	l.mayAvoidFaults = true
 	here := releaseName(s.scenario.Cluster)
 	shrunk, trial, err := l.shrink(ctx, []scenarios.Case{{Name: here, Scenario: s.scenario}}, hasty(), chancesAlone)
 	if err != nil {

@@ -79,7 +79,7 @@ func NewLab(o harness.Options, limits Limits) (Lab, error) {
 		budget: &budget{maxTrials: limits.MaxTrials},
 		backend: backend{
 			run: harness.Run, load: results.Load, diagnose: diagnose.Trial, remedies: diagnose.Changes,
-			judge: failsGates, check: invariant.Check, packLaunch: 30 * time.Second,
+			judge: failsGates, check: invariant.Check, packLaunch: 35 * time.Second,
 		},
 	}
 	if limits.Budget > 0 {

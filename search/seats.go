@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -14,17 +15,20 @@ import (
 const (
 	// packSeats is how many small clusters take as much memory as a pack does.
 	packSeats = 2
-	// longestTurn keeps a hunt going on a machine that other work keeps busy.
-	longestTurn = 8 * time.Second
+	// patiencePerSeat limits the wait for CPU time. With few seats taken, the load is not the hunt's own, and may last.
+	patiencePerSeat = 5 * time.Second
 )
 
 // shareMachine makes the hunt's runs wait for memory and for CPU time. They bypass
 // the pool, which keeps trials so far apart that their times count. Here only promises do.
 func (h *hunter) shareMachine() {
+	var running atomic.Int64
 	awaitTurn := context.Context.Err
 	if pool := h.options.Pool; pool != nil {
 		// On a saturated machine few pods get far enough to be judged, and the steps miss their moments.
-		h.seats, awaitTurn = pool.Room(), func(ctx context.Context) error { return pool.AwaitSlack(ctx, longestTurn) }
+		h.seats, awaitTurn = pool.Room(), func(ctx context.Context) error {
+			return pool.AwaitSlack(ctx, func() time.Duration { return time.Duration(running.Load()) * patiencePerSeat })
+		}
 	}
 	run, free, launching := h.run, semaphore.NewWeighted(int64(h.seats)), semaphore.NewWeighted(1)
 	h.admitPack = func(ctx context.Context) error {
@@ -51,6 +55,8 @@ func (h *hunter) shareMachine() {
 		if err := wait(ctx); err != nil {
 			return nil, err
 		}
+		running.Add(int64(needed))
+		defer running.Add(-int64(needed))
 		return run(ctx, plan, o)
 	}
 }

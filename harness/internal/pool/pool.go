@@ -26,7 +26,7 @@ const (
 	calmShare  = 0.5
 	calmWindow = time.Second
 	// slackShare of the machine may be busy for AwaitSlack to return.
-	slackShare = 0.75
+	slackShare = 0.7
 	// startRoom is kept free before another trial's launch: more than a cluster
 	// takes to start and be set up.
 	startRoom = 10 * time.Second
@@ -109,12 +109,12 @@ func (p *Pool) Admit(ctx context.Context, kind string, alone bool) (*Seat, error
 // AwaitSlack is for trials whose times do not count, and which therefore take no seat. It waits until the
 // machine has had CPU time to spare for a whole window, or for at most the limit. Callers take turns, so
 // each sees the load that the one before it added.
-func (p *Pool) AwaitSlack(ctx context.Context, limit time.Duration) error {
+func (p *Pool) AwaitSlack(ctx context.Context, limit func() time.Duration) error {
 	if err := p.turn.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer p.turn.Release(1)
-	for began := time.Now(); time.Since(began) < limit; {
+	for began := time.Now(); time.Since(began) < limit(); {
 		// A load that cannot be read counts as none.
 		from, _ := p.readCPU()
 		if err := retry.Sleep(ctx, calmWindow); err != nil {

@@ -109,12 +109,12 @@ func admitted(p *Pool, kind string, alone bool) *Seat {
 
 func TestSlackIsAwaitedInTurn(t *testing.T) {
 	const limit = 8 * time.Second
-	for busy, want := range map[float64]time.Duration{0.7: 3 * calmWindow, 0.9: 3 * limit} {
+	for busy, want := range map[float64]time.Duration{0.6: 3 * calmWindow, 0.9: 3 * limit} {
 		synctest.Test(t, func(t *testing.T) {
 			p, began := fakePool(3, busy, 8<<30), time.Now()
 			var group errgroup.Group
 			for range 3 {
-				group.Go(func() error { return p.AwaitSlack(t.Context(), limit) })
+				group.Go(func() error { return p.AwaitSlack(t.Context(), func() time.Duration { return limit }) })
 			}
 			if err := group.Wait(); err != nil || time.Since(began) != want {
 				t.Errorf("at a load of %v, three turns took %v, want %v: %v", busy, time.Since(began), want, err)

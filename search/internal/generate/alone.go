@@ -44,8 +44,15 @@ func Together(cases []scenarios.Scenario) scenarios.Scenario {
 	pack := Common(cases[0])
 	pack.Cluster.KubeletConfig = merged(roomy(), pack.Cluster.KubeletConfig)
 	pack.Symptom = &scenarios.Symptom{Violates: pack.Symptom.Violates, Pods: len(cases)}
+	// Pods that start together are slow, and miss their steps. They can take turns if nothing happens to the node.
+	inTurn := len(pack.Steps)+len(pack.Faults) == 0
 	for i, s := range cases {
 		s = fields.Copy(s)
+		for _, t := range launchTimes(&s) {
+			if inTurn {
+				*t += scenarios.Duration(i) * second
+			}
+		}
 		rename(&s, caseName(i))
 		pack.Batches = append(pack.Batches, s.Batches[0])
 		pack.Steps = append(pack.Steps,

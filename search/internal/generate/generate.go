@@ -27,7 +27,7 @@ const (
 	// drafts is the number of cases that compete for each place in a pack.
 	drafts = 4
 	// patience is a pack's timeout. A trial ends sooner if no promise is open.
-	patience = 50 * second
+	patience = 60 * second
 	strategy = "configMapAndSecretChangeDetectionStrategy"
 )
 
