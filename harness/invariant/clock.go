@@ -266,6 +266,10 @@ func (p *pod) outages() []results.Outage {
 	})
 }
 
+func (p *pod) inOutage(s span) bool {
+	return slices.ContainsFunc(p.outages(), func(o results.Outage) bool { return s.overlaps(span{o.From, orNever(o.To)}) })
+}
+
 // hindered reports whether an outage or a fault may explain what happened in a span.
 func (p *pod) hindered(s span) bool { return slices.ContainsFunc(p.hindrances, s.overlaps) }
 

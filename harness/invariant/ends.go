@@ -135,7 +135,7 @@ func checkStop(p *pod, r *run) {
 		p.expect("grace-exceeded", stop, grace, signal, kill)
 	}
 	// The hook's time comes off the grace period. A fault or an outage may have cut the hook short.
-	if r.PreStop != nil && from+hook < r.signalled+jitter && !p.faulted && !p.hindered(span{from, until}) &&
+	if r.PreStop != nil && from+hook < r.signalled+jitter && !p.faulted && !p.inOutage(span{from, until}) &&
 		(r.PreStop.Sleep != nil || r.program.PreStop != 0) {
 		left := wait{span: span{r.signalled, until}, deadline: max(most-hook, shortestGrace) + killDeadline}
 		p.expect("grace-exceeded", left, grace, signal, kill)

@@ -147,6 +147,9 @@ func TestExcuses(t *testing.T) {
 		{"a kubelet restart from 1.35", "readiness-lost", func(m *model) {
 			m.trial.Outages[0].Component, m.trial.Versions.Kubelet = "kubelet", "1.35.0"
 		}, false},
+		{"a probe that never passed", "readiness-lost", func(m *model) {
+			m.scenario.Batches[0].Programs["main"] = scenarios.Program{Probe: "readiness", PassAfter: scenarios.Never}
+		}, true},
 		{"a reboot", "restart-count-fell", func(m *model) { m.trial.Outages[0].Reboot = true }, true},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -169,6 +172,8 @@ func TestHookComesOffTheGracePeriod(t *testing.T) {
 		main, side := m.run("main"), m.run("side")
 		m.pod.Shape.Containers[2].PreStop = &results.Hook{Sleep: new(int64(modelGrace))}
 		m.pod.Shape.Containers[1].Probes = nil
+		// An outage that is over cannot have cut the hook short, though its back-off still lasts.
+		m.trial.Outages = []results.Outage{{Machine: "node-1", From: *main.Signalled - 9, To: new(*main.Signalled - 8)}}
 		*main.Signalled += modelGrace
 		main.Killed = new(*main.Signalled + left)
 		main.Exited, side.Signalled, side.Exited = main.Killed, main.Killed, main.Killed

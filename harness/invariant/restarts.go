@@ -50,7 +50,8 @@ func checkUndisturbed(p *pod, r *run, o results.Outage) {
 	passes := func(until float64, kinds ...scenarios.Probe) bool {
 		passing, programmed := r.passing(), len(r.Probes) == 1 && r.program.Probe != ""
 		return !hasProbe(r.ContainerShape, kinds...) || programmed && !p.faulted && r.program.AnswerIn == 0 &&
-			passing.to >= until && (r.program.PassAfter == 0 || r.program.Probe != scenarios.ProbeLiveness)
+			passing.from < o.From && passing.to >= until &&
+			(r.program.PassAfter == 0 || r.program.Probe != scenarios.ProbeLiveness)
 	}
 	reason := p.States[len(p.States)-1].Status.Reason
 	if p.finished < min(after.to, p.asked) && reason != "" && reason != "DeadlineExceeded" {

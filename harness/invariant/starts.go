@@ -46,9 +46,16 @@ func checkProgress(p *pod) {
 		if moments = append(moments, r.started, r.exited); r.Sidecar {
 			moments = append(moments, p.firstShown(r, startedUp))
 		}
-		if r.program.ExitAfter != nil && r.exited == never {
-			// Its exit will make more promises due.
+		if r.exited != never {
+			continue
+		}
+		// Its exit will make more promises due, and so will a change in its probe's answer.
+		if r.program.ExitAfter != nil {
 			p.await(max(r.started+seconds(*r.program.ExitAfter), min(p.end+1, r.started+lookAhead)), r.nth)
+		}
+		if r.program.Probe != "" {
+			p.await(r.passing().from+signalDeadline, r.nth)
+			p.await(r.passing().to+signalDeadline, r.nth)
 		}
 	}
 	slices.Sort(moments)
