@@ -27,7 +27,7 @@ const (
 
 // hasty rules a cut out by one clean trial, as a hunt has many cases to shrink.
 // A bug that shows only at times is then left larger than it need be.
-func hasty() effort { return effort{rate: 1, misses: 2, packed: true} }
+func hasty() effort { return effort{rate: 1, misses: 2, setbacks: 1, packed: true} }
 
 // A suspect is a case that broke a promise in its pack.
 type suspect struct {
@@ -136,6 +136,9 @@ func (h *hunter) confirm(ctx context.Context, s suspect) (f Finding, err error) 
 		ShownOn: []string{here}, AbsentOn: []string{}, Hits: shrunk.Shown, Trials: shrunk.Trials,
 		After: time.Since(h.began).Round(time.Second).Seconds(), shrunk: shrunk.Scenario,
 	}
+	for _, v := range slices.Delete(checked.Violations, i, i+1) {
+		f.Also = append(f.Also, v.Name())
+	}
 	return f, l.tryElsewhere(ctx, &f, h.targets)
 }
 
@@ -174,7 +177,8 @@ func (f Finding) explains(v invariant.Violation, traits sets.Set[string]) bool {
 	if f.Known != nil && v.Known != nil {
 		return *f.Known == *v.Known
 	}
-	return f.Name() == v.Name() && alike(sets.List(traits)).IsSuperset(alike(f.Traits))
+	breaks := f.Name() == v.Name() || slices.Contains(f.Also, v.Name())
+	return breaks && alike(sets.List(traits)).IsSuperset(alike(f.Traits))
 }
 
 // alike gives one name to the traits that the kubelet treats alike, and drops those that only set the pace.

@@ -43,6 +43,8 @@ type Hunt struct {
 // A Finding is a bug that showed again, alone, on fresh clusters.
 type Finding struct {
 	invariant.Violation
+	// Also names the other violations that the same trial showed.
+	Also []string `json:"also,omitempty"`
 	// Scenario is the file that repeats it, and Case the case that it was shrunk from.
 	Scenario string `json:"scenario"`
 	Case     string `json:"case"`

@@ -40,16 +40,20 @@ func (h *hunter) harvest(name string, pack *scenarios.Scenario, t *results.Trial
 		return nil, nil
 	}
 	h.broken = 0
-	// A case's later violations mostly follow from its first.
-	suspected := sets.New[string]()
+	// A case's later violations of one invariant mostly follow from its first.
+	suspected := map[string][]string{}
 	for _, v := range checked.Violations {
-		if pack.Batch(v.Batch) != nil && !suspected.Has(v.Batch) {
-			suspected.Insert(v.Batch)
-			h.open = append(h.open, newSuspect(name, v, generate.Alone(*pack, v.Batch)))
+		if earlier := suspected[v.Batch]; pack.Batch(v.Batch) != nil && !slices.Contains(earlier, v.Invariant) {
+			suspected[v.Batch] = append(earlier, v.Invariant)
+			s := newSuspect(name, v, generate.Alone(*pack, v.Batch))
+			if len(earlier) > 0 {
+				s.id += "-" + v.Invariant
+			}
+			h.open = append(h.open, s)
 		}
 	}
 	for _, b := range pack.Batches {
-		if slices.Contains(checked.CutShort, b.Name) && !suspected.Has(b.Name) {
+		if slices.Contains(checked.CutShort, b.Name) && suspected[b.Name] == nil {
 			h.CutShort++
 		} else {
 			h.Cases, h.traits = h.Cases+1, h.traits.Union(new(pack.Only(b.Name)).Traits())

@@ -171,3 +171,15 @@ func TestHuntWithNoFindingClaimsNothing(t *testing.T) {
 		t.Errorf("the shard ran %v", g.ran)
 	}
 }
+
+func TestHuntLooksPastACasesFirstViolation(t *testing.T) {
+	g := huntingGround{t: t, packs: 2, bugs: []planted{
+		{invariant: "cleaned-up", traits: "pvcs", crowded: true},
+		{invariant: "pod-ends", traits: "pvcs"},
+		{invariant: "status-true", traits: "pvcs"},
+	}}
+	h, err := g.hunt(harness.Options{Seed: 1}, HuntQuery{}, "1.34.3")
+	if err != nil || len(h.Findings) != 1 || len(h.Findings[0].Also) != 1 {
+		t.Errorf("got %+v, %v; want one finding that breaks two clauses", h, err)
+	}
+}

@@ -46,13 +46,15 @@ type effort struct {
 	rate float64
 	// misses is how many clean trials a result may have before it is confirmed.
 	misses int
+	// setbacks is how many results may fail to be confirmed before the original is taken as it is.
+	setbacks int
 	// packed lets the trials of cuts share clusters.
 	packed bool
 }
 
 // patient halves the odds of a scenario with each clean trial; a bug that is much
 // rarer makes a poor reproducer. One with a rate of 60% goes unconfirmed once in 80 times.
-func patient() effort { return effort{rate: 0.5, misses: 7} }
+func patient() effort { return effort{rate: 0.5, misses: 7, setbacks: math.MaxInt} }
 
 // A reduction looks for the smallest point that shows a bug. It takes a smaller
 // point to be no likelier to show it, so a clean trial is evidence against
@@ -86,7 +88,14 @@ type reduced struct {
 
 func (r *reduction) find(ctx context.Context, original point, seen tally) (reduced, error) {
 	r.cutAt(original).search.tally = seen
-	for best := r.best(); best != nil; best = r.best() {
+	for best, setbacks := r.best(), 0; best != nil; best, setbacks = r.best(), setbacks+1 {
+		if setbacks > r.setbacks {
+			best = r.tried[0]
+			if err := r.confirm(ctx, best); err != nil || !best.rejected {
+				return reduced{at: best.at, confirmed: best.fresh.tally}, err
+			}
+			break
+		}
 		var picks []*candidate
 		err := r.runWaves(ctx, func() ([]*candidate, error) {
 			if next := r.best(); next != best {

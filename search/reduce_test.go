@@ -138,3 +138,24 @@ func TestInvalidTrialsProveNothingMinimal(t *testing.T) {
 		t.Errorf("got %+v, %v; want 7, and no claim that it is minimal", got, err)
 	}
 }
+
+func TestAHastyReductionFallsBackToTheOriginal(t *testing.T) {
+	original, rejected := point{4, 4, 4}, 0
+	// Every cut seems to keep the bug, and none does on fresh trials.
+	r := newReduction(grid{1, func(p point, fresh bool) float64 {
+		if fresh && !p.covers(original) {
+			return 0
+		}
+		return 1
+	}})
+	r.effort, r.waveSize = hasty(), 8
+	got, err := r.find(t.Context(), original, tally{hits: 1})
+	for _, c := range r.tried {
+		if c.rejected {
+			rejected++
+		}
+	}
+	if err != nil || !got.at.covers(original) || got.minimal || rejected != 2 {
+		t.Errorf("got %+v, %v after %d rejections; want the original after 2", got, err, rejected)
+	}
+}

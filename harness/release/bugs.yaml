@@ -167,10 +167,10 @@
   with: [restart-kubelet, "^delete-objects.(secrets|configMaps)", "delete-pods|evict-pods"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/124586
-  title: A restarted kubelet rejects a running pod whose node has lost a label, and drops its containers' statuses
+  title: A restarted kubelet rejects a running pod whose node has lost a label
   # No fix is known.
   releases: ["1.18-"]
-  violates: [status-true/status-lost]
+  violates: [restart-harmless/pod-rejected, restart-harmless/container-stopped, status-true/status-lost]
   with: [label-node, pod.nodeSelector, restart-kubelet]
 
 - link: https://github.com/kubernetes/kubernetes/issues/125397

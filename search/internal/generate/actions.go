@@ -187,7 +187,9 @@ func (d *draft) neighbours() []neighbour {
 		}},
 		{scenarios.TargetRuntime, probed, false, [3]string{"", "ExecSync", ""}},
 		{scenarios.TargetCNI, true, false, [3]string{"ADD", "", "DEL"}},
-		{scenarios.TargetRegistry, true, false, [3]string{"manifest blob", "", ""}},
+		{scenarios.TargetRegistry, true, false, [3]string{"manifest", "", ""}},
+		// The images share their first layer, which the runtime unpacks for one pull at a time.
+		{scenarios.TargetRegistry, true, true, [3]string{"blob", "", ""}},
 		{scenarios.TargetAPI, true, true, [3]string{"pods/status", "pods/status", "pods/status pods"}},
 		{scenarios.TargetAPI, b.Secrets.Count > 0, true, always("secrets")},
 		{scenarios.TargetAPI, b.ConfigMaps.Count > 0, true, always("configmaps")},

@@ -83,8 +83,10 @@ func (g *Generator) Next(cluster scenarios.Cluster) (scenarios.Scenario, error) 
 		}
 		d.apply(shapes(), pick(d, 0, 1, 1, 2, 2, 3, 4))
 		d.launch()
+		// Only a pod that stays can show whether it recovers from a fault at its start.
+		stays := len(d.faults) > 0 && d.chance(0.35)
 		d.live(pick(d, 0, 0, 1, 1, 2))
-		if d.chance(0.7) {
+		if !stays && d.chance(0.75) {
 			d.end()
 		}
 	})
