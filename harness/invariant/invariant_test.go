@@ -150,10 +150,13 @@ func TestExcuses(t *testing.T) {
 		{"a probe that never passed", "readiness-lost", func(m *model) {
 			m.scenario.Batches[0].Programs["main"] = scenarios.Program{Probe: "readiness", PassAfter: scenarios.Never}
 		}, true},
+		{"a static pod after a kubelet restart", "terminal-phase-changed", func(m *model) {
+			m.pod.StaticUID, m.trial.Outages = "s", []results.Outage{{Machine: "node-1", Component: "kubelet"}}
+		}, true},
 		{"a reboot", "restart-count-fell", func(m *model) { m.trial.Outages[0].Reboot = true }, true},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			m := play(1, "deleted", test.flaw)
+			m := play(1, endingFor("", test.flaw), test.flaw)
 			if m.stalled {
 				m.endAt(m.stalledAt + longWait)
 			}

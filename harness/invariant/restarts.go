@@ -73,6 +73,9 @@ func checkUndisturbed(p *pod, r *run, o results.Outage) {
 	}
 }
 
+// mayBeginAgain reports whether the kubelet may have forgotten that a pod ended. It never reads a static pod's status.
+func (p *pod) mayBeginAgain(by float64) bool { return p.StaticUID != "" && p.kubeletRestarted(by) }
+
 func (p *pod) kubeletRestarted(by float64) bool {
 	return slices.ContainsFunc(p.outages(), func(o results.Outage) bool {
 		return o.Component == results.ComponentKubelet && o.From < by

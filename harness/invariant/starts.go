@@ -166,7 +166,7 @@ func checkRestarts(p *pod) {
 			continue
 		}
 		// A start that was under way when the phase changed takes a moment to return.
-		if r.created > p.finished+signalDeadline {
+		if r.created > p.finished+signalDeadline && !p.mayBeginAgain(r.created) {
 			p.broke("starts-after-end", r.started, happened(p.finished, "the phase turned terminal"), r.start())
 		}
 		last := previous[r.Name]

@@ -55,7 +55,7 @@ func (p *pod) vouchedFor(s results.PodState) bool {
 func phase(s results.PodState) event { return happened(s.At, "the phase was %s", s.Status.Phase) }
 
 func checkTransition(p *pod, old, s results.PodState) {
-	if terminal(old) && s.Status.Phase != old.Status.Phase {
+	if terminal(old) && s.Status.Phase != old.Status.Phase && !p.mayBeginAgain(s.At) {
 		p.broke("terminal-phase-changed", s.At, phase(old), phase(s))
 	}
 	// A pod that loses its sandbox starts afresh. Without the node's account, that cannot be ruled out.

@@ -240,6 +240,13 @@
   violates: [order-kept/ready-early]
   with: [restart-kubelet, "probe=readiness|readinessProbe"]
 
+- link: https://github.com/kubernetes/kubernetes/issues/136591
+  title: A pod stays Terminating if its CSI volume could not be mounted again after a reboot
+  # Repeated on 1.30.3 and 1.34.3. The first release with it is not known.
+  releases: ["1.18-"]
+  violates: [pod-ends/stays-empty]
+  with: [reboot-node, "=csi", "delete-objects.secrets|fault.csi.NodePublish", "delete-pods|evict-pods"]
+
 - link: https://github.com/kubernetes/kubernetes/issues/142305
   title: A kubelet's restart marks a container as started, and so as ready, though its startup probe has not passed
   # No fix is known.
