@@ -23,13 +23,6 @@
   releases: ["1.18-"]
   scenario: serial-pulls
 
-- link: https://github.com/kubernetes/kubernetes/issues/86207
-  title: The folder of a deleted pod stays if its CSI volume could not be staged
-  # Repeated on 1.25.3.
-  releases: ["-1.27"]
-  violates: [cleaned-up/volume-stays]
-  with: [fault.csi.NodeStageVolume, "delete-pods|evict-pods"]
-
 - link: https://github.com/kubernetes/kubernetes/issues/91073
   title: A reflector that reaches an API server which lags never recovers
   releases: [1.18.0-1.18.5]
@@ -91,7 +84,7 @@
 
 - link: https://github.com/kubernetes/kubernetes/issues/113979
   title: A restarted kubelet unmounts the volumes of a deleted pod whose containers still run
-  # Repeated on 1.25.3.
+  # Repeated on 1.23.6 and 1.25.3, and absent on 1.30.3. No fix is named, so the end is inferred.
   releases: ["-1.26"]
   violates: [volumes-intact/unmounted, volumes-intact/emptied]
   with: [restart-kubelet, "delete-pods|evict-pods"]
@@ -108,7 +101,7 @@
   # Fixed by #117412 in 1.28.0.
   releases: ["-1.27"]
   scenario: delete-while-mounting
-  violates: [pod-ends/stays-unstarted]
+  violates: [pod-ends/stays-unstarted, cleaned-up/volume-stays, cleaned-up/folder-stays]
   with: ["^(create|delete)-objects|^fault.(api|csi)", "delete-pods|evict-pods"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/115817
