@@ -53,12 +53,16 @@ func (s suspect) left(reason string) Suspect {
 }
 
 // dispatch begins to examine the smallest open suspect of each clause. The others wait, as
-// its finding will probably explain them. Clauses that have had fewer turns go first.
+// its finding will probably explain them. Clauses with the most suspects for each of their turns go first.
 func (h *hunter) dispatch(ctx context.Context) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	urgency := map[string]float64{}
+	for _, s := range h.open {
+		urgency[s.Name()] += 1 / float64(1+h.turns[s.Name()])
+	}
 	slices.SortStableFunc(h.open, func(a, b suspect) int {
-		return cmp.Or(h.turns[a.Name()]-h.turns[b.Name()], len(a.traits)-len(b.traits))
+		return cmp.Or(cmp.Compare(urgency[b.Name()], urgency[a.Name()]), len(a.traits)-len(b.traits))
 	})
 	h.open = slices.DeleteFunc(h.open, func(s suspect) bool {
 		name, dismissed := s.Name(), 0
@@ -85,7 +89,7 @@ func (h *hunter) dispatch(ctx context.Context) {
 
 // hasTimeToExamine lets a hunt with no finding overrun its budget a little, as suspects alone are of no use.
 func (h *hunter) hasTimeToExamine() bool {
-	return h.budget.allows(h.reserve/2) || len(h.Findings)+len(h.examining) == 0 && len(h.Suspects) < mostDismissed
+	return h.budget.allows(h.reserve/2) || len(h.Findings)+len(h.examining) == 0 && len(h.Suspects) <= mostDismissed
 }
 
 // examine confirms and shrinks a suspect, and records what came of it.

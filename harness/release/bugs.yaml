@@ -210,7 +210,7 @@
   title: The API server rejects every status of a pod whose lifecycle hook is a sleep
   releases: [1.32.0-1.32.2]
   scenario: poststart-never-ready
-  violates: [status-true/start-not-reported]
+  violates: [status-true/start-not-reported, pod-ends/stays-empty]
   with: ["lifecycle.(postStart|preStop)"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/130442
