@@ -20,10 +20,11 @@ func (w *workspace) hunt(args ...string) (*process, search.Hunt) {
 	return p, hunt
 }
 
-// The shortest budget gives one pack, and one finding. A pack is heavy, so no other test runs beside it.
+// The shortest budget gives one pack, and one finding. This seed's pack has several cases of one bug that does
+// not depend on timing. A pack is heavy, so no other test runs beside it.
 func TestShortHuntFindsARealBug(t *testing.T) {
 	w := newWorkspace(t)
-	p, hunt := w.hunt("--kubernetes", "1.32.2", "--seed", "7", "--budget", "1s")
+	p, hunt := w.hunt("--kubernetes", "1.34.3", "--seed", "4", "--budget", "1s")
 	if p.wantExit(0); len(hunt.Findings) == 0 {
 		t.Fatalf("it found nothing:\n%s%s", &p.stdout, &p.stderr)
 	}
