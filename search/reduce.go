@@ -46,7 +46,7 @@ type effort struct {
 	rate float64
 	// misses is how many clean trials a result may have before it is confirmed.
 	misses int
-	// setbacks is how many results may fail to be confirmed before the original is taken as it is.
+	// setbacks is how many results may fail their confirmation. After more, only the original is tried.
 	setbacks int
 	// packed lets the trials of cuts share clusters.
 	packed bool

@@ -15,7 +15,7 @@ import (
 const (
 	// packSeats is how many small clusters take as much memory as a pack does.
 	packSeats = 2
-	// patiencePerSeat limits the wait for CPU time. With few seats taken, the load is not the hunt's own, and may last.
+	// patiencePerSeat limits the wait for CPU time. If few clusters run, other programs cause the load.
 	patiencePerSeat = 5 * time.Second
 )
 
@@ -36,7 +36,7 @@ func (h *hunter) shareMachine() {
 			return err
 		}
 		err := awaitTurn(ctx)
-		// A pack's load comes late, so the wait for CPU time would not keep packs apart.
+		// A pack uses little CPU time until its pods launch, so the next pack also waits for a fixed time.
 		time.AfterFunc(h.packLaunch, func() { launching.Release(1) })
 		return err
 	}

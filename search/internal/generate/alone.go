@@ -48,8 +48,8 @@ func Together(cases []scenarios.Scenario) scenarios.Scenario {
 	inTurn := len(pack.Steps)+len(pack.Faults) == 0
 	for i, s := range cases {
 		s = fields.Copy(s)
-		for _, t := range launchTimes(&s) {
-			if inTurn {
+		if inTurn {
+			for _, t := range launchTimes(&s) {
 				*t += scenarios.Duration(i) * second
 			}
 		}
