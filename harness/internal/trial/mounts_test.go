@@ -61,6 +61,14 @@ func TestLimiterFloor(t *testing.T) {
 		}).Feature())
 }
 
+func TestClaimsDoNotWaitForTheControllersNextRound(t *testing.T) {
+	t.Parallel()
+	s := parse(t, "batches: [{name: p, pvcs: {count: 8}}]")
+	if result := runOn(t, clustertest.Start(t, s), s); *result.SetupSeconds > 10 {
+		t.Errorf("the set-up took %.1f s", *result.SetupSeconds)
+	}
+}
+
 func containerSeesItsObjects(t *testing.T, c cluster.Cluster) {
 	s := parse(t, `
 batches:

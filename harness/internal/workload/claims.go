@@ -3,12 +3,14 @@ package workload
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/retry"
@@ -23,10 +25,6 @@ const (
 func (w *Workload) createClaims(ctx context.Context) error {
 	if w.scenario.Counts().Claims > 0 && !w.access.Shared {
 		if err := createAll(ctx, w, w.builder.Volumes()); err != nil {
-			return err
-		}
-		// A claim that the controller sees before its volume waits 15 s for a retry.
-		if err := awaitNone(ctx, "volumes are not available", w.pendingVolumes); err != nil {
 			return err
 		}
 	}
@@ -53,7 +51,15 @@ func (w *Workload) awaitClaims(ctx context.Context) error {
 		}
 	}
 	for _, namespace := range w.Namespaces() {
-		unbound := func(ctx context.Context) ([]string, error) { return w.unboundClaims(ctx, namespace) }
+		var before []string
+		unbound := func(ctx context.Context) ([]string, error) {
+			names, err := w.unboundClaims(ctx, namespace)
+			if err == nil && !w.access.Shared && slices.Equal(names, before) {
+				err = w.touchClaims(ctx, namespace, names)
+			}
+			before = names
+			return names, err
+		}
 		if err := awaitNone(ctx, "claims are not bound", unbound); err != nil {
 			return err
 		}
@@ -83,17 +89,15 @@ func (w *Workload) storageClass(ctx context.Context) (*storagev1.StorageClass, e
 	return nil, cluster.Refuse(missing, wanted)
 }
 
-func (w *Workload) pendingVolumes(ctx context.Context) (names []string, err error) {
-	volumes, err := w.client.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, err
-	}
-	for _, volume := range volumes.Items {
-		if volume.Status.Phase == corev1.VolumePending {
-			names = append(names, volume.Name)
-		}
-	}
-	return names, nil
+// touchClaims makes the controller look at claims again. It often loses a race with
+// itself while it binds one, and would then wait 15 s for its next round.
+func (w *Workload) touchClaims(ctx context.Context, namespace string, names []string) error {
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"podstall/touched":"%d"}}}`, time.Now().UnixNano())
+	return InParallel(ctx, slices.Values(names), func(ctx context.Context, name string) error {
+		_, err := w.client.CoreV1().PersistentVolumeClaims(namespace).
+			Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+		return err
+	})
 }
 
 func (w *Workload) unboundClaims(ctx context.Context, namespace string) (names []string, err error) {
