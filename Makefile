@@ -67,10 +67,14 @@ cross: ## check that podstall compiles for macOS and for Linux on arm64
 		GOOS=$$os GOARCH=arm64 go list -export -gcflags 'all=-N -l -dwarf=false' ./cmd/podstall || exit; \
 	done
 
+# A hunt fills the machine, so no other test runs beside it.
+ALONE = TestShortHuntFindsARealBug
+
 test: build ## run the quick tests, on real clusters too, with the race detector
 	CGO_ENABLED=1 $(GOTEST) -exec $(AS_ROOT) -count 1 -race -tags cluster \
 		$(filter-out $(CLUSTER_PACKAGES),$(call packages,^package ))
-	CGO_ENABLED=1 $(CLUSTER_TEST) -race -p 2 -parallel 3 -timeout 20m $(CLUSTER_PACKAGES)
+	CGO_ENABLED=1 $(CLUSTER_TEST) -race -p 2 -parallel 3 -timeout 20m -skip $(ALONE) $(CLUSTER_PACKAGES)
+	CGO_ENABLED=1 $(CLUSTER_TEST) -race -run $(ALONE) ./e2e
 
 test-unit: ## run the tests that need no root and no network
 	$(GOTEST) ./...
