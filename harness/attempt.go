@@ -111,7 +111,9 @@ func (a *attempt) onFreshCluster(ctx context.Context) (t results.Trial, err erro
 	a.report(Progress{Activity: "starting the cluster"})
 	wait, stagger := jitter(a.manifest.Seed, a.slot.round, &a.variant().Scenario)
 	began := time.Now()
-	request := cluster.Request{Stagger: stagger, Seed: faultSeed(a.manifest.Seed, a.slot.round), Logs: a.draft}
+	request := cluster.Request{
+		Stagger: stagger, Seed: faultSeed(a.manifest.Seed, a.slot.round), Logs: a.draft, Crowded: a.Crowded,
+	}
 	c, err := a.blueprints[a.slot.variant].Start(ctx, request)
 	if ctx.Err() == nil && err != nil && !errors.As(err, new(cluster.Refusal)) {
 		t.Invalidate("the cluster did not start: " + err.Error())

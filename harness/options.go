@@ -39,6 +39,9 @@ type Options struct {
 	// Pool, if set, takes the place of Parallel: it adds trials while the
 	// machine has room. Runs that go on at the same time should share one.
 	Pool *pool.Pool
+	// Crowded is for runs that overload the machine on purpose. A local cluster then gets
+	// little CPU time while it starts, and afterwards a share that grows with its pods.
+	Crowded bool
 	// Keep leaves the last trial's cluster running.
 	Keep bool
 	// AllowHostAccess permits the parts of a scenario that can reach the host.

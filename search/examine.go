@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -196,5 +195,3 @@ func alike(traits []string) sets.Set[string] {
 	}
 	return set
 }
-
-var pace = regexp.MustCompile(`(\.down|\.kill|\.grace|Probe|syncFrequency|GracePeriodSeconds)$`)

@@ -15,6 +15,7 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
@@ -67,7 +68,7 @@ type backend struct {
 	remedies func(*results.Trial) ([]finding.Remedy, error)
 	judge    func(*results.Run) (failed bool, err error)
 	check    func(*scenarios.Scenario, *results.Trial) (invariant.Result, error)
-	// packLaunch is about how long a hunt's pack takes to start its cluster and most of its pods.
+	// packLaunch is the least time between the starts of a hunt's packs.
 	packLaunch time.Duration
 }
 
@@ -79,7 +80,7 @@ func NewLab(o harness.Options, limits Limits) (Lab, error) {
 		budget: &budget{maxTrials: limits.MaxTrials},
 		backend: backend{
 			run: harness.Run, load: results.Load, diagnose: diagnose.Trial, remedies: diagnose.Changes,
-			judge: failsGates, check: invariant.Check, packLaunch: 35 * time.Second,
+			judge: failsGates, check: invariant.Check, packLaunch: packWork / time.Duration(runtime.GOMAXPROCS(0)),
 		},
 	}
 	if limits.Budget > 0 {

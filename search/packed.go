@@ -74,7 +74,11 @@ func joinPace(parts []scenarios.Part) []scenarios.Part {
 	return append(parts, joined)
 }
 
-var nodePace = regexp.MustCompile(`\.(down|kill|syncFrequency)$`)
+// These match the traits that only set the pace: the node's, and those of the node or a pod.
+var (
+	nodePace = regexp.MustCompile(`\.(down|kill|syncFrequency)$`)
+	pace     = regexp.MustCompile(nodePace.String() + `|(\.grace|Probe|GracePeriodSeconds)$`)
+)
 
 func (t *tally) countPacked(trial *results.Trial, hit bool) {
 	t.longest = max(t.longest, duration(trial))

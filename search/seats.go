@@ -15,6 +15,8 @@ import (
 const (
 	// packSeats is how many small clusters take as much memory as a pack does.
 	packSeats = 2
+	// packWork is about the CPU time that a pack needs, with some left for the suspects that it gives.
+	packWork = 90 * time.Second
 	// patiencePerSeat limits the wait for CPU time. If few clusters run, other programs cause the load.
 	patiencePerSeat = 5 * time.Second
 )
@@ -41,7 +43,7 @@ func (h *hunter) shareMachine() {
 		return err
 	}
 	h.options.Provider, h.options.Pool, h.options.Parallel = harness.Local, nil, min(h.seats, confirmHits)
-	h.options.Seed, h.options.NoEvidence, h.waveSize = h.Seed, true, cutsAtOnce
+	h.options.Seed, h.options.NoEvidence, h.options.Crowded, h.waveSize = h.Seed, true, true, cutsAtOnce
 	h.run = func(ctx context.Context, plan *scenarios.Plan, o harness.Options) (*results.Run, error) {
 		needed, wait := min(o.Extend(nil), o.Parallel), awaitTurn
 		if len(plan.Scenario.Batches) > cutsAtOnce {

@@ -57,6 +57,8 @@ type Request struct {
 	// Logs receives the components' logs, under results.LogName, when the
 	// cluster ends.
 	Logs Sink
+	// Crowded says that more clusters run at once than the machine has CPUs for.
+	Crowded bool
 }
 
 // A Sink keeps evidence. A *results.Draft is one.

@@ -12,6 +12,7 @@ import (
 const (
 	// nodeEventAt leaves most of a pack's pods the time to start first.
 	nodeEventAt = 30 * second
+	lastLaunch  = nodeEventAt - 5*second
 	// poolLabel is the node label that a pack may take away from the pods that select it.
 	poolLabel = "pool"
 )
@@ -45,7 +46,7 @@ func (d *draft) launch() {
 	if slices.ContainsFunc(d.node, labels) && d.chance(0.1) {
 		d.template.Spec.WithNodeSelector(map[string]string{poolLabel: "a"})
 	}
-	if d.now = d.between(second, nodeEventAt-5*second); d.chance(0.15) {
+	if d.now = d.between(second, lastLaunch); d.chance(0.15) {
 		d.nearNodeEvent()
 	}
 	d.batch.After = d.now

@@ -85,9 +85,16 @@ func (d *draft) copyShape(b scenarios.Batch) {
 // copyCase begins with the only batch of a scenario and what happens to it, at slightly different times.
 func (d *draft) copyCase(s scenarios.Scenario) {
 	rename(&s, d.batch.Name)
+	// Copies that launch together would overload the node. An earlier one waits
+	// longer for its steps, and a later one takes them along.
+	launch := d.between(0, max(s.Batches[0].After, lastLaunch))
+	delay := max(0, launch-s.Batches[0].After)
+	for _, t := range launchTimes(&s) {
+		*t += delay
+	}
 	d.copyShape(s.Batches[0])
 	nearby := func(t scenarios.Duration) scenarios.Duration { return max(0, t+d.between(-2*second, 2*second)) }
-	d.batch.After = pick(d, nearby(d.batch.After), d.between(0, d.batch.After))
+	d.batch.After = pick(d, nearby(d.batch.After), launch, launch)
 	d.now = d.batch.After
 	for _, step := range s.Steps {
 		if step.Batch != "" && d.chance(0.85) {

@@ -94,6 +94,20 @@ func TestTheSeedAloneDecidesThePacks(t *testing.T) {
 	}
 }
 
+func TestCopiesOfOneCaseDoNotLaunchTogether(t *testing.T) {
+	g, _ := generate.New(5, nil)
+	pack := packsOf(t, 5, "1.34.3", nil, 1)[0]
+	first := slices.MinFunc(pack.Batches, func(a, b scenarios.Batch) int { return int(a.After - b.After) })
+	varied, err := g.Vary(pack, []string{first.Name}, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	later := slices.DeleteFunc(varied.Batches, func(b scenarios.Batch) bool { return b.After.Std().Seconds() < 8 })
+	if len(later) < generate.PackSize/4 {
+		t.Errorf("only %d copies of a case that launches at %s launch after 8 s", len(later), first.After)
+	}
+}
+
 func TestOldReleasesGetNoNewerFields(t *testing.T) {
 	pack := packsOf(t, 2, "1.25.3", nil, 1)[0]
 	for trait := range pack.Traits() {

@@ -23,6 +23,7 @@ type running struct {
 	scratch        *scratch
 	logs           cluster.Sink
 	seed           uint64
+	crowded        bool
 	admin, serving identity
 	access         cluster.Access
 	control        *host

@@ -65,7 +65,9 @@ func (c *running) makeMachines(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(c.scratch.cgroup.Make(), c.scratch.cgroup.Cap(limits.memoryBytes, limits.tasks)); err != nil {
+	cgroup := c.scratch.cgroup
+	err = errors.Join(cgroup.Make(), cgroup.Cap(limits.memoryBytes, limits.tasks), c.claimCPU(startingWeight))
+	if err != nil {
 		return err
 	}
 	users, err := c.design.issueIdentities()

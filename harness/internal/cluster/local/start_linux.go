@@ -17,6 +17,14 @@ import (
 // startLimit is long, because an emulated or busy machine is slow but still works.
 const startLimit = 5 * time.Minute
 
+// These are the CPU weights of crowded clusters. A slow start harms nothing, but slow pods miss their steps.
+const (
+	startingWeight = 25
+	runningWeight  = 100
+	weightPerPod   = 10
+	mostWeight     = 1000
+)
+
 func (d *design) start(ctx context.Context, r cluster.Request) (cluster.Cluster, error) {
 	// A leftover that cannot be removed does not stop this cluster. `podstall clean` reports the error.
 	_, _ = Sweep(cluster.Abandoned)
@@ -24,11 +32,21 @@ func (d *design) start(ctx context.Context, r cluster.Request) (cluster.Cluster,
 	if err != nil {
 		return nil, err
 	}
-	c := &running{design: d, scratch: s, logs: r.Logs, seed: r.Seed, broken: make(chan error, 1)}
-	if err := c.boot(ctx, r.Stagger); err != nil {
+	c := &running{design: d, scratch: s, logs: r.Logs, seed: r.Seed, crowded: r.Crowded, broken: make(chan error, 1)}
+	if err = c.boot(ctx, r.Stagger); err == nil {
+		err = c.claimCPU(min(runningWeight+weightPerPod*d.scenario.Counts().Pods, mostWeight))
+	}
+	if err != nil {
 		return nil, errors.Join(err, c.Close(ctx))
 	}
 	return c, nil
+}
+
+func (c *running) claimCPU(weight int) error {
+	if !c.crowded {
+		return nil
+	}
+	return c.scratch.cgroup.SetWeight(weight)
 }
 
 func (c *running) boot(ctx context.Context, stagger []time.Duration) error {

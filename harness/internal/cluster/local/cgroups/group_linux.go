@@ -64,6 +64,14 @@ func (g Group) Cap(memoryBytes int64, tasks int) error {
 	)
 }
 
+// SetWeight sets the group's share of a busy CPU, beside other groups. The default is 100.
+func (g Group) SetWeight(weight int) error {
+	if g[0].unified() {
+		return g.set("cpu", "cpu.weight", strconv.Itoa(weight))
+	}
+	return g.set("cpu", "cpu.shares", strconv.Itoa(weight*1024/100))
+}
+
 func (g Group) set(controller, file, value string) error {
 	for _, f := range g {
 		if f.unified() || slices.Contains(f.Controllers, controller) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 )
 
@@ -31,5 +32,15 @@ func TestLimitsOfARealGroup(t *testing.T) {
 	}
 	if got := inner.limits(); got.CPUs != 0.25 || got.Memory != memory || got.FreeMemory < memory/2 || got.FreeMemory > memory {
 		t.Errorf("got %+v", got)
+	}
+	file, want := "cpu.shares", "256"
+	if Unified() {
+		file, want = "cpu.weight", "25"
+	}
+	if err := inner.SetWeight(25); err != nil {
+		t.Fatal(err)
+	}
+	if !slices.ContainsFunc(inner, func(f Folder) bool { got, _ := read(f.Path, file); return got == want }) {
+		t.Errorf("%s is not %s", file, want)
 	}
 }
