@@ -229,6 +229,10 @@ func (p *pod) addHindrances() {
 			continue
 		}
 		f, open := p.scenario.Faults[window.Index], span{window.From, orNever(window.To)}
+		if window.To == nil && f.For > 0 {
+			// The trial has not seen its end yet, and must not take it for endless.
+			open.to = open.from + f.For.Seconds()
+		}
 		// A call that a fault delays at its last moment still waits for the whole delay.
 		during := span{open.from, p.withBackOff(open).to + f.Delay.Seconds()}
 		among := func(calls string) bool { return slices.Contains(strings.Fields(calls), f.Match.Call) }
@@ -240,6 +244,9 @@ func (p *pod) addHindrances() {
 		onlyLate := alone && f.Error == "" && f.Delay.Std() < time.Minute
 		ours := f.Match.Batch == "" || f.Match.Batch == p.Batch
 		p.faulted = p.faulted || f.Target == scenarios.TargetRuntime && ours
+		if ours && during.to != never {
+			p.recovered = max(p.recovered, during.to)
+		}
 		switch {
 		case !f.HasEffect(), f.Target == scenarios.TargetCSI && !p.batch.UsesCSI():
 		case f.Target == scenarios.TargetRegistry, among("PullImage"):
@@ -257,6 +264,17 @@ func (p *pod) addHindrances() {
 			p.hindrances = append(p.hindrances, during)
 		}
 	}
+}
+
+// recovering reports whether the pod waits for a call, a pull or a retry, and a fault that ends may be
+// the reason. No deadline runs meanwhile, but any promise can be broken afterwards.
+func (p *pod) recovering() bool {
+	if p.node == nil || p.end >= p.recovered {
+		return false
+	}
+	endless := func(s span) bool { return s.to == never }
+	return slices.ContainsFunc(p.Calls, func(c results.RuntimeCall) bool { return c.To == nil }) ||
+		slices.ContainsFunc(p.pulls(true), endless) || p.gone == never && slices.ContainsFunc(p.failing(), endless)
 }
 
 // outages returns those of the pod's node and of the API servers.

@@ -107,6 +107,9 @@ func Judge(s *scenarios.Scenario, t *results.Trial, h *results.History, batch st
 			if t.Valid {
 				v.check(p)
 			}
+			if t.Valid && p.recovering() {
+				p.unchecked, p.pending = true, true
+			}
 			if p.pending && !slices.Contains(j.CutShort, p.Batch) {
 				j.CutShort = append(j.CutShort, p.Batch)
 			}

@@ -235,6 +235,13 @@ func TestOnlyABacklogExcusesAWait(t *testing.T) {
 
 func TestWhatWasNotObservedIsUnchecked(t *testing.T) {
 	all := len(All())
+	during := func(seconds time.Duration) func(*model) {
+		return func(m *model) {
+			length := scenarios.Duration(seconds * time.Second)
+			m.scenario.Faults = []scenarios.Injection{{Target: scenarios.TargetRuntime, Error: "away", For: length}}
+			m.trial.Faults = []results.FaultWindow{{From: m.stalledAt}}
+		}
+	}
 	for _, test := range []struct {
 		name, flaw         string
 		change             func(*model)
@@ -248,6 +255,12 @@ func TestWhatWasNotObservedIsUnchecked(t *testing.T) {
 		{"folders that cannot be read", "", func(m *model) { m.history.Nodes[0].Looked, m.pod.Folder = nil, nil }, 2,
 			0},
 		{"a trial that ends within a deadline", "stays-empty", func(m *model) { m.endAt(m.stalledAt + 5) }, 1, 1},
+		{"a fault that has yet to end", "stays-empty", during(500), 1, 1},
+		{"a fault without end", "stays-empty", during(0), 1, 0},
+		{"a call that a fault holds up", "stays-empty", func(m *model) {
+			during(500)(m)
+			m.pod.Calls = append(m.pod.Calls, results.RuntimeCall{Name: "StopPodSandbox", From: m.stalledAt})
+		}, all, all},
 		{"an outage without end", "stays-empty", func(m *model) {
 			m.trial.Outages = append(m.trial.Outages, results.Outage{Machine: "node-1", From: m.stalledAt})
 		}, 1, 0},

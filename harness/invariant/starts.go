@@ -117,18 +117,11 @@ func (p *pod) owed(at float64) (clause string, last *run, why event) {
 // waitForSync returns a wait for something that takes a whole sync of the pod. A sync also waits for
 // pulls and missing objects, and fails with the errors that the pod's own spec can cause.
 func (p *pod) waitForSync(deadline float64) wait {
-	passing := []string{
-		"", "ContainerCreating", "PodInitializing", "CrashLoopBackOff", "RunContainerError", "CreateContainerError",
-	}
 	hindrances := slices.Concat(p.startHindrances, p.missingObjects())
 	for i := range hindrances {
 		hindrances[i].to += p.scenario.Cluster.CacheTTL.Seconds()
 	}
-	for _, s := range p.while(func(s results.PodState) bool {
-		return slices.ContainsFunc(containersIn(s), func(c corev1.ContainerStatus) bool {
-			return c.State.Waiting != nil && !slices.Contains(passing, c.State.Waiting.Reason)
-		})
-	}) {
+	for _, s := range p.failing() {
 		hindrances = append(hindrances, p.withBackOff(s))
 	}
 	// A mount that timed out behind the rate limiter backs off too.
@@ -142,6 +135,18 @@ func (p *pod) waitForSync(deadline float64) wait {
 		}
 	}
 	return wait{deadline: deadline, pauses: slices.Concat(p.blocked, p.pulls(false)), hindrances: hindrances}
+}
+
+// failing returns the times in which a container waited for a reason that only a retry can end.
+func (p *pod) failing() []span {
+	passing := []string{
+		"", "ContainerCreating", "PodInitializing", "CrashLoopBackOff", "RunContainerError", "CreateContainerError",
+	}
+	return p.while(func(s results.PodState) bool {
+		return slices.ContainsFunc(containersIn(s), func(c corev1.ContainerStatus) bool {
+			return c.State.Waiting != nil && !slices.Contains(passing, c.State.Waiting.Reason)
+		})
+	})
 }
 
 // foreignVolumes returns all time if the pod has a volume that podstall cannot vouch for: one from the
