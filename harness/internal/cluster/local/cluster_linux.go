@@ -46,6 +46,10 @@ func (c *running) report(err error) {
 // supervise starts a program that must run for the whole trial. If it dies, the trial is invalid,
 // so it is not restarted.
 func (c *running) supervise(ctx context.Context, h *host, p machine.Process) error {
+	if c.crowded && h == c.control {
+		// Fewer collections and no spinning threads save a sixth of a small cluster's CPU time.
+		p.Env = slices.Concat(p.Env, []string{"GOGC=300", "GOMAXPROCS=1"})
+	}
 	if err := h.Start(ctx, p); err != nil {
 		return err
 	}
