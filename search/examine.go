@@ -125,11 +125,11 @@ func (h *hunter) confirm(ctx context.Context, s suspect) (f Finding, err error) 
 	// Alone, a pod may be past the call that a fault was waiting for.
 	l.mayAvoidFaults = true
 	here := releaseName(s.scenario.Cluster)
-	shrunk, trial, err := l.shrink(ctx, []scenarios.Case{{Name: here, Scenario: s.scenario}}, hasty(), chancesAlone)
+	shrunk, proof, err := l.shrink(ctx, []scenarios.Case{{Name: here, Scenario: s.scenario}}, hasty(), chancesAlone)
 	if err != nil {
 		return f, err
 	}
-	checked, err := l.check(&shrunk.Scenario, trial)
+	checked, err := l.check(&proof.scenario, proof.trial)
 	if err != nil {
 		return f, harnessError(err)
 	}

@@ -40,32 +40,38 @@ func (l Lab) Shrink(ctx context.Context, cases []scenarios.Case) (*Shrunk, error
 	return shrunk, err
 }
 
-// shrink gives each variant some chances to show its symptom. It also returns a trial that confirmed the result.
-func (l Lab) shrink(
-	ctx context.Context, cases []scenarios.Case, e effort, chances int,
-) (*Shrunk, *results.Trial, error) {
+// A proof is a trial that confirmed a result. Its scenario can have more steps and faults, which did not take place.
+type proof struct {
+	scenario scenarios.Scenario
+	trial    *results.Trial
+}
+
+// shrink gives each variant some chances to show its symptom.
+func (l Lab) shrink(ctx context.Context, cases []scenarios.Case, e effort, chances int) (*Shrunk, *proof, error) {
 	fits := l.budget.allows
 	l.options.StopEarly, l.budget = true, &budget{}
 	first, err := l.firstToShow(ctx, cases, chances)
 	if err != nil {
 		return nil, nil, err
 	}
+	used := withoutUnused(first.Scenario, first.trials)
 	// On a user's cluster, the pod template may be what keeps the pods small and in their place.
-	parts := slices.DeleteFunc(first.Scenario.Parts(), func(p scenarios.Part) bool {
+	parts := slices.DeleteFunc(used.Parts(), func(p scenarios.Part) bool {
 		return l.options.Provider == harness.Existing && !p.IsAction()
 	})
 	if e.packed {
 		parts = joinPace(parts)
 	}
-	members, whole := newFamily(first.Scenario, parts)
+	members, whole := newFamily(used, parts)
 	l.notef("shrinking %s (%s), whose cause is %s", first.Name, describe(&first.Scenario), causeName(first.cause))
 	r := reduction{Lab: l, effort: e, space: trialFamily{members, l, first, e.packed}, fits: fits}
 	found, err := r.find(ctx, whole, first.tally)
 	if err != nil {
 		return nil, nil, err
 	}
+	ran := members.scenario(found.at)
 	shrunk := &Shrunk{
-		Original: first.Scenario, Scenario: members.scenario(found.at), Cause: first.cause,
+		Original: first.Scenario, Scenario: withoutUnused(ran, found.confirmed.trials), Cause: first.cause,
 		Shown: found.confirmed.hits, Trials: found.confirmed.valid(), Minimal: found.minimal,
 		Warnings: found.confirmed.warnings("the result"),
 	}
@@ -81,7 +87,7 @@ func (l Lab) shrink(
 	if shrunk.Shown < shrunk.Trials {
 		small.Trials = shrunk.Trials
 	}
-	return shrunk, found.confirmed.trials[0], nil
+	return shrunk, &proof{ran, found.confirmed.trials[0]}, nil
 }
 
 // An original is a variant as the user gave it.
