@@ -140,8 +140,13 @@ func checkStop(p *pod, r *run) {
 		left := wait{span: span{r.signalled, until}, deadline: max(most-hook, shortestGrace) + killDeadline}
 		p.expect("grace-exceeded", left, grace, signal, kill)
 	}
+	// A stop for a probe, with its own grace period, may have been in its hook when the pod was deleted.
+	began := r.stopping
+	if p.stopsByItself() {
+		began -= hook
+	}
 	// If a stop fails, the kubelet goes on to stop the sandbox, which kills all that is in it.
-	if r.stopping >= p.deleted-1 && r.killed < p.asked+least-1 && !p.hindered(span{p.asked, r.killed}) {
+	if began >= p.deleted-1 && r.killed < p.asked+least-1 && !p.hindered(span{p.asked, r.killed}) {
 		p.broke("grace-cut", r.killed, grace, signal, kill)
 	}
 }

@@ -137,6 +137,14 @@ func TestExcuses(t *testing.T) {
 		{"a short hook", "start-not-reported", func(m *model) {
 			m.pod.Shape.Containers[2].PostStart = &results.Hook{Sleep: new(int64(3))}
 		}, false},
+		{"a stop for a probe, which was in its hook", "grace-cut", func(m *model) {
+			main := &m.pod.Shape.Containers[2]
+			main.PreStop, main.PostStart = &results.Hook{Sleep: new(int64(modelGrace))}, &results.Hook{Sleep: new(int64(1))}
+		}, true},
+		{"a hook that only the deletion began", "grace-cut", func(m *model) {
+			m.pod.Shape.Containers[1].Probes = nil
+			m.pod.Shape.Containers[2].PreStop = &results.Hook{Sleep: new(int64(modelGrace))}
+		}, false},
 		{"a finalizer", "stays-empty", func(m *model) {
 			m.stalled = false
 			m.report(func() { m.state.Grace, m.state.Status.Phase = new(int64(0)), corev1.PodSucceeded })
