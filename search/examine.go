@@ -137,7 +137,8 @@ func (h *hunter) confirm(ctx context.Context, s suspect) (f Finding, err error) 
 	f = Finding{
 		Violation: checked.Violations[i], Case: s.id, Traits: sets.List(shrunk.Scenario.Traits()),
 		ShownOn: []string{here}, AbsentOn: []string{}, Hits: shrunk.Shown, Trials: shrunk.Trials,
-		After: time.Since(h.began).Round(time.Second).Seconds(), shrunk: shrunk.Scenario,
+		Minimal: shrunk.Minimal,
+		After:   time.Since(h.began).Round(time.Second).Seconds(), shrunk: shrunk.Scenario,
 	}
 	for _, v := range slices.Delete(checked.Violations, i, i+1) {
 		f.Also = append(f.Also, v.Name())

@@ -55,6 +55,8 @@ type Finding struct {
 	// Hits counts the fresh Trials of the file that showed the bug.
 	Hits   int `json:"hits"`
 	Trials int `json:"trials"`
+	// Minimal is set when every cut of the file was tried.
+	Minimal bool `json:"minimal"`
 	// After is how many seconds into the hunt it was confirmed.
 	After float64 `json:"after"`
 
@@ -110,7 +112,7 @@ func (h *hunter) add(f Finding) error {
 	}
 	f.Scenario = filepath.Join(h.options.Out, "findings", fmt.Sprintf("%02d-%s.yaml", len(h.Findings)+1, s.Name))
 	h.Findings = append(h.Findings, f)
-	h.notef("%s: confirmed and shrunk, in %s", name, f.Scenario)
+	h.notef("%s: confirmed, in %s", name, f.Scenario)
 	return writeFile(f.Scenario, append([]byte(text.String()), body...))
 }
 
@@ -121,6 +123,9 @@ func (f Finding) where() string {
 	}
 	if len(f.AbsentOn) > 0 {
 		text += " It did not show on " + words.And(f.AbsentOn) + "."
+	}
+	if !f.Minimal {
+		text += " It may need less than the file has; podstall shrink can try more cuts."
 	}
 	return text
 }
