@@ -66,8 +66,9 @@
   title: Readiness probes stop when a pod is deleted, so it stays Ready
   # Fixed by #110191 and its backports.
   releases: [1.22.0-1.22.10, 1.23.0-1.23.7, 1.24.0-1.24.1]
-  violates: [order-kept/stays-ready-stopping]
-  with: [probe=readiness, stopAfter, "delete-pods|evict-pods"]
+  # A container that had no probe result yet even turns ready.
+  violates: [order-kept/stays-ready-stopping, order-kept/ready-early]
+  with: [probe=readiness, "delete-pods|evict-pods"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/112209
   title: At every sync the kubelet reads each of a pod's claims and volumes again, in one loop that new pods wait for
