@@ -102,7 +102,7 @@
   # Fixed by #117412 in 1.28.0.
   releases: ["-1.27"]
   scenario: delete-while-mounting
-  violates: [pod-ends/stays-unstarted, cleaned-up/volume-stays, cleaned-up/folder-stays]
+  violates: [pod-ends/stays-unstarted, pod-ends/starts-after-deletion, cleaned-up/volume-stays, cleaned-up/folder-stays]
   with: ["^(create|delete)-objects|^fault.(api|csi)", "delete-pods|evict-pods"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/115817
@@ -164,7 +164,7 @@
   title: A restarted kubelet rejects a running pod whose node has lost a label
   # No fix is known.
   releases: ["1.18-"]
-  violates: [restart-harmless/pod-rejected, restart-harmless/container-stopped, status-true/status-lost]
+  violates: [restart-harmless/pod-rejected, restart-harmless/container-stopped, status-true/status-lost, volumes-intact/emptied]
   with: [label-node, pod.nodeSelector, restart-kubelet]
 
 - link: https://github.com/kubernetes/kubernetes/issues/125397
@@ -211,7 +211,7 @@
   title: The API server rejects every status of a pod whose lifecycle hook is a sleep
   releases: [1.32.0-1.32.2]
   scenario: poststart-never-ready
-  violates: [status-true/start-not-reported, pod-ends/stays-empty]
+  violates: [status-true/start-not-reported, status-true/not-terminal, pod-ends/stays-empty]
   with: ["lifecycle.(postStart|preStop)"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/130442
