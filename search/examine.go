@@ -56,6 +56,7 @@ func (s suspect) left(reason string) Suspect {
 func (h *hunter) dispatch(ctx context.Context) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	defer h.dispatched.Broadcast()
 	urgency := map[string]float64{}
 	for _, s := range h.open {
 		urgency[s.Name()] += 1 / float64(1+h.turns[s.Name()])
@@ -84,6 +85,16 @@ func (h *hunter) dispatch(ctx context.Context) {
 		h.work.Go(func() error { return h.examine(ctx, s) })
 		return true
 	})
+}
+
+// awaitExaminers waits while a clause that has never been examined waits for its turn. More
+// packs would only take CPU time from it, and give suspects that there is no time for.
+func (h *hunter) awaitExaminers() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for len(h.examining) > 0 && slices.ContainsFunc(h.open, func(s suspect) bool { return h.turns[s.Name()] == 0 }) {
+		h.dispatched.Wait()
+	}
 }
 
 // hasTimeToExamine lets a hunt with no finding overrun its budget a little, as suspects alone are of no use.

@@ -68,6 +68,8 @@ type hunter struct {
 	examining sets.Set[string]
 	// turns counts the examinations of each violation.
 	turns map[string]int
+	// dispatched is signalled when open or examining may have changed.
+	dispatched sync.Cond
 }
 
 // Hunt runs generated cases until the budget ends, and returns the bugs that it
@@ -103,6 +105,7 @@ func (l Lab) newHunter(q HuntQuery) (h *hunter, err error) {
 		traits: sets.New[string](), transitions: sets.New[string](), examining: sets.New[string](),
 		turns: map[string]int{}, seats: l.waveSize,
 	}
+	h.dispatched.L = &h.mu
 	if !l.budget.deadline.IsZero() {
 		h.reserve = min(examination, time.Until(l.budget.deadline)/3)
 	}

@@ -9,9 +9,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/harness/invariant"
@@ -150,6 +153,26 @@ func TestHuntReportsEachBugOnceAndSmall(t *testing.T) {
 	if _, err := g.hunt(harness.Options{Resume: true, Seed: 2}, HuntQuery{}, "1.34.3", "1.33.4"); err == nil {
 		t.Error("it was resumed with another seed")
 	}
+}
+
+func TestPacksWaitOnlyForAClauseThatHadNoTurn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		waiting := suspect{Violation: invariant.Violation{Invariant: "pod-ends", Clause: "no-sigterm"}}
+		h := &hunter{open: []suspect{waiting}, examining: sets.New("other"), turns: map[string]int{}}
+		h.dispatched.L = &h.mu
+		var admitted atomic.Bool
+		go func() { h.awaitExaminers(); admitted.Store(true) }()
+		if synctest.Wait(); admitted.Load() {
+			t.Error("a pack did not wait")
+		}
+		h.mu.Lock()
+		h.turns[waiting.Name()]++
+		h.mu.Unlock()
+		h.dispatched.Broadcast()
+		if synctest.Wait(); !admitted.Load() {
+			t.Error("a pack waits for the second suspect of a clause")
+		}
+	})
 }
 
 func TestHuntWithNoFindingClaimsNothing(t *testing.T) {

@@ -37,6 +37,7 @@ func (h *hunter) shareMachine() {
 		if err := launching.Acquire(ctx, 1); err != nil {
 			return err
 		}
+		h.awaitExaminers()
 		err := awaitTurn(ctx)
 		// A pack uses little CPU time until its pods launch, so the next pack also waits for a fixed time.
 		time.AfterFunc(h.packLaunch, func() { launching.Release(1) })
