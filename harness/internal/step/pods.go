@@ -24,8 +24,7 @@ import (
 const targetPause = 100 * time.Millisecond
 
 func (r *Runner) touchPods(ctx context.Context, step *planned) ([]string, error) {
-	now := time.Now().UTC().Format(time.RFC3339Nano)
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"podstall/touched":%q}}}`, now)
+	patch := workload.TouchPatch()
 	return r.onPods(ctx, step, func(ctx context.Context, pod results.Pod) error {
 		_, err := r.Client.CoreV1().Pods(pod.Namespace).
 			Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})

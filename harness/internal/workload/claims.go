@@ -89,10 +89,16 @@ func (w *Workload) storageClass(ctx context.Context) (*storagev1.StorageClass, e
 	return nil, cluster.Refuse(missing, wanted)
 }
 
+// TouchPatch returns a merge patch that changes only an annotation, so that watchers see the object again.
+func TouchPatch() []byte {
+	now := time.Now().UTC().Format(time.RFC3339Nano)
+	return fmt.Appendf(nil, `{"metadata":{"annotations":{"podstall/touched":%q}}}`, now)
+}
+
 // touchClaims makes the controller look at claims again. It often loses a race with
 // itself while it binds one, and would then wait 15 s for its next round.
 func (w *Workload) touchClaims(ctx context.Context, namespace string, names []string) error {
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"podstall/touched":"%d"}}}`, time.Now().UnixNano())
+	patch := TouchPatch()
 	return InParallel(ctx, slices.Values(names), func(ctx context.Context, name string) error {
 		_, err := w.client.CoreV1().PersistentVolumeClaims(namespace).
 			Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
