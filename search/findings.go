@@ -125,7 +125,7 @@ func (f Finding) where() string {
 		text += " It did not show on " + words.And(f.AbsentOn) + "."
 	}
 	if !f.Minimal {
-		text += " It may need less than the file has; podstall shrink can try more cuts."
+		text += " The scenario is not fully shrunk; podstall shrink may make it smaller."
 	}
 	return text
 }

@@ -36,7 +36,7 @@ type pod struct {
 	hindrances, startHindrances []span
 	// blocked is when its sync waited for the runtime or for a hook.
 	blocked []span
-	// recovered is when the last of its faults that end has lost its effect.
+	// recovered is when its faults and their back-offs are over. Faults with no end do not count.
 	recovered float64
 	// faulted is set if a fault of the runtime may have failed its probes.
 	faulted bool
