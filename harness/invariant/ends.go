@@ -34,6 +34,7 @@ func podEnds() Invariant {
 			"stays-empty":           "A deleted pod stayed, with nothing left of it",
 			"deadline-ignored":      "A container outlived activeDeadlineSeconds",
 		},
+		movesPod: true,
 		check: func(p *pod) {
 			if p.node == nil {
 				return

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/podstall/podstall/harness/results"
+	"github.com/podstall/podstall/internal/lists"
 	"github.com/podstall/podstall/scenarios"
 )
 
@@ -23,6 +24,8 @@ type Invariant struct {
 	Clauses map[string]string
 
 	check func(*pod)
+	// movesPod is set if the promise is that a pod's containers start or stop.
+	movesPod bool
 }
 
 const (
@@ -92,6 +95,8 @@ type Judgement struct {
 	Result
 	// Pending names the invariants that waiting longer would help to judge.
 	Pending []string
+	// Moving is set while a container is about to start or stop, which can break any invariant.
+	Moving bool
 }
 
 // Judge checks the pods of a batch, or of all batches, up to the time t.Seconds.
@@ -99,15 +104,16 @@ func Judge(s *scenarios.Scenario, t *results.Trial, h *results.History, batch st
 	j := Judgement{Result: Result{Violations: []Violation{}, Unchecked: []string{}}}
 	pods := podsOf(s, t, h)
 	pods = slices.DeleteFunc(pods, func(p *pod) bool { return batch != "" && p.Batch != batch })
+	recovering := lists.Map(pods, func(p *pod) bool { return t.Valid && p.recovering() })
 	for _, v := range All() {
 		// In a cluster that broke, nothing was promised.
 		unchecked, pending := len(pods) == 0 || !t.Valid, false
-		for _, p := range pods {
+		for i, p := range pods {
 			p.findings = findings{invariant: v, broken: map[string]bool{}, unchecked: p.node == nil && p.Node != ""}
 			if t.Valid {
 				v.check(p)
 			}
-			if t.Valid && p.recovering() {
+			if recovering[i] {
 				p.unchecked, p.pending = true, true
 			}
 			if p.pending && !slices.Contains(j.CutShort, p.Batch) {
@@ -120,7 +126,7 @@ func Judge(s *scenarios.Scenario, t *results.Trial, h *results.History, batch st
 			j.Unchecked = append(j.Unchecked, v.Name)
 		}
 		if pending {
-			j.Pending = append(j.Pending, v.Name)
+			j.Pending, j.Moving = append(j.Pending, v.Name), j.Moving || v.movesPod
 		}
 	}
 	slices.SortStableFunc(j.Violations, func(a, b Violation) int { return cmp.Compare(a.At, b.At) })

@@ -284,6 +284,18 @@ func TestWhatWasNotObservedIsUnchecked(t *testing.T) {
 	}
 }
 
+func TestATrialWaitsForASlowSandbox(t *testing.T) {
+	for seconds, want := range map[float64]bool{5: true, 2 * usualDeadline: false} {
+		m := play(1, "deleted", "")
+		m.pod.States, m.pod.Runs, m.pod.DeletionAsked = m.pod.States[:1], nil, nil
+		m.pod.Calls = []results.RuntimeCall{{Name: "RunPodSandbox", From: m.pod.States[0].At}}
+		m.endAt(m.pod.States[0].At + seconds)
+		if j := m.judge(); j.Moving != want {
+			t.Errorf("after %g s: got %+v", seconds, j)
+		}
+	}
+}
+
 func TestScenariosKnowEveryClause(t *testing.T) {
 	known := scenarios.Clauses()
 	for _, v := range All() {

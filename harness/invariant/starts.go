@@ -24,6 +24,7 @@ func podStarts() Invariant {
 			"runs-twice":       "A container ran twice at once",
 			"starts-after-end": "A container started in a finished pod",
 		},
+		movesPod: true,
 		check: func(p *pod) {
 			if p.node != nil {
 				checkProgress(p)
@@ -39,8 +40,11 @@ func podStarts() Invariant {
 // checkProgress looks at each time in which nothing happened to the pod, for a start that was owed.
 func checkProgress(p *pod) {
 	moments := []float64{p.scheduled, never}
-	for _, call := range p.Calls {
-		moments = append(moments, orNever(call.To))
+	for i, call := range p.Calls {
+		// No deadline runs during a call. On a busy machine, the first ones take seconds.
+		if moments = append(moments, orNever(call.To)); call.To == nil {
+			p.await(min(p.end+1, call.From+usualDeadline), i)
+		}
 	}
 	for _, r := range slices.Concat(p.runs, p.sandboxes) {
 		if moments = append(moments, r.started, r.exited); r.Sidecar {

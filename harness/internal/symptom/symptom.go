@@ -69,7 +69,7 @@ func OfViolations(s *scenarios.Scenario, t *results.Trial, h *results.History) (
 	} else if slices.ContainsFunc(j.Unchecked, covered) {
 		v = Unknown
 	}
-	return v, slices.ContainsFunc(j.Pending, covered)
+	return v, j.Moving || slices.ContainsFunc(j.Pending, covered)
 }
 
 // A limit is a part of a symptom: values must lie strictly between its bounds.

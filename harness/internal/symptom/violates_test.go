@@ -62,6 +62,10 @@ func TestViolates(t *testing.T) {
 		if err := Judge(&plan.Cases[0].Scenario, &trial); err != nil || resultstest.Reproduced(trial) != test.want {
 			t.Errorf("%+v: got %s, %v", test, resultstest.Reproduced(trial), err)
 		}
+		// At 10 s the pod may still start, and could then break any invariant.
+		if _, pending := OfViolations(&plan.Cases[0].Scenario, &trial, history); pending != (test.seconds == 10) {
+			t.Errorf("%+v: pending is %t", test, pending)
+		}
 	}
 }
 
