@@ -56,7 +56,9 @@ type hunter struct {
 	seats int
 	// admitPack waits until the machine has room for one more pack.
 	admitPack func(context.Context) error
-	work      *errgroup.Group
+	// packLab runs the packs, and Lab the examinations.
+	packLab Lab
+	work    *errgroup.Group
 
 	mu sync.Mutex
 	Hunt
@@ -211,5 +213,5 @@ func (h *hunter) startPack(
 	} else if tooLate() {
 		return nil, errOutOfTime
 	}
-	return h.runOnce(ctx, name, pack)
+	return h.packLab.runOnce(ctx, name, pack)
 }

@@ -62,7 +62,7 @@ type Lab struct {
 
 // A backend runs and diagnoses trials. The simulation tests replace it.
 type backend struct {
-	run      func(context.Context, *scenarios.Plan, harness.Options) (*results.Run, error)
+	run      runFunc
 	load     func(dir string, shards ...string) (*results.Run, error)
 	diagnose func(*results.Trial) (diagnose.Diagnosis, error)
 	remedies func(*results.Trial) ([]finding.Remedy, error)
@@ -71,6 +71,8 @@ type backend struct {
 	// packLaunch is the least time between the starts of a hunt's packs.
 	packLaunch time.Duration
 }
+
+type runFunc = func(context.Context, *scenarios.Plan, harness.Options) (*results.Run, error)
 
 // NewLab starts the budget's clock. The options apply to every run, but o.Out
 // is the parent of the run folders. With o.Resume, stored trials are not run again.

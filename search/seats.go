@@ -45,21 +45,23 @@ func (h *hunter) shareMachine() {
 	}
 	h.options.Provider, h.options.Pool, h.options.Parallel = harness.Local, nil, min(h.seats, confirmHits)
 	h.options.Seed, h.options.NoEvidence, h.options.Crowded, h.waveSize = h.Seed, true, true, cutsAtOnce
-	h.run = func(ctx context.Context, plan *scenarios.Plan, o harness.Options) (*results.Run, error) {
-		needed, wait := min(o.Extend(nil), o.Parallel), awaitTurn
-		if len(plan.Scenario.Batches) > cutsAtOnce {
-			// A pack has had its turn.
-			needed, wait = min(h.seats, packSeats), context.Context.Err
+	seated := func(seats func(harness.Options) int, wait func(context.Context) error) runFunc {
+		return func(ctx context.Context, plan *scenarios.Plan, o harness.Options) (*results.Run, error) {
+			needed := int64(seats(o))
+			if err := free.Acquire(ctx, needed); err != nil {
+				return nil, err
+			}
+			defer free.Release(needed)
+			if err := wait(ctx); err != nil {
+				return nil, err
+			}
+			running.Add(needed)
+			defer running.Add(-needed)
+			return run(ctx, plan, o)
 		}
-		if err := free.Acquire(ctx, int64(needed)); err != nil {
-			return nil, err
-		}
-		defer free.Release(int64(needed))
-		if err := wait(ctx); err != nil {
-			return nil, err
-		}
-		running.Add(int64(needed))
-		defer running.Add(-int64(needed))
-		return run(ctx, plan, o)
 	}
+	h.run = seated(func(o harness.Options) int { return min(o.Extend(nil), o.Parallel) }, awaitTurn)
+	// A pack has had its turn in admitPack.
+	h.packLab = h.Lab
+	h.packLab.run = seated(func(harness.Options) int { return min(h.seats, packSeats) }, context.Context.Err)
 }
