@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -53,6 +54,13 @@ func AwaitNode(ctx context.Context, client kubernetes.Interface, name string) er
 		if ready := ReadyCondition(node); ready.Status != corev1.ConditionTrue {
 			return fmt.Errorf("it is not ready: %s", ready.Message)
 		}
+		// The controller manager may have set this taint just before the node was ready. It would lift it only 5 s later.
+		if i := slices.IndexFunc(node.Spec.Taints, evictsFromUnready); i >= 0 {
+			node.Spec.Taints = slices.Delete(node.Spec.Taints, i, i+1)
+			if node, err = client.CoreV1().Nodes().Update(ctx, node, metav1.UpdateOptions{}); err != nil {
+				return err
+			}
+		}
 		for _, taint := range node.Spec.Taints {
 			// Other taints come from the scenario.
 			if strings.HasPrefix(taint.Key, "node.kubernetes.io/") {
@@ -61,6 +69,10 @@ func AwaitNode(ctx context.Context, client kubernetes.Interface, name string) er
 		}
 		return nil
 	})
+}
+
+func evictsFromUnready(t corev1.Taint) bool {
+	return t.Key == corev1.TaintNodeNotReady && t.Effect == corev1.TaintEffectNoExecute
 }
 
 // ReadyCondition returns what a node says of its readiness.
