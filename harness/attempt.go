@@ -72,7 +72,8 @@ func (a *attempt) inTurn(ctx context.Context) (t results.Trial, err error) {
 		if a.cpuBound {
 			a.seat.MarkCPUBound()
 		}
-		slowed := a.seat.Leave() && (a.cpuBound || t.Saturated)
+		a.seat.Leave()
+		slowed := a.seat.Shared() && (a.cpuBound || t.Saturated)
 		if err != nil || !slowed || a.StopEarly && wasInTime(s.Symptom, &t) {
 			return t, err
 		}
@@ -85,8 +86,7 @@ func (a *attempt) inTurn(ctx context.Context) (t results.Trial, err error) {
 
 // wasInTime reports whether a trial's pods kept the symptom's time limit. A lack of CPU time cannot cause that.
 func wasInTime(symptom *scenarios.Symptom, t *results.Trial) bool {
-	onlyLimits := symptom != nil && symptom.Log == "" && symptom.NotReadyAfter+symptom.NotDeletedAfter > 0
-	return onlyLimits && t.Reproduced != nil && !*t.Reproduced
+	return symptom.HasTimeLimit() && symptom.Log == "" && t.Reproduced != nil && !*t.Reproduced
 }
 
 func (a *attempt) inNewDraft(ctx context.Context) (t results.Trial, err error) {
@@ -112,7 +112,8 @@ func (a *attempt) onFreshCluster(ctx context.Context) (t results.Trial, err erro
 	wait, stagger := jitter(a.manifest.Seed, a.slot.round, &a.variant().Scenario)
 	began := time.Now()
 	request := cluster.Request{
-		Stagger: stagger, Seed: faultSeed(a.manifest.Seed, a.slot.round), Logs: a.draft, Crowded: a.Crowded,
+		Stagger: stagger, Seed: faultSeed(a.manifest.Seed, a.slot.round), Logs: a.draft,
+		Crowded: a.Crowded, Yields: a.Crowded || a.seat.Shared(),
 	}
 	c, err := a.blueprints[a.slot.variant].Start(ctx, request)
 	if ctx.Err() == nil && err != nil && !errors.As(err, new(cluster.Refusal)) {
@@ -141,7 +142,7 @@ func (a *attempt) onFreshCluster(ctx context.Context) (t results.Trial, err erro
 
 func (a *attempt) measure(ctx context.Context, c cluster.Cluster, wait time.Duration) (t results.Trial, err error) {
 	a.versions = results.Versions{}
-	load := newLoadMeter(c, a.manifest.Parallel)
+	load := newLoadMeter(c, a.manifest.Parallel, a.seat)
 	t, err = trial.Run(ctx, trial.Spec{
 		Scenario: &a.variant().Scenario, Cluster: c, Evidence: a.draft,
 		Verify: func(ctx context.Context, client kubernetes.Interface) error {

@@ -14,6 +14,8 @@ type loadMeter struct {
 	read func() (cpuReading, bool)
 	// accounted is set if the readings tell the cluster's own share.
 	accounted bool
+	// yielding reports whether a cluster that yields the CPUs to this one has been starting since then.
+	yielding func(since time.Time) bool
 
 	first, last        cpuReading
 	samples, contended int
@@ -26,9 +28,11 @@ type cpuReading struct {
 	cluster float64
 }
 
-func newLoadMeter(c cluster.Cluster, parallel int) *loadMeter {
+func newLoadMeter(c cluster.Cluster, parallel int, seat *pool.Seat) *loadMeter {
 	account, accounted := c.(cluster.CPUAccount)
-	return &loadMeter{accounted: accounted, read: func() (cpuReading, bool) {
+	// Only a cluster that has a cgroup of its own can yield.
+	yielding := func(since time.Time) bool { return accounted && seat.OtherStarted(since) }
+	return &loadMeter{accounted: accounted, yielding: yielding, read: func() (cpuReading, bool) {
 		// Where a cluster's share is unknown, only side-by-side trials are suspect.
 		if c.Access().Shared || !accounted && parallel == 1 {
 			return cpuReading{}, false
@@ -60,7 +64,7 @@ func (m *loadMeter) sample() {
 	if load := now.all.Since(m.last.all); !m.last.at.IsZero() && load.Total > 0 {
 		others := load.Busy - (now.cluster - m.last.cluster)
 		m.samples++
-		if load.Busy >= fullShare*load.Total && others >= othersShare*load.Total {
+		if load.Busy >= fullShare*load.Total && others >= othersShare*load.Total && !m.yielding(m.last.at) {
 			m.contended++
 		}
 	}
@@ -72,9 +76,15 @@ func (m *loadMeter) saturated() bool {
 	return m.contended > 0 && m.contended*5 >= m.samples
 }
 
-// cpuBound reports whether the cluster kept the CPUs busy. A trial too short
-// for two samples counts as that, since it never waited for anything.
+const (
+	// boundCPUs is the mean load, from the launch, at which a cluster counts as CPU-bound.
+	boundCPUs = 0.5
+	// shortestWait is the time below which starting the pods, and not a timer, may decide a trial's times.
+	shortestWait = 8 * time.Second
+)
+
+// cpuBound reports whether the cluster kept the CPUs busy, or hardly waited.
 func (m *loadMeter) cpuBound() bool {
-	seconds := m.last.at.Sub(m.first.at).Seconds()
-	return m.accounted && m.last.cluster-m.first.cluster >= pool.BoundCPUs*seconds
+	took := m.last.at.Sub(m.first.at)
+	return m.accounted && (took < shortestWait || m.last.cluster-m.first.cluster >= boundCPUs*took.Seconds())
 }

@@ -17,7 +17,7 @@ func TestWhatCountsAsCPUBound(t *testing.T) {
 	}{
 		"a cluster that waits":     {30, 0.2, false},
 		"a cluster at work":        {30, 0.9, true},
-		"a trial of one sample":    {1, 0.2, true},
+		"a trial of a few seconds": {5, 0.2, true},
 		"a trial of no sample":     {0, 0.2, true},
 		"a share that is not told": {30, 0, false},
 	} {
@@ -37,16 +37,17 @@ func TestWhatCountsAsCPUBound(t *testing.T) {
 
 func TestOnlyCompetitionCountsAsSaturation(t *testing.T) {
 	for name, c := range map[string]struct {
-		busy, cluster float64
-		want          bool
+		busy, cluster  float64
+		yielding, want bool
 	}{
-		"an idle machine":                {0.1, 0.1, false},
-		"a cluster that fills it alone":  {1, 0.95, false},
-		"others at work with room spare": {0.6, 0.1, false},
-		"others at work with none":       {1, 0.5, true},
+		"an idle machine":                    {0.1, 0.1, false, false},
+		"a cluster that fills it alone":      {1, 0.95, false, false},
+		"others at work with room spare":     {0.6, 0.1, false, false},
+		"others at work with none":           {1, 0.5, false, true},
+		"a cluster that yields as it starts": {1, 0.1, true, false},
 	} {
 		second := 0.0
-		meter := &loadMeter{read: func() (cpuReading, bool) {
+		meter := &loadMeter{yielding: func(time.Time) bool { return c.yielding }, read: func() (cpuReading, bool) {
 			second++
 			all := pool.CPU{Machine: pool.Load{Total: second, Busy: second * c.busy}}
 			return cpuReading{at: time.Unix(int64(second), 0), all: all, cluster: second * c.cluster}, true

@@ -71,9 +71,6 @@ type Options struct {
 	Observer Observer
 }
 
-// NewPool returns a pool that fits this machine.
-func NewPool() *pool.Pool { return pool.New() }
-
 // ClusterOptions concern the Existing provider. Run fills in their Image and Note.
 type ClusterOptions = existing.Options
 

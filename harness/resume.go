@@ -69,7 +69,7 @@ func (r *runner) open(earlier *results.Run) (err error) {
 	if earlier.Host != r.manifest.Host {
 		r.trialNotes = append(r.trialNotes, otherMachine)
 	}
-	if max(1, earlier.Parallel) != r.manifest.Parallel {
+	if earlier.Parallelism() != r.manifest.Parallelism() {
 		r.trialNotes = append(r.trialNotes, otherParallel)
 	}
 	if r.folder, err = results.Resume(r.Out); err != nil {

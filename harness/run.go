@@ -72,6 +72,7 @@ func Run(ctx context.Context, plan *scenarios.Plan, o Options) (*results.Run, er
 		Provider:  string(f.Provider),
 		Shard:     o.Shard,
 		Parallel:  o.Parallel,
+		Pooled:    o.Pool != nil,
 		Host:      hostFacts(),
 		Scenario:  plan.Scenario,
 		Notes:     f.Warnings,
@@ -131,7 +132,10 @@ func (r *runner) runRounds(ctx context.Context) error {
 
 func (r *runner) runSlots(ctx context.Context, slots []slot, rounds int) error {
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(r.manifest.Parallel)
+	if group.SetLimit(r.Parallel); r.Pool != nil {
+		// The pool limits the trials itself, and needs some in its queue to choose from.
+		group.SetLimit(2 * r.Parallel)
+	}
 	for i, s := range slots {
 		group.Go(func() error {
 			if err := groupCtx.Err(); err != nil {

@@ -204,7 +204,7 @@ func (v *view) host() render.Table {
 	add("cgroups", h.Cgroups)
 	add("Provider", m.Provider)
 	if m.Parallel > 1 {
-		add("Trials in parallel", fmt.Sprint(m.Parallel))
+		add("Trials in parallel", m.Parallelism())
 	}
 	if shards := len(v.run.Dirs); shards > 1 {
 		add("Shards", fmt.Sprintf("%d; these facts are those of the first", shards))
@@ -230,7 +230,7 @@ const scenarioFile = "scenario.yaml"
 func (v *view) repeatCommand() string {
 	args := []string{"podstall", "run", scenarioFile, "--provider", v.run.Provider, "--seed", fmt.Sprint(v.run.Seed)}
 	if v.run.Parallel > 1 {
-		args = append(args, "--parallel", fmt.Sprint(v.run.Parallel))
+		args = append(args, "--parallel", v.run.Parallelism())
 	}
 	// Builds that a flag named are now in the scenario, where they count as host access.
 	given := func(flag string) bool {

@@ -247,7 +247,7 @@ func (v *view) setting(vr *variant) listing {
 		"provider": v.run.Provider, "system": h.OS + "/" + h.Arch, "kernel": h.Kernel, "cgroups": h.Cgroups,
 		"processor": h.CPUModel, "CPUs": fmt.Sprint(h.CPUs),
 		"memory":             fmt.Sprintf("%.0f GiB", float64(h.MemoryBytes)/(1<<30)),
-		"trials in parallel": fmt.Sprint(max(1, v.run.Parallel)),
+		"trials in parallel": v.run.Parallelism(),
 	})
 	return l
 }

@@ -43,12 +43,17 @@ const (
 )
 
 // Bounds returns the limits that a value of Metric must lie strictly between. One that is not set is infinite.
-func (y Symptom) Bounds() (above, below float64) {
+func (y *Symptom) Bounds() (above, below float64) {
 	return y.Above.in(y.Metric, math.Inf(-1)), y.Below.in(y.Metric, math.Inf(1))
 }
 
-func (y Symptom) countsPods() bool {
-	return y.NotReadyAfter != 0 || y.NotDeletedAfter != 0 || y.Metric != "" || y.Violates != ""
+// HasTimeLimit reports whether there is a symptom, and it gives pods a time to be ready or deleted in.
+func (y *Symptom) HasTimeLimit() bool {
+	return y != nil && (y.NotReadyAfter != 0 || y.NotDeletedAfter != 0)
+}
+
+func (y *Symptom) countsPods() bool {
+	return y.HasTimeLimit() || y.Metric != "" || y.Violates != ""
 }
 
 func (s *Scenario) validateSymptom(top place) {
@@ -72,7 +77,7 @@ func (s *Scenario) validateSymptom(top place) {
 	}
 }
 
-func (y Symptom) validateMetric(at place) {
+func (y *Symptom) validateMetric(at place) {
 	metric := at.child("metric")
 	metric.choice(y.Metric)
 	metric.refuseIf(y.Metric == "" && y.Above+y.Below != "",
@@ -112,7 +117,7 @@ func Clauses() map[string][]string {
 	}
 }
 
-func (y Symptom) validateViolates(at place) {
+func (y *Symptom) validateViolates(at place) {
 	name, clause, hasClause := strings.Cut(y.Violates, "/")
 	if y.Violates == "" || y.Violates == AnyInvariant {
 		return

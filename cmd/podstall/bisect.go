@@ -28,7 +28,7 @@ each commit in a separate work tree, as the user who called sudo.
 
 Exit codes: 0 answered, 2 bad usage or input, 3 the trials support no answer,
 4 the harness or its cluster failed, 130 interrupted.`,
-		Example: `  sudo podstall bisect secret-stall --good 1.18.8 --bad 1.21.2 --parallel 3
+		Example: `  sudo podstall bisect secret-stall --good 1.18.8 --bad 1.21.2
   sudo podstall bisect secret-stall --good 1.34.3 --bad 1.21.2 --format json
   sudo podstall bisect my.yaml --component containerd --good 1.6.20 --bad 2.3.4 --gate
   sudo podstall bisect my.yaml --good 1.29 --bad 1.34 --out hunt --resume
@@ -47,6 +47,8 @@ Exit codes: 0 answered, 2 bad usage or input, 3 the trials support no answer,
 		"compare each version with --good by the gate, even if the scenario has a symptom")
 	flags.StringVar(&q.Repo, "repo", "", "search the commits of the git repository in this `folder`")
 	flags.StringVar(&q.Build, "build", "", "with --repo: the shell `command` that builds a commit into $PODSTALL_OUT")
+	// Trying many commits at once would mean many more builds.
+	f.harness.poolByDefault(cmd, func(p *scenarios.Plan) bool { return q.Repo == "" && hasTimeLimit(p) })
 	flags.Lookup("trials").Hidden = false
 	flags.Lookup("trials").Usage = "`number` of rounds in each gated run"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return bisect(cmd, f, args[0], q, format.Format) }

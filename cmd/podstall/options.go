@@ -13,6 +13,7 @@ import (
 
 	"github.com/podstall/podstall/harness"
 	"github.com/podstall/podstall/reports"
+	"github.com/podstall/podstall/scenarios"
 )
 
 // harnessFlags are the flags of every command that runs trials.
@@ -20,6 +21,8 @@ type harnessFlags struct {
 	options  harness.Options
 	parallel string
 	yes      bool
+	// gainsFromPool, if set, tells the plans that run in a pool by default, where that is safe.
+	gainsFromPool func(*scenarios.Plan) bool
 }
 
 func (f *harnessFlags) register(cmd *cobra.Command) {
@@ -44,12 +47,21 @@ func (f *harnessFlags) register(cmd *cobra.Command) {
 	flags.BoolVarP(&f.yes, "yes", "y", false, "existing: do not ask before creating objects")
 }
 
+// poolByDefault makes --parallel auto the default for the plans that gain from it, where it changes no result.
+func (f *harnessFlags) poolByDefault(cmd *cobra.Command, gains func(*scenarios.Plan) bool) {
+	flag := cmd.Flags().Lookup("parallel")
+	f.gainsFromPool, flag.DefValue, flag.Usage = gains, "", flag.Usage+" (default auto where that changes no result, else 1)"
+}
+
+func hasTimeLimit(plan *scenarios.Plan) bool { return plan.Scenario.Symptom.HasTimeLimit() }
+
 // resolve returns the options, with a folder called after name if none was
 // given. Close the display before printing anything else.
-func (f *harnessFlags) resolve(cmd *cobra.Command, name string) (harness.Options, *display, error) {
+func (f *harnessFlags) resolve(cmd *cobra.Command, plan *scenarios.Plan, name string) (harness.Options, *display, error) {
 	o := f.options
 	o.Provider = harness.Provider(strings.ToLower(string(o.Provider)))
-	if strings.EqualFold(f.parallel, "auto") {
+	byDefault := !cmd.Flags().Changed("parallel") && f.gainsFromPool != nil && f.gainsFromPool(plan)
+	if strings.EqualFold(f.parallel, "auto") || byDefault && harness.SuitsPool(plan, o) {
 		o.Pool = harness.NewPool()
 		o.Parallel = o.Pool.Size()
 	} else if n, err := strconv.Atoi(f.parallel); err == nil {

@@ -49,6 +49,8 @@ input, 3 inconclusive, 4 the harness or its cluster failed, 130 interrupted.`,
 	f.harness.options.Command = commandLine
 	f.scenario.register(cmd)
 	f.harness.register(cmd)
+	// A variant's first trial may be repeated alone, which pays only if more follow, or if pods will wait long.
+	f.harness.poolByDefault(cmd, func(p *scenarios.Plan) bool { return p.Scenario.Trials > 2 || hasTimeLimit(p) })
 	flags := cmd.Flags()
 	flags.StringVar(&f.shard, "shard", "",
 		"run only part `I/N` of the rounds; give all parts to compare for the verdict")
@@ -65,7 +67,7 @@ func (f *runFlags) run(cmd *cobra.Command, scenario string) error {
 	if err != nil {
 		return err
 	}
-	options, display, err := f.harness.resolve(cmd, plan.Scenario.Name)
+	options, display, err := f.harness.resolve(cmd, plan, plan.Scenario.Name)
 	if err != nil {
 		return err
 	}
@@ -113,6 +115,9 @@ func runTime(plan *scenarios.Plan, o harness.Options) string {
 	if o.Pool != nil {
 		// A busy machine may have room for only one trial at a time.
 		estimate.Most = plan.RunTime(o.Shard.Count, 1).Most
+		// Clusters start one after another, so the run takes as long as one with empty trials.
+		starts := scenarios.Plan{Scenario: plan.Scenario, Cases: make([]scenarios.Case, len(plan.Cases))}
+		estimate.Least = max(estimate.Least, starts.RunTime(o.Shard.Count, 1).Least)
 	}
 	return explained(estimate)
 }

@@ -65,7 +65,7 @@ func answer[T any](cmd *cobra.Command, f *searchFlags, scenario string, ask ques
 		}
 		plan.Cases = []scenarios.Case{c}
 	}
-	options, display, err := f.harness.resolve(cmd, plan.Scenario.Name+"-"+cmd.Name())
+	options, display, err := f.harness.resolve(cmd, plan, plan.Scenario.Name+"-"+cmd.Name())
 	if err != nil {
 		return err
 	}

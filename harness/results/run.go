@@ -4,6 +4,7 @@
 package results
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/podstall/podstall/scenarios"
@@ -33,13 +34,23 @@ type Manifest struct {
 	Provider string   `json:"provider"`
 	Shard    Shard    `json:"shard,omitzero"`
 	// Parallel is how many trials were allowed to run side by side.
-	Parallel int                `json:"parallel,omitempty"`
+	Parallel int `json:"parallel,omitempty"`
+	// Pooled says that fewer ran when the machine had no room, or when they were CPU-bound.
+	Pooled   bool               `json:"pooled,omitempty"`
 	Host     Host               `json:"host"`
 	Scenario scenarios.Scenario `json:"scenario"`
 	// Variants are in the scenario's order. The first is the baseline.
 	Variants []Variant `json:"variants"`
 	// Notes qualify the whole run.
 	Notes []string `json:"notes,omitempty"`
+}
+
+// Parallelism returns the value of --parallel that repeats the run.
+func (m Manifest) Parallelism() string {
+	if m.Pooled {
+		return "auto"
+	}
+	return strconv.Itoa(max(1, m.Parallel))
 }
 
 // A Shard is part Index, from 1, of Count. The zero value is a whole run.

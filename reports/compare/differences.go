@@ -38,7 +38,7 @@ func hostFacts(run *results.Run) []string {
 	return []string{
 		h.OS + "/" + h.Arch, "kernel " + h.Kernel, "processor " + h.CPUModel, words.Count(h.CPUs, "CPU"),
 		"cgroups " + h.Cgroups, fmt.Sprintf("%.0f GiB", math.Round(float64(h.MemoryBytes)/(1<<30))),
-		fmt.Sprintf("--parallel %d", max(1, run.Parallel)),
+		"--parallel " + run.Parallelism(),
 	}
 }
 

@@ -59,6 +59,8 @@ type Request struct {
 	Logs Sink
 	// Crowded says that more clusters run at once than the machine has CPUs for.
 	Crowded bool
+	// Yields asks the cluster to leave the CPUs to other clusters while it starts.
+	Yields bool
 }
 
 // A Sink keeps evidence. A *results.Draft is one.

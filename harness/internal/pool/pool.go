@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
-
-	"github.com/podstall/podstall/harness/internal/retry"
 )
 
 const (
@@ -24,14 +22,16 @@ const (
 	// calmShare of the machine may be busy, over calmWindow, for a trial to be
 	// added. The rest is for its start, which keeps more than one CPU busy.
 	calmShare  = 0.5
-	calmWindow = time.Second
-	// slackShare of the machine may be busy for AwaitSlack to return.
-	slackShare = 0.7
+	calmWindow = 500 * time.Millisecond
+	// slackShare of the machine may be busy, over slackWindow, for AwaitSlack to return.
+	slackShare  = 0.7
+	slackWindow = time.Second
 	// startRoom is kept free before another trial's launch: more than a cluster
 	// takes to start and be set up.
 	startRoom = 10 * time.Second
-	// BoundCPUs is the mean load, from the launch, at which a cluster counts as CPU-bound.
-	BoundCPUs = 0.5
+	// launchRoom is kept free after the launch of a new kind of trial. One whose
+	// pods start at once has ended by then, and need not be repeated.
+	launchRoom = 1500 * time.Millisecond
 )
 
 // A Pool is shared by all the runs of one process.
@@ -44,8 +44,17 @@ type Pool struct {
 	mu sync.Mutex
 	// queue holds the trials that wait, in the order in which they asked.
 	queue, seats []*Seat
-	cpuBound     map[string]bool
+	kinds        map[string]habit
 }
+
+// A habit is what the trials of one kind were seen to do.
+type habit int
+
+const (
+	unknown habit = iota
+	waits
+	cpuBound
+)
 
 // New returns a pool that fits this machine. It has one seat where the
 // machine's load cannot be read.
@@ -58,7 +67,7 @@ func New() *Pool {
 func newPool(size int, readCPU func() (CPU, error), freeMemory func() (int64, error)) *Pool {
 	return &Pool{
 		size: size, readCPU: readCPU, freeMemory: freeMemory,
-		turn: semaphore.NewWeighted(1), cpuBound: map[string]bool{},
+		turn: semaphore.NewWeighted(1), kinds: map[string]habit{},
 	}
 }
 
@@ -71,17 +80,6 @@ func (p *Pool) Room() int {
 	return max(1, int(free/clusterMemory)-1)
 }
 
-// A Seat is one trial's place in the pool.
-type Seat struct {
-	pool *Pool
-	kind string
-	// The pool's lock guards the rest.
-	alone, shared bool
-	// due is when the launch is expected; it is zero while the cluster starts.
-	due      time.Time
-	launched bool
-}
-
 // Admit waits until a trial may start. Trials of one kind have the same workload and cluster.
 // One that is to run alone waits until the pool is empty, and keeps others out.
 func (p *Pool) Admit(ctx context.Context, kind string, alone bool) (*Seat, error) {
@@ -90,18 +88,16 @@ func (p *Pool) Admit(ctx context.Context, kind string, alone bool) (*Seat, error
 	defer s.update(func() { p.queue = without(p.queue, s) })
 	// The machine must be calm for a whole window in which the other trials could
 	// share it: the load before a launch says nothing about the load after it.
-	const readings = 10
-	var since []CPU
-	for !p.seat(s, len(since) > readings && since[readings].Since(since[0]).calm()) {
-		if err := retry.Sleep(ctx, calmWindow/readings); err != nil {
+	recent := window{read: p.readCPU, length: calmWindow}
+	for !p.seat(s, recent.busyAtMost(calmShare)) {
+		if err := recent.advance(ctx); err != nil {
 			return nil, err
 		}
-		var next bool
-		if s.update(func() { next = p.mayJoin(s) }); !next {
-			since = nil
-		} else if now, err := p.readCPU(); err == nil {
-			since = append(since[max(0, len(since)-readings):], now)
-		}
+		s.update(func() {
+			if !p.mayJoin(s) {
+				recent.readings = nil
+			}
+		})
 	}
 	return s, nil
 }
@@ -114,27 +110,18 @@ func (p *Pool) AwaitSlack(ctx context.Context, limit func() time.Duration) error
 		return err
 	}
 	defer p.turn.Release(1)
-	for began := time.Now(); time.Since(began) < limit(); {
-		// A load that cannot be read counts as none.
-		from, _ := p.readCPU()
-		if err := retry.Sleep(ctx, calmWindow); err != nil {
+	recent := window{read: p.readCPU, length: slackWindow}
+	for began := time.Now(); time.Since(began) < limit() && !recent.busyAtMost(slackShare); {
+		if err := recent.advance(ctx); err != nil {
 			return err
-		}
-		to, _ := p.readCPU()
-		if load := to.Since(from); load.Busy <= slackShare*load.Total {
-			break
 		}
 	}
 	return nil
 }
 
-func (l Load) calm() bool { return l.Busy <= calmShare*l.Total }
-
-// mayJoin reports whether a trial is the next to run beside the others. It passes
-// those that must run alone, as they have to wait for the others to end anyway. The caller has the lock.
+// mayJoin reports whether a trial is the next to run beside the others. The caller has the lock.
 func (p *Pool) mayJoin(s *Seat) bool {
-	next := slices.IndexFunc(p.queue, func(s *Seat) bool { return !s.alone && !p.cpuBound[s.kind] })
-	if next < 0 || p.queue[next] != s || len(p.seats) >= p.size || slices.ContainsFunc(p.seats, (*Seat).needsQuiet) {
+	if p.next() != s || len(p.seats) >= p.size || slices.ContainsFunc(p.seats, (*Seat).needsQuiet) {
 		return false
 	}
 	// Memory for one more cluster stays free, as those that run may still grow.
@@ -142,8 +129,19 @@ func (p *Pool) mayJoin(s *Seat) bool {
 	return err == nil && free >= 2*clusterMemory
 }
 
-func (s *Seat) needsQuiet() bool {
-	return s.alone || !s.launched && time.Until(s.due) < startRoom
+// next passes the trials that must run alone, as they have to wait for the others to end anyway. It prefers
+// a kind that is running, because another kind may prove CPU-bound, and would then have run for nothing.
+func (p *Pool) next() (next *Seat) {
+	for _, s := range p.queue {
+		switch {
+		case s.alone || p.kinds[s.kind] == cpuBound:
+		case slices.ContainsFunc(p.seats, func(seated *Seat) bool { return seated.kind == s.kind }):
+			return s
+		case next == nil:
+			next = s
+		}
+	}
+	return next
 }
 
 // seat lets a trial in if it is the first to wait for an empty pool, or if it may join the others.
@@ -153,54 +151,17 @@ func (p *Pool) seat(s *Seat, calm bool) bool {
 	if len(p.seats) == 0 && p.queue[0] != s || len(p.seats) > 0 && (!calm || !p.mayJoin(s)) {
 		return false
 	}
-	s.alone = s.alone || p.cpuBound[s.kind]
-	p.seats = append(p.seats, s)
-	for _, seat := range p.seats {
-		seat.shared = seat.shared || len(p.seats) > 1
+	for _, other := range p.seats {
+		s.shared, other.shared = true, true
+		if !other.launched.IsZero() {
+			p.kinds[other.kind] = max(p.kinds[other.kind], waits)
+		}
 	}
+	s.alone = s.alone || p.kinds[s.kind] == cpuBound
+	p.seats = append(p.seats, s)
 	return true
 }
 
 func without(seats []*Seat, s *Seat) []*Seat {
 	return slices.DeleteFunc(seats, func(other *Seat) bool { return other == s })
-}
-
-// Up says that the cluster has started, and how long it is until the launch.
-func (s *Seat) Up(wait time.Duration) { s.update(func() { s.due = time.Now().Add(wait) }) }
-
-// Launched says that the pods are on their way.
-func (s *Seat) Launched() { s.update(func() { s.launched = true }) }
-
-// MarkCPUBound says that trials of this kind must run alone.
-func (s *Seat) MarkCPUBound() { s.update(func() { s.pool.cpuBound[s.kind] = true }) }
-
-// Leave frees the seat, and reports whether another trial ran at the same time.
-func (s *Seat) Leave() (shared bool) {
-	s.update(func() { s.pool.seats, shared = without(s.pool.seats, s), s.shared })
-	return shared
-}
-
-// update does nothing for a nil seat, which is that of a trial in no pool.
-func (s *Seat) update(change func()) {
-	if s != nil {
-		s.pool.mu.Lock()
-		defer s.pool.mu.Unlock()
-		change()
-	}
-}
-
-// A CPU is a reading of the machine's time, and of the time that podstall's container may use.
-type CPU struct{ Machine, Container Load }
-
-// A Load is in CPU seconds. It is zero for a container that has no limit.
-type Load struct{ Total, Busy float64 }
-
-// Since returns the load after an earlier reading: the machine's or the container's, whichever was fuller.
-func (c CPU) Since(from CPU) Load {
-	machine := Load{c.Machine.Total - from.Machine.Total, c.Machine.Busy - from.Machine.Busy}
-	container := Load{c.Container.Total - from.Container.Total, c.Container.Busy - from.Container.Busy}
-	if container.Busy*machine.Total > machine.Busy*container.Total {
-		return container
-	}
-	return machine
 }

@@ -48,12 +48,12 @@ func TestOneThatRunsAloneHasNoCompany(t *testing.T) {
 		if admitted(p, "a", false) != nil {
 			t.Error("a pool of two has three")
 		}
-		if !first.Leave() || admitted(p, "a", true) != nil || !second.Leave() {
+		if !left(first) || admitted(p, "a", true) != nil || !left(second) {
 			t.Error("company was not noticed")
 		}
 		alone := admitted(p, "a", true)
 		alone.Launched()
-		if admitted(p, "b", false) != nil || alone.Leave() {
+		if admitted(p, "b", false) != nil || left(alone) {
 			t.Error("it had company")
 		}
 	})
@@ -73,9 +73,34 @@ func TestOneThatCanSharePassesOneThatCannot(t *testing.T) {
 		}
 		first.Leave()
 		second.Leave()
-		if seat := <-alone; seat == nil || seat.Leave() {
+		if seat := <-alone; seat == nil || left(seat) {
 			t.Error("the trial that waited did not run alone")
 		}
+	})
+}
+
+func TestAKindThatWaitsGoesFirstAndSooner(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, began := fakePool(3, 0, 8<<30), time.Now()
+		first := admitted(p, "a", false)
+		first.Up(0)
+		first.Launched()
+		go admitted(p, "b", false)
+		synctest.Wait()
+		second := admitted(p, "a", false)
+		if second == nil || time.Since(began) < launchRoom+calmWindow {
+			t.Fatalf("after %v, the second of a running kind got the seat %v", time.Since(began), second)
+		}
+		if !first.OtherStarted(time.Now()) || second.OtherStarted(began) {
+			t.Error("only the first trial has had a start beside it")
+		}
+		second.Up(0)
+		second.Launched()
+		began = time.Now()
+		if admitted(p, "a", false) == nil || time.Since(began) >= launchRoom {
+			t.Errorf("a kind that is known to wait held up the next for %v", time.Since(began))
+		}
+		time.Sleep(time.Minute)
 	})
 }
 
@@ -99,9 +124,15 @@ func fakePool(size int, busy float64, free int64) *Pool {
 	}, func() (int64, error) { return free, nil })
 }
 
+// left frees a seat, and reports whether it was shared.
+func left(s *Seat) bool {
+	s.Leave()
+	return s.Shared()
+}
+
 // admitted returns nil for a trial that is not let in soon.
 func admitted(p *Pool, kind string, alone bool) *Seat {
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	seat, _ := p.Admit(ctx, kind, alone)
 	return seat
@@ -109,7 +140,7 @@ func admitted(p *Pool, kind string, alone bool) *Seat {
 
 func TestSlackIsAwaitedInTurn(t *testing.T) {
 	const limit = 8 * time.Second
-	for busy, want := range map[float64]time.Duration{0.6: 3 * calmWindow, 0.9: 3 * limit} {
+	for busy, want := range map[float64]time.Duration{0.6: 3 * (slackWindow + slackWindow/stepsPerWindow), 0.9: 3 * limit} {
 		synctest.Test(t, func(t *testing.T) {
 			p, began := fakePool(3, busy, 8<<30), time.Now()
 			var group errgroup.Group

@@ -59,8 +59,7 @@ func (r *run) over() (end time.Time, unfinished results.Outcome, over bool) {
 		// Readiness does not tell whether an invariant is pending. One may be pending for a pod that is
 		// ready or deleted, and none for a pod that never becomes ready.
 		s := r.Scenario.Symptom
-		onlyInvariants := s.NotReadyAfter+s.NotDeletedAfter == 0 && s.Metric == "" && s.Log == "" &&
-			len(r.Scenario.AllGates()) == 0
+		onlyInvariants := !s.HasTimeLimit() && s.Metric == "" && s.Log == "" && len(r.Scenario.AllGates()) == 0
 		done = r.invariantsSoFar(now).quiet && idle && (done || onlyInvariants)
 	}
 	return now, results.OutcomeStopped, done || r.StopEarly && r.settled(now)

@@ -42,7 +42,7 @@ type Spec struct {
 	NoEvidence bool
 	// Profile records the kubelets' CPU for the whole trial, and their heaps.
 	Profile bool
-	// Progress is called about once a second.
+	// Progress is called at the launch, and about once a second.
 	Progress func(Progress)
 }
 
@@ -65,9 +65,10 @@ type run struct {
 	schedule workload.Schedule
 	// fail ends the timing. Only the first cause is kept, because later failures follow from it.
 	fail func(error)
-	// start may be read once launched is set.
-	start    time.Time
-	launched atomic.Bool
+	// start may be read once launched is set. launching is closed then.
+	start     time.Time
+	launched  atomic.Bool
+	launching chan struct{}
 
 	workload   *workload.Workload
 	timelines  *observe.Pods
@@ -91,7 +92,7 @@ type run struct {
 // written.
 func Run(ctx context.Context, spec Spec) (results.Trial, error) {
 	r := &run{Spec: spec, access: spec.Cluster.Access(), result: results.Trial{Valid: true}}
-	r.schedule.Timeout = spec.Scenario.Timeout.Std()
+	r.schedule.Timeout, r.launching = spec.Scenario.Timeout.Std(), make(chan struct{})
 	var err error
 	if r.client, err = workload.NewClient(r.access.Config); err != nil {
 		return results.Trial{}, err
@@ -239,6 +240,7 @@ func (r *run) launch(ctx context.Context) error {
 	r.schedule.Plan(r.start)
 	release := r.schedule.Hold()
 	r.launched.Store(true)
+	close(r.launching)
 
 	if r.operator != nil {
 		r.operator.Launch(r.start)

@@ -13,7 +13,6 @@ import (
 
 	"github.com/podstall/podstall/harness/internal/cluster"
 	"github.com/podstall/podstall/harness/internal/observe"
-	"github.com/podstall/podstall/harness/internal/retry"
 	"github.com/podstall/podstall/harness/internal/step"
 	"github.com/podstall/podstall/harness/internal/workload"
 	"github.com/podstall/podstall/harness/results"
@@ -116,7 +115,7 @@ func (r *run) keepEvents(ctx context.Context) error {
 
 // reportProgress runs in its own goroutine, so that a slow terminal cannot delay the trial.
 func (r *run) reportProgress(ctx context.Context) {
-	for r.Progress != nil {
+	for launching := r.launching; r.Progress != nil; {
 		var p Progress
 		if r.launched.Load() {
 			s := r.timelines.Summary()
@@ -126,8 +125,12 @@ func (r *run) reportProgress(ctx context.Context) {
 			}
 		}
 		r.Progress(p)
-		if retry.Sleep(ctx, time.Second) != nil {
+		select {
+		case <-ctx.Done():
 			return
+		case <-launching:
+			launching = nil
+		case <-time.After(time.Second):
 		}
 	}
 }

@@ -17,7 +17,7 @@ const ownExecutable = "/proc/1/exe"
 
 // addAddonFiles adds to a machine's config the files that its addons need.
 func (c *running) addAddonFiles(config *machine.Config) (err error) {
-	env := addon.Env{Scenario: c.design.scenario, Machine: config.Hostname, Seed: c.seed}
+	env := addon.Env{Scenario: c.design.scenario, Machine: config.Hostname, Seed: c.request.Seed}
 	for _, a := range c.design.addons {
 		if a.RunsOn(config.Hostname) && err == nil {
 			config.Links[addon.Program(a.Name)] = ownExecutable

@@ -21,9 +21,7 @@ import (
 type running struct {
 	design         *design
 	scratch        *scratch
-	logs           cluster.Sink
-	seed           uint64
-	crowded        bool
+	request        cluster.Request
 	admin, serving identity
 	access         cluster.Access
 	control        *host
@@ -46,7 +44,7 @@ func (c *running) report(err error) {
 // supervise starts a program that must run for the whole trial. If it dies, the trial is invalid,
 // so it is not restarted.
 func (c *running) supervise(ctx context.Context, h *host, p machine.Process) error {
-	if c.crowded && h == c.control {
+	if c.request.Crowded && h == c.control {
 		// Fewer collections and no spinning threads save a sixth of a small cluster's CPU time.
 		p.Env = slices.Concat(p.Env, []string{"GOGC=300", "GOMAXPROCS=1"})
 	}
@@ -186,7 +184,7 @@ func (c *running) Close(context.Context) error {
 }
 
 func (c *running) saveLogs() error {
-	return errors.Join(c.scratch.checkRoom(), c.eachHost(func(h *host) error { return h.saveLogs(c.logs) }))
+	return errors.Join(c.scratch.checkRoom(), c.eachHost(func(h *host) error { return h.saveLogs(c.request.Logs) }))
 }
 
 func (c *running) OpenLog(_ context.Context, p cluster.Process, offset int64) (io.ReadCloser, error) {

@@ -17,7 +17,8 @@ import (
 // startLimit is long, because an emulated or busy machine is slow but still works.
 const startLimit = 5 * time.Minute
 
-// These are the CPU weights of crowded clusters. A slow start harms nothing, but slow pods miss their steps.
+// These are the CPU weights of clusters that share a machine. A slow start harms nothing, but slow pods do.
+// runningWeight is the kernel's default.
 const (
 	startingWeight = 25
 	runningWeight  = 100
@@ -32,9 +33,13 @@ func (d *design) start(ctx context.Context, r cluster.Request) (cluster.Cluster,
 	if err != nil {
 		return nil, err
 	}
-	c := &running{design: d, scratch: s, logs: r.Logs, seed: r.Seed, crowded: r.Crowded, broken: make(chan error, 1)}
+	c := &running{design: d, scratch: s, request: r, broken: make(chan error, 1)}
+	weight := runningWeight
+	if r.Crowded {
+		weight = min(weight+weightPerPod*d.scenario.Counts().Pods, mostWeight)
+	}
 	if err = c.boot(ctx, r.Stagger); err == nil {
-		err = c.claimCPU(min(runningWeight+weightPerPod*d.scenario.Counts().Pods, mostWeight))
+		err = c.claimCPU(weight)
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.Close(ctx))
@@ -43,7 +48,7 @@ func (d *design) start(ctx context.Context, r cluster.Request) (cluster.Cluster,
 }
 
 func (c *running) claimCPU(weight int) error {
-	if !c.crowded {
+	if !c.request.Yields {
 		return nil
 	}
 	return c.scratch.cgroup.SetWeight(weight)
