@@ -3,6 +3,7 @@ package invariant
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -281,6 +282,23 @@ func TestWhatWasNotObservedIsUnchecked(t *testing.T) {
 				t.Errorf("got %+v, want %d unchecked and %d pending", j, test.unchecked, test.pending)
 			}
 		})
+	}
+}
+
+func TestASidecarMayStopAfterTheLastContainer(t *testing.T) {
+	for policy, want := range map[corev1.RestartPolicy]bool{corev1.RestartPolicyNever: false, corev1.RestartPolicyAlways: true} {
+		m := &model{rand: rand.New(rand.NewPCG(1, 0))}
+		m.setUp()
+		m.start()
+		m.pod.Shape.RestartPolicy = policy
+		m.signal("main")
+		m.trial.Outages = []results.Outage{{Component: results.ComponentAPIServer, From: m.now + 1, To: new(m.now + 2)}}
+		m.now += 20
+		m.signal("side")
+		m.endAt(m.now + 1)
+		if got := clausesOf(m.judge()); slices.Contains(got, "container-stopped") != want {
+			t.Errorf("under the policy %s, the clauses are %v", policy, got)
+		}
 	}
 }
 

@@ -3,6 +3,8 @@ package invariant
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/podstall/podstall/harness/release"
 	"github.com/podstall/podstall/harness/results"
 	"github.com/podstall/podstall/scenarios"
@@ -53,11 +55,14 @@ func checkUndisturbed(p *pod, r *run, o results.Outage) {
 			passing.from < o.From && passing.to >= until &&
 			(r.program.PassAfter == 0 || r.program.Probe != scenarios.ProbeLiveness)
 	}
+	// If a probe stops a container that will not be restarted, the kubelet stops the sidecars after it.
+	follows := r.Sidecar && p.Shape.RestartPolicy == corev1.RestartPolicyNever &&
+		slices.ContainsFunc(p.runs, func(other *run) bool { return !other.Sidecar && other.stopping < r.stopping })
 	reason := p.States[len(p.States)-1].Status.Reason
 	if p.finished < min(after.to, p.asked) && reason != "" && reason != "DeadlineExceeded" {
 		p.broke("pod-rejected", p.finished, r.start(), restart,
 			happened(p.finished, "the pod failed with the reason %s", reason))
-	} else if r.stopping < min(after.to, p.doomed) &&
+	} else if r.stopping < min(after.to, p.doomed) && !follows &&
 		passes(r.stopping, scenarios.ProbeLiveness, scenarios.ProbeStartup) {
 		p.broke("container-stopped", r.stopping, r.start(), restart, happened(r.stopping, "the kubelet stopped it"))
 	}

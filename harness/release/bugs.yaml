@@ -238,7 +238,8 @@
   title: A pod stays Terminating if its CSI volume could not be mounted again after a reboot
   # Repeated on 1.30.3 and 1.34.3. The first release with it is not known.
   releases: ["1.18-"]
-  violates: [pod-ends/stays-empty]
+  # After a forced deletion, its folder stays.
+  violates: [pod-ends/stays-empty, cleaned-up/folder-stays]
   with: [reboot-node, "=csi", "delete-objects.secrets|fault.csi.NodePublish", "delete-pods|evict-pods"]
 
 - link: https://github.com/kubernetes/kubernetes/issues/142305
