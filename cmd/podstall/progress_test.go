@@ -83,7 +83,7 @@ func TestEstimatesSayWhatTheyAssume(t *testing.T) {
 	hour := search.Limits{Budget: time.Hour}
 	for got, want := range map[string]string{
 		runTime(plan, harness.Options{Parallel: 2}):                          "from about 30 s, if pods start at once, to about 14 min, if they wait for the timeout",
-		runTime(plan, harness.Options{Parallel: 2, Pool: harness.NewPool()}): "from about 1 min, if pods start at once, to about 28 min",
+		runTime(plan, harness.Options{Parallel: 2, Pool: harness.NewPool()}): "from about 1 min, if pods start at once, to about 28 min, if they wait for the timeout",
 		new(searchFlags).estimate(plan):                                      "no time limit; --budget sets one\neach trial takes " + explained(plan.Cases[0].Scenario.TrialTime()),
 		(&searchFlags{limits: hour, generates: true}).estimate(plan):         "for at most 60 min; --budget changes that",
 	} {
