@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/kubernetes"
@@ -65,9 +64,8 @@ type run struct {
 	schedule workload.Schedule
 	// fail ends the timing. Only the first cause is kept, because later failures follow from it.
 	fail func(error)
-	// start may be read once launched is set. launching is closed then.
+	// launching is closed at the launch. start may be read after that.
 	start     time.Time
-	launched  atomic.Bool
 	launching chan struct{}
 
 	workload   *workload.Workload
@@ -239,7 +237,6 @@ func (r *run) launch(ctx context.Context) error {
 	}
 	r.schedule.Plan(r.start)
 	release := r.schedule.Hold()
-	r.launched.Store(true)
 	close(r.launching)
 
 	if r.operator != nil {
@@ -260,6 +257,15 @@ func (r *run) launch(ctx context.Context) error {
 	return nil
 }
 
+func (r *run) launched() bool {
+	select {
+	case <-r.launching:
+		return true
+	default:
+		return false
+	}
+}
+
 func (r *run) podsSoFar() []results.Pod {
 	return r.timelines.Results(r.start, time.Now(), results.OutcomeStopped)
 }
@@ -277,7 +283,7 @@ func (r *run) wrapUp(ctx context.Context) (err error) {
 		return nil
 	}
 	r.result.Notes = slices.Concat(r.result.Notes, r.watch.Stop(), r.nodes.Notes())
-	if r.launched.Load() {
+	if r.launched() {
 		err = r.keepEvidence(ctx)
 	}
 	return errors.Join(err, r.invalidate(r.finishOperator()), r.keepEvents(ctx))

@@ -117,7 +117,7 @@ func (r *run) keepEvents(ctx context.Context) error {
 func (r *run) reportProgress(ctx context.Context) {
 	for launching := r.launching; r.Progress != nil; {
 		var p Progress
-		if r.launched.Load() {
+		if r.launched() {
 			s := r.timelines.Summary()
 			p = Progress{
 				Launched: true, Pods: s.Pods, Started: s.Started, Ready: s.Ready, Warning: r.events.Warning(s),
