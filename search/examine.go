@@ -87,8 +87,8 @@ func (h *hunter) dispatch(ctx context.Context) {
 	})
 }
 
-// awaitExaminers waits while a clause that has never been examined waits for its turn. More
-// packs would only take CPU time from it, and give suspects that there is no time for.
+// awaitExaminers returns once each broken clause has had an examination started. Until then, more
+// packs would only slow the examinations, and add suspects to the queue.
 func (h *hunter) awaitExaminers() {
 	h.mu.Lock()
 	defer h.mu.Unlock()

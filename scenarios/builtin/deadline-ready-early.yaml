@@ -2,7 +2,7 @@ apiVersion: podstall/v1
 name: deadline-ready-early
 description: When a pod's deadline ends, a container whose startup probe never passed is shown as ready.
 
-# The probe must fall due in the moment between two syncs of the pod. So the pods start at different parts of a second.
+# This is a race: a probe must run between two syncs of the pod. The pods start 0.1 s apart, so that some of them hit it.
 batches:
   - name: app
     pods: 10

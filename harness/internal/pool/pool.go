@@ -129,8 +129,8 @@ func (p *Pool) mayJoin(s *Seat) bool {
 	return err == nil && free >= 2*clusterMemory
 }
 
-// next passes the trials that must run alone, as they have to wait for the others to end anyway. It prefers
-// a kind that is running, because another kind may prove CPU-bound, and would then have run for nothing.
+// next skips the trials that must run alone, because they wait for an empty pool anyway. It prefers a kind
+// that is already running. A new kind may be CPU-bound, and its trial would then have to be repeated.
 func (p *Pool) next() (next *Seat) {
 	for _, s := range p.queue {
 		switch {
